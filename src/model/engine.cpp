@@ -1,0 +1,19 @@
+#include "model/engine.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "platform/aligned_buffer.h"
+
+#define BAYESMLP_KERNEL "model/fused_engine.h"
+#include "platform/for_each_instruction_set.h"
+
+namespace bayesmlp {
+
+std::unique_ptr<Engine> make_engine(const Architecture& architecture, const std::string& family,
+                                    const Data& data, const Precision precision) {
+  const auto make = BAYESMLP_DISPATCH(make_fused_engine);
+  return make(architecture, family, data, precision);
+}
+
+}  // namespace bayesmlp

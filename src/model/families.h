@@ -1,0 +1,113 @@
+// Kernel header: each family's error for one group of rows, and its derivatives by the outputs.
+// Errors are negative log-likelihoods, less the terms that the weights do not affect.
+
+template <class V>
+struct Cases {
+  const V* outputs;  // before the output function
+  const V* targets;
+  int count;  // of outputs
+  const Likelihood& likelihood;
+};
+
+template <class V>
+struct FamilyKernels {
+  // Returns the error and writes its derivatives to `deltas`.
+  V (*error)(const Cases<V>& cases, V* deltas);
+  // product = C * direction, with C the error's second derivatives.
+  void (*curvature_times)(const Cases<V>& cases, const V* direction, V* product);
+  // The same with C averaged over the targets, which is never negative.
+  void (*information_times)(const Cases<V>& cases, const V* direction, V* product);
+};
+
+template <class V>
+struct Gaussian {
+  static V error(const Cases<V>& cases, V* const deltas) {
+    V total{};
+    for (int k = 0; k < cases.count; ++k) {
+      const V residual = cases.outputs[k] - cases.targets[k];
+      deltas[k] = residual * splat<V>(cases.likelihood.noise_precisions[k]);
+      total += residual * deltas[k];
+    }
+    return total / 2;
+  }
+
+  static void curvature_times(const Cases<V>& cases, const V* const direction, V* const product) {
+    for (int k = 0; k < cases.count; ++k) {
+      product[k] = direction[k] * splat<V>(cases.likelihood.noise_precisions[k]);
+    }
+  }
+};
+
+// A sigmoid for each output: the binomial and multilabel families.
+template <class V>
+struct Bernoulli {
+  static V error(const Cases<V>& cases, V* const deltas) {
+    V total{};
+    for (int k = 0; k < cases.count; ++k) {
+      const V logit = cases.outputs[k];
+      const V odds = exp(at_most(logit, -logit));  // of the less likely outcome
+      const V likelier = logit > V{} ? splat<V>(1) : V{};
+      const V miss = likelier - cases.targets[k];
+      total += miss * logit + log1p(odds);
+      deltas[k] = miss + (1 - 2 * likelier) * odds / (1 + odds);
+    }
+    return total;
+  }
+
+  static void curvature_times(const Cases<V>& cases, const V* const direction, V* const product) {
+    for (int k = 0; k < cases.count; ++k) {
+      product[k] = direction[k] * logistic(cases.outputs[k]) * logistic(-cases.outputs[k]);
+    }
+  }
+};
+
+// Each row's targets sum to one.
+template <class V>
+struct Categorical {
+  static V error(const Cases<V>& cases, V* const deltas) {
+    V largest;
+    const V normaliser = softmax(cases, deltas, largest);
+    V total = log(normaliser);
+    for (int k = 0; k < cases.count; ++k) {
+      total += cases.targets[k] * (largest - cases.outputs[k]);
+      deltas[k] -= cases.targets[k];
+    }
+    return total;
+  }
+
+  static void curvature_times(const Cases<V>& cases, const V* const direction, V* const product) {
+    V largest;
+    softmax(cases, product, largest);
+    V mean{};
+    for (int k = 0; k < cases.count; ++k) mean += product[k] * direction[k];
+    for (int k = 0; k < cases.count; ++k) product[k] *= direction[k] - mean;
+  }
+
+  // Returns the sum of exp(output - largest).
+  static BAYESMLP_INLINE V softmax(const Cases<V>& cases, V* const probabilities, V& largest) {
+    largest = cases.outputs[0];
+    for (int k = 1; k < cases.count; ++k) largest = at_least(cases.outputs[k], largest);
+    V normaliser{};
+    for (int k = 0; k < cases.count; ++k) {
+      probabilities[k] = exp(cases.outputs[k] - largest);
+      normaliser += probabilities[k];
+    }
+    const V share = 1 / normaliser;
+    for (int k = 0; k < cases.count; ++k) probabilities[k] *= share;
+    return normaliser;
+  }
+};
+
+// With a canonical link the curvature does not depend on the targets.
+template <class Family, class V>
+FamilyKernels<V> canonical() {
+  return {Family::error, Family::curvature_times, Family::curvature_times};
+}
+
+template <class V>
+FamilyKernels<V> family_kernels(const std::string& name) {
+  if (name == "gaussian") return canonical<Gaussian<V>, V>();
+  if (name == "binomial" || name == "multilabel") return canonical<Bernoulli<V>, V>();
+  if (name == "categorical") return canonical<Categorical<V>, V>();
+  throw std::invalid_argument("Unknown family: " + name);
+}

@@ -1,0 +1,63 @@
+// Kernel header: the Engine, as loops over blocks of rows.
+
+// clang-format off
+#include "platform/panel.h"
+#include "platform/packed_matrix.h"
+#include "model/activations.h"
+#include "model/families.h"
+#include "model/block_network.h"
+// clang-format on
+
+template <class V>
+class FusedEngine final : public Engine {
+ public:
+  FusedEngine(const Architecture& architecture, const std::string& family, const Data& data)
+      : net_(architecture, family, data) {}
+
+  double error_of(const double* const outputs, const Likelihood& likelihood) override {
+    double total = 0;
+    for (int first = 0; first < net_.groups; first += net_.block_groups) {
+      const auto block = net_.block_at(first);
+      pack(outputs + block.row, net_.rows, block.rows, net_.outputs,
+           net_.units(net_.values, net_.last));
+      total += net_.score(block, likelihood);
+    }
+    return total;
+  }
+
+  double gradient(const double* const weights, const Likelihood& likelihood,
+                  double* const gradient) override {
+    net_.set_weights(weights);
+    double total = 0;
+    for (int first = 0; first < net_.groups; first += net_.block_groups) {
+      const auto block = net_.block_at(first);
+      net_.forward(block);
+      total += net_.score(block, likelihood);
+      net_.backward(block);
+    }
+    net_.sum_totals(gradient);
+    return total;
+  }
+
+  void values(const double* const weights, const int layer, double* const values) override {
+    net_.set_weights(weights);
+    for (int first = 0; first < net_.groups; first += net_.block_groups) {
+      const auto block = net_.block_at(first);
+      net_.forward(block);
+      unpack(net_.units(net_.values, layer), block.rows, net_.layers[layer].units,
+             values + block.row, net_.rows);
+    }
+  }
+
+ private:
+  BlockNetwork<V> net_;
+};
+
+inline std::unique_ptr<Engine> make_fused_engine(const Architecture& architecture,
+                                                 const std::string& family, const Data& data,
+                                                 const Precision precision) {
+  if (precision == Precision::kSingle) {
+    return std::make_unique<FusedEngine<Floats>>(architecture, family, data);
+  }
+  return std::make_unique<FusedEngine<Doubles>>(architecture, family, data);
+}

@@ -1,0 +1,108 @@
+// Kernel header: solves for mixture quantiles, with a mixture in each vector lane.
+
+#include "platform/panel.h"
+// Needs panel.h.
+#include "platform/packed_matrix.h"
+
+struct TailAndDensity {
+  Doubles lower_tail;
+  Doubles density;
+};
+
+// The standard normal's distribution function and density, with relative accuracy in the left tail.
+BAYESMLP_INLINE TailAndDensity standard_normal(const Doubles z, const MillsSeries& series) {
+  const Doubles distance = at_least(z, -z);
+  const Doubles t = kMillsScale / (kMillsScale + distance);
+  const Doubles u = t * (2 / (1 - kMillsStart)) - (1 + kMillsStart) / (1 - kMillsStart);
+  Doubles b1{};
+  Doubles b2{};
+  BAYESMLP_UNROLL
+  for (int k = kMillsTerms - 1; k > 0; --k) {  // Clenshaw's recurrence
+    const Doubles b0 = (u + u) * b1 + (series[k] - b2);
+    b2 = b1;
+    b1 = b0;
+  }
+  const Doubles density = exp(z * z * -0.5) * kNormalPeak;
+  const Doubles tail = density * t * (u * b1 - b2 + series[0]);
+  return {z < 0 ? tail : 1 - tail, density};
+}
+
+// The `probability` quantile, at most a half, of mixtures whose means are multiplied by `sign`.
+// Newton's method on the log of the tail, with bisection whenever a step leaves the bracket.
+inline Doubles lower_quantile(const Panel<Doubles> parts, const int components, const double sign,
+                              const double probability) {
+  const MillsSeries& series = mills_series();
+  const double normal_z = normal_quantile(probability);
+  const Doubles* const means = parts.group(0);
+  const Doubles* const scales = parts.group(1);
+  const Doubles* const inverse_scales = parts.group(2);
+
+  // The mixture's quantile lies between those of its components.
+  Doubles low = sign * means[0] + normal_z * scales[0];
+  Doubles high = low;
+  Doubles centre{};
+  for (int s = 0; s < components; ++s) {
+    const Doubles own = sign * means[s] + normal_z * scales[s];
+    low = at_most(own, low);
+    high = at_least(own, high);
+    centre += sign * means[s] / components;
+  }
+  Doubles spread{};
+  for (int s = 0; s < components; ++s) {
+    const Doubles gap = sign * means[s] - centre;
+    spread += gap * gap + scales[s] * scales[s];
+  }
+  for (int lane = 0; lane < kLanes<Doubles>; ++lane) spread[lane] = std::sqrt(spread[lane] / components);
+
+  Doubles x = at_most(at_least(centre + normal_z * spread, low), high);
+  Doubles active = splat<Doubles>(1);
+  for (int step = 0; step < 200 && sum_lanes(active) > 0; ++step) {
+    Doubles tail{};
+    Doubles density{};
+    for (int s = 0; s < components; ++s) {
+      const TailAndDensity normal = standard_normal((x - sign * means[s]) * inverse_scales[s], series);
+      tail += normal.lower_tail;
+      density += normal.density * inverse_scales[s];
+    }
+    const Doubles excess = log(tail / (probability * components));
+    high = excess > 0 ? x : high;
+    low = excess > 0 ? low : x;
+    const Doubles newton = x - excess * tail / density;
+    const Doubles bounded = at_most(at_least(newton, low), high);
+    const Doubles next = bounded == newton ? newton : (low + high) / 2;
+    // A lane stops for good, so that its result does not depend on its neighbours. The step that
+    // follows an error of 1e-5 leaves about its square.
+    const Doubles moved = next == x ? Doubles{} : active;
+    x = active > 0 ? next : x;
+    active = excess * excess < 1e-10 ? Doubles{} : moved;
+  }
+  return x;
+}
+
+inline void normal_quantiles(const NormalMixtures& mixtures, const Vector& probabilities,
+                             double* const quantiles) {
+  const int count = mixtures.components;
+  const PackedMatrix<Doubles> parts(3, count);
+  for (int row = 0; row < mixtures.rows; row += kLanes<Doubles>) {
+    const int rows = mixtures.rows - row;
+    for (int s = 0; s < count; ++s) {
+      const std::ptrdiff_t first = row + s * mixtures.stride;
+      const double noise = mixtures.noise == nullptr ? 0 : mixtures.noise[s * mixtures.noise_stride];
+      Doubles scale = splat<Doubles>(std::sqrt(noise));
+      if (mixtures.variances != nullptr) {
+        for (int lane = 0; lane < std::min(rows, kLanes<Doubles>); ++lane) {
+          scale[lane] = std::sqrt(std::max(mixtures.variances[first + lane], 0.0) + noise);
+        }
+      }
+      read_lanes(mixtures.means + first, rows, parts.group(0)[s]);
+      parts.group(1)[s] = scale;
+      parts.group(2)[s] = 1 / at_least(scale, splat<Doubles>(1e-150));
+    }
+    for (std::size_t p = 0; p < probabilities.size(); ++p) {
+      const double sign = probabilities[p] > 0.5 ? -1 : 1;
+      const double tail = std::min(probabilities[p], 1 - probabilities[p]);
+      write_lanes(sign * lower_quantile(parts.from(0), count, sign, tail), rows,
+                  quantiles + row + static_cast<std::ptrdiff_t>(p) * mixtures.stride);
+    }
+  }
+}

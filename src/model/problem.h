@@ -1,0 +1,21 @@
+// Everything that a method needs in order to fit a network.
+#pragma once
+
+#include "model/engine.h"
+#include "model/prior.h"
+
+namespace bayesmlp {
+
+struct Problem {
+  Architecture architecture;
+  Data data;
+  Likelihood likelihood;  // with its starting or fixed parameters
+  NoisePrior noise_prior;
+  Prior prior;
+
+  std::unique_ptr<Engine> engine(const Precision precision = Precision::kDouble) const {
+    return make_engine(architecture, likelihood.family, data, precision);
+  }
+};
+
+}  // namespace bayesmlp
