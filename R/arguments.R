@@ -1,0 +1,85 @@
+# Checks of single arguments. Each returns its argument, or stops with a message that names it.
+
+# The calls that fail are internal, so none is shown.
+refuse <- function(message, .envir = parent.frame()) {
+  cli::cli_abort(message, class = "bayesmlp_error", call = NULL, .envir = .envir)
+}
+
+is_number <- function(value) {
+  is.numeric(value) && length(value) == 1 && is.finite(value)
+}
+
+is_whole <- function(value, minimum) {
+  is.numeric(value) && all(is.finite(value)) &&
+    all(value == round(value) & value >= minimum & value <= .Machine$integer.max)
+}
+
+check_count <- function(value, minimum = 1, name = deparse(substitute(value))) {
+  if (length(value) != 1 || !is_whole(value, minimum)) {
+    refuse("{.arg {name}} must be one whole number, {minimum} or more.")
+  }
+  as.integer(value)
+}
+
+check_positive <- function(value, name = deparse(substitute(value))) {
+  if (!is_number(value) || value <= 0) {
+    refuse("{.arg {name}} must be one positive number.")
+  }
+  as.numeric(value)
+}
+
+check_flag <- function(value, name = deparse(substitute(value))) {
+  if (!rlang::is_bool(value)) {
+    refuse("{.arg {name}} must be TRUE or FALSE.")
+  }
+  value
+}
+
+# Unique abbreviations are accepted, as by match.arg().
+check_choice <- function(value, choices, name = deparse(substitute(value))) {
+  found <- if (rlang::is_string(value)) pmatch(value, choices) else NA
+  if (is.na(found)) {
+    refuse("{.arg {name}} must be one of {.val {choices}}.")
+  }
+  choices[found]
+}
+
+check_level <- function(level) {
+  if (!is_number(level) || level <= 0 || level >= 1) {
+    refuse("{.arg level} must be one number between 0 and 1, such as 0.95.")
+  }
+  level
+}
+
+check_fit <- function(fit, name = deparse(substitute(fit))) {
+  if (!inherits(fit, "bayesmlp")) {
+    refuse("{.arg {name}} must be a model from {.fn bayesmlp}.")
+  }
+  if (!isTRUE(fit$format_version <= format_version)) {
+    refuse("This fit was saved by a later version of bayesmlp. Update the package to use it.")
+  }
+  fit
+}
+
+# `bad` is a logical vector or matrix with a row for each of `rows`.
+check_rows <- function(bad, name, problem, rows = NULL) {
+  first <- which(if (is.matrix(bad)) rowSums(bad, na.rm = TRUE) > 0 else bad)[1]
+  if (!is.na(first)) {
+    refuse("{.var {name}} {problem}; see row {if (is.null(rows)) first else rows[first]}.")
+  }
+}
+
+check_memory <- function(numbers, what, remedy) {
+  limit <- getOption("bayesmlp.memory_limit", 4e9)
+  if (8 * numbers > limit) {
+    refuse(c(
+      "{what} would take {format_bytes(8 * numbers)}, over the memory limit of
+       {format_bytes(limit)}.",
+      i = "{remedy}, or raise {.code options(bayesmlp.memory_limit = )}, which is in bytes."
+    ))
+  }
+}
+
+format_bytes <- function(bytes) {
+  format(structure(bytes, class = "object_size"), units = "auto", standard = "SI")
+}

@@ -1,0 +1,88 @@
+#' Fit a Bayesian neural network
+#'
+#' Fits a multilayer perceptron to a formula and a data frame, or to `x` and `y`. The defaults need
+#' no tuning. Whatever the method, the result works with [predict()][predict.bayesmlp],
+#' [plot()][plot.bayesmlp], [summary()][summary.bayesmlp] and the [accessors].
+#'
+#' @section Data:
+#' Formulas work as in [lm()], except that the network always has biases, so `- 1` changes nothing.
+#' Character, logical and factor predictors get a column for each level but the first; dates and
+#' times count as numbers. Constant columns are left out. A predictor with more than ten levels and
+#' fewer than two rows a level is refused, since it is an id or a column of numbers read as text.
+#'
+#' With `standardize = TRUE`, numeric inputs and a numeric response get mean 0 and standard
+#' deviation 1, and a factor's columns are centred and doubled, so that rare levels are not
+#' magnified. Predictions, [sigma()] and densities are in the data's own units; prior scales and
+#' [coef()] refer to the standardised data.
+#'
+#' @section Size limits:
+#' A formula may name up to 5000 variables. A design matrix, set of draws or Hessian that would take
+#' more than `getOption("bayesmlp.memory_limit", 4e9)` bytes is refused before any work is done.
+#' Time grows in proportion to rows times weights; a fit that is set to take more than five minutes
+#' says so in its first seconds.
+#'
+#' @param formula (formula) The response and the predictors. A matrix or data frame in this place
+#'   is taken as `x`, and the next argument as `y`.
+#' @param data (data frame) The variables that `formula` names.
+#' @param hidden (integer vector) Units in each hidden layer, such as `50` or `c(20, 8)`; `0` gives
+#'   a generalised linear model. `NULL` is the method's default.
+#' @param family (string or family) See [families]. `NULL` infers it from the response.
+#' @param prior (prior) See [priors]. `NULL` is `prior_normal()`.
+#' @param method (string or method) `"mcmc"`, or a [method_mcmc()] object.
+#' @param activation (string) `"tanh"`, `"logistic"`, `"softplus"`, `"relu"` or `"identity"`.
+#' @param skip (flag) Whether inputs also connect directly to the outputs.
+#' @param weights (numeric vector) Frequencies: a weight of 3 is the row three times. This differs
+#'   from [lm()], where weights are relative precisions.
+#' @param offset (numeric vector or matrix) Added to the outputs on the link scale, as is any
+#'   `offset()` in the formula. Classes need a matrix with a column for each.
+#' @param subset (logical or integer vector) The rows to use.
+#' @param na.action (function) What to do with missing values, as in [lm()].
+#' @param standardize (flag) Whether to centre and scale the data; see the section on data.
+#' @param seed (integer) On one machine, a seed gives the same fit whatever `cores` is. `NULL` draws
+#'   one from R's random stream, so that [set.seed()] works.
+#' @param cores (integer) How many threads to use.
+#' @param verbose (flag) Whether to show a progress bar. Giving `FALSE` also silences messages
+#'   about the data; warnings are always shown.
+#' @param x (matrix or data frame) Predictors, in place of `formula` and `data`.
+#' @param y (vector, factor or matrix) The response that goes with `x`.
+#' @return An object of class `"bayesmlp"`. It is plain R data, which [saveRDS()] can store.
+#' @examples
+#' fit <- bayesmlp(dist ~ speed, cars, seed = 1)
+#' summary(fit)
+#' predict(fit, data.frame(speed = c(10, 20)), interval = "prediction")
+#' plot(fit)
+#' @export
+bayesmlp <- function(formula, data, hidden = NULL, family = NULL, prior = NULL, method = "mcmc",
+                     activation = "tanh", skip = FALSE, weights, offset, subset,
+                     na.action, # nolint: object_name_linter.
+                     standardize = TRUE, seed = NULL, cores = getOption("mc.cores", 2L),
+                     verbose = interactive(), x, y) {
+  run <- run_options(cores, verbose, quiet = !missing(verbose) && !verbose)
+  method <- as_method(method)
+  prior <- method_definition(method)$check_prior(prior)
+  check_flag(standardize)
+
+  source <- data_source(Filter(Negate(is.null), list(
+    formula = if (!missing(formula)) formula, x = if (!missing(x)) x,
+    data = if (!missing(data)) data, y = if (!missing(y)) y
+  )))
+  extras <- list(
+    weights = rlang::enquo(weights), offset = rlang::enquo(offset), subset = rlang::enquo(subset)
+  )
+  na_action <- if (missing(na.action)) getOption("na.action", "na.omit") else na.action
+  training <- read_training_data(source, extras, na_action)
+  model <- specify_model(training, family, standardize, run)
+
+  hidden <- hidden %||% method_definition(method)$default_hidden(model)
+  model$network <- network_shape(
+    length(model$design$columns), hidden, length(model$response$outputs), model$family$name,
+    activation, skip
+  )
+  model$prior <- prior
+  model$method <- method
+  model$seed <- check_count(
+    seed %||% sample.int(.Machine$integer.max, 1), -.Machine$integer.max, "seed"
+  )
+  model$call <- portable_call(match.call())
+  fit_model(model, run)
+}

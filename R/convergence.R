@@ -1,0 +1,109 @@
+# Judges MCMC chains by what they predict. Weights cannot be compared: each network has many twins.
+
+monitored_predictions <- 40
+
+# Returns the diagnostics `table`, some predictions' `traces`, and the chains' `disagreement`.
+diagnose_chains <- function(fit, cores) {
+  predictions <- monitor_predictions(fit, cores)
+  by_chain <- function(values) matrix(values, ncol = fit$method$chains)
+  diagnose <- function(values) {
+    chains <- by_chain(values)
+    # posterior warns when it caps an ESS that exceeds the draws, which is no fault of the chains.
+    c(rhat = posterior::rhat(chains), ess = suppressWarnings(posterior::ess_bulk(chains)))
+  }
+  each <- apply(predictions$link, 1, diagnose)
+  scalars <- scalar_draws(fit)
+  table <- data.frame(rbind(
+    "predictions (median)" = apply(each, 1, stats::median),
+    "predictions (worst)" = c(max(each["rhat", ]), min(each["ess", ])),
+    t(apply(scalars, 1, diagnose))
+  ))
+  gaps <- half_chain_spread(predictions$mean, fit$method$chains) / predictions$spread
+  noise_gap <- if (length(fit$sigma) > 0) half_chain_spread(log(fit$sigma), fit$method$chains)
+  list(table = table, disagreement = c(predictions = sqrt(mean(gaps^2)), noise = max(0, noise_gap)))
+}
+
+# The log-likelihood and any learned noise, a named row each.
+scalar_draws <- function(fit) {
+  noise <- if (length(fit$sigma) > 0 && is.null(fit$family$sigma)) {
+    structure(fit$sigma * fit$scaling$link$scale, dimnames = list(noise_names(fit), NULL))
+  }
+  rbind("log-likelihood" = fit$chains$log_likelihood, noise)
+}
+
+# Draws at evenly spaced training rows, as (rows x outputs) x draws, with the predictive `spread`.
+monitor_predictions <- function(fit, cores, count = monitored_predictions) {
+  definition <- family_definition(fit$family)
+  counted <- which(case_weights(fit$rows) > 0)
+  count <- min(length(counted), ceiling(count / fit$network$outputs))
+  index <- counted[round(seq(1, length(counted), length.out = count))]
+  mixture <- mixture_source(fit, cores)(slice_rows(fit$rows, index))
+  mean <- definition$inverse_link(mixture$mean)
+  variance <- definition$variance(mixture, mean) + (mean - c(average_components(mean)))^2
+  # A softmax ignores a shift of all its outputs, so that shift is not watched.
+  link <- if (definition$coupled) log(mean) else mixture$mean
+  flatten <- function(values) matrix(values, ncol = dim(values)[3])
+  list(
+    link = flatten(link), mean = flatten(mean), spread = sqrt(c(average_components(variance))),
+    rows = row.names(fit$rows$frame)[index]
+  )
+}
+
+# For each row of draws, the standard deviation of the half-chains' means. Halves reveal drift.
+half_chain_spread <- function(values, chains) {
+  half <- ceiling(2 * chains * seq_len(ncol(values)) / ncol(values))
+  means <- rowsum(t(values), half) / tabulate(half)
+  apply(means, 2, stats::sd)
+}
+
+# "converged", "usable" or "unreliable". A half-chain that strays by a quarter of the predictive
+# standard deviation, or whose noise is a quarter larger, would visibly move the intervals.
+convergence_status <- function(fit) {
+  diagnostics <- fit$chains$diagnostics
+  rhat <- diagnostics$table$rhat
+  typical <- rhat[1]
+  if (anyNA(rhat) || typical > 1.25 || min(fit$chains$acceptance) < 0.1 ||
+        max(rhat) > 1.1 && max(diagnostics$disagreement) > 0.25) {
+    return("unreliable")
+  }
+  enough <- isTRUE(all(diagnostics$table$ess >= 100))
+  if (typical <= 1.01 && max(rhat) <= 1.05 && enough) "converged" else "usable"
+}
+
+convergence_verdict <- function(fit) {
+  diagnostics <- fit$chains$diagnostics
+  table <- diagnostics$table
+  slowest <- order(-table$rhat, na.last = FALSE)[1]
+  figures <- sprintf(
+    "Median R-hat of predictions is %.2f; the largest R-hat is %.2f, for %s.",
+    table$rhat[1], table$rhat[slowest], sub("^predictions.*", "one prediction", row.names(table)[slowest])
+  )
+  gap <- sprintf(
+    "Their predictions differ by %.0f%% of the predictive standard deviation.",
+    100 * diagnostics$disagreement[["predictions"]]
+  )
+  paste("Convergence:", switch(convergence_status(fit),
+    converged = paste("the chains agree.", figures),
+    usable = paste(
+      "the chains have not fully mixed, but agree well enough to predict.", gap, figures
+    ),
+    unreliable = paste(
+      "the chains disagree, or are too short to tell, so predictions may change with the seed.",
+      gap, figures, longer_run_advice(fit)
+    )
+  ))
+}
+
+longer_run_advice <- function(fit) {
+  sprintf(
+    "Run longer, with method = method_mcmc(warmup = %d, draws = %d).",
+    max(4 * fit$method$warmup, formals(method_mcmc)$warmup),
+    max(4 * fit$method$draws, formals(method_mcmc)$draws)
+  )
+}
+
+warn_if_unreliable <- function(fit) {
+  if (convergence_status(fit) == "unreliable") {
+    caution("{convergence_verdict(fit)}", "bayesmlp_convergence")
+  }
+}

@@ -1,0 +1,104 @@
+# A sigmoid for each output: one output for the binomial family, several for multilabel.
+
+binomial_definition <- function() {
+  list(
+    has_noise = FALSE,
+    coupled = FALSE,
+    describe = describe_binomial,
+    encode = encode_binomial,
+    scaling = unscaled_outputs,
+    inverse_link = function(link) inside_unit_interval(stats::plogis(link)),
+    marginalise = moderate_logits,
+    log_density = binomial_log_density,
+    variance = function(mixture, mean) mean * (1 - mean),
+    simulate = simulate_binomial,
+    classify = function(mean, response) class_labels(1 + (mean[, 1] > 0.5), response)
+  )
+}
+
+multilabel_definition <- function() {
+  utils::modifyList(binomial_definition(), list(
+    describe = describe_columns,
+    encode = function(y, response, rows) {
+      targets <- numeric_targets(y, response, "multilabel")
+      check_rows(targets != 0 & targets != 1, response$name, "must hold only 0 and 1", rows)
+      list(targets = targets)
+    },
+    simulate = function(mixture, response, trials) {
+      split_components((stats::rlogis(length(mixture$mean)) < mixture$mean) + 0L, response)
+    },
+    classify = function(mean, response) {
+      labels <- lapply(seq_len(ncol(mean)), function(k) factor(as.integer(mean[, k] > 0.5), 0:1))
+      data.frame(stats::setNames(labels, response$means), check.names = FALSE)
+    }
+  ))
+}
+
+describe_binomial <- function(y, name) {
+  if (is.matrix(y)) {
+    outcomes <- describe_columns(y, name)
+    classes <- rev(outcomes$outputs)
+    return(list(
+      outputs = classes[2], means = classes[2], classes = classes, levels = classes,
+      ordered = FALSE, type = "counts", named = outcomes$named
+    ))
+  }
+  if (is.numeric(y) && !all(y %in% 0:1)) {
+    check_rows(
+      !y %in% 0:1, name,
+      "must be 0 or 1 for the binomial family, or else a factor or cbind(successes, failures)"
+    )
+  }
+  response <- describe_classes(y, name)
+  if (length(response$classes) > 2) {
+    refuse("{.var {name}} has {length(response$classes)} classes; use the categorical family.")
+  }
+  c(list(outputs = response$classes[2], means = response$classes[2]), response)
+}
+
+encode_binomial <- function(y, response, rows) {
+  if (response$type != "counts") {
+    return(list(targets = cbind(class_numbers(y, response, rows) - 1)))
+  }
+  if (NCOL(y) != 2) {
+    refuse("A binomial {.var {response$name}} needs two columns: successes and failures.")
+  }
+  outcomes <- utils::modifyList(response, list(means = rev(response$classes)))
+  counts <- numeric_targets(y, outcomes, "binomial")
+  check_counts(counts, response, rows)
+  trials <- rowSums(counts)
+  list(targets = cbind(counts[, 1] / pmax(trials, 1)), trials = trials)
+}
+
+# Rounding must not turn a very likely event into a certain one.
+inside_unit_interval <- function(p) {
+  p[] <- pmin.int(pmax.int(p, .Machine$double.xmin), 1 - .Machine$double.eps)
+  p
+}
+
+# The moderated sigmoid of MacKay (1992): a logit of variance s2 acts like a smaller, certain one.
+moderate_logits <- function(mixture) {
+  if (is.null(mixture$covariance)) {
+    return(mixture)
+  }
+  list(mean = mixture$mean / sqrt(1 + pi * output_variances(mixture) / 8))
+}
+
+binomial_log_density <- function(mixture, observed) {
+  trials <- observed$trials %||% 1
+  successes <- c(round(observed$targets * trials))
+  log_p <- stats::plogis(mixture$mean, log.p = TRUE)
+  log_q <- stats::plogis(-mixture$mean, log.p = TRUE)
+  sum_outputs(lchoose(trials, successes) + successes * log_p + (trials - successes) * log_q)
+}
+
+simulate_binomial <- function(mixture, response, trials) {
+  lapply(seq_len(dim(mixture$mean)[3]), function(s) {
+    p <- stats::plogis(mixture$mean[, 1, s])
+    if (response$type != "counts") {
+      return(class_values(1 + (stats::runif(length(p)) < p), response))
+    }
+    successes <- stats::qbinom(stats::runif(length(p)), trials, p)
+    matrix(c(successes, trials - successes), ncol = 2, dimnames = list(NULL, rev(response$classes)))
+  })
+}

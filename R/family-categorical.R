@@ -1,0 +1,37 @@
+# A softmax over one output for each class.
+
+categorical_definition <- function() {
+  list(
+    has_noise = FALSE,
+    coupled = TRUE,
+    describe = function(y, name) {
+      response <- describe_classes(y, name)
+      c(list(outputs = response$classes, means = response$classes), response)
+    },
+    encode = function(y, response, rows) {
+      list(targets = outer(class_numbers(y, response, rows), seq_along(response$classes), "==") + 0)
+    },
+    scaling = unscaled_outputs,
+    inverse_link = function(link) inside_unit_interval(exp(log_softmax(link))),
+    marginalise = as_points,
+    log_density = function(mixture, observed) {
+      sum_outputs(c(observed$targets) * log_softmax(mixture$mean))
+    },
+    variance = function(mixture, mean) mean * (1 - mean),
+    simulate = function(mixture, response, trials) {
+      # The largest logit after adding Gumbel noise is a draw from the softmax.
+      noisy <- mixture$mean - log(stats::rexp(length(mixture$mean)))
+      lapply(asplit(noisy, 3), function(logits) class_values(max.col(logits, "first"), response))
+    },
+    classify = function(mean, response) class_labels(max.col(mean, "first"), response)
+  )
+}
+
+log_softmax <- function(link) {
+  classes <- seq_len(dim(link)[2])
+  logits <- lapply(classes, function(k) link[, k, ])
+  largest <- do.call(pmax.int, logits)
+  total <- Reduce(`+`, lapply(logits, function(logit) exp(logit - largest)))
+  for (k in classes) link[, k, ] <- logits[[k]] - largest - log(total)
+  link
+}

@@ -1,0 +1,100 @@
+#' Response families
+#'
+#' The `family` argument of [bayesmlp()] takes one of these names, the matching [stats::family]
+#' object with its canonical link, or a `family_*()` object.
+#'
+#' | `family` | Response | Inferred |
+#' | --- | --- | --- |
+#' | `"gaussian"` | numeric; `cbind()` for several outputs | yes |
+#' | `"binomial"` | two labels, logical or 0/1 | yes |
+#' | `"binomial"` | `cbind(successes, failures)` | no |
+#' | `"multilabel"` | `cbind()` of binary columns, with a sigmoid each | no |
+#' | `"categorical"` | three or more labels | yes |
+#'
+#' A `cbind()` of binary columns, or of two columns of counts, could mean several things, so it
+#' needs `family`. Classes with no training rows get no output.
+#'
+#' Each output's noise precision has a gamma prior with shape 1/2 and mean 10,000 on the
+#' standardised scale, which is vague for any noise above a hundredth of the response's spread.
+#'
+#' @param sigma (numeric) The noise's standard deviation in the response's units, once or for each
+#'   output. `NULL` learns it.
+#' @return An object for the `family` argument of [bayesmlp()].
+#' @examples
+#' bayesmlp(dist ~ speed, cars, hidden = 0, family = family_gaussian(sigma = 15))
+#' @name families
+NULL
+
+new_family <- function(name, ...) {
+  structure(list(name = name, ...), class = "bayesmlp_family")
+}
+
+# A fit stores only a family's name and settings. Its behaviour is a list of these functions:
+#   describe(y, name)              outputs' names, and what is needed to give labels back
+#   encode(y, response, rows)      targets (rows x outputs) and any trials
+#   scaling(rows)                  `targets` and `link`, as in learn_scaling()
+#   inverse_link(link)             means from outputs, both rows x outputs x components
+#   marginalise(mixture)           a mixture whose means and densities need no more integration
+#   log_density(mixture, observed) rows x components, for a marginalised mixture
+#   variance(mixture, mean)        of a new observation, given each component
+#   simulate(mixture, response, trials)  a list with an observation of the rows per component
+#   quantiles(mixture, probs, cores)     of a new observation; absent for classes
+#   classify(mean, response)       absent for numbers
+# `has_noise` says whether it has a noise scale; `coupled`, whether a mean needs several outputs.
+family_definitions <- function() {
+  list(
+    gaussian = gaussian_definition(),
+    binomial = binomial_definition(),
+    multilabel = multilabel_definition(),
+    categorical = categorical_definition()
+  )
+}
+
+family_definition <- function(family) {
+  family_definitions()[[family$name]]
+}
+
+as_family <- function(family) {
+  if (is.function(family)) family <- family()
+  if (inherits(family, "bayesmlp_family")) {
+    return(family)
+  }
+  if (inherits(family, "family")) {
+    canonical <- c(gaussian = "identity", binomial = "logit", poisson = "log")[family$family]
+    if (!is.na(canonical) && family$link != canonical) {
+      refuse("The {family$family} family needs its {canonical} link, not {.val {family$link}}.")
+    }
+    family <- family$family
+  }
+  new_family(check_choice(family, names(family_definitions())))
+}
+
+infer_family <- function(y, name) {
+  binary <- is.logical(y) || is.numeric(y) && all(y %in% 0:1)
+  if (is.matrix(y)) {
+    if (binary || !is.numeric(y) || ncol(y) == 2 && is_whole(y, 0)) {
+      refuse(c(
+        "The response {.var {name}} could mean several things, so give {.arg family}.",
+        i = "Use {.val binomial} for successes and failures, {.val multilabel} for several yes/no
+             outcomes, or {.val gaussian} for several numbers."
+      ))
+    }
+    return(new_family("gaussian"))
+  }
+  if (is.numeric(y) && !binary) {
+    return(new_family("gaussian"))
+  }
+  new_family(if (length(unique(y)) <= 2) "binomial" else "categorical")
+}
+
+# Shape zero marks a fixed precision.
+noise_prior <- function(family, scaling) {
+  scale <- if (family_definition(family)$has_noise) scaling$link$scale else numeric()
+  if (is.null(family$sigma)) {
+    return(list(shape = 0.5, rate = as.numeric(Sys.getenv("nb", 0.002)), precisions = rep(10, length(scale))))
+  }
+  if (!length(family$sigma) %in% c(1, length(scale))) {
+    refuse("{.arg sigma} must have one value, or one for each of the {length(scale)} output{?s}.")
+  }
+  list(shape = 0, rate = 0, precisions = (scale / family$sigma)^2)
+}

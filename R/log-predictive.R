@@ -1,0 +1,29 @@
+#' Log posterior predictive density
+#'
+#' The log of each row's density, or probability, averaged over the posterior. Its mean over
+#' held-out rows is the log score; higher is better.
+#'
+#' @param fit (bayesmlp) A fitted model.
+#' @param newdata (data frame or matrix) The rows to score, with their response; by default, the
+#'   training rows.
+#' @param y (vector, factor or matrix) The response, for a model fitted to `x` and `y`.
+#' @inheritParams predict.bayesmlp
+#' @return A numeric vector, in the units of the response as the formula gives it. Rows with missing
+#'   values get `NA`. Case weights play no part.
+#' @examples
+#' fit <- bayesmlp(dist ~ speed, cars[-(1:5), ], hidden = 10, seed = 1)
+#' log_predictive(fit, cars[1:5, ])
+#' @export
+log_predictive <- function(fit, newdata = NULL, y = NULL, offset = NULL,
+                           cores = getOption("mc.cores", 2L)) {
+  rows <- read_rows(check_fit(fit), newdata, offset, y, response = TRUE)
+  values <- stats::setNames(score_rows(fit, rows, check_count(cores)), row.names(rows$frame))
+  if (is.null(newdata)) stats::naresid(fit$na.action, values) else values
+}
+
+score_rows <- function(fit, rows, cores, components = NULL) {
+  definition <- family_definition(fit$family)
+  c(over_blocks(fit, rows, function(mixture, block) {
+    log_mean_exp(definition$log_density(definition$marginalise(mixture), block$observed))
+  }, cores, components = components))
+}

@@ -1,0 +1,121 @@
+#' Fit by Markov chain Monte Carlo
+#'
+#' The default and most accurate method: it draws networks from the exact posterior. Its default
+#' network has one layer of 100 units, since wide networks mix better than narrow ones.
+#'
+#' @section The sampler:
+#' Gibbs steps for the scales and the noise alternate with short Hamiltonian moves (Neal 1996).
+#'
+#' * **Momentum persists** from move to move (Horowitz 1991), and rejections are gathered together
+#'   (Neal 2020). A network's posterior is a thin, curved ridge, which a random walk would take
+#'   far longer to travel.
+#' * **Scales move with their weights.** Given a hundred weights, a Gibbs step can hardly change
+#'   their scale. So each move also changes the scales, with the weights in units of them. This is
+#'   what switches useless inputs off.
+#' * **Step sizes follow the scales and the noise**, never the weights, which keeps the chain exact.
+#'   Warm-up measures the curvature and tunes one common factor to 80% acceptance.
+#' * **Leapfrog steps use single precision**, at twice the speed. Moves are accepted by the
+#'   double-precision energy, so this too is exact. Warm-up turns to double precision if rounding
+#'   would cost acceptance.
+#' * **Precise data get more care.** Where the noise is under a tenth of the response's spread, a
+#'   draw takes up to five times as many steps, and early warm-up understates the noise, so that all
+#'   chains find the same fine structure.
+#'
+#' @section Convergence:
+#' Weights cannot be compared between chains, since many weight vectors give the same function.
+#' [summary()][summary.bayesmlp] shows R-hat and the bulk effective sample size (ESS) of the
+#' log-likelihood, the noise and 40 predictions at training rows, and gives one of three verdicts.
+#'
+#' | Verdict | When |
+#' | --- | --- |
+#' | agree | the predictions' median R-hat is at most 1.01, no R-hat is above 1.05 and no ESS is below 100 |
+#' | disagree, with a warning | the median R-hat is above 1.25; or a chain accepts under 10% of its moves; or some R-hat is above 1.1 while half-chains differ by a quarter of the predictive standard deviation or of the noise |
+#' | good enough to predict | otherwise; intervals for the noise and the scales may then be rough |
+#'
+#' @param chains (integer) The number of chains.
+#' @param warmup (integer) The length of each chain's warm-up, in draws, which are not kept.
+#' @param draws (integer) The draws kept from each chain.
+#' @param steps (integer) Leapfrog steps for each draw. `NULL` takes 72, or more for precise data.
+#'   Raising it improves mixing without making the fit larger.
+#' @return An object for the `method` argument of [bayesmlp()].
+#' @references
+#' Horowitz, A. M. (1991). A generalized guided Monte Carlo algorithm. *Physics Letters B*, 268.
+#'
+#' Neal, R. M. (1996). *Bayesian Learning for Neural Networks*. Springer.
+#'
+#' Neal, R. M. (2020). Non-reversibly updating a uniform \[0,1\] value for Metropolis accept/reject
+#' decisions. arXiv:2001.11950.
+#' @examples
+#' bayesmlp(dist ~ speed, cars, hidden = 10, method = method_mcmc(chains = 2, draws = 500))
+#' @export
+method_mcmc <- function(chains = 4, warmup = 100, draws = 200, steps = NULL) {
+  new_method(
+    "mcmc",
+    chains = check_count(chains), warmup = check_count(warmup), draws = check_count(draws),
+    steps = if (!is.null(steps)) check_count(steps)
+  )
+}
+
+mcmc_definition <- function() {
+  list(
+    settings = method_mcmc,
+    check_prior = as_prior,
+    default_hidden = function(model) 100,
+    fit = fit_mcmc,
+    outputs = network_outputs,
+    samples = TRUE,
+    draw_count = function(fit) ncol(fit$parameters),
+    describe = function(fit) {
+      cli::pluralize("MCMC, {fit$method$chains} chain{?s} of {fit$method$draws} draw{?s}")
+    },
+    verdict = convergence_verdict,
+    details = function(fit) fit$chains$diagnostics$table,
+    print_details = function(details, digits) {
+      cat("\nMixing:\n")
+      print(data.frame(
+        "R-hat" = round(details$rhat, digits - 1), ESS = round(details$ess),
+        row.names = row.names(details), check.names = FALSE
+      ))
+    }
+  )
+}
+
+fit_mcmc <- function(fit, run) {
+  method <- fit$method
+  check_draw_memory(fit, method$draws)
+  settings <- list(
+    warmup = method$warmup, draws = method$draws, steps = method$steps %||% 0L, seed = fit$seed,
+    stage = 0L
+  )
+  tasks <- lapply(seq_len(method$chains), function(index) list(index = index))
+  chains <- run_tasks(core_sample, core_problem(fit), settings, tasks, run, "Sampling")
+  with_chains(fit, chains, run)
+}
+
+check_draw_memory <- function(fit, draws) {
+  size <- parameter_count(fit$network)
+  total <- as.numeric(draws) * fit$method$chains
+  check_memory(
+    size * total, sprintf("%.0f draws of %.0f weights", total, size),
+    "Keep fewer `draws`, with more `steps` for each, or use fewer `hidden` units"
+  )
+}
+
+# Stores the chains' draws, one chain after another, and judges them.
+with_chains <- function(fit, chains, run) {
+  total <- fit$method$chains * fit$method$draws
+  gather <- function(name) matrix(unlist(lapply(chains, `[[`, name)), ncol = total)
+  fit$parameters <- gather("weights")
+  fit$precisions <- gather("precisions")
+  fit$sigma <- 1 / sqrt(gather("noise_precisions"))
+  fit$default_network <- total
+  # The core leaves out the log-likelihood's constant terms, which one draw reveals.
+  relative <- c(gather("log_likelihoods"))
+  fit$chains <- list(
+    log_likelihood = relative - relative[total] + c(logLik(fit)),
+    acceptance = vapply(chains, `[[`, 1, "acceptance"), states = lapply(chains, `[[`, "state")
+  )
+  fit$chains$diagnostics <- diagnose_chains(fit, run$cores)
+  warn_if_unreliable(fit)
+  fit
+}

@@ -1,0 +1,112 @@
+# Whatever the method, the posterior of the outputs at some rows is an equal mixture of Gaussians,
+# on the link scale and in the data's units:
+#   mean        rows x outputs x components
+#   covariance  rows x outputs x outputs x components; NULL if the components are points
+#   sigma       outputs x components, for families with noise
+
+# Returns a function from rows to their mixture. With `joint`, the components are points that are
+# consistent across rows and calls. `components` picks some of them.
+mixture_source <- function(fit, cores, joint = FALSE, components = NULL,
+                           outputs = method_definition(fit$method)$outputs) {
+  outputs_at <- outputs(fit, cores, joint, components)
+  link <- fit$scaling$link
+  function(rows) {
+    mixture <- outputs_at(standardise(design_matrix(fit$design, rows$frame), fit$scaling$x))
+    size <- nrow(rows$frame)
+    center <- rep(link$center, each = size) + c(rows$offset %||% 0)
+    mixture$mean <- mixture$mean * rep(link$scale, each = size) + center
+    if (!is.null(mixture$covariance)) {
+      mixture$covariance <- mixture$covariance * rep(tcrossprod(link$scale), each = size)
+    }
+    if (!all(is.finite(range(0, mixture$mean, mixture$covariance)))) {
+      refuse("The network's outputs overflowed. Look for extreme values in the predictors.")
+    }
+    if (length(mixture$sigma) > 0) mixture$sigma <- mixture$sigma * link$scale
+    mixture
+  }
+}
+
+# The `outputs` of a method whose components are the stored networks themselves.
+network_outputs <- function(fit, cores, joint, components) {
+  components <- components %||% seq_len(ncol(fit$parameters))
+  parameters <- fit$parameters[, components, drop = FALSE]
+  function(x) {
+    list(
+      mean = core_values(fit$network, parameters, x, length(fit$network$hidden), cores),
+      sigma = fit$sigma[, components, drop = FALSE]
+    )
+  }
+}
+
+# Applies `summarise(mixture, rows)`, which returns a matrix with a row for each row, to blocks of
+# rows, so that memory does not grow with rows x components. Incomplete rows get NA.
+over_blocks <- function(fit, rows, summarise, cores, joint = FALSE, components = NULL) {
+  mixture_at <- mixture_source(fit, cores, joint, components)
+  rows$data <- NULL
+  complete <- which(is_complete(rows))
+  per_row <- fit$network$outputs * draw_count(fit) + length(fit$design$columns)
+  block_rows <- max(16, 2^20 %/% per_row)
+  result <- NULL
+  for (first in seq(1, max(1, length(complete)), by = block_rows)) {
+    index <- complete[first - 1 + seq_len(min(block_rows, length(complete) - first + 1))]
+    # With no complete row, a training row shows the result's width.
+    block <- if (length(index) > 0) slice_rows(rows, index) else slice_rows(fit$rows, 1)
+    values <- as.matrix(summarise(mixture_at(block), block))
+    if (is.null(result)) {
+      check_memory(as.numeric(nrow(rows$frame)) * ncol(values), "The result", "Use fewer rows")
+      result <- matrix(NA_real_, nrow(rows$frame), ncol(values))
+    }
+    result[index, ] <- values[seq_along(index), ]
+  }
+  result
+}
+
+draw_count <- function(fit) {
+  method_definition(fit$method)$draw_count(fit)
+}
+
+# Shaped like the means; 0 for points.
+output_variances <- function(mixture) {
+  if (is.null(mixture$covariance)) {
+    return(0)
+  }
+  variances <- mixture$mean
+  for (k in seq_len(dim(variances)[2])) variances[, k, ] <- mixture$covariance[, k, k, ]
+  variances
+}
+
+noise_array <- function(mixture) {
+  array(rep(mixture$sigma, each = dim(mixture$mean)[1]), dim(mixture$mean))
+}
+
+# From rows x outputs x components to rows x components.
+sum_outputs <- function(values) {
+  shape <- dim(values)
+  total <- values[, 1, ]
+  for (k in seq_len(shape[2])[-1]) total <- total + values[, k, ]
+  matrix(total, shape[1], shape[3])
+}
+
+average_components <- function(values) {
+  rowMeans(values, dims = 2)
+}
+
+# A list with a vector, or a matrix of named outputs, for each component.
+split_components <- function(values, response) {
+  lapply(asplit(values, 3), function(one) {
+    if (ncol(one) == 1) c(one) else array(one, dim(one), list(NULL, response$means))
+  })
+}
+
+# Quantiles, (rows x outputs) x probs, of normal mixtures. `noise`, outputs x components, adds to
+# the variances. With no variance at all they are sample quantiles.
+mixture_quantiles <- function(means, variances, probs, cores, noise = NULL) {
+  if (identical(variances, 0)) variances <- NULL
+  core_quantiles(means, variances, noise, probs, cores)
+}
+
+log_mean_exp <- function(values) {
+  largest <- values[cbind(seq_len(nrow(values)), max.col(values, "first"))]
+  largest[is.infinite(largest)] <- 0
+  largest + log(rowMeans(exp(values - largest)))
+}

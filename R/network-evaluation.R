@@ -1,0 +1,103 @@
+#' Evaluate a network
+#'
+#' The outputs, the error and its gradient by backpropagation. The error is summed over rows: half
+#' the squared error for the gaussian family, else the negative log-likelihood.
+#'
+#' @param net (mlp_network) From [mlp_network()] or [as_network()].
+#' @param x (numeric matrix) A row for each case and a column for each input.
+#' @param y (numeric matrix or vector) A column for each output. Classes may also be a factor.
+#' @param weights (numeric vector) How many times each row counts.
+#' @param offset (numeric matrix or vector) Added to the outputs before the output function.
+#' @return `mlp_forward()` gives rows by outputs, after the output function; `mlp_error()` a number;
+#'   `mlp_gradient()` a vector like `coef(net)`.
+#' @examples
+#' net <- mlp_network(inputs = 2, hidden = 3)
+#' x <- matrix(rnorm(10), 5)
+#' mlp_forward(net, x)
+#' mlp_gradient(net, x, y = rnorm(5))
+#' @export
+mlp_forward <- function(net, x, offset = NULL) {
+  problem <- network_problem(net, x, offset = offset)
+  link <- core_values(net, cbind(net$parameters), problem$x, length(net$hidden), 1L)
+  link <- check_result(link + c(problem$offsets %||% 0))
+  outputs <- family_definition(new_family(net$family))$inverse_link(link)
+  check_result(matrix(outputs, nrow(problem$x), net$outputs))
+}
+
+#' @rdname mlp_forward
+#' @export
+mlp_error <- function(net, x, y, weights = NULL, offset = NULL) {
+  problem <- network_problem(net, x, required(y), weights, offset)
+  check_result(core_gradient(problem, net$parameters, FALSE)$error)
+}
+
+#' @rdname mlp_forward
+#' @export
+mlp_gradient <- function(net, x, y, weights = NULL, offset = NULL) {
+  problem <- network_problem(net, x, required(y), weights, offset)
+  gradient <- core_gradient(problem, net$parameters, FALSE)$gradient
+  stats::setNames(check_result(gradient), names(net$parameters))
+}
+
+required <- function(y) {
+  y %||% refuse("{.arg y} must be given.")
+}
+
+check_result <- function(values) {
+  if (!all(is.finite(range(0, values)))) {
+    refuse("The result overflowed: the weights or the data are too large.")
+  }
+  values
+}
+
+# Like core_problem(), with unit noise and no prior.
+network_problem <- function(net, x, y = NULL, weights = NULL, offset = NULL) {
+  if (!inherits(net, "mlp_network")) {
+    refuse("{.arg net} must come from {.fn mlp_network} or {.fn as_network}.")
+  }
+  check_weight_vector(net$parameters, parameter_count(net), "net$parameters")
+  x <- as_number_matrix(x, NROW(x), net$inputs)
+  rows <- nrow(x)
+  if (!is.null(weights)) {
+    weights <- c(as_number_matrix(weights, rows, 1))
+    check_rows(weights < 0, "weights", "must not be negative")
+  }
+  if (!is.null(offset) && NCOL(offset) == 1) offset <- matrix(offset, length(offset), net$outputs)
+  list(
+    network = net, x = x, weights = weights,
+    targets = if (!is.null(y)) network_targets(net, y, rows),
+    offsets = if (!is.null(offset)) as_number_matrix(offset, rows, net$outputs),
+    noise = list(shape = 0, rate = 0, precisions = rep(1, net$outputs))
+  )
+}
+
+network_targets <- function(net, y, rows) {
+  if (is.factor(y) && net$family %in% c("binomial", "categorical")) {
+    y <- outer(as.integer(y), seq_len(nlevels(y)), "==")
+    if (net$family == "binomial") y <- y[, -1, drop = FALSE]
+  }
+  y <- as_number_matrix(y, rows, net$outputs)
+  if (!is.null(family_definition(new_family(net$family))$classify)) {
+    check_rows(y < 0 | y > 1, "y", "must lie between 0 and 1")
+  }
+  if (net$family == "categorical") {
+    check_rows(abs(rowSums(y) - 1) > 1e-8, "y", "must have rows that sum to one")
+  }
+  y
+}
+
+as_number_matrix <- function(value, rows, columns, name = deparse(substitute(value))) {
+  force(name)
+  if (is.data.frame(value)) value <- as.matrix(value)
+  if (!is.numeric(value) && !is.logical(value) || length(dim(value)) > 2) {
+    refuse("{.arg {name}} must be a numeric matrix or vector.")
+  }
+  if (NROW(value) != rows || NCOL(value) != columns) {
+    refuse(
+      "{.arg {name}} must have {rows} row{?s} and {columns} column{?s}, not {NROW(value)} and
+       {NCOL(value)}."
+    )
+  }
+  if (!is.finite(sum(value))) check_rows(!is.finite(value), name, "must be finite")
+  if (is.matrix(value) && is.double(value)) value else matrix(as.numeric(value), rows, columns)
+}

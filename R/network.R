@@ -1,0 +1,69 @@
+#' A network by itself
+#'
+#' For teaching, research and checks: plain matrices, with no scaling and no prior.
+#'
+#' Weights are one flat vector in the order of the nnet package: layer by layer and unit by unit,
+#' the bias first and then the incoming weights, with each output unit's skip weights after its own.
+#' So `parameters = nnet_fit$wts` with `activation = "logistic"` is that nnet model.
+#'
+#' @param inputs (integer) The number of inputs.
+#' @param hidden (integer vector) Units in each hidden layer; `0` for none.
+#' @param outputs (integer) The number of outputs.
+#' @param family (string or family) Sets the output function and the error; see [families].
+#' @param parameters (numeric vector) The weights. `NULL` draws them from R's random stream.
+#' @param fit (bayesmlp) A fitted model.
+#' @param which (integer) Which draw or mode; by default the last draw or the best mode.
+#' @inheritParams bayesmlp
+#' @return An object of class `"mlp_network"`, whose weights [coef()] returns. The network of a fit
+#'   works on the standardised scale; its element `scaling` has the centres and scales of the inputs
+#'   (`x`) and the outputs (`link`).
+#' @seealso [mlp_forward()] to evaluate it.
+#' @examples
+#' net <- mlp_network(inputs = 2, hidden = 3)
+#' coef(net)
+#' @export
+mlp_network <- function(inputs, hidden, outputs = 1, family = "gaussian", activation = "tanh",
+                        skip = FALSE, parameters = NULL) {
+  family <- as_family(family)
+  network <- network_shape(
+    check_count(inputs, 0), hidden, check_count(outputs), family$name, activation, skip
+  )
+  if (family$name == "categorical" && outputs < 2) {
+    refuse("The categorical family needs {.arg outputs} to be the number of classes, 2 or more.")
+  }
+  size <- parameter_count(network)
+  parameters <- parameters %||% stats::rnorm(size, sd = 1 / sqrt(weight_table(network)$fan_in))
+  new_network(network, check_weight_vector(parameters, size), weight_names(network))
+}
+
+#' @rdname mlp_network
+#' @export
+as_network <- function(fit, which = NULL) {
+  parameters <- coef(check_fit(fit), which = which)
+  network <- new_network(fit$network, parameters, names(parameters))
+  network$scaling <- fit$scaling[c("x", "link")]
+  network
+}
+
+new_network <- function(shape, parameters, labels) {
+  structure(c(shape, list(parameters = stats::setNames(parameters, labels))), class = "mlp_network")
+}
+
+check_weight_vector <- function(value, size, name = deparse(substitute(value))) {
+  if (!is.numeric(value) || length(value) != size || !all(is.finite(value))) {
+    refuse("{.arg {name}} must be {size} finite number{?s}, one for each weight.")
+  }
+  as.numeric(value)
+}
+
+#' @export
+coef.mlp_network <- function(object, ...) {
+  rlang::check_dots_empty()
+  object$parameters
+}
+
+#' @export
+print.mlp_network <- function(x, ...) {
+  cat("Network for the ", x$family, " family: ", format_network(x), "\n", sep = "")
+  invisible(x)
+}

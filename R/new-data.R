@@ -1,0 +1,162 @@
+# Reads further rows exactly as the training rows were read.
+
+# Returns rows like `fit$rows`, one for each row of `newdata`, with their missing values. With
+# `response`, they include what was observed.
+read_rows <- function(fit, newdata, offset = NULL, y = NULL, response = FALSE) {
+  if (is.null(newdata)) {
+    if (!is.null(offset) || !is.null(y)) refuse("{.arg y} and {.arg offset} need {.arg newdata}.")
+    return(fit$rows)
+  }
+  design <- fit$design
+  newdata <- as_new_frame(newdata, design)
+  terms <- stats::delete.response(design$terms)
+  data <- conform_variables(newdata, design, all.vars(terms))
+  frame <- new_model_frame(terms, data, fit$rows$data)
+  labels <- row.names(frame)
+  for (name in names(frame)) check_finite(frame[[name]], name, labels)
+
+  offsets <- Filter(Negate(is.null), list(
+    stats::model.offset(frame), offset_argument(design, newdata, offset)
+  ))
+  rows <- list(
+    frame = code_factors(predictor_columns(frame, terms), design$levels), data = data,
+    weights = rep(1, nrow(frame)),
+    offset = as_offset(Reduce(`+`, offsets), fit$response, fit$family, labels)
+  )
+  if (response) rows$observed <- read_observed(fit, newdata, y, labels)
+  rows
+}
+
+# Bases such as ns() and poly(x, z) fail on no rows, on one row or on missing rows alone, so such a
+# frame is built with two training rows added.
+new_model_frame <- function(terms, data, training) {
+  if (ncol(data) == 0 || sum(stats::complete.cases(data)) > 1) {
+    return(stats::model.frame(terms, data, na.action = stats::na.pass))
+  }
+  padded <- rbind(data, training[c(1, 1), names(data), drop = FALSE], make.row.names = FALSE)
+  frame <- stats::model.frame(terms, padded, na.action = stats::na.pass)
+  frame <- frame[seq_len(nrow(data)), , drop = FALSE]
+  row.names(frame) <- row.names(data)
+  frame
+}
+
+as_new_frame <- function(newdata, design) {
+  if (is.list(newdata)) newdata <- as.data.frame(newdata, optional = TRUE)
+  if (design$interface == "formula" && !is.data.frame(newdata) && is.null(colnames(newdata))) {
+    refuse("{.arg newdata} must be a data frame.")
+  }
+  frame <- as_predictor_frame(newdata, "newdata")
+  expected <- setdiff(names(design$prototypes), all.vars(design$terms[[2]]))
+  by_position <- design$interface != "formula" &&
+    (is.null(colnames(newdata)) || design$interface == "unnamed" && !all(expected %in% names(frame)))
+  if (by_position) {
+    if (ncol(frame) != length(expected)) {
+      refuse("{.arg newdata} has {ncol(frame)} column{?s}, but {.arg x} had {length(expected)}.")
+    }
+    names(frame) <- expected
+  }
+  as_plain_times(frame)
+}
+
+# The columns of `newdata` that hold the named variables, each in its training form.
+conform_variables <- function(newdata, design, named) {
+  needed <- intersect(named, names(design$prototypes))
+  absent <- setdiff(needed, names(newdata))
+  if (length(absent) > 0) {
+    refuse("{.arg newdata} lacks the column{?s} {.var {absent}}.")
+  }
+  check_variable_names(names(newdata)[names(newdata) %in% needed])
+  data <- newdata[needed]
+  data[needed] <- Map(conform_variable, data, design$prototypes[needed], needed)
+  data
+}
+
+variable_prototype <- function(value) {
+  if (is.null(dim(value))) unname(value[0]) else value[0, , drop = FALSE]
+}
+
+variable_kind <- function(value) {
+  if (is.factor(value) || is.character(value)) {
+    "text or a factor"
+  } else if (is.numeric(value)) {
+    if (NCOL(value) == 1) "numeric" else paste("a matrix of", ncol(value), "columns")
+  } else {
+    paste("of class", setdiff(class(value), "AsIs")[1])
+  }
+}
+
+conform_variable <- function(value, prototype, name) {
+  # A column of nothing but NA is read as logical.
+  if (is.logical(value) && all(is.na(value)) && is.null(dim(prototype))) {
+    return(prototype[rep(NA_integer_, length(value))])
+  }
+  if (variable_kind(value) != variable_kind(prototype)) {
+    refuse(
+      "{.var {name}} was {variable_kind(prototype)} in the training data, but is
+       {variable_kind(value)} in {.arg newdata}. Convert it."
+    )
+  }
+  if (inherits(value, "difftime")) units(value) <- units(prototype)
+  if (is.factor(prototype)) {
+    # The codes matter to terms such as as.integer(grade).
+    labels <- as.character(value)
+    value <- factor(labels, union(levels(prototype), labels), ordered = is.ordered(prototype))
+  }
+  match_columns(value, colnames(prototype), name)
+}
+
+match_columns <- function(value, expected, name) {
+  if (NCOL(value) == 1 || is.null(expected) || is.null(colnames(value)) || anyDuplicated(expected)) {
+    return(value)
+  }
+  absent <- setdiff(expected, colnames(value))
+  if (length(absent) > 0) refuse("{.var {name}} lacks the column{?s} {.var {absent}}.")
+  value[, expected, drop = FALSE]
+}
+
+offset_argument <- function(design, newdata, offset) {
+  if (!is.null(offset)) {
+    check_extras(list(offset = offset), nrow(newdata))
+    return(offset)
+  }
+  expression <- design$row_expressions$offset
+  if (!is.null(expression)) {
+    data <- conform_variables(newdata, design, all.vars(expression))
+    return(eval(expression, data, environment(design$terms)))
+  }
+  if (design$has_offset_argument) {
+    refuse("The model was fitted with an offset, so give {.arg offset} for {.arg newdata} too.")
+  }
+  NULL
+}
+
+read_observed <- function(fit, newdata, y, labels) {
+  design <- fit$design
+  if (is.null(y)) {
+    if (design$interface != "formula") refuse("Give {.arg y}, the response for {.arg newdata}.")
+    expression <- attr(design$terms, "predvars")[[2]]
+    absent <- setdiff(intersect(all.vars(expression), names(design$prototypes)), names(newdata))
+    if (length(absent) > 0) refuse("{.arg newdata} lacks the response {.var {absent}}.")
+    y <- eval(expression, newdata, environment(design$terms))
+  }
+  if (NROW(y) != length(labels)) {
+    refuse("{.arg newdata} has {length(labels)} row{?s}, but {.arg y} has {NROW(y)}.")
+  }
+  y <- as_response(y, fit$response$name, labels)
+  family_definition(fit$family)$encode(y, fit$response, labels)
+}
+
+# Some of the rows. `observed` and `offset` may be absent.
+slice_rows <- function(rows, index) {
+  slice <- function(value) {
+    if (is.null(dim(value))) value[index] else value[index, , drop = FALSE]
+  }
+  lapply(rows, function(part) {
+    if (rlang::is_bare_list(part)) lapply(part, slice) else slice(part)
+  })
+}
+
+is_complete <- function(rows) {
+  parts <- Filter(function(part) length(part) > 0, c(rows[c("frame", "offset")], rows$observed))
+  Reduce(`&`, lapply(parts, stats::complete.cases), rep(TRUE, nrow(rows$frame)))
+}

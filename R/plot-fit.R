@@ -1,0 +1,127 @@
+# The default view, chosen by the model's inputs.
+
+plot_fit <- function(fit, level, ...) {
+  inputs <- input_variables(fit)
+  plain <- is.null(fit$rows$offset) && all(vapply(fit$rows$data[inputs], NCOL, 1) == 1)
+  if (plain && length(inputs) == 1) {
+    return(plot_curve(fit, inputs, level))
+  }
+  numeric_pair <- length(inputs) == 2 && !any(vapply(inputs, is_discrete, NA, fit = fit))
+  if (plain && numeric_pair && !is.null(fit$response$classes)) {
+    return(plot_surface(fit, inputs))
+  }
+  if (has_classes(fit)) plot_class_probabilities(fit) else plot_observed(fit, level)
+}
+
+# The intervals that the fit can give, widest first.
+available_intervals <- function(fit) {
+  c(if (!has_classes(fit)) "prediction", "confidence")
+}
+
+plot_curve <- function(fit, input, level) {
+  grid <- variable_grid(fit, input, 200)
+  rows <- read_rows(fit, stats::setNames(data.frame(grid), input))
+  at_grid <- function(interval) {
+    data.frame(long_predictions(fit, rows, interval, level), x = grid, interval = interval)
+  }
+  curve <- at_grid("none")
+  training <- plotted_rows(fit)
+  observed <- data.frame(
+    x = training$data[[input]], y = c(observed_means(fit, training)),
+    output = rep(unique(curve$output), each = nrow(training$data))
+  )
+  discrete <- is_discrete(fit, input)
+  bands <- lapply(available_intervals(fit), function(interval) {
+    mapping <- ggplot2::aes(ymin = .data$lwr, ymax = .data$upr, alpha = .data$interval)
+    if (discrete) {
+      ggplot2::geom_linerange(mapping, at_grid(interval), colour = accent, linewidth = 5)
+    } else {
+      ggplot2::geom_ribbon(mapping, at_grid(interval), fill = accent)
+    }
+  })
+  centre <- if (discrete) ggplot2::geom_point else ggplot2::geom_line
+  ggplot2::ggplot(curve, ggplot2::aes(.data$x)) +
+    bands +
+    ggplot2::geom_point(ggplot2::aes(y = .data$y), observed, size = 1, alpha = 0.6) +
+    centre(ggplot2::aes(y = .data$fit), colour = accent) +
+    band_legend(level, length(bands) > 0) +
+    facet_outputs(fit) +
+    ggplot2::labs(x = input, y = response_label(fit))
+}
+
+band_legend <- function(level, shown = TRUE) {
+  if (shown) {
+    ggplot2::scale_alpha_manual(
+      paste(percent(level), "interval for"), values = c(confidence = 0.35, prediction = 0.15),
+      labels = c(confidence = "the mean", prediction = "a new observation")
+    )
+  }
+}
+
+plot_surface <- function(fit, inputs) {
+  grid <- expand.grid(lapply(rlang::set_names(inputs), variable_grid, fit = fit, points = 70))
+  surface <- data.frame(
+    long_predictions(fit, read_rows(fit, grid), "none", 0.5), x = grid[[1]], y = grid[[2]]
+  )
+  training <- plotted_rows(fit)
+  observed <- data.frame(
+    x = training$data[[inputs[1]]], y = training$data[[inputs[2]]],
+    class = family_definition(fit$family)$classify(observed_means(fit, training), fit$response)
+  )
+  crosses_half <- stats::ave(surface$fit > 0.5, surface$output, FUN = function(x) any(x) && !all(x))
+  ggplot2::ggplot(surface, ggplot2::aes(.data$x, .data$y)) +
+    ggplot2::geom_raster(ggplot2::aes(fill = .data$fit), interpolate = TRUE) +
+    list(if (any(crosses_half)) {
+      ggplot2::geom_contour(
+        ggplot2::aes(z = .data$fit), surface[crosses_half, ], breaks = 0.5, colour = "grey30"
+      )
+    }) +
+    ggplot2::geom_point(ggplot2::aes(shape = .data$class), observed, size = 1.3) +
+    ggplot2::scale_shape_manual(values = rep_len(c(1, 17, 3, 15, 4, 5, 8), nlevels(observed$class))) +
+    ggplot2::scale_fill_gradient2(
+      low = "#E9A160", high = "#6FA3DB", midpoint = 0.5, limits = c(0, 1), breaks = c(0, 0.5, 1)
+    ) +
+    facet_outputs(fit) +
+    ggplot2::labs(x = inputs[1], y = inputs[2], fill = response_label(fit), shape = "Observed")
+}
+
+against_observed <- function(fit, interval, level) {
+  rows <- plotted_rows(fit)
+  data.frame(long_predictions(fit, rows, interval, level), observed = c(observed_means(fit, rows)))
+}
+
+plot_observed <- function(fit, level) {
+  interval <- c(available_intervals(fit), "none")[1]
+  has_bars <- interval != "none"
+  ggplot2::ggplot(against_observed(fit, interval, level), ggplot2::aes(.data$fit, .data$observed)) +
+    list(if (has_bars) {
+      ggplot2::geom_linerange(
+        ggplot2::aes(ymin = .data$lwr, ymax = .data$upr), colour = accent, alpha = 0.2
+      )
+    }) +
+    ggplot2::geom_abline(colour = "grey40") +
+    ggplot2::geom_point(size = 1, alpha = 0.6) +
+    facet_outputs(fit, "free") +
+    ggplot2::labs(
+      x = "Predicted", y = paste(c("Observed", response_label(fit)), collapse = " "),
+      caption = paste0(
+        "Training rows", if (has_bars) paste0(", with ", percent(level), " ", interval, " intervals")
+      )
+    )
+}
+
+plot_class_probabilities <- function(fit) {
+  points <- against_observed(fit, "none", 0.5)
+  proportions <- identical(fit$response$type, "counts")
+  if (!proportions) {
+    labels <- if (fit$family$name == "binomial") fit$response$classes else c("no", "yes")
+    points$observed <- factor(points$observed, 0:1, labels)
+  }
+  jitter <- ggplot2::position_jitter(width = 0, height = if (proportions) 0 else 0.2, seed = 1)
+  ggplot2::ggplot(points, ggplot2::aes(.data$fit, .data$observed)) +
+    list(if (proportions) ggplot2::geom_abline(colour = "grey40")) +
+    ggplot2::geom_point(position = jitter, size = 1, alpha = 0.5, colour = accent) +
+    ggplot2::expand_limits(x = 0:1) +
+    facet_outputs(fit) +
+    ggplot2::labs(x = response_label(fit), y = "Observed", caption = "Training rows")
+}

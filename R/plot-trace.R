@@ -1,0 +1,17 @@
+plot_trace <- function(fit, ...) {
+  require_method(fit, "mcmc", "A trace plot")
+  predictions <- monitor_predictions(fit, 1L, count = 2 * fit$network$outputs)
+  shown <- predictions$mean[seq_along(predictions$rows), , drop = FALSE]
+  rownames(shown) <- paste0("predicted ", fit$response$means[1], ", row ", predictions$rows)
+  values <- rbind(scalar_draws(fit), shown)
+  draws <- ncol(values) / fit$method$chains
+  traces <- data.frame(
+    draw = seq_len(draws), chain = factor(rep(seq_len(fit$method$chains), each = draws)),
+    quantity = factor(rep(rownames(values), each = ncol(values)), rownames(values)),
+    value = c(t(values))
+  )
+  ggplot2::ggplot(traces, ggplot2::aes(.data$draw, .data$value, colour = .data$chain)) +
+    ggplot2::geom_line(linewidth = 0.3, alpha = 0.8) +
+    ggplot2::facet_wrap(ggplot2::vars(.data$quantity), scales = "free_y") +
+    ggplot2::labs(x = "Draw, after warm-up", y = NULL, colour = "Chain")
+}

@@ -1,0 +1,103 @@
+#' Plot a fitted model
+#'
+#' | `type` | Shows |
+#' | --- | --- |
+#' | `"fit"` | With one input, the fit and its bands. With two numeric inputs and classes, the probability surface. Otherwise, observed against predicted. |
+#' | `"trace"` | MCMC: each chain's log-likelihood, noise and some predictions. |
+#'
+#' @param x (bayesmlp) A fitted model.
+#' @param type (string) The view; see above.
+#' @param level (number) The probability of bands and intervals.
+#' @param ... Must be empty.
+#' @return A ggplot, which you can add to.
+#' @examples
+#' fit <- bayesmlp(dist ~ speed, cars, hidden = 10, seed = 1)
+#' plot(fit)
+#' plot(fit, type = "trace")
+#' @export
+plot.bayesmlp <- function(x, type = "fit", level = 0.95, ...) {
+  rlang::check_dots_empty()
+  views <- list(fit = plot_fit, trace = plot_trace)
+  view <- views[[check_choice(type, names(views))]]
+  view(check_fit(x), level = check_level(level)) + plot_theme()
+}
+
+plot_theme <- function() {
+  ggplot2::theme_minimal() +
+    ggplot2::theme(panel.grid.minor = ggplot2::element_blank(), legend.position = "bottom")
+}
+
+accent <- "#1F5FA8"
+
+percent <- function(level) {
+  paste0(format(100 * level), "%")
+}
+
+require_method <- function(fit, methods, what) {
+  if (!fit$method$name %in% methods) {
+    refuse("{what} needs a fit with {.arg method} {.or {.val {methods}}}, not {.val {fit$method$name}}.")
+  }
+}
+
+# A long data frame of predictions: `row`, `output`, `fit`, and with an interval `lwr` and `upr`.
+long_predictions <- function(fit, rows, interval, level) {
+  request <- list(
+    type = "response", interval = interval, level = level, se = FALSE,
+    cores = getOption("mc.cores", 2L)
+  )
+  values <- summarise_rows(fit, rows, request)
+  shape <- dim(values)
+  outputs <- fit$response$means
+  data.frame(
+    row = seq_len(shape[1]), output = factor(rep(outputs, each = shape[1]), outputs),
+    matrix(values, ncol = shape[3], dimnames = list(NULL, c("fit", "lwr", "upr")[seq_len(shape[3])]))
+  )
+}
+
+facet_outputs <- function(fit, scales = "free_y") {
+  if (length(fit$response$means) > 1) {
+    ggplot2::facet_wrap(ggplot2::vars(.data$output), scales = if (has_classes(fit)) "fixed" else scales)
+  }
+}
+
+has_classes <- function(fit) {
+  !is.null(family_definition(fit$family)$classify)
+}
+
+response_label <- function(fit) {
+  means <- fit$response$means
+  if (has_classes(fit)) {
+    if (length(means) == 1) paste("Probability of", means) else "Probability"
+  } else if (length(means) == 1) {
+    means
+  }
+}
+
+# The data's variables that the predictors are made from.
+input_variables <- function(fit) {
+  design <- fit$design
+  variables <- as.list(attr(design$terms, "variables"))[-c(1, 2, attr(design$terms, "offset") + 1)]
+  intersect(unlist(lapply(variables, all.vars)), names(design$prototypes))
+}
+
+# Values that span a variable. Those that feed a factor must be ones that were seen.
+variable_grid <- function(fit, name, points) {
+  value <- fit$rows$data[[name]]
+  if (is_discrete(fit, name)) {
+    return(sort(unique(value)))
+  }
+  ends <- range(value, na.rm = TRUE)
+  ends[1] + (ends[2] - ends[1]) * seq(0, 1, length.out = points)
+}
+
+is_discrete <- function(fit, name) {
+  variables <- as.list(attr(fit$design$terms, "variables"))[-1]
+  factors <- variables[vapply(variables, deparse_name, "") %in% names(fit$design$levels)]
+  is_categorical(fit$rows$data[[name]]) || name %in% unlist(lapply(factors, all.vars))
+}
+
+# Evenly spaced training rows, so that a plot of a large data set stays quick and legible.
+plotted_rows <- function(fit, most = 2000) {
+  counted <- which(case_weights(fit$rows) > 0)
+  slice_rows(fit$rows, counted[round(seq(1, length(counted), length.out = min(most, length(counted))))])
+}

@@ -1,0 +1,42 @@
+# Means, intervals and standard deviations of a mixture.
+
+# rows x outputs x statistics: the mean, then any interval's ends, then any standard deviation.
+summarise_rows <- function(fit, rows, request) {
+  definition <- if (request$type == "link") link_scale_definition else family_definition(fit$family)
+  probs <- (1 + c(-1, 1) * request$level) / 2
+  values <- over_blocks(fit, rows, function(mixture, block) {
+    statistics <- c(
+      posterior_mean(mixture, definition),
+      switch(request$interval,
+        confidence = mean_quantiles(mixture, definition, probs, request$cores),
+        prediction = definition$quantiles(mixture, probs, request$cores)
+      ),
+      if (request$se) posterior_sd(mixture, definition)
+    )
+    matrix(statistics, nrow(block$frame))
+  }, request$cores)
+  outputs <- length(predicted_names(fit, request$type))
+  dim(values) <- c(nrow(values), outputs, ncol(values) / outputs)
+  values
+}
+
+link_scale_definition <- list(inverse_link = identity, marginalise = identity, coupled = FALSE)
+
+posterior_mean <- function(mixture, definition) {
+  average_components(definition$inverse_link(definition$marginalise(mixture)$mean))
+}
+
+mean_quantiles <- function(mixture, definition, probs, cores) {
+  if (definition$coupled || is.null(mixture$covariance)) {
+    return(mixture_quantiles(definition$inverse_link(as_points(mixture)$mean), 0, probs, cores))
+  }
+  # An increasing function of one output carries its quantiles along.
+  quantiles <- mixture_quantiles(mixture$mean, output_variances(mixture), probs, cores)
+  definition$inverse_link(array(quantiles, c(dim(mixture$mean)[1:2], length(probs))))
+}
+
+posterior_sd <- function(mixture, definition) {
+  if (!identical(definition$inverse_link, identity)) mixture <- as_points(mixture)
+  means <- definition$inverse_link(mixture$mean)
+  sqrt(average_components((means - c(average_components(means)))^2 + output_variances(mixture)))
+}

@@ -1,0 +1,153 @@
+#' Predictions and their uncertainty
+#'
+#' Averages over the posterior, a block of rows at a time, so that memory does not grow with rows
+#' times draws. It is deterministic and leaves R's random stream alone.
+#'
+#' @param object (bayesmlp) A fitted model.
+#' @param newdata (data frame or matrix) The rows to predict; by default, the training rows. Rows
+#'   with missing values get `NA`.
+#' @param type (string) `"response"` for the mean, `"link"` for the outputs before the output
+#'   function, `"class"` for the most probable class, or `"hidden"` for the last hidden layer of one
+#'   network.
+#' @param interval (string) `"none"`, `"confidence"` for the mean, or `"prediction"` for a new
+#'   observation. Intervals are equal-tailed. Classes have `"confidence"` only.
+#' @param level (number) The intervals' probability.
+#' @param se.fit (flag) Whether to add the posterior standard deviation of the mean.
+#' @param summary (flag) `FALSE` gives joint draws of the mean in place of their average.
+#' @param offset (numeric vector or matrix) The offset for `newdata`, if the model was given one
+#'   that is not made from columns of the data.
+#' @param which (integer) For `type = "hidden"`, which draw or mode; by default the last draw or the
+#'   best mode.
+#' @param ... Must be empty.
+#' @inheritParams bayesmlp
+#' @return A vector (for two classes, the probability of the second), or a matrix with a column for
+#'   each output or class. `type = "class"` gives a factor, or for multilabel a data frame of them.
+#'
+#'   With `interval`, the columns are `fit`, `lwr` and `upr`; several outputs give an array of rows
+#'   by 3 by outputs. With `se.fit`, a list of `fit`, `se.fit`, `df` and `residual.scale`, as from
+#'   [predict.lm()]. With `summary = FALSE`, draws by rows (by outputs), chain after chain.
+#' @examples
+#' fit <- bayesmlp(dist ~ speed, cars, hidden = 10, seed = 1)
+#' speeds <- data.frame(speed = c(10, 20))
+#' predict(fit, speeds, interval = "prediction", level = 0.9)
+#'
+#' # How much further does it take to stop from 20 mph than from 10?
+#' draws <- predict(fit, speeds, summary = FALSE)
+#' quantile(draws[, 2] - draws[, 1], c(0.05, 0.95))
+#' @export
+predict.bayesmlp <- function(object, newdata = NULL, type = "response", interval = "none",
+                             level = 0.95, se.fit = FALSE, # nolint: object_name_linter.
+                             summary = TRUE, offset = NULL, which = NULL,
+                             cores = getOption("mc.cores", 2L), ...) {
+  rlang::check_dots_empty()
+  request <- list(
+    type = check_choice(type, c("response", "link", "class", "hidden")),
+    interval = check_choice(interval, c("none", "confidence", "prediction")),
+    level = check_level(level), se = check_flag(se.fit), draws = !check_flag(summary),
+    which = which, cores = check_count(cores)
+  )
+  check_request(check_fit(object), request)
+  rows <- read_rows(object, newdata, offset)
+  # na.exclude puts back the training rows that were left out.
+  index <- stats::setNames(seq_len(nrow(rows$frame)), row.names(rows$frame))
+  if (is.null(newdata)) index <- stats::napredict(object$na.action, index)
+  if (anyNA(index)) rows <- slice_rows(rows, index)
+
+  if (request$type == "hidden") {
+    predict_hidden(object, rows, which, names(index))
+  } else if (request$draws) {
+    predict_draws(object, rows, request, names(index))
+  } else {
+    shape_prediction(object, summarise_rows(object, rows, request), request, names(index))
+  }
+}
+
+check_request <- function(fit, request) {
+  definition <- family_definition(fit$family)
+  uncertainty <- c(request$interval != "none" || request$se, request$draws)
+  if (all(uncertainty)) {
+    refuse("{.code summary = FALSE} gives draws, so it takes no {.arg interval} or {.arg se.fit}.")
+  }
+  if (request$type %in% c("class", "hidden") && any(uncertainty)) {
+    refuse("{.code type = \"{request$type}\"} has no intervals, standard errors or draws.")
+  }
+  if (request$type == "class" && is.null(definition$classify)) {
+    refuse("The {fit$family$name} family has no classes. Use {.code type = \"response\"}.")
+  }
+  if (request$type != "hidden" && !is.null(request$which)) {
+    refuse("{.arg which} is for {.code type = \"hidden\"}; other predictions use every network.")
+  }
+  if (request$interval == "prediction") {
+    if (is.null(definition$quantiles) || request$type == "link") {
+      refuse(
+        "Prediction intervals need a numeric response and {.code type = \"response\"}. Use
+         {.code interval = \"confidence\"}."
+      )
+    }
+  }
+}
+
+predicted_names <- function(fit, type) {
+  if (type == "link") fit$response$outputs else fit$response$means
+}
+
+predict_hidden <- function(fit, rows, which, labels) {
+  hidden <- fit$network$hidden
+  if (length(hidden) == 0) refuse("The model has no hidden layer.")
+  units <- utils::tail(hidden, 1)
+  check_memory(as.numeric(length(labels)) * units, "The result", "Use fewer rows")
+  x <- standardise(design_matrix(fit$design, rows$frame), fit$scaling$x)
+  parameters <- fit$parameters[, network_index(fit, which), drop = FALSE]
+  values <- matrix(
+    core_values(fit$network, parameters, x, length(hidden) - 1, 1L), nrow(x), units,
+    dimnames = list(labels, paste0("h", seq_len(units)))
+  )
+  values[!is_complete(rows["frame"]), ] <- NA
+  values
+}
+
+predict_draws <- function(fit, rows, request, labels) {
+  outputs <- predicted_names(fit, request$type)
+  inverse_link <- if (request$type == "link") identity else family_definition(fit$family)$inverse_link
+  values <- over_blocks(fit, rows, function(mixture, block) {
+    matrix(inverse_link(mixture$mean), nrow(block$frame))
+  }, request$cores, joint = TRUE)
+  draws_first(values, labels, outputs)
+}
+
+# From rows x (outputs x draws) to draws x rows (x outputs).
+draws_first <- function(values, labels, outputs) {
+  if (length(outputs) == 1) {
+    return(structure(t(values), dimnames = list(NULL, labels)))
+  }
+  dim(values) <- c(nrow(values), length(outputs), ncol(values) / length(outputs))
+  structure(aperm(values, c(3, 1, 2)), dimnames = list(NULL, labels, outputs))
+}
+
+# `values` is rows x outputs x (fit, then any lwr and upr, then any se).
+shape_prediction <- function(fit, values, request, labels) {
+  outputs <- predicted_names(fit, request$type)
+  statistic <- function(index) {
+    if (length(outputs) == 1) {
+      return(stats::setNames(values[, 1, index], labels))
+    }
+    matrix(values[, , index], length(labels), length(outputs), dimnames = list(labels, outputs))
+  }
+  if (request$type == "class") {
+    means <- matrix(values, length(labels), length(outputs))
+    return(family_definition(fit$family)$classify(means, fit$response))
+  }
+  result <- statistic(1)
+  if (request$interval != "none") {
+    result <- aperm(values[, , 1:3, drop = FALSE], c(1, 3, 2))
+    axes <- list(labels, c("fit", "lwr", "upr"), outputs)[seq_len(2 + (length(outputs) > 1))]
+    result <- array(result, lengths(axes), axes)
+  }
+  if (!request$se) {
+    return(result)
+  }
+  list(
+    fit = result, se.fit = statistic(dim(values)[3]), df = Inf,
+    residual.scale = if (length(fit$sigma) > 0) sigma(fit) else 1
+  )
+}

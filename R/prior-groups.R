@@ -1,0 +1,49 @@
+# Every prior, in the one form that the C++ core knows.
+#
+# Each weight belongs to a group and is normal with its group's precision. A precision is
+# Gamma(shape, rate), with a rate that it shares with the other groups of its pool. A pool's rate is
+# Gamma(pool_shape, pool_rate). A shape of zero marks a value that stays as it starts.
+
+prior_groups <- function(prior, network, column_terms = seq_len(network$inputs)) {
+  weights <- weight_table(network)
+  plan <- if (prior$name == "isotropic") {
+    isotropic_plan(prior, weights)
+  } else {
+    hierarchical_plan(prior, weights, column_terms)
+  }
+  pool_keys <- paste(plan$kind, plan$layer)
+  keys <- paste(pool_keys, plan$member)
+  group <- match(keys, unique(keys))
+  groups <- plan[!duplicated(keys), ]
+  pool <- match(pool_keys, unique(pool_keys))[!duplicated(keys)]
+  pools <- groups[!duplicated(pool), ]
+  rates <- pools$shape / pools$precision
+  list(
+    group = group, pool = pool, shapes = groups$shape, precisions = groups$precision,
+    rates = rates, pool_shapes = pools$pool_shape,
+    pool_rates = ifelse(pools$pool_shape > 0, pools$pool_shape / rates, 0),
+    labels = data.frame(groups[c("kind", "layer", "member", "divisor")], row.names = NULL)
+  )
+}
+
+# A plan has a row per weight. Weights of one kind and layer form a pool, and `member` splits a pool
+# into groups. A scale s stands for the precision (divisor / s)^2.
+isotropic_plan <- function(prior, weights) {
+  data.frame(
+    kind = rep("all", nrow(weights)), layer = 0, member = "", divisor = 1,
+    precision = prior$alpha %||% 4, shape = if (is.null(prior$alpha)) prior$shape else 0,
+    pool_shape = 0
+  )
+}
+
+hierarchical_plan <- function(prior, weights, column_terms) {
+  learned <- !weights$kind %in% prior$fixed
+  by_term <- prior$ard & learned & weights$kind %in% c("input", "skip")
+  plan <- data.frame(
+    kind = weights$kind, layer = weights$layer, member = "", divisor = sqrt(weights$fan_in),
+    shape = prior$shape * learned, pool_shape = prior$shape * by_term
+  )
+  plan$member[by_term] <- column_terms[weights$from[by_term]]
+  plan$precision <- unname(plan$divisor / prior$scales[plan$kind])^2
+  plan
+}

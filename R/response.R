@@ -1,0 +1,89 @@
+# Pieces that the families share for reading a response and giving it back.
+
+# A plain vector, a factor, or a matrix of several columns.
+as_response <- function(y, name, rows) {
+  if (is.data.frame(y)) y <- as.matrix(y)
+  if (!is.numeric(y) && !is_categorical(y)) {
+    refuse("The response {.var {name}} is of class {class(y)[1]}. Convert it to numbers or labels.")
+  }
+  check_finite(y, name, rows)
+  if (is.factor(y)) {
+    return(y)
+  }
+  if (NCOL(y) == 1) as.vector(y) else array(as.vector(y), dim(y), list(NULL, colnames(y)))
+}
+
+describe_columns <- function(y, name) {
+  labels <- if (is.matrix(y)) colnames(y) %||% character(ncol(y)) else name
+  outputs <- make.unique(ifelse(labels == "", paste0("y", seq_along(labels)), labels))
+  list(outputs = outputs, means = outputs, named = identical(labels, outputs))
+}
+
+# The response as a numeric matrix with the training columns.
+numeric_targets <- function(y, response, family) {
+  if (!is.numeric(y) && !is.logical(y)) {
+    refuse("The {family} family needs a numeric response, but {.var {response$name}} holds labels.")
+  }
+  if (NCOL(y) != length(response$means)) {
+    refuse("{.var {response$name}} must have {length(response$means)} column{?s}, not {NCOL(y)}.")
+  }
+  if (response$named) y <- match_columns(y, response$means, response$name)
+  matrix(as.numeric(y), NROW(y), NCOL(y))
+}
+
+check_counts <- function(y, response, rows) {
+  check_rows(y < 0 | y != round(y), response$name, "must hold whole counts, 0 or more", rows)
+}
+
+# `classes` have rows; `levels` also include those of a factor that have none.
+describe_classes <- function(y, name) {
+  if (is.matrix(y)) refuse("The response {.var {name}} must be a single column of labels.")
+  check_level_count(y, name)
+  classes <- levels(factor(y))
+  if (length(classes) < 2) {
+    refuse("The response {.var {name}} has only one class, {.val {classes}}; it needs two or more.")
+  }
+  list(
+    classes = classes, levels = levels(y) %||% classes, ordered = is.ordered(y),
+    type = if (is.factor(y) || is.character(y)) "factor" else typeof(y)
+  )
+}
+
+class_numbers <- function(y, response, rows) {
+  if (response$type != "factor" && (is.logical(y) || is.numeric(y))) {
+    if (all(y %in% c(0, 1, NA))) storage.mode(y) <- response$type
+  }
+  numbers <- match(as.character(y), response$classes)
+  check_rows(
+    is.na(numbers) & !is.na(y), response$name, "has a class that the training rows did not", rows
+  )
+  numbers
+}
+
+class_labels <- function(numbers, response) {
+  factor(response$classes[numbers], response$levels, ordered = response$ordered)
+}
+
+# Classes in the type in which the response came.
+class_values <- function(numbers, response) {
+  if (response$type == "factor") {
+    return(class_labels(numbers, response))
+  }
+  as.vector(response$classes[numbers], response$type)
+}
+
+# An offset as rows x outputs. A vector applies to each output that is a mean.
+as_offset <- function(offset, response, family, rows) {
+  if (is.null(offset)) {
+    return(NULL)
+  }
+  check_finite(offset, "offset", rows)
+  means <- length(response$means)
+  allowed <- c(if (family$name != "categorical") 1, means)
+  if (!NCOL(offset) %in% allowed) {
+    refuse("{.arg offset} must have {means} column{?s}, one for each of {.val {response$means}}.")
+  }
+  padded <- matrix(0, NROW(offset), length(response$outputs))
+  padded[, seq_len(means)] <- offset
+  padded
+}

@@ -1,0 +1,120 @@
+#' Summarise a fitted model
+#'
+#' Shows the model, the noise, the prior's learned scales and whether the fit can be trusted.
+#'
+#' Scales are defined under [priors]. They refer to the standardised data, and a term with a small
+#' one has little effect. How an MCMC fit is judged is described under [method_mcmc()].
+#'
+#' @param object,x (bayesmlp) A fitted model, or for `print()` its summary.
+#' @param digits (integer) Significant digits to show.
+#' @param ... Must be empty.
+#' @return A list of class `"summary.bayesmlp"`. Its data frames `noise` and `scales` have posterior
+#'   medians and 90% intervals, `verdict` says whether the fit can be trusted, and `details` has the
+#'   method's own diagnostics.
+#' @examples
+#' summary(bayesmlp(mpg ~ wt + hp, mtcars, hidden = 10, seed = 1))
+#' @export
+summary.bayesmlp <- function(object, ...) {
+  rlang::check_dots_empty()
+  definition <- method_definition(check_fit(object)$method)
+  structure(list(
+    call = object$call, method = object$method, description = describe_fit(object),
+    noise = noise_table(object), scales = scale_table(object),
+    details = definition$details(object), verdict = definition$verdict(object)
+  ), class = "summary.bayesmlp")
+}
+
+#' @rdname summary.bayesmlp
+#' @export
+print.summary.bayesmlp <- function(x, digits = 3, ...) {
+  print_fields(x$description)
+  if (!is.null(x$noise)) {
+    cat("\nNoise, in the response's units:\n")
+    print(x$noise, digits = digits)
+  }
+  if (NROW(x$scales) > 0) {
+    cat("\nPrior scales, on the standardised data:\n")
+    print_scales(x$scales, digits)
+  }
+  method_definition(x$method)$print_details(x$details, digits)
+  cat("", strwrap(x$verdict), sep = "\n")
+  invisible(x)
+}
+
+#' @export
+print.bayesmlp <- function(x, digits = 3, ...) {
+  fields <- describe_fit(check_fit(x))
+  if (length(x$sigma) > 0) fields["Noise"] <- paste(signif(sigma(x), digits), collapse = ", ")
+  print_fields(fields)
+  cat("", strwrap(method_definition(x$method)$verdict(x)), sep = "\n")
+  invisible(x)
+}
+
+print_fields <- function(fields) {
+  cat("Bayesian neural network\n")
+  cat(paste(format(paste0(names(fields), ":")), fields), sep = "\n")
+}
+
+describe_fit <- function(fit) {
+  left_out <- length(fit$na.action)
+  classes <- fit$response$classes
+  shorten <- function(text) cli::ansi_strtrim(paste(trimws(text), collapse = " "), 70)
+  c(
+    Formula = shorten(deparse(formula(fit), nlines = 3)),
+    Family = shorten(c(fit$family$name, if (!is.null(classes)) paste0("(", toString(classes), ")"))),
+    Network = format_network(fit$network),
+    Prior = if (!is.null(fit$prior)) format(fit$prior),
+    Method = method_definition(fit$method)$describe(fit),
+    Rows = paste0(
+      nobs(fit), if (any(fit$rows$weights != 1)) paste(", of total weight", format(sum(fit$rows$weights))),
+      if (left_out > 0) paste0(" (", stats::naprint(fit$na.action), ")")
+    ),
+    Constant = if (length(fit$design$constant) > 0) shorten(toString(fit$design$constant))
+  )
+}
+
+# `values` has a column per network. Only draws make an interval; modes give their median.
+spread_table <- function(fit, values, labels) {
+  probs <- c(estimate = 0.5, lower = 0.05, upper = 0.95)
+  if (!method_definition(fit$method)$samples) probs <- probs[1]
+  quantiles <- core_quantiles(array(values, c(nrow(values), 1, ncol(values))), NULL, NULL, probs, 1L)
+  data.frame(structure(quantiles, dimnames = list(make.unique(labels), names(probs))))
+}
+
+noise_table <- function(fit) {
+  if (length(fit$sigma) == 0) {
+    return(NULL)
+  }
+  spread_table(fit, fit$sigma * fit$scaling$link$scale, noise_names(fit))
+}
+
+noise_names <- function(fit) {
+  if (NROW(fit$sigma) == 1) "sigma" else sprintf("sigma[%s]", fit$response$outputs[seq_len(NROW(fit$sigma))])
+}
+
+scale_table <- function(fit) {
+  if (is.null(fit$prior)) {
+    return(NULL)
+  }
+  scales <- scale_draws(fit)
+  spread_table(fit, scales, rownames(scales))
+}
+
+# The prior's scales, groups x networks, with the groups' names.
+scale_draws <- function(fit) {
+  groups <- prior_groups(fit$prior, fit$network, fit$design$column_terms)$labels
+  layered <- length(fit$network$hidden) > 1 & groups$kind %in% c("hidden", "hidden_bias")
+  detail <- ifelse(layered, groups$layer, groups$member)
+  labels <- ifelse(detail == "", groups$kind, paste0(groups$kind, "[", detail, "]"))
+  scales <- structure(groups$divisor / sqrt(fit$precisions), dimnames = list(labels, NULL))
+  scales[order(groups$member != ""), , drop = FALSE]
+}
+
+# A wide design shows only its largest terms.
+print_scales <- function(scales, digits, most = 15) {
+  is_term <- grepl("^(input|skip)\\[", row.names(scales))
+  terms <- scales[is_term, , drop = FALSE]
+  terms <- terms[utils::head(order(-terms$estimate), most), , drop = FALSE]
+  print(round(rbind(terms, scales[!is_term, , drop = FALSE]), digits - 1))
+  if (sum(is_term) > most) cat("... and", sum(is_term) - most, "smaller terms, in $scales\n")
+}

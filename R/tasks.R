@@ -1,0 +1,48 @@
+# Runs chains, modes, starts and folds, and keeps the user informed.
+
+run_options <- function(cores, verbose, quiet = FALSE) {
+  list(cores = check_count(cores), verbose = check_flag(verbose), quiet = quiet)
+}
+
+tell <- function(run, message, .envir = parent.frame()) {
+  if (!run$quiet) cli::cli_inform(message, class = "bayesmlp_message", .envir = .envir)
+}
+
+caution <- function(message, class, .envir = parent.frame()) {
+  cli::cli_warn(message, class = c(class, "bayesmlp_warning"), .envir = .envir)
+}
+
+long_fit_seconds <- 300
+
+# `core(problem, settings, tasks, cores, watcher)` returns a result for each element of `tasks`,
+# which depends on nothing but its first three arguments.
+run_tasks <- function(core, problem, settings, tasks, run, label) {
+  if (run$verbose) {
+    bar <- cli::cli_progress_bar(
+      label,
+      total = 1000,
+      format = "{cli::pb_name}{cli::pb_bar} {cli::pb_percent} | time left: {cli::pb_eta}"
+    )
+  }
+  announce <- long_fit_announcer(run, label)
+  core(problem, settings, tasks, run$cores, function(fraction) {
+    if (run$verbose) cli::cli_progress_update(id = bar, set = min(999, floor(1000 * fraction)))
+    announce(fraction)
+  })
+}
+
+# Scripts show no progress bar, so they are told once if the wait will be long.
+long_fit_announcer <- function(run, label) {
+  started <- proc.time()
+  announced <- run$verbose
+  function(fraction) {
+    elapsed <- seconds_since(started)[["elapsed"]]
+    if (!announced && elapsed > 5 && fraction > 0 && elapsed / fraction > long_fit_seconds) {
+      announced <<- TRUE
+      tell(run, c(
+        "{label} will take about {round(elapsed / fraction / 60)} minutes.",
+        i = "More {.arg cores} or fewer {.arg hidden} units would shorten it."
+      ))
+    }
+  }
+}

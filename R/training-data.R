@@ -1,0 +1,143 @@
+# Reads the training rows through R's model-frame machinery.
+
+# Returns the `design` (how to read further rows), the `rows`, the response `y` and `na_action`.
+# `extras` are quosures for weights, offset and subset.
+read_training_data <- function(source, extras, na_action) {
+  terms <- used_terms(source$formula, source$data)
+  home <- environment(terms)
+  data <- row_variables(terms, source$data)
+  mask <- if (source$interface == "formula") source$data
+  values <- lapply(extras, function(extra) {
+    if (!rlang::quo_is_missing(extra)) rlang::eval_tidy(extra, mask)
+  })
+  check_extras(values, nrow(data))
+  check_variables(data)
+
+  frame <- rlang::inject(stats::model.frame(
+    terms, data, weights = !!values$weights, offset = !!values$offset, subset = !!values$subset,
+    na.action = na_action, index = !!seq_len(nrow(data))
+  ))
+  check_frame(frame, data)
+  terms <- attr(frame, "terms")
+  row_expressions <- lapply(extras[c("weights", "offset")], expression_in, data = mask)
+  offset_columns <- mask[setdiff(all.vars(row_expressions$offset), names(data))]
+  data[names(offset_columns)] <- offset_columns
+  environment(terms) <- portable_environment(c(terms, row_expressions), home, c(names(mask), names(data)))
+
+  design <- list(
+    terms = terms, interface = source$interface, response_name = names(frame)[1],
+    prototypes = lapply(data, variable_prototype), row_expressions = row_expressions,
+    has_offset_argument = !is.null(values$offset)
+  )
+  predictors <- predictor_columns(frame, terms)
+  design$levels <- lapply(Filter(is_categorical, predictors), function(x) levels(factor(x)))
+  rows <- list(
+    frame = code_factors(predictors, design$levels),
+    data = data[frame[["(index)"]], , drop = FALSE],
+    weights = as.numeric(stats::model.weights(frame) %||% rep(1, nrow(frame))),
+    offset = stats::model.offset(frame)
+  )
+  list(design = design, rows = rows, y = frame[[1]], na_action = attr(frame, "na.action"))
+}
+
+# Terms taken out with `-` must not bring their variables, and so their missing values, along.
+used_terms <- function(formula, data) {
+  expanded <- stats::formula(stats::terms(formula, data = data, simplify = TRUE))
+  terms <- stats::terms(expanded)
+  attr(terms, "intercept") <- 1L
+  environment(terms) <- environment(formula) %||% globalenv()
+  terms
+}
+
+# The variables with a value for each row, whether they come from `data` or from the workspace.
+# Anything else that the formula names, such as the k in poly(x, k), is a constant.
+row_variables <- function(terms, data) {
+  home <- environment(terms)
+  named <- all.vars(terms)
+  outside <- mget(setdiff(named, names(data)), home, inherits = TRUE, ifnotfound = list(NULL))
+  absent <- names(Filter(function(value) is.null(value) || is.function(value), outside))
+  plain <- Filter(is.name, as.list(attr(terms, "variables"))[-1])
+  absent <- intersect(absent, vapply(plain, as.character, ""))
+  if (length(absent) > 0) {
+    refuse("The formula names {.var {absent}}, which {?is/are} not in {.arg data}.")
+  }
+  data <- data %||% data.frame(row.names = seq_len(NROW(eval(terms[[2]], home))))
+  if (nrow(data) == 0) refuse("{.arg data} has no rows.")
+  data <- data[intersect(named, names(data))]
+  for (name in names(outside)) {
+    value <- outside[[name]]
+    if (!is.function(value) && NROW(value) == nrow(data)) data[[name]] <- value
+  }
+  as_plain_times(data)
+}
+
+as_plain_times <- function(data) {
+  listed <- vapply(data, inherits, NA, "POSIXlt")
+  data[listed] <- lapply(data[listed], as.POSIXct)
+  data
+}
+
+# The expression behind `weights` or `offset`, if new data could supply it too.
+expression_in <- function(extra, data) {
+  if (rlang::quo_is_missing(extra)) {
+    return(NULL)
+  }
+  expression <- rlang::quo_squash(extra)
+  named <- all.vars(expression)
+  if (length(named) > 0 && all(named %in% names(data))) expression
+}
+
+check_extras <- function(values, rows) {
+  for (name in c("weights", "offset")) {
+    value <- values[[name]]
+    if (!is.null(value) && (!is.numeric(value) || NROW(value) != rows)) {
+      refuse("{.arg {name}} must be numeric, with a value for each of the {rows} rows.")
+    }
+  }
+  if (NCOL(values$weights) > 1) refuse("{.arg weights} must be a vector.")
+}
+
+check_variables <- function(data) {
+  for (name in names(data)) {
+    value <- data[[name]]
+    if (is.complex(value) || (is.list(value) && !is.data.frame(value))) {
+      refuse("{.var {name}} is of type {typeof(value)}, which cannot be used in a model.")
+    }
+  }
+}
+
+check_frame <- function(frame, data) {
+  if (nrow(frame) == 0) {
+    empty <- names(Filter(function(value) all(is.na(value)), data))
+    refuse(c(
+      "No rows are left once {.arg subset} and missing values are applied.",
+      i = if (length(empty) > 0) "{.var {empty}} {?is/are} missing in every row."
+    ))
+  }
+  rows <- row.names(frame)
+  for (column in names(frame)) {
+    value <- frame[[column]]
+    name <- sub("^\\((weights|offset)\\)$", "\\1", column)
+    check_rows(is.na(value), name, "has a missing value, which `na.action` let through", rows)
+    check_finite(value, name, rows)
+    if (is_categorical(value)) check_level_count(value, name)
+  }
+  weights <- stats::model.weights(frame) %||% 1
+  check_rows(weights < 0, "weights", "must not be negative", rows)
+  if (all(weights == 0)) refuse("All {.arg weights} are zero, so no rows are left.")
+}
+
+check_finite <- function(value, name, rows) {
+  if (is.double(value)) check_rows(is.infinite(value), name, "must not be infinite", rows)
+}
+
+check_level_count <- function(value, name) {
+  distinct <- unique(value)
+  if (length(distinct) > max(10, length(value) / 2)) {
+    refuse(c(
+      "{.var {name}} has {length(distinct)} different labels in {length(value)} rows, such as
+       {.val {as.character(distinct[1:3])}}.",
+      i = "If it holds numbers that were read as text, convert it; if it is an id, leave it out."
+    ))
+  }
+}

@@ -1,0 +1,93 @@
+# What the benchmark scripts share: the data, the timers and the results files.
+
+library(bayesmlp)
+
+data_folder <- commandArgs(trailingOnly = TRUE)[1]
+
+data_file <- function(...) {
+  path <- file.path(data_folder, ...)
+  if (!file.exists(path)) stop("Cannot find ", path, "; see README.md for the data.", call. = FALSE)
+  path
+}
+
+uci_split <- function(name, split) {
+  data <- utils::read.csv(data_file("uci", paste0(name, ".csv")))
+  splits <- utils::read.csv(data_file("uci", paste0(name, "-test-rows.csv")))
+  test <- splits$row[splits$split == split]
+  list(train = data[-test, ], test = data[test, ])
+}
+
+# The peers do not standardise for themselves.
+standardised <- function(split) {
+  train <- scale(split$train)
+  test <- scale(split$test, attr(train, "scaled:center"), attr(train, "scaled:scale"))
+  list(train = data.frame(train), test = data.frame(test), scale = attr(train, "scaled:scale")[["y"]])
+}
+
+has_peer <- function(package) {
+  found <- requireNamespace(package, quietly = TRUE)
+  if (!found) message("Skipping ", package, ", which is not installed.")
+  found
+}
+
+# The value of `expression`, with its CPU seconds (over all threads) and elapsed seconds.
+timed <- function(expression) {
+  time <- system.time(value <- expression)
+  list(value = value, cpu = time[["user.self"]] + time[["sys.self"]], elapsed = time[["elapsed"]])
+}
+
+# Seconds for one call of each function. They take turns and the quickest round counts, so that
+# other load on the machine cannot favour one of them.
+seconds_each <- function(functions, rounds = 9, seconds = 0.05) {
+  time_calls <- function(f, calls) {
+    started <- Sys.time()
+    for (i in seq_len(calls)) f()
+    as.numeric(Sys.time() - started, units = "secs") / calls
+  }
+  calls <- vapply(functions, function(f) ceiling(seconds / min(time_calls(f, 1), time_calls(f, 1))), 1)
+  times <- replicate(rounds, mapply(time_calls, functions, calls))
+  apply(matrix(times, length(functions), dimnames = list(names(functions), NULL)), 1, min)
+}
+
+# Also records whether the fit warned, since a benchmark should not hide that.
+fit_noting_warnings <- function(...) {
+  warned <- FALSE
+  fit <- withCallingHandlers(bayesmlp(...), bayesmlp_warning = function(warning) {
+    warned <<- TRUE
+    invokeRestart("muffleWarning")
+  })
+  fit$warned <- warned
+  fit
+}
+
+rmse <- function(predicted, observed) {
+  sqrt(mean((predicted - observed)^2))
+}
+
+score_regression <- function(fit, test) {
+  bounds <- predict(fit, test, interval = "prediction", level = 0.9)
+  data.frame(
+    log_likelihood = mean(log_predictive(fit, test)), rmse = rmse(bounds[, "fit"], test$y),
+    coverage = mean(test$y >= bounds[, "lwr"] & test$y <= bounds[, "upr"]),
+    cpu = fit$time[["cpu"]], warned = fit$warned
+  )
+}
+
+# Runs `measure` on each row of `cases`, and rewrites the results file after each.
+record <- function(name, cases, measure) {
+  results <- NULL
+  for (i in seq_len(nrow(cases))) {
+    case <- cases[i, , drop = FALSE]
+    measured <- do.call(measure, case)
+    if (is.null(measured)) next
+    measured[] <- lapply(measured, function(column) if (is.double(column)) signif(column, 5) else column)
+    results <- rbind(results, data.frame(case, measured, row.names = NULL))
+    utils::write.csv(results, file.path("results", paste0(name, ".csv")), row.names = FALSE)
+  }
+  print(utils::tail(results, 40), digits = 4)
+  invisible(results)
+}
+
+cases <- function(...) {
+  expand.grid(..., stringsAsFactors = FALSE)
+}

@@ -1,0 +1,44 @@
+// Each coordinate's leapfrog step size, and how warm-up learns it.
+#pragma once
+
+#include "model/problem.h"
+
+namespace bayesmlp {
+
+// What warm-up learns about the step sizes.
+struct Metric {
+  double log_factor = 0;
+  Vector weight_corrections;  // by group: curvature measured, over curvature predicted
+  Vector scale_corrections;   // the same for the groups' log precisions
+};
+
+// After Neal (1996, appendix A.4), the error's curvature is predicted from the scales and the noise
+// but never from the weights, so that step sizes may change between moves without biasing the chain.
+class StepSizes {
+ public:
+  StepSizes(const Problem& problem, std::vector<int> moving_groups);
+
+  Metric first_guess() const;
+
+  // For a Posterior's position. `scale_speed` is 1, or 0 to leave the scales to the Gibbs steps.
+  const Vector& find(const Metric& metric, const Vector& precisions, const Likelihood& likelihood,
+                     double jitter, double scale_speed);
+
+  // At equilibrium a derivative's mean square is the mean second derivative. This compares those of
+  // a move with the last prediction; `rate` is their weight in the running mean.
+  void learn(const Vector& squared_derivatives, double rate, Metric& metric) const;
+
+ private:
+  void predict_curvatures(const Vector& precisions, const Likelihood& likelihood);
+
+  const Problem& problem_;
+  const std::vector<int> moving_;
+  const Vector group_sizes_;
+  const double rows_;
+  Vector input_squares_;     // each input's mean square
+  Vector curvatures_;        // by weight
+  Vector scale_curvatures_;  // by group
+  Vector sizes_;
+};
+
+}  // namespace bayesmlp

@@ -1,0 +1,74 @@
+// Bindings for the sampler.
+#include "inference/warmup.h"
+#include "r_convert.h"
+
+using namespace bayesmlp;
+using Rcpp::_;
+using Rcpp::as;
+
+namespace {
+
+Rcpp::List wrap_state(const ChainState& state) {
+  return Rcpp::List::create(
+      _["weights"] = state.parameters.weights, _["precisions"] = state.parameters.scales.precisions,
+      _["rates"] = state.parameters.scales.rates,
+      _["noise_precisions"] = state.parameters.likelihood.noise_precisions,
+      _["log_factor"] = state.metric.log_factor,
+      _["weight_corrections"] = state.metric.weight_corrections,
+      _["scale_corrections"] = state.metric.scale_corrections, _["steps"] = state.steps,
+      _["single_precision"] = state.precision == Precision::kSingle);
+}
+
+ChainState as_state(const Rcpp::List& state, const Problem& problem) {
+  const auto like = [&](const char* const name, const std::size_t size) {
+    return vector_of(state[name], size);
+  };
+  const std::size_t groups = problem.prior.shapes.size();
+  Likelihood likelihood = problem.likelihood;
+  likelihood.noise_precisions = like("noise_precisions", likelihood.noise_precisions.size());
+  return {{like("weights", problem.architecture.size()),
+           {like("precisions", groups), like("rates", problem.prior.pool_shapes.size())},
+           likelihood},
+          {as<double>(state["log_factor"]), like("weight_corrections", groups),
+           like("scale_corrections", groups)},
+          as<int>(state["steps"]),
+          as<bool>(state["single_precision"]) ? Precision::kSingle : Precision::kDouble};
+}
+
+}  // namespace
+
+// A task has a chain's `index` and, to carry it on in place of a warm-up, its `state`.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List core_sample(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks,
+                       const int cores, const Rcpp::Function& show) {
+  const Problem model = as_problem(problem);
+  const int warmup = settings["warmup"];
+  const int draws = settings["draws"];
+  const int steps = settings["steps"];
+  const int count = tasks.size();
+  std::vector<Random> streams;
+  std::vector<ChainState> states(count);
+  for (int c = 0; c < count; ++c) {
+    const Rcpp::List task = tasks[c];
+    streams.emplace_back(as<int>(settings["seed"]), as<int>(task["index"]), as<int>(settings["stage"]));
+    if (warmup == 0) states[c] = as_state(task["state"], model);
+  }
+
+  std::vector<Draws> results(count);
+  const double share = warmup / (static_cast<double>(warmup) + draws);
+  const auto run = [&](const int c) {
+    if (warmup > 0) states[c] = warm_up(model, warmup, steps, share, streams[c]);
+    results[c] = sample(model, draws, share, states[c], streams[c]);
+  };
+  run_tasks(count, cores, run, watcher_of(show));
+
+  Rcpp::List chains(count);
+  for (int c = 0; c < count; ++c) {
+    const Draws result = std::move(results[c]);
+    chains[c] = Rcpp::List::create(
+        _["weights"] = result.weights, _["precisions"] = result.precisions,
+        _["noise_precisions"] = result.noise_precisions, _["log_likelihoods"] = result.log_likelihoods,
+        _["acceptance"] = result.acceptance, _["state"] = wrap_state(states[c]));
+  }
+  return chains;
+}

@@ -1,0 +1,4 @@
+library(testthat)
+library(bayesmlp)
+
+test_check("bayesmlp")

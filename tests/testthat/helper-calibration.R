@@ -1,0 +1,96 @@
+# Geweke's (2004) joint test, on many short and independent runs.
+#
+# Each run starts at a draw from the prior, then alternates between new data given the parameters
+# and the sampler's moves given the data. If the sampler is exact, the parameters still follow the
+# prior at the end, however badly it mixes.
+
+# Written from the help pages, apart from the sampler's own code.
+draw_from_prior <- function(problem) {
+  prior <- problem$prior
+  learned <- function(values, shapes, rates) {
+    ifelse(shapes > 0, stats::rgamma(length(values), pmax(shapes, 1e-3), pmax(rates, 1e-300)), values)
+  }
+  rates <- learned(prior$rates, prior$pool_shapes, prior$pool_rates)
+  precisions <- learned(prior$precisions, prior$shapes, rates[prior$pool])
+  noise <- problem$noise
+  list(
+    weights = stats::rnorm(length(prior$group)) / sqrt(precisions[prior$group]),
+    precisions = precisions, rates = rates,
+    noise_precisions = learned(noise$precisions, rep(noise$shape, length(noise$precisions)), noise$rate)
+  )
+}
+
+draw_targets <- function(problem, state) {
+  link <- plain_link(problem$network, problem$x, state$weights) + problem$offsets
+  # A row of weight w stands for w observations; their mean is all that the weights depend on.
+  repeats <- problem$weights
+  link[] <- switch(problem$network$family,
+    gaussian = link + stats::rnorm(length(link)) / rep(sqrt(state$noise_precisions), each = nrow(link)),
+    categorical = t(apply(link, 1, function(o) stats::rmultinom(1, 1, exp(o - max(o))))),
+    stats::rbinom(length(link), repeats, stats::plogis(link)) / repeats
+  )
+  link
+}
+
+# Quantities that are uniform under the prior.
+uniform_scores <- function(problem, state) {
+  prior <- problem$prior
+  standard <- rowsum(state$weights^2 * state$precisions[prior$group], prior$group)
+  learned <- prior$shapes > 0
+  pooled <- prior$pool_shapes > 0
+  c(
+    weights = stats::pchisq(standard, tabulate(prior$group)),
+    precision = stats::pgamma(
+      state$precisions[learned], prior$shapes[learned], state$rates[prior$pool][learned]
+    ),
+    rate = stats::pgamma(state$rates[pooled], prior$pool_shapes[pooled], prior$pool_rates[pooled]),
+    noise = stats::pgamma(state$noise_precisions, problem$noise$shape, problem$noise$rate)
+  )
+}
+
+calibration_problem <- function(family, prior, hidden, outputs = 1, skip = FALSE, shape = 3) {
+  withr::local_seed(1)
+  network <- network_shape(3, hidden, outputs, family, "tanh", skip)
+  prior$shape <- shape
+  has_noise <- family_definition(new_family(family))$has_noise
+  list(
+    network = network, x = matrix(stats::rnorm(18), 6),
+    weights = if (family == "binomial") rep(c(1, 3), 3) else rep(1, 6),
+    offsets = matrix(stats::rnorm(6 * outputs, sd = 0.3), 6),
+    noise = list(shape = shape, rate = shape / 4, precisions = rep(4, outputs * has_noise)),
+    prior = prior_groups(prior, network, c("a", "b", "b"))
+  )
+}
+
+# The smallest p-value times the number of tests, and the acceptance rate. The sampler is given
+# `sampled`, which differs from `problem` only to show that the test can fail.
+joint_test <- function(problem, runs, single = TRUE, sampled = problem) {
+  withr::local_seed(2)
+  ones <- rep(1, length(problem$prior$shapes))
+  tuning <- list(
+    log_factor = log(0.25), weight_corrections = ones, scale_corrections = ones, steps = 8L,
+    single_precision = single
+  )
+  results <- sapply(seq_len(runs), function(run) {
+    state <- c(draw_from_prior(problem), tuning)
+    for (stage in 1:3) {
+      sampled$targets <- draw_targets(problem, state)
+      error <- function(state) {
+        sampled$noise[names(state)[-(1:3)]] <- state[-(1:3)]
+        sampled$noise$precisions <- state$noise_precisions
+        atan(core_gradient(sampled, state$weights, FALSE)$error / 6)
+      }
+      before <- error(state)
+      settings <- list(warmup = 0L, draws = 8L, steps = 0L, seed = run, stage = stage)
+      chain <- core_sample(sampled, settings, list(list(index = 1L, state = state)), 1L, identity)[[1]]
+      state <- chain$state
+    }
+    c(chain$acceptance, error(state) - before, uniform_scores(problem, state))
+  })
+  scores <- results[-(1:2), , drop = FALSE]
+  p <- c(
+    stats::t.test(results[2, ])$p.value,
+    apply(scores, 1, function(values) stats::ks.test(values, "punif")$p.value)
+  )
+  list(p = min(p) * length(p), acceptance = mean(results[1, ]))
+}

@@ -1,0 +1,74 @@
+# A slow, obvious network, and random cases on which to compare the engine with it.
+
+plain_activations <- list(
+  tanh = tanh, logistic = stats::plogis, softplus = function(a) -stats::plogis(-a, log.p = TRUE),
+  relu = function(a) pmax(a, 0), identity = identity
+)
+
+plain_link <- function(net, x, w = coef(net)) {
+  sizes <- c(net$hidden, net$outputs)
+  z <- x
+  for (layer in seq_along(sizes)) {
+    last <- layer == length(sizes)
+    sources <- cbind(1, z, if (last && net$skip) x)
+    count <- ncol(sources) * sizes[layer]
+    z <- sources %*% matrix(w[seq_len(count)], ncol(sources))
+    w <- w[-seq_len(count)]
+    if (!last) z[] <- plain_activations[[net$activation]](z)
+  }
+  z
+}
+
+plain_error <- function(case, w = coef(case$net)) {
+  o <- plain_link(case$net, case$x, w) + (case$offset %||% 0)
+  y <- case$y
+  each <- switch(case$net$family,
+    gaussian = (o - y)^2 / 2,
+    categorical = y * (log(rowSums(exp(o))) - o),
+    -y * stats::plogis(o, log.p = TRUE) - (1 - y) * stats::plogis(-o, log.p = TRUE)
+  )
+  sum((case$weights %||% 1) * each)
+}
+
+all_families <- names(family_definitions())
+
+random_case <- function(seed, family = all_families[seed %% length(all_families) + 1],
+                        rows = sample(c(1, 3, 8, 17, 70, 300), 1)) {
+  withr::local_seed(seed)
+  force(rows)
+  inputs <- sample(1:6, 1)
+  outputs <- switch(family, binomial = 1, categorical = sample(2:6, 1), sample(1:5, 1))
+  depth <- sample(0:3, 1)
+  net <- mlp_network(
+    inputs, if (depth == 0) 0 else sample(1:9, depth), outputs, family,
+    activation = sample(names(plain_activations), 1), skip = stats::runif(1) < 0.5
+  )
+  draw <- function(columns) matrix(stats::rnorm(rows * columns), rows)
+  y <- switch(family,
+    gaussian = draw(outputs),
+    categorical = diag(outputs)[sample(outputs, rows, TRUE), , drop = FALSE],
+    (draw(outputs) > 0) + 0
+  )
+  list(
+    net = net, x = draw(inputs), y = y,
+    weights = if (stats::runif(1) < 0.5) stats::rexp(rows),
+    offset = if (stats::runif(1) < 0.5) draw(outputs)
+  )
+}
+
+# Central differences of a function's values, a column per element of `at`.
+numerical_derivative <- function(f, at, step = 1e-6) {
+  sapply(seq_along(at), function(i) {
+    shift <- replace(numeric(length(at)), i, step)
+    unname(f(at + shift) - f(at - shift)) / (2 * step)
+  })
+}
+
+for_each_instruction_set <- function(check) {
+  sets <- core_instruction_sets()
+  withr::defer(core_use_instruction_set(sets[length(sets)]))
+  for (set in sets) {
+    core_use_instruction_set(set)
+    check()
+  }
+}

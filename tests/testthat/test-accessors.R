@@ -1,0 +1,45 @@
+data <- sine_data()
+
+test_that("the log-likelihood is that of one draw, and matches the sampler's own record", {
+  fit <- quick_fit(y ~ x, data, weights = rep(1:2, 40))
+  mean <- predict(fit, summary = FALSE)[5, ]
+  noise <- fit$sigma[5] * fit$scaling$link$scale
+  expected <- sum(rep(1:2, 40) * dnorm(data$y, mean, noise, log = TRUE))
+  expect_equal(c(logLik(fit, which = 5)), expected)
+  expect_equal(fit$chains$log_likelihood[5], expected)
+})
+
+test_that("update() changes the formula and the arguments", {
+  quick <- quick_methods$mcmc
+  frequencies <- rep(1:2, 40)
+  fit <- bayesmlp(y ~ x, data, hidden = 0, method = quick, weights = frequencies, seed = 1)
+  expect_same_fit(
+    update(fit, . ~ . + z, seed = 2),
+    bayesmlp(y ~ x + z, data, hidden = 0, method = quick, weights = frequencies, seed = 2)
+  )
+  expect_identical(update(fit, hidden = 3, evaluate = FALSE)$hidden, 3)
+})
+
+test_that("the formula and x/y interfaces give the same fit", {
+  x <- as.matrix(data[c("x", "z")])
+  fit <- quick_fit(y ~ x + z, data)
+  expect_same_fit(quick_fit(x, data$y), fit)
+  expect_same_fit(quick_fit(x = data[c("x", "z")], y = data$y), fit)
+  unnamed <- quick_fit(unname(x), y = data$y)
+  expect_equal(predict(unnamed, unname(x)), predict(fit, data))
+  expect_equal(log_predictive(unnamed, unname(x), y = data$y), log_predictive(fit, data))
+  expect_error(log_predictive(unnamed, x), "`y`")
+})
+
+test_that("the summary has the model, the noise, the scales and a verdict, but no weights", {
+  fit <- quick_fit(y ~ x + z, data, hidden = 30)
+  result <- summary(fit)
+  expect_equal(result$noise$estimate, median(fit$sigma) * sd(data$y))
+  expect_gt(result$scales["input[x]", "estimate"], result$scales["input[z]", "estimate"])
+  text <- capture.output(result)
+  expect_lt(length(text), 40)
+  for (part in c("2-30-1", "sigma", "input\\[x\\]", "R-hat", "log-likelihood", "Convergence:")) {
+    expect_match(text, part, all = FALSE)
+  }
+  expect_output(print(fit), "Convergence:")
+})

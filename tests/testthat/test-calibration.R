@@ -1,0 +1,60 @@
+# The full form takes some minutes: set BAYESMLP_SLOW_TESTS=true.
+runs <- if (slow_tests()) 10000 else 400
+
+problems <- list(
+  "gaussian, ARD" = calibration_problem("gaussian", prior_normal(), 8),
+  "two outputs, two layers, skips" =
+    calibration_problem("gaussian", prior_normal(ard = FALSE), c(3, 4), 2, skip = TRUE),
+  "binomial, isotropic" = calibration_problem("binomial", prior_isotropic(), 3),
+  "multilabel, no hidden layer" = calibration_problem("multilabel", prior_normal(), 0, 4),
+  "categorical, a fixed scale" =
+    calibration_problem("categorical", prior_normal(scales = c(output = 3), fixed = "output"), 4, 3),
+  "the default, heavy-tailed hyperpriors" = calibration_problem("gaussian", prior_normal(), 8, shape = 0.5)
+)
+
+for (name in names(problems)) {
+  test_that(paste("the sampler leaves the joint distribution alone:", name), {
+    result <- joint_test(problems[[name]], runs)
+    expect_gt(result$p, 0.001)
+    # A sampler that never moved would pass too.
+    expect_gt(result$acceptance, 0.3)
+  })
+}
+
+test_that("so does its double-precision path", {
+  expect_gt(joint_test(problems[[1]], runs, single = FALSE)$p, 0.001)
+})
+
+test_that("the test fails when a Gibbs step is wrong", {
+  # Each is the slip of counting two values too many in one gamma conditional.
+  wrong_noise <- wrong_rate <- problem <- problems[[1]]
+  wrong_noise$noise$shape <- problem$noise$shape + 1
+  wrong_rate$prior$pool_shapes <- problem$prior$pool_shapes + (problem$prior$pool_shapes > 0)
+  expect_lt(joint_test(problem, runs, sampled = wrong_noise)$p, 0.001)
+  expect_lt(joint_test(problem, runs, sampled = wrong_rate)$p, 0.001)
+})
+
+test_that("whole fits, warm-up included, pass simulation-based calibration", {
+  skip_if_not(slow_tests(), "a slow test")
+  problem <- calibration_problem("gaussian", prior_normal(), 8)
+  prior <- prior_normal()
+  prior$shape <- 3
+  problem$prior <- prior_groups(prior, problem$network)
+  problem$noise <- noise_prior(new_family("gaussian"), list(link = no_scaling(1)))
+  withr::local_seed(3)
+  ranks <- replicate(1000, {
+    truth <- draw_from_prior(problem)
+    fit <- quick_fit(
+      problem$x, c(draw_targets(problem, truth) - problem$offsets),
+      hidden = 8, prior = prior, standardize = FALSE, seed = NULL,
+      method = method_mcmc(chains = 1, warmup = 50, draws = 19, steps = 360)
+    )
+    c(
+      sum(predict(fit, rbind(1:3 / 2), summary = FALSE) <
+            c(plain_link(problem$network, rbind(1:3 / 2), truth$weights))),
+      sum(fit$sigma^-2 < truth$noise_precisions), rowSums(fit$precisions < truth$precisions)
+    )
+  })
+  p <- apply(ranks, 1, function(rank) chisq.test(tabulate(rank + 1, 20))$p.value)
+  expect_gt(min(p) * length(p), 0.001)
+})

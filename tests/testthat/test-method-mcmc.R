@@ -1,0 +1,75 @@
+data <- sine_data()
+
+test_that("with no hidden layer and fixed scales, draws follow the closed form", {
+  fit <- bayesmlp(
+    y ~ x + z, data,
+    hidden = 0, family = family_gaussian(sigma = 2), prior = prior_isotropic(30),
+    method = method_mcmc(draws = 2500), standardize = FALSE, seed = 1
+  )
+  exact <- linear_posterior(as.matrix(data[1:2]), data$y, 30, 2)
+  whitened <- solve(t(chol(exact$covariance)), fit$parameters - exact$mean)
+  # Four standard errors, at an effective sample of half the draws.
+  expect_lt(max(abs(rowMeans(whitened))), 4 / sqrt(5000))
+  expect_lt(max(abs(cov(t(whitened)) - diag(3))), 4 * sqrt(2 / 5000))
+})
+
+test_that("an easy problem at the defaults is fitted well, and in silence", {
+  expect_silent(fit <- bayesmlp(y ~ x + z, data, seed = 1))
+  test <- sine_data(1000, seed = 2)
+  bounds <- predict(fit, test, interval = "prediction", level = 0.9)
+  expect_lt(sqrt(mean((bounds[, "fit"] - sin(2 * test$x))^2)), 0.1)
+  expect_lt(abs(mean(test$y > bounds[, "lwr"] & test$y < bounds[, "upr"]) - 0.9), 0.05)
+})
+
+test_that("chains that disagree bring a warning with advice", {
+  expect_warning(
+    fit <- bayesmlp(y ~ x, data, method = method_mcmc(warmup = 2, draws = 20, steps = 3), seed = 1),
+    "Run longer", class = "bayesmlp_convergence"
+  )
+  expect_output(print(fit), "disagree")
+})
+
+test_that("warm-up turns to double precision when single is too coarse", {
+  single <- function(shift) {
+    fit <- quick_fit(
+      data["x"], data$x + shift, hidden = 0, family = family_gaussian(1e-3), standardize = FALSE,
+      prior = prior_isotropic(1e-12), method = method_mcmc()
+    )
+    fit$chains$states[[1]]$single_precision
+  }
+  expect_true(single(0))
+  expect_false(single(1e5))
+})
+
+test_that("the progress bar shows the time left", {
+  withr::local_options(cli.progress_show_after = 0, cli.dynamic = FALSE)
+  core <- function(problem, settings, tasks, cores, show) {
+    show(0.25)
+    cli::cli_progress_update(set = 500, force = TRUE, .envir = parent.frame())
+  }
+  shown <- capture_messages(run_tasks(core, NULL, NULL, NULL, run_options(1, TRUE), "Sampling"))
+  expect_match(shown, "50%.*time left", all = FALSE)
+})
+
+test_that("Ctrl-C stops a fit and its threads", {
+  skip_if_not_installed("callr")
+  skip_on_cran()
+  skip_if_not(dir.exists("/proc/self/task"))
+  ready <- withr::local_tempfile()
+  child <- callr::r_bg(function(ready) {
+    threads <- function() length(dir("/proc/self/task"))
+    # The fit would take hours, so only an interrupt can end it.
+    endless <- bayesmlp::method_mcmc(steps = 1e8)
+    before <- threads()
+    tryCatch({
+      file.create(ready)
+      bayesmlp::bayesmlp(dist ~ speed, datasets::cars, method = endless)
+    }, interrupt = function(condition) threads() - before)
+  }, list(ready))
+  withr::defer(child$kill())
+  while (!file.exists(ready) && child$is_alive()) Sys.sleep(0.1)
+  Sys.sleep(1)
+  child$interrupt()
+  child$wait(30000)
+  expect_identical(child$get_result(), 0L)
+})

@@ -1,0 +1,101 @@
+data <- sine_data()
+fit <- quick_fit(y ~ x + z, data)
+draws <- predict(fit, data[1:6, ], summary = FALSE)
+noise <- c(fit$sigma) * sd(data$y)
+
+test_that("means, standard errors and confidence intervals summarise the draws", {
+  expect_identical(dim(draws), c(80L, 6L))
+  result <- predict(fit, data[1:6, ], interval = "confidence", level = 0.8, se.fit = TRUE)
+  expect_equal(result$fit[, "fit"], colMeans(draws))
+  expect_equal(unname(result$fit[, -1]), unname(t(apply(draws, 2, quantile, c(0.1, 0.9)))))
+  expect_equal(result$se.fit, apply(draws, 2, sd) * sqrt(79 / 80))
+  expect_equal(result$residual.scale, mean(noise))
+})
+
+test_that("prediction intervals and densities are those of the mixture over draws", {
+  bounds <- predict(fit, data[1:6, ], interval = "prediction", level = 0.9)
+  expect_identical(colnames(bounds), c("fit", "lwr", "upr"))
+  for (i in 1:6) {
+    expect_equal(mean(pnorm(bounds[i, "lwr"], draws[, i], noise)), 0.05)
+    expect_equal(mean(pnorm(bounds[i, "upr"], draws[, i], noise)), 0.95)
+    expect_equal(log_predictive(fit, data[i, ])[[1]], log(mean(dnorm(data$y[i], draws[, i], noise))))
+  }
+})
+
+test_that("blocks do not change the result", {
+  many <- data[rep(1:6, 5000), ]
+  expect_equal(unname(predict(fit, many)), unname(rep(colMeans(draws), 5000)))
+})
+
+test_that("hidden values are those of one network", {
+  w <- coef(fit, which = 3)
+  expected <- tanh(cbind(1, scale(data[c("x", "z")])) %*% matrix(w[1:15], 3))
+  expect_equal(predict(fit, type = "hidden", which = 3), expected, ignore_attr = TRUE)
+})
+
+test_that("several outputs come back with their names", {
+  fit <- quick_fit(cbind(y, big = 1000 * z) ~ x, data)
+  expect_identical(colnames(predict(fit)), c("y", "big"))
+  bounds <- predict(fit, data[1, ], interval = "prediction")
+  expect_identical(dimnames(bounds), list("1", c("fit", "lwr", "upr"), c("y", "big")))
+  draws <- predict(fit, data[1, ], summary = FALSE)
+  expect_identical(dim(draws), c(80L, 1L, 2L))
+  noise <- fit$sigma * c(sd(data$y), sd(1000 * data$z))
+  expect_equal(mean(pnorm(bounds[1, "upr", "big"], draws[, 1, 2], noise[2, ])), 0.975)
+  joint <- dnorm(data$y[1], draws[, 1, 1], noise[1, ]) *
+    dnorm(1000 * data$z[1], draws[, 1, 2], noise[2, ])
+  expect_equal(log_predictive(fit, data[1, ])[[1]], log(mean(joint)))
+  expect_equal(residuals(fit) + fitted(fit), cbind(data$y, 1000 * data$z), ignore_attr = TRUE)
+})
+
+test_that("classes have probabilities, labels and densities that agree", {
+  fit <- quick_fit(Species ~ ., iris)
+  p <- predict(fit)
+  expect_identical(colnames(p), levels(iris$Species))
+  expect_equal(unname(rowSums(p)), rep(1, 150))
+  expect_gt(mean(predict(fit, type = "class") == iris$Species), 0.95)
+  expect_equal(unname(log_predictive(fit)), log(p[cbind(1:150, iris$Species)]))
+  expect_identical(dim(predict(fit, iris[1:2, ], interval = "confidence")), c(2L, 3L, 3L))
+  expect_error(predict(fit, interval = "prediction"), "confidence")
+})
+
+test_that("counts of successes agree with glm()", {
+  formula <- cbind(ncases, ncontrols) ~ as.integer(agegp)
+  fit <- quick_fit(formula, esoph, family = binomial, hidden = 0)
+  peer <- glm(formula, binomial, esoph)
+  expect_equal(predict(fit), fitted(peer), tolerance = 0.03)
+  expect_equal(c(logLik(fit)), c(logLik(peer)), tolerance = 0.03)
+  expect_equal(rowSums(simulate(fit, seed = 1)$sim_1), esoph$ncases + esoph$ncontrols)
+})
+
+test_that("multilabel outputs are separate sigmoids", {
+  fit <- quick_fit(cbind(right = x > 0, up = z > 0) ~ x + z, data, family = "multilabel")
+  labels <- predict(fit, type = "class")
+  expect_gt(mean((labels$right == 1) == (data$x > 0) & (labels$up == 1) == (data$z > 0)), 0.95)
+  expect_equal(
+    predict(fit, summary = FALSE), plogis(predict(fit, type = "link", summary = FALSE))
+  )
+  expect_identical(colnames(simulate(fit, seed = 1)$sim_1), c("right", "up"))
+})
+
+test_that("simulations follow the predictive distribution and respect the seed", {
+  withr::local_seed(1)
+  before <- .Random.seed
+  simulated <- simulate(fit, 4000, seed = 2, newdata = data[1:6, ])
+  expect_identical(.Random.seed, before)
+  expect_identical(simulated, simulate(fit, 4000, seed = 2, newdata = data[1:6, ]))
+  bounds <- predict(fit, data[1:6, ], interval = "prediction", level = 0.8)
+  expect_equal(mean(simulated > bounds[, "lwr"] & simulated < bounds[, "upr"]), 0.8, tolerance = 0.02)
+
+  classes <- quick_fit(Species ~ Sepal.Width, iris)
+  labels <- unlist(simulate(classes, 4000, seed = 1, newdata = iris[1, ]))
+  expect_lt(max(abs(table(labels) / 4000 - c(predict(classes, iris[1, ])))), 0.03)
+})
+
+test_that("requests that make no sense are refused", {
+  expect_error(predict(fit, type = "class"), "no classes")
+  expect_error(predict(fit, summary = FALSE, interval = "confidence"), "draws")
+  expect_error(predict(fit, level = 95), "`level`")
+  expect_error(predict(fit, which = 2), "hidden")
+  expect_error(coef(fit, which = 81), "80 networks")
+})
