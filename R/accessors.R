@@ -48,7 +48,8 @@ network_index <- function(fit, which) {
 #' @export
 sigma.bayesmlp <- function(object, ...) {
   rlang::check_dots_empty()
-  if (length(check_fit(object)$sigma) == 0) {
+  require_density(check_fit(object))
+  if (length(object$sigma) == 0) {
     refuse("The {object$family$name} family has no constant noise scale.")
   }
   values <- rowMeans(object$sigma) * object$scaling$link$scale
@@ -97,14 +98,15 @@ terms.bayesmlp <- function(x, ...) {
 #' @export
 logLik.bayesmlp <- function(object, which = NULL, ...) {
   rlang::check_dots_empty()
-  index <- network_index(check_fit(object), which)
+  require_density(check_fit(object))
+  index <- network_index(object, which)
   rows <- object$rows
   mixture <- mixture_source(object, 1L, components = index, outputs = network_outputs)(rows)
   densities <- family_definition(object$family)$log_density(mixture, rows$observed)
   learned_noise <- if (is.null(object$family$sigma)) NROW(object$sigma) else 0
   structure(
     sum(rows$weights * densities),
-    df = sum(object$parameters[, index] != 0) + learned_noise, nobs = nobs(object), class = "logLik"
+    df = nrow(object$parameters) - NROW(object$pruned[[index]]) + learned_noise, nobs = nobs(object), class = "logLik"
   )
 }
 

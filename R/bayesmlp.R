@@ -27,8 +27,9 @@
 #' @param hidden (integer vector) Units in each hidden layer, such as `50` or `c(20, 8)`; `0` gives
 #'   a generalised linear model. `NULL` is the method's default.
 #' @param family (string or family) See [families]. `NULL` infers it from the response.
-#' @param prior (prior) See [priors]. `NULL` is `prior_normal()`.
-#' @param method (string or method) `"mcmc"`, or a [method_mcmc()] object.
+#' @param prior (prior) See [priors]. `NULL` is `prior_normal()`; `"map"` takes none.
+#' @param method (string or method) `"mcmc"`, `"laplace"` or `"map"`, or an object from
+#'   [method_mcmc()], [method_laplace()] or [method_map()].
 #' @param activation (string) `"tanh"`, `"logistic"`, `"softplus"`, `"relu"` or `"identity"`.
 #' @param skip (flag) Whether inputs also connect directly to the outputs.
 #' @param weights (numeric vector) Frequencies: a weight of 3 is the row three times. This differs

@@ -14,8 +14,9 @@
 #' A `cbind()` of binary columns, or of two columns of counts, could mean several things, so it
 #' needs `family`. Classes with no training rows get no output.
 #'
-#' Each output's noise precision has a gamma prior with shape 1/2 and mean 10,000 on the
-#' standardised scale, which is vague for any noise above a hundredth of the response's spread.
+#' Each output's noise precision has a gamma prior with shape 1/2 and rate 0.002, on the
+#' standardised scale. With n rows, the estimated noise therefore stays above about 0.06 / sqrt(n)
+#' of the response's standard deviation. For more precise data than that, fix `sigma`.
 #'
 #' @param sigma (numeric) The noise's standard deviation in the response's units, once or for each
 #'   output. `NULL` learns it.
@@ -87,11 +88,14 @@ infer_family <- function(y, name) {
   new_family(if (length(unique(y)) <= 2) "binomial" else "categorical")
 }
 
+# Against a sum of squares it counts as 0.004, which stops a network from fitting ever finer detail.
+noise_rate <- 0.002
+
 # Shape zero marks a fixed precision.
 noise_prior <- function(family, scaling) {
   scale <- if (family_definition(family)$has_noise) scaling$link$scale else numeric()
   if (is.null(family$sigma)) {
-    return(list(shape = 0.5, rate = as.numeric(Sys.getenv("nb", 0.002)), precisions = rep(10, length(scale))))
+    return(list(shape = 0.5, rate = noise_rate, precisions = rep(10, length(scale))))
   }
   if (!length(family$sigma) %in% c(1, length(scale))) {
     refuse("{.arg sigma} must have one value, or one for each of the {length(scale)} output{?s}.")

@@ -87,7 +87,7 @@ fit_mcmc <- function(fit, run) {
     warmup = method$warmup, draws = method$draws, steps = method$steps %||% 0L, seed = fit$seed,
     stage = 0L
   )
-  tasks <- lapply(seq_len(method$chains), function(index) list(index = index))
+  tasks <- numbered_tasks(method$chains)
   chains <- run_tasks(core_sample, core_problem(fit), settings, tasks, run, "Sampling")
   with_chains(fit, chains, run)
 }
@@ -104,16 +104,14 @@ check_draw_memory <- function(fit, draws) {
 # Stores the chains' draws, one chain after another, and judges them.
 with_chains <- function(fit, chains, run) {
   total <- fit$method$chains * fit$method$draws
-  gather <- function(name) matrix(unlist(lapply(chains, `[[`, name)), ncol = total)
-  fit$parameters <- gather("weights")
-  fit$precisions <- gather("precisions")
-  fit$sigma <- 1 / sqrt(gather("noise_precisions"))
+  fit <- with_networks(fit, chains)
+  fit$precisions <- matrix(field_of(chains, "precisions"), ncol = total)
   fit$default_network <- total
   # The core leaves out the log-likelihood's constant terms, which one draw reveals.
-  relative <- c(gather("log_likelihoods"))
+  relative <- field_of(chains, "log_likelihoods")
   fit$chains <- list(
     log_likelihood = relative - relative[total] + c(logLik(fit)),
-    acceptance = vapply(chains, `[[`, 1, "acceptance"), states = lapply(chains, `[[`, "state")
+    acceptance = field_of(chains, "acceptance"), states = lapply(chains, `[[`, "state")
   )
   fit$chains$diagnostics <- diagnose_chains(fit, run$cores)
   warn_if_unreliable(fit)

@@ -13,9 +13,12 @@ new_method <- function(name, ...) {
 #   describe(fit)            one line for print()
 #   verdict(fit)             whether the fit can be trusted, in words
 #   details(fit), print_details(details, digits)  its own part of summary()
+# Methods that stop at a mode also have:
+#   penalty(fit, index)      a mode's `weight_precisions` and `noise_precisions`
+#   with_modes(fit, results, run)  the fit, once pruning or retraining has moved its modes
 # `samples` says whether its networks are draws from the posterior.
 method_definitions <- function() {
-  list(mcmc = mcmc_definition())
+  list(mcmc = mcmc_definition(), laplace = laplace_definition(), map = map_definition())
 }
 
 method_definition <- function(method) {
@@ -33,7 +36,30 @@ as_method <- function(method) {
 
 #' @export
 print.bayesmlp_method <- function(x, ...) {
-  settings <- vapply(x[-1], function(value) rlang::as_label(value), "")
+  settings <- vapply(x[-1], function(value) {
+    if (is.list(value)) value$name else rlang::as_label(if (is.integer(value)) value + 0 else value)
+  }, "")
   cat("method_", x$name, "(", paste(names(settings), "=", settings, collapse = ", "), ")\n", sep = "")
   invisible(x)
+}
+
+# Stores the networks that the core returned, task after task.
+with_networks <- function(fit, results) {
+  fit$parameters <- matrix(field_of(results, "weights"), parameter_count(fit$network))
+  fit$sigma <- 1 / sqrt(matrix(field_of(results, "noise_precisions"), ncol = ncol(fit$parameters)))
+  fit
+}
+
+field_of <- function(results, name) {
+  unlist(lapply(results, `[[`, name))
+}
+
+numbered_tasks <- function(count) {
+  lapply(seq_len(count), function(index) list(index = index))
+}
+
+require_method <- function(fit, methods, what) {
+  if (!fit$method$name %in% methods) {
+    refuse("{what} needs a fit with {.arg method} {.or {.val {methods}}}, not {.val {fit$method$name}}.")
+  }
 }

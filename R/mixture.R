@@ -65,6 +65,10 @@ draw_count <- function(fit) {
   method_definition(fit$method)$draw_count(fit)
 }
 
+select_components <- function(mixture, index) {
+  list(mean = mixture$mean[, , index, drop = FALSE], sigma = mixture$sigma[, index, drop = FALSE])
+}
+
 # Shaped like the means; 0 for points.
 output_variances <- function(mixture) {
   if (is.null(mixture$covariance)) {

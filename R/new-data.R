@@ -16,7 +16,7 @@ read_rows <- function(fit, newdata, offset = NULL, y = NULL, response = FALSE) {
   for (name in names(frame)) check_finite(frame[[name]], name, labels)
 
   offsets <- Filter(Negate(is.null), list(
-    stats::model.offset(frame), offset_argument(design, newdata, offset)
+    stats::model.offset(frame), row_argument(design, "offset", newdata, offset)
   ))
   rows <- list(
     frame = code_factors(predictor_columns(frame, terms), design$levels), data = data,
@@ -61,10 +61,7 @@ as_new_frame <- function(newdata, design) {
 # The columns of `newdata` that hold the named variables, each in its training form.
 conform_variables <- function(newdata, design, named) {
   needed <- intersect(named, names(design$prototypes))
-  absent <- setdiff(needed, names(newdata))
-  if (length(absent) > 0) {
-    refuse("{.arg newdata} lacks the column{?s} {.var {absent}}.")
-  }
+  require_columns(newdata, needed)
   check_variable_names(names(newdata)[names(newdata) %in% needed])
   data <- newdata[needed]
   data[needed] <- Map(conform_variable, data, design$prototypes[needed], needed)
@@ -114,20 +111,23 @@ match_columns <- function(value, expected, name) {
   value[, expected, drop = FALSE]
 }
 
-offset_argument <- function(design, newdata, offset) {
-  if (!is.null(offset)) {
-    check_extras(list(offset = offset), nrow(newdata))
-    return(offset)
+# The "offset" or "weights" of new rows: as `given`, or else from the columns that gave them before.
+row_argument <- function(design, name, newdata, given) {
+  expression <- design$row_expressions[[name]]
+  if (is.null(given) && !is.null(expression)) {
+    require_columns(newdata, all.vars(expression))
+    given <- eval(expression, newdata, environment(design$terms))
   }
-  expression <- design$row_expressions$offset
-  if (!is.null(expression)) {
-    data <- conform_variables(newdata, design, all.vars(expression))
-    return(eval(expression, data, environment(design$terms)))
+  if (is.null(given) && name %in% design$arguments) {
+    refuse("The model was fitted with {.arg {name}}, so give {.arg {name}} for the new rows too.")
   }
-  if (design$has_offset_argument) {
-    refuse("The model was fitted with an offset, so give {.arg offset} for {.arg newdata} too.")
-  }
-  NULL
+  check_extras(stats::setNames(list(given), name), nrow(newdata))
+  given
+}
+
+require_columns <- function(newdata, needed) {
+  absent <- setdiff(needed, names(newdata))
+  if (length(absent) > 0) refuse("{.arg newdata} lacks the column{?s} {.var {absent}}.")
 }
 
 read_observed <- function(fit, newdata, y, labels) {

@@ -15,7 +15,7 @@ plot_fit <- function(fit, level, ...) {
 
 # The intervals that the fit can give, widest first.
 available_intervals <- function(fit) {
-  c(if (!has_classes(fit)) "prediction", "confidence")
+  if (has_uncertainty(fit)) c(if (!has_classes(fit)) "prediction", "confidence")
 }
 
 plot_curve <- function(fit, input, level) {

@@ -4,10 +4,14 @@
 #' | --- | --- |
 #' | `"fit"` | With one input, the fit and its bands. With two numeric inputs and classes, the probability surface. Otherwise, observed against predicted. |
 #' | `"trace"` | MCMC: each chain's log-likelihood, noise and some predictions. |
+#' | `"cv"` | MAP: held-out loss against the decay. |
+#' | `"spectrum"` | Laplace and MAP: the eigenvalues of the exact and outer-product Hessians. |
+#' | `"network"` | One network, with its weights' signs and sizes. |
 #'
 #' @param x (bayesmlp) A fitted model.
 #' @param type (string) The view; see above.
 #' @param level (number) The probability of bands and intervals.
+#' @param which (integer) For the spectrum and the network, which draw or mode.
 #' @param ... Must be empty.
 #' @return A ggplot, which you can add to.
 #' @examples
@@ -15,11 +19,13 @@
 #' plot(fit)
 #' plot(fit, type = "trace")
 #' @export
-plot.bayesmlp <- function(x, type = "fit", level = 0.95, ...) {
+plot.bayesmlp <- function(x, type = "fit", level = 0.95, which = NULL, ...) {
   rlang::check_dots_empty()
-  views <- list(fit = plot_fit, trace = plot_trace)
+  views <- list(
+    fit = plot_fit, trace = plot_trace, cv = plot_cv, spectrum = plot_spectrum, network = plot_network
+  )
   view <- views[[check_choice(type, names(views))]]
-  view(check_fit(x), level = check_level(level)) + plot_theme()
+  view(check_fit(x), level = check_level(level), which = which) + plot_theme()
 }
 
 plot_theme <- function() {
@@ -28,23 +34,15 @@ plot_theme <- function() {
 }
 
 accent <- "#1F5FA8"
+contrast <- "#D9730D"
 
 percent <- function(level) {
   paste0(format(100 * level), "%")
 }
 
-require_method <- function(fit, methods, what) {
-  if (!fit$method$name %in% methods) {
-    refuse("{what} needs a fit with {.arg method} {.or {.val {methods}}}, not {.val {fit$method$name}}.")
-  }
-}
-
 # A long data frame of predictions: `row`, `output`, `fit`, and with an interval `lwr` and `upr`.
-long_predictions <- function(fit, rows, interval, level) {
-  request <- list(
-    type = "response", interval = interval, level = level, se = FALSE,
-    cores = getOption("mc.cores", 2L)
-  )
+long_predictions <- function(fit, rows, interval, level, cores = getOption("mc.cores", 2L)) {
+  request <- list(type = "response", interval = interval, level = level, se = FALSE, cores = cores)
   values <- summarise_rows(fit, rows, request)
   shape <- dim(values)
   outputs <- fit$response$means

@@ -71,6 +71,7 @@ check_request <- function(fit, request) {
   if (request$type %in% c("class", "hidden") && any(uncertainty)) {
     refuse("{.code type = \"{request$type}\"} has no intervals, standard errors or draws.")
   }
+  if (any(uncertainty)) require_uncertainty(fit)
   if (request$type == "class" && is.null(definition$classify)) {
     refuse("The {fit$family$name} family has no classes. Use {.code type = \"response\"}.")
   }

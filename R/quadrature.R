@@ -14,11 +14,9 @@ as_points <- function(mixture) {
   points <- lapply(seq_len(shape[3]), function(s) {
     c(mixture$mean[, , s]) + tcrossprod(matrix(root[, , , s], ncol = shape[2]), normals)
   })
-  parent <- rep(seq_len(shape[3]), each = count)
-  list(
-    mean = array(unlist(points), c(shape[1:2], length(parent))),
-    sigma = mixture$sigma[, parent, drop = FALSE]
-  )
+  result <- select_components(mixture, rep(seq_len(shape[3]), each = count))
+  result$mean[] <- unlist(points)
+  result
 }
 
 # count x dimensions standard normal points, in antithetic pairs. Each margin is an even grid of

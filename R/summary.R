@@ -62,7 +62,9 @@ describe_fit <- function(fit) {
   c(
     Formula = shorten(deparse(formula(fit), nlines = 3)),
     Family = shorten(c(fit$family$name, if (!is.null(classes)) paste0("(", toString(classes), ")"))),
-    Network = format_network(fit$network),
+    Network = paste0(
+      format_network(fit$network), if (!is.null(fit$pruned)) paste(",", nrow(fit$pruned[[1]]), "pruned")
+    ),
     Prior = if (!is.null(fit$prior)) format(fit$prior),
     Method = method_definition(fit$method)$describe(fit),
     Rows = paste0(

@@ -20,20 +20,19 @@ read_training_data <- function(source, extras, na_action) {
   check_frame(frame, data)
   terms <- attr(frame, "terms")
   row_expressions <- lapply(extras[c("weights", "offset")], expression_in, data = mask)
-  offset_columns <- mask[setdiff(all.vars(row_expressions$offset), names(data))]
-  data[names(offset_columns)] <- offset_columns
   environment(terms) <- portable_environment(c(terms, row_expressions), home, c(names(mask), names(data)))
 
   design <- list(
     terms = terms, interface = source$interface, response_name = names(frame)[1],
     prototypes = lapply(data, variable_prototype), row_expressions = row_expressions,
-    has_offset_argument = !is.null(values$offset)
+    arguments = names(Filter(Negate(is.null), values)), source_rows = nrow(data)
   )
   predictors <- predictor_columns(frame, terms)
   design$levels <- lapply(Filter(is_categorical, predictors), function(x) levels(factor(x)))
   rows <- list(
     frame = code_factors(predictors, design$levels),
-    data = data[frame[["(index)"]], , drop = FALSE],
+    data = data[frame[["(index)"]], intersect(all.vars(terms[[3]]), names(data)), drop = FALSE],
+    index = frame[["(index)"]],
     weights = as.numeric(stats::model.weights(frame) %||% rep(1, nrow(frame))),
     offset = stats::model.offset(frame)
   )

@@ -36,9 +36,10 @@ a generalised linear model. \code{NULL} is the method's default.}
 
 \item{family}{(string or family) See \link{families}. \code{NULL} infers it from the response.}
 
-\item{prior}{(prior) See \link{priors}. \code{NULL} is \code{prior_normal()}.}
+\item{prior}{(prior) See \link{priors}. \code{NULL} is \code{prior_normal()}; \code{"map"} takes none.}
 
-\item{method}{(string or method) \code{"mcmc"}, or a \code{\link[=method_mcmc]{method_mcmc()}} object.}
+\item{method}{(string or method) \code{"mcmc"}, \code{"laplace"} or \code{"map"}, or an object from
+\code{\link[=method_mcmc]{method_mcmc()}}, \code{\link[=method_laplace]{method_laplace()}} or \code{\link[=method_map]{method_map()}}.}
 
 \item{activation}{(string) \code{"tanh"}, \code{"logistic"}, \code{"softplus"}, \code{"relu"} or \code{"identity"}.}
 

@@ -4,7 +4,7 @@
 \alias{plot.bayesmlp}
 \title{Plot a fitted model}
 \usage{
-\method{plot}{bayesmlp}(x, type = "fit", level = 0.95, ...)
+\method{plot}{bayesmlp}(x, type = "fit", level = 0.95, which = NULL, ...)
 }
 \arguments{
 \item{x}{(bayesmlp) A fitted model.}
@@ -12,6 +12,8 @@
 \item{type}{(string) The view; see above.}
 
 \item{level}{(number) The probability of bands and intervals.}
+
+\item{which}{(integer) For the spectrum and the network, which draw or mode.}
 
 \item{...}{Must be empty.}
 }
@@ -23,6 +25,9 @@ A ggplot, which you can add to.
    \code{type} \tab Shows \cr
    \code{"fit"} \tab With one input, the fit and its bands. With two numeric inputs and classes, the probability surface. Otherwise, observed against predicted. \cr
    \code{"trace"} \tab MCMC: each chain's log-likelihood, noise and some predictions. \cr
+   \code{"cv"} \tab MAP: held-out loss against the decay. \cr
+   \code{"spectrum"} \tab Laplace and MAP: the eigenvalues of the exact and outer-product Hessians. \cr
+   \code{"network"} \tab One network, with its weights' signs and sizes. \cr
 }
 }
 \examples{

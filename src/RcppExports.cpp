@@ -11,6 +11,207 @@ Rcpp::Rostream<true>&  Rcpp::Rcout = Rcpp::Rcpp_cout_get();
 Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
+// core_jacobian
+Rcpp::NumericVector core_jacobian(const Rcpp::List& problem, const Rcpp::NumericVector& parameters);
+RcppExport SEXP _bayesmlp_core_jacobian(SEXP problemSEXP, SEXP parametersSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type problem(problemSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_jacobian(problem, parameters));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_hessian
+Rcpp::NumericVector core_hessian(const Rcpp::List& problem, const Rcpp::NumericVector& parameters, const std::string& type);
+RcppExport SEXP _bayesmlp_core_hessian(SEXP problemSEXP, SEXP parametersSEXP, SEXP typeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type problem(problemSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type type(typeSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_hessian(problem, parameters, type));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_hessian_times
+Rcpp::NumericVector core_hessian_times(const Rcpp::List& problem, const Rcpp::NumericVector& parameters, const Rcpp::NumericVector& direction, const int repeats);
+RcppExport SEXP _bayesmlp_core_hessian_times(SEXP problemSEXP, SEXP parametersSEXP, SEXP directionSEXP, SEXP repeatsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type problem(problemSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type direction(directionSEXP);
+    Rcpp::traits::input_parameter< const int >::type repeats(repeatsSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_hessian_times(problem, parameters, direction, repeats));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_inverse_hessian
+SEXP core_inverse_hessian(const Rcpp::List& problem, const Rcpp::NumericVector& parameters, const double alpha);
+RcppExport SEXP _bayesmlp_core_inverse_hessian(SEXP problemSEXP, SEXP parametersSEXP, SEXP alphaSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type problem(problemSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
+    Rcpp::traits::input_parameter< const double >::type alpha(alphaSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_inverse_hessian(problem, parameters, alpha));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_eigenvalues
+std::vector<double> core_eigenvalues(const Rcpp::NumericMatrix& matrix);
+RcppExport SEXP _bayesmlp_core_eigenvalues(SEXP matrixSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type matrix(matrixSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_eigenvalues(matrix));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_laplace
+Rcpp::List core_laplace(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks, const int cores, const Rcpp::Function& show);
+RcppExport SEXP _bayesmlp_core_laplace(SEXP problemSEXP, SEXP settingsSEXP, SEXP tasksSEXP, SEXP coresSEXP, SEXP showSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type problem(problemSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type tasks(tasksSEXP);
+    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type show(showSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_laplace(problem, settings, tasks, cores, show));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_output_covariances
+Rcpp::NumericVector core_output_covariances(const Rcpp::List& problem, const Rcpp::NumericMatrix& parameters, const Rcpp::List& covariances, const int cores);
+RcppExport SEXP _bayesmlp_core_output_covariances(SEXP problemSEXP, SEXP parametersSEXP, SEXP covariancesSEXP, SEXP coresSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type problem(problemSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type parameters(parametersSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type covariances(covariancesSEXP);
+    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_output_covariances(problem, parameters, covariances, cores));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_covariance_matrix
+Rcpp::NumericVector core_covariance_matrix(const Rcpp::List& covariance, const int size);
+RcppExport SEXP _bayesmlp_core_covariance_matrix(SEXP covarianceSEXP, SEXP sizeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type covariance(covarianceSEXP);
+    Rcpp::traits::input_parameter< const int >::type size(sizeSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_covariance_matrix(covariance, size));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_covariance_draws
+Rcpp::NumericVector core_covariance_draws(const Rcpp::List& covariance, const int size, const int count, const int seed, const int mode);
+RcppExport SEXP _bayesmlp_core_covariance_draws(SEXP covarianceSEXP, SEXP sizeSEXP, SEXP countSEXP, SEXP seedSEXP, SEXP modeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type covariance(covarianceSEXP);
+    Rcpp::traits::input_parameter< const int >::type size(sizeSEXP);
+    Rcpp::traits::input_parameter< const int >::type count(countSEXP);
+    Rcpp::traits::input_parameter< const int >::type seed(seedSEXP);
+    Rcpp::traits::input_parameter< const int >::type mode(modeSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_covariance_draws(covariance, size, count, seed, mode));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_output_shifts
+Rcpp::NumericVector core_output_shifts(const Rcpp::List& problem, const Rcpp::NumericVector& parameters, const Rcpp::NumericMatrix& shifts);
+RcppExport SEXP _bayesmlp_core_output_shifts(SEXP problemSEXP, SEXP parametersSEXP, SEXP shiftsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type problem(problemSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type shifts(shiftsSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_output_shifts(problem, parameters, shifts));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_minimise_energy
+Rcpp::List core_minimise_energy(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks, const int cores, const Rcpp::Function& show);
+RcppExport SEXP _bayesmlp_core_minimise_energy(SEXP problemSEXP, SEXP settingsSEXP, SEXP tasksSEXP, SEXP coresSEXP, SEXP showSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type problem(problemSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type tasks(tasksSEXP);
+    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type show(showSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_minimise_energy(problem, settings, tasks, cores, show));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_decay_paths
+Rcpp::List core_decay_paths(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks, const int cores, const Rcpp::Function& show);
+RcppExport SEXP _bayesmlp_core_decay_paths(SEXP problemSEXP, SEXP settingsSEXP, SEXP tasksSEXP, SEXP coresSEXP, SEXP showSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type problem(problemSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type tasks(tasksSEXP);
+    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type show(showSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_decay_paths(problem, settings, tasks, cores, show));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_prune
+Rcpp::List core_prune(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks, const int cores, const Rcpp::Function& show);
+RcppExport SEXP _bayesmlp_core_prune(SEXP problemSEXP, SEXP settingsSEXP, SEXP tasksSEXP, SEXP coresSEXP, SEXP showSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type problem(problemSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type tasks(tasksSEXP);
+    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type show(showSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_prune(problem, settings, tasks, cores, show));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_retrain
+Rcpp::List core_retrain(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks, const int cores, const Rcpp::Function& show);
+RcppExport SEXP _bayesmlp_core_retrain(SEXP problemSEXP, SEXP settingsSEXP, SEXP tasksSEXP, SEXP coresSEXP, SEXP showSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type problem(problemSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type tasks(tasksSEXP);
+    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type show(showSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_retrain(problem, settings, tasks, cores, show));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_losses
+std::vector<double> core_losses(const Rcpp::List& loss, const Rcpp::NumericMatrix& residuals);
+RcppExport SEXP _bayesmlp_core_losses(SEXP lossSEXP, SEXP residualsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type loss(lossSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type residuals(residualsSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_losses(loss, residuals));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_minimise
+Rcpp::List core_minimise(const Rcpp::Function& f, const std::vector<double>& start, const Rcpp::List& settings);
+RcppExport SEXP _bayesmlp_core_minimise(SEXP fSEXP, SEXP startSEXP, SEXP settingsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type f(fSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type start(startSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_minimise(f, start, settings));
+    return rcpp_result_gen;
+END_RCPP
+}
 // core_sample
 Rcpp::List core_sample(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks, const int cores, const Rcpp::Function& show);
 RcppExport SEXP _bayesmlp_core_sample(SEXP problemSEXP, SEXP settingsSEXP, SEXP tasksSEXP, SEXP coresSEXP, SEXP showSEXP) {
@@ -86,6 +287,22 @@ END_RCPP
 }
 
 static const R_CallMethodDef CallEntries[] = {
+    {"_bayesmlp_core_jacobian", (DL_FUNC) &_bayesmlp_core_jacobian, 2},
+    {"_bayesmlp_core_hessian", (DL_FUNC) &_bayesmlp_core_hessian, 3},
+    {"_bayesmlp_core_hessian_times", (DL_FUNC) &_bayesmlp_core_hessian_times, 4},
+    {"_bayesmlp_core_inverse_hessian", (DL_FUNC) &_bayesmlp_core_inverse_hessian, 3},
+    {"_bayesmlp_core_eigenvalues", (DL_FUNC) &_bayesmlp_core_eigenvalues, 1},
+    {"_bayesmlp_core_laplace", (DL_FUNC) &_bayesmlp_core_laplace, 5},
+    {"_bayesmlp_core_output_covariances", (DL_FUNC) &_bayesmlp_core_output_covariances, 4},
+    {"_bayesmlp_core_covariance_matrix", (DL_FUNC) &_bayesmlp_core_covariance_matrix, 2},
+    {"_bayesmlp_core_covariance_draws", (DL_FUNC) &_bayesmlp_core_covariance_draws, 5},
+    {"_bayesmlp_core_output_shifts", (DL_FUNC) &_bayesmlp_core_output_shifts, 3},
+    {"_bayesmlp_core_minimise_energy", (DL_FUNC) &_bayesmlp_core_minimise_energy, 5},
+    {"_bayesmlp_core_decay_paths", (DL_FUNC) &_bayesmlp_core_decay_paths, 5},
+    {"_bayesmlp_core_prune", (DL_FUNC) &_bayesmlp_core_prune, 5},
+    {"_bayesmlp_core_retrain", (DL_FUNC) &_bayesmlp_core_retrain, 5},
+    {"_bayesmlp_core_losses", (DL_FUNC) &_bayesmlp_core_losses, 2},
+    {"_bayesmlp_core_minimise", (DL_FUNC) &_bayesmlp_core_minimise, 3},
     {"_bayesmlp_core_sample", (DL_FUNC) &_bayesmlp_core_sample, 5},
     {"_bayesmlp_core_instruction_sets", (DL_FUNC) &_bayesmlp_core_instruction_sets, 0},
     {"_bayesmlp_core_use_instruction_set", (DL_FUNC) &_bayesmlp_core_use_instruction_set, 1},

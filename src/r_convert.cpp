@@ -5,24 +5,15 @@ namespace {
 
 using Rcpp::as;
 
-std::vector<int> zero_based(SEXP indices, const std::size_t length, const std::size_t limit) {
-  std::vector<int> values = as<std::vector<int>>(indices);
-  if (values.size() != length) Rcpp::stop("The prior does not fit the network.");
-  for (int& value : values) {
-    if (value < 1 || value > static_cast<int>(limit)) Rcpp::stop("The prior's groups are damaged.");
-    --value;
-  }
-  return values;
-}
-
 Prior as_prior(const Rcpp::List& groups, const int weights) {
   Prior prior;
   prior.shapes = as<Vector>(groups["shapes"]);
   prior.pool_shapes = as<Vector>(groups["pool_shapes"]);
   prior.pool_rates = as<Vector>(groups["pool_rates"]);
   prior.start = {as<Vector>(groups["precisions"]), as<Vector>(groups["rates"])};
-  prior.group = zero_based(groups["group"], weights, prior.shapes.size());
-  prior.pool = zero_based(groups["pool"], prior.shapes.size(), prior.pool_shapes.size());
+  prior.group = zero_based(groups["group"], prior.shapes.size());
+  prior.pool = zero_based(groups["pool"], prior.pool_shapes.size());
+  if (static_cast<int>(prior.group.size()) != weights) Rcpp::stop("The prior does not fit the network.");
   return prior;
 }
 
@@ -64,14 +55,106 @@ Data as_data(const Rcpp::List& rows, const Architecture& architecture) {
 
 Problem as_problem(const Rcpp::List& problem) {
   const Rcpp::List network = problem["network"];
-  const Rcpp::List noise = problem["noise"];
   const Architecture architecture = as_architecture(network);
-  SEXP prior = element(problem, "prior");
-  return {architecture,
-          as_data(problem, architecture),
-          {as<std::string>(network["family"]), as<Vector>(noise["precisions"])},
-          {as<double>(noise["shape"]), as<double>(noise["rate"])},
-          prior == R_NilValue ? Prior() : as_prior(prior, architecture.size())};
+  Problem result{architecture, as_data(problem, architecture), {as<std::string>(network["family"]), {}}, {}, {}};
+  if (SEXP given = element(problem, "noise"); given != R_NilValue) {
+    const Rcpp::List noise = given;
+    result.likelihood.noise_precisions = as<Vector>(noise["precisions"]);
+    result.noise_prior = {as<double>(noise["shape"]), as<double>(noise["rate"])};
+  }
+  if (SEXP loss = element(problem, "loss"); loss != R_NilValue) {
+    result.likelihood.family = "loss";
+    result.likelihood.loss = std::make_shared<ResidualLoss>(as_loss(loss));
+  }
+  if (SEXP prior = element(problem, "prior"); prior != R_NilValue) {
+    result.prior = as_prior(prior, architecture.size());
+  }
+  return result;
+}
+
+ConstView view_of(const Rcpp::NumericMatrix& matrix, const int rows) {
+  if (rows >= 0 && matrix.nrow() != rows) Rcpp::stop("A matrix does not fit the network.");
+  return {matrix.begin(), matrix.nrow(), matrix.ncol(), 1, matrix.nrow()};
+}
+
+Rcpp::NumericVector new_array(const Rcpp::IntegerVector& shape) {
+  R_xlen_t length = 1;
+  for (const int extent : shape) length *= extent;
+  Rcpp::NumericVector array(length);
+  array.attr("dim") = shape;
+  return array;
+}
+
+Rcpp::NumericVector wrap_matrix(const Matrix& matrix) {
+  Rcpp::NumericVector array = new_array({matrix.rows(), matrix.columns()});
+  std::copy(matrix.values().begin(), matrix.values().end(), array.begin());
+  return array;
+}
+
+HessianType as_hessian_type(const std::string& name) {
+  if (name == "exact") return HessianType::kExact;
+  return name == "outer_product" ? HessianType::kOuterProduct : HessianType::kFiniteDifference;
+}
+
+Covariance as_covariance(const Rcpp::List& covariance, const int size) {
+  return {Matrix(view_of(covariance["root"], size)), as<Vector>(covariance["deviations"]),
+          Matrix(view_of(covariance["gram_root"]))};
+}
+
+Mode as_mode(const Rcpp::List& mode, const Problem& problem) {
+  const int size = problem.architecture.size();
+  return {vector_of(mode["weights"], size), vector_of(mode["weight_precisions"], size),
+          as_likelihood(mode, problem), {0, 0, Status::kConverged}};
+}
+
+Rcpp::List wrap_mode(const Mode& mode) {
+  const Status status = mode.search.status;
+  Rcpp::List result = wrap_likelihood(mode.likelihood);
+  result["weights"] = mode.weights;
+  result["value"] = mode.search.value;
+  result["iterations"] = mode.search.iterations;
+  result["status"] = status == Status::kConverged ? "converged"
+                     : status == Status::kFailed  ? "failed"
+                                                  : "iteration limit";
+  return result;
+}
+
+Likelihood as_likelihood(const Rcpp::List& parameters, const Problem& problem) {
+  Likelihood likelihood = problem.likelihood;
+  likelihood.noise_precisions = vector_of(parameters["noise_precisions"], likelihood.noise_precisions.size());
+  return likelihood;
+}
+
+Rcpp::List wrap_likelihood(const Likelihood& likelihood) {
+  return Rcpp::List::create(Rcpp::_["noise_precisions"] = likelihood.noise_precisions);
+}
+
+std::vector<Random> streams_of(const Rcpp::List& settings, const Rcpp::List& tasks) {
+  SEXP stage = element(settings, "stage");
+  std::vector<Random> streams;
+  for (const Rcpp::List task : tasks) {
+    streams.emplace_back(as<int>(settings["seed"]), as<int>(task["index"]),
+                         stage == R_NilValue ? 0 : as<int>(stage));
+  }
+  return streams;
+}
+
+void run_interruptibly(const std::function<void()>& work) {
+  run_tasks(1, 1, [&](int /*index*/) { work(); }, check_interrupt);
+}
+
+ResidualLoss as_loss(const Rcpp::List& loss) {
+  const auto knots = as<Vector>(loss["knots"]);
+  return {knots, vector_of(loss["values"], knots.size()), vector_of(loss["slopes"], knots.size()), as<double>(loss["norm"])};
+}
+
+std::vector<int> zero_based(SEXP indices, const std::size_t limit) {
+  auto values = as<std::vector<int>>(indices);
+  for (int& value : values) {
+    if (value < 1 || value > static_cast<int>(limit)) Rcpp::stop("An index is out of range.");
+    --value;
+  }
+  return values;
 }
 
 void check_interrupt(double /*fraction*/) { Rcpp::checkUserInterrupt(); }

@@ -3,7 +3,7 @@
 
 #include <Rcpp/Lightest>
 
-#include "model/problem.h"
+#include "inference/laplace.h"
 #include "platform/tasks.h"
 
 namespace bayesmlp {
@@ -23,6 +23,33 @@ Vector vector_of(SEXP value, std::size_t length);
 
 // NULL if the list has no such element.
 SEXP element(const Rcpp::List& list, const char* name);
+
+// Throws if `rows` is given and the matrix has another number.
+ConstView view_of(const Rcpp::NumericMatrix& matrix, int rows = -1);
+Rcpp::NumericVector wrap_matrix(const Matrix& matrix);
+
+// Filled with zeros.
+Rcpp::NumericVector new_array(const Rcpp::IntegerVector& shape);
+
+HessianType as_hessian_type(const std::string& name);
+Covariance as_covariance(const Rcpp::List& covariance, int size);
+Mode as_mode(const Rcpp::List& mode, const Problem& problem);
+Rcpp::List wrap_mode(const Mode& mode);
+
+// A stream for each task, from the settings' `seed` and any `stage`, and the task's `index`.
+std::vector<Random> streams_of(const Rcpp::List& settings, const Rcpp::List& tasks);
+
+// Does the work on another thread, so that Ctrl-C can stop it.
+void run_interruptibly(const std::function<void()>& work);
+
+// The likelihood's own parameters, as elements of a list.
+Likelihood as_likelihood(const Rcpp::List& parameters, const Problem& problem);
+Rcpp::List wrap_likelihood(const Likelihood& likelihood);
+
+ResidualLoss as_loss(const Rcpp::List& loss);
+
+// From R's indices into `limit` things.
+std::vector<int> zero_based(SEXP indices, std::size_t limit);
 
 // Lets Ctrl-C stop the tasks, then shows R their progress.
 Watcher watcher_of(const Rcpp::Function& show);

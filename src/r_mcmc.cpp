@@ -9,14 +9,16 @@ using Rcpp::as;
 namespace {
 
 Rcpp::List wrap_state(const ChainState& state) {
-  return Rcpp::List::create(
-      _["weights"] = state.parameters.weights, _["precisions"] = state.parameters.scales.precisions,
-      _["rates"] = state.parameters.scales.rates,
-      _["noise_precisions"] = state.parameters.likelihood.noise_precisions,
-      _["log_factor"] = state.metric.log_factor,
-      _["weight_corrections"] = state.metric.weight_corrections,
-      _["scale_corrections"] = state.metric.scale_corrections, _["steps"] = state.steps,
-      _["single_precision"] = state.precision == Precision::kSingle);
+  Rcpp::List result = wrap_likelihood(state.parameters.likelihood);
+  result["weights"] = state.parameters.weights;
+  result["precisions"] = state.parameters.scales.precisions;
+  result["rates"] = state.parameters.scales.rates;
+  result["log_factor"] = state.metric.log_factor;
+  result["weight_corrections"] = state.metric.weight_corrections;
+  result["scale_corrections"] = state.metric.scale_corrections;
+  result["steps"] = state.steps;
+  result["single_precision"] = state.precision == Precision::kSingle;
+  return result;
 }
 
 ChainState as_state(const Rcpp::List& state, const Problem& problem) {
@@ -24,11 +26,9 @@ ChainState as_state(const Rcpp::List& state, const Problem& problem) {
     return vector_of(state[name], size);
   };
   const std::size_t groups = problem.prior.shapes.size();
-  Likelihood likelihood = problem.likelihood;
-  likelihood.noise_precisions = like("noise_precisions", likelihood.noise_precisions.size());
   return {{like("weights", problem.architecture.size()),
            {like("precisions", groups), like("rates", problem.prior.pool_shapes.size())},
-           likelihood},
+           as_likelihood(state, problem)},
           {as<double>(state["log_factor"]), like("weight_corrections", groups),
            like("scale_corrections", groups)},
           as<int>(state["steps"]),
@@ -46,13 +46,9 @@ Rcpp::List core_sample(const Rcpp::List& problem, const Rcpp::List& settings, co
   const int draws = settings["draws"];
   const int steps = settings["steps"];
   const int count = tasks.size();
-  std::vector<Random> streams;
+  std::vector<Random> streams = streams_of(settings, tasks);
   std::vector<ChainState> states(count);
-  for (int c = 0; c < count; ++c) {
-    const Rcpp::List task = tasks[c];
-    streams.emplace_back(as<int>(settings["seed"]), as<int>(task["index"]), as<int>(settings["stage"]));
-    if (warmup == 0) states[c] = as_state(task["state"], model);
-  }
+  for (int c = 0; c < count && warmup == 0; ++c) states[c] = as_state(element(tasks[c], "state"), model);
 
   std::vector<Draws> results(count);
   const double share = warmup / (static_cast<double>(warmup) + draws);

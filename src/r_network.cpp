@@ -23,8 +23,7 @@ Rcpp::NumericVector core_values(const Rcpp::List& network, const Rcpp::NumericMa
   const double* const weights = doubles_of(parameters, size * networks);
   const int units = architecture.layers().at(layer).units;
   const R_xlen_t slab = static_cast<R_xlen_t>(data.rows) * units;
-  Rcpp::NumericVector result(Rcpp::no_init(slab * networks));
-  result.attr("dim") = Rcpp::IntegerVector{data.rows, units, networks};
+  Rcpp::NumericVector result = new_array({data.rows, units, networks});
   double* const values = result.begin();
 
   const int shares = std::min(cores, networks);

@@ -133,10 +133,13 @@ class BlockNetwork {
   void backward(const Block& block) {
     for (int l = last; l >= 0; --l) {
       accumulate_layer(block, l, units(values, l));
-      if (l == 0) break;
-      activation.backward(units(values, l), downward(parameters, l), units(values, l - 1),
-                          block.groups);
+      if (l > 0) propagate(block, l);
     }
+  }
+
+  // From layer l's deltas to those of the layer below.
+  void propagate(const Block& block, const int l) {
+    activation.backward(units(values, l), downward(parameters, l), units(values, l - 1), block.groups);
   }
 
   Panel<V> layer_totals(const int l, const int first_source) const {

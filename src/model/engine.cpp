@@ -5,7 +5,7 @@
 
 #include "platform/aligned_buffer.h"
 
-#define BAYESMLP_KERNEL "model/fused_engine.h"
+#define BAYESMLP_KERNEL "model/engine_kernels.h"
 #include "platform/for_each_instruction_set.h"
 
 namespace bayesmlp {
@@ -14,6 +14,11 @@ std::unique_ptr<Engine> make_engine(const Architecture& architecture, const std:
                                     const Data& data, const Precision precision) {
   const auto make = BAYESMLP_DISPATCH(make_fused_engine);
   return make(architecture, family, data, precision);
+}
+
+std::unique_ptr<CurvatureEngine> make_curvature_engine(const Architecture& architecture,
+                                                       const std::string& family, const Data& data) {
+  return BAYESMLP_DISPATCH(make_fused_curvature_engine)(architecture, family, data);
 }
 
 }  // namespace bayesmlp

@@ -6,6 +6,7 @@
 #include "model/architecture.h"
 #include "model/data.h"
 #include "model/likelihood.h"
+#include "platform/matrix.h"
 
 namespace bayesmlp {
 
@@ -30,5 +31,30 @@ enum class Precision { kSingle, kDouble };
 // For the active instruction set. `family` is fixed; a Likelihood supplies its parameters.
 std::unique_ptr<Engine> make_engine(const Architecture& architecture, const std::string& family,
                                     const Data& data, Precision precision = Precision::kDouble);
+
+// The remainder is the Hessian less its outer-product term, J' C J.
+enum class HessianPart { kWhole, kRemainder };
+
+// The expected curvature is never negative; for canonical links it equals the exact one.
+enum class Curvature { kExact, kExpected };
+
+// Second-order quantities, in double precision.
+class CurvatureEngine {
+ public:
+  virtual ~CurvatureEngine() = default;
+
+  virtual void hessian_times(const double* weights, const Likelihood& likelihood,
+                             const double* direction, HessianPart part, double* product) = 0;
+
+  // C, the error's second derivatives by the outputs, times the case weights: rows x outputs^2.
+  virtual void output_curvatures(const double* weights, const Likelihood& likelihood,
+                                 Curvature curvature, const View& out) = 0;
+
+  // Each row's derivatives, by the weights, of its outputs' sum with `seeds` as coefficients.
+  virtual void jacobian(const double* weights, const View& seeds, const View& out) = 0;
+};
+
+std::unique_ptr<CurvatureEngine> make_curvature_engine(const Architecture& architecture,
+                                                       const std::string& family, const Data& data);
 
 }  // namespace bayesmlp

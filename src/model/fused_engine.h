@@ -1,13 +1,5 @@
 // Kernel header: the Engine, as loops over blocks of rows.
 
-// clang-format off
-#include "platform/panel.h"
-#include "platform/packed_matrix.h"
-#include "model/activations.h"
-#include "model/families.h"
-#include "model/block_network.h"
-// clang-format on
-
 template <class V>
 class FusedEngine final : public Engine {
  public:

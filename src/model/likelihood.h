@@ -2,15 +2,17 @@
 #pragma once
 
 #include <cmath>
+#include <memory>
 #include <string>
 
-#include "model/architecture.h"
+#include "model/residual_loss.h"
 
 namespace bayesmlp {
 
 struct Likelihood {
   std::string family;
   Vector noise_precisions;  // one per output; empty if the family has no noise
+  std::shared_ptr<const ResidualLoss> loss = nullptr;  // for the family "loss" only
 
   // The part of a row's log-likelihood that depends on these parameters but is not in the error.
   double log_normaliser() const {

@@ -16,6 +16,9 @@ struct Problem {
   std::unique_ptr<Engine> engine(const Precision precision = Precision::kDouble) const {
     return make_engine(architecture, likelihood.family, data, precision);
   }
+  std::unique_ptr<CurvatureEngine> curvature_engine() const {
+    return make_curvature_engine(architecture, likelihood.family, data);
+  }
 };
 
 }  // namespace bayesmlp

@@ -5,7 +5,11 @@ sine_data <- function(rows = 80, seed = 1) {
   data
 }
 
-quick_methods <- list(mcmc = method_mcmc(chains = 2, warmup = 40, draws = 40, steps = 30))
+quick_methods <- list(
+  mcmc = method_mcmc(chains = 2, warmup = 40, draws = 40, steps = 30),
+  laplace = method_laplace(modes = 2),
+  map = method_map(decay = c(1e-2, 1e-3), folds = 3, starts = 2)
+)
 
 # A small fit for tests of everything but mixing, which runs this short cannot show.
 quick_fit <- function(..., hidden = 5, method = "mcmc", seed = 1) {

@@ -33,7 +33,7 @@ plain_error <- function(case, w = coef(case$net)) {
 all_families <- names(family_definitions())
 
 random_case <- function(seed, family = all_families[seed %% length(all_families) + 1],
-                        rows = sample(c(1, 3, 8, 17, 70, 300), 1)) {
+                        rows = sample(c(1, 3, 8, 17, 70, 300), 1), smooth = FALSE) {
   withr::local_seed(seed)
   force(rows)
   inputs <- sample(1:6, 1)
@@ -41,7 +41,8 @@ random_case <- function(seed, family = all_families[seed %% length(all_families)
   depth <- sample(0:3, 1)
   net <- mlp_network(
     inputs, if (depth == 0) 0 else sample(1:9, depth), outputs, family,
-    activation = sample(names(plain_activations), 1), skip = stats::runif(1) < 0.5
+    activation = sample(setdiff(names(plain_activations), if (smooth) "relu"), 1),
+    skip = stats::runif(1) < 0.5
   )
   draw <- function(columns) matrix(stats::rnorm(rows * columns), rows)
   y <- switch(family,
@@ -71,4 +72,16 @@ for_each_instruction_set <- function(check) {
     core_use_instruction_set(set)
     check()
   }
+}
+
+nnet_targets <- list(
+  gaussian = scale(iris[1:2])^2, binomial = cbind(iris$Sepal.Width > 3) + 0,
+  categorical = diag(3)[iris$Species, ]
+)
+
+fit_nnet <- function(x, y, family, skip) {
+  nnet::nnet(
+    x, y, size = 3, skip = skip, maxit = 2, trace = FALSE, linout = family == "gaussian",
+    entropy = family == "binomial", softmax = family == "categorical"
+  )
 }

@@ -47,17 +47,10 @@ test_that("nnet's weights give nnet's outputs and error", {
   skip_if_not_installed("nnet")
   withr::local_seed(1)
   x <- scale(iris[1:4])
-  targets <- list(
-    gaussian = x[, 1:2]^2, binomial = cbind(x[, 1] > x[, 2]) + 0,
-    categorical = nnet::class.ind(iris$Species)
-  )
-  for (family in names(targets)) {
+  for (family in names(nnet_targets)) {
     for (skip in c(FALSE, TRUE)) {
-      y <- targets[[family]]
-      peer <- nnet::nnet(
-        x, y, size = 3, skip = skip, maxit = 2, trace = FALSE, linout = family == "gaussian",
-        entropy = family == "binomial", softmax = family == "categorical"
-      )
+      y <- nnet_targets[[family]]
+      peer <- fit_nnet(x, y, family, skip)
       net <- mlp_network(4, 3, ncol(y), family, "logistic", skip, peer$wts)
       # nnet rounds a logistic unit beyond 15 to 0 or 1.
       expect_equal(mlp_forward(net, x), unname(fitted(peer)), tolerance = 1e-6)

@@ -1,0 +1,114 @@
+# Chooses the weight decay by k-fold cross-validation.
+
+# Adds the curve `cv`, the `folds` and the chosen `decay`.
+cross_validate <- function(fit, run) {
+  decays <- fit$method$decay %||% (10^seq(1.5, -4, by = -0.5) / sum(case_weights(fit$rows)))
+  fit$folds <- assign_folds(fit, fit$method$folds)
+  held_out <- unname(split(seq_along(fit$folds), fit$folds, drop = TRUE))
+  tasks <- lapply(seq_along(held_out), function(index) {
+    rows <- seq_along(fit$folds)[-held_out[[index]]]
+    list(index = index, rows = rows, scaling = learn_scaling(fit, slice_rows(fit$rows, rows)))
+  })
+  unscaled <- lapply(fit$scaling, function(scaling) no_scaling(length(scaling$scale)))
+  problem <- energy_problem(fit, scaling = unscaled)
+  # Fixed noise and its starting values belong to the standardised scale.
+  problem$noise <- energy_problem(fit, slice_rows(fit$rows, 1))$noise
+  settings <- c(search_settings(fit, decays, as.numeric(Sys.getenv("ctol", 1e-3)), 0L), stage = 1L)
+  paths <- run_tasks(core_decay_paths, problem, settings, tasks, run, "Cross-validating")
+
+  scores <- Map(function(path, task, rows) {
+    score_path(fit, path, task$scaling, slice_rows(fit$rows, rows))
+  }, paths, tasks, held_out)
+  sizes <- vapply(held_out, function(rows) sum(fit$rows$weights[rows]), 1)
+  fit$cv <- cv_curve(decays, do.call(rbind, lapply(scores, `[[`, "loss")), sizes)
+  if (!any(is.finite(fit$cv$loss))) {
+    refuse(c("The energy overflowed at every decay.", i = overflow_advice))
+  }
+  chosen <- chosen_decays(fit$cv)[[fit$method$rule]]
+  fit$decay <- decays[chosen]
+  if (fit$family$name == "gaussian") {
+    fit$held_out_sigma <- sqrt(Reduce(`+`, lapply(scores, function(s) s$squares[, chosen])) / sum(sizes))
+  }
+  fit
+}
+
+# A fold for each training row. `folds` is their number, or ids for the rows before or after
+# `subset` and `na.action`.
+assign_folds <- function(fit, folds) {
+  size <- nrow(fit$rows$frame)
+  if (length(folds) == 1) {
+    strata <- if (has_classes(fit)) max.col(cbind(0.5, observed_means(fit, fit$rows)), "first") else 0
+    order <- withr::with_seed(
+      fit$seed, order(fit$rows$weights > 0, rep_len(strata, size), stats::runif(size)),
+      .rng_kind = "Mersenne-Twister"
+    )
+    folds <- replace(integer(size), order, rep_len(seq_len(folds), size))
+  } else if (length(folds) != size) {
+    if (length(folds) != fit$design$source_rows) {
+      refuse("{.arg folds} has {length(folds)} ids, but there are {fit$design$source_rows} rows.")
+    }
+    folds <- folds[fit$rows$index]
+  }
+  check_rows(is.na(folds), "folds", "must not be missing", row.names(fit$rows$frame))
+  if (length(unique(folds[case_weights(fit$rows) > 0])) < 2) {
+    refuse("Cross-validation needs rows in at least two {.arg folds}.")
+  }
+  folds
+}
+
+# For each decay, the held-out rows' summed `loss`, and each output's summed squared residuals.
+score_path <- function(fit, path, scaling, rows) {
+  failed <- is.na(path[1, ])
+  fit$scaling <- scaling
+  fit$parameters <- replace(path, is.na(path), 0)
+  noise <- noise_prior(fit$family, scaling)
+  fit$sigma <- matrix(noise$precisions^-0.5, length(noise$precisions), ncol(path))
+  mixture <- mixture_source(fit, 1L)(rows)
+  residuals <- c(rows$observed$targets) - mixture$mean
+  losses <- if (!has_density(fit)) {
+    apply(residuals / rep(scaling$link$scale, each = nrow(residuals)), 3, core_losses, loss = fit$method$loss)
+  } else if (fit$family$name == "gaussian") {
+    # Several outputs are weighed as in the energy, so that their units do not matter.
+    scale <- if (ncol(residuals) > 1) rep(scaling$link$scale, each = nrow(residuals)) else 1
+    sum_outputs((residuals / scale)^2)
+  } else {
+    -family_definition(fit$family)$log_density(mixture, rows$observed)
+  }
+  list(
+    loss = replace(colSums(rows$weights * matrix(losses, nrow(residuals))), failed, NA),
+    squares = colSums(rows$weights * residuals^2)
+  )
+}
+
+# `totals` is folds x decays. The standard error is that of the folds' weighted mean.
+cv_curve <- function(decays, totals, sizes) {
+  means <- (totals / sizes)[sizes > 0, , drop = FALSE]
+  shares <- sizes[sizes > 0] / sum(sizes)
+  loss <- colSums(shares * means)
+  variance <- colSums(shares * sweep(means, 2, loss)^2)
+  data.frame(decay = decays, loss = loss, se = sqrt(variance / (length(shares) - 1)))
+}
+
+# Rows of the curve, whose decays fall.
+chosen_decays <- function(cv) {
+  best <- which.min(cv$loss)
+  c(min = best, "1se" = which(cv$loss <= cv$loss[best] + cv$se[best])[1])
+}
+
+cv_problems <- function(fit) {
+  cv <- fit$cv
+  if (is.null(cv)) {
+    return(NULL)
+  }
+  best <- which.min(cv$loss)
+  edge <- c("largest", "smallest")[c(best == 1, best == nrow(cv) && cv$decay[best] > 0)]
+  c(
+    if (anyNA(cv$loss)) "Some decays failed numerically in a fold, and were passed over.",
+    if (length(edge) > 0) {
+      sprintf(
+        "The best decay is the %s on the grid, %.3g; give method_map() a `decay` grid that goes further.",
+        edge, cv$decay[best]
+      )
+    }
+  )
+}

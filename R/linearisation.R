@@ -1,0 +1,60 @@
+# The outputs of a Laplace fit: its networks, linearised around their modes.
+
+draws_per_mode <- function(fit) {
+  ceiling(1000 / ncol(fit$parameters))
+}
+
+# A network of a Laplace or MAP fit, as the core takes it. A pruned weight has infinite precision.
+stored_mode <- function(fit, index) {
+  precisions <- method_definition(fit$method)$penalty(fit, index)
+  precisions$weight_precisions[fit$pruned[[index]]$index] <- Inf
+  c(list(weights = fit$parameters[, index]), precisions)
+}
+
+stored_mode_tasks <- function(fit, indices = seq_len(ncol(fit$parameters))) {
+  lapply(indices, function(index) list(index = index, mode = stored_mode(fit, index)))
+}
+
+laplace_penalty <- function(fit, index) {
+  groups <- prior_groups(fit$prior, fit$network, fit$design$column_terms)
+  list(
+    weight_precisions = fit$precisions[groups$group, index],
+    noise_precisions = fit$sigma[, index]^-2
+  )
+}
+
+mode_covariances <- function(fit, cores, indices = seq_len(ncol(fit$parameters))) {
+  if (!is.null(fit$covariances)) {
+    return(fit$covariances[indices])
+  }
+  lapply(approximate_modes(fit, indices, run_options(cores, FALSE), keep = TRUE), `[[`, "covariance")
+}
+
+linearised_outputs <- function(fit, cores, joint, components) {
+  covariances <- mode_covariances(fit, cores)
+  at_modes <- network_outputs(fit, cores, FALSE, NULL)
+  rows_at <- function(x) list(network = fit$network, x = x)
+  if (!joint) {
+    return(function(x) {
+      c(at_modes(x), list(
+        covariance = core_output_covariances(rows_at(x), fit$parameters, covariances, cores)
+      ))
+    })
+  }
+
+  count <- draws_per_mode(fit)
+  components <- components %||% seq_len(draw_count(fit))
+  modes <- (components - 1) %/% count + 1
+  shifts <- lapply(seq_along(covariances), function(m) {
+    draws <- core_covariance_draws(covariances[[m]], nrow(fit$parameters), count, fit$seed, m)
+    draws[, components[modes == m] - (m - 1) * count, drop = FALSE]
+  })
+  function(x) {
+    mixture <- select_components(at_modes(x), modes)
+    for (m in unique(modes)) {
+      shift <- core_output_shifts(rows_at(x), fit$parameters[, m], shifts[[m]])
+      mixture$mean[, , modes == m] <- mixture$mean[, , modes == m, drop = FALSE] + shift
+    }
+    mixture
+  }
+}

@@ -1,0 +1,168 @@
+#' Fit by the Laplace approximation
+#'
+#' Approximates the posterior by a Gaussian around each of several modes, in a fraction of MCMC's
+#' time (MacKay 1992). Its default network has one layer of 20 units, or as few as 8 if that would
+#' make more than 2000 weights.
+#'
+#' From each random start, L-BFGS alternates with re-estimation of the prior's precisions and the
+#' noise, and ends at a mode of the prior that is reported. Re-estimation always uses the
+#' outer-product Hessian; `hessian` chooses the one for the final Gaussian.
+#'
+#' Predictions use the network linearised around each mode, since passing the Gaussian through the
+#' network itself gives bands that are far too wide. Two classes use MacKay's moderated sigmoid;
+#' several are integrated over the outputs' full covariance. The modes are mixed with equal weights:
+#' their evidences differ so much that weighting would keep only one. Joint draws number about 1000.
+#'
+#' If the exact or finite-difference Hessian leaves the posterior precision indefinite, you are
+#' warned, and directions of negative curvature keep their prior variance.
+#'
+#' Each re-estimation takes time in proportion to rows times weights squared. With the outer product
+#' and fewer rows than weights, the roles are exchanged, so wide designs stay affordable. A
+#' covariance of more than a million numbers is not stored, but worked out again when it is needed.
+#'
+#' @param hessian (string) `"outer_product"`, `"exact"` or `"finite_difference"`; see
+#'   [mlp_hessian()].
+#' @param modes (integer) How many modes to find and mix; 1 is the textbook method.
+#' @return An object for the `method` argument of [bayesmlp()].
+#' @references MacKay, D. J. C. (1992). A practical Bayesian framework for backpropagation networks.
+#'   *Neural Computation*, 4.
+#' @seealso [evidence()], [vcov.bayesmlp()], and `vignette("laplace-or-mcmc")`.
+#' @examples
+#' fit <- bayesmlp(dist ~ speed, cars, method = "laplace", seed = 1)
+#' summary(fit)
+#' @export
+method_laplace <- function(hessian = "outer_product", modes = 4) {
+  new_method("laplace", hessian = check_choice(hessian, hessian_types), modes = check_count(modes))
+}
+
+laplace_definition <- function() {
+  list(
+    settings = method_laplace,
+    check_prior = as_prior,
+    default_hidden = modest_width,
+    fit = fit_laplace,
+    outputs = linearised_outputs,
+    samples = FALSE,
+    draw_count = function(fit) ncol(fit$parameters) * draws_per_mode(fit),
+    describe = function(fit) {
+      cli::pluralize(
+        "Laplace, {ncol(fit$parameters)} mode{?s}, {sub('_', '-', fit$method$hessian)} Hessian"
+      )
+    },
+    penalty = laplace_penalty,
+    with_modes = approximate_again,
+    verdict = laplace_verdict,
+    details = function(fit) fit$modes,
+    print_details = print_modes
+  )
+}
+
+# Methods that hold a Hessian pay for the square of the width.
+modest_width <- function(model) {
+  per_unit <- length(model$design$columns) + length(model$response$outputs) + 1
+  max(8, min(20, 2000 %/% per_unit))
+}
+
+fit_laplace <- function(fit, run) {
+  check_covariance_memory(fit, fit$method$modes)
+  tasks <- numbered_tasks(fit$method$modes)
+  results <- run_laplace(fit, tasks, run, "Finding modes")
+  failures <- field_of(results, "failure")
+  if (length(failures) == length(results)) {
+    refuse(c("No mode was found. {failures[1]}", i = overflow_advice))
+  }
+  results <- Filter(function(result) is.null(result$failure), results)
+  fit$precisions <- matrix(field_of(results, "precisions"), ncol = length(results))
+  fit$failed_starts <- length(failures)
+  with_modes(fit, results)
+}
+
+run_laplace <- function(fit, tasks, run, label, keep = covariance_size(fit) <= 1e6) {
+  settings <- list(hessian = fit$method$hessian, seed = fit$seed, keep_covariance = keep)
+  run_tasks(core_laplace, core_problem(fit), settings, tasks, run, label)
+}
+
+# The numbers in one mode's covariance; the core takes the rows' side by the same rule.
+covariance_size <- function(fit) {
+  size <- parameter_count(fit$network)
+  rows <- as.numeric(nrow(fit$rows$frame)) * fit$network$outputs
+  from_rows <- identical(fit$method$hessian, "outer_product") && rows < 0.8 * size
+  if (from_rows) rows * (size + rows) else size^2
+}
+
+check_covariance_memory <- function(fit, modes) {
+  check_memory(
+    (2 * modes + 3) * covariance_size(fit),
+    sprintf("The Hessians of %.0f weights", parameter_count(fit$network)),
+    "Use fewer `hidden` units or `modes`, or method = \"mcmc\", which needs no Hessian"
+  )
+}
+
+with_modes <- function(fit, results) {
+  fit <- with_networks(fit, results)
+  log_likelihoods <- vapply(seq_along(results), function(m) c(logLik(fit, which = m)), 1)
+  fit$modes <- data.frame(
+    log_evidence = log_likelihoods + field_of(results, "log_occam_factor"),
+    effective_parameters = field_of(results, "effective_parameters"), status = field_of(results, "status"),
+    iterations = field_of(results, "iterations"), negative_eigenvalues = field_of(results, "negative_eigenvalues")
+  )
+  fit$covariances <- if (!is.null(results[[1]]$covariance)) lapply(results, `[[`, "covariance")
+  fit$default_network <- which.max(fit$modes$log_evidence)
+  warn_of(laplace_problems(fit))
+  fit
+}
+
+approximate_again <- function(fit, moved, run) {
+  fit$parameters[] <- field_of(moved, "weights")
+  results <- approximate_modes(fit, seq_along(moved), run)
+  with_modes(fit, Map(utils::modifyList, results, lapply(moved, `[`, c("status", "iterations"))))
+}
+
+approximate_modes <- function(fit, indices, run, ...) {
+  results <- run_laplace(fit, stored_mode_tasks(fit, indices), run, "Factorising", ...)
+  failures <- field_of(results, "failure")
+  if (length(failures) > 0) refuse("{failures[1]}")
+  results
+}
+
+laplace_problems <- function(fit) {
+  unfinished <- sum(fit$modes$status != "converged")
+  negative <- fit$modes$negative_eigenvalues
+  c(
+    failed_starts(fit$failed_starts),
+    if (unfinished > 0) {
+      cli::pluralize(
+        "{unfinished} search{?es} reached the iteration limit short of a mode, so the evidence is ",
+        "rough; try fewer hidden units, or method = \"mcmc\"."
+      )
+    },
+    if (any(negative > 0)) {
+      cli::pluralize(
+        "The posterior precision was not positive definite at {sum(negative > 0)} mode{?s}. Up to ",
+        "{max(negative)} negative eigenvalue{?s} of the Hessian {?was/were} set to zero, which keeps ",
+        "the prior's variance in those directions; hessian = \"outer_product\" avoids this."
+      )
+    }
+  )
+}
+
+laplace_verdict <- function(fit) {
+  as_verdict(laplace_problems(fit) %||% "every search reached a mode.")
+}
+
+print_modes <- function(modes, digits) {
+  spread <- function(values, lead) {
+    paste0(
+      round(lead, 1),
+      if (length(values) > 1) sprintf(" (%.1f to %.1f over the modes)", min(values), max(values))
+    )
+  }
+  best <- which.max(modes$log_evidence)
+  cat(
+    "\nAt the best mode:",
+    "\nEffective number of parameters: ",
+    spread(modes$effective_parameters, modes$effective_parameters[best]),
+    "\nLog evidence: ", spread(modes$log_evidence, modes$log_evidence[best]), "\n",
+    sep = ""
+  )
+}

@@ -1,0 +1,15 @@
+# How every method says whether its fit can be trusted.
+
+as_verdict <- function(sentences) {
+  paste(c("Convergence:", sentences), collapse = " ")
+}
+
+warn_of <- function(problems) {
+  if (length(problems) > 0) caution("{as_verdict(problems)}", "bayesmlp_convergence")
+}
+
+failed_starts <- function(count) {
+  if (count > 0) cli::pluralize("{count} start{?s} failed numerically and {?was/were} left out.")
+}
+
+overflow_advice <- "Use {.code standardize = TRUE}, and check any offset and prior scales."

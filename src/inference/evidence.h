@@ -1,0 +1,11 @@
+// The evidence framework: sets the scales and the noise from the data (MacKay 1992).
+#pragma once
+
+#include "inference/laplace.h"
+
+namespace bayesmlp {
+
+// From a random start, alternates descent with re-estimation, and ends at a mode of the final prior.
+Mode find_mode(const Problem& problem, Random& random, Scales& scales);
+
+}  // namespace bayesmlp

@@ -1,0 +1,11 @@
+// Kernel header: all that the engines need, each file after those on which it builds.
+
+// clang-format off
+#include "platform/panel.h"
+#include "platform/packed_matrix.h"
+#include "model/activations.h"
+#include "model/families.h"
+#include "model/block_network.h"
+#include "model/fused_engine.h"
+#include "model/curvature_kernel.h"
+// clang-format on

@@ -1,0 +1,21 @@
+// Cholesky factors and eigenvalues of symmetric matrices, of which the lower triangle is read.
+#pragma once
+
+#include "platform/matrix.h"
+
+namespace bayesmlp {
+
+// Replaces the lower triangle by L, where matrix = L L'. False if it is not positive definite.
+bool cholesky(const View& matrix);
+
+// Replaces x by x L'^-1.
+void divide_by_transposed(const View& x, const ConstView& lower);
+
+struct Spectrum {
+  std::vector<double> values;  // ascending
+  Matrix vectors;              // a column each
+};
+
+Spectrum spectrum(const Matrix& matrix, bool with_vectors);
+
+}  // namespace bayesmlp

@@ -1,0 +1,148 @@
+data <- sine_data()
+
+test_that("with no hidden layer it is ridge regression", {
+  expected <- ridge(scale(cars_x), scale(mtcars$mpg), 0.05)
+  for (optimizer in c("lbfgs", "cg")) {
+    fit <- bayesmlp(cars_x, mtcars$mpg, hidden = 0, method = method_map(0.05, optimizer = optimizer))
+    expect_equal(unname(coef(fit)), expected, tolerance = 1e-6)
+    expect_equal(fit$starts$energy, rep(mean(residuals(fit)^2) / var(mtcars$mpg) + 0.05 * sum(expected^2), 4))
+  }
+})
+
+test_that("with no decay either, it is glm()", {
+  fit <- bayesmlp(am ~ wt, mtcars, hidden = 0, method = method_map(0), standardize = FALSE)
+  peer <- glm(am ~ wt, binomial, mtcars)
+  expect_equal(unname(coef(fit)), unname(coef(peer)), tolerance = 1e-5)
+  expect_equal(AIC(fit), AIC(peer))
+})
+
+test_that("the cross-validation curve is ridge regression's, scaled within each fold", {
+  decays <- 10^(0:-3)
+  folds <- rep(1:4, c(5, 8, 9, 10))
+  errors <- sapply(decays, function(decay) {
+    sapply(1:4, function(k) {
+      x <- scale(cars_x[folds != k, ])
+      y <- mtcars$mpg[folds != k]
+      new <- scale(cars_x[folds == k, ], attr(x, "scaled:center"), attr(x, "scaled:scale"))
+      predicted <- mean(y) + sd(y) * cbind(1, new) %*% ridge(x, scale(y), decay)
+      mean((predicted - mtcars$mpg[folds == k])^2)
+    })
+  })
+  loss <- colSums(errors * tabulate(folds)) / 32
+  se <- sqrt(colSums(sweep(errors, 2, loss)^2 * tabulate(folds)) / 32 / 3)
+  fit_by <- function(rule) quick_fit(cars_x, mtcars$mpg, hidden = 0, method = method_map(decays, folds, rule = rule))
+  fit <- fit_by("min")
+  expect_equal(fit$cv, data.frame(decay = decays, loss = loss, se = se), tolerance = 1e-6)
+  expect_equal(unname(coef(fit)), ridge(scale(cars_x), scale(mtcars$mpg), decays[which.min(loss)]), tolerance = 1e-6)
+  expect_identical(fit_by("1se")$decay, max(decays[loss <= min(loss) + se[which.min(loss)]]))
+  expect_equal(ggplot2::layer_data(plot(fit, type = "cv"), 2)$ymax, loss + se, tolerance = 1e-6)
+})
+
+test_that("folds are stratified, and ids follow their rows past missing values", {
+  fit <- quick_fit(Species ~ ., iris, hidden = 0, method = method_map(c(0.1, 0.01), folds = 5))
+  expect_true(all(table(fit$folds, iris$Species) == 10))
+  holed <- replace(data, cbind(2, 1), NA)
+  fit <- quick_fit(y ~ x, holed, method = method_map(c(0.1, 0.01), folds = rep(1:4, 20)))
+  expect_identical(fit$folds, rep(1:4, 20)[-2])
+})
+
+test_that("the defaults fit an easy problem well, and in silence", {
+  expect_silent(fit <- bayesmlp(y ~ x, data, method = "map", seed = 1))
+  expect_lt(sqrt(mean((predict(fit) - sin(2 * data$x))^2)), 0.1)
+})
+
+test_that("the optimisers find Rosenbrock's minimum, and annealing finds Rastrigin's", {
+  rosenbrock <- function(x) {
+    bend <- x[2] - x[1]^2
+    c(100 * bend^2 + (1 - x[1])^2, -400 * x[1] * bend - 2 * (1 - x[1]), 200 * bend)
+  }
+  rastrigin <- function(x) c(sum(x^2 + 10 - 10 * cos(2 * pi * x)), 2 * x + 20 * pi * sin(2 * pi * x))
+  for (optimizer in c("lbfgs", "cg")) {
+    settings <- list(optimizer = optimizer, iterations = 200L, tolerance = 1e-12, jumps = 0L, seed = 1L)
+    result <- core_minimise(rosenbrock, c(-1.2, 1), settings)
+    expect_equal(result$weights, c(1, 1))
+    expect_identical(result$status, "converged")
+    expect_gt(core_minimise(rastrigin, c(3, -4, 2), settings)$value, 10)
+    settings$jumps <- 200L
+    expect_lt(max(abs(core_minimise(rastrigin, c(3, -4, 2), settings)$weights)), 1e-6)
+  }
+})
+
+test_that("annealing gets below the minimum that its start leads to", {
+  x <- seq(-1, 1, length.out = 100)
+  energies <- sapply(c(FALSE, TRUE), function(anneal) {
+    quick_fit(x, sin(9 * x), hidden = 5, method = method_map(1e-7, anneal = anneal))$starts$energy
+  })
+  expect_true(all(energies[, 2] <= energies[, 1] * 1.01))
+  expect_lt(max(energies[, 2]), max(energies[, 1]) / 2)
+})
+
+test_that("flipping and reordering units changes nothing", {
+  withr::local_seed(1)
+  net <- mlp_network(3, 4)
+  first <- matrix(coef(net)[1:16], 4)
+  order <- c(3, 1, 4, 2)
+  signs <- c(-1, 1, -1, -1)
+  twin <- mlp_network(3, 4, parameters = c(
+    sweep(first, 2, signs, "*")[, order], coef(net)[17], (coef(net)[18:21] * signs)[order]
+  ))
+  x <- matrix(rnorm(30), 10)
+  expect_equal(mlp_forward(twin, x), mlp_forward(net, x))
+})
+
+test_that("identity activations give the linear model", {
+  fit <- bayesmlp(cars_x, mtcars$mpg, hidden = c(3, 2), activation = "identity", method = method_map(0), seed = 1)
+  expect_equal(unname(predict(fit)), unname(fitted(lm(mtcars$mpg ~ cars_x))), tolerance = 1e-5)
+})
+
+test_that("robust losses resist outliers, and have no density", {
+  spoilt <- transform(data, y = y + 8 * (1:80 %% 10 == 0))
+  error <- function(fit) sqrt(mean((predict(fit) - sin(2 * data$x))^2))
+  expect_gt(error(quick_fit(y ~ x, spoilt, method = method_map(1e-4))), 0.7)
+  for (loss in list("absolute", "huber", function(r) log1p((r / 0.3)^2))) {
+    fit <- quick_fit(y ~ x, spoilt, method = method_map(c(1e-3, 1e-4), folds = 3, loss = loss))
+    expect_lt(error(fit), 0.2)
+    expect_error(log_predictive(fit), "no predictive density")
+    expect_error(simulate(fit), "no predictive density")
+  }
+  expect_equal(predict(quick_fit(y ~ 1, spoilt[-1, ], hidden = 0, method = method_map(0, loss = "absolute")))[[1]],
+               median(spoilt$y[-1]), tolerance = 0.01)
+})
+
+test_that("a tabulated loss follows the user's function in any norm, and so does its gradient", {
+  loss <- function(r) r^2 / (1 + r)
+  for (norm in c(1, 2, 3.5, Inf)) {
+    case <- random_case(3, "gaussian", rows = 17)
+    problem <- c(do.call(network_problem, case), list(loss = loss_table(loss, norm)))
+    expected <- function(w) {
+      residuals <- abs(plain_link(case$net, case$x, w) + (case$offset %||% 0) - case$y)
+      sizes <- if (norm == Inf) apply(residuals, 1, max) else rowSums(residuals^norm)^(1 / norm)
+      sum((case$weights %||% 1) * loss(sizes))
+    }
+    result <- core_gradient(problem, coef(case$net), FALSE)
+    expect_gt(case$net$outputs, 1)
+    expect_equal(result$error, expected(coef(case$net)), tolerance = 1e-7)
+    expect_equal(result$gradient, numerical_derivative(expected, coef(case$net)), tolerance = 1e-5)
+  }
+  expect_error(method_map(loss = sin), "non-decreasing")
+  expect_error(method_map(loss = log), "finite")
+})
+
+test_that("trouble is kept in the fit, and brings one warning", {
+  method <- method_map(c(10, 1), folds = 3, iterations = 1)
+  warnings <- capture_warnings(fit <- bayesmlp(y ~ x, data, method = method, seed = 1))
+  expect_length(warnings, 1)
+  expect_match(gsub("\\s+", " ", warnings), "iteration limit.*on the grid")
+  expect_identical(fit$starts$status, rep("iteration limit", 4))
+  expect_error(
+    bayesmlp(y ~ x, transform(data, y = 1e200 * y), method = method_map(1), standardize = FALSE), "overflowed"
+  )
+})
+
+test_that("what it cannot give names a method that can", {
+  fit <- quick_fit(y ~ x, data, method = "map")
+  expect_error(predict(fit, interval = "confidence"), "laplace")
+  expect_error(predict(fit, summary = FALSE), "laplace")
+  expect_error(bayesmlp(y ~ x, data, prior = prior_normal(), method = "map"), "decay")
+  expect_error(bayesmlp(y > 0 ~ x, data, method = method_map(loss = "huber")), "gaussian")
+})
