@@ -10,7 +10,8 @@
 #' @param ... For `update()`, arguments of [bayesmlp()] to change. Otherwise empty.
 #' @return
 #' * `coef()`: the weights on the standardised scale, in the order of [mlp_network()].
-#' * `sigma()`: the noise's standard deviation for each output, in the response's units.
+#' * `sigma()`: the noise's standard deviation for each output, in the response's units; for
+#'   Student noise its scale, and for heteroscedastic noise its geometric mean over the rows.
 #' * `fitted()`, `residuals()`: the posterior mean at the training rows, and the response less that
 #'   mean. For classes the response is an indicator.
 #' * `nobs()`: the number of training rows with a positive weight.
@@ -49,8 +50,11 @@ network_index <- function(fit, which) {
 sigma.bayesmlp <- function(object, ...) {
   rlang::check_dots_empty()
   require_density(check_fit(object))
+  if (object$family$name == "heteroscedastic") {
+    return(typical_noise(object))
+  }
   if (length(object$sigma) == 0) {
-    refuse("The {object$family$name} family has no constant noise scale.")
+    refuse("The {object$family$name} family has no noise scale.")
   }
   values <- rowMeans(object$sigma) * object$scaling$link$scale
   if (length(values) == 1) values else stats::setNames(values, object$response$outputs)
@@ -106,7 +110,7 @@ logLik.bayesmlp <- function(object, which = NULL, ...) {
   learned_noise <- if (is.null(object$family$sigma)) NROW(object$sigma) else 0
   structure(
     sum(rows$weights * densities),
-    df = nrow(object$parameters) - NROW(object$pruned[[index]]) + learned_noise, nobs = nobs(object), class = "logLik"
+    df = nrow(object$parameters) - NROW(object$pruned[[index]]) + learned_noise + learns_df(object$family), nobs = nobs(object), class = "logLik"
   )
 }
 

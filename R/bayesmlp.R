@@ -41,7 +41,7 @@
 #' @param standardize (flag) Whether to centre and scale the data; see the section on data.
 #' @param seed (integer) On one machine, a seed gives the same fit whatever `cores` is. `NULL` draws
 #'   one from R's random stream, so that [set.seed()] works.
-#' @param cores (integer) How many threads to use.
+#' @param cores (integer) How many threads to use. See [clusters] for more machines.
 #' @param verbose (flag) Whether to show a progress bar. Giving `FALSE` also silences messages
 #'   about the data; warnings are always shown.
 #' @param x (matrix or data frame) Predictors, in place of `formula` and `data`.
@@ -58,7 +58,7 @@ bayesmlp <- function(formula, data, hidden = NULL, family = NULL, prior = NULL, 
                      na.action, # nolint: object_name_linter.
                      standardize = TRUE, seed = NULL, cores = getOption("mc.cores", 2L),
                      verbose = interactive(), x, y) {
-  run <- run_options(cores, verbose, quiet = !missing(verbose) && !verbose)
+  run <- run_options(cores, verbose, quiet = !missing(verbose) && !verbose, distribute = TRUE)
   method <- as_method(method)
   prior <- method_definition(method)$check_prior(prior)
   check_flag(standardize)

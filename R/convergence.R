@@ -28,7 +28,7 @@ scalar_draws <- function(fit) {
   noise <- if (length(fit$sigma) > 0 && is.null(fit$family$sigma)) {
     structure(fit$sigma * fit$scaling$link$scale, dimnames = list(noise_names(fit), NULL))
   }
-  rbind("log-likelihood" = fit$chains$log_likelihood, noise)
+  rbind("log-likelihood" = fit$chains$log_likelihood, noise, df = if (learns_df(fit$family)) fit$df)
 }
 
 # Draws at evenly spaced training rows, as (rows x outputs) x draws, with the predictive `spread`.
@@ -52,7 +52,7 @@ monitor_predictions <- function(fit, cores, count = monitored_predictions) {
 # For each row of draws, the standard deviation of the half-chains' means. Halves reveal drift.
 half_chain_spread <- function(values, chains) {
   half <- ceiling(2 * chains * seq_len(ncol(values)) / ncol(values))
-  means <- rowsum(t(values), half) / tabulate(half)
+  means <- rowsum(t(values), half) / c(table(half))
   apply(means, 2, stats::sd)
 }
 
@@ -96,7 +96,7 @@ convergence_verdict <- function(fit) {
 
 longer_run_advice <- function(fit) {
   sprintf(
-    "Run longer, with method = method_mcmc(warmup = %d, draws = %d).",
+    "Run longer, with method = method_mcmc(warmup = %d, draws = %d), or use continue_sampling().",
     max(4 * fit$method$warmup, formals(method_mcmc)$warmup),
     max(4 * fit$method$draws, formals(method_mcmc)$draws)
   )

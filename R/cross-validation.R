@@ -3,7 +3,7 @@
 # Adds the curve `cv`, the `folds` and the chosen `decay`.
 cross_validate <- function(fit, run) {
   decays <- fit$method$decay %||% (10^seq(1.5, -4, by = -0.5) / sum(case_weights(fit$rows)))
-  fit$folds <- assign_folds(fit, fit$method$folds)
+  fit$folds <- assign_folds(fit, fit$method$folds, fit$seed)
   held_out <- unname(split(seq_along(fit$folds), fit$folds, drop = TRUE))
   tasks <- lapply(seq_along(held_out), function(index) {
     rows <- seq_along(fit$folds)[-held_out[[index]]]
@@ -13,7 +13,7 @@ cross_validate <- function(fit, run) {
   problem <- energy_problem(fit, scaling = unscaled)
   # Fixed noise and its starting values belong to the standardised scale.
   problem$noise <- energy_problem(fit, slice_rows(fit$rows, 1))$noise
-  settings <- c(search_settings(fit, decays, as.numeric(Sys.getenv("ctol", 1e-3)), 0L), stage = 1L)
+  settings <- c(search_settings(fit, decays, 3e-4, 0L), stage = 1L)
   paths <- run_tasks(core_decay_paths, problem, settings, tasks, run, "Cross-validating")
 
   scores <- Map(function(path, task, rows) {
@@ -34,12 +34,12 @@ cross_validate <- function(fit, run) {
 
 # A fold for each training row. `folds` is their number, or ids for the rows before or after
 # `subset` and `na.action`.
-assign_folds <- function(fit, folds) {
+assign_folds <- function(fit, folds, seed) {
   size <- nrow(fit$rows$frame)
   if (length(folds) == 1) {
     strata <- if (has_classes(fit)) max.col(cbind(0.5, observed_means(fit, fit$rows)), "first") else 0
     order <- withr::with_seed(
-      fit$seed, order(fit$rows$weights > 0, rep_len(strata, size), stats::runif(size)),
+      seed, order(fit$rows$weights > 0, rep_len(strata, size), stats::runif(size)),
       .rng_kind = "Mersenne-Twister"
     )
     folds <- replace(integer(size), order, rep_len(seq_len(folds), size))
@@ -58,11 +58,10 @@ assign_folds <- function(fit, folds) {
 
 # For each decay, the held-out rows' summed `loss`, and each output's summed squared residuals.
 score_path <- function(fit, path, scaling, rows) {
-  failed <- is.na(path[1, ])
+  failed <- field_of(path, "status") == "failed"
   fit$scaling <- scaling
-  fit$parameters <- replace(path, is.na(path), 0)
-  noise <- noise_prior(fit$family, scaling)
-  fit$sigma <- matrix(noise$precisions^-0.5, length(noise$precisions), ncol(path))
+  fit <- with_networks(fit, path)
+  fit$parameters[, failed] <- 0
   mixture <- mixture_source(fit, 1L)(rows)
   residuals <- c(rows$observed$targets) - mixture$mean
   losses <- if (!has_density(fit)) {

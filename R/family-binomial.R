@@ -99,6 +99,6 @@ simulate_binomial <- function(mixture, response, trials) {
       return(class_values(1 + (stats::runif(length(p)) < p), response))
     }
     successes <- stats::qbinom(stats::runif(length(p)), trials, p)
-    matrix(c(successes, trials - successes), ncol = 2, dimnames = list(NULL, rev(response$classes)))
+    count_matrix(successes, trials, response)
   })
 }

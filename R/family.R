@@ -10,6 +10,9 @@
 #' | `"binomial"` | `cbind(successes, failures)` | no |
 #' | `"multilabel"` | `cbind()` of binary columns, with a sigmoid each | no |
 #' | `"categorical"` | three or more labels | yes |
+#' | `"student"` | numeric, with outliers | no |
+#' | `"heteroscedastic"` | numeric, with noise that depends on the inputs | no |
+#' | `"poisson"` | counts; give exposure as `offset(log(exposure))` | no |
 #'
 #' A `cbind()` of binary columns, or of two columns of counts, could mean several things, so it
 #' needs `family`. Classes with no training rows get no output.
@@ -18,6 +21,14 @@
 #' standardised scale. With n rows, the estimated noise therefore stays above about 0.06 / sqrt(n)
 #' of the response's standard deviation. For more precise data than that, fix `sigma`.
 #'
+#' Student noise has the same prior on its scale. Its degrees of freedom, less one, have a gamma prior
+#' with shape 2 and rate 0.1, so that the mean always exists.
+#'
+#' The heteroscedastic family has a second output, the log noise scale, which
+#' `predict(type = "link")` shows. Its noise never falls below 0.003 on the standardised scale, so
+#' that repeated rows and exact zeros cannot make the likelihood infinite.
+#'
+#' @param df (number) The Student noise's degrees of freedom. `NULL` learns them.
 #' @param sigma (numeric) The noise's standard deviation in the response's units, once or for each
 #'   output. `NULL` learns it.
 #' @return An object for the `family` argument of [bayesmlp()].
@@ -40,6 +51,9 @@ new_family <- function(name, ...) {
 #   variance(mixture, mean)        of a new observation, given each component
 #   simulate(mixture, response, trials)  a list with an observation of the rows per component
 #   quantiles(mixture, probs, cores)     of a new observation; absent for classes
+#   exact_mean(mixture)            optional: each component's mean, in closed form
+#   error_constant(targets, df)    optional: what the core leaves out of each row's error
+#   output_function(link)          optional: what mlp_forward() gives, if more than the means
 #   classify(mean, response)       absent for numbers
 # `has_noise` says whether it has a noise scale; `coupled`, whether a mean needs several outputs.
 family_definitions <- function() {
@@ -47,7 +61,10 @@ family_definitions <- function() {
     gaussian = gaussian_definition(),
     binomial = binomial_definition(),
     multilabel = multilabel_definition(),
-    categorical = categorical_definition()
+    categorical = categorical_definition(),
+    student = student_definition(),
+    heteroscedastic = heteroscedastic_definition(),
+    poisson = poisson_definition()
   )
 }
 
@@ -91,14 +108,24 @@ infer_family <- function(y, name) {
 # Against a sum of squares it counts as 0.004, which stops a network from fitting ever finer detail.
 noise_rate <- 0.002
 
-# Shape zero marks a fixed precision.
+# The noise's prior and starting values. A shape of zero marks a fixed value.
 noise_prior <- function(family, scaling) {
   scale <- if (family_definition(family)$has_noise) scaling$link$scale else numeric()
-  if (is.null(family$sigma)) {
-    return(list(shape = 0.5, rate = noise_rate, precisions = rep(10, length(scale))))
-  }
-  if (!length(family$sigma) %in% c(1, length(scale))) {
+  if (!length(family$sigma) %in% c(0, 1, length(scale))) {
     refuse("{.arg sigma} must have one value, or one for each of the {length(scale)} output{?s}.")
   }
-  list(shape = 0, rate = 0, precisions = (scale / family$sigma)^2)
+  learned <- is.null(family$sigma)
+  list(
+    shape = 0.5 * learned, rate = noise_rate,
+    precisions = if (learned) rep(10, length(scale)) else (scale / family$sigma)^2,
+    df_shape = 2 * learns_df(family), df_rate = 0.1, df = family$df %||% 4
+  )
+}
+
+fixed_noise <- function(precisions, df = 4) {
+  list(shape = 0, rate = 0, precisions = precisions, df_shape = 0, df_rate = 0, df = df)
+}
+
+learns_df <- function(family) {
+  family$name == "student" && is.null(family$df)
 }

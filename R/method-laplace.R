@@ -2,10 +2,12 @@
 #'
 #' Approximates the posterior by a Gaussian around each of several modes, in a fraction of MCMC's
 #' time (MacKay 1992). Its default network has one layer of 20 units, or as few as 8 if that would
-#' make more than 2000 weights.
+#' make more than 2000 weights. Classes get 8: with more, the evidence favours too smooth a fit.
 #'
 #' From each random start, L-BFGS alternates with re-estimation of the prior's precisions and the
-#' noise, and ends at a mode of the prior that is reported. Re-estimation always uses the
+#' noise, and ends at a mode of the prior that is reported. A search first tries a smooth, a middling
+#' and a rough start, and goes on with the one of highest evidence.
+#' Re-estimation always uses the
 #' outer-product Hessian; `hessian` chooses the one for the final Gaussian.
 #'
 #' Predictions use the network linearised around each mode, since passing the Gaussian through the
@@ -38,8 +40,14 @@ method_laplace <- function(hessian = "outer_product", modes = 4) {
 laplace_definition <- function() {
   list(
     settings = method_laplace,
-    check_prior = as_prior,
-    default_hidden = modest_width,
+    check_prior = function(prior) {
+      prior <- as_prior(prior)
+      if (prior$name == "student") {
+        refuse("{.fn prior_student} has no Gaussian approximation. Use {.code method = \"mcmc\"}.")
+      }
+      prior
+    },
+    default_hidden = function(model) if (has_classes(model)) 8 else modest_width(model),
     fit = fit_laplace,
     outputs = linearised_outputs,
     samples = FALSE,
@@ -59,8 +67,7 @@ laplace_definition <- function() {
 
 # Methods that hold a Hessian pay for the square of the width.
 modest_width <- function(model) {
-  per_unit <- length(model$design$columns) + length(model$response$outputs) + 1
-  max(8, min(20, 2000 %/% per_unit))
+  width_within(model, 2000, 8, 20)
 }
 
 fit_laplace <- function(fit, run) {
@@ -79,7 +86,9 @@ fit_laplace <- function(fit, run) {
 
 run_laplace <- function(fit, tasks, run, label, keep = covariance_size(fit) <= 1e6) {
   settings <- list(hessian = fit$method$hessian, seed = fit$seed, keep_covariance = keep)
-  run_tasks(core_laplace, core_problem(fit), settings, tasks, run, label)
+  problem <- core_problem(fit)
+  if (is.null(tasks[[1]]$mode)) problem <- with_sparse_start(problem, fit$design$column_terms)
+  run_tasks(core_laplace, problem, settings, tasks, run, label)
 }
 
 # The numbers in one mode's covariance; the core takes the rows' side by the same rule.

@@ -2,7 +2,7 @@
 #'
 #' Minimises the energy, mean loss + `decay` times the sum of all squared weights, on the
 #' standardised data. The result is the best network of several starts, with no uncertainty. Its
-#' default width is that of [method_laplace()]. nnet's `decay` is this one times the number of rows.
+#' default network has one layer of 20 units, or as few as 8 for a wide design. nnet's `decay` is this one times the number of rows.
 #'
 #' @section Losses:
 #' By default the loss is the squared residual for the gaussian family, and otherwise the negative
@@ -46,7 +46,7 @@
 #' update(fit, method = method_map(decay = 0.001, loss = "huber"))
 #' @export
 method_map <- function(decay = NULL, folds = 10, loss = NULL, optimizer = "lbfgs", anneal = FALSE,
-                       starts = 4, rule = "min", norm = 2, iterations = 5000) {
+                       starts = 4, rule = "min", norm = 2, iterations = 3000) {
   if (!is.null(decay) && (!is.numeric(decay) || length(decay) == 0 || !all(is.finite(decay) & decay >= 0))) {
     refuse("{.arg decay} must be one or more numbers, 0 or more, or NULL.")
   }
@@ -94,12 +94,16 @@ fit_map <- function(fit, run) {
   fit$decay <- method$decay
   if (length(fit$decay) != 1) fit <- cross_validate(fit, run)
   tasks <- numbered_tasks(method$starts)
-  settings <- search_settings(fit, fit$decay, as.numeric(Sys.getenv("mtol", 1e-5)), method$anneal)
+  # A small network can afford to be exact.
+  small <- parameter_count(fit$network) <= 100
+  settings <- search_settings(fit, fit$decay, if (small) 1e-9 else 1e-5, method$anneal)
   results <- run_tasks(core_minimise_energy, energy_problem(fit), settings, tasks, run, "Minimising")
   with_best_start(fit, results, cv_problems(fit))
 }
 
 search_settings <- function(fit, decay, tolerance, jumps) {
+  # Without a hidden layer the minimum is unique and quickly found.
+  if (length(fit$network$hidden) == 0) tolerance <- 1e-14
   c(fit$method[c("optimizer", "iterations")], list(
     decay = decay, tolerance = tolerance, jumps = jumps, seed = fit$seed
   ))
@@ -109,7 +113,7 @@ search_settings <- function(fit, decay, tolerance, jumps) {
 energy_problem <- function(fit, ...) {
   problem <- core_problem(fit, ...)
   if (identical(fit$method$name, "map") && fit$family$name == "gaussian") {
-    problem$noise <- list(shape = 0, rate = 0, precisions = rep(2, fit$network$outputs))
+    problem$noise <- fixed_noise(rep(2, fit$network$outputs))
     problem$loss <- fit$method$loss
   }
   problem
@@ -119,14 +123,14 @@ map_penalty <- function(fit, index) {
   noise <- if (fit$family$name == "gaussian") rep(2, fit$network$outputs) else fit$sigma[, index]^-2
   list(
     weight_precisions = rep(2 * fit$decay * sum(case_weights(fit$rows)), nrow(fit$parameters)),
-    noise_precisions = noise
+    noise_precisions = noise, df = fit$df[index] %||% 0
   )
 }
 
 # Any `earlier` problems join those of the search in one warning.
 with_best_start <- function(fit, results, earlier) {
   fit$starts <- data.frame(
-    energy = field_of(results, "value") / sum(case_weights(fit$rows)), status = field_of(results, "status"),
+    energy = vapply(results, start_energy, 1, fit = fit), status = field_of(results, "status"),
     iterations = field_of(results, "iterations")
   )
   if (all(fit$starts$status == "failed")) {
@@ -137,6 +141,14 @@ with_best_start <- function(fit, results, earlier) {
   if (fit$family$name == "gaussian") fit$sigma <- residual_scale(fit)
   warn_of(c(search_problems(fit), earlier))
   fit
+}
+
+# The core's value leaves out the loss's terms that the weights do not affect.
+start_energy <- function(result, fit) {
+  weights <- case_weights(fit$rows)
+  constant <- error_constant(fit$family, fit$rows$observed$targets, weights, result$df)
+  scale_terms <- if (fit$family$name == "student") -sum(log(result$noise_precisions)) / 2 else 0
+  (result$value + constant) / sum(weights) + scale_terms
 }
 
 residual_scale <- function(fit) {

@@ -1,7 +1,8 @@
 #' Fit by Markov chain Monte Carlo
 #'
 #' The default and most accurate method: it draws networks from the exact posterior. Its default
-#' network has one layer of 100 units, since wide networks mix better than narrow ones.
+#' network has one layer of 150 units, since wide networks mix better than narrow ones, or as few as
+#' 20 if that would make more than 10,000 weights.
 #'
 #' @section The sampler:
 #' Gibbs steps for the scales and the noise alternate with short Hamiltonian moves (Neal 1996).
@@ -13,12 +14,15 @@
 #'   their scale. So each move also changes the scales, with the weights in units of them. This is
 #'   what switches useless inputs off.
 #' * **Step sizes follow the scales and the noise**, never the weights, which keeps the chain exact.
-#'   Warm-up measures the curvature and tunes one common factor to 80% acceptance.
+#'   Warm-up measures the curvature and tunes one common factor to 85% acceptance.
 #' * **Leapfrog steps use single precision**, at twice the speed. Moves are accepted by the
 #'   double-precision energy, so this too is exact. Warm-up turns to double precision if rounding
 #'   would cost acceptance.
+#' * **Chains start rough.** From large scales a chain easily grows smoother, but from small ones it
+#'   can stay with a linear fit. With more than 20 terms, those that correlate with the response
+#'   start with the larger scales; this changes the start only, never the model.
 #' * **Precise data get more care.** Where the noise is under a tenth of the response's spread, a
-#'   draw takes up to five times as many steps, and early warm-up understates the noise, so that all
+#'   draw takes up to six times as many steps, and early warm-up understates the noise, so that all
 #'   chains find the same fine structure.
 #'
 #' @section Convergence:
@@ -35,7 +39,8 @@
 #' @param chains (integer) The number of chains.
 #' @param warmup (integer) The length of each chain's warm-up, in draws, which are not kept.
 #' @param draws (integer) The draws kept from each chain.
-#' @param steps (integer) Leapfrog steps for each draw. `NULL` takes 72, or more for precise data.
+#' @param steps (integer) Leapfrog steps for each draw. `NULL` takes 48, and more for a narrow
+#'   network or precise data.
 #'   Raising it improves mixing without making the fit larger.
 #' @return An object for the `method` argument of [bayesmlp()].
 #' @references
@@ -60,7 +65,7 @@ mcmc_definition <- function() {
   list(
     settings = method_mcmc,
     check_prior = as_prior,
-    default_hidden = function(model) 100,
+    default_hidden = function(model) width_within(model, 10000, 20, 150),
     fit = fit_mcmc,
     outputs = network_outputs,
     samples = TRUE,
@@ -88,7 +93,8 @@ fit_mcmc <- function(fit, run) {
     stage = 0L
   )
   tasks <- numbered_tasks(method$chains)
-  chains <- run_tasks(core_sample, core_problem(fit), settings, tasks, run, "Sampling")
+  problem <- with_sparse_start(core_problem(fit), fit$design$column_terms)
+  chains <- run_tasks(core_sample, problem, settings, tasks, run, "Sampling")
   with_chains(fit, chains, run)
 }
 
@@ -106,11 +112,13 @@ with_chains <- function(fit, chains, run) {
   total <- fit$method$chains * fit$method$draws
   fit <- with_networks(fit, chains)
   fit$precisions <- matrix(field_of(chains, "precisions"), ncol = total)
+  fit$rates <- matrix(field_of(chains, "rates"), ncol = total)
   fit$default_network <- total
   # The core leaves out the log-likelihood's constant terms, which one draw reveals.
   relative <- field_of(chains, "log_likelihoods")
+  constant <- c(logLik(fit)) - relative[total]
   fit$chains <- list(
-    log_likelihood = relative - relative[total] + c(logLik(fit)),
+    log_likelihood = relative + constant, log_likelihood_constant = constant,
     acceptance = field_of(chains, "acceptance"), states = lapply(chains, `[[`, "state")
   )
   fit$chains$diagnostics <- diagnose_chains(fit, run$cores)

@@ -47,6 +47,8 @@ print.bayesmlp_method <- function(x, ...) {
 with_networks <- function(fit, results) {
   fit$parameters <- matrix(field_of(results, "weights"), parameter_count(fit$network))
   fit$sigma <- 1 / sqrt(matrix(field_of(results, "noise_precisions"), ncol = ncol(fit$parameters)))
+  # Assigned even when NULL, or `fit$df` could partially match another field.
+  fit["df"] <- list(if (fit$family$name == "student") field_of(results, "df"))
   fit
 }
 
@@ -62,4 +64,10 @@ require_method <- function(fit, methods, what) {
   if (!fit$method$name %in% methods) {
     refuse("{what} needs a fit with {.arg method} {.or {.val {methods}}}, not {.val {fit$method$name}}.")
   }
+}
+
+# The units of one layer that make about so many `weights`, within limits.
+width_within <- function(model, weights, fewest, most) {
+  per_unit <- length(model$design$columns) + length(model$response$outputs) + 1
+  max(fewest, min(most, weights %/% per_unit))
 }

@@ -3,6 +3,8 @@
 #   mean        rows x outputs x components
 #   covariance  rows x outputs x outputs x components; NULL if the components are points
 #   sigma       outputs x components, for families with noise
+#   df          by component, for Student noise
+#   unit        the first output's scale
 
 # Returns a function from rows to their mixture. With `joint`, the components are points that are
 # consistent across rows and calls. `components` picks some of them.
@@ -22,6 +24,7 @@ mixture_source <- function(fit, cores, joint = FALSE, components = NULL,
       refuse("The network's outputs overflowed. Look for extreme values in the predictors.")
     }
     if (length(mixture$sigma) > 0) mixture$sigma <- mixture$sigma * link$scale
+    mixture$unit <- link$scale[1]
     mixture
   }
 }
@@ -33,7 +36,7 @@ network_outputs <- function(fit, cores, joint, components) {
   function(x) {
     list(
       mean = core_values(fit$network, parameters, x, length(fit$network$hidden), cores),
-      sigma = fit$sigma[, components, drop = FALSE]
+      sigma = fit$sigma[, components, drop = FALSE], df = fit$df[components]
     )
   }
 }
@@ -66,7 +69,7 @@ draw_count <- function(fit) {
 }
 
 select_components <- function(mixture, index) {
-  list(mean = mixture$mean[, , index, drop = FALSE], sigma = mixture$sigma[, index, drop = FALSE])
+  list(mean = mixture$mean[, , index, drop = FALSE], sigma = mixture$sigma[, index, drop = FALSE], df = mixture$df[index], unit = mixture$unit)
 }
 
 # Shaped like the means; 0 for points.

@@ -47,9 +47,17 @@ core_problem <- function(fit, rows = fit$rows, scaling = fit$scaling) {
     network = fit$network,
     x = standardise(design_matrix(fit$design, rows$frame), scaling$x),
     targets = standardise(rows$observed$targets, scaling$targets),
-    offsets = if (!is.null(rows$offset)) sweep(rows$offset, 2, scaling$link$scale, "/"),
+    offsets = standardise(rows$offset %||% array(0, dim(rows$observed$targets)), scaling$offsets),
     weights = case_weights(rows),
     noise = noise_prior(fit$family, scaling),
     prior = if (!is.null(fit$prior)) prior_groups(fit$prior, fit$network, fit$design$column_terms)
   )
+}
+
+# The same model, fitted afresh to some of its rows and standardised by them.
+refit_to_rows <- function(fit, index, run) {
+  fit$rows <- slice_rows(fit$rows, index)
+  fit$scaling <- learn_scaling(fit, fit$rows)
+  fit$pruned <- NULL
+  fit_model(fit, run)
 }

@@ -8,7 +8,8 @@
 #' @param y (numeric matrix or vector) A column for each output. Classes may also be a factor.
 #' @param weights (numeric vector) How many times each row counts.
 #' @param offset (numeric matrix or vector) Added to the outputs before the output function.
-#' @return `mlp_forward()` gives rows by outputs, after the output function; `mlp_error()` a number;
+#' @return `mlp_forward()` gives rows by outputs, after the output function (for the heteroscedastic
+#'   family, the mean and the noise scale); `mlp_error()` a number;
 #'   `mlp_gradient()` a vector like `coef(net)`.
 #' @examples
 #' net <- mlp_network(inputs = 2, hidden = 3)
@@ -18,17 +19,28 @@
 #' @export
 mlp_forward <- function(net, x, offset = NULL) {
   problem <- network_problem(net, x, offset = offset)
-  link <- core_values(net, cbind(net$parameters), problem$x, length(net$hidden), 1L)
-  link <- check_result(link + c(problem$offsets %||% 0))
-  outputs <- family_definition(new_family(net$family))$inverse_link(link)
-  check_result(matrix(outputs, nrow(problem$x), net$outputs))
+  outputs <- network_functions(net, cbind(net$parameters), problem$x, problem$offsets)
+  matrix(outputs, nrow(problem$x), net$outputs)
+}
+
+# rows x outputs x networks, after the output function.
+network_functions <- function(net, parameters, x, offsets = NULL) {
+  link <- check_result(core_values(net, parameters, x, length(net$hidden), 1L) + c(offsets %||% 0))
+  definition <- family_definition(new_family(net$family))
+  check_result((definition$output_function %||% definition$inverse_link)(link))
+}
+
+error_constant <- function(family, targets, weights, df) {
+  constant <- family_definition(family)$error_constant
+  if (is.null(constant)) 0 else sum((weights %||% 1) * constant(targets, df))
 }
 
 #' @rdname mlp_forward
 #' @export
 mlp_error <- function(net, x, y, weights = NULL, offset = NULL) {
   problem <- network_problem(net, x, required(y), weights, offset)
-  check_result(core_gradient(problem, net$parameters, FALSE)$error)
+  constant <- error_constant(new_family(net$family), problem$targets, problem$weights, net$df)
+  check_result(core_gradient(problem, net$parameters, FALSE)$error + constant)
 }
 
 #' @rdname mlp_forward
@@ -62,12 +74,12 @@ network_problem <- function(net, x, y = NULL, weights = NULL, offset = NULL) {
     weights <- c(as_number_matrix(weights, rows, 1))
     check_rows(weights < 0, "weights", "must not be negative")
   }
-  if (!is.null(offset) && NCOL(offset) == 1) offset <- matrix(offset, length(offset), net$outputs)
+  if (!is.null(offset) && NCOL(offset) == 1) offset <- outer(c(offset), c(1, rep(net$family != "heteroscedastic", net$outputs - 1)))
   list(
     network = net, x = x, weights = weights,
     targets = if (!is.null(y)) network_targets(net, y, rows),
     offsets = if (!is.null(offset)) as_number_matrix(offset, rows, net$outputs),
-    noise = list(shape = 0, rate = 0, precisions = rep(1, net$outputs))
+    noise = fixed_noise(rep(1, net$outputs), net$df)
   )
 }
 
@@ -76,7 +88,11 @@ network_targets <- function(net, y, rows) {
     y <- outer(as.integer(y), seq_len(nlevels(y)), "==")
     if (net$family == "binomial") y <- y[, -1, drop = FALSE]
   }
+  if (net$family == "heteroscedastic") {
+    return(cbind(as_number_matrix(y, rows, 1), numeric(rows)))
+  }
   y <- as_number_matrix(y, rows, net$outputs)
+  if (net$family == "poisson") check_rows(y < 0, "y", "must not be negative")
   if (!is.null(family_definition(new_family(net$family))$classify)) {
     check_rows(y < 0 | y > 1, "y", "must lie between 0 and 1")
   }

@@ -10,6 +10,7 @@
 #' @param hidden (integer vector) Units in each hidden layer; `0` for none.
 #' @param outputs (integer) The number of outputs.
 #' @param family (string or family) Sets the output function and the error; see [families].
+#'   Noise has scale 1, and Student noise 4 degrees of freedom unless [family_student()] sets them.
 #' @param parameters (numeric vector) The weights. `NULL` draws them from R's random stream.
 #' @param fit (bayesmlp) A fitted model.
 #' @param which (integer) Which draw or mode; by default the last draw or the best mode.
@@ -25,6 +26,12 @@
 mlp_network <- function(inputs, hidden, outputs = 1, family = "gaussian", activation = "tanh",
                         skip = FALSE, parameters = NULL) {
   family <- as_family(family)
+  if (family$name == "heteroscedastic") {
+    if (!missing(outputs) && !isTRUE(outputs == 2)) {
+      refuse("The heteroscedastic family has 2 {.arg outputs}: a mean and a log noise scale.")
+    }
+    outputs <- 2
+  }
   network <- network_shape(
     check_count(inputs, 0), hidden, check_count(outputs), family$name, activation, skip
   )
@@ -33,20 +40,22 @@ mlp_network <- function(inputs, hidden, outputs = 1, family = "gaussian", activa
   }
   size <- parameter_count(network)
   parameters <- parameters %||% stats::rnorm(size, sd = 1 / sqrt(weight_table(network)$fan_in))
-  new_network(network, check_weight_vector(parameters, size), weight_names(network))
+  new_network(network, check_weight_vector(parameters, size), weight_names(network), family$df)
 }
 
 #' @rdname mlp_network
 #' @export
 as_network <- function(fit, which = NULL) {
   parameters <- coef(check_fit(fit), which = which)
-  network <- new_network(fit$network, parameters, names(parameters))
+  network <- new_network(fit$network, parameters, names(parameters), fit$df[network_index(fit, which)])
   network$scaling <- fit$scaling[c("x", "link")]
   network
 }
 
-new_network <- function(shape, parameters, labels) {
-  structure(c(shape, list(parameters = stats::setNames(parameters, labels))), class = "mlp_network")
+new_network <- function(shape, parameters, labels, df) {
+  shape$parameters <- stats::setNames(parameters, labels)
+  shape$df <- df %||% 4
+  structure(shape, class = "mlp_network")
 }
 
 check_weight_vector <- function(value, size, name = deparse(substitute(value))) {

@@ -1,5 +1,5 @@
 # One network as a diagram: a line for each weight that is not zero, and a node for each bias.
-plot_network <- function(fit, which, ...) {
+plot_network <- function(fit, which = NULL, ...) {
   network <- fit$network
   sizes <- c(network$inputs, network$hidden, network$outputs)
   height <- function(layer, unit) {

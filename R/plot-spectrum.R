@@ -1,10 +1,10 @@
 # Eigenvalues of the error's curvature at one network, beside the prior's.
-plot_spectrum <- function(fit, which, ...) {
+plot_spectrum <- function(fit, which = NULL, ...) {
   require_method(fit, c("laplace", "map"), "The spectrum")
   check_hessian_memory(fit$network, 4)
   mode <- stored_mode(fit, network_index(fit, which))
   problem <- energy_problem(fit)
-  problem$noise$precisions <- mode$noise_precisions
+  problem$noise <- fixed_noise(mode$noise_precisions, mode$df)
   free <- is.finite(mode$weight_precisions)
   # In units of the prior, whose own curvature is then 1 in every direction.
   penalised <- all(mode$weight_precisions > 0)

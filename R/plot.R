@@ -3,6 +3,9 @@
 #' | `type` | Shows |
 #' | --- | --- |
 #' | `"fit"` | With one input, the fit and its bands. With two numeric inputs and classes, the probability surface. Otherwise, observed against predicted. |
+#' | `"effects"` | The mean prediction as each variable changes, averaged over the training rows, with a credible band. |
+#' | `"relevance"` | The result of [relevance()]. |
+#' | `"calibration"` | For classes, observed against predicted frequency. For numbers, the coverage of prediction intervals against their level. |
 #' | `"trace"` | MCMC: each chain's log-likelihood, noise and some predictions. |
 #' | `"cv"` | MAP: held-out loss against the decay. |
 #' | `"spectrum"` | Laplace and MAP: the eigenvalues of the exact and outer-product Hessians. |
@@ -12,6 +15,10 @@
 #' @param type (string) The view; see above.
 #' @param level (number) The probability of bands and intervals.
 #' @param which (integer) For the spectrum and the network, which draw or mode.
+#' @param terms (character) For the effects, which variables; by default up to twelve, from the most
+#'   relevant terms.
+#' @param newdata,y,offset (data frame, vector, vector) For calibration, held-out rows as in
+#'   [log_predictive()]. By default it uses the training rows, which flatter the model.
 #' @param ... Must be empty.
 #' @return A ggplot, which you can add to.
 #' @examples
@@ -19,13 +26,19 @@
 #' plot(fit)
 #' plot(fit, type = "trace")
 #' @export
-plot.bayesmlp <- function(x, type = "fit", level = 0.95, which = NULL, ...) {
+plot.bayesmlp <- function(x, type = "fit", level = 0.95, which = NULL, terms = NULL,
+                          newdata = NULL, y = NULL,
+                          offset = NULL, ...) {
   rlang::check_dots_empty()
   views <- list(
-    fit = plot_fit, trace = plot_trace, cv = plot_cv, spectrum = plot_spectrum, network = plot_network
+    fit = plot_fit, effects = plot_effects, relevance = plot_relevance, calibration = plot_calibration,
+    trace = plot_trace, cv = plot_cv, spectrum = plot_spectrum, network = plot_network
   )
-  view <- views[[check_choice(type, names(views))]]
-  view(check_fit(x), level = check_level(level), which = which) + plot_theme()
+  type <- check_choice(type, names(views))
+  given <- Filter(Negate(is.null), list(which = which, terms = terms, newdata = newdata, y = y, offset = offset))
+  unused <- setdiff(names(given), names(formals(views[[type]])))
+  if (length(unused) > 0) refuse("The {.val {type}} view does not use {.arg {unused}}.")
+  rlang::exec(views[[type]], check_fit(x), level = check_level(level), !!!given) + plot_theme()
 }
 
 plot_theme <- function() {

@@ -23,6 +23,9 @@ summarise_rows <- function(fit, rows, request) {
 link_scale_definition <- list(inverse_link = identity, marginalise = identity, coupled = FALSE)
 
 posterior_mean <- function(mixture, definition) {
+  if (!is.null(definition$exact_mean)) {
+    return(average_components(definition$exact_mean(mixture)))
+  }
   average_components(definition$inverse_link(definition$marginalise(mixture)$mean))
 }
 

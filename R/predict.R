@@ -112,7 +112,7 @@ predict_draws <- function(fit, rows, request, labels) {
   inverse_link <- if (request$type == "link") identity else family_definition(fit$family)$inverse_link
   values <- over_blocks(fit, rows, function(mixture, block) {
     matrix(inverse_link(mixture$mean), nrow(block$frame))
-  }, request$cores, joint = TRUE)
+  }, request$cores, joint = TRUE, request$components)
   draws_first(values, labels, outputs)
 }
 

@@ -11,6 +11,12 @@ prior_groups <- function(prior, network, column_terms = seq_len(network$inputs))
   } else {
     hierarchical_plan(prior, weights, column_terms)
   }
+  if (prior$name == "student") plan <- with_student_outputs(plan, prior, weights)
+  if (network$family == "heteroscedastic" && prior$name != "isotropic") {
+    # The log noise is another kind of quantity than the mean, so it gets scales of its own.
+    noise <- weights$layer > length(network$hidden) & weights$to == 2 & !(isTRUE(prior$shared) & plan$kind == "output")
+    plan$kind[noise] <- paste0("noise_", plan$kind[noise])
+  }
   pool_keys <- paste(plan$kind, plan$layer)
   keys <- paste(pool_keys, plan$member)
   group <- match(keys, unique(keys))
@@ -45,5 +51,19 @@ hierarchical_plan <- function(prior, weights, column_terms) {
   )
   plan$member[by_term] <- column_terms[weights$from[by_term]]
   plan$precision <- unname(plan$divisor / prior$scales[plan$kind])^2
+  plan
+}
+
+# A t is a normal whose precision is Gamma(df / 2, df / 2 x scale^2).
+with_student_outputs <- function(plan, prior, weights) {
+  heavy <- weights$kind == "output"
+  if (!any(heavy)) {
+    refuse("{.fn prior_student} is for the weights that leave a hidden layer, so it needs one.")
+  }
+  plan$member[heavy] <- if (prior$shared) weights$from[heavy] else which(heavy)
+  plan$divisor[heavy] <- weights$fan_in[heavy]^(1 / min(prior$df, 2))
+  plan$precision[heavy] <- (plan$divisor[heavy] / prior$scales[["output"]])^2
+  plan$pool_shape[heavy] <- plan$shape[heavy]
+  plan$shape[heavy] <- prior$df / 2
   plan
 }

@@ -7,6 +7,11 @@
 #' relevance determination, the weights that leave each model term get a scale of their own, drawn
 #' around a common one, so that useless terms can be switched off.
 #'
+#' `prior_student()` is the same but for Student-t output weights, of scale `s / M^(1 / df)` for `M`
+#' units (or `s / sqrt(M)` if `df` is 2 or more). As the network widens, normal weights lead to a
+#' Gaussian process, in which no unit matters; these lead to a stable process, in which a few do. It
+#' suits functions with jumps, and needs MCMC.
+#'
 #' `prior_isotropic()` has one precision for all parameters, as in weight decay.
 #'
 #' @section Scales:
@@ -14,18 +19,21 @@
 #' number of inputs or units that feed its layer, so that a scale means the same at any width.
 #' Scales refer to the standardised data.
 #'
-#' | Kind | Parameters | Default scale |
-#' | --- | --- | --- |
-#' | `input` | weights that leave the inputs | 0.5 |
-#' | `hidden` | weights between hidden layers | 0.5 |
-#' | `output` | weights from the last hidden layer | 0.5 |
-#' | `skip` | direct weights, with `skip = TRUE` | 0.5 |
-#' | `hidden_bias` | the hidden units' biases | 0.5 |
-#' | `output_bias` | the outputs' biases | 1 |
+#' | Kind | Parameters |
+#' | --- | --- |
+#' | `input` | weights that leave the inputs |
+#' | `hidden` | weights between hidden layers |
+#' | `output` | weights from the last hidden layer |
+#' | `skip` | direct weights, with `skip = TRUE` |
+#' | `hidden_bias` | the hidden units' biases |
+#' | `output_bias` | the outputs' biases |
 #'
-#' A learned precision has a gamma prior with shape 1/2 and the mean that its scale implies. This is
-#' vague: the scale can turn out many times larger.
+#' Every scale is 1 by default. A learned precision has a gamma prior with shape 1/2 and the mean
+#' that its scale implies, which is vague: the scale can turn out many times larger.
 #'
+#' @param df (number) The output weights' degrees of freedom.
+#' @param shared (flag) Whether all weights that leave a unit share one heavy-tailed scale, which
+#'   makes the outputs dependent.
 #' @param ard (flag) Whether each model term has its own scale. A factor is one term.
 #' @param scales (named numeric) Scales for some kinds of parameter, such as `c(input = 2)`.
 #' @param fixed (flag or character) The kinds whose scales are used as given and not learned, or
@@ -33,6 +41,7 @@
 #' @param alpha (number) The precision of every parameter. `NULL` learns it.
 #' @return An object for the `prior` argument of [bayesmlp()].
 #' @references Neal, R. M. (1996). *Bayesian Learning for Neural Networks*. Springer.
+#' @seealso [mlp_prior_draws()] and `vignette("priors")`.
 #' @examples
 #' prior_normal(scales = c(input = 2), fixed = "input")
 #' bayesmlp(dist ~ speed, cars, hidden = 5, prior = prior_isotropic())
@@ -51,13 +60,23 @@ prior_normal <- function(ard = TRUE, scales = NULL, fixed = FALSE) {
 
 #' @rdname priors
 #' @export
+prior_student <- function(df = 1.5, ard = TRUE, shared = FALSE, scales = NULL, fixed = FALSE) {
+  new_prior(
+    "student",
+    df = check_positive(df), ard = check_flag(ard), shared = check_flag(shared),
+    scales = all_scales(scales), fixed = fixed_kinds(fixed)
+  )
+}
+
+#' @rdname priors
+#' @export
 prior_isotropic <- function(alpha = NULL) {
   new_prior("isotropic", alpha = if (!is.null(alpha)) check_positive(alpha))
 }
 
 # `shape` is that of the gamma priors on learned precisions.
 new_prior <- function(name, ...) {
-  structure(list(name = name, shape = as.numeric(Sys.getenv("shp", 0.5)), ...), class = "bayesmlp_prior")
+  structure(list(name = name, shape = 0.5, ...), class = "bayesmlp_prior")
 }
 
 all_scales <- function(scales) {
@@ -103,7 +122,8 @@ format.bayesmlp_prior <- function(x, ...) {
   learned <- setdiff(names(x$scales), x$fixed)
   fixed <- if (length(learned) == 0) "all" else paste(x$fixed, collapse = ", ")
   paste0(
-    x$name, if (x$ard && "input" %in% learned) " with ARD",
+    if (x$name == "student") paste0("Student (df ", x$df, if (x$shared) ", shared", ")") else x$name,
+    if (x$ard && "input" %in% learned) " with ARD",
     if (length(x$fixed) > 0) paste0("; fixed scales: ", fixed)
   )
 }

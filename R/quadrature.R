@@ -49,3 +49,22 @@ covariance_roots <- function(covariance) {
   }
   root
 }
+
+# Points of (0, 1) that are evenly spread, and of which neighbours lie far apart.
+golden_sequence <- function(count) {
+  (seq_len(count) * (sqrt(5) - 1) / 2) %% 1
+}
+
+# A systematic sample of training rows, in proportion to their weights.
+representative_rows <- function(fit, count) {
+  weights <- case_weights(fit$rows)
+  if (length(weights) <= count && all(weights == 1)) {
+    return(seq_along(weights))
+  }
+  findInterval(sort(golden_sequence(count)) * sum(weights), cumsum(weights)) + 1
+}
+
+# Evenly spaced joint draws.
+thinned_draws <- function(fit, count) {
+  unique(round(seq(1, draw_count(fit), length.out = count)))
+}

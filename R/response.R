@@ -87,3 +87,21 @@ as_offset <- function(offset, response, family, rows) {
   padded[, seq_len(means)] <- offset
   padded
 }
+
+# The rows' response in the form in which it came, as simulate() gives it.
+observed_response <- function(fit, rows) {
+  response <- fit$response
+  means <- observed_means(fit, rows)
+  trials <- rows$observed$trials
+  if (!is.null(trials)) {
+    return(count_matrix(round(c(means) * trials), trials, response))
+  }
+  if (is.null(response$classes)) {
+    return(split_components(array(means, c(dim(means), 1)), response)[[1]])
+  }
+  class_values(if (ncol(means) == 1) 1 + c(means) else max.col(means, "first"), response)
+}
+
+count_matrix <- function(successes, trials, response) {
+  matrix(c(successes, trials - successes), ncol = 2, dimnames = list(NULL, rev(response$classes)))
+}

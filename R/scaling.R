@@ -1,16 +1,18 @@
-# Centres and scales. `x` and `targets` take data to the network's scale; `link` takes its outputs
+# Centres and scales. `x`, `targets` and `offsets` take data to the network's scale; `link` takes its outputs
 # back to the data's.
 
 learn_scaling <- function(model, rows) {
   x <- design_matrix(model$design, rows$frame)
-  if (!model$standardize) {
-    outputs <- no_scaling(ncol(rows$observed$targets))
-    return(list(x = no_scaling(ncol(x)), targets = outputs, link = outputs))
+  scaling <- c(list(x = no_scaling(ncol(x))), unscaled_outputs(rows))
+  if (model$standardize) {
+    inputs <- weighted_moments(x, case_weights(rows))
+    # A balanced indicator's standard deviation; its own would magnify a rare level.
+    inputs$scale[model$design$indicator] <- 0.5
+    scaling <- c(list(x = inputs), family_definition(model$family)$scaling(rows))
   }
-  inputs <- weighted_moments(x, case_weights(rows))
-  # A balanced indicator's standard deviation; its own would magnify a rare level.
-  inputs$scale[model$design$indicator] <- 0.5
-  c(list(x = inputs), family_definition(model$family)$scaling(rows))
+  # A centre that the targets cannot lose, such as that of a log rate, joins the offset.
+  scaling$offsets <- list(center = scaling$targets$center - scaling$link$center, scale = scaling$link$scale)
+  scaling
 }
 
 no_scaling <- function(columns) {

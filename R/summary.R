@@ -87,7 +87,8 @@ noise_table <- function(fit) {
   if (length(fit$sigma) == 0) {
     return(NULL)
   }
-  spread_table(fit, fit$sigma * fit$scaling$link$scale, noise_names(fit))
+  values <- rbind(fit$sigma * fit$scaling$link$scale, fit$df)
+  spread_table(fit, values, c(noise_names(fit), if (!is.null(fit$df)) "df"))
 }
 
 noise_names <- function(fit) {
@@ -104,12 +105,20 @@ scale_table <- function(fit) {
 
 # The prior's scales, groups x networks, with the groups' names.
 scale_draws <- function(fit) {
-  groups <- prior_groups(fit$prior, fit$network, fit$design$column_terms)$labels
+  prior <- prior_groups(fit$prior, fit$network, fit$design$column_terms)
+  groups <- prior$labels
+  precisions <- fit$precisions
+  # Student weights have a precision each; their common scale is in the pool's rate.
+  heavy <- fit$prior$name == "student" & groups$kind %in% c("output", "noise_output")
+  if (any(heavy)) {
+    precisions[heavy, ] <- fit$prior$df / 2 / fit$rates[prior$pool[heavy], ]
+    groups$member[heavy] <- ""
+  }
   layered <- length(fit$network$hidden) > 1 & groups$kind %in% c("hidden", "hidden_bias")
   detail <- ifelse(layered, groups$layer, groups$member)
   labels <- ifelse(detail == "", groups$kind, paste0(groups$kind, "[", detail, "]"))
-  scales <- structure(groups$divisor / sqrt(fit$precisions), dimnames = list(labels, NULL))
-  scales[order(groups$member != ""), , drop = FALSE]
+  scales <- structure(groups$divisor / sqrt(precisions), dimnames = list(labels, NULL))
+  scales[!duplicated(labels), , drop = FALSE]
 }
 
 # A wide design shows only its largest terms.

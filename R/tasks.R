@@ -1,7 +1,8 @@
 # Runs chains, modes, starts and folds, and keeps the user informed.
 
-run_options <- function(cores, verbose, quiet = FALSE) {
-  list(cores = check_count(cores), verbose = check_flag(verbose), quiet = quiet)
+# `distribute` lets the tasks go to the workers of a future plan.
+run_options <- function(cores, verbose, quiet = FALSE, distribute = FALSE) {
+  list(cores = check_count(cores), verbose = check_flag(verbose), quiet = quiet, distribute = distribute)
 }
 
 tell <- function(run, message, .envir = parent.frame()) {
@@ -25,10 +26,14 @@ run_tasks <- function(core, problem, settings, tasks, run, label) {
     )
   }
   announce <- long_fit_announcer(run, label)
-  core(problem, settings, tasks, run$cores, function(fraction) {
+  show <- function(fraction) {
     if (run$verbose) cli::cli_progress_update(id = bar, set = min(999, floor(1000 * fraction)))
     announce(fraction)
-  })
+  }
+  if (run$distribute && has_plan()) {
+    return(run_on_workers(core, problem, settings, tasks, show))
+  }
+  core(problem, settings, tasks, run$cores, show)
 }
 
 # Scripts show no progress bar, so they are told once if the wait will be long.

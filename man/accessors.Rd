@@ -42,7 +42,8 @@
 \value{
 \itemize{
 \item \code{coef()}: the weights on the standardised scale, in the order of \code{\link[=mlp_network]{mlp_network()}}.
-\item \code{sigma()}: the noise's standard deviation for each output, in the response's units.
+\item \code{sigma()}: the noise's standard deviation for each output, in the response's units; for
+Student noise its scale, and for heteroscedastic noise its geometric mean over the rows.
 \item \code{fitted()}, \code{residuals()}: the posterior mean at the training rows, and the response less that
 mean. For classes the response is an indicator.
 \item \code{nobs()}: the number of training rows with a positive weight.

@@ -31,7 +31,7 @@ that is not made from columns of the data.}
 
 \item{level}{(number) The probability of the prediction intervals.}
 
-\item{cores}{(integer) How many threads to use.}
+\item{cores}{(integer) How many threads to use. See \link{clusters} for more machines.}
 
 \item{x}{(bayesmlp_comparison) The result of \code{compare_fits()}.}
 

@@ -23,7 +23,7 @@ training rows.}
 \item{offset}{(numeric vector or matrix) The offset for \code{newdata}, if the model was given one
 that is not made from columns of the data.}
 
-\item{cores}{(integer) How many threads to use.}
+\item{cores}{(integer) How many threads to use. See \link{clusters} for more machines.}
 }
 \value{
 A numeric vector, in the units of the response as the formula gives it. Rows with missing

@@ -4,7 +4,7 @@
 \alias{method_laplace}
 \title{Fit by the Laplace approximation}
 \usage{
-method_laplace(hessian = "outer_product", modes = 6)
+method_laplace(hessian = "outer_product", modes = 4)
 }
 \arguments{
 \item{hessian}{(string) \code{"outer_product"}, \code{"exact"} or \code{"finite_difference"}; see
@@ -18,11 +18,13 @@ An object for the \code{method} argument of \code{\link[=bayesmlp]{bayesmlp()}}.
 \description{
 Approximates the posterior by a Gaussian around each of several modes, in a fraction of MCMC's
 time (MacKay 1992). Its default network has one layer of 20 units, or as few as 8 if that would
-make more than 2000 weights.
+make more than 2000 weights. Classes get 8: with more, the evidence favours too smooth a fit.
 }
 \details{
 From each random start, L-BFGS alternates with re-estimation of the prior's precisions and the
-noise, and ends at a mode of the prior that is reported. Re-estimation always uses the
+noise, and ends at a mode of the prior that is reported. A search first tries a smooth, a middling
+and a rough start, and goes on with the one of highest evidence.
+Re-estimation always uses the
 outer-product Hessian; \code{hessian} chooses the one for the final Gaussian.
 
 Predictions use the network linearised around each mode, since passing the Gaussian through the

@@ -13,7 +13,8 @@ method_mcmc(chains = 4, warmup = 100, draws = 200, steps = NULL)
 
 \item{draws}{(integer) The draws kept from each chain.}
 
-\item{steps}{(integer) Leapfrog steps for each draw. \code{NULL} takes 72, or more for precise data.
+\item{steps}{(integer) Leapfrog steps for each draw. \code{NULL} takes 48, and more for a narrow
+network or precise data.
 Raising it improves mixing without making the fit larger.}
 }
 \value{
@@ -21,7 +22,8 @@ An object for the \code{method} argument of \code{\link[=bayesmlp]{bayesmlp()}}.
 }
 \description{
 The default and most accurate method: it draws networks from the exact posterior. Its default
-network has one layer of 100 units, since wide networks mix better than narrow ones.
+network has one layer of 150 units, since wide networks mix better than narrow ones, or as few as
+20 if that would make more than 10,000 weights.
 }
 \section{The sampler}{
 
@@ -34,12 +36,15 @@ far longer to travel.
 their scale. So each move also changes the scales, with the weights in units of them. This is
 what switches useless inputs off.
 \item \strong{Step sizes follow the scales and the noise}, never the weights, which keeps the chain exact.
-Warm-up measures the curvature and tunes one common factor to 80\% acceptance.
+Warm-up measures the curvature and tunes one common factor to 85\% acceptance.
 \item \strong{Leapfrog steps use single precision}, at twice the speed. Moves are accepted by the
 double-precision energy, so this too is exact. Warm-up turns to double precision if rounding
 would cost acceptance.
+\item \strong{Chains start rough.} From large scales a chain easily grows smoother, but from small ones it
+can stay with a linear fit. With more than 20 terms, those that correlate with the response
+start with the larger scales; this changes the start only, never the model.
 \item \strong{Precise data get more care.} Where the noise is under a tenth of the response's spread, a
-draw takes up to five times as many steps, and early warm-up understates the noise, so that all
+draw takes up to six times as many steps, and early warm-up understates the noise, so that all
 chains find the same fine structure.
 }
 }

@@ -24,7 +24,8 @@ mlp_gradient(net, x, y, weights = NULL, offset = NULL)
 \item{weights}{(numeric vector) How many times each row counts.}
 }
 \value{
-\code{mlp_forward()} gives rows by outputs, after the output function; \code{mlp_error()} a number;
+\code{mlp_forward()} gives rows by outputs, after the output function (for the heteroscedastic
+family, the mean and the noise scale); \code{mlp_error()} a number;
 \code{mlp_gradient()} a vector like \code{coef(net)}.
 }
 \description{

@@ -24,7 +24,8 @@ as_network(fit, which = NULL)
 
 \item{outputs}{(integer) The number of outputs.}
 
-\item{family}{(string or family) Sets the output function and the error; see \link{families}.}
+\item{family}{(string or family) Sets the output function and the error; see \link{families}.
+Noise has scale 1, and Student noise 4 degrees of freedom unless \code{\link[=family_student]{family_student()}} sets them.}
 
 \item{activation}{(string) \code{"tanh"}, \code{"logistic"}, \code{"softplus"}, \code{"relu"} or \code{"identity"}.}
 

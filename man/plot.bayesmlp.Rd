@@ -4,7 +4,17 @@
 \alias{plot.bayesmlp}
 \title{Plot a fitted model}
 \usage{
-\method{plot}{bayesmlp}(x, type = "fit", level = 0.95, which = NULL, ...)
+\method{plot}{bayesmlp}(
+  x,
+  type = "fit",
+  level = 0.95,
+  which = NULL,
+  terms = NULL,
+  newdata = NULL,
+  y = NULL,
+  offset = NULL,
+  ...
+)
 }
 \arguments{
 \item{x}{(bayesmlp) A fitted model.}
@@ -15,6 +25,12 @@
 
 \item{which}{(integer) For the spectrum and the network, which draw or mode.}
 
+\item{terms}{(character) For the effects, which variables; by default up to twelve, from the most
+relevant terms.}
+
+\item{newdata, y, offset}{(data frame, vector, vector) For calibration, held-out rows as in
+\code{\link[=log_predictive]{log_predictive()}}. By default it uses the training rows, which flatter the model.}
+
 \item{...}{Must be empty.}
 }
 \value{
@@ -24,6 +40,9 @@ A ggplot, which you can add to.
 \tabular{ll}{
    \code{type} \tab Shows \cr
    \code{"fit"} \tab With one input, the fit and its bands. With two numeric inputs and classes, the probability surface. Otherwise, observed against predicted. \cr
+   \code{"effects"} \tab The mean prediction as each variable changes, averaged over the training rows, with a credible band. \cr
+   \code{"relevance"} \tab The result of \code{\link[=relevance]{relevance()}}. \cr
+   \code{"calibration"} \tab For classes, observed against predicted frequency. For numbers, the coverage of prediction intervals against their level. \cr
    \code{"trace"} \tab MCMC: each chain's log-likelihood, noise and some predictions. \cr
    \code{"cv"} \tab MAP: held-out loss against the decay. \cr
    \code{"spectrum"} \tab Laplace and MAP: the eigenvalues of the exact and outer-product Hessians. \cr

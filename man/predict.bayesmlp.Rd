@@ -43,7 +43,7 @@ that is not made from columns of the data.}
 \item{which}{(integer) For \code{type = "hidden"}, which draw or mode; by default the last draw or the
 best mode.}
 
-\item{cores}{(integer) How many threads to use.}
+\item{cores}{(integer) How many threads to use. See \link{clusters} for more machines.}
 
 \item{...}{Must be empty.}
 }

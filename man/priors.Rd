@@ -3,10 +3,19 @@
 \name{priors}
 \alias{priors}
 \alias{prior_normal}
+\alias{prior_student}
 \alias{prior_isotropic}
 \title{Priors on the weights}
 \usage{
 prior_normal(ard = TRUE, scales = NULL, fixed = FALSE)
+
+prior_student(
+  df = 1.5,
+  ard = TRUE,
+  shared = FALSE,
+  scales = NULL,
+  fixed = FALSE
+)
 
 prior_isotropic(alpha = NULL)
 }
@@ -17,6 +26,11 @@ prior_isotropic(alpha = NULL)
 
 \item{fixed}{(flag or character) The kinds whose scales are used as given and not learned, or
 \code{TRUE} for all.}
+
+\item{df}{(number) The output weights' degrees of freedom.}
+
+\item{shared}{(flag) Whether all weights that leave a unit share one heavy-tailed scale, which
+makes the outputs dependent.}
 
 \item{alpha}{(number) The precision of every parameter. \code{NULL} learns it.}
 }
@@ -32,25 +46,30 @@ learned from the data unless you fix them.
 relevance determination, the weights that leave each model term get a scale of their own, drawn
 around a common one, so that useless terms can be switched off.
 
+\code{prior_student()} is the same but for Student-t output weights, of scale \code{s / M^(1 / df)} for \code{M}
+units (or \code{s / sqrt(M)} if \code{df} is 2 or more). As the network widens, normal weights lead to a
+Gaussian process, in which no unit matters; these lead to a stable process, in which a few do. It
+suits functions with jumps, and needs MCMC.
+
 \code{prior_isotropic()} has one precision for all parameters, as in weight decay.
 }
 \section{Scales}{
 
 A bias with scale \code{s} has standard deviation \code{s}. A weight has \code{s / sqrt(m)}, where \code{m} is the
 number of inputs or units that feed its layer, so that a scale means the same at any width.
-Scales refer to the standardised data.\tabular{lll}{
-   Kind \tab Parameters \tab Default scale \cr
-   \code{input} \tab weights that leave the inputs \tab 0.5 \cr
-   \code{hidden} \tab weights between hidden layers \tab 0.5 \cr
-   \code{output} \tab weights from the last hidden layer \tab 0.5 \cr
-   \code{skip} \tab direct weights, with \code{skip = TRUE} \tab 0.5 \cr
-   \code{hidden_bias} \tab the hidden units' biases \tab 0.5 \cr
-   \code{output_bias} \tab the outputs' biases \tab 1 \cr
+Scales refer to the standardised data.\tabular{ll}{
+   Kind \tab Parameters \cr
+   \code{input} \tab weights that leave the inputs \cr
+   \code{hidden} \tab weights between hidden layers \cr
+   \code{output} \tab weights from the last hidden layer \cr
+   \code{skip} \tab direct weights, with \code{skip = TRUE} \cr
+   \code{hidden_bias} \tab the hidden units' biases \cr
+   \code{output_bias} \tab the outputs' biases \cr
 }
 
 
-A learned precision has a gamma prior with shape 1/2 and the mean that its scale implies. This is
-vague: the scale can turn out many times larger.
+Every scale is 1 by default. A learned precision has a gamma prior with shape 1/2 and the mean
+that its scale implies, which is vague: the scale can turn out many times larger.
 }
 
 \examples{
@@ -59,4 +78,7 @@ bayesmlp(dist ~ speed, cars, hidden = 5, prior = prior_isotropic())
 }
 \references{
 Neal, R. M. (1996). \emph{Bayesian Learning for Neural Networks}. Springer.
+}
+\seealso{
+\code{\link[=mlp_prior_draws]{mlp_prior_draws()}} and \code{vignette("priors")}.
 }

@@ -30,7 +30,7 @@ hold them.}
 \item{weights}{(numeric vector) Frequencies for the added rows, if the model was given weights
 that are not made from columns of the data.}
 
-\item{cores}{(integer) How many threads to use.}
+\item{cores}{(integer) How many threads to use. See \link{clusters} for more machines.}
 
 \item{verbose}{(flag) Whether to show a progress bar. Giving \code{FALSE} also silences messages
 about the data; warnings are always shown.}

@@ -32,7 +32,7 @@ that is not made from columns of the data.}
 \item{y}{(matrix) For a model of successes and failures fitted to \code{x} and \code{y}, counts whose row
 sums give the trials.}
 
-\item{cores}{(integer) How many threads to use.}
+\item{cores}{(integer) How many threads to use. See \link{clusters} for more machines.}
 
 \item{...}{Must be empty.}
 }

@@ -13,7 +13,8 @@ Prior as_prior(const Rcpp::List& groups, const int weights) {
   prior.start = {as<Vector>(groups["precisions"]), as<Vector>(groups["rates"])};
   prior.group = zero_based(groups["group"], prior.shapes.size());
   prior.pool = zero_based(groups["pool"], prior.pool_shapes.size());
-  if (static_cast<int>(prior.group.size()) != weights) Rcpp::stop("The prior does not fit the network.");
+  if (static_cast<int>(prior.group.size()) != weights)
+    Rcpp::stop("The prior does not fit the network.");
   return prior;
 }
 
@@ -56,11 +57,17 @@ Data as_data(const Rcpp::List& rows, const Architecture& architecture) {
 Problem as_problem(const Rcpp::List& problem) {
   const Rcpp::List network = problem["network"];
   const Architecture architecture = as_architecture(network);
-  Problem result{architecture, as_data(problem, architecture), {as<std::string>(network["family"]), {}}, {}, {}};
+  Problem result{architecture,
+                 as_data(problem, architecture),
+                 {as<std::string>(network["family"]), {}},
+                 {},
+                 {}};
   if (SEXP given = element(problem, "noise"); given != R_NilValue) {
     const Rcpp::List noise = given;
     result.likelihood.noise_precisions = as<Vector>(noise["precisions"]);
-    result.noise_prior = {as<double>(noise["shape"]), as<double>(noise["rate"])};
+    result.likelihood.df = as<double>(noise["df"]);
+    result.noise_prior = {as<double>(noise["shape"]), as<double>(noise["rate"]),
+                          as<double>(noise["df_shape"]), as<double>(noise["df_rate"])};
   }
   if (SEXP loss = element(problem, "loss"); loss != R_NilValue) {
     result.likelihood.family = "loss";
@@ -103,8 +110,10 @@ Covariance as_covariance(const Rcpp::List& covariance, const int size) {
 
 Mode as_mode(const Rcpp::List& mode, const Problem& problem) {
   const int size = problem.architecture.size();
-  return {vector_of(mode["weights"], size), vector_of(mode["weight_precisions"], size),
-          as_likelihood(mode, problem), {0, 0, Status::kConverged}};
+  return {vector_of(mode["weights"], size),
+          vector_of(mode["weight_precisions"], size),
+          as_likelihood(mode, problem),
+          {0, 0, Status::kConverged}};
 }
 
 Rcpp::List wrap_mode(const Mode& mode) {
@@ -121,12 +130,15 @@ Rcpp::List wrap_mode(const Mode& mode) {
 
 Likelihood as_likelihood(const Rcpp::List& parameters, const Problem& problem) {
   Likelihood likelihood = problem.likelihood;
-  likelihood.noise_precisions = vector_of(parameters["noise_precisions"], likelihood.noise_precisions.size());
+  likelihood.noise_precisions =
+      vector_of(parameters["noise_precisions"], likelihood.noise_precisions.size());
+  likelihood.df = as<double>(parameters["df"]);
   return likelihood;
 }
 
 Rcpp::List wrap_likelihood(const Likelihood& likelihood) {
-  return Rcpp::List::create(Rcpp::_["noise_precisions"] = likelihood.noise_precisions);
+  return Rcpp::List::create(Rcpp::_["noise_precisions"] = likelihood.noise_precisions,
+                            Rcpp::_["df"] = likelihood.df);
 }
 
 std::vector<Random> streams_of(const Rcpp::List& settings, const Rcpp::List& tasks) {
@@ -140,12 +152,14 @@ std::vector<Random> streams_of(const Rcpp::List& settings, const Rcpp::List& tas
 }
 
 void run_interruptibly(const std::function<void()>& work) {
-  run_tasks(1, 1, [&](int /*index*/) { work(); }, check_interrupt);
+  run_tasks(
+      1, 1, [&](int /*index*/) { work(); }, check_interrupt);
 }
 
 ResidualLoss as_loss(const Rcpp::List& loss) {
   const auto knots = as<Vector>(loss["knots"]);
-  return {knots, vector_of(loss["values"], knots.size()), vector_of(loss["slopes"], knots.size()), as<double>(loss["norm"])};
+  return {knots, vector_of(loss["values"], knots.size()), vector_of(loss["slopes"], knots.size()),
+          as<double>(loss["norm"])};
 }
 
 std::vector<int> zero_based(SEXP indices, const std::size_t limit) {

@@ -1,4 +1,5 @@
-// From R's lists to the core's types. The results may point into the lists, so must not outlive them.
+// From R's lists to the core's types. The results may point into the lists, so must not outlive
+// them.
 #pragma once
 
 #include <Rcpp/Lightest>

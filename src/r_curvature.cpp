@@ -7,7 +7,8 @@ using namespace bayesmlp;
 
 // rows x weights x outputs
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericVector core_jacobian(const Rcpp::List& problem, const Rcpp::NumericVector& parameters) {
+Rcpp::NumericVector core_jacobian(const Rcpp::List& problem,
+                                  const Rcpp::NumericVector& parameters) {
   const Problem model = as_problem(problem);
   const int size = model.architecture.size();
   const int outputs = model.architecture.outputs();
@@ -37,15 +38,17 @@ Rcpp::NumericVector core_hessian(const Rcpp::List& problem, const Rcpp::NumericV
 
 // `repeats` is for benchmarks, as in core_gradient().
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericVector core_hessian_times(const Rcpp::List& problem, const Rcpp::NumericVector& parameters,
-                                       const Rcpp::NumericVector& direction, const int repeats = 1) {
+Rcpp::NumericVector core_hessian_times(const Rcpp::List& problem,
+                                       const Rcpp::NumericVector& parameters,
+                                       const Rcpp::NumericVector& direction,
+                                       const int repeats = 1) {
   const Problem model = as_problem(problem);
   const int size = model.architecture.size();
   const auto engine = model.curvature_engine();
   Rcpp::NumericVector product(size);
   for (int i = 0; i < repeats; ++i) {
-    engine->hessian_times(doubles_of(parameters, size), model.likelihood, doubles_of(direction, size),
-                          HessianPart::kWhole, product.begin());
+    engine->hessian_times(doubles_of(parameters, size), model.likelihood,
+                          doubles_of(direction, size), HessianPart::kWhole, product.begin());
   }
   return product;
 }
@@ -58,7 +61,9 @@ SEXP core_inverse_hessian(const Rcpp::List& problem, const Rcpp::NumericVector& 
   const Vector weights = vector_of(parameters, model.architecture.size());
   Matrix inverse = Matrix::identity(model.architecture.size(), 1 / alpha);
   bool definite = false;
-  run_interruptibly([&] { definite = update_inverse({model, weights, model.likelihood}, 1, inverse); });
+  run_interruptibly([&] {
+    definite = update_inverse({model, weights, model.likelihood}, 1, inverse);
+  });
   return definite ? SEXP(wrap_matrix(inverse)) : R_NilValue;
 }
 

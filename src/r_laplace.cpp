@@ -12,7 +12,8 @@ using Rcpp::as;
 namespace {
 
 Rcpp::List wrap_covariance(const Covariance& covariance) {
-  return Rcpp::List::create(_["root"] = wrap_matrix(covariance.root), _["deviations"] = covariance.deviations,
+  return Rcpp::List::create(_["root"] = wrap_matrix(covariance.root),
+                            _["deviations"] = covariance.deviations,
                             _["gram_root"] = wrap_matrix(covariance.gram_root));
 }
 
@@ -39,8 +40,8 @@ Rcpp::List wrap_outcome(const Outcome& outcome) {
 
 // A task has a mode's `index` and, to approximate around a mode that is known, that `mode`.
 // [[Rcpp::export(rng = false)]]
-Rcpp::List core_laplace(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks,
-                        const int cores, const Rcpp::Function& show) {
+Rcpp::List core_laplace(const Rcpp::List& problem, const Rcpp::List& settings,
+                        const Rcpp::List& tasks, const int cores, const Rcpp::Function& show) {
   const Problem model = as_problem(problem);
   const HessianType type = as_hessian_type(as<std::string>(settings["hessian"]));
   const bool keep_covariance = as<bool>(settings["keep_covariance"]);
@@ -55,7 +56,8 @@ Rcpp::List core_laplace(const Rcpp::List& problem, const Rcpp::List& settings, c
     Outcome& outcome = outcomes[m];
     try {
       if (outcome.mode.weights.empty()) outcome.mode = find_mode(model, streams[m], outcome.scales);
-      if (outcome.mode.search.status == Status::kFailed) throw std::runtime_error("The error overflowed.");
+      if (outcome.mode.search.status == Status::kFailed)
+        throw std::runtime_error("The error overflowed.");
       outcome.approximation = approximate(model, outcome.mode, type);
       if (!keep_covariance) outcome.approximation.covariance.root = Matrix();
     } catch (const std::runtime_error& error) {
@@ -65,13 +67,15 @@ Rcpp::List core_laplace(const Rcpp::List& problem, const Rcpp::List& settings, c
   run_tasks(tasks.size(), cores, run, watcher_of(show));
 
   Rcpp::List results(outcomes.size());
-  for (std::size_t m = 0; m < outcomes.size(); ++m) results[m] = wrap_outcome(std::exchange(outcomes[m], {}));
+  for (std::size_t m = 0; m < outcomes.size(); ++m)
+    results[m] = wrap_outcome(std::exchange(outcomes[m], {}));
   return results;
 }
 
 // rows x outputs x outputs x modes
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericVector core_output_covariances(const Rcpp::List& problem, const Rcpp::NumericMatrix& parameters,
+Rcpp::NumericVector core_output_covariances(const Rcpp::List& problem,
+                                            const Rcpp::NumericMatrix& parameters,
                                             const Rcpp::List& covariances, const int cores) {
   const Problem model = as_problem(problem);
   const int rows = model.data.rows;
@@ -99,8 +103,8 @@ Rcpp::NumericVector core_covariance_matrix(const Rcpp::List& covariance, const i
 
 // weights x count draws around zero.
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericVector core_covariance_draws(const Rcpp::List& covariance, const int size, const int count,
-                                          const int seed, const int mode) {
+Rcpp::NumericVector core_covariance_draws(const Rcpp::List& covariance, const int size,
+                                          const int count, const int seed, const int mode) {
   const Covariance parts = as_covariance(covariance, size);
   Random random(seed, mode, 1);
   Matrix draws;
@@ -110,7 +114,8 @@ Rcpp::NumericVector core_covariance_draws(const Rcpp::List& covariance, const in
 
 // The linearised outputs' change for each column of `shifts`: rows x outputs x columns.
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericVector core_output_shifts(const Rcpp::List& problem, const Rcpp::NumericVector& parameters,
+Rcpp::NumericVector core_output_shifts(const Rcpp::List& problem,
+                                       const Rcpp::NumericVector& parameters,
                                        const Rcpp::NumericMatrix& shifts) {
   const Problem model = as_problem(problem);
   const int rows = model.data.rows;
@@ -119,7 +124,8 @@ Rcpp::NumericVector core_output_shifts(const Rcpp::List& problem, const Rcpp::Nu
   const Vector weights = vector_of(parameters, size);
   const ConstView moves = view_of(shifts, size);
   Rcpp::NumericVector result = new_array({rows, outputs, moves.columns});
-  const View all{result.begin(), rows * outputs, moves.columns, static_cast<std::ptrdiff_t>(rows) * outputs};
+  const View all{result.begin(), rows * outputs, moves.columns,
+                 static_cast<std::ptrdiff_t>(rows) * outputs};
   run_interruptibly([&] {
     for_each_block(model, [&](const int first, CurvatureEngine& engine, const int count) {
       Matrix jacobian(count, size);

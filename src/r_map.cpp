@@ -12,8 +12,8 @@ namespace {
 
 EnergySearch as_search(const Rcpp::List& settings) {
   const bool lbfgs = as<std::string>(settings["optimizer"]) == "lbfgs";
-  return {{lbfgs ? Optimiser::kLbfgs : Optimiser::kConjugateGradients, as<int>(settings["iterations"]),
-           as<double>(settings["tolerance"])},
+  return {{lbfgs ? Optimiser::kLbfgs : Optimiser::kConjugateGradients,
+           as<int>(settings["iterations"]), as<double>(settings["tolerance"])},
           as<int>(settings["jumps"])};
 }
 
@@ -24,8 +24,9 @@ Scaling as_scaling(const Rcpp::List& scaling, const int columns) {
 Fold as_fold(const Rcpp::List& task, const Problem& problem) {
   const Rcpp::List scaling = task["scaling"];
   const int outputs = problem.architecture.outputs();
-  return {zero_based(task["rows"], problem.data.rows), as_scaling(scaling["x"], problem.architecture.inputs()),
-          as_scaling(scaling["targets"], outputs), {Vector(outputs), as_scaling(scaling["link"], outputs).scales}};
+  return {zero_based(task["rows"], problem.data.rows),
+          as_scaling(scaling["x"], problem.architecture.inputs()),
+          as_scaling(scaling["targets"], outputs), as_scaling(scaling["offsets"], outputs)};
 }
 
 std::vector<Mode> modes_of(const Rcpp::List& tasks, const Problem& problem) {
@@ -40,7 +41,8 @@ Rcpp::List wrap_modes(const std::vector<Mode>& modes) {
   return results;
 }
 
-void add_field(Rcpp::List& results, const int index, const char* const name, const Rcpp::RObject& value) {
+void add_field(Rcpp::List& results, const int index, const char* const name,
+               const Rcpp::RObject& value) {
   Rcpp::List result = results[index];
   result[name] = value;
   results[index] = result;
@@ -63,41 +65,44 @@ class RObjective final : public Objective {
 }  // namespace
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::List core_minimise_energy(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks,
-                                const int cores, const Rcpp::Function& show) {
+Rcpp::List core_minimise_energy(const Rcpp::List& problem, const Rcpp::List& settings,
+                                const Rcpp::List& tasks, const int cores,
+                                const Rcpp::Function& show) {
   const Problem model = as_problem(problem);
   const EnergySearch search = as_search(settings);
   const auto decay = as<double>(settings["decay"]);
   std::vector<Random> streams = streams_of(settings, tasks);
   std::vector<Mode> modes(tasks.size());
-  const auto run = [&](const int s) { modes[s] = minimise_energy(model, decay, search, streams[s]); };
+  const auto run = [&](const int s) {
+    modes[s] = minimise_energy(model, decay, search, streams[s]);
+  };
   run_tasks(tasks.size(), cores, run, watcher_of(show));
   return wrap_modes(modes);
 }
 
 // The problem is not standardised. A task has its `index`, training `rows` and their `scaling`.
 // [[Rcpp::export(rng = false)]]
-Rcpp::List core_decay_paths(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks,
-                            const int cores, const Rcpp::Function& show) {
+Rcpp::List core_decay_paths(const Rcpp::List& problem, const Rcpp::List& settings,
+                            const Rcpp::List& tasks, const int cores, const Rcpp::Function& show) {
   const Problem model = as_problem(problem);
   const EnergySearch search = as_search(settings);
   const auto decays = as<Vector>(settings["decay"]);
   std::vector<Random> streams = streams_of(settings, tasks);
   std::vector<Fold> folds;
   for (const Rcpp::List task : tasks) folds.push_back(as_fold(task, model));
-  std::vector<Matrix> paths(folds.size());
+  std::vector<std::vector<Mode>> paths(folds.size());
   const auto run = [&](const int f) {
     paths[f] = decay_path(FoldProblem(model, folds[f]).problem(), decays, search, streams[f]);
   };
   run_tasks(tasks.size(), cores, run, watcher_of(show));
   Rcpp::List results(paths.size());
-  std::transform(paths.begin(), paths.end(), results.begin(), wrap_matrix);
+  std::transform(paths.begin(), paths.end(), results.begin(), wrap_modes);
   return results;
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::List core_prune(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks,
-                      const int cores, const Rcpp::Function& show) {
+Rcpp::List core_prune(const Rcpp::List& problem, const Rcpp::List& settings,
+                      const Rcpp::List& tasks, const int cores, const Rcpp::Function& show) {
   const Problem model = as_problem(problem);
   const int count = settings["count"];
   std::vector<Mode> modes = modes_of(tasks, model);
@@ -121,19 +126,22 @@ Rcpp::List core_prune(const Rcpp::List& problem, const Rcpp::List& settings, con
 
 // The settings hold the problems `before`, `added` and `dropped`.
 // [[Rcpp::export(rng = false)]]
-Rcpp::List core_retrain(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks,
-                        const int cores, const Rcpp::Function& show) {
+Rcpp::List core_retrain(const Rcpp::List& problem, const Rcpp::List& settings,
+                        const Rcpp::List& tasks, const int cores, const Rcpp::Function& show) {
   const Problem after = as_problem(problem);
   const Problem before = as_problem(settings["before"]);
   const Problem added = as_problem(settings["added"]);
   const Problem dropped = as_problem(settings["dropped"]);
   std::vector<Mode> modes = modes_of(tasks, after);
   std::vector<int> followed(modes.size());
-  const auto run = [&](const int m) { followed[m] = retrain(before, added, dropped, after, modes[m]); };
+  const auto run = [&](const int m) {
+    followed[m] = retrain(before, added, dropped, after, modes[m]);
+  };
   run_tasks(tasks.size(), cores, run, watcher_of(show));
 
   Rcpp::List results = wrap_modes(modes);
-  for (int m = 0; m < results.size(); ++m) add_field(results, m, "followed", Rcpp::wrap(followed[m] != 0));
+  for (int m = 0; m < results.size(); ++m)
+    add_field(results, m, "followed", Rcpp::wrap(followed[m] != 0));
   return results;
 }
 
@@ -143,14 +151,16 @@ std::vector<double> core_losses(const Rcpp::List& loss, const Rcpp::NumericMatri
   const ResidualLoss table = as_loss(loss);
   Vector losses(residuals.nrow());
   for (int row = 0; row < residuals.nrow(); ++row) {
-    losses[row] = table.at(table.size_of(residuals.ncol(), residuals.begin() + row, residuals.nrow())).loss;
+    losses[row] =
+        table.at(table.size_of(residuals.ncol(), residuals.begin() + row, residuals.nrow())).loss;
   }
   return losses;
 }
 
 // Lets tests run the optimisers and annealing on functions whose minima are known.
 // [[Rcpp::export(rng = false)]]
-Rcpp::List core_minimise(const Rcpp::Function& f, const std::vector<double>& start, const Rcpp::List& settings) {
+Rcpp::List core_minimise(const Rcpp::Function& f, const std::vector<double>& start,
+                         const Rcpp::List& settings) {
   const EnergySearch search = as_search(settings);
   RObjective objective(f);
   Random random(as<int>(settings["seed"]), 0);
@@ -159,6 +169,8 @@ Rcpp::List core_minimise(const Rcpp::Function& f, const std::vector<double>& sta
   };
   Mode mode;
   mode.weights = start;
-  mode.search = anneal(jump, [&](Vector& x) { return minimise(objective, search.search, x); }, search.jumps, random, mode.weights);
+  mode.search = anneal(
+      jump, [&](Vector& x) { return minimise(objective, search.search, x); }, search.jumps, random,
+      mode.weights);
   return wrap_mode(mode);
 }

@@ -39,8 +39,8 @@ ChainState as_state(const Rcpp::List& state, const Problem& problem) {
 
 // A task has a chain's `index` and, to carry it on in place of a warm-up, its `state`.
 // [[Rcpp::export(rng = false)]]
-Rcpp::List core_sample(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks,
-                       const int cores, const Rcpp::Function& show) {
+Rcpp::List core_sample(const Rcpp::List& problem, const Rcpp::List& settings,
+                       const Rcpp::List& tasks, const int cores, const Rcpp::Function& show) {
   const Problem model = as_problem(problem);
   const int warmup = settings["warmup"];
   const int draws = settings["draws"];
@@ -48,7 +48,8 @@ Rcpp::List core_sample(const Rcpp::List& problem, const Rcpp::List& settings, co
   const int count = tasks.size();
   std::vector<Random> streams = streams_of(settings, tasks);
   std::vector<ChainState> states(count);
-  for (int c = 0; c < count && warmup == 0; ++c) states[c] = as_state(element(tasks[c], "state"), model);
+  for (int c = 0; c < count && warmup == 0; ++c)
+    states[c] = as_state(element(tasks[c], "state"), model);
 
   std::vector<Draws> results(count);
   const double share = warmup / (static_cast<double>(warmup) + draws);
@@ -63,7 +64,8 @@ Rcpp::List core_sample(const Rcpp::List& problem, const Rcpp::List& settings, co
     const Draws result = std::move(results[c]);
     chains[c] = Rcpp::List::create(
         _["weights"] = result.weights, _["precisions"] = result.precisions,
-        _["noise_precisions"] = result.noise_precisions, _["log_likelihoods"] = result.log_likelihoods,
+        _["noise_precisions"] = result.noise_precisions, _["rates"] = result.rates,
+        _["df"] = result.dfs, _["log_likelihoods"] = result.log_likelihoods,
         _["acceptance"] = result.acceptance, _["state"] = wrap_state(states[c]));
   }
   return chains;

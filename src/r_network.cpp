@@ -38,7 +38,8 @@ Rcpp::NumericVector core_values(const Rcpp::List& network, const Rcpp::NumericMa
   return result;
 }
 
-// `repeats` lets a benchmark time the kernel as the methods use it, on rows that are already packed.
+// `repeats` lets a benchmark time the kernel as the methods use it, on rows that are already
+// packed.
 // [[Rcpp::export(rng = false)]]
 Rcpp::List core_gradient(const Rcpp::List& problem, const Rcpp::NumericVector& parameters,
                          const bool single, const int repeats = 1) {
@@ -47,7 +48,8 @@ Rcpp::List core_gradient(const Rcpp::List& problem, const Rcpp::NumericVector& p
   const auto engine = model.engine(single ? Precision::kSingle : Precision::kDouble);
   Rcpp::NumericVector gradient(parameters.size());
   double error = 0;
-  for (int i = 0; i < repeats; ++i) error = engine->gradient(weights, model.likelihood, gradient.begin());
+  for (int i = 0; i < repeats; ++i)
+    error = engine->gradient(weights, model.likelihood, gradient.begin());
   return Rcpp::List::create(Rcpp::_["error"] = error, Rcpp::_["gradient"] = gradient);
 }
 

@@ -2,13 +2,12 @@
 
 #include <cmath>
 
-#include "inference/knob.h"
-
 namespace bayesmlp {
 
-Minimum anneal(const Jump& jump, const Descent& descend, const int jumps, Random& random, Vector& x) {
+Minimum anneal(const Jump& jump, const Descent& descend, const int jumps, Random& random,
+               Vector& x) {
   // The temperature is a share of the best energy so far, so that the energy's units do not matter.
-  const double kFirstTemperature = knob("temp", 0.1);
+  constexpr double kFirstTemperature = 0.1;
   Minimum best = descend(x);
   Vector current = x;
   double current_value = best.value;

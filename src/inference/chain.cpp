@@ -5,13 +5,18 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "inference/gibbs.h"
-#include "inference/knob.h"
+#include "inference/noise.h"
 
 namespace bayesmlp {
 namespace {
 
 constexpr double kSliceStep = 0.03;
+constexpr double kFriction = 0.25;  // for each prior standard deviation travelled
+constexpr double kMostPersistence = 0.98;
+
+// Mostly near one, but now and then a third, which frees a chain from a stiffer region than
+// warm-up saw.
+double jitter(Random& random) { return std::exp(-1.2 * std::pow(random.uniform(), 3)); }
 
 void append(const Vector& values, Vector& to) { to.insert(to.end(), values.begin(), values.end()); }
 
@@ -36,14 +41,19 @@ Chain::Chain(const Problem& problem, ChainState& state, Random& random)
 
 Move Chain::advance(const int steps, const Handling& handling) {
   Parameters& parameters = state_.parameters;
-  if (handling.draws_scales) draw_scales(problem_.prior, parameters.weights, random_, parameters.scales);
-  draw_noise(problem_, outputs_, random_, parameters.likelihood);
+  if (handling.draws_scales) {
+    const Prior& prior = problem_.prior;
+    update_scales(
+        prior, prior.group_sizes(), prior.group_squares(parameters.weights), parameters.scales,
+        [&](const double shape, const double rate) { return random_.gamma(shape, rate); });
+  }
+  draw_noise(problem_, posterior_.exact_engine(), outputs_, random_, parameters.likelihood);
   for (double& precision : parameters.likelihood.noise_precisions) precision *= handling.cooling;
 
   posterior_.precision = state_.precision;
   posterior_.begin_move(parameters, random_, particle_.position);
   sizes_ = step_sizes_.find(state_.metric, posterior_.anchored_precisions(), parameters.likelihood,
-                            std::exp(-knob("jit", 1.2) * std::pow(random_.uniform(), knob("jp", 3))), handling.moves_scales ? 1 : 0);
+                            jitter(random_), handling.moves_scales ? 1 : 0);
   // A warm-up that tunes to the acceptance rate needs its rejections spread out.
   const double slice_step = handling.most_persistence < 1 ? 2 * random_.uniform() : kSliceStep;
   refresh(std::min(persistence(steps), handling.most_persistence), slice_step, random_, particle_);
@@ -63,9 +73,9 @@ double Chain::persistence(const int steps) const {
   if (problem_.architecture.hidden_layers() == 0) return 0;
   const int weights = problem_.architecture.size();
   double log_size = 0;
-  for (int i = 0; i < weights; i += 7) log_size += std::log(sizes_[i]);
-  const double travel = steps * std::exp(log_size / ((weights + 6) / 7));
-  return std::min(knob("pmax", 0.98), std::exp(-travel * knob("fric", 0.25)));
+  for (int i = 0; i < weights; ++i) log_size += std::log(sizes_[i]);
+  const double travel = steps * std::exp(log_size / weights);
+  return std::min(kMostPersistence, std::exp(-travel * kFriction));
 }
 
 void Chain::learn_metric(const double rate) {
@@ -81,13 +91,15 @@ double Chain::rounding_error() {
   posterior_.gradient(particle_.position, exact);
   // Each step's wrong kick meets a standard normal momentum, and the steps' errors add in squares.
   double square = 0;
-  for (std::size_t i = 0; i < sizes_.size(); ++i) square += std::pow(sizes_[i] * (rough[i] - exact[i]), 2);
+  for (std::size_t i = 0; i < sizes_.size(); ++i)
+    square += std::pow(sizes_[i] * (rough[i] - exact[i]), 2);
   return std::sqrt(square * state_.steps / moves_for(state_.steps));
 }
 
 double Chain::log_likelihood() {
   const Likelihood& likelihood = state_.parameters.likelihood;
-  return problem_.data.total_weight() * likelihood.log_normaliser() - posterior_.error(outputs_, likelihood);
+  return problem_.data.total_weight() * likelihood.log_normaliser() -
+         posterior_.exact_engine().error_of(outputs_.data(), likelihood);
 }
 
 Draws sample(const Problem& problem, const int draws, const double done, ChainState& state,
@@ -103,6 +115,8 @@ Draws sample(const Problem& problem, const int draws, const double done, ChainSt
     append(state.parameters.weights, result.weights);
     append(state.parameters.scales.precisions, result.precisions);
     append(state.parameters.likelihood.noise_precisions, result.noise_precisions);
+    append(state.parameters.scales.rates, result.rates);
+    result.dfs.push_back(state.parameters.likelihood.df);
     result.log_likelihoods.push_back(chain.log_likelihood());
     report_progress(done + (1 - done) * (draw + 1) / draws);
   }

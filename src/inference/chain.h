@@ -38,7 +38,7 @@ class Chain {
   double log_likelihood();
 
   // A draw's steps are split into short moves, so that Gibbs steps come often.
-  static int moves_for(const int steps) { return (steps + 35) / 36; }
+  static int moves_for(const int steps) { return 1 + (steps - 1) / 50; }
 
  private:
   double persistence(int steps) const;
@@ -58,6 +58,8 @@ struct Draws {
   Vector weights;           // weights x draws
   Vector precisions;        // groups x draws
   Vector noise_precisions;  // outputs x draws
+  Vector rates;             // pools x draws
+  Vector dfs;
   Vector log_likelihoods;
   double acceptance = 0;
 };

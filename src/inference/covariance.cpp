@@ -103,8 +103,9 @@ bool uses_rows_side(const Problem& problem, const HessianType type) {
 }  // namespace
 
 Covariance covariance_at(const Point& point, const HessianType type, const Vector& deviations) {
-  return uses_rows_side(point.problem, type) ? from_rows(point, deviations)
-                                             : from_weights(in_prior_units(hessian(point, type), deviations), deviations);
+  return uses_rows_side(point.problem, type)
+             ? from_rows(point, deviations)
+             : from_weights(in_prior_units(hessian(point, type), deviations), deviations);
 }
 
 Covariance damped_covariance(const Point& point, const Vector& deviations) {
@@ -125,14 +126,16 @@ Vector Covariance::variances() const {
   Vector result(root.rows());
   add_products(1, deviations.data(), deviations.data(), result.data(), deviations.size());
   for (int j = 0; j < root.columns(); ++j) {
-    add_products(from_rows() ? -1 : 1, root.column(j), root.column(j), result.data(), result.size());
+    add_products(from_rows() ? -1 : 1, root.column(j), root.column(j), result.data(),
+                 result.size());
   }
   return result;
 }
 
 void Covariance::multiply(Vector& vector) const {
   Vector result(vector.size());
-  for (std::size_t i = 0; i < deviations.size(); ++i) result[i] = deviations[i] * deviations[i] * vector[i];
+  for (std::size_t i = 0; i < deviations.size(); ++i)
+    result[i] = deviations[i] * deviations[i] * vector[i];
   for (int j = 0; j < root.columns(); ++j) {
     const double along = dot(root.column(j), vector.data(), vector.size());
     add_scaled(from_rows() ? -along : along, root.column(j), result.data(), result.size());
@@ -178,10 +181,12 @@ void Covariance::of_outputs(const Problem& problem, const Vector& weights, const
         double* const sums = out.column(m * outputs + k) + first;
         std::fill_n(sums, rows, 0.0);
         for (std::size_t i = 0; i < deviations.size(); ++i) {
-          add_products(deviations[i] * deviations[i], jacobians[k].column(i), jacobians[m].column(i), sums, rows);
+          add_products(deviations[i] * deviations[i], jacobians[k].column(i),
+                       jacobians[m].column(i), sums, rows);
         }
         for (int j = 0; j < root.columns(); ++j) {
-          add_products(from_rows() ? -1 : 1, projections[k].column(j), projections[m].column(j), sums, rows);
+          add_products(from_rows() ? -1 : 1, projections[k].column(j), projections[m].column(j),
+                       sums, rows);
         }
         if (m != k) std::copy_n(sums, rows, out.column(k * outputs + m) + first);
       }

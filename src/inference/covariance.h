@@ -6,12 +6,12 @@
 
 namespace bayesmlp {
 
-// From the weights' side, A^-1 = root root'. With far fewer rows than weights it is cheaper from the
-// rows' side, as A^-1 = diag(deviations^2) - root root' (the Woodbury identity).
+// From the weights' side, A^-1 = root root'. With far fewer rows than weights it is cheaper from
+// the rows' side, as A^-1 = diag(deviations^2) - root root' (the Woodbury identity).
 struct Covariance {
   Matrix root;
   Vector deviations{};  // the prior's; rows' side only
-  Matrix gram_root{};  // rows' side only: the Cholesky factor of I + B diag(deviations^2) B'
+  Matrix gram_root{};   // rows' side only: the Cholesky factor of I + B diag(deviations^2) B'
   double log_determinant = 0;    // of A, less that of the prior precisions
   int negative_eigenvalues = 0;  // how many of the Hessian's had to be set to zero
 

@@ -1,17 +1,16 @@
 #include "inference/energy.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "inference/annealing.h"
-#include "inference/knob.h"
+#include "inference/noise.h"
 #include "inference/penalised_error.h"
 
 namespace bayesmlp {
 namespace {
 
 double starting_weight(const Layer& layer, const int source, Random& random) {
-  return random.normal() * (source == 0 ? knob("sb", 0.5) : knob("sw", 1) / std::sqrt(layer.stride - 1));
+  return random.normal() * (source == 0 ? 0.5 : 1 / std::sqrt(layer.stride - 1));
 }
 
 Vector random_weights(const Architecture& architecture, Random& random) {
@@ -25,19 +24,26 @@ Vector random_weights(const Architecture& architecture, Random& random) {
 }
 
 // A network's minima differ in what its units do, so a jump gives some of them a fresh start.
-void restart_units(const Architecture& architecture, const double heat, Random& random, Vector& weights) {
+void restart_units(const Architecture& architecture, const double heat, Random& random,
+                   Vector& weights) {
   const int l = static_cast<int>(random.uniform() * architecture.hidden_layers());
   const Layer& layer = architecture.layers()[l];
   const Layer& above = architecture.layers()[l + 1];
-  const int count = 1 + static_cast<int>(heat * random.uniform() * layer.units * knob("ju", 0.4));
+  const int count = 1 + static_cast<int>(heat * random.uniform() * layer.units * 0.4);
   for (int made = 0; made < count; ++made) {
     const int unit = static_cast<int>(random.uniform() * layer.units);
-    const double steepness = std::exp(knob("steep", 2) * random.uniform());
+    const double steepness = std::exp(2 * random.uniform());
     for (int i = 0; i < layer.stride; ++i) {
-      weights[layer.first + unit * layer.stride + i] = steepness * random.normal() / std::sqrt(std::max(1, layer.inputs));
+      weights[layer.first + unit * layer.stride + i] =
+          steepness * random.normal() / std::sqrt(std::max(1, layer.inputs));
     }
-    for (int k = 0; k < above.units; ++k) weights[above.first + k * above.stride + 1 + unit] = 0.01 * random.normal();
+    for (int k = 0; k < above.units; ++k)
+      weights[above.first + k * above.stride + 1 + unit] = 0.01 * random.normal();
   }
+}
+
+Vector precisions_for(const Problem& problem, const double decay) {
+  return Vector(problem.architecture.size(), 2 * decay * problem.data.total_weight());
 }
 
 // The error in both precisions, and the search that suits the network's size.
@@ -46,17 +52,37 @@ class EnergyDescent {
   explicit EnergyDescent(const Problem& problem)
       : problem_(problem), rough_(problem, Precision::kSingle), exact_(problem) {}
 
-  void set_decay(const double decay) {
-    precisions_.assign(problem_.architecture.size(), 2 * decay * problem_.data.total_weight());
-    rough_.set(problem_.likelihood, precisions_);
-    exact_.set(problem_.likelihood, precisions_);
+  void set(const Mode& mode) {
+    mode_ = &mode;
+    rough_.set(mode.likelihood, mode.precisions);
+    exact_.set(mode.likelihood, mode.precisions);
   }
 
-  const Vector& precisions() const { return precisions_; }
+  // Student noise is part of the loss, so its estimate alternates with the descent.
+  void with_noise(const Search& search, Mode& mode) {
+    for (int round = 0; round < 10 && mode.likelihood.is_student(); ++round) {
+      set(mode);
+      if ((*this)({search.optimiser, 50, search.tolerance}, mode.weights).status == Status::kFailed)
+        break;
+      const Vector outputs = problem_.outputs(mode.weights);
+      for (int step = 0; step < 3; ++step)
+        estimate_student_noise(problem_, outputs, {}, mode.likelihood);
+    }
+    set(mode);
+    // A search that runs out of iterations has still converged if it is down to a crawl.
+    const int reserve = std::min(100, search.iterations / 2);
+    mode.search =
+        (*this)({search.optimiser, search.iterations - reserve, search.tolerance}, mode.weights);
+    if (mode.search.status != Status::kIterationLimit) return;
+    const int earlier = mode.search.iterations;
+    mode.search = minimise(exact_, {search.optimiser, reserve, std::max(search.tolerance, 1e-4)},
+                           mode.weights);
+    mode.search.iterations += earlier;
+  }
 
   Minimum operator()(const Search& search, Vector& weights) {
-    return problem_.architecture.size() <= knob("small", 100) ? preconditioned(search, weights)
-                                                             : rough_then_exact(search, weights);
+    return problem_.architecture.size() <= 100 ? preconditioned(search, weights)
+                                               : rough_then_exact(search, weights);
   }
 
  private:
@@ -76,15 +102,15 @@ class EnergyDescent {
     double damping = problem_.data.total_weight();
     while (result.status == Status::kIterationLimit && result.iterations < search.iterations) {
       const int earlier = result.iterations;
-      const int stretch = std::min<int>(knob("stretch", 30), search.iterations - earlier);
+      const int stretch = std::min(30, search.iterations - earlier);
       result = minimise(exact_, {search.optimiser, stretch, search.tolerance}, weights);
       result.iterations += earlier;
       if (result.status != Status::kIterationLimit) break;
-      damping = std::max(damping * knob("damp", 0.01), knob("floor", 1e-9) * problem_.data.total_weight());
-      const Vector deviations(weights.size(), 1 / std::sqrt(precisions_[0] + damping));
-      exact_.preconditioner =
-          [covariance = covariance_at({problem_, weights, problem_.likelihood}, HessianType::kOuterProduct, deviations)](
-              Vector& vector) { covariance.multiply(vector); };
+      damping = std::max(damping * 0.01, 1e-9 * problem_.data.total_weight());
+      const Vector deviations(weights.size(), 1 / std::sqrt(mode_->precisions[0] + damping));
+      exact_.preconditioner = [covariance = covariance_at({problem_, weights, mode_->likelihood},
+                                                          HessianType::kOuterProduct, deviations)](
+                                  Vector& vector) { covariance.multiply(vector); };
     }
     exact_.preconditioner = nullptr;
     return result;
@@ -93,41 +119,46 @@ class EnergyDescent {
   const Problem& problem_;
   PenalisedError rough_;
   PenalisedError exact_;
-  Vector precisions_;
+  const Mode* mode_ = nullptr;
 };
 
 }  // namespace
 
-Mode minimise_energy(const Problem& problem, const double decay, const EnergySearch& settings, Random& random) {
+Mode minimise_energy(const Problem& problem, const double decay, const EnergySearch& settings,
+                     Random& random) {
   EnergyDescent descend(problem);
-  descend.set_decay(decay);
-  Mode mode{random_weights(problem.architecture, random), descend.precisions(), problem.likelihood};
+  Mode mode{random_weights(problem.architecture, random), precisions_for(problem, decay),
+            problem.likelihood};
+  descend.set(mode);
   int annealing_iterations = 0;
   if (settings.jumps > 0 && problem.architecture.hidden_layers() > 0) {
-    const Search brief{settings.search.optimiser, std::min<int>(settings.search.iterations, knob("brief", 300)), knob("btol", 1e-4)};
+    const Search brief{settings.search.optimiser, std::min(settings.search.iterations, 300), 1e-4};
     const auto jump = [&](const double heat, Random& stream, Vector& weights) {
       report_progress(1 - heat);
       restart_units(problem.architecture, heat, stream, weights);
     };
-    annealing_iterations =
-        anneal(jump, [&](Vector& weights) { return descend(brief, weights); }, settings.jumps, random, mode.weights).iterations;
+    annealing_iterations = anneal(
+                               jump, [&](Vector& weights) { return descend(brief, weights); },
+                               settings.jumps, random, mode.weights)
+                               .iterations;
   }
-  mode.search = descend(settings.search, mode.weights);
+  descend.with_noise(settings.search, mode);
   mode.search.iterations += annealing_iterations;
   return mode;
 }
 
-Matrix decay_path(const Problem& problem, const Vector& decays, const EnergySearch& settings, Random& random) {
+std::vector<Mode> decay_path(const Problem& problem, const Vector& decays,
+                             const EnergySearch& settings, Random& random) {
   EnergyDescent descend(problem);
-  Vector weights(problem.architecture.size());
-  Matrix path(problem.architecture.size(), decays.size());
-  for (int d = 0; d < path.columns(); ++d) {
+  Mode mode{Vector(problem.architecture.size()), {}, problem.likelihood};
+  std::vector<Mode> path;
+  for (const double decay : decays) {
     // A strong decay leaves idle units at exactly zero, where they have no gradient to wake them.
-    add_scaled(d == 0 ? 1 : knob("wake", 0.1), random_weights(problem.architecture, random), weights);
-    descend.set_decay(decays[d]);
-    const bool failed = descend(settings.search, weights).status == Status::kFailed;
-    for (int i = 0; i < path.rows(); ++i) path(i, d) = failed ? std::numeric_limits<double>::quiet_NaN() : weights[i];
-    report_progress((d + 1.0) / path.columns());
+    add_scaled(path.empty() ? 1 : 0.5, random_weights(problem.architecture, random), mode.weights);
+    mode.precisions = precisions_for(problem, decay);
+    descend.with_noise(settings.search, mode);
+    path.push_back(mode);
+    report_progress(static_cast<double>(path.size()) / decays.size());
   }
   return path;
 }

@@ -11,10 +11,11 @@ struct EnergySearch {
 };
 
 // From a random start. The mode's value is the energy times the rows' total weight.
-Mode minimise_energy(const Problem& problem, double decay, const EnergySearch& settings, Random& random);
+Mode minimise_energy(const Problem& problem, double decay, const EnergySearch& settings,
+                     Random& random);
 
-// weights x decays: a minimum for each decay in turn, each started from the last. A column is NaN
-// if its search failed.
-Matrix decay_path(const Problem& problem, const Vector& decays, const EnergySearch& settings, Random& random);
+// A minimum for each decay in turn, each started from the last.
+std::vector<Mode> decay_path(const Problem& problem, const Vector& decays,
+                             const EnergySearch& settings, Random& random);
 
 }  // namespace bayesmlp

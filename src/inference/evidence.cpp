@@ -4,45 +4,50 @@
 #include <limits>
 #include <numeric>
 
-#include "inference/knob.h"
+#include "inference/noise.h"
 
 namespace bayesmlp {
 namespace {
 
-// How many well-determined parameters each output uses: beta_k tr(A^-1 H_k).
-Vector parameters_by_output(const Problem& problem, const Mode& mode, const Covariance& covariance,
-                            const double total) {
+// rows x outputs
+Vector output_variances(const Problem& problem, const Mode& mode, const Covariance& covariance) {
   const int outputs = problem.architecture.outputs();
-  if (outputs == 1) return {total};
   Matrix covariances(problem.data.rows, outputs * outputs);
   covariance.of_outputs(problem, mode.weights, covariances.view());
-  Vector counts(outputs);
+  Vector variances;
   for (int k = 0; k < outputs; ++k) {
-    for (int row = 0; row < problem.data.rows; ++row) {
-      counts[k] += problem.data.weight(row) * covariances(row, k * outputs + k);
-    }
-    counts[k] *= mode.likelihood.noise_precisions[k];
+    const double* const column = covariances.column(k * outputs + k);
+    variances.insert(variances.end(), column, column + problem.data.rows);
   }
-  return counts;
+  return variances;
 }
 
 void estimate_noise(const Problem& problem, const Covariance& covariance, const double determined,
                     Mode& mode) {
+  const Data& data = problem.data;
   const NoisePrior& prior = problem.noise_prior;
-  if (prior.shape == 0 || mode.likelihood.noise_precisions.empty()) return;
-  const Vector used = parameters_by_output(problem, mode, covariance, determined);
-  Matrix outputs(problem.data.rows, problem.architecture.outputs());
-  problem.engine()->values(mode.weights.data(), problem.architecture.hidden_layers(), outputs.column(0));
-  for (int k = 0; k < outputs.columns(); ++k) {
-    const double freedom = std::max(problem.data.total_weight() - used[k], 0.0);
-    mode.likelihood.noise_precisions[k] =
-        (freedom + 2 * prior.shape) / (problem.data.squared_error(outputs.column(0), k) + 2 * prior.rate);
+  Vector& precisions = mode.likelihood.noise_precisions;
+  if (precisions.empty() || prior.shape + prior.df_shape == 0) return;
+  const Vector outputs = problem.outputs(mode.weights);
+  const bool by_row = precisions.size() > 1 || mode.likelihood.is_student();
+  const Vector variances = by_row ? output_variances(problem, mode, covariance) : Vector();
+  if (mode.likelihood.is_student())
+    return estimate_student_noise(problem, outputs, variances, mode.likelihood);
+
+  for (std::size_t k = 0; k < precisions.size(); ++k) {
+    // Output k uses beta_k tr(A^-1 H_k) of the well-determined parameters; a lone output uses all.
+    double used = by_row ? 0 : determined;
+    for (int row = 0; row < data.rows && by_row; ++row)
+      used += precisions[k] * data.weight(row) * variances[k * data.rows + row];
+    precisions[k] = (std::max(data.total_weight() - used, 0.0) + 2 * prior.shape) /
+                    (data.squared_error(outputs.data(), k) + 2 * prior.rate);
   }
 }
 
 double largest_log_ratio(const Vector& a, const Vector& b) {
   double largest = 0;
-  for (std::size_t i = 0; i < a.size(); ++i) largest = std::max(largest, std::abs(std::log(a[i] / b[i])));
+  for (std::size_t i = 0; i < a.size(); ++i)
+    largest = std::max(largest, std::abs(std::log(a[i] / b[i])));
   return largest;
 }
 
@@ -53,40 +58,49 @@ double re_estimate(const Problem& problem, const Covariance& covariance, const b
   const Mode before = mode;
   const Prior& prior = problem.prior;
   const Vector shares = determined_shares(mode, covariance.variances());
-  const Vector counts = prior.group_sums([&](const std::size_t i) { return std::max(shares[i], 0.0); });
+  const Vector counts =
+      prior.group_sums([&](const std::size_t i) { return std::max(shares[i], 0.0); });
   estimate_noise(problem, covariance, std::accumulate(counts.begin(), counts.end(), 0.0), mode);
-  if (scales_too) update_scales(prior, counts, prior.group_squares(mode.weights), scales, std::divides<>());
+  if (scales_too)
+    update_scales(prior, counts, prior.group_squares(mode.weights), scales, std::divides<>());
   mode.precisions = prior.weight_precisions(scales);
-  return std::max(largest_log_ratio(before.precisions, mode.precisions),
-                  largest_log_ratio(before.likelihood.noise_precisions, mode.likelihood.noise_precisions));
+  return std::max(
+      largest_log_ratio(before.precisions, mode.precisions),
+      largest_log_ratio(before.likelihood.noise_precisions, mode.likelihood.noise_precisions));
 }
+
+constexpr int kRoundIterations = 40;
+constexpr int kWaitingRounds = 3;
 
 // One run of descents and re-estimations.
 class Candidate {
  public:
   // Learned scales start `roughness` times their prior's, and the noise starts small.
   Candidate(const Problem& problem, const double roughness, Random& random)
-      : scales(problem.prior.start), problem_(problem), objective_(problem) {
+      : scales(problem.prior.start),
+        problem_(problem),
+        objective_(problem, problem.architecture.hidden_layers() > 0 ? Precision::kSingle
+                                                                     : Precision::kDouble) {
     mode = {deviations_of(problem.prior.weight_precisions(scales)), {}, problem.likelihood};
-    for (double& weight : mode.weights) weight *= knob("init", 1.5) * random.normal();
+    for (double& weight : mode.weights) weight *= 1.5 * random.normal();
     for (std::size_t g = 0; g < scales.precisions.size(); ++g) {
       if (problem.prior.shapes[g] > 0) scales.precisions[g] /= roughness * roughness;
     }
     mode.precisions = problem.prior.weight_precisions(scales);
     if (problem.noise_prior.shape == 0) return;
-    for (double& precision : mode.likelihood.noise_precisions) precision *= knob("b0", 10);
+    for (double& precision : mode.likelihood.noise_precisions) precision *= 10;
   }
 
   // The scales wait a few rounds, or they would shrink around a network that fits nothing yet.
   void advance() {
     if (finished_) return;
-    descend(objective_, {Optimiser::kLbfgs, static_cast<int>(knob("its", 40)), 1e-8}, mode);
+    descend(objective_, {Optimiser::kLbfgs, kRoundIterations, 1e-8}, mode);
     finished_ = mode.search.status == Status::kFailed;
     if (finished_) return;
     Covariance covariance = outer_product_covariance(problem_, mode);
-    log_evidence = problem_.data.total_weight() * mode.likelihood.log_normaliser() - mode.search.value -
-                   covariance.log_determinant / 2;
-    const bool scales_too = ++rounds_ > knob("wait", 3);
+    log_evidence = problem_.data.total_weight() * mode.likelihood.log_normaliser() -
+                   mode.search.value - covariance.log_determinant / 2;
+    const bool scales_too = ++rounds_ > kWaitingRounds;
     finished_ = re_estimate(problem_, covariance, scales_too, scales, mode) < 1e-6 && scales_too;
     objective_.preconditioner = preconditioner_from(std::move(covariance));
   }
@@ -107,10 +121,11 @@ class Candidate {
 // Re-estimation has several fixed points: from a smooth start it may never find fine structure, and
 // from a rough one it may keep fitting the noise. A short trial of each lets the evidence choose.
 Mode find_mode(const Problem& problem, Random& random, Scales& scales) {
-  const int kTrialRounds = knob("trial", 8);
-  const int kFurtherRounds = knob("rounds", 14);
-  const bool affordable = problem.architecture.hidden_layers() > 0 && problem.architecture.size() <= 1000;
-  const Vector roughnesses = affordable ? Vector{knob("r1", 0.7), knob("r2", 1.7), knob("r3", 4)} : Vector{knob("r1", 0.7)};
+  constexpr int kTrialRounds = 7;
+  constexpr int kFurtherRounds = 12;
+  const bool affordable =
+      problem.architecture.hidden_layers() > 0 && problem.architecture.size() <= 1000;
+  const Vector roughnesses = affordable ? Vector{0.7, 1.7, 4} : Vector{0.7};
   const double total = kTrialRounds * roughnesses.size() + kFurtherRounds * 2.0;
   int done = 0;
   const auto advance = [&](const int rounds, Candidate& candidate) {

@@ -5,7 +5,8 @@
 
 namespace bayesmlp {
 
-// From a random start, alternates descent with re-estimation, and ends at a mode of the final prior.
+// From a random start, alternates descent with re-estimation, and ends at a mode of the final
+// prior.
 Mode find_mode(const Problem& problem, Random& random, Scales& scales);
 
 }  // namespace bayesmlp

@@ -16,7 +16,8 @@ Move Dynamics::move(Potential& potential, const double energy, const Vector& ste
     add_products(step == 0 || step == steps ? -0.5 : -1, step_sizes, gradient_, momentum_);
   }
 
-  const double kinetic = (dot(momentum_, momentum_) - dot(particle.momentum, particle.momentum)) / 2;
+  const double kinetic =
+      (dot(momentum_, momentum_) - dot(particle.momentum, particle.momentum)) / 2;
   const double change = potential.energy(position_) - energy + kinetic;
   const double ratio = std::isfinite(change) ? std::exp(-change) : 0;
   const bool accepted = std::abs(particle.slice) < ratio;

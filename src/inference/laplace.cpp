@@ -3,22 +3,22 @@
 #include <algorithm>
 #include <numeric>
 
-#include "inference/knob.h"
-
 namespace bayesmlp {
 namespace {
 
 // Without any decay a network's Hessian is singular, so the faintest prior stands in.
 Vector prior_deviations(const Problem& problem, const Mode& mode) {
   Vector precisions = mode.precisions;
-  for (double& precision : precisions) precision = precision > 0 ? precision : 1e-9 * problem.data.total_weight();
+  for (double& precision : precisions)
+    precision = precision > 0 ? precision : 1e-9 * problem.data.total_weight();
   return deviations_of(precisions);
 }
 
 }  // namespace
 
 Covariance outer_product_covariance(const Problem& problem, const Mode& mode) {
-  return covariance_at({problem, mode.weights, mode.likelihood}, HessianType::kOuterProduct, prior_deviations(problem, mode));
+  return covariance_at({problem, mode.weights, mode.likelihood}, HessianType::kOuterProduct,
+                       prior_deviations(problem, mode));
 }
 
 Vector determined_shares(const Mode& mode, const Vector& variances) {
@@ -32,7 +32,7 @@ Vector determined_shares(const Mode& mode, const Vector& variances) {
 // The full covariance makes L-BFGS nearly Newton's method. One too large for the cache costs many
 // gradients to apply, and then its diagonal does better.
 std::function<void(Vector&)> preconditioner_from(Covariance covariance) {
-  if (covariance.root.values().size() <= knob("pcmax", 1e6)) {
+  if (covariance.root.values().size() <= 1000000) {
     return [covariance = std::move(covariance)](Vector& vector) { covariance.multiply(vector); };
   }
   return [variances = covariance.variances()](Vector& vector) {
@@ -51,25 +51,29 @@ void descend(PenalisedError& objective, const Search& search, Mode& mode) {
 // affordable it takes over, and is renewed often, as in Newton's method.
 void settle(const Problem& problem, Mode& mode) {
   PenalisedError objective(problem);
-  const bool newton = problem.architecture.size() <= knob("newton", 600);
-  const Search search = newton ? Search{Optimiser::kLbfgs, 30, knob("tol", 1e-8)} : Search{Optimiser::kLbfgs, 1000, knob("wtol", 1e-5)};
+  const bool newton = problem.architecture.size() <= 600;
+  const Search search = newton ? Search{Optimiser::kLbfgs, 30, 1e-7}
+                               : Search{Optimiser::kLbfgs, 1000,
+                                        problem.architecture.hidden_layers() > 0 ? 1e-4 : 1e-12};
   for (int attempt = 0; attempt < (newton ? 200 : 5); ++attempt) {
-    objective.preconditioner = preconditioner_from(
-        newton ? damped_covariance({problem, mode.weights, mode.likelihood}, prior_deviations(problem, mode))
-               : outer_product_covariance(problem, mode));
+    objective.preconditioner =
+        preconditioner_from(newton ? damped_covariance({problem, mode.weights, mode.likelihood},
+                                                       prior_deviations(problem, mode))
+                                   : outer_product_covariance(problem, mode));
     descend(objective, search, mode);
     if (mode.search.status != Status::kIterationLimit) return;
   }
 }
 
 Approximation approximate(const Problem& problem, const Mode& mode, const HessianType type) {
-  Approximation result{
-      covariance_at({problem, mode.weights, mode.likelihood}, type, deviations_of(mode.precisions))};
+  Approximation result{covariance_at({problem, mode.weights, mode.likelihood}, type,
+                                     deviations_of(mode.precisions))};
   const Vector shares = determined_shares(mode, result.covariance.variances());
   result.effective_parameters = std::accumulate(shares.begin(), shares.end(), 0.0);
   result.log_occam_factor = -result.covariance.log_determinant / 2;
   for (std::size_t i = 0; i < shares.size(); ++i) {
-    if (mode.weights[i] != 0) result.log_occam_factor -= mode.precisions[i] * std::pow(mode.weights[i], 2) / 2;
+    if (mode.weights[i] != 0)
+      result.log_occam_factor -= mode.precisions[i] * std::pow(mode.weights[i], 2) / 2;
   }
   return result;
 }

@@ -33,7 +33,8 @@ class Lbfgs {
     scale(has_memory() ? -scale_ : -1, direction);
     for (int age = count_ - 1; age >= 0; --age) {
       const Pair& pair = recent(age);
-      add_scaled(-pair.coefficient - dot(pair.change, direction) / pair.curvature, pair.move, direction);
+      add_scaled(-pair.coefficient - dot(pair.change, direction) / pair.curvature, pair.move,
+                 direction);
     }
     return 1;
   }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "inference/knob.h"
 #include "platform/linear_algebra.h"
 
 namespace bayesmlp {
@@ -12,9 +11,9 @@ namespace {
 // Gibbs steps alone move a smaller group's precision well enough.
 constexpr double kSmallestMovingGroup = 8;
 
-// An anchor's standard deviation: wider lets the scales travel further, narrower fits the steps better.
-#define kAnchorSpread spread_knob
-thread_local double spread_knob;
+// An anchor's standard deviation: wider lets the scales travel further, narrower fits the steps
+// better.
+constexpr double kAnchorSpread = 0.25;
 
 }  // namespace
 
@@ -26,7 +25,6 @@ Posterior::Posterior(const Problem& problem)
       pulls_(deviations_),
       weights_(problem.architecture.size()),
       outputs_(static_cast<std::size_t>(problem.data.rows) * problem.architecture.outputs()) {
-  spread_knob = knob("aux", 0.25);
   const Vector sizes = problem.prior.group_sizes();
   for (std::size_t g = 0; g < sizes.size(); ++g) {
     if (problem.prior.shapes[g] > 0 && sizes[g] >= kSmallestMovingGroup) moving_.push_back(g);
@@ -74,10 +72,6 @@ const Vector& Posterior::evaluate(const Vector& weights) {
   return outputs_;
 }
 
-double Posterior::error(const Vector& outputs, const Likelihood& likelihood) {
-  return exact_->error_of(outputs.data(), likelihood);
-}
-
 double Posterior::energy(const Vector& position) {
   find_weights(position);
   return energy(position, evaluate(weights_));
@@ -85,7 +79,8 @@ double Posterior::energy(const Vector& position) {
 
 double Posterior::energy(const Vector& position, const Vector& outputs) {
   const Prior& prior = problem_.prior;
-  double total = error(outputs, likelihood_) + dot(position.data(), position.data(), weights_.size()) / 2;
+  double total = exact_->error_of(outputs.data(), likelihood_) +
+                 dot(position.data(), position.data(), weights_.size()) / 2;
   for (std::size_t m = 0; m < moving_.size(); ++m) {
     const int g = moving_[m];
     const double log_precision = position[weights_.size() + m];

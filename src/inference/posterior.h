@@ -44,7 +44,7 @@ class Posterior final : public Potential {
   // rows x outputs, from the last call of energy(position) or evaluate().
   const Vector& outputs() const { return outputs_; }
   const Vector& evaluate(const Vector& weights);
-  double error(const Vector& outputs, const Likelihood& likelihood);
+  Engine& exact_engine() { return *exact_; }
 
   // The mean squares of the error's derivatives, by each weight and each moving log precision,
   // since the move began.

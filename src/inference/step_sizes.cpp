@@ -3,16 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "inference/knob.h"
-
 namespace bayesmlp {
 namespace {
 
 // The slow directions are those that only the prior constrains, so the masses lean towards it.
-#define kCurvatureShare knob("share", 0.1)
+constexpr double kCurvatureShare = 0.1;
 
 // The share of the system's stiffness that the moving scales may add.
-#define kScaleShare knob("kappa", 0.02)
+constexpr double kScaleShare = 0.02;
 
 }  // namespace
 
@@ -54,7 +52,7 @@ void StepSizes::predict_curvatures(const Vector& precisions, const Likelihood& l
       }
     }
     unit_square = sum_variance / (1 + sum_variance);
-    slope_squares.push_back(std::pow(1 + 2 * sum_variance, -knob("se", 0.5)));
+    slope_squares.push_back(1 / std::sqrt(1 + 2 * sum_variance));
   }
 
   Vector sensitivities(layers.back().units, rows_);
@@ -72,8 +70,8 @@ void StepSizes::predict_curvatures(const Vector& precisions, const Likelihood& l
     }
     sensitivities = below;
   }
-  scale_curvatures_ =
-      problem_.prior.group_sums([&](const std::size_t i) { return curvatures_[i] * variance(i) / 4; });
+  scale_curvatures_ = problem_.prior.group_sums(
+      [&](const std::size_t i) { return curvatures_[i] * variance(i) / 4; });
 }
 
 const Vector& StepSizes::find(const Metric& metric, const Vector& precisions,
@@ -81,16 +79,16 @@ const Vector& StepSizes::find(const Metric& metric, const Vector& precisions,
                               const double scale_speed) {
   predict_curvatures(precisions, likelihood);
   const double factor = jitter * std::exp(metric.log_factor);
-  const double share = kCurvatureShare;
   for (std::size_t i = 0; i < curvatures_.size(); ++i) {
     const int g = problem_.prior.group[i];
     const double stiffness = metric.weight_corrections[g] * curvatures_[i] / precisions[g];
-    sizes_[i] = factor / std::sqrt(1 + share * stiffness);
+    sizes_[i] = factor / std::sqrt(1 + kCurvatureShare * stiffness);
   }
-  const double allowance = kScaleShare * curvatures_.size() / share / moving_.size();
+  const double allowance = kScaleShare * curvatures_.size() / kCurvatureShare / moving_.size();
   for (std::size_t m = 0; m < moving_.size(); ++m) {
     const int g = moving_[m];
-    const double stiffness = metric.scale_corrections[g] * scale_curvatures_[g] + group_sizes_[g] / 4;
+    const double stiffness =
+        metric.scale_corrections[g] * scale_curvatures_[g] + group_sizes_[g] / 4;
     sizes_[curvatures_.size() + m] = scale_speed * factor * std::sqrt(allowance / stiffness);
   }
   return sizes_;
@@ -102,14 +100,16 @@ void StepSizes::learn(const Vector& squared_derivatives, const double rate, Metr
     if (std::isfinite(ratio) && ratio > 0) correction *= std::pow(ratio / correction, rate);
   };
   const Prior& prior = problem_.prior;
-  const Vector measured = prior.group_sums([&](const std::size_t i) { return squared_derivatives[i]; });
+  const Vector measured =
+      prior.group_sums([&](const std::size_t i) { return squared_derivatives[i]; });
   const Vector predicted = prior.group_sums([&](const std::size_t i) { return curvatures_[i]; });
   for (std::size_t g = 0; g < measured.size(); ++g) {
     blend(measured[g] / predicted[g], metric.weight_corrections[g]);
   }
   for (std::size_t m = 0; m < moving_.size(); ++m) {
     const int g = moving_[m];
-    blend(squared_derivatives[curvatures_.size() + m] / scale_curvatures_[g], metric.scale_corrections[g]);
+    blend(squared_derivatives[curvatures_.size() + m] / scale_curvatures_[g],
+          metric.scale_corrections[g]);
   }
 }
 

@@ -13,7 +13,8 @@ struct Metric {
 };
 
 // After Neal (1996, appendix A.4), the error's curvature is predicted from the scales and the noise
-// but never from the weights, so that step sizes may change between moves without biasing the chain.
+// but never from the weights, so that step sizes may change between moves without biasing the
+// chain.
 class StepSizes {
  public:
   StepSizes(const Problem& problem, std::vector<int> moving_groups);

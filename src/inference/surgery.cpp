@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "inference/knob.h"
 #include "inference/penalised_error.h"
 
 namespace bayesmlp {
@@ -14,7 +13,8 @@ Removal least_salient(const Mode& mode, const Matrix& inverse) {
   Removal least{-1, 0};
   for (int q = 0; q < inverse.rows(); ++q) {
     if (std::isinf(mode.precisions[q])) continue;
-    const double saliency = mode.weights[q] * mode.weights[q] / (2 * std::max(inverse(q, q), 1e-300));
+    const double saliency =
+        mode.weights[q] * mode.weights[q] / (2 * std::max(inverse(q, q), 1e-300));
     if (least.weight < 0 || saliency < least.saliency) least = {q, saliency};
   }
   return least;
@@ -34,12 +34,14 @@ void remove_weight(const int q, Matrix& inverse, Mode& mode) {
   mode.precisions[q] = std::numeric_limits<double>::infinity();
 }
 
-Minimum newton_descent(const Problem& problem, const Matrix& inverse, const Search& search, Mode& mode) {
+Minimum newton_descent(const Problem& problem, const Matrix& inverse, const Search& search,
+                       Mode& mode) {
   PenalisedError objective(problem);
   objective.set(mode.likelihood, mode.precisions);
   objective.preconditioner = [&](Vector& vector) {
     const Vector given = vector;
-    for (int j = 0; j < inverse.columns(); ++j) vector[j] = dot(inverse.column(j), given.data(), given.size());
+    for (int j = 0; j < inverse.columns(); ++j)
+      vector[j] = dot(inverse.column(j), given.data(), given.size());
   };
   return minimise(objective, search, mode.weights);
 }
@@ -52,7 +54,7 @@ Matrix inverse_curvature(const Problem& problem, const Mode& mode) {
 
 std::vector<Removal> prune(const Problem& problem, const int count, Mode& mode) {
   // The quadratic model holds only nearby, so it is renewed after each few per cent of the weights.
-  const int batch = std::max<int>(1, problem.architecture.size() * knob("batch", 0.04));
+  const int batch = std::max(1, problem.architecture.size() / 25);
   std::vector<Removal> removals;
   Matrix inverse;
   for (int removed = 0; removed < count; ++removed) {
@@ -69,12 +71,12 @@ std::vector<Removal> prune(const Problem& problem, const int count, Mode& mode) 
   return removals;
 }
 
-bool retrain(const Problem& before, const Problem& added, const Problem& dropped, const Problem& after,
-             Mode& mode) {
+bool retrain(const Problem& before, const Problem& added, const Problem& dropped,
+             const Problem& after, Mode& mode) {
   Matrix inverse = inverse_curvature(before, mode);
   if (update_inverse({added, mode.weights, mode.likelihood}, 1, inverse) &&
       update_inverse({dropped, mode.weights, mode.likelihood}, -1, inverse)) {
-    mode.search = newton_descent(after, inverse, {Optimiser::kLbfgs, static_cast<int>(knob("rits", 100)), knob("rtol", 1e-3)}, mode);
+    mode.search = newton_descent(after, inverse, {Optimiser::kLbfgs, 100, 1e-3}, mode);
     if (mode.search.status == Status::kConverged) return true;
   }
   settle(after, mode);

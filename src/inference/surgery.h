@@ -19,7 +19,7 @@ std::vector<Removal> prune(const Problem& problem, int count, Mode& mode);
 
 // Moves the mode from the `before` rows to the `after` rows, which differ by `added` and `dropped`.
 // False if the change was too large for the updated inverse, so that a full search was needed.
-bool retrain(const Problem& before, const Problem& added, const Problem& dropped, const Problem& after,
-             Mode& mode);
+bool retrain(const Problem& before, const Problem& added, const Problem& dropped,
+             const Problem& after, Mode& mode);
 
 }  // namespace bayesmlp

@@ -3,47 +3,77 @@
 
 struct Tanh {
   template <class V>
-  static BAYESMLP_INLINE V value(const V a) { return tanh(a); }
+  static BAYESMLP_INLINE V value(const V a) {
+    return tanh(a);
+  }
   template <class V>
-  static BAYESMLP_INLINE V slope(const V z) { return 1 - z * z; }
+  static BAYESMLP_INLINE V slope(const V z) {
+    return 1 - z * z;
+  }
   template <class V>
-  static BAYESMLP_INLINE V bend(const V z) { return -2 * z; }
+  static BAYESMLP_INLINE V bend(const V z) {
+    return -2 * z;
+  }
 };
 
 struct Logistic {
   template <class V>
-  static BAYESMLP_INLINE V value(const V a) { return logistic(a); }
+  static BAYESMLP_INLINE V value(const V a) {
+    return logistic(a);
+  }
   template <class V>
-  static BAYESMLP_INLINE V slope(const V z) { return z - z * z; }
+  static BAYESMLP_INLINE V slope(const V z) {
+    return z - z * z;
+  }
   template <class V>
-  static BAYESMLP_INLINE V bend(const V z) { return 1 - 2 * z; }
+  static BAYESMLP_INLINE V bend(const V z) {
+    return 1 - 2 * z;
+  }
 };
 
 struct Softplus {
   template <class V>
-  static BAYESMLP_INLINE V value(const V a) { return softplus(a); }
+  static BAYESMLP_INLINE V value(const V a) {
+    return softplus(a);
+  }
   template <class V>
-  static BAYESMLP_INLINE V slope(const V z) { return 1 - exp(-z); }
+  static BAYESMLP_INLINE V slope(const V z) {
+    return 1 - exp(-z);
+  }
   template <class V>
-  static BAYESMLP_INLINE V bend(const V z) { return exp(-z); }
+  static BAYESMLP_INLINE V bend(const V z) {
+    return exp(-z);
+  }
 };
 
 struct Relu {
   template <class V>
-  static BAYESMLP_INLINE V value(const V a) { return at_least(a, V{}); }
+  static BAYESMLP_INLINE V value(const V a) {
+    return at_least(a, V{});
+  }
   template <class V>
-  static BAYESMLP_INLINE V slope(const V z) { return z > V{} ? splat<V>(1) : V{}; }
+  static BAYESMLP_INLINE V slope(const V z) {
+    return z > V{} ? splat<V>(1) : V{};
+  }
   template <class V>
-  static BAYESMLP_INLINE V bend(const V /*z*/) { return V{}; }
+  static BAYESMLP_INLINE V bend(const V /*z*/) {
+    return V{};
+  }
 };
 
 struct Identity {
   template <class V>
-  static BAYESMLP_INLINE V value(const V a) { return a; }
+  static BAYESMLP_INLINE V value(const V a) {
+    return a;
+  }
   template <class V>
-  static BAYESMLP_INLINE V slope(const V /*z*/) { return splat<V>(1); }
+  static BAYESMLP_INLINE V slope(const V /*z*/) {
+    return splat<V>(1);
+  }
   template <class V>
-  static BAYESMLP_INLINE V bend(const V /*z*/) { return V{}; }
+  static BAYESMLP_INLINE V bend(const V /*z*/) {
+    return V{};
+  }
 };
 
 // What a layer does with its activation, compiled for each one.
@@ -59,13 +89,17 @@ struct ActivationKernels {
 template <class H>
 struct Activate {
   template <class V>
-  static BAYESMLP_INLINE void apply(const V sum, V& cell) { cell = H::value(sum); }
+  static BAYESMLP_INLINE void apply(const V sum, V& cell) {
+    cell = H::value(sum);
+  }
 };
 
 template <class H>
 struct TimesSlope {
   template <class V>
-  static BAYESMLP_INLINE void apply(const V sum, V& cell) { cell = sum * H::slope(cell); }
+  static BAYESMLP_INLINE void apply(const V sum, V& cell) {
+    cell = sum * H::slope(cell);
+  }
 };
 
 template <class H, class V>

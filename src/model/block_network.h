@@ -139,7 +139,8 @@ class BlockNetwork {
 
   // From layer l's deltas to those of the layer below.
   void propagate(const Block& block, const int l) {
-    activation.backward(units(values, l), downward(parameters, l), units(values, l - 1), block.groups);
+    activation.backward(units(values, l), downward(parameters, l), units(values, l - 1),
+                        block.groups);
   }
 
   Panel<V> layer_totals(const int l, const int first_source) const {

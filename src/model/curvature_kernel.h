@@ -5,7 +5,8 @@ class FusedCurvatureEngine final : public CurvatureEngine {
   using Block = BlockNetwork<V>::Block;
 
  public:
-  FusedCurvatureEngine(const Architecture& architecture, const std::string& family, const Data& data)
+  FusedCurvatureEngine(const Architecture& architecture, const std::string& family,
+                       const Data& data)
       : net_(architecture, family, data),
         direction_(groups_for<V>(net_.size), 1),
         tangents_(net_.block_groups, net_.columns.back()),
@@ -31,8 +32,8 @@ class FusedCurvatureEngine final : public CurvatureEngine {
 
   void output_curvatures(const double* const weights, const Likelihood& likelihood,
                          const Curvature curvature, const View& out) override {
-    const auto times =
-        curvature == Curvature::kExact ? net_.family.curvature_times : net_.family.information_times;
+    const auto times = curvature == Curvature::kExact ? net_.family.curvature_times
+                                                      : net_.family.information_times;
     V* const unit = scratch_.group(0);
     V* const column = scratch_.group(1);
     net_.set_weights(weights);
@@ -42,7 +43,8 @@ class FusedCurvatureEngine final : public CurvatureEngine {
       for (int g = 0; g < block.groups; ++g) {
         const int row = block.row + g * kLanes<V>;
         for (int j = 0; j < net_.outputs; ++j) {
-          for (int k = 0; k < net_.outputs; ++k) unit[k] = k == j ? *net_.case_weights.group(first + g) : V{};
+          for (int k = 0; k < net_.outputs; ++k)
+            unit[k] = k == j ? *net_.case_weights.group(first + g) : V{};
           times(net_.cases(block, g, likelihood), unit, column);
           for (int k = 0; k < net_.outputs; ++k) {
             write_lanes(column[k], net_.rows - row, out.column(j * net_.outputs + k) + row);
@@ -57,7 +59,8 @@ class FusedCurvatureEngine final : public CurvatureEngine {
     for (int first = 0; first < net_.groups; first += net_.block_groups) {
       const Block block = net_.block_at(first);
       net_.forward(block);
-      pack(seeds.data + block.row, seeds.stride, block.rows, net_.outputs, net_.units(net_.values, net_.last));
+      pack(seeds.data + block.row, seeds.stride, block.rows, net_.outputs,
+           net_.units(net_.values, net_.last));
       for (int l = net_.last; l >= 0; --l) {
         write_layer_jacobian(block, l, out);
         if (l > 0) net_.propagate(block, l);
@@ -88,7 +91,8 @@ class FusedCurvatureEngine final : public CurvatureEngine {
     for (int g = 0; g < block.groups; ++g) {
       V* const top = net_.units(tangents_, net_.last).group(g);
       net_.family.curvature_times(net_.cases(block, g, likelihood), top, curved);
-      const V weight = part == HessianPart::kWhole ? *net_.case_weights.group(block.first + g) : V{};
+      const V weight =
+          part == HessianPart::kWhole ? *net_.case_weights.group(block.first + g) : V{};
       for (int k = 0; k < net_.outputs; ++k) top[k] = weight > 0 ? weight * curved[k] : V{};
     }
   }
@@ -154,8 +158,7 @@ class FusedCurvatureEngine final : public CurvatureEngine {
   PackedMatrix<V> scratch_;
 };
 
-inline std::unique_ptr<CurvatureEngine> make_fused_curvature_engine(const Architecture& architecture,
-                                                                    const std::string& family,
-                                                                    const Data& data) {
+inline std::unique_ptr<CurvatureEngine> make_fused_curvature_engine(
+    const Architecture& architecture, const std::string& family, const Data& data) {
   return std::make_unique<FusedCurvatureEngine>(architecture, family, data);
 }

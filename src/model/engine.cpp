@@ -17,7 +17,8 @@ std::unique_ptr<Engine> make_engine(const Architecture& architecture, const std:
 }
 
 std::unique_ptr<CurvatureEngine> make_curvature_engine(const Architecture& architecture,
-                                                       const std::string& family, const Data& data) {
+                                                       const std::string& family,
+                                                       const Data& data) {
   return BAYESMLP_DISPATCH(make_fused_curvature_engine)(architecture, family, data);
 }
 

@@ -20,7 +20,8 @@ class Engine {
   virtual double error_of(const double* outputs, const Likelihood& likelihood) = 0;
 
   // Returns the error under these weights, and writes its gradient.
-  virtual double gradient(const double* weights, const Likelihood& likelihood, double* gradient) = 0;
+  virtual double gradient(const double* weights, const Likelihood& likelihood,
+                          double* gradient) = 0;
 
   // A layer's values, rows x units; for the output layer, before the output function.
   virtual void values(const double* weights, int layer, double* values) = 0;

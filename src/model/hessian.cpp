@@ -13,7 +13,9 @@ namespace {
 // softmax's C is singular, which leaves a column of zeros.
 void take_roots(const View& curvatures, const int outputs) {
   for (int row = 0; row < curvatures.rows; ++row) {
-    const auto at = [&](const int i, const int j) -> double& { return curvatures(row, j * outputs + i); };
+    const auto at = [&](const int i, const int j) -> double& {
+      return curvatures(row, j * outputs + i);
+    };
     for (int j = 0; j < outputs; ++j) {
       const double negligible = 1e-13 * at(j, j);
       for (int i = 0; i < j; ++i) at(i, j) = 0;
@@ -45,10 +47,12 @@ Matrix exact_outer_product(const Point& point) {
   for_each_block(point.problem, [&](int /*first*/, CurvatureEngine& engine, const int rows) {
     if (plain.rows() != rows) plain = curved = Matrix(rows, size);
     Matrix curvatures(rows, outputs * outputs);
-    engine.output_curvatures(point.weights.data(), point.likelihood, Curvature::kExact, curvatures.view());
+    engine.output_curvatures(point.weights.data(), point.likelihood, Curvature::kExact,
+                             curvatures.view());
     for (int k = 0; k < outputs; ++k) {
       output_jacobian(engine, point.weights, k, outputs, plain.view());
-      engine.jacobian(point.weights.data(), curvatures.view().block(0, k * outputs, rows, outputs), curved.view());
+      engine.jacobian(point.weights.data(), curvatures.view().block(0, k * outputs, rows, outputs),
+                      curved.view());
       add_product(1, plain.transposed(), curved, result.view(), Part::kLower);
     }
   });
@@ -69,7 +73,8 @@ void add_one_layer_remainder(const Point& point, CurvatureEngine& engine, Matrix
                          HessianPart::kRemainder, product.data());
     for (int j = 0; j < hidden.units; ++j) {
       const int column = j * hidden.stride + i;
-      for (int row = column; row < (j + 1) * hidden.stride; ++row) lower(row, column) += product[row];
+      for (int row = column; row < (j + 1) * hidden.stride; ++row)
+        lower(row, column) += product[row];
       for (int k = 0; k < output.units; ++k) {
         const int row = output.first + k * output.stride + 1 + j;
         lower(row, column) += product[row];
@@ -135,7 +140,8 @@ void for_each_block(const Problem& problem,
   for (int first = 0; first < problem.data.rows; first += kBlockRows) {
     check_cancelled();
     const Data rows = problem.data.slice(first, std::min(kBlockRows, problem.data.rows - first));
-    visit(first, *make_curvature_engine(problem.architecture, problem.likelihood.family, rows), rows.rows);
+    visit(first, *make_curvature_engine(problem.architecture, problem.likelihood.family, rows),
+          rows.rows);
   }
 }
 
@@ -152,10 +158,12 @@ void for_each_root_block(const Point& point, const std::function<void(const View
   for_each_block(point.problem, [&](int /*first*/, CurvatureEngine& engine, const int rows) {
     if (block.rows() != rows) block = Matrix(rows, point.problem.architecture.size());
     Matrix roots(rows, outputs * outputs);
-    engine.output_curvatures(point.weights.data(), point.likelihood, Curvature::kExpected, roots.view());
+    engine.output_curvatures(point.weights.data(), point.likelihood, Curvature::kExpected,
+                             roots.view());
     take_roots(roots.view(), outputs);
     for (int k = 0; k < outputs; ++k) {
-      engine.jacobian(point.weights.data(), roots.view().block(0, k * outputs, rows, outputs), block.view());
+      engine.jacobian(point.weights.data(), roots.view().block(0, k * outputs, rows, outputs),
+                      block.view());
       visit(block.view());
     }
   });
@@ -172,7 +180,8 @@ bool update_inverse(const Point& point, const double sign, Matrix& inverse) {
     for (int n = 0; n < rows.columns() && definite; ++n) {
       double* const update = updates.column(n);
       for (int m = 0; m < n; ++m) {
-        add_scaled(-sign * dot(updates.column(m), rows.column(n), size), updates.column(m), update, size);
+        add_scaled(-sign * dot(updates.column(m), rows.column(n), size), updates.column(m), update,
+                   size);
       }
       const double denominator = 1 + sign * dot(update, rows.column(n), size);
       definite = denominator > 1e-12;

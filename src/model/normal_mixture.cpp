@@ -39,7 +39,8 @@ const MillsSeries& mills_series() {
       const double t = kMillsStart + (1 - kMillsStart) * (std::cos(angle) + 1) / 2;
       const double z = kMillsScale / t - kMillsScale;
       const double value = normal_tail(-z) / (kNormalPeak * std::exp(-z * z / 2)) / t;
-      for (int k = 0; k < kMillsTerms; ++k) terms[k] += 2 * value * std::cos(k * angle) / kMillsTerms;
+      for (int k = 0; k < kMillsTerms; ++k)
+        terms[k] += 2 * value * std::cos(k * angle) / kMillsTerms;
     }
     terms[0] /= 2;
     return terms;
@@ -51,13 +52,15 @@ void sample_quantiles(const NormalMixtures& mixtures, const Vector& probabilitie
                       double* const quantiles) {
   Vector draws(mixtures.components);
   for (int row = 0; row < mixtures.rows; ++row) {
-    for (int s = 0; s < mixtures.components; ++s) draws[s] = mixtures.means[row + s * mixtures.stride];
+    for (int s = 0; s < mixtures.components; ++s)
+      draws[s] = mixtures.means[row + s * mixtures.stride];
     double* out = quantiles + row;
     for (const double probability : probabilities) {
       const double rank = probability * (mixtures.components - 1);
       const auto below = draws.begin() + static_cast<int>(rank);
       std::nth_element(draws.begin(), below, draws.end());
-      const double above = below + 1 == draws.end() ? *below : *std::min_element(below + 1, draws.end());
+      const double above =
+          below + 1 == draws.end() ? *below : *std::min_element(below + 1, draws.end());
       *out = *below + (rank - std::floor(rank)) * (above - *below);
       out += mixtures.stride;
     }

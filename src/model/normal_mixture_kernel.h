@@ -52,7 +52,8 @@ inline Doubles lower_quantile(const Panel<Doubles> parts, const int components, 
     const Doubles gap = sign * means[s] - centre;
     spread += gap * gap + scales[s] * scales[s];
   }
-  for (int lane = 0; lane < kLanes<Doubles>; ++lane) spread[lane] = std::sqrt(spread[lane] / components);
+  for (int lane = 0; lane < kLanes<Doubles>; ++lane)
+    spread[lane] = std::sqrt(spread[lane] / components);
 
   Doubles x = at_most(at_least(centre + normal_z * spread, low), high);
   Doubles active = splat<Doubles>(1);
@@ -60,7 +61,8 @@ inline Doubles lower_quantile(const Panel<Doubles> parts, const int components, 
     Doubles tail{};
     Doubles density{};
     for (int s = 0; s < components; ++s) {
-      const TailAndDensity normal = standard_normal((x - sign * means[s]) * inverse_scales[s], series);
+      const TailAndDensity normal =
+          standard_normal((x - sign * means[s]) * inverse_scales[s], series);
       tail += normal.lower_tail;
       density += normal.density * inverse_scales[s];
     }
@@ -87,7 +89,8 @@ inline void normal_quantiles(const NormalMixtures& mixtures, const Vector& proba
     const int rows = mixtures.rows - row;
     for (int s = 0; s < count; ++s) {
       const std::ptrdiff_t first = row + s * mixtures.stride;
-      const double noise = mixtures.noise == nullptr ? 0 : mixtures.noise[s * mixtures.noise_stride];
+      const double noise =
+          mixtures.noise == nullptr ? 0 : mixtures.noise[s * mixtures.noise_stride];
       Doubles scale = splat<Doubles>(std::sqrt(noise));
       if (mixtures.variances != nullptr) {
         for (int lane = 0; lane < std::min(rows, kLanes<Doubles>); ++lane) {

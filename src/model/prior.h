@@ -57,7 +57,8 @@ void update_scales(const Prior& prior, const Vector& counts, const Vector& squar
   for (std::size_t g = 0; g < prior.shapes.size(); ++g) {
     if (prior.shapes[g] == 0) continue;
     const int pool = prior.pool[g];
-    scales.precisions[g] = choose(prior.shapes[g] + counts[g] / 2, scales.rates[pool] + squares[g] / 2);
+    scales.precisions[g] =
+        choose(prior.shapes[g] + counts[g] / 2, scales.rates[pool] + squares[g] / 2);
     pool_shapes[pool] += prior.shapes[g];
     pool_rates[pool] += scales.precisions[g];
   }
@@ -66,10 +67,13 @@ void update_scales(const Prior& prior, const Vector& counts, const Vector& squar
   }
 }
 
-// Each output's noise precision is Gamma(shape, rate), or fixed if the shape is zero.
+// Each output's noise precision is Gamma(shape, rate), and Student noise has df - 1 ~
+// Gamma(df_shape, df_rate). A shape of zero marks a fixed value.
 struct NoisePrior {
   double shape = 0;
   double rate = 0;
+  double df_shape = 0;
+  double df_rate = 0;
 };
 
 }  // namespace bayesmlp

@@ -19,6 +19,13 @@ struct Problem {
   std::unique_ptr<CurvatureEngine> curvature_engine() const {
     return make_curvature_engine(architecture, likelihood.family, data);
   }
+
+  // rows x outputs, before the output function
+  Vector outputs(const Vector& weights) const {
+    Vector values(static_cast<std::size_t>(data.rows) * architecture.outputs());
+    engine()->values(weights.data(), architecture.hidden_layers(), values.data());
+    return values;
+  }
 };
 
 }  // namespace bayesmlp

@@ -57,7 +57,8 @@ Spectrum spectrum(const Matrix& matrix, const bool with_vectors) {
   const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(
       Eigen::Map<const Eigen::MatrixXd>(matrix.column(0), size, size),
       with_vectors ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
-  if (solver.info() != Eigen::Success) throw std::runtime_error("The eigenvalues did not converge.");
+  if (solver.info() != Eigen::Success)
+    throw std::runtime_error("The eigenvalues did not converge.");
   const double* const values = solver.eigenvalues().data();
   return {{values, values + size},
           with_vectors ? Matrix({solver.eigenvectors().data(), size, size, 1, size}) : Matrix()};

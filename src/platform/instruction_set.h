@@ -26,9 +26,9 @@ void use_instruction_set(const std::string& name);
 
 // The active version of a function that for_each_instruction_set.h has compiled.
 #ifdef BAYESMLP_WIDE_VECTORS
-#define BAYESMLP_DISPATCH(function)                                        \
-  (active_instruction_set() == InstructionSet::kAvx512 ? avx512::function  \
-   : active_instruction_set() == InstructionSet::kAvx2 ? avx2::function    \
+#define BAYESMLP_DISPATCH(function)                                       \
+  (active_instruction_set() == InstructionSet::kAvx512 ? avx512::function \
+   : active_instruction_set() == InstructionSet::kAvx2 ? avx2::function   \
                                                        : baseline::function)
 #else
 #define BAYESMLP_DISPATCH(function) baseline::function

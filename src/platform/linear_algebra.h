@@ -1,4 +1,5 @@
-// Vector and matrix operations on the vector kernels, since R's BLAS is often the slow reference one.
+// Vector and matrix operations on the vector kernels, since R's BLAS is often the slow reference
+// one.
 #pragma once
 
 #include <cstddef>
@@ -15,7 +16,8 @@ inline double dot(const std::vector<double>& a, const std::vector<double>& b) {
 
 // out += factor * a
 void add_scaled(double factor, const double* a, double* out, std::size_t size);
-inline void add_scaled(const double factor, const std::vector<double>& a, std::vector<double>& out) {
+inline void add_scaled(const double factor, const std::vector<double>& a,
+                       std::vector<double>& out) {
   add_scaled(factor, a.data(), out.data(), out.size());
 }
 

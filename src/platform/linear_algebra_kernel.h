@@ -16,7 +16,7 @@ inline double dot_kernel(const double* const a, const double* const b, const std
 }
 
 inline void add_scaled_kernel(const double factor, const double* const a, double* const out,
-                       const std::size_t size) {
+                              const std::size_t size) {
   std::size_t i = 0;
   for (; i + kWidth <= size; i += kWidth) {
     store(load<Doubles>(out + i) + factor * load<Doubles>(a + i), out + i);
@@ -25,7 +25,7 @@ inline void add_scaled_kernel(const double factor, const double* const a, double
 }
 
 inline void add_products_kernel(const double factor, const double* const a, const double* const b,
-                         double* const out, const std::size_t size) {
+                                double* const out, const std::size_t size) {
   std::size_t i = 0;
   for (; i + kWidth <= size; i += kWidth) {
     store(load<Doubles>(out + i) + factor * load<Doubles>(a + i) * load<Doubles>(b + i), out + i);
@@ -97,8 +97,10 @@ inline void add_product_kernel(const double factor, const ConstView& a, const Co
       for (int j = 0; j < out.columns; j += kTileColumns) {
         for (int i = top; i < bottom; i += kTileRows) {
           if (part == Part::kLower && i + kTileRows <= j) continue;
-          add_tile(factor, left + (i - top) * depth, right + static_cast<std::ptrdiff_t>(j) * depth, depth,
-                   out.block(i, j, std::min(kTileRows, bottom - i), std::min(kTileColumns, out.columns - j)));
+          add_tile(factor, left + (i - top) * depth, right + static_cast<std::ptrdiff_t>(j) * depth,
+                   depth,
+                   out.block(i, j, std::min(kTileRows, bottom - i),
+                             std::min(kTileColumns, out.columns - j)));
         }
       }
     }

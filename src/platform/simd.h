@@ -122,7 +122,8 @@ BAYESMLP_INLINE Exponential<V> exponential_parts(const V unbounded) {
            30240 / (kScale2 * kScale2 * kScale);
     odd = (r2 + 420 / kScale2) * r2 + 15120 / (kScale2 * kScale2);
   }
-  const V power = reinterpret_cast<V>(reinterpret_cast<Bits<V>>(rounded) << Format<V>::kMantissaBits);
+  const V power =
+      reinterpret_cast<V>(reinterpret_cast<Bits<V>>(rounded) << Format<V>::kMantissaBits);
   return {power, even + r * odd, even - r * odd};
 }
 

@@ -16,7 +16,8 @@ draw_from_prior <- function(problem) {
   list(
     weights = stats::rnorm(length(prior$group)) / sqrt(precisions[prior$group]),
     precisions = precisions, rates = rates,
-    noise_precisions = learned(noise$precisions, rep(noise$shape, length(noise$precisions)), noise$rate)
+    noise_precisions = learned(noise$precisions, rep(noise$shape, length(noise$precisions)), noise$rate),
+    df = 1 + learned(noise$df - 1, noise$df_shape, noise$df_rate)
   )
 }
 
@@ -26,6 +27,9 @@ draw_targets <- function(problem, state) {
   repeats <- problem$weights
   link[] <- switch(problem$network$family,
     gaussian = link + stats::rnorm(length(link)) / rep(sqrt(state$noise_precisions), each = nrow(link)),
+    student = link + stats::rt(length(link), state$df) / rep(sqrt(state$noise_precisions), each = nrow(link)),
+    heteroscedastic = link[, 1] + stats::rnorm(nrow(link), sd = sqrt(exp(2 * link[, 2]) + 0.003^2)),
+    poisson = stats::rpois(length(link), exp(link)),
     categorical = t(apply(link, 1, function(o) stats::rmultinom(1, 1, exp(o - max(o))))),
     stats::rbinom(length(link), repeats, stats::plogis(link)) / repeats
   )
@@ -44,7 +48,8 @@ uniform_scores <- function(problem, state) {
       state$precisions[learned], prior$shapes[learned], state$rates[prior$pool][learned]
     ),
     rate = stats::pgamma(state$rates[pooled], prior$pool_shapes[pooled], prior$pool_rates[pooled]),
-    noise = stats::pgamma(state$noise_precisions, problem$noise$shape, problem$noise$rate)
+    noise = stats::pgamma(state$noise_precisions, problem$noise$shape, problem$noise$rate),
+    df = if (problem$noise$df_shape > 0) stats::pgamma(state$df - 1, problem$noise$df_shape, problem$noise$df_rate)
   )
 }
 
@@ -57,7 +62,10 @@ calibration_problem <- function(family, prior, hidden, outputs = 1, skip = FALSE
     network = network, x = matrix(stats::rnorm(18), 6),
     weights = if (family == "binomial") rep(c(1, 3), 3) else rep(1, 6),
     offsets = matrix(stats::rnorm(6 * outputs, sd = 0.3), 6),
-    noise = list(shape = shape, rate = shape / 4, precisions = rep(4, outputs * has_noise)),
+    noise = list(
+      shape = shape, rate = shape / 4, precisions = rep(4, outputs * has_noise),
+      df_shape = 2 * (family == "student"), df_rate = 0.5, df = 4
+    ),
     prior = prior_groups(prior, network, c("a", "b", "b"))
   )
 }
@@ -76,8 +84,7 @@ joint_test <- function(problem, runs, single = TRUE, sampled = problem) {
     for (stage in 1:3) {
       sampled$targets <- draw_targets(problem, state)
       error <- function(state) {
-        sampled$noise[names(state)[-(1:3)]] <- state[-(1:3)]
-        sampled$noise$precisions <- state$noise_precisions
+        sampled$noise <- fixed_noise(state$noise_precisions, state$df)
         atan(core_gradient(sampled, state$weights, FALSE)$error / 6)
       }
       before <- error(state)

@@ -24,6 +24,9 @@ plain_error <- function(case, w = coef(case$net)) {
   y <- case$y
   each <- switch(case$net$family,
     gaussian = (o - y)^2 / 2,
+    student = -stats::dt(y - o, 4, log = TRUE),
+    poisson = -stats::dpois(y, exp(o), log = TRUE),
+    heteroscedastic = -stats::dnorm(y, o[, 1], sqrt(exp(2 * o[, 2]) + 0.003^2), log = TRUE),
     categorical = y * (log(rowSums(exp(o))) - o),
     -y * stats::plogis(o, log.p = TRUE) - (1 - y) * stats::plogis(-o, log.p = TRUE)
   )
@@ -37,7 +40,7 @@ random_case <- function(seed, family = all_families[seed %% length(all_families)
   withr::local_seed(seed)
   force(rows)
   inputs <- sample(1:6, 1)
-  outputs <- switch(family, binomial = 1, categorical = sample(2:6, 1), sample(1:5, 1))
+  outputs <- switch(family, binomial = 1, heteroscedastic = 2, categorical = sample(2:6, 1), sample(1:5, 1))
   depth <- sample(0:3, 1)
   net <- mlp_network(
     inputs, if (depth == 0) 0 else sample(1:9, depth), outputs, family,
@@ -46,7 +49,10 @@ random_case <- function(seed, family = all_families[seed %% length(all_families)
   )
   draw <- function(columns) matrix(stats::rnorm(rows * columns), rows)
   y <- switch(family,
-    gaussian = draw(outputs),
+    gaussian = ,
+    student = draw(outputs),
+    heteroscedastic = draw(1),
+    poisson = floor(exp(draw(outputs))),
     categorical = diag(outputs)[sample(outputs, rows, TRUE), , drop = FALSE],
     (draw(outputs) > 0) + 0
   )

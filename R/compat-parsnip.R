@@ -1,0 +1,91 @@
+#' Use with tidymodels and marginaleffects
+#'
+#' Once bayesmlp is loaded, `parsnip::mlp()` has the engine `"bayesmlp"`, for regression and
+#' classification. `hidden_units` and `activation` can be set or tuned. Other arguments of
+#' [bayesmlp()], such as `method`, go in `set_engine()`. There is no `penalty`, `epochs`, `dropout` or
+#' `learn_rate`, and setting one is an error. Predictions may be of type `"numeric"`, `"class"`,
+#' `"prob"`, `"conf_int"` and, for regression, `"pred_int"`.
+#'
+#' `marginaleffects::predictions()`, `avg_slopes()` and their relatives take a fit directly, and give
+#' posterior intervals. They need the collapse package.
+#'
+#' @examplesIf rlang::is_installed("parsnip")
+#' model <- parsnip::mlp(mode = "regression", hidden_units = 5) |>
+#'   parsnip::set_engine("bayesmlp", method = "laplace") |>
+#'   parsnip::fit(mpg ~ wt + hp, mtcars)
+#' predict(model, mtcars[1:3, ], type = "pred_int")
+#' @name tidymodels
+NULL
+
+register_parsnip <- function(...) {
+  if ("bayesmlp" %in% parsnip::get_from_env("mlp")$engine) {
+    return(invisible())
+  }
+  for (mode in c("regression", "classification")) register_parsnip_mode(mode)
+  # parsnip drops an argument that an engine does not list; listed, bayesmlp() refuses it.
+  for (name in c("hidden_units", "activation", "penalty", "epochs", "dropout", "learn_rate")) {
+    parsnip::set_model_arg(
+      "mlp", "bayesmlp", name, sub("_units", "", name), list(pkg = "dials", fun = name),
+      has_submodel = FALSE
+    )
+  }
+}
+
+register_parsnip_mode <- function(mode) {
+  parsnip::set_model_engine("mlp", mode, "bayesmlp")
+  parsnip::set_dependency("mlp", "bayesmlp", "bayesmlp", mode)
+  parsnip::set_fit("mlp", mode, "bayesmlp", list(
+    interface = "formula", protect = c("formula", "data", "weights"),
+    func = c(pkg = "bayesmlp", fun = "bayesmlp"),
+    # A 0/1 outcome would otherwise be taken for classes.
+    defaults = if (mode == "regression") list(family = "gaussian") else list()
+  ))
+  parsnip::set_encoding("mlp", mode, "bayesmlp", list(
+    predictor_indicators = "none", compute_intercept = FALSE, remove_intercept = FALSE,
+    allow_sparse_x = FALSE
+  ))
+  add <- function(kind, post, ...) {
+    parsnip::set_pred("mlp", mode, "bayesmlp", kind, list(
+      pre = NULL, post = post, func = c(fun = "predict"),
+      args = list(object = quote(object$fit), newdata = quote(new_data), ...)
+    ))
+  }
+  add("raw", NULL)
+  add("conf_int", parsnip_interval, interval = "confidence", level = quote(level))
+  if (mode == "regression") {
+    add("numeric", function(result, object) if (is.matrix(result)) tibble::as_tibble(result) else unname(result))
+    add("pred_int", parsnip_interval, interval = "prediction", level = quote(level))
+  } else {
+    add("class", NULL, type = "class")
+    add("prob", function(result, object) by_level(result, 1 - result, object))
+  }
+}
+
+# A column for each of the outcome's levels, even one that had no rows. With two classes, `values`
+# belong to the second and `others` to the first.
+by_level <- function(values, others, object) {
+  classes <- object$fit$response$classes
+  if (object$fit$family$name == "binomial") values <- cbind(others, values)
+  full <- matrix(0, length(values) / length(classes), length(object$lvl), dimnames = list(NULL, object$lvl))
+  full[, classes] <- values
+  tibble::as_tibble(full)
+}
+
+parsnip_interval <- function(result, object) {
+  outputs <- object$fit$response$means
+  bounds <- array(result, c(nrow(result), 3, length(outputs)))
+  end <- function(index) matrix(bounds[, index, ], ncol = length(outputs), dimnames = list(NULL, outputs))
+  ends <- list(lower = end(2), upper = end(3))
+  if (has_classes(object$fit)) {
+    ends <- list(lower = by_level(end(2), 1 - end(3), object), upper = by_level(end(3), 1 - end(2), object))
+  }
+  labels <- colnames(ends$lower)
+  columns <- list()
+  for (label in labels) {
+    for (side in names(ends)) {
+      name <- paste0(".pred_", side, if (length(labels) > 1) paste0("_", label))
+      columns[[name]] <- as.matrix(ends[[side]])[, label, drop = TRUE]
+    }
+  }
+  tibble::as_tibble(lapply(columns, unname))
+}

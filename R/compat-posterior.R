@@ -1,0 +1,48 @@
+#' Draws for the posterior and bayesplot packages
+#'
+#' Gives the quantities on which chains can agree: for MCMC, `log_likelihood`, the noise and the
+#' prior's scales; and for MCMC and Laplace fits, the mean prediction `mu` at some rows. A Laplace
+#' fit's draws form one chain.
+#'
+#' @param x (bayesmlp) A model fitted by MCMC or the Laplace approximation.
+#' @param newdata (data frame) The rows at which to give `mu`; by default five training rows.
+#' @param weights (flag) Whether to add an MCMC fit's weights. They are identified, and are added by
+#'   default, only without a hidden layer.
+#' @param ... Must be empty.
+#' @return A `draws_array`, or from `as.array()` a plain array, of draws by chains by variables.
+#' @examples
+#' fit <- bayesmlp(dist ~ speed, cars, hidden = 10, seed = 1)
+#' posterior::summarise_draws(as_draws(fit))
+#' @export
+as_draws.bayesmlp <- function(x, newdata = NULL, weights = NULL, ...) {
+  rlang::check_dots_empty()
+  require_uncertainty(check_fit(x))
+  sampled <- x$method$name == "mcmc"
+  weights <- check_flag(weights %||% (sampled && length(x$network$hidden) == 0), "weights")
+  if (weights) require_method(x, "mcmc", "Draws of the weights")
+  rows <- if (is.null(newdata)) plotted_rows(x, 5) else read_rows(x, newdata)
+  labels <- row.names(rows$frame)
+  outputs <- x$response$means
+  request <- list(type = "response", cores = getOption("mc.cores", 2L))
+  means <- matrix(predict_draws(x, rows, request, labels), draw_count(x))
+  if (length(outputs) > 1) labels <- outer(labels, outputs, paste, sep = ",")
+  colnames(means) <- sprintf("mu[%s]", labels)
+
+  values <- cbind(if (sampled) t(rbind(scalar_draws(x), scale_draws(x))), means)
+  colnames(values)[colnames(values) == "log-likelihood"] <- "log_likelihood"
+  if (weights) values <- cbind(values, structure(t(x$parameters), dimnames = list(NULL, coef_names(x))))
+  chains <- if (sampled) x$method$chains else 1
+  posterior::as_draws_array(array(
+    values, c(nrow(values) / chains, chains, ncol(values)), list(NULL, NULL, make.unique(colnames(values)))
+  ))
+}
+
+#' @rdname as_draws.bayesmlp
+#' @export
+as.array.bayesmlp <- function(x, ...) {
+  unclass(as_draws(x, ...))
+}
+
+#' @importFrom posterior as_draws
+#' @export
+posterior::as_draws

@@ -1,0 +1,99 @@
+# nolint start: object_name_linter, object_length_linter.
+
+#' Methods for rstantools and bayesplot
+#'
+#' The generics that rstanarm and brms users know. They need a fit by MCMC or the Laplace
+#' approximation.
+#'
+#' @param object (bayesmlp) A fitted model.
+#' @param newdata (data frame or matrix) By default, the training rows that were used.
+#' @param ndraws (integer) How many evenly spaced draws to use; `NULL` is all, or for `pp_check()` 50.
+#' @param transform (flag) Whether to apply the output function, as `posterior_epred()` does.
+#' @param fun (string or function) A `ppc_*()` function of bayesplot, or the rest of its name. By
+#'   default `"dens_overlay"` for numbers and `"bars"` for classes.
+#' @param output (integer) With several outputs, the one to check.
+#' @param ... For `pp_check()`, passed to `fun`. Otherwise empty.
+#' @inheritParams log_predictive
+#' @return Draws by rows (by outputs). `posterior_predict()` gives two classes as 0 and 1, and more as
+#'   their numbers. `log_lik()` multiplies the training rows by their weights. `prior_summary()`
+#'   gives the prior, and `pp_check()` a ggplot.
+#' @examplesIf rlang::is_installed(c("rstantools", "bayesplot"))
+#' fit <- bayesmlp(dist ~ speed, cars, hidden = 10, seed = 1)
+#' dim(rstantools::posterior_predict(fit))
+#' bayesplot::pp_check(fit)
+#' @name rstantools-methods
+#' @exportS3Method rstantools::posterior_predict
+posterior_predict.bayesmlp <- function(object, newdata = NULL, ndraws = NULL, offset = NULL, y = NULL, ...) {
+  rlang::check_dots_empty()
+  components <- chosen_draws(object, ndraws)
+  rows <- read_rows(object, newdata, offset, y, response = !is.null(object$rows$observed$trials))
+  simulated <- simulate_rows(object, rows, components, getOption("mc.cores", 2L))
+  values <- matrix(unlist(lapply(simulated, response_codes, fit = object)), nrow(rows$frame))
+  draws_first(values, row.names(rows$frame), if (!is.null(object$response$classes)) 1 else object$response$means)
+}
+
+chosen_draws <- function(fit, ndraws) {
+  require_uncertainty(check_fit(fit))
+  thinned_draws(fit, check_count(ndraws %||% draw_count(fit), name = "ndraws"))
+}
+
+response_codes <- function(values, fit) {
+  classes <- fit$response$classes
+  if (is.null(classes)) {
+    return(values)
+  }
+  if (is.matrix(values)) values[, 1] else match(as.character(values), classes) - (fit$family$name == "binomial")
+}
+
+#' @rdname rstantools-methods
+#' @exportS3Method rstantools::posterior_epred
+posterior_epred.bayesmlp <- function(object, newdata = NULL, ndraws = NULL, offset = NULL, ...) {
+  posterior_linpred.bayesmlp(object, TRUE, newdata, ndraws, offset, ...)
+}
+
+#' @rdname rstantools-methods
+#' @exportS3Method rstantools::posterior_linpred
+posterior_linpred.bayesmlp <- function(object, transform = FALSE, newdata = NULL, ndraws = NULL,
+                                       offset = NULL, ...) {
+  rlang::check_dots_empty()
+  request <- list(
+    type = if (check_flag(transform)) "response" else "link", cores = getOption("mc.cores", 2L),
+    components = chosen_draws(object, ndraws)
+  )
+  rows <- read_rows(object, newdata, offset)
+  predict_draws(object, rows, request, row.names(rows$frame))
+}
+
+#' @rdname rstantools-methods
+#' @exportS3Method rstantools::log_lik
+log_lik.bayesmlp <- function(object, newdata = NULL, ndraws = NULL, offset = NULL, y = NULL, ...) {
+  rlang::check_dots_empty()
+  components <- chosen_draws(object, ndraws)
+  rows <- read_rows(object, newdata, offset, y, response = TRUE)
+  values <- over_blocks(object, rows, function(mixture, block) {
+    block$weights * family_definition(object$family)$log_density(mixture, block$observed)
+  }, getOption("mc.cores", 2L), joint = TRUE, components)
+  draws_first(values, row.names(rows$frame), 1)
+}
+
+#' @rdname rstantools-methods
+#' @exportS3Method rstantools::prior_summary
+prior_summary.bayesmlp <- function(object, ...) {
+  rlang::check_dots_empty()
+  require_method(check_fit(object), c("mcmc", "laplace"), "A prior")
+  object$prior
+}
+
+#' @rdname rstantools-methods
+#' @exportS3Method bayesplot::pp_check
+pp_check.bayesmlp <- function(object, fun = NULL, ndraws = 50, output = 1, ...) {
+  replicated <- posterior_predict.bayesmlp(object, ndraws = ndraws)
+  observed <- as.matrix(response_codes(observed_response(object, object$rows), object))
+  if (check_count(output) > ncol(observed)) refuse("The model has {ncol(observed)} output{?s}.")
+  replicated <- array(replicated, c(nrow(replicated), dim(observed)))
+  fun <- fun %||% if (has_classes(object)) "bars" else "dens_overlay"
+  if (is.character(fun)) fun <- getExportedValue("bayesplot", sub("^(ppc_)?", "ppc_", fun))
+  fun(observed[, output], matrix(replicated[, , output], nrow(replicated)), ...)
+}
+
+# nolint end

@@ -1,0 +1,42 @@
+#' Run the chains for longer
+#'
+#' Carries each chain on from where it stopped, with no new warm-up. It works on a fit that has been
+#' read back from disk, and the result depends only on the fit.
+#'
+#' @param fit (bayesmlp) A model fitted with `method = "mcmc"`.
+#' @param draws (integer) How many draws to add to each chain; by default, as many as it has.
+#' @inheritParams bayesmlp
+#' @return The fit with the old and new draws, and a new verdict on convergence.
+#' @examples
+#' fit <- bayesmlp(dist ~ speed, cars, hidden = 10, seed = 1)
+#' continue_sampling(fit, draws = 300)
+#' @export
+continue_sampling <- function(fit, draws = NULL, cores = getOption("mc.cores", 2L),
+                              verbose = interactive()) {
+  started <- proc.time()
+  require_method(check_fit(fit), "mcmc", "Continuing")
+  run <- run_options(cores, verbose, distribute = TRUE)
+  before <- fit$method$draws
+  draws <- check_count(draws %||% before, name = "draws")
+  check_draw_memory(fit, as.numeric(before) + draws)
+  settings <- list(warmup = 0L, draws = draws, steps = 0L, seed = fit$seed, stage = before)
+  tasks <- Map(c, numbered_tasks(fit$method$chains), lapply(fit$chains$states, function(state) list(state = state)))
+  added <- run_tasks(core_sample, core_problem(fit), settings, tasks, run, "Sampling")
+
+  chains <- lapply(seq_along(added), function(index) {
+    old <- (index - 1) * before + seq_len(before)
+    chain <- added[[index]]
+    earlier <- list(
+      weights = fit$parameters[, old], precisions = fit$precisions[, old], rates = fit$rates[, old],
+      noise_precisions = fit$sigma[, old]^-2, df = fit$df[old],
+      log_likelihoods = fit$chains$log_likelihood[old] - fit$chains$log_likelihood_constant
+    )
+    chain[names(earlier)] <- Map(c, earlier, chain[names(earlier)])
+    chain$acceptance <- stats::weighted.mean(c(fit$chains$acceptance[index], chain$acceptance), c(before, draws))
+    chain
+  })
+  fit$method$draws <- before + draws
+  fit <- with_chains(fit, chains, run)
+  fit$time <- fit$time + seconds_since(started)
+  fit
+}

@@ -1,0 +1,74 @@
+# Normal noise whose log scale is a second output.
+
+# On the standardised scale; Heteroscedastic::kLeastNoise in the core.
+least_noise <- 0.003
+
+heteroscedastic_definition <- function() {
+  list(
+    has_noise = FALSE,
+    coupled = FALSE,
+    describe = function(y, name) {
+      if (is.matrix(y)) refuse("The heteroscedastic family needs a response of one column.")
+      list(outputs = make.unique(c(name, "log_sigma")), means = name, named = FALSE)
+    },
+    encode = function(y, response, rows) {
+      list(targets = cbind(numeric_targets(y, response, "heteroscedastic"), numeric(NROW(y))))
+    },
+    scaling = function(rows) {
+      scaling <- location_scaling(rows)$link
+      scaling$center[2] <- log(scaling$scale[1])
+      list(targets = scaling, link = scaling)
+    },
+    inverse_link = function(link) link[, 1, , drop = FALSE],
+    output_function = function(link) {
+      link[, 2, ] <- sqrt(exp(2 * link[, 2, ]) + least_noise^2)
+      link
+    },
+    marginalise = given_noise,
+    exact_mean = function(mixture) mixture$mean[, 1, , drop = FALSE],
+    log_density = function(mixture, observed) {
+      normals <- given_noise(mixture)
+      sum_outputs(stats::dnorm(normals$mean, observed$targets[, 1], sqrt(normals$variance), TRUE))
+    },
+    variance = function(mixture, mean) given_noise(mixture)$variance,
+    simulate = function(mixture, response, trials) {
+      normals <- given_noise(mixture)
+      split_components(normals$mean + sqrt(normals$variance) * stats::rnorm(length(normals$mean)), response)
+    },
+    quantiles = function(mixture, probs, cores) {
+      normals <- given_noise(mixture)
+      mixture_quantiles(normals$mean, normals$variance, probs, cores)
+    },
+    error_constant = function(targets, df) rep(log(2 * pi) / 2, nrow(targets))
+  )
+}
+
+# The predictive distribution as normals, each with a `mean` and `variance`. A Gaussian component is
+# split along its log noise, given which its mean is still normal.
+given_noise <- function(mixture) {
+  if (!is.null(mixture$variance)) {
+    return(mixture)
+  }
+  rows <- dim(mixture$mean)[1]
+  mean <- c(mixture$mean[, 1, ])
+  log_noise <- c(mixture$mean[, 2, ])
+  spread <- 0
+  if (!is.null(mixture$covariance)) {
+    z <- rep(normal_points(128, 1), each = length(mean))
+    root <- covariance_roots(mixture$covariance[, 2:1, 2:1, , drop = FALSE])
+    log_noise <- log_noise + c(root[, 1, 1, ]) * z
+    mean <- mean + c(root[, 2, 1, ]) * z
+    spread <- c(root[, 2, 2, ])^2
+  }
+  # Far from the data a linearised log noise can be anything; its square must stay finite.
+  variance <- spread + exp(2 * pmin.int(log_noise, 150)) + (least_noise * mixture$unit)^2
+  shape <- c(rows, 1, if (rows > 0) length(mean) / rows else dim(mixture$mean)[3])
+  list(mean = array(mean, shape), variance = array(variance, shape))
+}
+
+typical_noise <- function(fit) {
+  log_noise <- over_blocks(fit, fit$rows, function(mixture, block) {
+    average_components(log(given_noise(mixture[c("mean", "unit")])$variance)) / 2
+  }, 1L)
+  exp(stats::weighted.mean(log_noise, fit$rows$weights))
+}

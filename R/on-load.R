@@ -1,0 +1,6 @@
+.onLoad <- function(libname, pkgname) {
+  register_marginaleffects()
+  # parsnip is slow to load, so the engine waits until something else loads it.
+  setHook(packageEvent("parsnip", "onLoad"), register_parsnip)
+  if (isNamespaceLoaded("parsnip")) register_parsnip()
+}

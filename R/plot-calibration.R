@@ -1,0 +1,57 @@
+plot_calibration <- function(fit, level, newdata = NULL, y = NULL, offset = NULL, ...) {
+  rows <- read_rows(fit, newdata, offset, y, response = TRUE)
+  rows <- slice_rows(rows, is_complete(rows) & case_weights(rows) > 0)
+  if (nrow(rows$frame) == 0) refuse("{.arg newdata} has no complete rows.")
+  table <- if (has_classes(fit)) reliability_table(fit, rows) else coverage_table(fit, rows)
+  # Jeffreys intervals for each proportion.
+  bound <- function(p) stats::qbeta(p, table$hits + 0.5, table$size - table$hits + 0.5)
+  table$observed <- table$hits / table$size
+  table$lower <- pmin(bound((1 - level) / 2), table$observed)
+  table$upper <- pmax(bound((1 + level) / 2), table$observed)
+  ggplot2::ggplot(table, ggplot2::aes(.data$nominal, .data$observed)) +
+    ggplot2::geom_abline(colour = "grey40", linetype = "dashed") +
+    ggplot2::geom_pointrange(ggplot2::aes(ymin = .data$lower, ymax = .data$upper), colour = accent, size = 0.3) +
+    ggplot2::coord_equal(xlim = 0:1, ylim = 0:1) +
+    facet_outputs(fit, "fixed") +
+    ggplot2::labs(
+      x = if (has_classes(fit)) "Predicted probability" else "Level of the prediction interval",
+      y = if (has_classes(fit)) "Observed frequency" else "Share of rows covered",
+      caption = paste0(
+        if (is.null(newdata)) "Training rows, which flatter the model" else "New rows",
+        "; ", percent(level), " intervals",
+        if (fit$family$name == "poisson") "\nIntervals for counts cover at least their level."
+      )
+    )
+}
+
+# Rows are binned by their predicted probability, in up to ten bins of equal size.
+reliability_table <- function(fit, rows) {
+  predicted <- long_predictions(fit, rows, "none", 0.5)
+  size <- nrow(rows$frame)
+  bins <- max(1, min(10, size %/% 15))
+  bin <- stats::ave(predicted$fit, predicted$output, FUN = function(p) ceiling(bins * rank(p) / size))
+  weights <- case_weights(rows)
+  sums <- stats::aggregate(
+    data.frame(size = weights, hits = weights * c(observed_means(fit, rows)), nominal = weights * predicted$fit),
+    list(bin = bin, output = predicted$output), sum
+  )
+  sums$nominal <- sums$nominal / sums$size
+  sums
+}
+
+coverage_table <- function(fit, rows) {
+  require_uncertainty(fit)
+  levels <- c(1:9 / 10, 0.95)
+  cores <- getOption("mc.cores", 2L)
+  covered <- over_blocks(fit, rows, function(mixture, block) {
+    bounds <- family_definition(fit$family)$quantiles(mixture, (1 + c(-levels, levels)) / 2, cores)
+    bounds <- matrix(bounds, ncol = 2)
+    observed <- c(observed_means(fit, block))
+    matrix(observed >= bounds[, 1] & observed <= bounds[, 2], nrow(block$frame))
+  }, cores)
+  data.frame(
+    output = factor(fit$response$means, fit$response$means),
+    nominal = rep(levels, each = length(fit$response$means)),
+    hits = colSums(rows$weights * covered), size = sum(rows$weights)
+  )
+}

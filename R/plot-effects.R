@@ -1,0 +1,100 @@
+# Partial effects: the mean prediction over the training rows, as one variable is set to each value.
+
+plot_effects <- function(fit, level, terms = NULL, ...) {
+  variables <- effect_variables(fit, terms)
+  mixture_at <- mixture_source(fit, getOption("mc.cores", 2L), TRUE, thinned_draws(fit, 200))
+  background <- slice_rows(fit$rows, representative_rows(fit, 60))
+  grids <- lapply(variables, variable_grid, fit = fit, points = 25)
+  discrete <- vapply(variables, is_discrete, NA, fit = fit)
+  axes <- panel_axes(grids, discrete)
+  effects <- do.call(rbind, lapply(seq_along(variables), function(i) {
+    data.frame(
+      partial_effect(fit, mixture_at, background, variables[i], grids[[i]], level),
+      variable = factor(variables[i], variables), x = axes$positions[[i]], discrete = discrete[[i]]
+    )
+  }))
+  curves <- effects[!effects$discrete, ]
+  points <- effects[effects$discrete, ]
+  band <- ggplot2::aes(ymin = .data$lower, ymax = .data$upper)
+  several <- length(fit$response$means) > 1
+  dodge <- ggplot2::position_dodge(0.4 / max(lengths(grids[discrete]), 1))
+  by_colour <- several && has_classes(fit)
+
+  ggplot2::ggplot(effects, ggplot2::aes(.data$x, .data$estimate, colour = .data$output, fill = .data$output)) +
+    list(
+      if (has_uncertainty(fit)) ggplot2::geom_ribbon(band, curves, colour = NA, alpha = 0.25),
+      if (has_uncertainty(fit)) ggplot2::geom_linerange(band, points, position = dodge),
+      ggplot2::geom_line(data = curves), ggplot2::geom_point(data = points, position = dodge), axes$scale,
+      if (!by_colour) ggplot2::scale_discrete_manual(
+        c("colour", "fill"), values = rep(accent, nlevels(effects$output)), guide = "none"
+      ),
+      if (several && !by_colour) {
+        ggplot2::facet_grid(ggplot2::vars(.data$output), ggplot2::vars(.data$variable), scales = "free")
+      } else {
+        ggplot2::facet_wrap(ggplot2::vars(.data$variable), scales = "free_x")
+      }
+    ) +
+    ggplot2::labs(
+      x = NULL, y = response_label(fit), colour = NULL, fill = NULL,
+      caption = paste0(
+        "Averaged over the other variables", if (has_uncertainty(fit)) paste(", with", percent(level), "intervals")
+      )
+    )
+}
+
+effect_variables <- function(fit, chosen, most = 12) {
+  available <- Filter(function(name) NCOL(fit$rows$data[[name]]) == 1, input_variables(fit))
+  if (length(available) == 0) refuse("The model has no single-column variable whose effect could be drawn.")
+  if (!is.null(chosen)) {
+    if (!is.character(chosen) || length(chosen) == 0 || !all(chosen %in% available)) {
+      refuse("{.arg terms} must be among {.val {available}}.")
+    }
+    return(unique(chosen))
+  }
+  if (length(available) <= most) {
+    return(available)
+  }
+  labels <- attr(fit$design$terms, "term.labels")[match(relevance(fit)$term, fit$design$term_labels)]
+  utils::head(intersect(unlist(lapply(labels, function(label) all.vars(str2lang(label)))), available), most)
+}
+
+partial_effect <- function(fit, mixture_at, background, name, grid, level) {
+  size <- nrow(background$frame)
+  rows <- slice_rows(background, rep(seq_len(size), length(grid)))
+  rows$data[[name]] <- rep(grid, each = size)
+  terms <- stats::delete.response(fit$design$terms)
+  frame <- new_model_frame(terms, rows$data, fit$rows$data)
+  rows$frame <- code_factors(predictor_columns(frame, terms), fit$design$levels)
+  means <- family_definition(fit$family)$inverse_link(mixture_at(rows)$mean)
+  averages <- colMeans(array(means, c(size, length(grid), dim(means)[-1])))
+  bounds <- mixture_quantiles(averages, 0, (1 + c(-1, 1) * level) / 2, 1L)
+  data.frame(
+    value = as.character(grid), output = factor(rep(fit$response$means, each = length(grid)), fit$response$means),
+    estimate = c(average_components(averages)), lower = bounds[, 1], upper = bounds[, 2]
+  )
+}
+
+# Facets share one kind of axis. If numbers, dates and labels must mix, each panel gets its own
+# stretch of a number line, with its own ticks.
+panel_axes <- function(grids, discrete) {
+  if (!any(discrete) && all(vapply(grids, is.numeric, NA))) {
+    return(list(positions = grids, scale = ggplot2::scale_x_continuous(n.breaks = 4)))
+  }
+  axes <- Map(function(grid, discrete, start) {
+    if (discrete) {
+      positions <- start + seq_along(grid) / length(grid)
+      return(list(positions = positions, breaks = positions, labels = as.character(grid)))
+    }
+    ticks <- pretty(if (inherits(grid, "difftime")) as.numeric(grid) else grid, 3)
+    ends <- as.numeric(range(grid))
+    place <- function(values) start + (as.numeric(values) - ends[1]) / max(diff(ends), 1e-300)
+    list(positions = place(grid), breaks = place(ticks), labels = format(ticks, trim = TRUE))
+  }, grids, discrete, 10 * seq_along(grids))
+  list(
+    positions = lapply(axes, `[[`, "positions"),
+    scale = ggplot2::scale_x_continuous(
+      breaks = field_of(axes, "breaks"), labels = field_of(axes, "labels"),
+      expand = ggplot2::expansion(0.12), guide = ggplot2::guide_axis(check.overlap = TRUE)
+    )
+  )
+}

@@ -1,0 +1,68 @@
+#' How much each term matters
+#'
+#' A term's relevance is the standard deviation that it alone causes in the network's output, its
+#' interactions included: the root of half the mean squared change when the term takes its value
+#' from another row. This is the root of Sobol's total-effect variance. Unlike the ARD scales, it is
+#' a property of the fitted function, so it is stable across seeds and comparable between terms.
+#'
+#' For a numeric response it is in units of the response's standard deviation, and otherwise on the
+#' link scale; several outputs give their root mean square. Terms that carry the same information
+#' share their relevance. It is estimated from up to 1000 pairs of rows and 200 draws, and from fewer
+#' for very large models.
+#'
+#' @param fit (bayesmlp) A fitted model.
+#' @param level (number) The probability of the credible intervals.
+#' @inheritParams bayesmlp
+#' @return A data frame with a row for each model term, most relevant first: `term`, its posterior
+#'   median `estimate`, and `lower` and `upper`, which are `NA` for a MAP fit.
+#' @examples
+#' fit <- bayesmlp(mpg ~ wt + hp + drat + factor(am), mtcars, hidden = 10, seed = 1)
+#' relevance(fit)
+#' plot(fit, type = "relevance")
+#' @export
+relevance <- function(fit, level = 0.95, cores = getOption("mc.cores", 2L)) {
+  terms <- check_fit(fit)$design$term_labels
+  probs <- c(0.5, (1 + c(-1, 1) * check_level(level)) / 2)
+  share <- min(1, sqrt(2e5 / nrow(fit$parameters) / max(1, length(terms))))
+  draws <- thinned_draws(fit, max(40, 200 * share))
+  outputs_at <- method_definition(fit$method)$outputs(fit, check_count(cores), TRUE, draws)
+
+  pairs <- max(100, round(1000 * share))
+  rows <- slice_rows(fit$rows, rep_len(representative_rows(fit, pairs), pairs))
+  x <- standardise(design_matrix(fit$design, rows$frame), fit$scaling$x)
+  partners <- withr::with_seed(1, sample.int(pairs), .rng_kind = "Mersenne-Twister", .rng_sample_kind = "Rejection")
+  before <- outputs_at(x)$mean
+  table <- vapply(terms, function(term) {
+    columns <- fit$design$column_terms == term
+    x[, columns] <- x[partners, columns]
+    stats::quantile(change_size(fit, outputs_at(x)$mean - before), probs, names = FALSE)
+  }, numeric(3))
+  if (!has_uncertainty(fit)) table[-1, ] <- NA
+  result <- data.frame(term = terms, estimate = table[1, ], lower = table[2, ], upper = table[3, ])
+  data.frame(result[order(-result$estimate), ], row.names = NULL)
+}
+
+# For each draw, from rows x outputs x draws.
+change_size <- function(fit, change) {
+  squares <- sum_outputs(change^2) / ncol(change)
+  # A softmax ignores what all its outputs have in common.
+  if (family_definition(fit$family)$coupled) squares <- squares - (sum_outputs(change) / ncol(change))^2
+  sqrt(pmax(colMeans(squares), 0) / 2)
+}
+
+plot_relevance <- function(fit, level, ..., most = 30) {
+  table <- relevance(fit, level)
+  if (nrow(table) == 0) refuse("The model has no terms.")
+  shown <- utils::head(table, most)
+  shown$term <- factor(shown$term, rev(shown$term))
+  ggplot2::ggplot(shown, ggplot2::aes(.data$estimate, .data$term)) +
+    list(if (has_uncertainty(fit)) {
+      ggplot2::geom_linerange(ggplot2::aes(xmin = .data$lower, xmax = .data$upper), colour = accent)
+    }) +
+    ggplot2::geom_point(colour = accent, size = 2) +
+    ggplot2::expand_limits(x = 0) +
+    ggplot2::labs(
+      x = paste0("Relevance", if (has_uncertainty(fit)) paste(", with", percent(level), "intervals")),
+      y = NULL, caption = if (nrow(table) > most) paste("The first", most, "of", nrow(table), "terms")
+    )
+}

@@ -1,0 +1,35 @@
+skip_if_not_installed("future")
+skip_on_cran()
+
+local_cluster <- function(frame = parent.frame()) {
+  workers <- parallelly::makeClusterPSOCK(2, rscript_libs = .libPaths())
+  before <- future::plan(future::cluster, workers = workers)
+  withr::defer(envir = frame, {
+    future::plan(before)
+    for (index in seq_along(workers)) try(parallel::stopCluster(workers[index]), silent = TRUE)
+  })
+  workers
+}
+
+test_that("a cluster gives the same fit as threads do", {
+  fit_all <- function() {
+    lapply(names(quick_methods), function(method) {
+      fit <- quick_fit(y ~ x, sine_data(), method = method)
+      fit[c("parameters", "sigma", "cv")]
+    })
+  }
+  threaded <- fit_all()
+  workers <- local_cluster()
+  used <- function() unlist(parallel::clusterEvalQ(workers, isNamespaceLoaded("bayesmlp")))
+  expect_false(any(used()))
+  expect_identical(fit_all(), threaded)
+  expect_true(any(used()))
+})
+
+test_that("a worker that dies gives a clear error", {
+  local_cluster()
+  die <- function(...) tools::pskill(Sys.getpid(), tools::SIGKILL)
+  environment(die) <- baseenv()
+  run <- run_options(1, FALSE, distribute = TRUE)
+  expect_error(run_tasks(die, NULL, NULL, numbered_tasks(2), run, "Sampling"), "worker.*died")
+})

@@ -1,0 +1,38 @@
+skip_if_not_installed("parsnip")
+data <- sine_data()
+
+specification <- function(mode, ...) {
+  parsnip::set_engine(parsnip::mlp(mode, ...), "bayesmlp", method = "laplace", seed = 1)
+}
+
+test_that("regression predictions and intervals are the fit's own", {
+  model <- parsnip::fit(specification("regression", hidden_units = 4), y ~ x, data)
+  expected <- unname(predict(
+    bayesmlp(y ~ x, data, hidden = 4, method = "laplace", seed = 1), data, interval = "prediction", level = 0.8
+  ))
+  expect_equal(predict(model, data)$.pred, expected[, 1])
+  bounds <- predict(model, data, type = "pred_int", level = 0.8)
+  expect_equal(cbind(bounds$.pred_lower, bounds$.pred_upper), expected[, 2:3])
+  expect_gt(predict(model, data[1, ], type = "conf_int", level = 0.8)$.pred_lower, expected[1, 2])
+  expect_error(parsnip::fit(specification("regression", epochs = 5), y ~ x, data), "epochs")
+})
+
+test_that("classification has a column for every level", {
+  for (rows in list(1:150, 51:150)) {
+    model <- parsnip::fit(specification("classification", hidden_units = 2), Species ~ ., iris[rows, ])
+    probabilities <- predict(model, iris[rows, ], type = "prob")
+    expect_named(probabilities, paste0(".pred_", levels(iris$Species)))
+    expect_identical(max.col(probabilities), as.integer(predict(model, iris[rows, ])$.pred_class))
+    bounds <- predict(model, iris[71, ], type = "conf_int")
+    middle <- probabilities$.pred_versicolor[rows == 71]
+    expect_true(bounds$.pred_lower_versicolor < middle && middle < bounds$.pred_upper_versicolor)
+  }
+})
+
+test_that("it can be tuned in a workflow", {
+  for (package in c("workflows", "tune", "rsample")) skip_if_not_installed(package)
+  withr::local_seed(1)
+  workflow <- workflows::workflow(y ~ x, specification("regression", hidden_units = tune::tune()))
+  tuned <- tune::tune_grid(workflow, rsample::vfold_cv(data, 2), grid = data.frame(hidden_units = c(1, 4)))
+  expect_equal(tune::select_best(tuned, metric = "rmse")$hidden_units, 4)
+})

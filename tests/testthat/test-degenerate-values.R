@@ -1,0 +1,88 @@
+# Random shapes and degenerate values, through every exported function: a result without NaN, or one
+# of the package's own errors.
+
+has_nan <- function(value) {
+  if (inherits(value, "ggplot")) value <- ggplot2::ggplot_build(value)$data
+  if (inherits(value, "bayesmlp")) value <- value[c("parameters", "sigma")]
+  any(rapply(list(unclass(value)), function(x) is.numeric(x) && any(is.nan(x)), how = "unlist"))
+}
+
+attempt <- function(expression, case) {
+  label <- paste("case", case, deparse(substitute(expression), nlines = 1))
+  result <- tryCatch(
+    suppressMessages(suppressWarnings(expression)),
+    bayesmlp_error = function(error) NULL, "std::runtime_error" = function(error) NULL,
+    error = function(error) stop(label, ": ", conditionMessage(error), call. = FALSE)
+  )
+  testthat::expect_false(suppressMessages(suppressWarnings(has_nan(result))), label = label)
+  result
+}
+
+pick <- function(...) list(...)[[sample.int(...length(), 1)]]
+
+spoil <- function(values, chance) {
+  if (stats::runif(1) > chance || length(values) == 0) {
+    return(values)
+  }
+  places <- pick(1, seq_along(values), seq(1, length(values), by = 2))
+  replace(values, places, pick(0, 1, -1, 1e-300, 1e12, 1e150, 1e300, NA, NaN, Inf))
+}
+
+cases <- seq_len(if (slow_tests()) 1000 else 63)
+
+test_that("the network's functions", {
+  for (seed in cases) {
+    case <- random_case(seed, rows = seed %% 4 * 3)
+    withr::local_seed(seed)
+    net <- case$net
+    net$parameters <- spoil(net$parameters, 0.3)
+    x <- spoil(case$x, 0.4)
+    y <- spoil(case$y, 0.2)
+    weights <- spoil(case$weights, 0.3)
+    attempt(mlp_forward(net, x, spoil(case$offset, 0.3)), seed)
+    attempt(mlp_error(net, x, y, weights), seed)
+    attempt(mlp_gradient(net, x, y, weights), seed)
+    attempt(mlp_jacobian(net, x), seed)
+    attempt(mlp_hessian(net, x, y, sample(hessian_types, 1), weights), seed)
+    attempt(mlp_hessian_times(net, x, y, spoil(coef(net), 0.3)), seed)
+    attempt(mlp_inverse_hessian(net, x, spoil(1, 0.5)), seed)
+    attempt(mlp_prior_draws(net, pick(prior_normal(), prior_student(spoil(1, 0.5)), prior_isotropic(spoil(1, 0.5))), x), seed)
+  }
+})
+
+test_that("fits and all that follows them", {
+  for (seed in cases) {
+    case <- random_case(seed, rows = c(1, 2, 5, 12, 30)[seed %% 5 + 1])
+    withr::local_seed(seed)
+    family <- case$net$family
+    data <- data.frame(spoil(case$x, 0.3), label = sample(letters[1:2], nrow(case$x), TRUE))
+    data$y <- if (family == "categorical") letters[max.col(case$y)] else spoil(case$y, 0.2)
+    method <- pick(
+      method_mcmc(pick(1, 2), pick(1, 12), pick(1, 9), 4), method_laplace(sample(hessian_types, 1), pick(1, 2)),
+      method_map(pick(0, 0.1, c(0, 1)), 2, anneal = pick(0, 2), starts = 2, iterations = 60)
+    )
+    fit <- attempt(bayesmlp(
+      pick(y ~ ., y ~ 1, y ~ label), data, c(case$net$hidden, 0)[seq_len(max(1, length(case$net$hidden)))], family,
+      method = method, activation = case$net$activation, skip = case$net$skip,
+      weights = spoil(case$weights, 0.3), standardize = runif(1) < 0.8
+    ), seed)
+    if (is.null(fit)) next
+    new <- data[sample(nrow(data), pick(0, 1, 3), TRUE), ]
+    new[[1]] <- spoil(new[[1]], 0.4)
+    attempt(predict(fit, new, pick("response", "link", "class", "hidden")), seed)
+    attempt(predict(fit, new, interval = pick("confidence", "prediction"), se.fit = TRUE), seed)
+    attempt(predict(fit, new, summary = FALSE), seed)
+    attempt(log_predictive(fit, new), seed)
+    attempt(simulate(fit, 2, newdata = new), seed)
+    attempt(list(capture.output(fit, summary(fit)), as_network(fit), residuals(fit), logLik(fit), glance(fit)), seed)
+    attempt(augment(fit, newdata = new)[-seq_along(new)], seed)
+    attempt(as_draws(fit), seed)
+    attempt(relevance(fit), seed)
+    attempt(list(evidence(fit), vcov(fit)), seed)
+    attempt(compare_fits(fit, newdata = new), seed)
+    attempt(continue_sampling(fit, 1), seed)
+    attempt(prune_weights(fit, pick(0, 1, 5)), seed)
+    attempt(retrain(fit, new, pick(NULL, 1), weights = rep(1, nrow(new))), seed)
+    attempt(plot(fit, pick("fit", "effects", "relevance", "calibration", "trace", "cv", "spectrum", "network")), seed)
+  }
+})

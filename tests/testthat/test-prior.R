@@ -1,0 +1,60 @@
+test_that("a wide network with normal weights has the limiting covariance", {
+  withr::local_seed(1)
+  x <- c(-1, 0.2, 1.5)
+  prior <- prior_normal(scales = c(input = 2, hidden_bias = 0.5, output = 3, output_bias = 0.4), fixed = TRUE)
+  draws <- mlp_prior_draws(mlp_network(1, 200, activation = "relu"), prior, x, 8000)
+  # For relu units, E[z(x) z(x')] is the arc-cosine kernel of Cho and Saul (2009).
+  inner <- 0.5^2 + 2^2 * tcrossprod(x)
+  angle <- acos(pmin(cov2cor(inner), 1))
+  kernel <- sqrt(tcrossprod(diag(inner))) * (sin(angle) + (pi - angle) * cos(angle)) / (2 * pi)
+  expect_equal(cov(draws), 0.4^2 + 3^2 * kernel, tolerance = 0.04)
+  expect_equal(mean(draws[, 1]^4) / var(draws[, 1])^2, 3, tolerance = 0.08)
+})
+
+test_that("with Student weights the outputs keep their scale and tail index as the width grows", {
+  withr::local_seed(1)
+  prior <- prior_student(1.2, scales = c(output_bias = 1e-6), fixed = TRUE)
+  summaries <- sapply(c(20, 500), function(units) {
+    sizes <- sort(abs(mlp_prior_draws(mlp_network(1, units), prior, 1, 6000)[, 1]), decreasing = TRUE)
+    c(scale = median(sizes), hill_index = 1 / mean(log(sizes[1:300] / sizes[301])))
+  })
+  expect_equal(summaries[["scale", 2]], summaries[["scale", 1]], tolerance = 0.1)
+  expect_lt(max(abs(summaries["hill_index", ] - 1.2)), 0.25)
+})
+
+test_that("a shared scale makes the outputs' sizes dependent", {
+  withr::local_seed(1)
+  dependence <- function(shared) {
+    draws <- mlp_prior_draws(mlp_network(1, 50, 2), prior_student(1, shared = shared, fixed = TRUE), 1, 2000)
+    cor(abs(draws[, 1, ]), method = "spearman")[1, 2]
+  }
+  expect_lt(abs(dependence(FALSE)), 0.1)
+  expect_gt(dependence(TRUE), 0.2)
+})
+
+test_that("a fixed scale stays fixed, and the others are learned", {
+  prior <- prior_normal(scales = c(input = 3), fixed = "input")
+  for (method in c("mcmc", "laplace")) {
+    scales <- scale_draws(quick_fit(y ~ x + z, sine_data(), prior = prior, method = method))
+    expect_equal(range(scales["input", ]), c(3, 3))
+    expect_true(all(scales["output", ] != 1))
+  }
+})
+
+test_that("a Student prior fits, and its summary has one output scale", {
+  data <- sine_data()
+  fit <- quick_fit(y ~ x, data, hidden = 20, prior = prior_student())
+  expect_lt(sqrt(mean((predict(fit) - sin(2 * data$x))^2)), 0.15)
+  expect_setequal(row.names(summary(fit)$scales), c("input[x]", "hidden_bias", "output", "output_bias"))
+})
+
+test_that("priors that cannot be used are refused", {
+  expect_error(bayesmlp(dist ~ speed, cars, prior = prior_student(), method = "laplace"), "mcmc")
+  expect_error(bayesmlp(dist ~ speed, cars, prior = prior_student(), hidden = 0), "hidden layer")
+  expect_error(prior_normal(scales = c(inputs = 1)), "names")
+})
+
+test_that("prior draws are drawn as curves", {
+  draws <- mlp_prior_draws(mlp_network(1, 5), prior_isotropic(), 1:4, 3)
+  expect_equal(ggplot2::layer_data(plot(draws))$y, c(t(draws)))
+})
