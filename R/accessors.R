@@ -110,7 +110,8 @@ logLik.bayesmlp <- function(object, which = NULL, ...) {
   learned_noise <- if (is.null(object$family$sigma)) NROW(object$sigma) else 0
   structure(
     sum(rows$weights * densities),
-    df = nrow(object$parameters) - NROW(object$pruned[[index]]) + learned_noise + learns_df(object$family), nobs = nobs(object), class = "logLik"
+    df = nrow(object$parameters) - NROW(object$pruned[[index]]) + learned_noise + learns_df(object$family),
+    nobs = nobs(object), class = "logLik"
   )
 }
 

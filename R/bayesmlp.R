@@ -44,6 +44,10 @@
 #' @param cores (integer) How many threads to use. See [clusters] for more machines.
 #' @param verbose (flag) Whether to show a progress bar. Giving `FALSE` also silences messages
 #'   about the data; warnings are always shown.
+#' @param screen (integer) If given, the network sees only this many terms: those whose columns, or
+#'   their squares, correlate most with the response in the training rows. With hundreds of mostly
+#'   useless inputs this is faster and can be more accurate, but it loses any term that acts only
+#'   through interactions.
 #' @param x (matrix or data frame) Predictors, in place of `formula` and `data`.
 #' @param y (vector, factor or matrix) The response that goes with `x`.
 #' @return An object of class `"bayesmlp"`. It is plain R data, which [saveRDS()] can store.
@@ -57,7 +61,7 @@ bayesmlp <- function(formula, data, hidden = NULL, family = NULL, prior = NULL, 
                      activation = "tanh", skip = FALSE, weights, offset, subset,
                      na.action, # nolint: object_name_linter.
                      standardize = TRUE, seed = NULL, cores = getOption("mc.cores", 2L),
-                     verbose = interactive(), x, y) {
+                     verbose = interactive(), screen = NULL, x, y) {
   run <- run_options(cores, verbose, quiet = !missing(verbose) && !verbose, distribute = TRUE)
   method <- as_method(method)
   prior <- method_definition(method)$check_prior(prior)
@@ -72,6 +76,7 @@ bayesmlp <- function(formula, data, hidden = NULL, family = NULL, prior = NULL, 
   )
   na_action <- if (missing(na.action)) getOption("na.action", "na.omit") else na.action
   training <- read_training_data(source, extras, na_action)
+  training$design["screen"] <- list(if (!is.null(screen)) check_count(screen))
   model <- specify_model(training, family, standardize, run)
 
   hidden <- hidden %||% method_definition(method)$default_hidden(model)

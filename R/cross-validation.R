@@ -2,6 +2,9 @@
 
 # Adds the curve `cv`, the `folds` and the chosen `decay`.
 cross_validate <- function(fit, run) {
+  if (!is.null(fit$design$screen)) {
+    refuse("{.arg screen} has seen every fold, so it cannot go with a cross-validated {.arg decay}. Give one.")
+  }
   decays <- fit$method$decay %||% (10^seq(1.5, -4, by = -0.5) / sum(case_weights(fit$rows)))
   fit$folds <- assign_folds(fit, fit$method$folds, fit$seed)
   held_out <- unname(split(seq_along(fit$folds), fit$folds, drop = TRUE))

@@ -2,7 +2,8 @@
 #'
 #' Minimises the energy, mean loss + `decay` times the sum of all squared weights, on the
 #' standardised data. The result is the best network of several starts, with no uncertainty. Its
-#' default network has one layer of 20 units, or as few as 8 for a wide design. nnet's `decay` is this one times the number of rows.
+#' default network has one layer of 20 units, or as few as 8 for a wide design.
+#' nnet's `decay` is this one times the number of rows.
 #'
 #' @section Losses:
 #' By default the loss is the squared residual for the gaussian family, and otherwise the negative

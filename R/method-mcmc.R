@@ -2,7 +2,7 @@
 #'
 #' The default and most accurate method: it draws networks from the exact posterior. Its default
 #' network has one layer of 150 units, since wide networks mix better than narrow ones, or as few as
-#' 20 if that would make more than 10,000 weights.
+#' 20 if that would make more than 10,000 weights. A first layer of under 50 is followed by one of 8.
 #'
 #' @section The sampler:
 #' Gibbs steps for the scales and the noise alternate with short Hamiltonian moves (Neal 1996).
@@ -30,11 +30,13 @@
 #' [summary()][summary.bayesmlp] shows R-hat and the bulk effective sample size (ESS) of the
 #' log-likelihood, the noise and 40 predictions at training rows, and gives one of three verdicts.
 #'
-#' | Verdict | When |
-#' | --- | --- |
-#' | agree | the predictions' median R-hat is at most 1.01, no R-hat is above 1.05 and no ESS is below 100 |
-#' | disagree, with a warning | the median R-hat is above 1.25; or a chain accepts under 10% of its moves; or some R-hat is above 1.1 while half-chains differ by a quarter of the predictive standard deviation or of the noise |
-#' | good enough to predict | otherwise; intervals for the noise and the scales may then be rough |
+#' * **The chains agree** if the predictions' median R-hat is at most 1.01, no R-hat is above 1.05 and
+#'   no ESS is below 100.
+#' * **They disagree**, with a warning, if that median is above 1.25, if a chain accepts under 10% of
+#'   its moves, or if some R-hat is above 1.1 while half-chains differ by a quarter of the predictive
+#'   standard deviation or of the noise.
+#' * Otherwise they **agree well enough to predict**, though intervals for the noise and the scales
+#'   may be rough.
 #'
 #' @param chains (integer) The number of chains.
 #' @param warmup (integer) The length of each chain's warm-up, in draws, which are not kept.
@@ -65,7 +67,7 @@ mcmc_definition <- function() {
   list(
     settings = method_mcmc,
     check_prior = as_prior,
-    default_hidden = function(model) width_within(model, 10000, 20, 150),
+    default_hidden = mcmc_hidden,
     fit = fit_mcmc,
     outputs = network_outputs,
     samples = TRUE,
@@ -83,6 +85,12 @@ mcmc_definition <- function() {
       ))
     }
   )
+}
+
+# Where the inputs leave room for few units, a small second layer restores capacity at little cost.
+mcmc_hidden <- function(model) {
+  width <- width_within(model, 10000, 20, 150)
+  c(width, if (width < 50) 8)
 }
 
 fit_mcmc <- function(fit, run) {

@@ -5,7 +5,7 @@ new_method <- function(name, ...) {
 # A fit stores only a method's name and settings. Its behaviour is a list of these:
 #   settings()               the method_*() function
 #   check_prior(prior)       the prior to use
-#   default_hidden(model)
+#   default_hidden(model)    the units to use if none are given
 #   fit(fit, run)            adds `parameters` (weights x networks), `sigma` (outputs x networks, on
 #                            the standardised scale), `default_network`, and results of its own
 #   outputs(fit, cores, joint, components)  a function from inputs to a standardised mixture

@@ -69,7 +69,10 @@ draw_count <- function(fit) {
 }
 
 select_components <- function(mixture, index) {
-  list(mean = mixture$mean[, , index, drop = FALSE], sigma = mixture$sigma[, index, drop = FALSE], df = mixture$df[index], unit = mixture$unit)
+  list(
+    mean = mixture$mean[, , index, drop = FALSE], sigma = mixture$sigma[, index, drop = FALSE],
+    df = mixture$df[index], unit = mixture$unit
+  )
 }
 
 # Shaped like the means; 0 for points.

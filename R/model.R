@@ -18,8 +18,13 @@ specify_model <- function(training, family, standardize, run) {
     format_version = format_version, family = family, response = response, rows = rows,
     design = training$design, standardize = standardize, na.action = training$na_action
   )
-  model$design <- choose_columns(model$design, rows, run)
-  model$scaling <- learn_scaling(model, rows)
+  with_inputs(model, run)
+}
+
+# Chooses and standardises the columns, by the model's own rows.
+with_inputs <- function(model, run) {
+  model$design <- screen_terms(choose_columns(model$design, model$rows, run), model$rows)
+  model$scaling <- learn_scaling(model, model$rows)
   model
 }
 
@@ -57,7 +62,8 @@ core_problem <- function(fit, rows = fit$rows, scaling = fit$scaling) {
 # The same model, fitted afresh to some of its rows and standardised by them.
 refit_to_rows <- function(fit, index, run) {
   fit$rows <- slice_rows(fit$rows, index)
-  fit$scaling <- learn_scaling(fit, fit$rows)
+  fit <- with_inputs(fit, list(quiet = TRUE))
+  fit$network$inputs <- length(fit$design$columns)
   fit$pruned <- NULL
   fit_model(fit, run)
 }

@@ -74,7 +74,9 @@ network_problem <- function(net, x, y = NULL, weights = NULL, offset = NULL) {
     weights <- c(as_number_matrix(weights, rows, 1))
     check_rows(weights < 0, "weights", "must not be negative")
   }
-  if (!is.null(offset) && NCOL(offset) == 1) offset <- outer(c(offset), c(1, rep(net$family != "heteroscedastic", net$outputs - 1)))
+  if (!is.null(offset) && NCOL(offset) == 1) {
+    offset <- outer(c(offset), c(1, rep(net$family != "heteroscedastic", net$outputs - 1)))
+  }
   list(
     network = net, x = x, weights = weights,
     targets = if (!is.null(y)) network_targets(net, y, rows),

@@ -1,15 +1,18 @@
 #' Plot a fitted model
 #'
-#' | `type` | Shows |
-#' | --- | --- |
-#' | `"fit"` | With one input, the fit and its bands. With two numeric inputs and classes, the probability surface. Otherwise, observed against predicted. |
-#' | `"effects"` | The mean prediction as each variable changes, averaged over the training rows, with a credible band. |
-#' | `"relevance"` | The result of [relevance()]. |
-#' | `"calibration"` | For classes, observed against predicted frequency. For numbers, the coverage of prediction intervals against their level. |
-#' | `"trace"` | MCMC: each chain's log-likelihood, noise and some predictions. |
-#' | `"cv"` | MAP: held-out loss against the decay. |
-#' | `"spectrum"` | Laplace and MAP: the eigenvalues of the exact and outer-product Hessians. |
-#' | `"network"` | One network, with its weights' signs and sizes. |
+#' Each `type` is one view:
+#'
+#' * `"fit"`: with one input, the fit and its bands; with two numeric inputs and classes, the
+#'   probability surface; otherwise, observed against predicted.
+#' * `"effects"`: the mean prediction as each variable changes, averaged over training rows, with a
+#'   credible band.
+#' * `"relevance"`: the result of [relevance()].
+#' * `"calibration"`: for classes, observed against predicted frequency; for numbers, the coverage of
+#'   prediction intervals against their level.
+#' * `"trace"` (MCMC): each chain's log-likelihood, noise and some predictions.
+#' * `"cv"` (MAP): held-out loss against the decay.
+#' * `"spectrum"` (Laplace and MAP): eigenvalues of the exact and outer-product Hessians.
+#' * `"network"`: one network, with its weights' signs and sizes.
 #'
 #' @param x (bayesmlp) A fitted model.
 #' @param type (string) The view; see above.

@@ -31,7 +31,7 @@ portable_function <- function(f, name, visited) {
   }
   if (isNamespace(home) && name %in% getNamespaceExports(home)) {
     target <- call("::", as.name(getNamespaceName(home)), as.name(name))
-    return(rlang::new_function(rlang::pairlist2(... = ), rlang::call2(target, quote(...)), baseenv()))
+    return(rlang::new_function(formals(function(...) NULL), rlang::call2(target, quote(...)), baseenv()))
   }
   for (seen in visited) {
     if (identical(seen$original, f)) {

@@ -23,7 +23,7 @@
 relevance <- function(fit, level = 0.95, cores = getOption("mc.cores", 2L)) {
   terms <- check_fit(fit)$design$term_labels
   probs <- c(0.5, (1 + c(-1, 1) * check_level(level)) / 2)
-  share <- min(1, sqrt(2e5 / nrow(fit$parameters) / max(1, length(terms))))
+  share <- min(1, sqrt(2e5 / nrow(fit$parameters) / max(1, length(unique(fit$design$column_terms)))))
   draws <- thinned_draws(fit, max(40, 200 * share))
   outputs_at <- method_definition(fit$method)$outputs(fit, check_count(cores), TRUE, draws)
 
@@ -34,6 +34,9 @@ relevance <- function(fit, level = 0.95, cores = getOption("mc.cores", 2L)) {
   before <- outputs_at(x)$mean
   table <- vapply(terms, function(term) {
     columns <- fit$design$column_terms == term
+    if (!any(columns)) {
+      return(numeric(3))
+    }
     x[, columns] <- x[partners, columns]
     stats::quantile(change_size(fit, outputs_at(x)$mean - before), probs, names = FALSE)
   }, numeric(3))

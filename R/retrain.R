@@ -57,7 +57,8 @@ added_rows <- function(fit, add, y, offset, weights) {
   }
   rows <- read_rows(fit, add, offset, y, response = TRUE)
   labels <- row.names(rows$frame)
-  rows$weights <- as.numeric(row_argument(fit$design, "weights", as_new_frame(add, fit$design), weights) %||% rows$weights)
+  weights <- row_argument(fit$design, "weights", as_new_frame(add, fit$design), weights)
+  rows$weights <- as.numeric(weights %||% rows$weights)
   check_rows(!is_complete(rows) | is.na(rows$weights), "add", "has a missing value", labels)
   check_rows(!is.finite(rows$weights) | rows$weights < 0, "weights", "must be finite and not negative", labels)
   if (is.null(rows$offset) != is.null(fit$rows$offset)) refuse("The model was fitted without an {.arg offset}.")

@@ -71,6 +71,9 @@ describe_fit <- function(fit) {
       nobs(fit), if (any(fit$rows$weights != 1)) paste(", of total weight", format(sum(fit$rows$weights))),
       if (left_out > 0) paste0(" (", stats::naprint(fit$na.action), ")")
     ),
+    Screened = if (!is.null(fit$design$screen)) {
+      paste("kept", length(unique(fit$design$column_terms)), "of", length(fit$design$term_labels), "terms")
+    },
     Constant = if (length(fit$design$constant) > 0) shorten(toString(fit$design$constant))
   )
 }

@@ -21,6 +21,7 @@ bayesmlp(
   seed = NULL,
   cores = getOption("mc.cores", 2L),
   verbose = interactive(),
+  screen = NULL,
   x,
   y
 )
@@ -64,6 +65,11 @@ one from R's random stream, so that \code{\link[=set.seed]{set.seed()}} works.}
 
 \item{verbose}{(flag) Whether to show a progress bar. Giving \code{FALSE} also silences messages
 about the data; warnings are always shown.}
+
+\item{screen}{(integer) If given, the network sees only this many terms: those whose columns, or
+their squares, correlate most with the response in the training rows. With hundreds of mostly
+useless inputs this is faster and can be more accurate, but it loses any term that acts only
+through interactions.}
 
 \item{x}{(matrix or data frame) Predictors, in place of \code{formula} and \code{data}.}
 

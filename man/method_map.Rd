@@ -44,7 +44,8 @@ An object for the \code{method} argument of \code{\link[=bayesmlp]{bayesmlp()}}.
 \description{
 Minimises the energy, mean loss + \code{decay} times the sum of all squared weights, on the
 standardised data. The result is the best network of several starts, with no uncertainty. Its
-default network has one layer of 20 units, or as few as 8 for a wide design. nnet's \code{decay} is this one times the number of rows.
+default network has one layer of 20 units, or as few as 8 for a wide design.
+nnet's \code{decay} is this one times the number of rows.
 }
 \section{Losses}{
 

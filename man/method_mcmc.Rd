@@ -23,7 +23,7 @@ An object for the \code{method} argument of \code{\link[=bayesmlp]{bayesmlp()}}.
 \description{
 The default and most accurate method: it draws networks from the exact posterior. Its default
 network has one layer of 150 units, since wide networks mix better than narrow ones, or as few as
-20 if that would make more than 10,000 weights.
+20 if that would make more than 10,000 weights. A first layer of under 50 is followed by one of 8.
 }
 \section{The sampler}{
 
@@ -53,11 +53,15 @@ chains find the same fine structure.
 
 Weights cannot be compared between chains, since many weight vectors give the same function.
 \link[=summary.bayesmlp]{summary()} shows R-hat and the bulk effective sample size (ESS) of the
-log-likelihood, the noise and 40 predictions at training rows, and gives one of three verdicts.\tabular{ll}{
-   Verdict \tab When \cr
-   agree \tab the predictions' median R-hat is at most 1.01, no R-hat is above 1.05 and no ESS is below 100 \cr
-   disagree, with a warning \tab the median R-hat is above 1.25; or a chain accepts under 10\% of its moves; or some R-hat is above 1.1 while half-chains differ by a quarter of the predictive standard deviation or of the noise \cr
-   good enough to predict \tab otherwise; intervals for the noise and the scales may then be rough \cr
+log-likelihood, the noise and 40 predictions at training rows, and gives one of three verdicts.
+\itemize{
+\item \strong{The chains agree} if the predictions' median R-hat is at most 1.01, no R-hat is above 1.05 and
+no ESS is below 100.
+\item \strong{They disagree}, with a warning, if that median is above 1.25, if a chain accepts under 10\% of
+its moves, or if some R-hat is above 1.1 while half-chains differ by a quarter of the predictive
+standard deviation or of the noise.
+\item Otherwise they \strong{agree well enough to predict}, though intervals for the noise and the scales
+may be rough.
 }
 }
 

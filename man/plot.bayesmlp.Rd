@@ -37,16 +37,21 @@ relevant terms.}
 A ggplot, which you can add to.
 }
 \description{
-\tabular{ll}{
-   \code{type} \tab Shows \cr
-   \code{"fit"} \tab With one input, the fit and its bands. With two numeric inputs and classes, the probability surface. Otherwise, observed against predicted. \cr
-   \code{"effects"} \tab The mean prediction as each variable changes, averaged over the training rows, with a credible band. \cr
-   \code{"relevance"} \tab The result of \code{\link[=relevance]{relevance()}}. \cr
-   \code{"calibration"} \tab For classes, observed against predicted frequency. For numbers, the coverage of prediction intervals against their level. \cr
-   \code{"trace"} \tab MCMC: each chain's log-likelihood, noise and some predictions. \cr
-   \code{"cv"} \tab MAP: held-out loss against the decay. \cr
-   \code{"spectrum"} \tab Laplace and MAP: the eigenvalues of the exact and outer-product Hessians. \cr
-   \code{"network"} \tab One network, with its weights' signs and sizes. \cr
+Each \code{type} is one view:
+}
+\details{
+\itemize{
+\item \code{"fit"}: with one input, the fit and its bands; with two numeric inputs and classes, the
+probability surface; otherwise, observed against predicted.
+\item \code{"effects"}: the mean prediction as each variable changes, averaged over training rows, with a
+credible band.
+\item \code{"relevance"}: the result of \code{\link[=relevance]{relevance()}}.
+\item \code{"calibration"}: for classes, observed against predicted frequency; for numbers, the coverage of
+prediction intervals against their level.
+\item \code{"trace"} (MCMC): each chain's log-likelihood, noise and some predictions.
+\item \code{"cv"} (MAP): held-out loss against the decay.
+\item \code{"spectrum"} (Laplace and MAP): eigenvalues of the exact and outer-product Hessians.
+\item \code{"network"}: one network, with its weights' signs and sizes.
 }
 }
 \examples{

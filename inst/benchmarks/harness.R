@@ -91,3 +91,15 @@ record <- function(name, cases, measure) {
 cases <- function(...) {
   expand.grid(..., stringsAsFactors = FALSE)
 }
+
+# The numbers that a Python script prints, or NULL if its module is missing. It gets one core, as
+# the code beside it does. Set BAYESMLP_PYTHON to choose the interpreter.
+run_python <- function(module, script, ...) {
+  python <- Sys.getenv("BAYESMLP_PYTHON", "python3")
+  if (suppressWarnings(system2(python, c("-c", shQuote(paste("import", module))), stderr = FALSE)) != 0) {
+    message("Skipping ", module, ", which is not installed.")
+    return(NULL)
+  }
+  command <- c(if (nzchar(Sys.which("taskset"))) c("taskset", "-c", "0"), python, script, ...)
+  scan(text = system2(command[1], shQuote(command[-1]), stdout = TRUE), quiet = TRUE)
+}

@@ -22,7 +22,7 @@ draw_from_prior <- function(problem) {
 }
 
 draw_targets <- function(problem, state) {
-  link <- plain_link(problem$network, problem$x, state$weights) + problem$offsets
+  link <- plain_link(problem$network, problem$x, state$weights) + problem$offsets # nolint: object_usage_linter.
   # A row of weight w stands for w observations; their mean is all that the weights depend on.
   repeats <- problem$weights
   link[] <- switch(problem$network$family,

@@ -10,7 +10,8 @@ problems <- list(
   "categorical, a fixed scale" =
     calibration_problem("categorical", prior_normal(scales = c(output = 3), fixed = "output"), 4, 3),
   "student noise" = calibration_problem("student", prior_normal(), 4),
-  "heteroscedastic" = calibration_problem("heteroscedastic", prior_normal(scales = c(output = 0.5, output_bias = 0.5)), 4, 2),
+  "heteroscedastic" =
+    calibration_problem("heteroscedastic", prior_normal(scales = c(output = 0.5, output_bias = 0.5)), 4, 2),
   "poisson" = calibration_problem("poisson", prior_normal(), 4),
   "student prior" = calibration_problem("gaussian", prior_student(), 4),
   "shared student prior" = calibration_problem("multilabel", prior_student(3, shared = TRUE), 2, 8),

@@ -46,7 +46,8 @@ test_that("the network's functions", {
     attempt(mlp_hessian(net, x, y, sample(hessian_types, 1), weights), seed)
     attempt(mlp_hessian_times(net, x, y, spoil(coef(net), 0.3)), seed)
     attempt(mlp_inverse_hessian(net, x, spoil(1, 0.5)), seed)
-    attempt(mlp_prior_draws(net, pick(prior_normal(), prior_student(spoil(1, 0.5)), prior_isotropic(spoil(1, 0.5))), x), seed)
+    value <- spoil(1, 0.5)
+    attempt(mlp_prior_draws(net, pick(prior_normal(), prior_student(value), prior_isotropic(value)), x), seed)
   }
 })
 

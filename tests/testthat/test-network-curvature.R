@@ -20,7 +20,8 @@ test_that("Hessians and their products match numerical derivatives", {
 test_that("so do those of relu networks, away from their corners", {
   withr::local_seed(1)
   for (hidden in list(4, c(3, 4))) {
-    case <- list(net = mlp_network(2, hidden, 2, activation = "relu"), x = matrix(rnorm(20), 10), y = matrix(rnorm(20), 10))
+    net <- mlp_network(2, hidden, 2, activation = "relu")
+    case <- list(net = net, x = matrix(rnorm(20), 10), y = matrix(rnorm(20), 10))
     expected <- numerical_derivative(function(w) gradient_at(case, w), coef(case$net))
     expect_equal(unname(do.call(mlp_hessian, case)), expected, tolerance = 1e-6)
   }

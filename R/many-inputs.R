@@ -1,0 +1,43 @@
+# Two aids for many terms, both from the response's visible dependence on each one.
+
+# From an even start, hundreds of useless inputs drown the useful ones, and their scales never part.
+# Only starting values change here: the model is the same, and any term can be switched on later.
+
+with_sparse_start <- function(problem, column_terms) {
+  groups <- problem$prior$labels
+  by_term <- groups$kind == "input" & groups$member != ""
+  if (sum(by_term) <= 20 || length(problem$network$hidden) == 0) {
+    return(problem)
+  }
+  strength <- term_strengths(problem$x, problem$targets, problem$weights, column_terms)[groups$member[by_term]]
+  # A chi-squared value that only a few of the useless terms will pass.
+  promising <- strength > stats::qchisq(2 / sum(by_term), 1, lower.tail = FALSE)
+  share <- ifelse(promising, max(sum(promising), 5) / sum(by_term), 400)
+  problem$prior$precisions[by_term] <- problem$prior$precisions[by_term] * share
+  problem
+}
+
+# Keeps the design's `screen` strongest terms. This does change the model.
+screen_terms <- function(design, rows) {
+  if (is.null(design$screen)) {
+    return(design)
+  }
+  x <- design_matrix(design, rows$frame)
+  strengths <- term_strengths(x, rows$observed$targets, case_weights(rows), design$column_terms)
+  kept <- design$column_terms %in% utils::head(names(sort(-strengths)), design$screen)
+  by_column <- c("kept", "columns", "column_terms", "indicator")
+  design[by_column] <- lapply(design[by_column], `[`, kept)
+  design
+}
+
+# For each term, rows x the largest squared correlation of its columns, or their squares, with an
+# output.
+term_strengths <- function(x, targets, weights, column_terms) {
+  whiten <- function(x) standardise(x, weighted_moments(x, weights))
+  targets <- weights * whiten(targets)
+  strengths <- vapply(seq_len(ncol(x)), function(j) {
+    column <- whiten(x[, j, drop = FALSE])
+    max(crossprod(cbind(column, whiten(column^2)), targets)^2) / sum(weights)
+  }, 1)
+  tapply(strengths, column_terms, max)
+}

@@ -1,0 +1,45 @@
+# One error and gradient beside JAX, and a whole leapfrog step beside JAX's single-precision gradient.
+source("harness.R")
+
+shapes <- data.frame(
+  rows = c(200, 927, 7373, 927, 927, 2000), inputs = c(2, 8, 8, 8, 8, 500),
+  hidden = c("16", "50", "50", "50 20", "50", "20"), outputs = c(1, 1, 1, 1, 10, 1)
+)
+
+# Seconds for a leapfrog step of the default sampler, with its share of the Gibbs and accept steps.
+leapfrog_timer <- function(x, y, hidden) {
+  method <- method_mcmc(chains = 1, warmup = 1, draws = 1, steps = 48)
+  fit <- suppressWarnings(bayesmlp(x, y, hidden = hidden, method = method, seed = 1))
+  problem <- bayesmlp:::core_problem(fit)
+  draws <- ceiling(3e6 / nrow(x) / length(coef(fit))) + 3
+  settings <- list(warmup = 0L, draws = draws, steps = 0L, seed = 1L)
+  tasks <- list(list(index = 1L, state = fit$chains$states[[1]]))
+  list(steps = 48 * draws, run = function() bayesmlp:::core_sample(problem, settings, tasks, 1L, identity))
+}
+
+record("kernels", shapes, function(rows, inputs, hidden, outputs) {
+  set.seed(1)
+  hidden <- scan(text = hidden, quiet = TRUE)
+  x <- matrix(rnorm(rows * inputs), rows)
+  y <- if (outputs == 1) rnorm(rows) else gl(outputs, 1, rows)
+  net <- mlp_network(inputs, hidden, outputs, if (outputs == 1) "gaussian" else "categorical")
+  problem <- bayesmlp:::network_problem(net, x, y)
+  repeats <- ceiling(2e8 / rows / length(coef(net)))
+  leapfrog <- leapfrog_timer(x, y, hidden)
+  jax <- 1e6 * c(run_python("jax", "gradient.py", rows, inputs, outputs, hidden), NA, NA)
+  # A multiply and an add for each weight forward, for its derivative, and past the first layer backward.
+  flops <- rows * (6 * length(coef(net)) - 2 * (inputs + 1) * hidden[1])
+
+  do.call(rbind, lapply(bayesmlp:::core_instruction_sets(), function(instructions) {
+    bayesmlp:::core_use_instruction_set(instructions)
+    us <- as.list(1e6 / c(repeats, repeats, leapfrog$steps) * seconds_each(rounds = 5, seconds = 0.02, list(
+      double = function() bayesmlp:::core_gradient(problem, coef(net), FALSE, repeats),
+      single = function() bayesmlp:::core_gradient(problem, coef(net), TRUE, repeats),
+      leapfrog = leapfrog$run
+    )))
+    data.frame(
+      instructions, us, jax_double = jax[1], jax_single = jax[2], times_jax_double = jax[1] / us$double,
+      leapfrog_times_jax_single = jax[2] / us$leapfrog, double_gflops = flops / us$double / 1e3
+    )
+  }))
+})

@@ -1,0 +1,16 @@
+# Runs the benchmarks on the installed package, and rewrites their files in results/.
+# Usage: Rscript inst/benchmarks/run.R DATA_FOLDER [name ...]
+
+script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))
+arguments <- commandArgs(trailingOnly = TRUE)
+if (length(arguments) == 0) stop("Give the data folder; see README.md beside this script.")
+data_folder <- normalizePath(arguments[1], mustWork = TRUE)
+setwd(dirname(gsub("~+~", " ", script, fixed = TRUE)))
+
+known <- setdiff(sub("[.]R$", "", dir(pattern = "[.]R$")), c("run", "harness"))
+chosen <- if (length(arguments) > 1) match.arg(arguments[-1], known, several.ok = TRUE) else known
+failed <- Filter(x = chosen, function(name) {
+  message("== ", name)
+  system2(file.path(R.home("bin"), "Rscript"), shQuote(c(paste0(name, ".R"), data_folder))) != 0
+})
+if (length(failed) > 0) stop("These did not finish: ", toString(failed))

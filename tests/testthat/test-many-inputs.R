@@ -1,0 +1,19 @@
+wide <- withr::with_seed(1, {
+  x <- data.frame(matrix(rnorm(400 * 60), 400))
+  transform(x, y = X7^2 + sin(2 * X30) + rnorm(400, sd = 0.2))
+})
+
+test_that("ARD finds two useful inputs among sixty", {
+  for (method in list("laplace", method_mcmc(chains = 2, warmup = 60, draws = 40))) {
+    fit <- quick_fit(y ~ ., wide[1:200, ], hidden = 10, method = method)
+    expect_setequal(relevance(fit)$term[1:2], c("X7", "X30"))
+    expect_lt(median(abs(predict(fit, wide[-(1:200), ]) - wide$y[-(1:200)])), 0.25)
+  }
+})
+
+test_that("screening is reported, and is the model of the terms that it keeps", {
+  fit <- quick_fit(y ~ ., wide, screen = 2)
+  expect_output(print(fit), "kept 2 of 60 terms")
+  expect_same_fit(fit, quick_fit(y ~ X7 + X30, wide))
+  expect_error(bayesmlp(y ~ ., wide, screen = 2, method = "map"), "every fold")
+})
