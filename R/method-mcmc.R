@@ -55,7 +55,7 @@
 #' @examples
 #' bayesmlp(dist ~ speed, cars, hidden = 10, method = method_mcmc(chains = 2, draws = 500))
 #' @export
-method_mcmc <- function(chains = 4, warmup = 100, draws = 200, steps = NULL) {
+method_mcmc <- function(chains = 4, warmup = 80, draws = 250, steps = NULL) {
   new_method(
     "mcmc",
     chains = check_count(chains), warmup = check_count(warmup), draws = check_count(draws),

@@ -15,7 +15,7 @@ samplers <- list(
       y ~ ., rows$train, hidden = 50, prior = prior_normal(fixed = TRUE), family = family_gaussian(sigma),
       standardize = FALSE, seed = 1
     )
-    list(cpu = fit$time[["cpu"]], weights = t(sapply(1:800, function(draw) coef(fit, which = draw))))
+    list(cpu = fit$time[["cpu"]], weights = t(sapply(1:1000, function(draw) coef(fit, which = draw))))
   },
   NumPyro = function() {
     folder <- tempfile()

@@ -62,6 +62,7 @@ Covariance from_weights(const Matrix& hessian, const Vector& deviations) {
   Matrix lower = hessian;
   if (factorise(lower, covariance)) {
     covariance.root = inverse_root(lower);
+    covariance.upper_triangular = true;
   } else {
     clip_spectrum(hessian, covariance);
   }
@@ -113,9 +114,10 @@ Covariance damped_covariance(const Point& point, const Vector& deviations) {
   Covariance covariance;
   for (int attempt = 0; attempt < 60; ++attempt) {
     Matrix lower = exact;
-    for (int i = 0; i < lower.rows(); ++i) lower(i, i) += 0.01 * std::pow(4, attempt);
+    for (int i = 0; i < lower.rows(); ++i) lower(i, i) += 0.03 * std::pow(6, attempt);
     if (!factorise(lower, covariance)) continue;
     covariance.root = inverse_root(lower);
+    covariance.upper_triangular = true;
     scale_rows(deviations, covariance.root);
     return covariance;
   }
@@ -137,8 +139,9 @@ void Covariance::multiply(Vector& vector) const {
   for (std::size_t i = 0; i < deviations.size(); ++i)
     result[i] = deviations[i] * deviations[i] * vector[i];
   for (int j = 0; j < root.columns(); ++j) {
-    const double along = dot(root.column(j), vector.data(), vector.size());
-    add_scaled(from_rows() ? -along : along, root.column(j), result.data(), result.size());
+    const std::size_t length = upper_triangular ? j + 1 : vector.size();
+    const double along = dot(root.column(j), vector.data(), length);
+    add_scaled(from_rows() ? -along : along, root.column(j), result.data(), length);
   }
   vector.swap(result);
 }

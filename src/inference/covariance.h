@@ -14,6 +14,7 @@ struct Covariance {
   Matrix gram_root{};   // rows' side only: the Cholesky factor of I + B diag(deviations^2) B'
   double log_determinant = 0;    // of A, less that of the prior precisions
   int negative_eigenvalues = 0;  // how many of the Hessian's had to be set to zero
+  bool upper_triangular = false;  // is the root known to be so?
 
   bool from_rows() const { return !deviations.empty(); }
   Vector variances() const;

@@ -70,7 +70,7 @@ double re_estimate(const Problem& problem, const Covariance& covariance, const b
 }
 
 constexpr int kRoundIterations = 40;
-constexpr int kWaitingRounds = 3;
+constexpr int kWaitingRounds = 2;
 
 // One run of descents and re-estimations.
 class Candidate {
@@ -121,12 +121,13 @@ class Candidate {
 // Re-estimation has several fixed points: from a smooth start it may never find fine structure, and
 // from a rough one it may keep fitting the noise. A short trial of each lets the evidence choose.
 Mode find_mode(const Problem& problem, Random& random, Scales& scales) {
-  constexpr int kTrialRounds = 7;
-  constexpr int kFurtherRounds = 12;
+  constexpr int kTrialRounds = 6;
+  // Without a hidden layer rounds are cheap, and their fixed point is unique, so it is reached.
+  const int further_rounds = problem.architecture.hidden_layers() > 0 ? 10 : 30;
   const bool affordable =
       problem.architecture.hidden_layers() > 0 && problem.architecture.size() <= 1000;
   const Vector roughnesses = affordable ? Vector{0.7, 1.7, 4} : Vector{0.7};
-  const double total = kTrialRounds * roughnesses.size() + kFurtherRounds * 2.0;
+  const double total = kTrialRounds * roughnesses.size() + further_rounds * 2.0;
   int done = 0;
   const auto advance = [&](const int rounds, Candidate& candidate) {
     for (int round = 0; round < rounds; ++round) {
@@ -141,7 +142,7 @@ Mode find_mode(const Problem& problem, Random& random, Scales& scales) {
     advance(kTrialRounds, *candidate);
     if (!best || candidate->log_evidence > best->log_evidence) best = std::move(candidate);
   }
-  advance(kFurtherRounds, *best);
+  advance(further_rounds, *best);
   scales = best->scales;
   Mode mode = best->mode;
   best.reset();

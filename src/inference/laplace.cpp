@@ -52,10 +52,10 @@ void descend(PenalisedError& objective, const Search& search, Mode& mode) {
 void settle(const Problem& problem, Mode& mode) {
   PenalisedError objective(problem);
   const bool newton = problem.architecture.size() <= 600;
-  const Search search = newton ? Search{Optimiser::kLbfgs, 30, 1e-7}
+  const Search search = newton ? Search{Optimiser::kLbfgs, 50, 1e-7}
                                : Search{Optimiser::kLbfgs, 1000,
                                         problem.architecture.hidden_layers() > 0 ? 1e-4 : 1e-12};
-  for (int attempt = 0; attempt < (newton ? 200 : 5); ++attempt) {
+  for (int attempt = 0; attempt < (newton ? 150 : 5); ++attempt) {
     objective.preconditioner =
         preconditioner_from(newton ? damped_covariance({problem, mode.weights, mode.likelihood},
                                                        prior_deviations(problem, mode))
