@@ -105,9 +105,10 @@ plot.bayesmlp_comparison <- function(x, ...) {
       ggplot2::aes(xmin = .data$value - .data$se, xmax = .data$value + .data$se), na.rm = TRUE, colour = accent
     ) +
     ggplot2::geom_point(colour = accent, size = 2) +
-    ggplot2::scale_x_continuous(n.breaks = 4, expand = ggplot2::expansion(0.15)) +
+    ggplot2::scale_x_continuous(
+      expand = ggplot2::expansion(0.15), guide = ggplot2::guide_axis(check.overlap = TRUE)
+    ) +
     ggplot2::facet_wrap(ggplot2::vars(.data$measure), scales = "free_x") +
     ggplot2::labs(x = NULL, y = NULL) +
-    plot_theme() +
-    ggplot2::theme(panel.spacing = ggplot2::unit(1.5, "lines"))
+    plot_theme()
 }

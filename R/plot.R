@@ -46,7 +46,10 @@ plot.bayesmlp <- function(x, type = "fit", level = 0.95, which = NULL, terms = N
 
 plot_theme <- function() {
   ggplot2::theme_minimal() +
-    ggplot2::theme(panel.grid.minor = ggplot2::element_blank(), legend.position = "bottom")
+    ggplot2::theme(
+      panel.grid.minor = ggplot2::element_blank(), panel.spacing = ggplot2::unit(1.2, "lines"),
+      legend.position = "bottom"
+    )
 }
 
 accent <- "#1F5FA8"

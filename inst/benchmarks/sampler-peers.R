@@ -6,7 +6,7 @@ rows <- standardised(uci_split("yacht", 1))
 x <- cbind(1, as.matrix(rows$train[1:6]))
 sigma <- 0.02
 scales <- c(rep(c(1, rep(1 / sqrt(6), 6)), 50), 1, rep(1 / sqrt(50), 50))
-peer_draws <- 150
+peer_draws <- 100
 
 # Each gives its CPU seconds and its weights, as draws x weights, chain after chain.
 samplers <- list(

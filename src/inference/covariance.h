@@ -12,8 +12,8 @@ struct Covariance {
   Matrix root;
   Vector deviations{};  // the prior's; rows' side only
   Matrix gram_root{};   // rows' side only: the Cholesky factor of I + B diag(deviations^2) B'
-  double log_determinant = 0;    // of A, less that of the prior precisions
-  int negative_eigenvalues = 0;  // how many of the Hessian's had to be set to zero
+  double log_determinant = 0;     // of A, less that of the prior precisions
+  int negative_eigenvalues = 0;   // how many of the Hessian's had to be set to zero
   bool upper_triangular = false;  // is the root known to be so?
 
   bool from_rows() const { return !deviations.empty(); }
