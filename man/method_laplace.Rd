@@ -32,6 +32,9 @@ network itself gives bands that are far too wide. Two classes use MacKay's moder
 several are integrated over the outputs' full covariance. The modes are mixed with equal weights:
 their evidences differ so much that weighting would keep only one. Joint draws number about 1000.
 
+Where classes are nearly separable the posterior is far from Gaussian, and the probabilities come
+out too timid: 0.9 where MCMC gives 0.99.
+
 If the exact or finite-difference Hessian leaves the posterior precision indefinite, you are
 warned, and directions of negative curvature keep their prior variance.
 
