@@ -9,12 +9,27 @@ with_sparse_start <- function(problem, column_terms) {
   if (sum(by_term) <= 20 || length(problem$network$hidden) == 0) {
     return(problem)
   }
-  strength <- term_strengths(problem$x, problem$targets, problem$weights, column_terms)[groups$member[by_term]]
-  # A chi-squared value that only a few of the useless terms will pass.
-  promising <- strength > stats::qchisq(2 / sum(by_term), 1, lower.tail = FALSE)
+  promising <- groups$member[by_term] %in% promising_terms(problem, column_terms)
   share <- ifelse(promising, max(sum(promising), 5) / sum(by_term), 400)
-  problem$prior$precisions[by_term] <- problem$prior$precisions[by_term] * share
+  precisions <- problem$prior$precisions[by_term] * share
+  problem$prior$precisions[by_term] <- precisions
+  # The terms' common scale must start small too, or the first update would undo this.
+  problem$prior$rates[problem$prior$pool[by_term]] <- problem$prior$shapes[by_term] / mean(precisions)
   problem
+}
+
+# Strong terms can hide weaker ones, so a second look is at what the strongest leave unexplained.
+promising_terms <- function(problem, column_terms) {
+  # A chi-squared value that only about two useless terms will pass.
+  threshold <- stats::qchisq(2 / length(unique(column_terms)), 1, lower.tail = FALSE)
+  passing <- function(targets) {
+    strengths <- term_strengths(problem$x, targets, problem$weights, column_terms)
+    names(sort(-strengths[strengths > threshold]))
+  }
+  first <- passing(problem$targets)
+  strongest <- problem$x[, column_terms %in% utils::head(first, 10), drop = FALSE]
+  left <- stats::lm.wfit(cbind(1, strongest, strongest^2), problem$targets, problem$weights)$residuals
+  union(first, passing(as.matrix(left)))
 }
 
 # Keeps the design's `screen` strongest terms. This does change the model.

@@ -42,8 +42,7 @@
 #' @param warmup (integer) The length of each chain's warm-up, in draws, which are not kept.
 #' @param draws (integer) The draws kept from each chain.
 #' @param steps (integer) Leapfrog steps for each draw. `NULL` takes 48, and more for a narrow
-#'   network or precise data.
-#'   Raising it improves mixing without making the fit larger.
+#'   network or precise data. Raising it improves mixing without making the fit larger.
 #' @return An object for the `method` argument of [bayesmlp()].
 #' @references
 #' Horowitz, A. M. (1991). A generalized guided Monte Carlo algorithm. *Physics Letters B*, 268.

@@ -14,8 +14,7 @@ method_mcmc(chains = 4, warmup = 80, draws = 250, steps = NULL)
 \item{draws}{(integer) The draws kept from each chain.}
 
 \item{steps}{(integer) Leapfrog steps for each draw. \code{NULL} takes 48, and more for a narrow
-network or precise data.
-Raising it improves mixing without making the fit larger.}
+network or precise data. Raising it improves mixing without making the fit larger.}
 }
 \value{
 An object for the \code{method} argument of \code{\link[=bayesmlp]{bayesmlp()}}.

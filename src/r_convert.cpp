@@ -13,8 +13,9 @@ Prior as_prior(const Rcpp::List& groups, const int weights) {
   prior.start = {as<Vector>(groups["precisions"]), as<Vector>(groups["rates"])};
   prior.group = zero_based(groups["group"], prior.shapes.size());
   prior.pool = zero_based(groups["pool"], prior.pool_shapes.size());
-  if (static_cast<int>(prior.group.size()) != weights)
+  if (static_cast<int>(prior.group.size()) != weights) {
     Rcpp::stop("The prior does not fit the network.");
+  }
   return prior;
 }
 

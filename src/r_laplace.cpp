@@ -56,8 +56,9 @@ Rcpp::List core_laplace(const Rcpp::List& problem, const Rcpp::List& settings,
     Outcome& outcome = outcomes[m];
     try {
       if (outcome.mode.weights.empty()) outcome.mode = find_mode(model, streams[m], outcome.scales);
-      if (outcome.mode.search.status == Status::kFailed)
+      if (outcome.mode.search.status == Status::kFailed) {
         throw std::runtime_error("The error overflowed.");
+      }
       outcome.approximation = approximate(model, outcome.mode, type);
       if (!keep_covariance) outcome.approximation.covariance.root = Matrix();
     } catch (const std::runtime_error& error) {
@@ -67,8 +68,9 @@ Rcpp::List core_laplace(const Rcpp::List& problem, const Rcpp::List& settings,
   run_tasks(tasks.size(), cores, run, watcher_of(show));
 
   Rcpp::List results(outcomes.size());
-  for (std::size_t m = 0; m < outcomes.size(); ++m)
+  for (std::size_t m = 0; m < outcomes.size(); ++m) {
     results[m] = wrap_outcome(std::exchange(outcomes[m], {}));
+  }
   return results;
 }
 

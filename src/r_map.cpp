@@ -140,8 +140,9 @@ Rcpp::List core_retrain(const Rcpp::List& problem, const Rcpp::List& settings,
   run_tasks(tasks.size(), cores, run, watcher_of(show));
 
   Rcpp::List results = wrap_modes(modes);
-  for (int m = 0; m < results.size(); ++m)
+  for (int m = 0; m < results.size(); ++m) {
     add_field(results, m, "followed", Rcpp::wrap(followed[m] != 0));
+  }
   return results;
 }
 

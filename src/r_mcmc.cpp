@@ -48,8 +48,9 @@ Rcpp::List core_sample(const Rcpp::List& problem, const Rcpp::List& settings,
   const int count = tasks.size();
   std::vector<Random> streams = streams_of(settings, tasks);
   std::vector<ChainState> states(count);
-  for (int c = 0; c < count && warmup == 0; ++c)
+  for (int c = 0; c < count && warmup == 0; ++c) {
     states[c] = as_state(element(tasks[c], "state"), model);
+  }
 
   std::vector<Draws> results(count);
   const double share = warmup / (static_cast<double>(warmup) + draws);

@@ -48,8 +48,9 @@ Rcpp::List core_gradient(const Rcpp::List& problem, const Rcpp::NumericVector& p
   const auto engine = model.engine(single ? Precision::kSingle : Precision::kDouble);
   Rcpp::NumericVector gradient(parameters.size());
   double error = 0;
-  for (int i = 0; i < repeats; ++i)
+  for (int i = 0; i < repeats; ++i) {
     error = engine->gradient(weights, model.likelihood, gradient.begin());
+  }
   return Rcpp::List::create(Rcpp::_["error"] = error, Rcpp::_["gradient"] = gradient);
 }
 

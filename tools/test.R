@@ -6,7 +6,8 @@ tools_folder <- dirname(gsub("~+~", " ", script, fixed = TRUE))
 source(file.path(tools_folder, "setup.R"))
 install_bayesmlp(c("testthat", "callr", "MASS", "nnet"))
 
-Sys.setenv(NOT_CRAN = "true")
+# The second lets the parallel package see its forks end, although processx is loaded.
+Sys.setenv(NOT_CRAN = "true", PROCESSX_NOTIFY_OLD_SIGCHLD = "true")
 pattern <- commandArgs(trailingOnly = TRUE)
 results <- as.data.frame(testthat::test_dir(
   file.path(package_root, "tests", "testthat"),

@@ -89,11 +89,13 @@ double Chain::rounding_error() {
   posterior_.gradient(particle_.position, rough);
   posterior_.precision = Precision::kDouble;
   posterior_.gradient(particle_.position, exact);
-  // Each step's wrong kick meets a standard normal momentum, and the steps' errors add in squares.
-  double square = 0;
-  for (std::size_t i = 0; i < sizes_.size(); ++i)
-    square += std::pow(sizes_[i] * (rough[i] - exact[i]), 2);
-  return std::sqrt(square * state_.steps / moves_for(state_.steps));
+  double error = 0;
+  double kick = 0;
+  for (std::size_t i = 0; i < sizes_.size(); ++i) {
+    error += std::pow(sizes_[i] * (rough[i] - exact[i]), 2);
+    kick += std::pow(sizes_[i] * exact[i], 2);
+  }
+  return std::sqrt(error / kick);
 }
 
 double Chain::log_likelihood() {

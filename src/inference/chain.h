@@ -31,7 +31,8 @@ class Chain {
 
   void learn_metric(double rate);
 
-  // The energy error that single precision would add to a move from here.
+  // Single precision's error in a step from here, as a share of the step's kick. The energy error
+  // would not do, since warm-up hides it by shortening the steps.
   double rounding_error();
 
   // Less the terms that no parameter affects.

@@ -136,8 +136,9 @@ Vector Covariance::variances() const {
 
 void Covariance::multiply(Vector& vector) const {
   Vector result(vector.size());
-  for (std::size_t i = 0; i < deviations.size(); ++i)
+  for (std::size_t i = 0; i < deviations.size(); ++i) {
     result[i] = deviations[i] * deviations[i] * vector[i];
+  }
   for (int j = 0; j < root.columns(); ++j) {
     const std::size_t length = upper_triangular ? j + 1 : vector.size();
     const double along = dot(root.column(j), vector.data(), length);

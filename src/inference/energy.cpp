@@ -9,6 +9,13 @@
 namespace bayesmlp {
 namespace {
 
+constexpr double kMostUnitsRestarted = 0.4;  // as a share of the layer, at full heat
+constexpr int kNoiseRounds = 10;
+constexpr int kMostPreconditionedWeights = 100;
+constexpr int kIterationsPerHessian = 30;
+constexpr int kIterationsPerJump = 300;
+constexpr double kCrawl = 1e-4;  // a tolerance, as in Search
+
 double starting_weight(const Layer& layer, const int source, Random& random) {
   return random.normal() * (source == 0 ? 0.5 : 1 / std::sqrt(layer.stride - 1));
 }
@@ -29,7 +36,8 @@ void restart_units(const Architecture& architecture, const double heat, Random& 
   const int l = static_cast<int>(random.uniform() * architecture.hidden_layers());
   const Layer& layer = architecture.layers()[l];
   const Layer& above = architecture.layers()[l + 1];
-  const int count = 1 + static_cast<int>(heat * random.uniform() * layer.units * 0.4);
+  const int count =
+      1 + static_cast<int>(heat * random.uniform() * layer.units * kMostUnitsRestarted);
   for (int made = 0; made < count; ++made) {
     const int unit = static_cast<int>(random.uniform() * layer.units);
     const double steepness = std::exp(2 * random.uniform());
@@ -37,8 +45,9 @@ void restart_units(const Architecture& architecture, const double heat, Random& 
       weights[layer.first + unit * layer.stride + i] =
           steepness * random.normal() / std::sqrt(std::max(1, layer.inputs));
     }
-    for (int k = 0; k < above.units; ++k)
+    for (int k = 0; k < above.units; ++k) {
       weights[above.first + k * above.stride + 1 + unit] = 0.01 * random.normal();
+    }
   }
 }
 
@@ -60,13 +69,14 @@ class EnergyDescent {
 
   // Student noise is part of the loss, so its estimate alternates with the descent.
   void with_noise(const Search& search, Mode& mode) {
-    for (int round = 0; round < 10 && mode.likelihood.is_student(); ++round) {
+    for (int round = 0; round < kNoiseRounds && mode.likelihood.is_student(); ++round) {
       set(mode);
-      if ((*this)({search.optimiser, 50, search.tolerance}, mode.weights).status == Status::kFailed)
-        break;
+      const Minimum reached = (*this)({search.optimiser, 50, search.tolerance}, mode.weights);
+      if (reached.status == Status::kFailed) break;
       const Vector outputs = problem_.outputs(mode.weights);
-      for (int step = 0; step < 3; ++step)
+      for (int step = 0; step < 3; ++step) {
         estimate_student_noise(problem_, outputs, {}, mode.likelihood);
+      }
     }
     set(mode);
     // A search that runs out of iterations has still converged if it is down to a crawl.
@@ -75,14 +85,15 @@ class EnergyDescent {
         (*this)({search.optimiser, search.iterations - reserve, search.tolerance}, mode.weights);
     if (mode.search.status != Status::kIterationLimit) return;
     const int earlier = mode.search.iterations;
-    mode.search = minimise(exact_, {search.optimiser, reserve, std::max(search.tolerance, 1e-4)},
+    mode.search = minimise(exact_, {search.optimiser, reserve, std::max(search.tolerance, kCrawl)},
                            mode.weights);
     mode.search.iterations += earlier;
   }
 
   Minimum operator()(const Search& search, Vector& weights) {
-    return problem_.architecture.size() <= 100 ? preconditioned(search, weights)
-                                               : rough_then_exact(search, weights);
+    return problem_.architecture.size() <= kMostPreconditionedWeights
+               ? preconditioned(search, weights)
+               : rough_then_exact(search, weights);
   }
 
  private:
@@ -102,7 +113,7 @@ class EnergyDescent {
     double damping = problem_.data.total_weight();
     while (result.status == Status::kIterationLimit && result.iterations < search.iterations) {
       const int earlier = result.iterations;
-      const int stretch = std::min(30, search.iterations - earlier);
+      const int stretch = std::min(kIterationsPerHessian, search.iterations - earlier);
       result = minimise(exact_, {search.optimiser, stretch, search.tolerance}, weights);
       result.iterations += earlier;
       if (result.status != Status::kIterationLimit) break;
@@ -132,15 +143,14 @@ Mode minimise_energy(const Problem& problem, const double decay, const EnergySea
   descend.set(mode);
   int annealing_iterations = 0;
   if (settings.jumps > 0 && problem.architecture.hidden_layers() > 0) {
-    const Search brief{settings.search.optimiser, std::min(settings.search.iterations, 300), 1e-4};
+    const Search brief{settings.search.optimiser,
+                       std::min(settings.search.iterations, kIterationsPerJump), kCrawl};
     const auto jump = [&](const double heat, Random& stream, Vector& weights) {
       report_progress(1 - heat);
       restart_units(problem.architecture, heat, stream, weights);
     };
-    annealing_iterations = anneal(
-                               jump, [&](Vector& weights) { return descend(brief, weights); },
-                               settings.jumps, random, mode.weights)
-                               .iterations;
+    const auto quench = [&](Vector& weights) { return descend(brief, weights); };
+    annealing_iterations = anneal(jump, quench, settings.jumps, random, mode.weights).iterations;
   }
   descend.with_noise(settings.search, mode);
   mode.search.iterations += annealing_iterations;

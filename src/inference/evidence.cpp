@@ -31,14 +31,16 @@ void estimate_noise(const Problem& problem, const Covariance& covariance, const 
   const Vector outputs = problem.outputs(mode.weights);
   const bool by_row = precisions.size() > 1 || mode.likelihood.is_student();
   const Vector variances = by_row ? output_variances(problem, mode, covariance) : Vector();
-  if (mode.likelihood.is_student())
+  if (mode.likelihood.is_student()) {
     return estimate_student_noise(problem, outputs, variances, mode.likelihood);
+  }
 
   for (std::size_t k = 0; k < precisions.size(); ++k) {
     // Output k uses beta_k tr(A^-1 H_k) of the well-determined parameters; a lone output uses all.
     double used = by_row ? 0 : determined;
-    for (int row = 0; row < data.rows && by_row; ++row)
+    for (int row = 0; row < data.rows && by_row; ++row) {
       used += precisions[k] * data.weight(row) * variances[k * data.rows + row];
+    }
     precisions[k] = (std::max(data.total_weight() - used, 0.0) + 2 * prior.shape) /
                     (data.squared_error(outputs.data(), k) + 2 * prior.rate);
   }
@@ -46,8 +48,9 @@ void estimate_noise(const Problem& problem, const Covariance& covariance, const 
 
 double largest_log_ratio(const Vector& a, const Vector& b) {
   double largest = 0;
-  for (std::size_t i = 0; i < a.size(); ++i)
+  for (std::size_t i = 0; i < a.size(); ++i) {
     largest = std::max(largest, std::abs(std::log(a[i] / b[i])));
+  }
   return largest;
 }
 
@@ -61,8 +64,9 @@ double re_estimate(const Problem& problem, const Covariance& covariance, const b
   const Vector counts =
       prior.group_sums([&](const std::size_t i) { return std::max(shares[i], 0.0); });
   estimate_noise(problem, covariance, std::accumulate(counts.begin(), counts.end(), 0.0), mode);
-  if (scales_too)
+  if (scales_too) {
     update_scales(prior, counts, prior.group_squares(mode.weights), scales, std::divides<>());
+  }
   mode.precisions = prior.weight_precisions(scales);
   return std::max(
       largest_log_ratio(before.precisions, mode.precisions),
@@ -71,6 +75,8 @@ double re_estimate(const Problem& problem, const Covariance& covariance, const b
 
 constexpr int kRoundIterations = 40;
 constexpr int kWaitingRounds = 2;
+constexpr int kTrialRounds = 6;
+constexpr int kMostWeightsForTrials = 1000;
 
 // One run of descents and re-estimations.
 class Candidate {
@@ -121,11 +127,10 @@ class Candidate {
 // Re-estimation has several fixed points: from a smooth start it may never find fine structure, and
 // from a rough one it may keep fitting the noise. A short trial of each lets the evidence choose.
 Mode find_mode(const Problem& problem, Random& random, Scales& scales) {
-  constexpr int kTrialRounds = 6;
   // Without a hidden layer rounds are cheap, and their fixed point is unique, so it is reached.
   const int further_rounds = problem.architecture.hidden_layers() > 0 ? 10 : 30;
-  const bool affordable =
-      problem.architecture.hidden_layers() > 0 && problem.architecture.size() <= 1000;
+  const bool affordable = problem.architecture.hidden_layers() > 0 &&
+                          problem.architecture.size() <= kMostWeightsForTrials;
   const Vector roughnesses = affordable ? Vector{0.7, 1.7, 4} : Vector{0.7};
   const double total = kTrialRounds * roughnesses.size() + further_rounds * 2.0;
   int done = 0;

@@ -6,11 +6,15 @@
 namespace bayesmlp {
 namespace {
 
+constexpr std::size_t kLargestCachedCovariance = 1000000;
+constexpr int kMostNewtonWeights = 600;
+
 // Without any decay a network's Hessian is singular, so the faintest prior stands in.
 Vector prior_deviations(const Problem& problem, const Mode& mode) {
   Vector precisions = mode.precisions;
-  for (double& precision : precisions)
+  for (double& precision : precisions) {
     precision = precision > 0 ? precision : 1e-9 * problem.data.total_weight();
+  }
   return deviations_of(precisions);
 }
 
@@ -32,7 +36,7 @@ Vector determined_shares(const Mode& mode, const Vector& variances) {
 // The full covariance makes L-BFGS nearly Newton's method. One too large for the cache costs many
 // gradients to apply, and then its diagonal does better.
 std::function<void(Vector&)> preconditioner_from(Covariance covariance) {
-  if (covariance.root.values().size() <= 1000000) {
+  if (covariance.root.values().size() <= kLargestCachedCovariance) {
     return [covariance = std::move(covariance)](Vector& vector) { covariance.multiply(vector); };
   }
   return [variances = covariance.variances()](Vector& vector) {
@@ -51,7 +55,7 @@ void descend(PenalisedError& objective, const Search& search, Mode& mode) {
 // affordable it takes over, and is renewed often, as in Newton's method.
 void settle(const Problem& problem, Mode& mode) {
   PenalisedError objective(problem);
-  const bool newton = problem.architecture.size() <= 600;
+  const bool newton = problem.architecture.size() <= kMostNewtonWeights;
   const Search search = newton ? Search{Optimiser::kLbfgs, 50, 1e-7}
                                : Search{Optimiser::kLbfgs, 1000,
                                         problem.architecture.hidden_layers() > 0 ? 1e-4 : 1e-12};
@@ -72,8 +76,9 @@ Approximation approximate(const Problem& problem, const Mode& mode, const Hessia
   result.effective_parameters = std::accumulate(shares.begin(), shares.end(), 0.0);
   result.log_occam_factor = -result.covariance.log_determinant / 2;
   for (std::size_t i = 0; i < shares.size(); ++i) {
-    if (mode.weights[i] != 0)
+    if (mode.weights[i] != 0) {
       result.log_occam_factor -= mode.precisions[i] * std::pow(mode.weights[i], 2) / 2;
+    }
   }
   return result;
 }

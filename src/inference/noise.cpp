@@ -41,8 +41,9 @@ void draw_student_noise(const Problem& problem, Engine& engine, const Vector& ou
       for (double& precision : likelihood.noise_precisions) propose(precision, 0, spread);
     }
     // A large df is far less well determined than a small one.
-    if (problem.noise_prior.df_shape > 0)
+    if (problem.noise_prior.df_shape > 0) {
       propose(likelihood.df, 1, sweep % 2 == 0 ? 2 * spread : 1);
+    }
   }
 }
 
@@ -69,8 +70,9 @@ void estimate_df(const Problem& problem, const Vector& outputs, Likelihood& like
 
 void draw_noise(const Problem& problem, Engine& engine, const Vector& outputs, Random& random,
                 Likelihood& likelihood) {
-  if (likelihood.is_student())
+  if (likelihood.is_student()) {
     return draw_student_noise(problem, engine, outputs, random, likelihood);
+  }
   const NoisePrior& prior = problem.noise_prior;
   if (prior.shape == 0) return;
   const double rows = problem.data.total_weight();
@@ -99,8 +101,9 @@ void estimate_student_noise(const Problem& problem, const Vector& outputs, const
       squares +=
           data.weight(row) * square * (likelihood.df + 1) / (likelihood.df + precision * square);
     }
-    if (prior.shape > 0)
+    if (prior.shape > 0) {
       precision = (data.total_weight() + 2 * prior.shape) / (squares + 2 * prior.rate);
+    }
   }
   if (prior.df_shape > 0) estimate_df(problem, widened, likelihood);
 }

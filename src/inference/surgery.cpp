@@ -40,8 +40,9 @@ Minimum newton_descent(const Problem& problem, const Matrix& inverse, const Sear
   objective.set(mode.likelihood, mode.precisions);
   objective.preconditioner = [&](Vector& vector) {
     const Vector given = vector;
-    for (int j = 0; j < inverse.columns(); ++j)
+    for (int j = 0; j < inverse.columns(); ++j) {
       vector[j] = dot(inverse.column(j), given.data(), given.size());
+    }
   };
   return minimise(objective, search, mode.weights);
 }

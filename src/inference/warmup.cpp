@@ -4,12 +4,15 @@
 #include <cmath>
 #include <numeric>
 
+#include "inference/penalised_error.h"
+
 namespace bayesmlp {
 namespace {
 
 constexpr double kTargetAcceptance = 0.85;
-constexpr double kTolerableRounding = 0.1;
+constexpr double kTolerableRounding = 0.01;
 constexpr double kStartingRoughness = 3;
+constexpr int kLinearStartIterations = 100;
 constexpr double kPrecise = 200;  // a noise precision
 
 // A chain that starts far away has much energy to lose.
@@ -64,14 +67,21 @@ double cooling(const Problem& problem, const Likelihood& likelihood, const doubl
 Parameters random_start(const Problem& problem, Random& random) {
   Scales scales = problem.prior.start;
   for (std::size_t g = 0; g < scales.precisions.size(); ++g) {
-    if (problem.prior.shapes[g] > 0)
+    if (problem.prior.shapes[g] > 0) {
       scales.precisions[g] /= kStartingRoughness * kStartingRoughness;
+    }
   }
   Parameters start{problem.prior.weight_precisions(scales), scales, problem.likelihood};
   // Small output weights keep the first predictions, and so the first energy, moderate.
   const std::size_t first_output = problem.architecture.layers().back().first;
   for (std::size_t i = 0; i < start.weights.size(); ++i) {
     start.weights[i] = (i < first_output ? 1 : 0.1) * random.normal() / std::sqrt(start.weights[i]);
+  }
+  // A linear model has one mode, which a chain from a vague prior can take all of warm-up to reach.
+  if (problem.architecture.hidden_layers() == 0) {
+    PenalisedError error(problem, Precision::kDouble);
+    error.set(start.likelihood, problem.prior.weight_precisions(scales));
+    minimise(error, {Optimiser::kLbfgs, kLinearStartIterations}, start.weights);
   }
   return start;
 }

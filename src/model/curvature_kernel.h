@@ -43,8 +43,9 @@ class FusedCurvatureEngine final : public CurvatureEngine {
       for (int g = 0; g < block.groups; ++g) {
         const int row = block.row + g * kLanes<V>;
         for (int j = 0; j < net_.outputs; ++j) {
-          for (int k = 0; k < net_.outputs; ++k)
+          for (int k = 0; k < net_.outputs; ++k) {
             unit[k] = k == j ? *net_.case_weights.group(first + g) : V{};
+          }
           times(net_.cases(block, g, likelihood), unit, column);
           for (int k = 0; k < net_.outputs; ++k) {
             write_lanes(column[k], net_.rows - row, out.column(j * net_.outputs + k) + row);

@@ -207,8 +207,9 @@ struct TabulatedLoss {
       const double size = size_in(lane, deltas, cases);
       const ResidualLoss::Value value = table.at(size);
       total[lane] = value.loss;
-      for (int k = 0; k < cases.count; ++k)
+      for (int k = 0; k < cases.count; ++k) {
         deltas[k][lane] = value.slope * table.size_slope(deltas[k][lane], size);
+      }
     }
     return total;
   }

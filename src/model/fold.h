@@ -39,8 +39,9 @@ class FoldProblem {
                      Vector& to) const {
     if (from == nullptr) return nullptr;
     for (std::size_t j = 0; j < scaling.scales.size(); ++j) {
-      for (const int row : rows_)
+      for (const int row : rows_) {
         to.push_back((from[j * stride + row] - scaling.centers[j]) / scaling.scales[j]);
+      }
     }
     return to.data();
   }

@@ -73,8 +73,9 @@ void add_one_layer_remainder(const Point& point, CurvatureEngine& engine, Matrix
                          HessianPart::kRemainder, product.data());
     for (int j = 0; j < hidden.units; ++j) {
       const int column = j * hidden.stride + i;
-      for (int row = column; row < (j + 1) * hidden.stride; ++row)
+      for (int row = column; row < (j + 1) * hidden.stride; ++row) {
         lower(row, column) += product[row];
+      }
       for (int k = 0; k < output.units; ++k) {
         const int row = output.first + k * output.stride + 1 + j;
         lower(row, column) += product[row];

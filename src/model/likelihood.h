@@ -21,8 +21,9 @@ struct Likelihood {
   // The part of a row's log-likelihood that depends on these parameters but is not in the error.
   double log_normaliser() const {
     double total = 0;
-    for (const double precision : noise_precisions)
+    for (const double precision : noise_precisions) {
       total += std::log(precision) / 2 + log_peak_ratio();
+    }
     return total;
   }
 

@@ -39,8 +39,9 @@ const MillsSeries& mills_series() {
       const double t = kMillsStart + (1 - kMillsStart) * (std::cos(angle) + 1) / 2;
       const double z = kMillsScale / t - kMillsScale;
       const double value = normal_tail(-z) / (kNormalPeak * std::exp(-z * z / 2)) / t;
-      for (int k = 0; k < kMillsTerms; ++k)
+      for (int k = 0; k < kMillsTerms; ++k) {
         terms[k] += 2 * value * std::cos(k * angle) / kMillsTerms;
+      }
     }
     terms[0] /= 2;
     return terms;
@@ -52,8 +53,9 @@ void sample_quantiles(const NormalMixtures& mixtures, const Vector& probabilitie
                       double* const quantiles) {
   Vector draws(mixtures.components);
   for (int row = 0; row < mixtures.rows; ++row) {
-    for (int s = 0; s < mixtures.components; ++s)
+    for (int s = 0; s < mixtures.components; ++s) {
       draws[s] = mixtures.means[row + s * mixtures.stride];
+    }
     double* out = quantiles + row;
     for (const double probability : probabilities) {
       const double rank = probability * (mixtures.components - 1);

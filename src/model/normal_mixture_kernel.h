@@ -52,8 +52,9 @@ inline Doubles lower_quantile(const Panel<Doubles> parts, const int components, 
     const Doubles gap = sign * means[s] - centre;
     spread += gap * gap + scales[s] * scales[s];
   }
-  for (int lane = 0; lane < kLanes<Doubles>; ++lane)
+  for (int lane = 0; lane < kLanes<Doubles>; ++lane) {
     spread[lane] = std::sqrt(spread[lane] / components);
+  }
 
   Doubles x = at_most(at_least(centre + normal_z * spread, low), high);
   Doubles active = splat<Doubles>(1);

@@ -21,8 +21,9 @@ struct ResidualLoss {
   };
 
   Value at(const double size) const {
-    if (!(size < knots.back()))
+    if (!(size < knots.back())) {
       return {values.back() + slopes.back() * (size - knots.back()), slopes.back()};
+    }
     const std::size_t k = std::upper_bound(knots.begin(), knots.end(), size) - knots.begin() - 1;
     const double width = knots[k + 1] - knots[k];
     const double t = (size - knots[k]) / width;
@@ -37,12 +38,14 @@ struct ResidualLoss {
   template <class T>
   double size_of(const int outputs, const T* const residuals, const std::ptrdiff_t step) const {
     double largest = 0;
-    for (int k = 0; k < outputs; ++k)
+    for (int k = 0; k < outputs; ++k) {
       largest = std::max<double>(std::abs(residuals[k * step]), largest);
+    }
     if (outputs == 1 || largest == 0 || std::isinf(norm)) return largest;
     double sum = 0;
-    for (int k = 0; k < outputs; ++k)
+    for (int k = 0; k < outputs; ++k) {
       sum += std::pow(std::abs(residuals[k * step]) / largest, norm);
+    }
     return largest * std::pow(sum, 1 / norm);
   }
 

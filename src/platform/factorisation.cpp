@@ -1,9 +1,9 @@
 #include "platform/factorisation.h"
 
-#include <Eigen/Eigenvalues>
 #include <cmath>
 #include <stdexcept>
 
+#include "platform/eigen.h"
 #include "platform/linear_algebra.h"
 
 namespace bayesmlp {
@@ -57,8 +57,9 @@ Spectrum spectrum(const Matrix& matrix, const bool with_vectors) {
   const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(
       Eigen::Map<const Eigen::MatrixXd>(matrix.column(0), size, size),
       with_vectors ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
-  if (solver.info() != Eigen::Success)
+  if (solver.info() != Eigen::Success) {
     throw std::runtime_error("The eigenvalues did not converge.");
+  }
   const double* const values = solver.eigenvalues().data();
   return {{values, values + size},
           with_vectors ? Matrix({solver.eigenvectors().data(), size, size, 1, size}) : Matrix()};

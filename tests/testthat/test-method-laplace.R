@@ -116,10 +116,20 @@ test_that("modes are mixed with equal weights, and joint draws agree across call
 test_that("ARD switches off noise inputs", {
   withr::local_seed(1)
   noisy <- cbind(sine_data(200), noise = matrix(rnorm(600), 200))
-  scales <- summary(bayesmlp(y ~ ., noisy, method = "laplace", seed = 1))$scales
-  others <- grep("input\\[[zn]", row.names(scales))
-  expect_length(others, 4)
-  expect_lt(max(scales$estimate[others]), scales["input[x]", "estimate"] / 20)
+  useless <- setdiff(names(noisy), c("x", "y"))
+  fits <- lapply(c(ard = TRUE, plain = FALSE), function(ard) {
+    bayesmlp(y ~ ., noisy, prior = prior_normal(ard), method = "laplace", seed = 1)
+  })
+  shuffled <- noisy
+  shuffled[useless] <- noisy[200:1, useless]
+  dependence <- sapply(fits, function(fit) sd(predict(fit, shuffled) - fitted(fit)))
+  expect_lt(dependence[["ard"]], dependence[["plain"]] / 2)
+
+  fresh <- cbind(sine_data(1000, seed = 2), noise = matrix(rnorm(3000), 1000))
+  scores <- sapply(fits, function(fit) mean(log_predictive(fit, fresh)))
+  without_them <- mean(log_predictive(update(fits$ard, y ~ x, prior = NULL), fresh))
+  expect_gt(scores[["ard"]], without_them - 0.05)
+  expect_lt(scores[["plain"]], without_them - 0.05)
 })
 
 test_that("an indefinite exact Hessian is reported and mended", {
