@@ -15,7 +15,8 @@
 #' their evidences differ so much that weighting would keep only one. Joint draws number about 1000.
 #'
 #' Where classes are nearly separable the posterior is far from Gaussian, and the probabilities come
-#' out too timid: 0.9 where MCMC gives 0.99.
+#' out too timid: 0.9 where MCMC gives 0.99. The evidence would then favour ever larger output weights,
+#' so for classes their scale is estimated as at most 12 times the prior's.
 #'
 #' If the exact or finite-difference Hessian leaves the posterior precision indefinite, you are
 #' warned, and directions of negative curvature keep their prior variance.
@@ -87,10 +88,22 @@ fit_laplace <- function(fit, run) {
 }
 
 run_laplace <- function(fit, tasks, run, label, keep = covariance_size(fit) <= 1e6) {
-  settings <- list(hessian = fit$method$hessian, seed = fit$seed, keep_covariance = keep)
   problem <- core_problem(fit)
+  settings <- list(
+    hessian = fit$method$hessian, seed = fit$seed, keep_covariance = keep,
+    least_precisions = least_precisions(fit, problem$prior)
+  )
   if (is.null(tasks[[1]]$mode)) problem <- with_sparse_start(problem, fit$design$column_terms)
   run_tasks(core_laplace, problem, settings, tasks, run, label)
+}
+
+largest_output_scale <- 12
+
+# Once a network separates its classes, the outer product sees no curvature, and re-estimation would
+# inflate the output weights without end.
+least_precisions <- function(fit, groups) {
+  bounded <- has_classes(fit) & groups$labels$kind == "output"
+  bounded * groups$precisions / largest_output_scale^2
 }
 
 # The numbers in one mode's covariance; the core takes the rows' side by the same rule.

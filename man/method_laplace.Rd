@@ -32,7 +32,8 @@ several are integrated over the outputs' full covariance. The modes are mixed wi
 their evidences differ so much that weighting would keep only one. Joint draws number about 1000.
 
 Where classes are nearly separable the posterior is far from Gaussian, and the probabilities come
-out too timid: 0.9 where MCMC gives 0.99.
+out too timid: 0.9 where MCMC gives 0.99. The evidence would then favour ever larger output weights,
+so for classes their scale is estimated as at most 12 times the prior's.
 
 If the exact or finite-difference Hessian leaves the posterior precision indefinite, you are
 warned, and directions of negative curvature keep their prior variance.

@@ -45,6 +45,8 @@ Rcpp::List core_laplace(const Rcpp::List& problem, const Rcpp::List& settings,
   const Problem model = as_problem(problem);
   const HessianType type = as_hessian_type(as<std::string>(settings["hessian"]));
   const bool keep_covariance = as<bool>(settings["keep_covariance"]);
+  const Vector least_precisions =
+      vector_of(settings["least_precisions"], model.prior.shapes.size());
   std::vector<Random> streams = streams_of(settings, tasks);
   std::vector<Outcome> outcomes(tasks.size());
   for (std::size_t m = 0; m < outcomes.size(); ++m) {
@@ -55,7 +57,9 @@ Rcpp::List core_laplace(const Rcpp::List& problem, const Rcpp::List& settings,
   const auto run = [&](const int m) {
     Outcome& outcome = outcomes[m];
     try {
-      if (outcome.mode.weights.empty()) outcome.mode = find_mode(model, streams[m], outcome.scales);
+      if (outcome.mode.weights.empty()) {
+        outcome.mode = find_mode(model, least_precisions, streams[m], outcome.scales);
+      }
       if (outcome.mode.search.status == Status::kFailed) {
         throw std::runtime_error("The error overflowed.");
       }

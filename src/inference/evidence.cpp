@@ -57,7 +57,7 @@ double largest_log_ratio(const Vector& a, const Vector& b) {
 // MacKay's rules are the Gibbs steps' means, with well-determined parameters counted in place of
 // weights. Returns the largest change on the log scale.
 double re_estimate(const Problem& problem, const Covariance& covariance, const bool scales_too,
-                   Scales& scales, Mode& mode) {
+                   const Vector& least_precisions, Scales& scales, Mode& mode) {
   const Mode before = mode;
   const Prior& prior = problem.prior;
   const Vector shares = determined_shares(mode, covariance.variances());
@@ -66,6 +66,9 @@ double re_estimate(const Problem& problem, const Covariance& covariance, const b
   estimate_noise(problem, covariance, std::accumulate(counts.begin(), counts.end(), 0.0), mode);
   if (scales_too) {
     update_scales(prior, counts, prior.group_squares(mode.weights), scales, std::divides<>());
+    for (std::size_t g = 0; g < least_precisions.size(); ++g) {
+      scales.precisions[g] = std::max(scales.precisions[g], least_precisions[g]);
+    }
   }
   mode.precisions = prior.weight_precisions(scales);
   return std::max(
@@ -82,9 +85,11 @@ constexpr int kMostWeightsForTrials = 1000;
 class Candidate {
  public:
   // Learned scales start `roughness` times their prior's, and the noise starts small.
-  Candidate(const Problem& problem, const double roughness, Random& random)
+  Candidate(const Problem& problem, const Vector& least_precisions, const double roughness,
+            Random& random)
       : scales(problem.prior.start),
         problem_(problem),
+        least_precisions_(least_precisions),
         objective_(problem, problem.architecture.hidden_layers() > 0 ? Precision::kSingle
                                                                      : Precision::kDouble) {
     mode = {deviations_of(problem.prior.weight_precisions(scales)), {}, problem.likelihood};
@@ -107,7 +112,9 @@ class Candidate {
     log_evidence = problem_.data.total_weight() * mode.likelihood.log_normaliser() -
                    mode.search.value - covariance.log_determinant / 2;
     const bool scales_too = ++rounds_ > kWaitingRounds;
-    finished_ = re_estimate(problem_, covariance, scales_too, scales, mode) < 1e-6 && scales_too;
+    const double change =
+        re_estimate(problem_, covariance, scales_too, least_precisions_, scales, mode);
+    finished_ = scales_too && change < 1e-6;
     objective_.preconditioner = preconditioner_from(std::move(covariance));
   }
 
@@ -117,6 +124,7 @@ class Candidate {
 
  private:
   const Problem& problem_;
+  const Vector& least_precisions_;
   PenalisedError objective_;
   int rounds_ = 0;
   bool finished_ = false;
@@ -126,7 +134,8 @@ class Candidate {
 
 // Re-estimation has several fixed points: from a smooth start it may never find fine structure, and
 // from a rough one it may keep fitting the noise. A short trial of each lets the evidence choose.
-Mode find_mode(const Problem& problem, Random& random, Scales& scales) {
+Mode find_mode(const Problem& problem, const Vector& least_precisions, Random& random,
+               Scales& scales) {
   // Without a hidden layer rounds are cheap, and their fixed point is unique, so it is reached.
   const int further_rounds = problem.architecture.hidden_layers() > 0 ? 10 : 30;
   const bool affordable = problem.architecture.hidden_layers() > 0 &&
@@ -143,7 +152,7 @@ Mode find_mode(const Problem& problem, Random& random, Scales& scales) {
 
   std::unique_ptr<Candidate> best;
   for (const double roughness : roughnesses) {
-    auto candidate = std::make_unique<Candidate>(problem, roughness, random);
+    auto candidate = std::make_unique<Candidate>(problem, least_precisions, roughness, random);
     advance(kTrialRounds, *candidate);
     if (!best || candidate->log_evidence > best->log_evidence) best = std::move(candidate);
   }

@@ -147,3 +147,18 @@ test_that("other methods name the one that has an evidence", {
   expect_error(vcov(quick_fit(y ~ x, data)), "laplace")
   expect_error(bayesmlp(y ~ x, data, hidden = 9000, method = method_laplace("exact")), "memory limit")
 })
+
+test_that("classes that a network can separate do not inflate its output weights", {
+  withr::local_seed(1)
+  overlapping <- function(rows) {
+    y <- gl(3, 1, rows)
+    data.frame(matrix(rnorm(20 * rows), rows) + 0.8 * outer(as.integer(y), rep_len(1:3, 20), "=="), y)
+  }
+  train <- overlapping(150)
+  test <- overlapping(1000)
+  score <- function(fit) mean(log_predictive(fit, test))
+  fit <- bayesmlp(y ~ ., train, method = "laplace", seed = 1)
+  expect_equal(max(scale_draws(fit)["output", ]), largest_output_scale)
+  # The true boundaries are linear, so a network should lose little to the linear model.
+  expect_gt(score(fit), score(update(fit, hidden = 0)) - 0.1)
+})
