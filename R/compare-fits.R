@@ -106,7 +106,7 @@ plot.bayesmlp_comparison <- function(x, ...) {
     ) +
     ggplot2::geom_point(colour = accent, size = 2) +
     ggplot2::scale_x_continuous(
-      expand = ggplot2::expansion(0.15), guide = ggplot2::guide_axis(check.overlap = TRUE)
+      expand = ggplot2::expansion(0.25), n.breaks = 4, guide = ggplot2::guide_axis(check.overlap = TRUE)
     ) +
     ggplot2::facet_wrap(ggplot2::vars(.data$measure), scales = "free_x") +
     ggplot2::labs(x = NULL, y = NULL) +

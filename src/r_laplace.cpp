@@ -6,15 +6,14 @@
 #include "r_convert.h"
 
 using namespace bayesmlp;
-using Rcpp::_;
 using Rcpp::as;
 
 namespace {
 
 Rcpp::List wrap_covariance(const Covariance& covariance) {
-  return Rcpp::List::create(_["root"] = wrap_matrix(covariance.root),
-                            _["deviations"] = covariance.deviations,
-                            _["gram_root"] = wrap_matrix(covariance.gram_root));
+  return Rcpp::List::create(Rcpp::_["root"] = wrap_matrix(covariance.root),
+                            Rcpp::_["deviations"] = covariance.deviations,
+                            Rcpp::_["gram_root"] = wrap_matrix(covariance.gram_root));
 }
 
 struct Outcome {
@@ -25,7 +24,7 @@ struct Outcome {
 };
 
 Rcpp::List wrap_outcome(const Outcome& outcome) {
-  if (!outcome.failure.empty()) return Rcpp::List::create(_["failure"] = outcome.failure);
+  if (!outcome.failure.empty()) return Rcpp::List::create(Rcpp::_["failure"] = outcome.failure);
   const Covariance& covariance = outcome.approximation.covariance;
   Rcpp::List result = wrap_mode(outcome.mode);
   result["precisions"] = outcome.scales.precisions;

@@ -3,7 +3,6 @@
 #include "r_convert.h"
 
 using namespace bayesmlp;
-using Rcpp::_;
 using Rcpp::as;
 
 namespace {
@@ -64,10 +63,10 @@ Rcpp::List core_sample(const Rcpp::List& problem, const Rcpp::List& settings,
   for (int c = 0; c < count; ++c) {
     const Draws result = std::move(results[c]);
     chains[c] = Rcpp::List::create(
-        _["weights"] = result.weights, _["precisions"] = result.precisions,
-        _["noise_precisions"] = result.noise_precisions, _["rates"] = result.rates,
-        _["df"] = result.dfs, _["log_likelihoods"] = result.log_likelihoods,
-        _["acceptance"] = result.acceptance, _["state"] = wrap_state(states[c]));
+        Rcpp::_["weights"] = result.weights, Rcpp::_["precisions"] = result.precisions,
+        Rcpp::_["noise_precisions"] = result.noise_precisions, Rcpp::_["rates"] = result.rates,
+        Rcpp::_["df"] = result.dfs, Rcpp::_["log_likelihoods"] = result.log_likelihoods,
+        Rcpp::_["acceptance"] = result.acceptance, Rcpp::_["state"] = wrap_state(states[c]));
   }
   return chains;
 }
