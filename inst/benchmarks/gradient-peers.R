@@ -10,7 +10,7 @@ calls <- list(bayesmlp = function() mlp_gradient(net, x, rows$y))
 
 if (has_peer("rstan")) {
   model <- rstan::sampling(rstan::stan_model("network.stan"), chains = 0, data = list(
-    rows = nrow(x), inputs = 8, units = 50, x = cbind(1, x), y = rows$y, scales = rep(1, 501),
+    cases = nrow(x), inputs = 8, units = 50, x = cbind(1, x), y = rows$y, scales = rep(1, 501),
     sigma = 1
   ))
   calls$rstan <- function() rstan::grad_log_prob(model, w)

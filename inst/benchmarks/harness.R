@@ -92,14 +92,18 @@ cases <- function(...) {
   expand.grid(..., stringsAsFactors = FALSE)
 }
 
-# The numbers that a Python script prints, or NULL if its module is missing. It gets one core, as
-# the code beside it does. Set BAYESMLP_PYTHON to choose the interpreter.
+# Binds this process and those that it starts to one core, or JAX would spread over all.
+use_one_core <- function() {
+  if (.Platform$OS.type == "unix") invisible(parallel::mcaffinity(1))
+}
+
+# The numbers that a Python script prints, or NULL if its module is missing. Set BAYESMLP_PYTHON to
+# choose the interpreter.
 run_python <- function(module, script, ...) {
   python <- Sys.getenv("BAYESMLP_PYTHON", "python3")
   if (suppressWarnings(system2(python, c("-c", shQuote(paste("import", module))), stderr = FALSE)) != 0) {
     message("Skipping ", module, ", which is not installed.")
     return(NULL)
   }
-  command <- c(if (nzchar(Sys.which("taskset"))) c("taskset", "-c", "0"), python, script, ...)
-  scan(text = system2(command[1], shQuote(command[-1]), stdout = TRUE), quiet = TRUE)
+  scan(text = system2(python, shQuote(c(script, ...)), stdout = TRUE), quiet = TRUE)
 }

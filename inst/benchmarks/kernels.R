@@ -1,5 +1,6 @@
 # One error and gradient beside JAX, and a whole leapfrog step beside JAX's single-precision gradient.
 source("harness.R")
+use_one_core()
 
 shapes <- data.frame(
   rows = c(200, 927, 7373, 927, 927, 2000), inputs = c(2, 8, 8, 8, 8, 500),
@@ -24,22 +25,27 @@ record("kernels", shapes, function(rows, inputs, hidden, outputs) {
   y <- if (outputs == 1) rnorm(rows) else gl(outputs, 1, rows)
   net <- mlp_network(inputs, hidden, outputs, if (outputs == 1) "gaussian" else "categorical")
   problem <- bayesmlp:::network_problem(net, x, y)
-  repeats <- ceiling(2e8 / rows / length(coef(net)))
+  repeats <- ceiling(5e7 / rows / length(coef(net)))
   leapfrog <- leapfrog_timer(x, y, hidden)
-  jax <- 1e6 * c(run_python("jax", "gradient.py", rows, inputs, outputs, hidden), NA, NA)
   # A multiply and an add for each weight forward, for its derivative, and past the first layer backward.
   flops <- rows * (6 * length(coef(net)) - 2 * (inputs + 1) * hidden[1])
 
-  do.call(rbind, lapply(bayesmlp:::core_instruction_sets(), function(instructions) {
-    bayesmlp:::core_use_instruction_set(instructions)
-    us <- as.list(1e6 / c(repeats, repeats, leapfrog$steps) * seconds_each(rounds = 5, seconds = 0.02, list(
-      double = function() bayesmlp:::core_gradient(problem, coef(net), FALSE, repeats),
-      single = function() bayesmlp:::core_gradient(problem, coef(net), TRUE, repeats),
-      leapfrog = leapfrog$run
-    )))
-    data.frame(
-      instructions, us, jax_double = jax[1], jax_single = jax[2], times_jax_double = jax[1] / us$double,
-      leapfrog_times_jax_single = jax[2] / us$leapfrog, double_gflops = flops / us$double / 1e3
-    )
-  }))
+  sets <- bayesmlp:::core_instruction_sets()
+  # A shared machine's speed drifts, so JAX and we take turns, and each turn gives its own ratios.
+  turns <- replicate(5, simplify = "array", {
+    jax <- 1e6 * c(run_python("jax", "gradient.py", rows, inputs, outputs, hidden), NA, NA)
+    t(sapply(rev(sets), function(instructions) {
+      bayesmlp:::core_use_instruction_set(instructions)
+      us <- 1e6 / c(repeats, repeats, leapfrog$steps) * seconds_each(rounds = 3, seconds = 0.005, list(
+        double = function() bayesmlp:::core_gradient(problem, coef(net), FALSE, repeats),
+        single = function() bayesmlp:::core_gradient(problem, coef(net), TRUE, repeats),
+        leapfrog = leapfrog$run
+      ))
+      c(
+        us, jax_double = jax[1], jax_single = jax[2], times_jax_double = jax[1] / us[["double"]],
+        leapfrog_times_jax_single = jax[2] / us[["leapfrog"]], double_gflops = flops / us[["double"]] / 1e3
+      )
+    }))
+  })
+  data.frame(instructions = rev(sets), apply(turns, 1:2, median))
 })

@@ -1,7 +1,7 @@
 # A default fit on concrete: beside nnet, on one core and two, and beside the calls that follow it.
 source("harness.R")
 
-record("mcmc-time", cases(split = 1:3), function(split) {
+record("mcmc-time", cases(split = 1:5), function(split) {
   rows <- uci_split("concrete", split)
   set.seed(split)
   scaled <- standardised(rows)$train

@@ -1,10 +1,10 @@
 // One tanh layer with known prior scales and noise, in the same order of weights as bayesmlp.
 data {
-  int rows;
+  int cases;
   int inputs;
   int units;
-  matrix[rows, inputs + 1] x;  // the first column holds ones
-  vector[rows] y;
+  matrix[cases, inputs + 1] x;  // the first column holds ones
+  vector[cases] y;
   vector[(inputs + 2) * units + 1] scales;
   real sigma;
 }

@@ -1,6 +1,7 @@
 # Effective samples of held-out predictions per CPU second, warm-up included, on yacht with 50 units
 # and fixed scales and noise. Stan's compilation is not counted.
 source("harness.R")
+use_one_core()
 
 rows <- standardised(uci_split("yacht", 1))
 x <- cbind(1, as.matrix(rows$train[1:6]))
@@ -32,7 +33,7 @@ samplers <- list(
       return(NULL)
     }
     model <- rstan::stan_model("network.stan")
-    data <- list(rows = nrow(x), inputs = 6, units = 50, x = x, y = rows$train$y, scales = scales, sigma = sigma)
+    data <- list(cases = nrow(x), inputs = 6, units = 50, x = x, y = rows$train$y, scales = scales, sigma = sigma)
     run <- timed(rstan::sampling(model, data, iter = 2 * peer_draws, seed = 1, refresh = 0))
     list(cpu = run$cpu, weights = as.matrix(run$value)[, seq_along(scales)])
   }
