@@ -58,18 +58,18 @@ new_family <- function(name, ...) {
 # `has_noise` says whether it has a noise scale; `coupled`, whether a mean needs several outputs.
 family_definitions <- function() {
   list(
-    gaussian = gaussian_definition(),
-    binomial = binomial_definition(),
-    multilabel = multilabel_definition(),
-    categorical = categorical_definition(),
-    student = student_definition(),
-    heteroscedastic = heteroscedastic_definition(),
-    poisson = poisson_definition()
+    gaussian = gaussian_definition,
+    binomial = binomial_definition,
+    multilabel = multilabel_definition,
+    categorical = categorical_definition,
+    student = student_definition,
+    heteroscedastic = heteroscedastic_definition,
+    poisson = poisson_definition
   )
 }
 
 family_definition <- function(family) {
-  family_definitions()[[family$name]]
+  family_definitions()[[family$name]]()
 }
 
 as_family <- function(family) {

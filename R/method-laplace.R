@@ -6,7 +6,7 @@
 #'
 #' From each random start, L-BFGS alternates with re-estimation of the prior's precisions and the
 #' noise, and ends at a mode of the prior that is reported. With up to 1000 weights, a search first
-#' tries a smooth, a middling and a rough start, and goes on with the one of highest evidence.
+#' tries four starts, from very smooth to rough, and goes on with the one of highest evidence.
 #' Re-estimation always uses the outer-product Hessian; `hessian` chooses the final Gaussian's.
 #'
 #' Predictions use the network linearised around each mode, since passing the Gaussian through the

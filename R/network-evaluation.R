@@ -104,9 +104,8 @@ network_targets <- function(net, y, rows) {
   y
 }
 
-as_number_matrix <- function(value, rows, columns, name = deparse(substitute(value))) {
-  force(name)
-  if (is.data.frame(value)) value <- as.matrix(value)
+as_number_matrix <- function(given, rows, columns, name = deparse(substitute(given))) {
+  value <- if (is.data.frame(given)) as.matrix(given) else given
   if (!is.numeric(value) && !is.logical(value) || length(dim(value)) > 2) {
     refuse("{.arg {name}} must be a numeric matrix or vector.")
   }

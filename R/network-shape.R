@@ -20,7 +20,7 @@ network_shape <- function(inputs, hidden, outputs, family, activation, skip) {
 
 parameter_count <- function(network) {
   sizes <- as.numeric(c(network$inputs, network$hidden, network$outputs))
-  sum((utils::head(sizes, -1) + 1) * sizes[-1]) + network$skip * sizes[1] * network$outputs
+  sum((sizes[-length(sizes)] + 1) * sizes[-1]) + network$skip * sizes[1] * network$outputs
 }
 
 # A row per weight: the `layer` and unit that it leads `to`, the unit it comes `from` (0 for a

@@ -1,6 +1,7 @@
 #include "inference/evidence.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <numeric>
 
@@ -81,23 +82,45 @@ constexpr int kWaitingRounds = 2;
 constexpr int kTrialRounds = 6;
 constexpr int kMostWeightsForTrials = 1000;
 
+// Where a candidate starts, in multiples of the prior's scales.
+struct Start {
+  double weights;
+  double inner_scales;
+  double output_scales;
+};
+
+// Smooth, middling and rough; then nearly linear units whose large output weights cancel, which is
+// how a network best fits a very smooth function.
+constexpr std::array<Start, 4> kStarts{
+    {{1.5, 0.7, 0.7}, {1.5, 1.7, 1.7}, {1.5, 4, 4}, {0.5, 0.3, 15}}};
+
+Scales scales_at(const Start& start, const Problem& problem) {
+  const Prior& prior = problem.prior;
+  Scales scales = prior.start;
+  const std::size_t first_output = problem.architecture.layers().back().first;
+  for (std::size_t i = 0; i < prior.group.size(); ++i) {
+    const int g = prior.group[i];
+    const double factor = i < first_output ? start.inner_scales : start.output_scales;
+    if (prior.shapes[g] > 0) scales.precisions[g] = prior.start.precisions[g] / (factor * factor);
+  }
+  return scales;
+}
+
 // One run of descents and re-estimations.
 class Candidate {
  public:
-  // Learned scales start `roughness` times their prior's, and the noise starts small.
-  Candidate(const Problem& problem, const Vector& least_precisions, const double roughness,
+  // The noise starts small.
+  Candidate(const Problem& problem, const Vector& least_precisions, const Start& start,
             Random& random)
-      : scales(problem.prior.start),
+      : scales(scales_at(start, problem)),
         problem_(problem),
         least_precisions_(least_precisions),
         objective_(problem, problem.architecture.hidden_layers() > 0 ? Precision::kSingle
                                                                      : Precision::kDouble) {
-    mode = {deviations_of(problem.prior.weight_precisions(scales)), {}, problem.likelihood};
-    for (double& weight : mode.weights) weight *= 1.5 * random.normal();
-    for (std::size_t g = 0; g < scales.precisions.size(); ++g) {
-      if (problem.prior.shapes[g] > 0) scales.precisions[g] /= roughness * roughness;
-    }
-    mode.precisions = problem.prior.weight_precisions(scales);
+    const Prior& prior = problem.prior;
+    mode = {deviations_of(prior.weight_precisions(prior.start)), prior.weight_precisions(scales),
+            problem.likelihood};
+    for (double& weight : mode.weights) weight *= start.weights * random.normal();
     if (problem.noise_prior.shape == 0) return;
     for (double& precision : mode.likelihood.noise_precisions) precision *= 10;
   }
@@ -140,8 +163,8 @@ Mode find_mode(const Problem& problem, const Vector& least_precisions, Random& r
   const int further_rounds = problem.architecture.hidden_layers() > 0 ? 10 : 30;
   const bool affordable = problem.architecture.hidden_layers() > 0 &&
                           problem.architecture.size() <= kMostWeightsForTrials;
-  const Vector roughnesses = affordable ? Vector{0.7, 1.7, 4} : Vector{0.7};
-  const double total = kTrialRounds * roughnesses.size() + further_rounds * 2.0;
+  const std::size_t trials = affordable ? kStarts.size() : 1;
+  const double total = kTrialRounds * trials + further_rounds * 2.0;
   int done = 0;
   const auto advance = [&](const int rounds, Candidate& candidate) {
     for (int round = 0; round < rounds; ++round) {
@@ -151,8 +174,8 @@ Mode find_mode(const Problem& problem, const Vector& least_precisions, Random& r
   };
 
   std::unique_ptr<Candidate> best;
-  for (const double roughness : roughnesses) {
-    auto candidate = std::make_unique<Candidate>(problem, least_precisions, roughness, random);
+  for (std::size_t trial = 0; trial < trials; ++trial) {
+    auto candidate = std::make_unique<Candidate>(problem, least_precisions, kStarts[trial], random);
     advance(kTrialRounds, *candidate);
     if (!best || candidate->log_evidence > best->log_evidence) best = std::move(candidate);
   }
