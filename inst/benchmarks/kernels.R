@@ -1,6 +1,7 @@
 # One error and gradient beside JAX, and a whole leapfrog step beside JAX's single-precision gradient.
 source("harness.R")
 use_one_core()
+withr::with_envvar(c(PKG_CXXFLAGS = "-march=native"), Rcpp::sourceCpp("peak.cpp"))
 
 shapes <- data.frame(
   rows = c(200, 927, 7373, 927, 927, 2000), inputs = c(2, 8, 8, 8, 8, 500),
@@ -34,6 +35,7 @@ record("kernels", shapes, function(rows, inputs, hidden, outputs) {
   # A shared machine's speed drifts, so JAX and we take turns, and each turn gives its own ratios.
   turns <- replicate(5, simplify = "array", {
     jax <- 1e6 * c(run_python("jax", "gradient.py", rows, inputs, outputs, hidden), NA, NA)
+    peak <- multiply_add(1e6)[1] / seconds_each(list(function() multiply_add(1e6)), rounds = 3) / 1e9
     t(sapply(rev(sets), function(instructions) {
       bayesmlp:::core_use_instruction_set(instructions)
       us <- 1e6 / c(repeats, repeats, leapfrog$steps) * seconds_each(rounds = 3, seconds = 0.005, list(
@@ -43,7 +45,8 @@ record("kernels", shapes, function(rows, inputs, hidden, outputs) {
       ))
       c(
         us, jax_double = jax[1], jax_single = jax[2], times_jax_double = jax[1] / us[["double"]],
-        leapfrog_times_jax_single = jax[2] / us[["leapfrog"]], double_gflops = flops / us[["double"]] / 1e3
+        leapfrog_times_jax_single = jax[2] / us[["leapfrog"]], peak_gflops = peak,
+        share_of_peak = flops / us[["double"]] / 1e3 / peak
       )
     }))
   })
