@@ -30,9 +30,9 @@
 compare_fits <- function(..., newdata, y = NULL, offset = NULL, level = 0.9,
                          cores = getOption("mc.cores", 2L)) {
   labels <- make.unique(as.character(names(rlang::enquos(..., .named = TRUE))))
+  if (length(labels) == 0) refuse("Give the fits to compare.")
+  if (missing(newdata) || is.null(newdata)) refuse("Give {.arg newdata}, the held-out rows, by name.")
   fits <- unname(Map(check_fit, list(...), labels))
-  if (length(fits) == 0) refuse("Give the fits to compare.")
-  if (missing(newdata) || is.null(newdata)) refuse("Give {.arg newdata}, the held-out rows.")
   rows <- lapply(fits, read_rows, newdata, offset, y, response = TRUE)
   complete <- Reduce(`&`, lapply(rows, is_complete))
   if (!any(complete)) refuse("{.arg newdata} has no complete rows.")

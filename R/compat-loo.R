@@ -4,8 +4,9 @@
 #'
 #' `loo()` and `waic()` estimate the held-out log score from one fit. A flexible network often lets
 #' single rows move the posterior a long way, which shows as high Pareto k values. The estimate is
-#' then too optimistic, and `kfold()`, which refits the model, is the one to trust. All three results
-#' can go to `loo::loo_compare()`.
+#' then unreliable: usually too good for MCMC, and often far too poor for Laplace, whose Gaussian has
+#' draws that the data rule out. `kfold()`, which refits the model, is the one to trust. All three
+#' results can go to `loo::loo_compare()`.
 #'
 #' @param x (bayesmlp) A fitted model; only `kfold()` takes a MAP fit.
 #' @param K (integer) The number of folds. They are stratified for classes, and depend only on the
@@ -31,7 +32,7 @@ loo.bayesmlp <- function(x, ...) {
   high <- sum(loo::pareto_k_values(result) > 0.7)
   if (high > 0) {
     caution(
-      "{high} row{?s} {?has/have} a Pareto k above 0.7, so this estimate is optimistic. Use
+      "{high} row{?s} {?has/have} a Pareto k above 0.7, so this estimate is unreliable. Use
        {.fn loo::kfold} on the fit.", "bayesmlp_pareto_k"
     )
   }
@@ -39,6 +40,9 @@ loo.bayesmlp <- function(x, ...) {
 }
 
 counted_log_lik <- function(fit) {
+  if (!has_uncertainty(check_fit(fit))) {
+    refuse("This needs draws, which a MAP fit lacks. Use {.fn loo::kfold}, or fit by MCMC.")
+  }
   log_lik.bayesmlp(fit)[, case_weights(fit$rows) > 0, drop = FALSE]
 }
 

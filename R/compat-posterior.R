@@ -20,7 +20,7 @@ as_draws.bayesmlp <- function(x, newdata = NULL, weights = NULL, ...) {
   sampled <- x$method$name == "mcmc"
   weights <- check_flag(weights %||% (sampled && length(x$network$hidden) == 0), "weights")
   if (weights) require_method(x, "mcmc", "Draws of the weights")
-  rows <- if (is.null(newdata)) plotted_rows(x, 5) else read_rows(x, newdata)
+  rows <- if (is.null(newdata)) plotted_rows(x, most = 5) else read_rows(x, newdata)
   labels <- row.names(rows$frame)
   outputs <- x$response$means
   request <- list(type = "response", cores = getOption("mc.cores", 2L))

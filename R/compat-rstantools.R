@@ -92,8 +92,16 @@ pp_check.bayesmlp <- function(object, fun = NULL, ndraws = 50, output = 1, ...) 
   if (check_count(output) > ncol(observed)) refuse("The model has {ncol(observed)} output{?s}.")
   replicated <- array(replicated, c(nrow(replicated), dim(observed)))
   fun <- fun %||% if (has_classes(object)) "bars" else "dens_overlay"
+  labelled <- identical(fun, "bars") && !is.null(object$response$classes) &&
+    !identical(object$response$type, "counts")
   if (is.character(fun)) fun <- getExportedValue("bayesplot", sub("^(ppc_)?", "ppc_", fun))
-  fun(observed[, output], matrix(replicated[, , output], nrow(replicated)), ...)
+  plot <- fun(observed[, output], matrix(replicated[, , output], nrow(replicated)), ...)
+  if (!labelled) {
+    return(plot)
+  }
+  classes <- object$response$classes
+  # ggplot2 would announce that this replaces bayesplot's scale.
+  suppressMessages(plot + ggplot2::scale_x_continuous(breaks = response_codes(classes, object), labels = classes))
 }
 
 # nolint end

@@ -75,8 +75,9 @@ convergence_verdict <- function(fit) {
   table <- diagnostics$table
   slowest <- order(-table$rhat, na.last = FALSE)[1]
   figures <- sprintf(
-    "Median R-hat of predictions is %.2f; the largest R-hat is %.2f, for %s.",
-    table$rhat[1], table$rhat[slowest], sub("^predictions.*", "one prediction", row.names(table)[slowest])
+    "Median R-hat of predictions is %.2f; the largest R-hat is %.2f, for %s, and the least ESS is %.0f.",
+    table$rhat[1], table$rhat[slowest], sub("^predictions.*", "one prediction", row.names(table)[slowest]),
+    min(table$ess)
   )
   gap <- sprintf(
     "Their predictions differ by %.0f%% of the predictive standard deviation.",
@@ -85,7 +86,8 @@ convergence_verdict <- function(fit) {
   paste("Convergence:", switch(convergence_status(fit),
     converged = paste("the chains agree.", figures),
     usable = paste(
-      "the chains have not fully mixed, but agree well enough to predict.", gap, figures
+      "the chains have not fully mixed, but agree well enough to predict.", gap, figures,
+      "Intervals for the noise and the scales are rough; continue_sampling() refines them."
     ),
     unreliable = paste(
       "the chains disagree, or are too short to tell, so predictions may change with the seed.",

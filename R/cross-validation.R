@@ -5,7 +5,7 @@ cross_validate <- function(fit, run) {
   if (!is.null(fit$design$screen)) {
     refuse("{.arg screen} has seen every fold, so it cannot go with a cross-validated {.arg decay}. Give one.")
   }
-  decays <- fit$method$decay %||% (10^seq(1.5, -4, by = -0.5) / sum(case_weights(fit$rows)))
+  decays <- fit$method$decay %||% default_decays(fit)
   fit$folds <- assign_folds(fit, fit$method$folds, fit$seed)
   held_out <- unname(split(seq_along(fit$folds), fit$folds, drop = TRUE))
   tasks <- lapply(seq_along(held_out), function(index) {
@@ -33,6 +33,12 @@ cross_validate <- function(fit, run) {
     fit$held_out_sigma <- sqrt(Reduce(`+`, lapply(scores, function(s) s$squares[, chosen])) / sum(sizes))
   }
   fit
+}
+
+# More inputs give noise more to fit, so they can need a stronger decay.
+default_decays <- function(fit) {
+  strongest <- max(1.5, round(2 * log10(fit$network$inputs)) / 2)
+  10^seq(strongest, -4, by = -0.5) / sum(case_weights(fit$rows))
 }
 
 # A fold for each training row. `folds` is their number, or ids for the rows before or after
@@ -108,8 +114,8 @@ cv_problems <- function(fit) {
     if (anyNA(cv$loss)) "Some decays failed numerically in a fold, and were passed over.",
     if (length(edge) > 0) {
       sprintf(
-        "The best decay is the %s on the grid, %.3g; give method_map() a `decay` grid that goes further.",
-        edge, cv$decay[best]
+        "The best decay is the %s on the grid; go further, with method_map(decay = %.3g * 10^(%s)).",
+        edge, cv$decay[best], if (best == 1) "-1:3" else "-3:1"
       )
     }
   )

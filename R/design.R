@@ -12,23 +12,36 @@ predictor_columns <- function(frame, terms) {
 
 # Gives each factor the training levels and treatment contrasts, whatever options(contrasts) says.
 code_factors <- function(frame, levels) {
+  unseen <- list()
   for (name in names(levels)) {
     known <- levels[[name]]
     value <- factor(as.character(frame[[name]]), known)
-    unseen <- which(is.na(value) & !is.na(frame[[name]]))
-    if (length(unseen) > 0) {
-      refuse(c(
-        "{.var {name}} is {.val {as.character(frame[[name]][unseen[1]])}} in row
-         {row.names(frame)[unseen[1]]}, a level that the training rows did not have.",
-        i = "Its levels are {.val {known}}."
-      ))
+    lost <- which(is.na(value) & !is.na(frame[[name]]))
+    if (length(lost) > 0) {
+      unseen[[name]] <- lost
+      next
     }
     # model.matrix() needs two levels. The extra one's column is constant, and so is left out.
     if (length(known) == 1) levels(value) <- make.unique(c(known, known))
     attr(value, "contrasts") <- "contr.treatment"
     frame[[name]] <- value
   }
+  if (length(unseen) > 0) refuse_unseen_levels(frame, levels, unseen)
   frame
+}
+
+# `unseen` holds the row numbers of each variable that has such levels.
+refuse_unseen_levels <- function(frame, levels, unseen) {
+  name <- names(unseen)[1] # nolint: object_usage_linter.
+  first <- unseen[[1]][1] # nolint: object_usage_linter.
+  rows <- row.names(frame)[sort(unique(unlist(unseen)))]
+  refuse(c(
+    "{.var {name}} is {.val {as.character(frame[[name]][first])}} in row {row.names(frame)[first]}, a
+     level that the training rows did not have.",
+    i = "Its levels are {.val {levels[[name]]}}.",
+    i = if (length(rows) > 1) "Rows {rows} have such levels, in {.var {names(unseen)}}.",
+    i = "Leave such rows out, set those values to NA, or pool rare levels before fitting."
+  ))
 }
 
 # All columns but the intercept, with each one's term number as the attribute "assign".

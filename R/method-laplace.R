@@ -171,7 +171,13 @@ laplace_problems <- function(fit) {
 }
 
 laplace_verdict <- function(fit) {
-  as_verdict(laplace_problems(fit) %||% "every search reached a mode.")
+  least <- least_precisions(fit, prior_groups(fit$prior, fit$network, fit$design$column_terms))
+  as_verdict(c(
+    laplace_problems(fit) %||% "every search reached a mode.",
+    if (any(fit$precisions <= least)) {
+      "The output scale is at its bound, so the classes are nearly separable and MCMC would give sharper probabilities."
+    }
+  ))
 }
 
 print_modes <- function(modes, digits) {

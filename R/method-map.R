@@ -28,7 +28,8 @@
 #' probability that falls as the search cools, and the lowest one is kept. Folds are not annealed.
 #'
 #' @param decay (numeric) One value is used as given; several are cross-validated. `NULL`
-#'   cross-validates twelve, from 30 down to 0.0001 over the number of rows.
+#'   cross-validates two in each power of ten, from 30 (or about the number of inputs, if that is
+#'   more) down to 0.0001, over the number of rows.
 #' @param folds (integer or vector) The number of folds, or a fold id for each row.
 #' @param loss (string or function) See the section on losses.
 #' @param optimizer (string) `"lbfgs"`, or `"cg"` for nonlinear conjugate gradients.

@@ -42,9 +42,10 @@ network_outputs <- function(fit, cores, joint, components) {
 }
 
 # Applies `summarise(mixture, rows)`, which returns a matrix with a row for each row, to blocks of
-# rows, so that memory does not grow with rows x components. Incomplete rows get NA.
-over_blocks <- function(fit, rows, summarise, cores, joint = FALSE, components = NULL) {
-  mixture_at <- mixture_source(fit, cores, joint, components)
+# rows, so that memory does not grow with rows x components. Incomplete rows get NA. `...` goes to
+# mixture_source().
+over_blocks <- function(fit, rows, summarise, cores, ...) {
+  mixture_at <- mixture_source(fit, cores, ...)
   rows$data <- NULL
   complete <- which(is_complete(rows))
   per_row <- fit$network$outputs * draw_count(fit) + length(fit$design$columns)

@@ -8,7 +8,11 @@ specify_model <- function(training, family, standardize, run) {
   rows <- training$rows
   name <- training$design$response_name
   y <- as_response(training$y, name, row.names(rows$frame))
-  family <- if (is.null(family)) infer_family(y, name) else as_family(family)
+  inferred <- is.null(family)
+  family <- if (inferred) infer_family(y, name) else as_family(family)
+  if (inferred && family$name == "gaussian" && !is.null(rows$offset) && is_whole(y, 0)) {
+    tell(run, "{.var {name}} is taken as gaussian. For counts with an exposure, give {.code family = \"poisson\"}.")
+  }
   definition <- family_definition(family)
   response <- c(list(name = name), definition$describe(y, name))
   rows$observed <- definition$encode(y, response, row.names(rows$frame))

@@ -8,6 +8,12 @@ read_rows <- function(fit, newdata, offset = NULL, y = NULL, response = FALSE) {
     return(fit$rows)
   }
   design <- fit$design
+  if (!is.null(offset) && !"offset" %in% design$arguments) {
+    refuse(c(
+      "The model was fitted without the {.arg offset} argument, so new rows cannot have it.",
+      i = "An {.fn offset} in the formula is worked out from the columns of {.arg newdata}; change those."
+    ))
+  }
   newdata <- as_new_frame(newdata, design)
   terms <- stats::delete.response(design$terms)
   data <- conform_variables(newdata, design, all.vars(terms))

@@ -1,7 +1,5 @@
 plot_calibration <- function(fit, level, newdata = NULL, y = NULL, offset = NULL, ...) {
-  rows <- read_rows(fit, newdata, offset, y, response = TRUE)
-  rows <- slice_rows(rows, is_complete(rows) & case_weights(rows) > 0)
-  if (nrow(rows$frame) == 0) refuse("{.arg newdata} has no complete rows.")
+  rows <- observed_rows(fit, newdata, y, offset)
   table <- if (has_classes(fit)) reliability_table(fit, rows) else coverage_table(fit, rows)
   # Jeffreys intervals for each proportion.
   bound <- function(p) stats::qbeta(p, table$hits + 0.5, table$size - table$hits + 0.5)
@@ -24,7 +22,8 @@ plot_calibration <- function(fit, level, newdata = NULL, y = NULL, offset = NULL
     )
 }
 
-# Rows are binned by their predicted probability, in up to ten bins of equal size.
+# Rows are binned by their predicted probability, in up to ten bins of equal size. A bin that spans
+# one half is split there, or sure cases of both kinds would average to an unsure one.
 reliability_table <- function(fit, rows) {
   predicted <- long_predictions(fit, rows, "none", 0.5)
   size <- nrow(rows$frame)
@@ -33,7 +32,7 @@ reliability_table <- function(fit, rows) {
   weights <- case_weights(rows)
   sums <- stats::aggregate(
     data.frame(size = weights, hits = weights * c(observed_means(fit, rows)), nominal = weights * predicted$fit),
-    list(bin = bin, output = predicted$output), sum
+    list(bin = bin, likely = predicted$fit > 0.5, output = predicted$output), sum
   )
   sums$nominal <- sums$nominal / sums$size
   sums

@@ -37,12 +37,13 @@ plot_effects <- function(fit, level, terms = NULL, ...) {
     ggplot2::labs(
       x = NULL, y = response_label(fit), colour = NULL, fill = NULL,
       caption = paste0(
-        "Averaged over the other variables", if (has_uncertainty(fit)) paste(", with", percent(level), "intervals")
+        "Averaged over the other variables", if (has_uncertainty(fit)) paste(", with", percent(level), "intervals"),
+        if (is.null(terms) && length(variables) < length(input_variables(fit))) "\nChoose others with terms ="
       )
     )
 }
 
-effect_variables <- function(fit, chosen, most = 12) {
+effect_variables <- function(fit, chosen) {
   available <- Filter(function(name) NCOL(fit$rows$data[[name]]) == 1, input_variables(fit))
   if (length(available) == 0) refuse("The model has no single-column variable whose effect could be drawn.")
   if (!is.null(chosen)) {
@@ -51,11 +52,11 @@ effect_variables <- function(fit, chosen, most = 12) {
     }
     return(unique(chosen))
   }
-  if (length(available) <= most) {
+  if (length(available) <= 12) {
     return(available)
   }
   labels <- attr(fit$design$terms, "term.labels")[match(relevance(fit)$term, fit$design$term_labels)]
-  utils::head(intersect(unlist(lapply(labels, function(label) all.vars(str2lang(label)))), available), most)
+  utils::head(intersect(unlist(lapply(labels, function(label) all.vars(str2lang(label)))), available), 6)
 }
 
 partial_effect <- function(fit, mixture_at, background, name, grid, level) {
@@ -90,11 +91,14 @@ panel_axes <- function(grids, discrete) {
     place <- function(values) start + (as.numeric(values) - ends[1]) / max(diff(ends), 1e-300)
     list(positions = place(grid), breaks = place(ticks), labels = format(ticks, trim = TRUE))
   }, grids, discrete, 10 * seq_along(grids))
+  crowded <- any(vapply(axes[discrete], function(axis) sum(nchar(axis$labels) + 2), 1) > 80 / min(length(grids), 3))
+  labels <- field_of(axes, "labels")
   list(
     positions = lapply(axes, `[[`, "positions"),
     scale = ggplot2::scale_x_continuous(
-      breaks = field_of(axes, "breaks"), labels = field_of(axes, "labels"),
-      expand = ggplot2::expansion(0.12), guide = ggplot2::guide_axis(check.overlap = TRUE)
+      breaks = field_of(axes, "breaks"), labels = if (crowded && length(grids) > 1) abbreviate_labels(labels) else labels,
+      expand = ggplot2::expansion(if (crowded) 0.05 else 0.12),
+      guide = ggplot2::guide_axis(check.overlap = TRUE, angle = if (crowded) 90 else 0)
     )
   )
 }

@@ -1,16 +1,18 @@
 # The default view, chosen by the model's inputs.
 
-plot_fit <- function(fit, level, ...) {
+plot_fit <- function(fit, level, newdata = NULL, y = NULL, offset = NULL, ...) {
+  rows <- plotted_rows(fit, newdata, y, offset)
   inputs <- input_variables(fit)
-  plain <- is.null(fit$rows$offset) && all(vapply(fit$rows$data[inputs], NCOL, 1) == 1)
+  plain <- is.null(newdata) && is.null(fit$rows$offset) && all(vapply(fit$rows$data[inputs], NCOL, 1) == 1)
   if (plain && length(inputs) == 1) {
-    return(plot_curve(fit, inputs, level))
+    return(plot_curve(fit, rows, inputs, level))
   }
   numeric_pair <- length(inputs) == 2 && !any(vapply(inputs, is_discrete, NA, fit = fit))
   if (plain && numeric_pair && !is.null(fit$response$classes)) {
-    return(plot_surface(fit, inputs))
+    return(plot_surface(fit, rows, inputs))
   }
-  if (has_classes(fit)) plot_class_probabilities(fit) else plot_observed(fit, level)
+  caption <- if (is.null(newdata)) "Training rows" else "New rows"
+  if (has_classes(fit)) plot_class_probabilities(fit, rows, caption) else plot_observed(fit, rows, level, caption)
 }
 
 # The intervals that the fit can give, widest first.
@@ -18,14 +20,13 @@ available_intervals <- function(fit) {
   if (has_uncertainty(fit)) c(if (!has_classes(fit)) "prediction", "confidence")
 }
 
-plot_curve <- function(fit, input, level) {
+plot_curve <- function(fit, training, input, level) {
   grid <- variable_grid(fit, input, 200)
   rows <- read_rows(fit, stats::setNames(data.frame(grid), input))
   at_grid <- function(interval) {
     data.frame(long_predictions(fit, rows, interval, level), x = grid, interval = interval)
   }
   curve <- at_grid("none")
-  training <- plotted_rows(fit)
   observed <- data.frame(
     x = training$data[[input]], y = c(observed_means(fit, training)),
     output = rep(unique(curve$output), each = nrow(training$data))
@@ -58,12 +59,11 @@ band_legend <- function(level, shown = TRUE) {
   }
 }
 
-plot_surface <- function(fit, inputs) {
+plot_surface <- function(fit, training, inputs) {
   grid <- expand.grid(lapply(rlang::set_names(inputs), variable_grid, fit = fit, points = 70))
   surface <- data.frame(
     long_predictions(fit, read_rows(fit, grid), "none", 0.5), x = grid[[1]], y = grid[[2]]
   )
-  training <- plotted_rows(fit)
   observed <- data.frame(
     x = training$data[[inputs[1]]], y = training$data[[inputs[2]]],
     class = family_definition(fit$family)$classify(observed_means(fit, training), fit$response)
@@ -85,15 +85,14 @@ plot_surface <- function(fit, inputs) {
     ggplot2::labs(x = inputs[1], y = inputs[2], fill = response_label(fit), shape = "Observed")
 }
 
-against_observed <- function(fit, interval, level) {
-  rows <- plotted_rows(fit)
+against_observed <- function(fit, rows, interval, level) {
   data.frame(long_predictions(fit, rows, interval, level), observed = c(observed_means(fit, rows)))
 }
 
-plot_observed <- function(fit, level) {
+plot_observed <- function(fit, rows, level, caption) {
   interval <- c(available_intervals(fit), "none")[1]
   has_bars <- interval != "none"
-  ggplot2::ggplot(against_observed(fit, interval, level), ggplot2::aes(.data$fit, .data$observed)) +
+  ggplot2::ggplot(against_observed(fit, rows, interval, level), ggplot2::aes(.data$fit, .data$observed)) +
     list(if (has_bars) {
       ggplot2::geom_linerange(
         ggplot2::aes(ymin = .data$lwr, ymax = .data$upr), colour = accent, alpha = 0.2
@@ -104,14 +103,12 @@ plot_observed <- function(fit, level) {
     facet_outputs(fit, "free") +
     ggplot2::labs(
       x = "Predicted", y = paste(c("Observed", response_label(fit)), collapse = " "),
-      caption = paste0(
-        "Training rows", if (has_bars) paste0(", with ", percent(level), " ", interval, " intervals")
-      )
+      caption = paste0(caption, if (has_bars) paste0(", with ", percent(level), " ", interval, " intervals"))
     )
 }
 
-plot_class_probabilities <- function(fit) {
-  points <- against_observed(fit, "none", 0.5)
+plot_class_probabilities <- function(fit, rows, caption) {
+  points <- against_observed(fit, rows, "none", 0.5)
   proportions <- identical(fit$response$type, "counts")
   if (!proportions) {
     labels <- if (fit$family$name == "binomial") fit$response$classes else c("no", "yes")
@@ -123,5 +120,5 @@ plot_class_probabilities <- function(fit) {
     ggplot2::geom_point(position = jitter, size = 1, alpha = 0.5, colour = accent) +
     ggplot2::expand_limits(x = 0:1) +
     facet_outputs(fit) +
-    ggplot2::labs(x = response_label(fit), y = "Observed", caption = "Training rows")
+    ggplot2::labs(x = response_label(fit), y = "Observed", caption = caption)
 }

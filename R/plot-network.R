@@ -14,12 +14,18 @@ plot_network <- function(fit, which = NULL, ...) {
   )[edges$value != 0, ]
 
   last <- length(sizes) - 1
+  crowded <- sizes[1] > 30
   layer <- rep(0:last, sizes)
   nodes <- data.frame(
     x = c(layer, seq_len(last) - 0.7), y = c(height(layer, sequence(sizes)), rep(1.06, last)),
-    label = c(fit$design$columns, character(sum(network$hidden)), fit$response$outputs, rep("bias", last))
+    label = c(
+      if (crowded) character(sizes[1]) else fit$design$columns, character(sum(network$hidden)),
+      fit$response$outputs, rep("bias", last)
+    )
   )
   nodes$side <- ifelse(nodes$x == last, 1, -1)
+  nodes$label <- abbreviate_labels(nodes$label, 22)
+  room <- function(side) 0.06 + 0.02 * max(nchar(nodes$label[nodes$side == side]))
   ggplot2::ggplot(nodes, ggplot2::aes(.data$x, .data$y)) +
     ggplot2::geom_segment(
       ggplot2::aes(
@@ -30,11 +36,12 @@ plot_network <- function(fit, which = NULL, ...) {
     ggplot2::geom_point(shape = 21, fill = "white", size = min(5, max(1, 100 / max(sizes)))) +
     ggplot2::geom_text(
       ggplot2::aes(x = .data$x + 0.03 * last * .data$side, label = .data$label, hjust = (1 - .data$side) / 2),
-      size = 3.2, check_overlap = TRUE
+      nodes[nzchar(nodes$label), ], size = 3.2, check_overlap = TRUE
     ) +
     ggplot2::scale_colour_manual(NULL, values = c(negative = contrast, positive = accent)) +
     ggplot2::scale_linewidth("Size of weight", range = c(0.1, 1.8), limits = c(0, NA)) +
     ggplot2::scale_alpha("Size of weight", range = c(0.2, 0.9), limits = c(0, NA)) +
-    ggplot2::scale_x_continuous(NULL, NULL, expand = ggplot2::expansion(c(0.25, 0.15))) +
-    ggplot2::scale_y_continuous(NULL, NULL)
+    ggplot2::scale_x_continuous(NULL, NULL, expand = ggplot2::expansion(c(room(-1), room(1)))) +
+    ggplot2::scale_y_continuous(NULL, NULL) +
+    ggplot2::labs(caption = if (crowded) paste("The", sizes[1], "inputs are too many to label"))
 }

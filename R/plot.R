@@ -3,7 +3,7 @@
 #' Each `type` is one view:
 #'
 #' * `"fit"`: with one input, the fit and its bands; with two numeric inputs and classes, the
-#'   probability surface; otherwise, observed against predicted.
+#'   probability surface; otherwise, or with `newdata`, observed against predicted.
 #' * `"effects"`: the mean prediction as each variable changes, averaged over training rows, with a
 #'   credible band.
 #' * `"relevance"`: the result of [relevance()].
@@ -18,10 +18,10 @@
 #' @param type (string) The view; see above.
 #' @param level (number) The probability of bands and intervals.
 #' @param which (integer) For the spectrum and the network, which draw or mode.
-#' @param terms (character) For the effects, which variables; by default up to twelve, from the most
-#'   relevant terms.
-#' @param newdata,y,offset (data frame, vector, vector) For calibration, held-out rows as in
-#'   [log_predictive()]. By default it uses the training rows, which flatter the model.
+#' @param terms (character) For the effects, which variables; by default all, or if there are more
+#'   than twelve, the six most relevant.
+#' @param newdata,y,offset (data frame, vector, vector) For the fit and calibration, held-out rows as
+#'   in [log_predictive()]. By default they use the training rows, which flatter the model.
 #' @param ... Must be empty.
 #' @return A ggplot, which you can add to.
 #' @examples
@@ -113,8 +113,23 @@ is_discrete <- function(fit, name) {
   is_categorical(fit$rows$data[[name]]) || name %in% unlist(lapply(factors, all.vars))
 }
 
-# Evenly spaced training rows, so that a plot of a large data set stays quick and legible.
-plotted_rows <- function(fit, most = 2000) {
-  counted <- which(case_weights(fit$rows) > 0)
-  slice_rows(fit$rows, counted[round(seq(1, length(counted), length.out = min(most, length(counted))))])
+# The new rows, or else the training rows, that are complete and count.
+observed_rows <- function(fit, newdata = NULL, y = NULL, offset = NULL) {
+  rows <- read_rows(fit, newdata, offset, y, response = TRUE)
+  rows <- slice_rows(rows, is_complete(rows) & case_weights(rows) > 0)
+  if (nrow(rows$frame) == 0) refuse("{.arg newdata} has no complete rows.")
+  rows
+}
+
+# Evenly spaced rows, so that a plot of a large data set stays quick and legible.
+plotted_rows <- function(fit, ..., most = 2000) {
+  rows <- observed_rows(fit, ...)
+  slice_rows(rows, round(seq(1, nrow(rows$frame), length.out = min(most, nrow(rows$frame)))))
+}
+
+# Long labels lose their middle, since levels and columns often differ only at one end.
+abbreviate_labels <- function(labels, most = 14) {
+  size <- nchar(labels)
+  ends <- paste0(substring(labels, 1, most / 2 - 1), "..", substring(labels, size - most / 2 + 2))
+  ifelse(size > most, ends, labels)
 }

@@ -4,6 +4,9 @@
 summarise_rows <- function(fit, rows, request) {
   definition <- if (request$type == "link") link_scale_definition else family_definition(fit$family)
   probs <- (1 + c(-1, 1) * request$level) / 2
+  # The mean of a linear function needs no covariance, which for a wide Laplace fit takes seconds.
+  linear <- request$interval == "none" && !request$se && identical(definition$inverse_link, identity)
+  source <- if (linear) network_outputs else method_definition(fit$method)$outputs
   values <- over_blocks(fit, rows, function(mixture, block) {
     statistics <- c(
       posterior_mean(mixture, definition),
@@ -14,7 +17,7 @@ summarise_rows <- function(fit, rows, request) {
       if (request$se) posterior_sd(mixture, definition)
     )
     matrix(statistics, nrow(block$frame))
-  }, request$cores)
+  }, request$cores, outputs = source)
   outputs <- length(predicted_names(fit, request$type))
   dim(values) <- c(nrow(values), outputs, ncol(values) / outputs)
   values

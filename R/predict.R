@@ -5,7 +5,7 @@
 #'
 #' @param object (bayesmlp) A fitted model.
 #' @param newdata (data frame or matrix) The rows to predict; by default, the training rows. Rows
-#'   with missing values get `NA`.
+#'   with missing values get `NA`. A level that no training row had is an error.
 #' @param type (string) `"response"` for the mean, `"link"` for the outputs before the output
 #'   function, `"class"` for the most probable class, or `"hidden"` for the last hidden layer of one
 #'   network.
@@ -14,8 +14,8 @@
 #' @param level (number) The intervals' probability.
 #' @param se.fit (flag) Whether to add the posterior standard deviation of the mean.
 #' @param summary (flag) `FALSE` gives joint draws of the mean in place of their average.
-#' @param offset (numeric vector or matrix) The offset for `newdata`, if the model was given one
-#'   that is not made from columns of the data.
+#' @param offset (numeric vector or matrix) For a model fitted with the `offset` argument, its value
+#'   for `newdata`. It is not needed if that argument was made from columns of the data.
 #' @param which (integer) For `type = "hidden"`, which draw or mode; by default the last draw or the
 #'   best mode.
 #' @param ... Must be empty.

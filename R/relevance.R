@@ -7,8 +7,9 @@
 #'
 #' For a numeric response it is in units of the response's standard deviation, and otherwise on the
 #' link scale; several outputs give their root mean square. Terms that carry the same information
-#' share their relevance. It is estimated from up to 1000 pairs of rows and 200 draws, and from fewer
-#' for very large models.
+#' share their relevance, but may also both seem to matter, above all under Laplace: the data cannot
+#' rule out large effects that cancel. It is estimated from up to 1000 pairs of rows and 200 draws,
+#' and from fewer for very large models.
 #'
 #' @param fit (bayesmlp) A fitted model.
 #' @param level (number) The probability of the credible intervals.

@@ -28,12 +28,13 @@ summary.bayesmlp <- function(object, ...) {
 #' @export
 print.summary.bayesmlp <- function(x, digits = 3, ...) {
   print_fields(x$description)
+  intervals <- if (method_definition(x$method)$samples) ", with 90% intervals"
   if (!is.null(x$noise)) {
-    cat("\nNoise, in the response's units:\n")
+    cat("\nNoise, in the response's units", intervals, ":\n", sep = "")
     print(x$noise, digits = digits)
   }
   if (NROW(x$scales) > 0) {
-    cat("\nPrior scales, on the standardised data:\n")
+    cat("\nPrior scales, on the standardised data", intervals, ":\n", sep = "")
     print_scales(x$scales, digits)
   }
   method_definition(x$method)$print_details(x$details, digits)

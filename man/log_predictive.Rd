@@ -20,8 +20,8 @@ training rows.}
 
 \item{y}{(vector, factor or matrix) The response, for a model fitted to \code{x} and \code{y}.}
 
-\item{offset}{(numeric vector or matrix) The offset for \code{newdata}, if the model was given one
-that is not made from columns of the data.}
+\item{offset}{(numeric vector or matrix) For a model fitted with the \code{offset} argument, its value
+for \code{newdata}. It is not needed if that argument was made from columns of the data.}
 
 \item{cores}{(integer) How many threads to use. See \link{clusters} for more machines.}
 }

@@ -44,8 +44,9 @@ Objects of the loo package. A row counts as many times as its weight, and is lef
 \description{
 \code{loo()} and \code{waic()} estimate the held-out log score from one fit. A flexible network often lets
 single rows move the posterior a long way, which shows as high Pareto k values. The estimate is
-then too optimistic, and \code{kfold()}, which refits the model, is the one to trust. All three results
-can go to \code{loo::loo_compare()}.
+then unreliable: usually too good for MCMC, and often far too poor for Laplace, whose Gaussian has
+draws that the data rule out. \code{kfold()}, which refits the model, is the one to trust. All three
+results can go to \code{loo::loo_compare()}.
 }
 \examples{
 \dontshow{if (rlang::is_installed("loo")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

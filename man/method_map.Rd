@@ -18,7 +18,8 @@ method_map(
 }
 \arguments{
 \item{decay}{(numeric) One value is used as given; several are cross-validated. \code{NULL}
-cross-validates twelve, from 30 down to 0.0001 over the number of rows.}
+cross-validates two in each power of ten, from 30 (or about the number of inputs, if that is
+more) down to 0.0001, over the number of rows.}
 
 \item{folds}{(integer or vector) The number of folds, or a fold id for each row.}
 

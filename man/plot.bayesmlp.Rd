@@ -25,11 +25,11 @@
 
 \item{which}{(integer) For the spectrum and the network, which draw or mode.}
 
-\item{terms}{(character) For the effects, which variables; by default up to twelve, from the most
-relevant terms.}
+\item{terms}{(character) For the effects, which variables; by default all, or if there are more
+than twelve, the six most relevant.}
 
-\item{newdata, y, offset}{(data frame, vector, vector) For calibration, held-out rows as in
-\code{\link[=log_predictive]{log_predictive()}}. By default it uses the training rows, which flatter the model.}
+\item{newdata, y, offset}{(data frame, vector, vector) For the fit and calibration, held-out rows as
+in \code{\link[=log_predictive]{log_predictive()}}. By default they use the training rows, which flatter the model.}
 
 \item{...}{Must be empty.}
 }
@@ -42,7 +42,7 @@ Each \code{type} is one view:
 \details{
 \itemize{
 \item \code{"fit"}: with one input, the fit and its bands; with two numeric inputs and classes, the
-probability surface; otherwise, observed against predicted.
+probability surface; otherwise, or with \code{newdata}, observed against predicted.
 \item \code{"effects"}: the mean prediction as each variable changes, averaged over training rows, with a
 credible band.
 \item \code{"relevance"}: the result of \code{\link[=relevance]{relevance()}}.

@@ -22,7 +22,7 @@
 \item{object}{(bayesmlp) A fitted model.}
 
 \item{newdata}{(data frame or matrix) The rows to predict; by default, the training rows. Rows
-with missing values get \code{NA}.}
+with missing values get \code{NA}. A level that no training row had is an error.}
 
 \item{type}{(string) \code{"response"} for the mean, \code{"link"} for the outputs before the output
 function, \code{"class"} for the most probable class, or \code{"hidden"} for the last hidden layer of one
@@ -37,8 +37,8 @@ observation. Intervals are equal-tailed. Classes have \code{"confidence"} only.}
 
 \item{summary}{(flag) \code{FALSE} gives joint draws of the mean in place of their average.}
 
-\item{offset}{(numeric vector or matrix) The offset for \code{newdata}, if the model was given one
-that is not made from columns of the data.}
+\item{offset}{(numeric vector or matrix) For a model fitted with the \code{offset} argument, its value
+for \code{newdata}. It is not needed if that argument was made from columns of the data.}
 
 \item{which}{(integer) For \code{type = "hidden"}, which draw or mode; by default the last draw or the
 best mode.}

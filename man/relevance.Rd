@@ -26,8 +26,9 @@ a property of the fitted function, so it is stable across seeds and comparable b
 \details{
 For a numeric response it is in units of the response's standard deviation, and otherwise on the
 link scale; several outputs give their root mean square. Terms that carry the same information
-share their relevance. It is estimated from up to 1000 pairs of rows and 200 draws, and from fewer
-for very large models.
+share their relevance, but may also both seem to matter, above all under Laplace: the data cannot
+rule out large effects that cancel. It is estimated from up to 1000 pairs of rows and 200 draws,
+and from fewer for very large models.
 }
 \examples{
 fit <- bayesmlp(mpg ~ wt + hp + drat + factor(am), mtcars, hidden = 10, seed = 1)

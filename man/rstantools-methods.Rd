@@ -56,8 +56,8 @@ pp_check.bayesmlp(object, fun = NULL, ndraws = 50, output = 1, ...)
 
 \item{ndraws}{(integer) How many evenly spaced draws to use; \code{NULL} is all, or for \code{pp_check()} 50.}
 
-\item{offset}{(numeric vector or matrix) The offset for \code{newdata}, if the model was given one
-that is not made from columns of the data.}
+\item{offset}{(numeric vector or matrix) For a model fitted with the \code{offset} argument, its value
+for \code{newdata}. It is not needed if that argument was made from columns of the data.}
 
 \item{y}{(vector, factor or matrix) The response, for a model fitted to \code{x} and \code{y}.}
 

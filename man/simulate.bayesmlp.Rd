@@ -24,10 +24,10 @@
 afterwards.}
 
 \item{newdata}{(data frame or matrix) The rows to predict; by default, the training rows. Rows
-with missing values get \code{NA}.}
+with missing values get \code{NA}. A level that no training row had is an error.}
 
-\item{offset}{(numeric vector or matrix) The offset for \code{newdata}, if the model was given one
-that is not made from columns of the data.}
+\item{offset}{(numeric vector or matrix) For a model fitted with the \code{offset} argument, its value
+for \code{newdata}. It is not needed if that argument was made from columns of the data.}
 
 \item{y}{(matrix) For a model of successes and failures fitted to \code{x} and \code{y}, counts whose row
 sums give the trials.}

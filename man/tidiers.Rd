@@ -36,8 +36,8 @@
 
 \item{interval}{(string) \code{"none"}, \code{"confidence"} or \code{"prediction"}.}
 
-\item{offset}{(numeric vector or matrix) The offset for \code{newdata}, if the model was given one
-that is not made from columns of the data.}
+\item{offset}{(numeric vector or matrix) For a model fitted with the \code{offset} argument, its value
+for \code{newdata}. It is not needed if that argument was made from columns of the data.}
 }
 \value{
 A tibble.

@@ -115,6 +115,7 @@ for (method in names(quick_methods)) {
     xy <- fit_to(shifted["x"], shifted$y, offset = shifted$base)
     expect_equal(predict(xy, shifted, offset = shifted$base), predict(in_formula))
     expect_error(predict(xy, shifted), "`offset`")
+    expect_error(predict(in_formula, shifted, offset = shifted$base), "without the `offset`")
   })
 
   test_that(label("degenerate data give finite results"), {

@@ -162,3 +162,9 @@ test_that("classes that a network can separate do not inflate its output weights
   # The true boundaries are linear, so a network should lose little to the linear model.
   expect_gt(score(fit), score(update(fit, hidden = 0)) - 0.1)
 })
+
+test_that("the verdict says when separable classes have met the output scale's bound", {
+  separable <- bayesmlp(Species == "setosa" ~ ., iris, method = "laplace", seed = 1)
+  expect_match(summary(separable)$verdict, "nearly separable")
+  expect_no_match(summary(quick_fit(y ~ x, sine_data(), method = "laplace"))$verdict, "separable")
+})

@@ -33,3 +33,20 @@ test_that("the trace has a line for each chain and quantity", {
   expect_identical(nrow(unique(lines[c("PANEL", "group")])), 8L)
   expect_equal(lines$y[lines$PANEL == 1], fit$chains$log_likelihood)
 })
+
+test_that("new rows are drawn against their predictions", {
+  fit <- quick_fit(mpg ~ wt, mtcars[1:24, ])
+  points <- ggplot2::layer_data(plot(fit, newdata = mtcars[25:32, ]), 3)
+  expect_equal(points$x, unname(predict(fit, mtcars[25:32, ])))
+  expect_equal(points$y, mtcars$mpg[25:32])
+})
+
+test_that("a sure classifier has no unsure bin in its reliability diagram", {
+  data <- data.frame(x = c(seq(-3, -2, length.out = 25), seq(2, 3, length.out = 25)), y = gl(2, 25))
+  bins <- ggplot2::layer_data(plot(quick_fit(y ~ x, data, hidden = 0), type = "calibration"), 2)
+  expect_setequal(bins$y, 0:1)
+})
+
+test_that("long labels are cut in the middle", {
+  expect_identical(abbreviate_labels(c("short", "Neighborhood_North")), c("short", "Neighb.._North"))
+})

@@ -99,3 +99,19 @@ test_that("requests that make no sense are refused", {
   expect_error(predict(fit, which = 2), "hidden")
   expect_error(coef(fit, which = 81), "80 networks")
 })
+
+test_that("an error for unseen levels names every row and variable that has one", {
+  data <- data.frame(a = rep(c("p", "q"), 10), b = rep(c("r", "s"), each = 10), y = sin(1:20))
+  fit <- quick_fit(y ~ a + b, data, hidden = 0)
+  message <- tryCatch(
+    predict(fit, data.frame(a = c("{new}", "p", "p"), b = c("r", "r", "other"))), error = conditionMessage
+  )
+  expect_match(gsub("\\s+", " ", message), "\\{new\\}.*Rows 1 and 3 have such levels, in `a` and `b`")
+})
+
+test_that("a Laplace mean is the same with and without its interval", {
+  for (family in c("gaussian", "student")) {
+    fit <- quick_fit(y ~ x, sine_data(), family = family, method = "laplace")
+    expect_equal(predict(fit), predict(fit, interval = "confidence")[, "fit"])
+  }
+})
