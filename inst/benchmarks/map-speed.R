@@ -22,7 +22,7 @@ record("map-objective", cases(split = 1:3, decay = c(1e-6, 1e-5, 1e-4)), functio
   )
 })
 
-record("map-cross-validation", cases(split = 1), function(split) {
+record("map-cross-validation", cases(split = 1:5), function(split) {
   rows <- standardised(uci_split("concrete", split))
   decays <- 10^seq(-2, -6.5, by = -0.5)
   set.seed(split)
