@@ -93,10 +93,11 @@ panel_axes <- function(grids, discrete) {
   }, grids, discrete, 10 * seq_along(grids))
   crowded <- any(vapply(axes[discrete], function(axis) sum(nchar(axis$labels) + 2), 1) > 80 / min(length(grids), 3))
   labels <- field_of(axes, "labels")
+  if (crowded && length(grids) > 1) labels <- abbreviate_labels(labels)
   list(
     positions = lapply(axes, `[[`, "positions"),
     scale = ggplot2::scale_x_continuous(
-      breaks = field_of(axes, "breaks"), labels = if (crowded && length(grids) > 1) abbreviate_labels(labels) else labels,
+      breaks = field_of(axes, "breaks"), labels = labels,
       expand = ggplot2::expansion(if (crowded) 0.05 else 0.12),
       guide = ggplot2::guide_axis(check.overlap = TRUE, angle = if (crowded) 90 else 0)
     )
