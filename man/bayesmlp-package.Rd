@@ -2,7 +2,6 @@
 % Please edit documentation in R/bayesmlp-package.R
 \docType{package}
 \name{bayesmlp-package}
-\alias{bayesmlp}
 \alias{bayesmlp-package}
 \title{bayesmlp: Bayesian Neural Networks for Tabular Data}
 \description{
