@@ -48,8 +48,8 @@ install_missing <- function(versions) {
   if (length(needed) == 0) {
     return(invisible())
   }
-  # Otherwise fs, which testthat and rmarkdown need, asks for the system's libuv headers.
-  Sys.setenv(USE_BUNDLED_LIBUV = "1")
+  # fs, which testthat and rmarkdown need, takes the system's libuv unless told to build its own with cmake.
+  if (nzchar(Sys.which("cmake"))) Sys.setenv(USE_BUNDLED_LIBUV = "1")
   utils::install.packages(needed, writable_library(), repos = cran_repositories(), Ncpus = build_jobs)
   failed <- missing_packages(versions)
   if (length(failed) > 0) {
