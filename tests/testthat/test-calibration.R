@@ -1,4 +1,4 @@
-# The full form takes some minutes: set BAYESMLP_SLOW_TESTS=true.
+# The full form is slow: set BAYESMLP_SLOW_TESTS=true.
 runs <- if (slow_tests()) 10000 else 400
 
 problems <- list(
