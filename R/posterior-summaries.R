@@ -44,5 +44,8 @@ mean_quantiles <- function(mixture, definition, probs, cores) {
 posterior_sd <- function(mixture, definition) {
   if (!identical(definition$inverse_link, identity)) mixture <- as_points(mixture)
   means <- definition$inverse_link(mixture$mean)
-  sqrt(average_components((means - c(average_components(means)))^2 + output_variances(mixture)))
+  center <- average_components(means)
+  deviation <- sqrt(average_components((means - c(center))^2 + output_variances(mixture)))
+  # A count's mean can overflow far outside the data.
+  replace(deviation, is.infinite(center), Inf)
 }

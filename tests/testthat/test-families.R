@@ -76,3 +76,10 @@ test_that("intervals for counts are the mixture's quantiles", {
   bounds <- predict(fit, counts[1:5, ], interval = "prediction", level = 0.9)
   expect_equal(unname(bounds[, -1]), unname(t(expected)))
 })
+
+test_that("a count's mean that overflows has an infinite standard error", {
+  fit <- bayesmlp(y ~ x, data.frame(x = 1:8, y = 2^(0:7)), hidden = 0, family = "poisson", method = "laplace", seed = 1)
+  errors <- predict(fit, data.frame(x = c(4, 1e12)), se.fit = TRUE)$se.fit
+  expect_true(is.finite(errors[[1]]))
+  expect_identical(errors[[2]], Inf)
+})
