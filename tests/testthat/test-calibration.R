@@ -48,12 +48,13 @@ test_that("whole fits, warm-up included, pass simulation-based calibration", {
   problem$prior <- prior_groups(prior, problem$network)
   problem$noise <- noise_prior(new_family("gaussian"), list(link = no_scaling(1)))
   withr::local_seed(3)
+  # Ranks are uniform only for independent draws, and the inputs' shared scale moves slowly: hence the steps.
   ranks <- replicate(1000, {
     truth <- draw_from_prior(problem)
     fit <- quick_fit(
       problem$x, c(draw_targets(problem, truth) - problem$offsets),
       hidden = 8, prior = prior, standardize = FALSE, seed = NULL,
-      method = method_mcmc(chains = 1, warmup = 50, draws = 19, steps = 360)
+      method = method_mcmc(chains = 1, warmup = 50, draws = 19, steps = 2000)
     )
     c(
       sum(predict(fit, rbind(1:3 / 2), summary = FALSE) <
