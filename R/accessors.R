@@ -30,7 +30,8 @@ NULL
 #' @export
 coef.bayesmlp <- function(object, which = NULL, ...) {
   rlang::check_dots_empty()
-  stats::setNames(object$parameters[, network_index(check_fit(object), which)], coef_names(object))
+  object <- open_fit(object)
+  stats::setNames(object$parameters[, network_index(object, which)], coef_names(object))
 }
 
 coef_names <- function(fit) {
@@ -49,15 +50,19 @@ network_index <- function(fit, which) {
 #' @export
 sigma.bayesmlp <- function(object, ...) {
   rlang::check_dots_empty()
-  require_density(check_fit(object))
-  if (object$family$name == "heteroscedastic") {
-    return(typical_noise(object))
+  object <- open_fit(object)
+  require_density(object)
+  own <- family_definition(object$family)[["noise"]]
+  if (!is.null(own)) {
+    return(own(object))
   }
-  if (length(object$sigma) == 0) {
-    refuse("The {object$family$name} family has no noise scale.")
-  }
-  values <- rowMeans(object$sigma) * object$scaling$link$scale
+  if (!has_sigma(object)) refuse("The {object$family$name} family has no noise scale.")
+  values <- rowMeans(named_parameters(object)$sigma)
   if (length(values) == 1) values else stats::setNames(values, object$response$outputs)
+}
+
+has_sigma <- function(fit) {
+  has_density(fit) && "sigma" %in% names(family_definition(fit$family)$parameters)
 }
 
 #' @rdname accessors
@@ -71,54 +76,53 @@ fitted.bayesmlp <- function(object, ...) {
 #' @export
 residuals.bayesmlp <- function(object, ...) {
   rlang::check_dots_empty()
-  observed <- observed_means(check_fit(object), object$rows)
+  object <- open_fit(object)
+  observed <- object$rows$observed$targets
   -fitted(object) + c(stats::naresid(object$na.action, observed))
-}
-
-# The response in the shape of its predicted mean.
-observed_means <- function(fit, rows) {
-  rows$observed$targets[, seq_along(fit$response$means), drop = FALSE]
 }
 
 #' @rdname accessors
 #' @export
 nobs.bayesmlp <- function(object, ...) {
   # Callers in stats pass `use.fallback`, so the dots are not checked.
-  sum(object$rows$weights > 0)
+  sum(open_fit(object)$rows$weights > 0)
 }
 
 #' @rdname accessors
 #' @export
 formula.bayesmlp <- function(x, ...) {
-  stats::formula(x$design$terms)
+  stats::formula(open_fit(x)$design$terms)
 }
 
 #' @export
 terms.bayesmlp <- function(x, ...) {
-  x$design$terms
+  open_fit(x)$design$terms
 }
 
 #' @rdname accessors
 #' @export
 logLik.bayesmlp <- function(object, which = NULL, ...) {
   rlang::check_dots_empty()
-  require_density(check_fit(object))
+  object <- open_fit(object)
+  require_density(object)
   index <- network_index(object, which)
-  rows <- object$rows
-  mixture <- mixture_source(object, 1L, components = index, outputs = network_outputs)(rows)
-  densities <- family_definition(object$family)$log_density(mixture, rows$observed)
-  learned_noise <- if (is.null(object$family$sigma)) NROW(object$sigma) else 0
   structure(
-    sum(rows$weights * densities),
-    df = nrow(object$parameters) - NROW(object$pruned[[index]]) + learned_noise + learns_df(object$family),
+    log_likelihood(object, index),
+    df = nrow(object$parameters) - NROW(object$pruned[[index]]) + nrow(learned_parameters(object)),
     nobs = nobs(object), class = "logLik"
   )
+}
+
+log_likelihood <- function(fit, index) {
+  mixture <- mixture_source(fit, 1L, components = index, outputs = network_outputs)(fit$rows)
+  sum(fit$rows$weights * family_definition(fit$family)$log_density(mixture, fit$rows$observed))
 }
 
 #' @rdname accessors
 #' @export
 update.bayesmlp <- function(object, formula., ..., evaluate = TRUE) { # nolint: object_name_linter.
-  call <- check_fit(object)$call
+  object <- open_fit(object)
+  call <- object$call
   caller <- parent.frame()
   changes <- match.call(expand.dots = FALSE)$...
   if (length(changes) > 0 && !rlang::is_named(changes)) {

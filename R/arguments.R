@@ -51,16 +51,6 @@ check_level <- function(level) {
   level
 }
 
-check_fit <- function(fit, name = deparse(substitute(fit))) {
-  if (!inherits(fit, "bayesmlp")) {
-    refuse("{.arg {name}} must be a model from {.fn bayesmlp}.")
-  }
-  if (!isTRUE(fit$format_version <= format_version)) {
-    refuse("This fit was saved by a later version of bayesmlp. Update the package to use it.")
-  }
-  fit
-}
-
 # `bad` is a logical vector or matrix with a row for each of `rows`.
 check_rows <- function(bad, name, problem, rows = NULL) {
   first <- which(if (is.matrix(bad)) rowSums(bad, na.rm = TRUE) > 0 else bad)[1]

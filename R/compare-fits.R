@@ -32,12 +32,12 @@ compare_fits <- function(..., newdata, y = NULL, offset = NULL, level = 0.9,
   labels <- make.unique(as.character(names(rlang::enquos(..., .named = TRUE))))
   if (length(labels) == 0) refuse("Give the fits to compare.")
   if (missing(newdata) || is.null(newdata)) refuse("Give {.arg newdata}, the held-out rows, by name.")
-  fits <- unname(Map(check_fit, list(...), labels))
+  fits <- unname(Map(open_fit, list(...), labels))
   rows <- lapply(fits, read_rows, newdata, offset, y, response = TRUE)
   complete <- Reduce(`&`, lapply(rows, is_complete))
   if (!any(complete)) refuse("{.arg newdata} has no complete rows.")
   rows <- lapply(rows, slice_rows, complete)
-  observed <- lapply(Map(observed_means, fits, rows), unname)
+  observed <- lapply(rows, function(part) unname(part$observed$targets))
   if (!all(vapply(observed, identical, NA, observed[[1]]))) {
     refuse("The fits have different responses, so their scores cannot be compared.")
   }
@@ -61,7 +61,7 @@ compare_fits <- function(..., newdata, y = NULL, offset = NULL, level = 0.9,
 point_and_interval_scores <- function(fit, rows, level, cores) {
   interval <- if ("prediction" %in% available_intervals(fit)) "prediction" else "none"
   predicted <- long_predictions(fit, rows, interval, level, cores)
-  observed <- observed_means(fit, rows)
+  observed <- rows$observed$targets
   classify <- function(means) family_definition(fit$family)$classify(means, fit$response)
   error <- if (has_classes(fit) && is.null(rows$observed$trials)) {
     mean(classify(matrix(predicted$fit, nrow(observed))) != classify(observed))

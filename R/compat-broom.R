@@ -38,9 +38,10 @@ tidy.bayesmlp <- function(x, conf.int = TRUE, conf.level = 0.95, ...) {
 #' @export
 glance.bayesmlp <- function(x, ...) {
   rlang::check_dots_empty()
+  x <- open_fit(x)
   tibble::tibble(
-    method = check_fit(x)$method$name, family = x$family$name, nobs = nobs(x),
-    parameters = nrow(x$parameters), sigma = if (nrow(x$sigma) == 1) sigma(x) else NA_real_,
+    method = x$method$name, family = x$family$name, nobs = nobs(x),
+    parameters = nrow(x$parameters), sigma = if (has_sigma(x) && x$network$outputs == 1) sigma(x) else NA_real_,
     rhat = x$chains$diagnostics$table$rhat[1] %||% NA_real_,
     log_evidence = if (x$method$name == "laplace") evidence(x) else NA_real_,
     decay = x$decay %||% NA_real_, time = x$time[["elapsed"]]
@@ -53,7 +54,8 @@ augment.bayesmlp <- function(x, data = NULL, newdata = NULL, interval = "none", 
                              offset = NULL, ...) {
   rlang::check_dots_empty()
   interval <- check_choice(interval, c("none", "confidence", "prediction"))
-  check_request(check_fit(x), list(type = "response", interval = interval, se = FALSE, draws = FALSE))
+  x <- open_fit(x)
+  check_request(x, list(type = "response", interval = interval, se = FALSE, draws = FALSE))
   known <- is.null(newdata) ||
     x$design$interface == "formula" && all(all.vars(x$design$terms[[2]]) %in% colnames(newdata))
   numeric <- !has_classes(x)
@@ -63,7 +65,7 @@ augment.bayesmlp <- function(x, data = NULL, newdata = NULL, interval = "none", 
   predicted <- long_predictions(x, rows, interval, check_level(conf.level))
   columns <- list(
     .fitted = predicted$fit, .lower = predicted$lwr, .upper = predicted$upr,
-    .resid = if (known && numeric) -predicted$fit + c(observed_means(x, rows))
+    .resid = if (known && numeric) -predicted$fit + c(rows$observed$targets)
   )
   suffixes <- if (length(x$response$means) > 1) paste0("_", x$response$means) else ""
   for (name in names(Filter(Negate(is.null), columns))) {

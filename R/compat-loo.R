@@ -22,6 +22,7 @@
 #' @name loo-methods
 #' @exportS3Method loo::loo
 loo.bayesmlp <- function(x, ...) {
+  x <- open_fit(x)
   values <- counted_log_lik(x)
   efficiency <- if (x$method$name == "mcmc") {
     chain <- rep(seq_len(x$method$chains), each = x$method$draws)
@@ -40,7 +41,7 @@ loo.bayesmlp <- function(x, ...) {
 }
 
 counted_log_lik <- function(fit) {
-  if (!has_uncertainty(check_fit(fit))) {
+  if (!has_uncertainty(fit)) {
     refuse("This needs draws, which a MAP fit lacks. Use {.fn loo::kfold}, or fit by MCMC.")
   }
   log_lik.bayesmlp(fit)[, case_weights(fit$rows) > 0, drop = FALSE]
@@ -50,7 +51,7 @@ counted_log_lik <- function(fit) {
 #' @exportS3Method loo::waic
 waic.bayesmlp <- function(x, ...) {
   rlang::check_dots_empty()
-  loo::waic(counted_log_lik(x))
+  loo::waic(counted_log_lik(open_fit(x)))
 }
 
 #' @rdname loo-methods
@@ -58,7 +59,8 @@ waic.bayesmlp <- function(x, ...) {
 kfold.bayesmlp <- function(x, K = 10, folds = NULL, seed = 1, cores = getOption("mc.cores", 2L),
                            verbose = interactive(), ...) {
   rlang::check_dots_empty()
-  require_density(check_fit(x))
+  x <- open_fit(x)
+  require_density(x)
   run <- run_options(cores, verbose, distribute = TRUE)
   folds <- assign_folds(x, folds %||% check_count(K, 2), check_count(seed, 0))
   scores <- numeric(length(folds))

@@ -3,6 +3,7 @@
 # marginaleffects summarises posterior draws if get_predict() attaches them, a row for each estimate.
 #' @exportS3Method marginaleffects::get_predict
 get_predict.bayesmlp <- function(model, newdata = NULL, type = "response", ...) {
+  model <- open_fit(model)
   type <- check_choice(type %||% "response", c("response", "link"))
   newdata <- as.data.frame(newdata %||% training_frame(model))
   outputs <- predicted_names(model, type)
@@ -31,7 +32,7 @@ get_coef.bayesmlp <- function(model, ...) {
 
 #' @exportS3Method insight::get_data
 get_data.bayesmlp <- function(x, ...) {
-  training_frame(x)
+  training_frame(open_fit(x))
 }
 
 # nolint end

@@ -65,7 +65,7 @@ register_parsnip_mode <- function(mode) {
 # belong to the second and `others` to the first.
 by_level <- function(values, others, object) {
   classes <- object$fit$response$classes
-  if (object$fit$family$name == "binomial") values <- cbind(others, values)
+  if (is_binary(object$fit$response)) values <- cbind(others, values)
   full <- matrix(0, length(values) / length(classes), length(object$lvl), dimnames = list(NULL, object$lvl))
   full[, classes] <- values
   tibble::as_tibble(full)

@@ -16,7 +16,8 @@
 #' @export
 as_draws.bayesmlp <- function(x, newdata = NULL, weights = NULL, ...) {
   rlang::check_dots_empty()
-  require_uncertainty(check_fit(x))
+  x <- open_fit(x)
+  require_uncertainty(x)
   sampled <- x$method$name == "mcmc"
   weights <- check_flag(weights %||% (sampled && length(x$network$hidden) == 0), "weights")
   if (weights) require_method(x, "mcmc", "Draws of the weights")

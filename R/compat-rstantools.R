@@ -25,6 +25,7 @@
 #' @exportS3Method rstantools::posterior_predict
 posterior_predict.bayesmlp <- function(object, newdata = NULL, ndraws = NULL, offset = NULL, y = NULL, ...) {
   rlang::check_dots_empty()
+  object <- open_fit(object)
   components <- chosen_draws(object, ndraws)
   rows <- read_rows(object, newdata, offset, y, response = !is.null(object$rows$observed$trials))
   simulated <- simulate_rows(object, rows, components, getOption("mc.cores", 2L))
@@ -33,7 +34,7 @@ posterior_predict.bayesmlp <- function(object, newdata = NULL, ndraws = NULL, of
 }
 
 chosen_draws <- function(fit, ndraws) {
-  require_uncertainty(check_fit(fit))
+  require_uncertainty(fit)
   thinned_draws(fit, check_count(ndraws %||% draw_count(fit), name = "ndraws"))
 }
 
@@ -42,7 +43,7 @@ response_codes <- function(values, fit) {
   if (is.null(classes)) {
     return(values)
   }
-  if (is.matrix(values)) values[, 1] else match(as.character(values), classes) - (fit$family$name == "binomial")
+  if (is.matrix(values)) values[, 1] else match(as.character(values), classes) - is_binary(fit$response)
 }
 
 #' @rdname rstantools-methods
@@ -56,6 +57,7 @@ posterior_epred.bayesmlp <- function(object, newdata = NULL, ndraws = NULL, offs
 posterior_linpred.bayesmlp <- function(object, transform = FALSE, newdata = NULL, ndraws = NULL,
                                        offset = NULL, ...) {
   rlang::check_dots_empty()
+  object <- open_fit(object)
   request <- list(
     type = if (check_flag(transform)) "response" else "link", cores = getOption("mc.cores", 2L),
     components = chosen_draws(object, ndraws)
@@ -68,6 +70,7 @@ posterior_linpred.bayesmlp <- function(object, transform = FALSE, newdata = NULL
 #' @exportS3Method rstantools::log_lik
 log_lik.bayesmlp <- function(object, newdata = NULL, ndraws = NULL, offset = NULL, y = NULL, ...) {
   rlang::check_dots_empty()
+  object <- open_fit(object)
   components <- chosen_draws(object, ndraws)
   rows <- read_rows(object, newdata, offset, y, response = TRUE)
   values <- over_blocks(object, rows, function(mixture, block) {
@@ -80,13 +83,15 @@ log_lik.bayesmlp <- function(object, newdata = NULL, ndraws = NULL, offset = NUL
 #' @exportS3Method rstantools::prior_summary
 prior_summary.bayesmlp <- function(object, ...) {
   rlang::check_dots_empty()
-  require_method(check_fit(object), c("mcmc", "laplace"), "A prior")
+  object <- open_fit(object)
+  require_method(object, c("mcmc", "laplace"), "A prior")
   object$prior
 }
 
 #' @rdname rstantools-methods
 #' @exportS3Method bayesplot::pp_check
 pp_check.bayesmlp <- function(object, fun = NULL, ndraws = 50, output = 1, ...) {
+  object <- open_fit(object)
   replicated <- posterior_predict.bayesmlp(object, ndraws = ndraws)
   observed <- as.matrix(response_codes(observed_response(object, object$rows), object))
   if (check_count(output) > ncol(observed)) refuse("The model has {ncol(observed)} output{?s}.")

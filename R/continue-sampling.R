@@ -14,7 +14,8 @@
 continue_sampling <- function(fit, draws = NULL, cores = getOption("mc.cores", 2L),
                               verbose = interactive()) {
   started <- proc.time()
-  require_method(check_fit(fit), "mcmc", "Continuing")
+  fit <- open_fit(fit)
+  require_method(fit, "mcmc", "Continuing")
   run <- run_options(cores, verbose, distribute = TRUE)
   before <- fit$method$draws
   draws <- check_count(draws %||% before, name = "draws")
@@ -28,15 +29,15 @@ continue_sampling <- function(fit, draws = NULL, cores = getOption("mc.cores", 2
     chain <- added[[index]]
     earlier <- list(
       weights = fit$parameters[, old], precisions = fit$precisions[, old], rates = fit$rates[, old],
-      noise_precisions = fit$sigma[, old]^-2, df = fit$df[old],
+      family_parameters = fit$family_parameters[, old],
       log_likelihoods = fit$chains$log_likelihood[old] - fit$chains$log_likelihood_constant
     )
     chain[names(earlier)] <- Map(c, earlier, chain[names(earlier)])
     chain$acceptance <- stats::weighted.mean(c(fit$chains$acceptance[index], chain$acceptance), c(before, draws))
     chain
   })
-  fit$method$draws <- before + draws
-  fit <- with_chains(fit, chains, run)
-  fit$time <- fit$time + seconds_since(started)
-  fit
+  model <- specification(fit)
+  model$method$draws <- before + draws
+  result <- mcmc_result(model, chains, run)
+  report_problems(new_fit(model, result, fit$time + seconds_since(started)))
 }

@@ -19,19 +19,17 @@ diagnose_chains <- function(fit, cores) {
     t(apply(scalars, 1, diagnose))
   ))
   gaps <- half_chain_spread(predictions$mean, fit$method$chains) / predictions$spread
-  noise_gap <- if (length(fit$sigma) > 0) half_chain_spread(log(fit$sigma), fit$method$chains)
+  noise_gap <- if (nrow(learned_parameters(fit)) > 0) half_chain_spread(predictions$log_noise, fit$method$chains)
   list(table = table, disagreement = c(predictions = sqrt(mean(gaps^2)), noise = max(0, noise_gap)))
 }
 
-# The log-likelihood and any learned noise, a named row each.
+# The log-likelihood and the family's learned parameters, a named row each.
 scalar_draws <- function(fit) {
-  noise <- if (length(fit$sigma) > 0 && is.null(fit$family$sigma)) {
-    structure(fit$sigma * fit$scaling$link$scale, dimnames = list(noise_names(fit), NULL))
-  }
-  rbind("log-likelihood" = fit$chains$log_likelihood, noise, df = if (learns_df(fit$family)) fit$df)
+  rbind("log-likelihood" = fit$chains$log_likelihood, learned_parameters(fit))
 }
 
-# Draws at evenly spaced training rows, as (rows x outputs) x draws, with the predictive `spread`.
+# Draws at evenly spaced training rows, as (rows x outputs) x draws, with the predictive `spread`
+# and, as outputs x draws, the mean `log_noise` of a new observation.
 monitor_predictions <- function(fit, cores, count = monitored_predictions) {
   definition <- family_definition(fit$family)
   counted <- which(case_weights(fit$rows) > 0)
@@ -39,13 +37,14 @@ monitor_predictions <- function(fit, cores, count = monitored_predictions) {
   index <- counted[round(seq(1, length(counted), length.out = count))]
   mixture <- mixture_source(fit, cores)(slice_rows(fit$rows, index))
   mean <- definition$inverse_link(mixture$mean)
-  variance <- definition$variance(mixture, mean) + (mean - c(average_components(mean)))^2
+  noise <- definition$variance(mixture, mean)
+  variance <- noise + (mean - c(average_components(mean)))^2
   # A softmax ignores a shift of all its outputs, so that shift is not watched.
   link <- if (definition$coupled) log(mean) else mixture$mean
   flatten <- function(values) matrix(values, ncol = dim(values)[3])
   list(
     link = flatten(link), mean = flatten(mean), spread = sqrt(c(average_components(variance))),
-    rows = row.names(fit$rows$frame)[index]
+    log_noise = colMeans(log(noise)) / 2, rows = row.names(fit$rows$frame)[index]
   )
 }
 
@@ -70,7 +69,7 @@ convergence_status <- function(fit) {
   if (typical <= 1.01 && max(rhat) <= 1.05 && enough) "converged" else "usable"
 }
 
-convergence_verdict <- function(fit) {
+convergence_sentences <- function(fit) {
   diagnostics <- fit$chains$diagnostics
   table <- diagnostics$table
   slowest <- order(-table$rhat, na.last = FALSE)[1]
@@ -83,7 +82,7 @@ convergence_verdict <- function(fit) {
     "Their predictions differ by %.0f%% of the predictive standard deviation.",
     100 * diagnostics$disagreement[["predictions"]]
   )
-  paste("Convergence:", switch(convergence_status(fit),
+  switch(convergence_status(fit),
     converged = paste("the chains agree.", figures),
     usable = paste(
       "the chains have not fully mixed, but agree well enough to predict.", gap, figures,
@@ -93,7 +92,7 @@ convergence_verdict <- function(fit) {
       "the chains disagree, or are too short to tell, so predictions may change with the seed.",
       gap, figures, longer_run_advice(fit)
     )
-  ))
+  )
 }
 
 longer_run_advice <- function(fit) {
@@ -102,10 +101,4 @@ longer_run_advice <- function(fit) {
     max(4 * fit$method$warmup, formals(method_mcmc)$warmup),
     max(4 * fit$method$draws, formals(method_mcmc)$draws)
   )
-}
-
-warn_if_unreliable <- function(fit) {
-  if (convergence_status(fit) == "unreliable") {
-    caution("{convergence_verdict(fit)}", "bayesmlp_convergence")
-  }
 }

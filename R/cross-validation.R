@@ -1,38 +1,35 @@
 # Chooses the weight decay by k-fold cross-validation.
 
-# Adds the curve `cv`, the `folds` and the chosen `decay`.
-cross_validate <- function(fit, run) {
-  if (!is.null(fit$design$screen)) {
+# The chosen `decay`, the curve `cv`, the `folds`, and the residuals' `held_out_sigma`.
+cross_validate <- function(model, run) {
+  if (!is.null(model$design$screen)) {
     refuse("{.arg screen} has seen every fold, so it cannot go with a cross-validated {.arg decay}. Give one.")
   }
-  decays <- fit$method$decay %||% default_decays(fit)
-  fit$folds <- assign_folds(fit, fit$method$folds, fit$seed)
-  held_out <- unname(split(seq_along(fit$folds), fit$folds, drop = TRUE))
+  decays <- model$method$decay %||% default_decays(model)
+  folds <- assign_folds(model, model$method$folds, model$seed)
+  held_out <- unname(split(seq_along(folds), folds, drop = TRUE))
   tasks <- lapply(seq_along(held_out), function(index) {
-    rows <- seq_along(fit$folds)[-held_out[[index]]]
-    list(index = index, rows = rows, scaling = learn_scaling(fit, slice_rows(fit$rows, rows)))
+    rows <- seq_along(folds)[-held_out[[index]]]
+    list(index = index, rows = rows, scaling = learn_scaling(model, slice_rows(model$rows, rows)))
   })
-  unscaled <- lapply(fit$scaling, function(scaling) no_scaling(length(scaling$scale)))
-  problem <- energy_problem(fit, scaling = unscaled)
+  unscaled <- lapply(model$scaling, function(scaling) no_scaling(length(scaling$scale)))
+  problem <- energy_problem(model, scaling = unscaled)
   # Fixed noise and its starting values belong to the standardised scale.
-  problem$noise <- energy_problem(fit, slice_rows(fit$rows, 1))$noise
-  settings <- c(search_settings(fit, decays, 3e-4, 0L), stage = 1L)
+  problem$family_parameters <- energy_problem(model, slice_rows(model$rows, 1))$family_parameters
+  settings <- c(search_settings(model, decays, 3e-4, 0L), stage = 1L)
   paths <- run_tasks(core_decay_paths, problem, settings, tasks, run, "Cross-validating")
 
   scores <- Map(function(path, task, rows) {
-    score_path(fit, path, task$scaling, slice_rows(fit$rows, rows))
+    score_path(model, path, task$scaling, slice_rows(model$rows, rows))
   }, paths, tasks, held_out)
-  sizes <- vapply(held_out, function(rows) sum(fit$rows$weights[rows]), 1)
-  fit$cv <- cv_curve(decays, do.call(rbind, lapply(scores, `[[`, "loss")), sizes)
-  if (!any(is.finite(fit$cv$loss))) {
+  sizes <- vapply(held_out, function(rows) sum(model$rows$weights[rows]), 1)
+  cv <- cv_curve(decays, do.call(rbind, lapply(scores, `[[`, "loss")), sizes)
+  if (!any(is.finite(cv$loss))) {
     refuse(c("The energy overflowed at every decay.", i = overflow_advice))
   }
-  chosen <- chosen_decays(fit$cv)[[fit$method$rule]]
-  fit$decay <- decays[chosen]
-  if (fit$family$name == "gaussian") {
-    fit$held_out_sigma <- sqrt(Reduce(`+`, lapply(scores, function(s) s$squares[, chosen])) / sum(sizes))
-  }
-  fit
+  chosen <- chosen_decays(cv)[[model$method$rule]]
+  squares <- Reduce(`+`, lapply(scores, function(score) score$squares[, chosen]))
+  list(decay = decays[chosen], cv = cv, folds = folds, held_out_sigma = sqrt(squares / sum(sizes)))
 }
 
 # More inputs give noise more to fit, so they can need a stronger decay.
@@ -46,7 +43,7 @@ default_decays <- function(fit) {
 assign_folds <- function(fit, folds, seed) {
   size <- nrow(fit$rows$frame)
   if (length(folds) == 1) {
-    strata <- if (has_classes(fit)) max.col(cbind(0.5, observed_means(fit, fit$rows)), "first") else 0
+    strata <- if (has_classes(fit)) max.col(cbind(0.5, fit$rows$observed$targets), "first") else 0
     order <- withr::with_seed(
       seed, order(fit$rows$weights > 0, rep_len(strata, size), stats::runif(size)),
       .rng_kind = "Mersenne-Twister"
@@ -66,16 +63,17 @@ assign_folds <- function(fit, folds, seed) {
 }
 
 # For each decay, the held-out rows' summed `loss`, and each output's summed squared residuals.
-score_path <- function(fit, path, scaling, rows) {
+score_path <- function(model, path, scaling, rows) {
   failed <- field_of(path, "status") == "failed"
-  fit$scaling <- scaling
-  fit <- with_networks(fit, path)
-  fit$parameters[, failed] <- 0
+  model$scaling <- scaling
+  networks <- networks_of(model, path)
+  networks$parameters[, failed] <- 0
+  fit <- draft_fit(model, networks)
   mixture <- mixture_source(fit, 1L)(rows)
   residuals <- c(rows$observed$targets) - mixture$mean
   losses <- if (!has_density(fit)) {
     apply(residuals / rep(scaling$link$scale, each = nrow(residuals)), 3, core_losses, loss = fit$method$loss)
-  } else if (fit$family$name == "gaussian") {
+  } else if (uses_least_squares(fit)) {
     # Several outputs are weighed as in the energy, so that their units do not matter.
     scale <- if (ncol(residuals) > 1) rep(scaling$link$scale, each = nrow(residuals)) else 1
     sum_outputs((residuals / scale)^2)

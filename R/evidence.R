@@ -15,7 +15,8 @@
 #' c(evidence(linear), evidence(curved, symmetry = TRUE))
 #' @export
 evidence <- function(fit, symmetry = FALSE) {
-  require_method(check_fit(fit), "laplace", "The evidence")
+  fit <- open_fit(fit)
+  require_method(fit, "laplace", "The evidence")
   hidden <- fit$network$hidden
   flips <- fit$network$activation %in% c("tanh", "identity")
   twins <- sum(lfactorial(hidden) + flips * hidden * log(2))
@@ -36,7 +37,8 @@ evidence <- function(fit, symmetry = FALSE) {
 #' @export
 vcov.bayesmlp <- function(object, which = NULL, ...) {
   rlang::check_dots_empty()
-  index <- network_index(check_fit(object), which)
+  object <- open_fit(object)
+  index <- network_index(object, which)
   check_hessian_memory(object$network)
   covariance <- if (object$method$name == "mcmc" && length(object$network$hidden) == 0) {
     stats::cov(t(object$parameters))

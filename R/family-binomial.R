@@ -2,22 +2,26 @@
 
 binomial_definition <- function() {
   list(
-    has_noise = FALSE,
+    link = "logit",
     coupled = FALSE,
     describe = describe_binomial,
     encode = encode_binomial,
+    check_targets = check_probabilities,
     scaling = unscaled_outputs,
     inverse_link = function(link) inside_unit_interval(stats::plogis(link)),
     marginalise = moderate_logits,
     log_density = binomial_log_density,
     variance = function(mixture, mean) mean * (1 - mean),
     simulate = simulate_binomial,
+    indicators = function(y) class_indicators(y)[, -1, drop = FALSE],
     classify = function(mean, response) class_labels(1 + (mean[, 1] > 0.5), response)
   )
 }
 
 multilabel_definition <- function() {
   utils::modifyList(binomial_definition(), list(
+    link = NULL,
+    indicators = NULL,
     describe = describe_columns,
     encode = function(y, response, rows) {
       targets <- numeric_targets(y, response, "multilabel")

@@ -2,7 +2,6 @@
 
 categorical_definition <- function() {
   list(
-    has_noise = FALSE,
     coupled = TRUE,
     describe = function(y, name) {
       response <- describe_classes(y, name)
@@ -10,6 +9,17 @@ categorical_definition <- function() {
     },
     encode = function(y, response, rows) {
       list(targets = outer(class_numbers(y, response, rows), seq_along(response$classes), "==") + 0)
+    },
+    network_outputs = function(outputs) {
+      if (is.null(outputs) || outputs < 2) {
+        refuse("The categorical family needs {.arg outputs} to be the number of classes, 2 or more.")
+      }
+      outputs
+    },
+    indicators = class_indicators,
+    check_targets = function(y) {
+      check_probabilities(y)
+      check_rows(abs(rowSums(y) - 1) > 1e-8, "y", "must have rows that sum to one")
     },
     scaling = unscaled_outputs,
     inverse_link = function(link) inside_unit_interval(exp(log_softmax(link))),

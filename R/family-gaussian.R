@@ -1,15 +1,21 @@
 #' @rdname families
 #' @export
 family_gaussian <- function(sigma = NULL) {
-  if (!is.null(sigma) && (!is.numeric(sigma) || !all(is.finite(sigma) & sigma > 0))) {
-    refuse("{.arg sigma} must be positive, or NULL to learn it.")
-  }
-  new_family("gaussian", sigma = sigma)
+  new_family("gaussian", sigma = check_fixed_parameter(sigma))
+}
+
+# Against a sum of squares it counts as 0.004, which stops a network from fitting ever finer detail.
+noise_rate <- 0.002
+
+noise_scale <- function() {
+  family_parameter(start = 10, shape = 0.5, rate = noise_rate, power = -2, sharpening = 1, in_units = TRUE)
 }
 
 gaussian_definition <- function() {
   list(
-    has_noise = TRUE,
+    link = "identity",
+    parameters = list(sigma = noise_scale()),
+    least_squares = TRUE,
     coupled = FALSE,
     describe = describe_columns,
     encode = function(y, response, rows) list(targets = numeric_targets(y, response, "gaussian")),
@@ -17,13 +23,13 @@ gaussian_definition <- function() {
     inverse_link = identity,
     marginalise = identity,
     log_density = gaussian_log_density,
-    variance = function(mixture, mean) noise_array(mixture)^2 + output_variances(mixture),
+    variance = function(mixture, mean) parameter_array(mixture, "sigma")^2 + output_variances(mixture),
     simulate = function(mixture, response, trials) {
-      split_components(mixture$mean + stats::rnorm(length(mixture$mean)) * noise_array(mixture),
+      split_components(mixture$mean + stats::rnorm(length(mixture$mean)) * parameter_array(mixture, "sigma"),
                        response)
     },
     quantiles = function(mixture, probs, cores) {
-      mixture_quantiles(mixture$mean, output_variances(mixture), probs, cores, mixture$sigma^2)
+      mixture_quantiles(mixture$mean, output_variances(mixture), probs, cores, mixture$parameters$sigma^2)
     }
   )
 }
@@ -31,12 +37,12 @@ gaussian_definition <- function() {
 # The network explains what the offset leaves, so that is what gets standardised.
 location_scaling <- function(rows) {
   outputs <- weighted_moments(rows$observed$targets - (rows$offset %||% 0), rows$weights)
-  list(targets = outputs, link = outputs)
+  list(targets = outputs, link = outputs, offsets = list(center = 0 * outputs$center, scale = outputs$scale))
 }
 
 gaussian_log_density <- function(mixture, observed) {
   residuals <- c(observed$targets) - mixture$mean
-  sigma <- noise_array(mixture)
+  sigma <- parameter_array(mixture, "sigma")
   if (is.null(mixture$covariance)) {
     return(sum_outputs(stats::dnorm(residuals, sd = sigma, log = TRUE)))
   }

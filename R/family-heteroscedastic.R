@@ -5,19 +5,24 @@ least_noise <- 0.003
 
 heteroscedastic_definition <- function() {
   list(
-    has_noise = FALSE,
+    noise_outputs = 1,
     coupled = FALSE,
     describe = function(y, name) {
       if (is.matrix(y)) refuse("The heteroscedastic family needs a response of one column.")
       list(outputs = make.unique(c(name, "log_sigma")), means = name, named = FALSE)
     },
-    encode = function(y, response, rows) {
-      list(targets = cbind(numeric_targets(y, response, "heteroscedastic"), numeric(NROW(y))))
+    encode = function(y, response, rows) list(targets = numeric_targets(y, response, "heteroscedastic")),
+    network_outputs = function(outputs) {
+      if (!is.null(outputs) && outputs != 2) {
+        refuse("The heteroscedastic family has 2 {.arg outputs}: a mean and a log noise scale.")
+      }
+      2L
     },
     scaling = function(rows) {
-      scaling <- location_scaling(rows)$link
-      scaling$center[2] <- log(scaling$scale[1])
-      list(targets = scaling, link = scaling)
+      scaling <- location_scaling(rows)
+      scaling$link <- list(center = c(scaling$link$center, log(scaling$link$scale)), scale = c(scaling$link$scale, 1))
+      scaling$offsets <- list(center = c(0, 0), scale = scaling$link$scale)
+      scaling
     },
     inverse_link = function(link) link[, 1, , drop = FALSE],
     output_function = function(link) {
@@ -39,7 +44,8 @@ heteroscedastic_definition <- function() {
       normals <- given_noise(mixture)
       mixture_quantiles(normals$mean, normals$variance, probs, cores)
     },
-    error_constant = function(targets, df) rep(log(2 * pi) / 2, nrow(targets))
+    noise = typical_noise,
+    error_constant = function(targets, parameters) rep(log(2 * pi) / 2, nrow(targets))
   )
 }
 

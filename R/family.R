@@ -41,21 +41,31 @@ new_family <- function(name, ...) {
   structure(list(name = name, ...), class = "bayesmlp_family")
 }
 
-# A fit stores only a family's name and settings. Its behaviour is a list of these functions:
+# A fit stores only a family's name and settings. Its behaviour is a list of:
+#   coupled                        whether a mean needs several outputs
 #   describe(y, name)              outputs' names, and what is needed to give labels back
-#   encode(y, response, rows)      targets (rows x outputs) and any trials
-#   scaling(rows)                  `targets` and `link`, as in learn_scaling()
+#   encode(y, response, rows)      targets (rows x means) and any trials
+#   scaling(rows)                  `targets`, `offsets` and `link`, as in learn_scaling()
 #   inverse_link(link)             means from outputs, both rows x outputs x components
 #   marginalise(mixture)           a mixture whose means and densities need no more integration
 #   log_density(mixture, observed) rows x components, for a marginalised mixture
 #   variance(mixture, mean)        of a new observation, given each component
 #   simulate(mixture, response, trials)  a list with an observation of the rows per component
-#   quantiles(mixture, probs, cores)     of a new observation; absent for classes
-#   exact_mean(mixture)            optional: each component's mean, in closed form
-#   error_constant(targets, df)    optional: what the core leaves out of each row's error
-#   output_function(link)          optional: what mlp_forward() gives, if more than the means
-#   classify(mean, response)       absent for numbers
-# `has_noise` says whether it has a noise scale; `coupled`, whether a mean needs several outputs.
+#   quantiles(mixture, probs, cores)     for numbers: of a new observation
+#   classify(mean, response)       for classes
+# and, where they apply:
+#   parameters                     a named family_parameter() for each of its own, in the core's order
+#   link                           that of the stats::family with the same name
+#   counts                         TRUE if the response is a count
+#   least_squares                  TRUE if MAP minimises squared error; the parameters are precisions
+#   noise_outputs                  how many outputs, after the means, describe the noise
+#   noise(fit)                     what sigma() gives, if that is not a parameter
+#   exact_mean(mixture)            each component's mean, in closed form
+#   error_constant(targets, parameters)  what the core leaves out of each row's error, at its values
+# and for a network by itself:
+#   network_outputs(outputs)       how many it has; `outputs` is NULL unless the user gave it
+#   indicators(y), check_targets(y)  targets from a factor; a check of any targets
+#   output_function(link)          what mlp_forward() gives, if more than the means
 family_definitions <- function() {
   list(
     gaussian = gaussian_definition,
@@ -78,16 +88,16 @@ as_family <- function(family) {
     return(family)
   }
   if (inherits(family, "family")) {
-    canonical <- c(gaussian = "identity", binomial = "logit", poisson = "log")[family$family]
-    if (!is.na(canonical) && family$link != canonical) {
-      refuse("The {family$family} family needs its {canonical} link, not {.val {family$link}}.")
+    link <- if (family$family %in% names(family_definitions())) family_definition(new_family(family$family))[["link"]]
+    if (!is.null(link) && family$link != link) {
+      refuse("The {family$family} family needs its {link} link, not {.val {family$link}}.")
     }
     family <- family$family
   }
   new_family(check_choice(family, names(family_definitions())))
 }
 
-infer_family <- function(y, name) {
+infer_family <- function(y, name, offset, run) {
   binary <- is.logical(y) || is.numeric(y) && all(y %in% 0:1)
   if (is.matrix(y)) {
     if (binary || !is.numeric(y) || ncol(y) == 2 && is_whole(y, 0)) {
@@ -100,32 +110,14 @@ infer_family <- function(y, name) {
     return(new_family("gaussian"))
   }
   if (is.numeric(y) && !binary) {
+    if (!is.null(offset) && is_whole(y, 0)) {
+      tell(run, "{.var {name}} is taken as gaussian. For counts with an exposure, give {.code family = \"poisson\"}.")
+    }
     return(new_family("gaussian"))
   }
   new_family(if (length(unique(y)) <= 2) "binomial" else "categorical")
 }
 
-# Against a sum of squares it counts as 0.004, which stops a network from fitting ever finer detail.
-noise_rate <- 0.002
-
-# The noise's prior and starting values. A shape of zero marks a fixed value.
-noise_prior <- function(family, scaling) {
-  scale <- if (family_definition(family)$has_noise) scaling$link$scale else numeric()
-  if (!length(family$sigma) %in% c(0, 1, length(scale))) {
-    refuse("{.arg sigma} must have one value, or one for each of the {length(scale)} output{?s}.")
-  }
-  learned <- is.null(family$sigma)
-  list(
-    shape = 0.5 * learned, rate = noise_rate,
-    precisions = if (learned) rep(10, length(scale)) else (scale / family$sigma)^2,
-    df_shape = 2 * learns_df(family), df_rate = 0.1, df = family$df %||% 4
-  )
-}
-
-fixed_noise <- function(precisions, df = 4) {
-  list(shape = 0, rate = 0, precisions = precisions, df_shape = 0, df_rate = 0, df = df)
-}
-
-learns_df <- function(family) {
-  family$name == "student" && is.null(family$df)
+mean_count <- function(network) {
+  network$outputs - (family_definition(new_family(network$family))$noise_outputs %||% 0)
 }

@@ -19,7 +19,7 @@ laplace_penalty <- function(fit, index) {
   groups <- prior_groups(fit$prior, fit$network, fit$design$column_terms)
   list(
     weight_precisions = fit$precisions[groups$group, index],
-    noise_precisions = fit$sigma[, index]^-2, df = fit$df[index] %||% 0
+    family_parameters = fit$family_parameters[, index]
   )
 }
 

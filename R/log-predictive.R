@@ -16,7 +16,8 @@
 #' @export
 log_predictive <- function(fit, newdata = NULL, y = NULL, offset = NULL,
                            cores = getOption("mc.cores", 2L)) {
-  require_density(check_fit(fit))
+  fit <- open_fit(fit)
+  require_density(fit)
   rows <- read_rows(fit, newdata, offset, y, response = TRUE)
   values <- stats::setNames(score_rows(fit, rows, check_count(cores)), row.names(rows$frame))
   if (is.null(newdata)) stats::naresid(fit$na.action, values) else values

@@ -51,7 +51,9 @@ laplace_definition <- function() {
       prior
     },
     default_hidden = function(model) if (has_classes(model)) 8 else modest_width(model),
+    fields = c("precisions", "modes", "covariances", "failed_starts", "pruned"),
     fit = fit_laplace,
+    problems = function(fit, moved) laplace_problems(fit),
     outputs = linearised_outputs,
     samples = FALSE,
     draw_count = function(fit) ncol(fit$parameters) * draws_per_mode(fit),
@@ -61,7 +63,7 @@ laplace_definition <- function() {
       )
     },
     penalty = laplace_penalty,
-    with_modes = approximate_again,
+    moved = approximate_again,
     verdict = laplace_verdict,
     details = function(fit) fit$modes,
     print_details = print_modes
@@ -73,18 +75,19 @@ modest_width <- function(model) {
   width_within(model, 2000, 8, 20)
 }
 
-fit_laplace <- function(fit, run) {
-  check_covariance_memory(fit, fit$method$modes)
-  tasks <- numbered_tasks(fit$method$modes)
-  results <- run_laplace(fit, tasks, run, "Finding modes")
+fit_laplace <- function(model, run) {
+  check_covariance_memory(model, model$method$modes)
+  tasks <- numbered_tasks(model$method$modes)
+  results <- run_laplace(model, tasks, run, "Finding modes")
   failures <- field_of(results, "failure")
   if (length(failures) == length(results)) {
     refuse(c("No mode was found. {failures[1]}", i = overflow_advice))
   }
   results <- Filter(function(result) is.null(result$failure), results)
-  fit$precisions <- matrix(field_of(results, "precisions"), ncol = length(results))
-  fit$failed_starts <- length(failures)
-  with_modes(fit, results)
+  laplace_result(model, results, list(
+    precisions = matrix(field_of(results, "precisions"), ncol = length(results)),
+    failed_starts = length(failures), pruned = NULL
+  ))
 }
 
 run_laplace <- function(fit, tasks, run, label, keep = covariance_size(fit) <= 1e6) {
@@ -122,24 +125,27 @@ check_covariance_memory <- function(fit, modes) {
   )
 }
 
-with_modes <- function(fit, results) {
-  fit <- with_networks(fit, results)
-  log_likelihoods <- vapply(seq_along(results), function(m) c(logLik(fit, which = m)), 1)
-  fit$modes <- data.frame(
+# `others` are the fields that the approximations themselves do not give.
+laplace_result <- function(model, results, others) {
+  networks <- networks_of(model, results)
+  log_likelihoods <- vapply(seq_along(results), log_likelihood, 1, fit = draft_fit(model, networks))
+  modes <- data.frame(
     log_evidence = log_likelihoods + field_of(results, "log_occam_factor"),
     effective_parameters = field_of(results, "effective_parameters"), status = field_of(results, "status"),
     iterations = field_of(results, "iterations"), negative_eigenvalues = field_of(results, "negative_eigenvalues")
   )
-  fit$covariances <- if (!is.null(results[[1]]$covariance)) lapply(results, `[[`, "covariance")
-  fit$default_network <- which.max(fit$modes$log_evidence)
-  warn_of(laplace_problems(fit))
-  fit
+  c(networks, others, list(
+    default_network = which.max(modes$log_evidence), modes = modes,
+    covariances = if (!is.null(results[[1]]$covariance)) lapply(results, `[[`, "covariance")
+  ))
 }
 
-approximate_again <- function(fit, moved, run) {
-  fit$parameters[] <- field_of(moved, "weights")
-  results <- approximate_modes(fit, seq_along(moved), run)
-  with_modes(fit, Map(utils::modifyList, results, lapply(moved, `[`, c("status", "iterations"))))
+# The prior stays as the first search left it.
+approximate_again <- function(fit, change, modes, run) {
+  model <- change$model
+  others <- list(precisions = fit$precisions, failed_starts = fit$failed_starts, pruned = change$pruned)
+  results <- approximate_modes(draft_fit(model, c(networks_of(model, modes), others)), seq_along(modes), run)
+  laplace_result(model, Map(utils::modifyList, results, lapply(modes, `[`, c("status", "iterations"))), others)
 }
 
 approximate_modes <- function(fit, indices, run, ...) {

@@ -72,12 +72,14 @@ map_definition <- function() {
       }
     },
     default_hidden = modest_width,
+    fields = c("decay", "cv", "folds", "starts", "pruned"),
     fit = fit_map,
+    problems = function(fit, moved) c(search_problems(fit), if (!moved) cv_problems(fit)),
     outputs = network_outputs,
     samples = FALSE,
     draw_count = function(fit) 1L,
     penalty = map_penalty,
-    with_modes = function(fit, results, run) with_best_start(fit, results, NULL),
+    moved = moved_map,
     describe = describe_map,
     verdict = map_verdict,
     details = function(fit) fit$starts,
@@ -88,19 +90,34 @@ map_definition <- function() {
   )
 }
 
-fit_map <- function(fit, run) {
-  method <- fit$method
-  if (!is.null(method$loss) && fit$family$name != "gaussian") {
-    refuse("{.arg loss} is for the gaussian family, not the {fit$family$name} family.")
+fit_map <- function(model, run) {
+  method <- model$method
+  if (!is.null(method$loss) && !uses_least_squares(model)) {
+    refuse("{.arg loss} is for the gaussian family, not the {model$family$name} family.")
   }
-  fit$decay <- method$decay
-  if (length(fit$decay) != 1) fit <- cross_validate(fit, run)
+  choice <- if (length(method$decay) == 1) list(decay = method$decay) else cross_validate(model, run)
   tasks <- numbered_tasks(method$starts)
   # A small network can afford to be exact.
-  small <- parameter_count(fit$network) <= 100
-  settings <- search_settings(fit, fit$decay, if (small) 1e-9 else 1e-5, method$anneal)
-  results <- run_tasks(core_minimise_energy, energy_problem(fit), settings, tasks, run, "Minimising")
-  with_best_start(fit, results, cv_problems(fit))
+  small <- parameter_count(model$network) <= 100
+  settings <- search_settings(model, choice$decay, if (small) 1e-9 else 1e-5, method$anneal)
+  results <- run_tasks(core_minimise_energy, energy_problem(model), settings, tasks, run, "Minimising")
+  others <- list(decay = choice$decay, cv = choice$cv, folds = choice$folds, pruned = NULL)
+  map_result(model, results, others, function(in_sample) choice$held_out_sigma %||% in_sample)
+}
+
+# The decay stays, with the curve that chose it. The variance by which the training rows flattered
+# the old network is added to the new one's, in proportion to the weights that are left.
+moved_map <- function(fit, change, modes, run) {
+  others <- list(decay = fit$decay, cv = fit$cv, folds = fit$folds[change$earlier_rows], pruned = change$pruned)
+  left <- function(removals) nrow(fit$parameters) - NROW(removals[[1]])
+  map_result(change$model, modes, others, function(in_sample) {
+    optimism <- pmax(sigma(fit)^2 - training_error(fit)^2, 0)
+    sqrt(in_sample^2 + unname(optimism) * left(change$pruned) / left(fit$pruned))
+  })
+}
+
+uses_least_squares <- function(fit) {
+  identical(fit$method$name, "map") && isTRUE(family_definition(fit$family)$least_squares)
 }
 
 search_settings <- function(fit, decay, tolerance, jumps) {
@@ -114,54 +131,53 @@ search_settings <- function(fit, decay, tolerance, jumps) {
 # The problem whose error is the summed loss: a noise precision of 2 gives the squared residual.
 energy_problem <- function(fit, ...) {
   problem <- core_problem(fit, ...)
-  if (identical(fit$method$name, "map") && fit$family$name == "gaussian") {
-    problem$noise <- fixed_noise(rep(2, fit$network$outputs))
+  if (uses_least_squares(fit)) {
+    problem$family_parameters <- fix_parameters(problem$family_parameters, 2)
     problem$loss <- fit$method$loss
   }
   problem
 }
 
 map_penalty <- function(fit, index) {
-  noise <- if (fit$family$name == "gaussian") rep(2, fit$network$outputs) else fit$sigma[, index]^-2
   list(
     weight_precisions = rep(2 * fit$decay * sum(case_weights(fit$rows)), nrow(fit$parameters)),
-    noise_precisions = noise, df = fit$df[index] %||% 0
+    family_parameters = if (uses_least_squares(fit)) rep(2, fit$network$outputs) else fit$family_parameters[, index]
   )
 }
 
-# Any `earlier` problems join those of the search in one warning.
-with_best_start <- function(fit, results, earlier) {
-  fit$starts <- data.frame(
-    energy = vapply(results, start_energy, 1, fit = fit), status = field_of(results, "status"),
+# The best start. `others` are the fields that the searches do not give. Least squares leaves the noise
+# open, so `noise_from(in_sample)` gives it from the training error.
+map_result <- function(model, results, others, noise_from) {
+  starts <- data.frame(
+    energy = vapply(results, start_energy, 1, model = model), status = field_of(results, "status"),
     iterations = field_of(results, "iterations")
   )
-  if (all(fit$starts$status == "failed")) {
+  if (all(starts$status == "failed")) {
     refuse(c("The energy overflowed at every start.", i = overflow_advice))
   }
-  fit <- with_networks(fit, results[which.min(fit$starts$energy)])
-  fit$default_network <- 1L
-  if (fit$family$name == "gaussian") fit$sigma <- residual_scale(fit)
-  warn_of(c(search_problems(fit), earlier))
-  fit
+  best <- networks_of(model, results[which.min(starts$energy)])
+  if (!has_density(model)) {
+    best$family_parameters[] <- NA
+  } else if (uses_least_squares(model)) {
+    table <- fit_parameter_table(model)
+    noise <- noise_from(training_error(draft_fit(model, best))) / table$unit
+    # An exact fit would otherwise have an infinite density.
+    best$family_parameters[] <- pmin(ifelse(table$shape > 0, noise^-2, table$start), 1 / .Machine$double.eps)
+  }
+  c(best, others, list(default_network = 1L, starts = starts))
 }
 
 # The core's value leaves out the loss's terms that the weights do not affect.
-start_energy <- function(result, fit) {
-  weights <- case_weights(fit$rows)
-  constant <- error_constant(fit$family, fit$rows$observed$targets, weights, result$df)
-  scale_terms <- if (fit$family$name == "student") -sum(log(result$noise_precisions)) / 2 else 0
-  (result$value + constant) / sum(weights) + scale_terms
+start_energy <- function(result, model) {
+  weights <- case_weights(model$rows)
+  constant <- error_constant(model$family, model$rows$observed$targets, weights, result$family_parameters)
+  (result$value + constant) / sum(weights)
 }
 
-residual_scale <- function(fit) {
-  if (!has_density(fit)) {
-    return(matrix(0, 0, 1))
-  }
+# Each output's root mean squared residual.
+training_error <- function(fit) {
   residuals <- fit$rows$observed$targets - c(mixture_source(fit, 1L)(fit$rows)$mean)
-  in_sample <- sqrt(colSums(fit$rows$weights * residuals^2) / sum(fit$rows$weights))
-  sigma <- fit$family$sigma %||% fit$held_out_sigma %||% in_sample
-  # An exact fit would otherwise have an infinite density.
-  cbind(pmax(sigma / fit$scaling$link$scale, sqrt(.Machine$double.eps)))
+  sqrt(colSums(fit$rows$weights * residuals^2) / sum(fit$rows$weights))
 }
 
 search_problems <- function(fit) {
@@ -181,7 +197,7 @@ map_verdict <- function(fit) {
 describe_map <- function(fit) {
   paste0(
     "MAP, decay ", signif(fit$decay, 3),
-    if (!is.null(fit$cv)) paste0(" by ", length(unique(fit$folds)), "-fold cross-validation"),
+    if (!is.null(fit$cv)) paste0(" by ", length(unique(stats::na.omit(fit$folds))), "-fold cross-validation"),
     if (!has_density(fit)) paste0(", ", fit$method$loss$name, " loss"),
     if (fit$method$anneal > 0) ", annealed"
   )

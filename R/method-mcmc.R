@@ -67,14 +67,16 @@ mcmc_definition <- function() {
     settings = method_mcmc,
     check_prior = as_prior,
     default_hidden = mcmc_hidden,
+    fields = c("precisions", "rates", "chains"),
     fit = fit_mcmc,
+    problems = function(fit, moved) if (convergence_status(fit) == "unreliable") convergence_sentences(fit),
     outputs = network_outputs,
     samples = TRUE,
     draw_count = function(fit) ncol(fit$parameters),
     describe = function(fit) {
       cli::pluralize("MCMC, {fit$method$chains} chain{?s} of {fit$method$draws} draw{?s}")
     },
-    verdict = convergence_verdict,
+    verdict = function(fit) as_verdict(convergence_sentences(fit)),
     details = function(fit) fit$chains$diagnostics$table,
     print_details = function(details, digits) {
       cat("\nMixing:\n")
@@ -92,17 +94,17 @@ mcmc_hidden <- function(model) {
   c(width, if (width < 50) 8)
 }
 
-fit_mcmc <- function(fit, run) {
-  method <- fit$method
-  check_draw_memory(fit, method$draws)
+fit_mcmc <- function(model, run) {
+  method <- model$method
+  check_draw_memory(model, method$draws)
   settings <- list(
-    warmup = method$warmup, draws = method$draws, steps = method$steps %||% 0L, seed = fit$seed,
+    warmup = method$warmup, draws = method$draws, steps = method$steps %||% 0L, seed = model$seed,
     stage = 0L
   )
   tasks <- numbered_tasks(method$chains)
-  problem <- with_sparse_start(core_problem(fit), fit$design$column_terms)
+  problem <- with_sparse_start(core_problem(model), model$design$column_terms)
   chains <- run_tasks(core_sample, problem, settings, tasks, run, "Sampling")
-  with_chains(fit, chains, run)
+  mcmc_result(model, chains, run)
 }
 
 check_draw_memory <- function(fit, draws) {
@@ -114,21 +116,20 @@ check_draw_memory <- function(fit, draws) {
   )
 }
 
-# Stores the chains' draws, one chain after another, and judges them.
-with_chains <- function(fit, chains, run) {
-  total <- fit$method$chains * fit$method$draws
-  fit <- with_networks(fit, chains)
-  fit$precisions <- matrix(field_of(chains, "precisions"), ncol = total)
-  fit$rates <- matrix(field_of(chains, "rates"), ncol = total)
-  fit$default_network <- total
+# The chains' draws, one chain after another, and their diagnostics.
+mcmc_result <- function(model, chains, run) {
+  total <- model$method$chains * model$method$draws
+  result <- c(networks_of(model, chains), list(
+    default_network = total, precisions = matrix(field_of(chains, "precisions"), ncol = total),
+    rates = matrix(field_of(chains, "rates"), ncol = total)
+  ))
   # The core leaves out the log-likelihood's constant terms, which one draw reveals.
   relative <- field_of(chains, "log_likelihoods")
-  constant <- c(logLik(fit)) - relative[total]
-  fit$chains <- list(
+  constant <- log_likelihood(draft_fit(model, result), total) - relative[total]
+  result$chains <- list(
     log_likelihood = relative + constant, log_likelihood_constant = constant,
     acceptance = field_of(chains, "acceptance"), states = lapply(chains, `[[`, "state")
   )
-  fit$chains$diagnostics <- diagnose_chains(fit, run$cores)
-  warn_if_unreliable(fit)
-  fit
+  result$chains$diagnostics <- diagnose_chains(draft_fit(model, result), run$cores)
+  result
 }

@@ -6,16 +6,17 @@ new_method <- function(name, ...) {
 #   settings()               the method_*() function
 #   check_prior(prior)       the prior to use
 #   default_hidden(model)    the units to use if none are given
-#   fit(fit, run)            adds `parameters` (weights x networks), `sigma` (outputs x networks, on
-#                            the standardised scale), `default_network`, and results of its own
+#   fields                   what its results hold besides `network_fields`
+#   fit(model, run)          a result, for new_fit()
+#   problems(fit, moved)     sentences to warn of; with `moved`, only those of pruning or retraining
 #   outputs(fit, cores, joint, components)  a function from inputs to a standardised mixture
 #   draw_count(fit)          how many joint draws it gives
 #   describe(fit)            one line for print()
 #   verdict(fit)             whether the fit can be trusted, in words
 #   details(fit), print_details(details, digits)  its own part of summary()
 # Methods that stop at a mode also have:
-#   penalty(fit, index)      a mode's `weight_precisions` and `noise_precisions`
-#   with_modes(fit, results, run)  the fit, once pruning or retraining has moved its modes
+#   penalty(fit, index)      a mode's `weight_precisions` and `family_parameters`
+#   moved(fit, change, modes, run)  the result once its modes have moved; see moved_fit()
 # `samples` says whether its networks are draws from the posterior.
 method_definitions <- function() {
   list(mcmc = mcmc_definition(), laplace = laplace_definition(), map = map_definition())
@@ -41,15 +42,6 @@ print.bayesmlp_method <- function(x, ...) {
   }, "")
   cat("method_", x$name, "(", paste(names(settings), "=", settings, collapse = ", "), ")\n", sep = "")
   invisible(x)
-}
-
-# Stores the networks that the core returned, task after task.
-with_networks <- function(fit, results) {
-  fit$parameters <- matrix(field_of(results, "weights"), parameter_count(fit$network))
-  fit$sigma <- 1 / sqrt(matrix(field_of(results, "noise_precisions"), ncol = ncol(fit$parameters)))
-  # Assigned even when NULL, or `fit$df` could partially match another field.
-  fit["df"] <- list(if (fit$family$name == "student") field_of(results, "df"))
-  fit
 }
 
 field_of <- function(results, name) {

@@ -2,8 +2,7 @@
 # on the link scale and in the data's units:
 #   mean        rows x outputs x components
 #   covariance  rows x outputs x outputs x components; NULL if the components are points
-#   sigma       outputs x components, for families with noise
-#   df          by component, for Student noise
+#   parameters  the family's own: for each name, a matrix with a column per component
 #   unit        the first output's scale
 
 # Returns a function from rows to their mixture. With `joint`, the components are points that are
@@ -23,7 +22,6 @@ mixture_source <- function(fit, cores, joint = FALSE, components = NULL,
     if (!all(is.finite(range(0, mixture$mean, mixture$covariance)))) {
       refuse("The network's outputs overflowed. Look for extreme values in the predictors.")
     }
-    if (length(mixture$sigma) > 0) mixture$sigma <- mixture$sigma * link$scale
     mixture$unit <- link$scale[1]
     mixture
   }
@@ -33,11 +31,9 @@ mixture_source <- function(fit, cores, joint = FALSE, components = NULL,
 network_outputs <- function(fit, cores, joint, components) {
   components <- components %||% seq_len(ncol(fit$parameters))
   parameters <- fit$parameters[, components, drop = FALSE]
+  own <- named_parameters(fit, components)
   function(x) {
-    list(
-      mean = core_values(fit$network, parameters, x, length(fit$network$hidden), cores),
-      sigma = fit$sigma[, components, drop = FALSE], df = fit$df[components]
-    )
+    list(mean = core_values(fit$network, parameters, x, length(fit$network$hidden), cores), parameters = own)
   }
 }
 
@@ -71,8 +67,8 @@ draw_count <- function(fit) {
 
 select_components <- function(mixture, index) {
   list(
-    mean = mixture$mean[, , index, drop = FALSE], sigma = mixture$sigma[, index, drop = FALSE],
-    df = mixture$df[index], unit = mixture$unit
+    mean = mixture$mean[, , index, drop = FALSE], unit = mixture$unit,
+    parameters = lapply(mixture$parameters, function(values) values[, index, drop = FALSE])
   )
 }
 
@@ -84,10 +80,6 @@ output_variances <- function(mixture) {
   variances <- mixture$mean
   for (k in seq_len(dim(variances)[2])) variances[, k, ] <- mixture$covariance[, k, k, ]
   variances
-}
-
-noise_array <- function(mixture) {
-  array(rep(mixture$sigma, each = dim(mixture$mean)[1]), dim(mixture$mean))
 }
 
 # From rows x outputs x components to rows x components.

@@ -30,16 +30,16 @@ network_functions <- function(net, parameters, x, offsets = NULL) {
   check_result((definition$output_function %||% definition$inverse_link)(link))
 }
 
-error_constant <- function(family, targets, weights, df) {
+error_constant <- function(family, targets, weights, parameters) {
   constant <- family_definition(family)$error_constant
-  if (is.null(constant)) 0 else sum((weights %||% 1) * constant(targets, df))
+  if (is.null(constant)) 0 else sum((weights %||% 1) * constant(targets, parameters))
 }
 
 #' @rdname mlp_forward
 #' @export
 mlp_error <- function(net, x, y, weights = NULL, offset = NULL) {
   problem <- network_problem(net, x, required(y), weights, offset)
-  constant <- error_constant(new_family(net$family), problem$targets, problem$weights, net$df)
+  constant <- error_constant(new_family(net$family), problem$targets, problem$weights, problem$family_parameters$start)
   check_result(core_gradient(problem, net$parameters, FALSE)$error + constant)
 }
 
@@ -75,32 +75,21 @@ network_problem <- function(net, x, y = NULL, weights = NULL, offset = NULL) {
     check_rows(weights < 0, "weights", "must not be negative")
   }
   if (!is.null(offset) && NCOL(offset) == 1) {
-    offset <- outer(c(offset), c(1, rep(net$family != "heteroscedastic", net$outputs - 1)))
+    offset <- outer(c(offset), seq_len(net$outputs) <= mean_count(net))
   }
   list(
     network = net, x = x, weights = weights,
     targets = if (!is.null(y)) network_targets(net, y, rows),
     offsets = if (!is.null(offset)) as_number_matrix(offset, rows, net$outputs),
-    noise = fixed_noise(rep(1, net$outputs), net$df)
+    family_parameters = network_parameter_table(net)
   )
 }
 
 network_targets <- function(net, y, rows) {
-  if (is.factor(y) && net$family %in% c("binomial", "categorical")) {
-    y <- outer(as.integer(y), seq_len(nlevels(y)), "==")
-    if (net$family == "binomial") y <- y[, -1, drop = FALSE]
-  }
-  if (net$family == "heteroscedastic") {
-    return(cbind(as_number_matrix(y, rows, 1), numeric(rows)))
-  }
-  y <- as_number_matrix(y, rows, net$outputs)
-  if (net$family == "poisson") check_rows(y < 0, "y", "must not be negative")
-  if (!is.null(family_definition(new_family(net$family))$classify)) {
-    check_rows(y < 0 | y > 1, "y", "must lie between 0 and 1")
-  }
-  if (net$family == "categorical") {
-    check_rows(abs(rowSums(y) - 1) > 1e-8, "y", "must have rows that sum to one")
-  }
+  definition <- family_definition(new_family(net$family))
+  if (is.factor(y) && !is.null(definition$indicators)) y <- definition$indicators(y)
+  y <- as_number_matrix(y, rows, mean_count(net))
+  if (!is.null(definition$check_targets)) definition$check_targets(y)
   y
 }
 

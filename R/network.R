@@ -26,36 +26,37 @@
 mlp_network <- function(inputs, hidden, outputs = 1, family = "gaussian", activation = "tanh",
                         skip = FALSE, parameters = NULL) {
   family <- as_family(family)
-  if (family$name == "heteroscedastic") {
-    if (!missing(outputs) && !isTRUE(outputs == 2)) {
-      refuse("The heteroscedastic family has 2 {.arg outputs}: a mean and a log noise scale.")
-    }
-    outputs <- 2
-  }
-  network <- network_shape(
-    check_count(inputs, 0), hidden, check_count(outputs), family$name, activation, skip
-  )
-  if (family$name == "categorical" && outputs < 2) {
-    refuse("The categorical family needs {.arg outputs} to be the number of classes, 2 or more.")
-  }
+  count <- family_definition(family)$network_outputs %||% function(given) given %||% 1L
+  outputs <- count(if (!missing(outputs)) check_count(outputs))
+  network <- network_shape(check_count(inputs, 0), hidden, outputs, family$name, activation, skip)
   size <- parameter_count(network)
   parameters <- parameters %||% stats::rnorm(size, sd = 1 / sqrt(weight_table(network)$fan_in))
-  new_network(network, check_weight_vector(parameters, size), weight_names(network), family$df)
+  new_network(network, check_weight_vector(parameters, size), weight_names(network), family)
 }
 
 #' @rdname mlp_network
 #' @export
 as_network <- function(fit, which = NULL) {
-  parameters <- coef(check_fit(fit), which = which)
-  network <- new_network(fit$network, parameters, names(parameters), fit$df[network_index(fit, which)])
+  fit <- open_fit(fit)
+  parameters <- coef(fit, which = which)
+  own <- lapply(named_parameters(fit, network_index(fit, which)), c)
+  network <- new_network(fit$network, parameters, names(parameters), own)
   network$scaling <- fit$scaling[c("x", "link")]
   network
 }
 
-new_network <- function(shape, parameters, labels, df) {
+# A network keeps its family's parameters by name, but those in the response's units are always 1.
+new_network <- function(shape, parameters, labels, values) {
   shape$parameters <- stats::setNames(parameters, labels)
-  shape$df <- df %||% 4
+  declared <- Filter(function(parameter) !parameter$in_units, family_definition(new_family(shape$family))$parameters)
+  for (name in names(declared)) shape[[name]] <- values[[name]] %||% declared[[name]]$start^(1 / declared[[name]]$power)
   structure(shape, class = "mlp_network")
+}
+
+network_parameter_table <- function(net) {
+  family <- new_family(net$family)
+  for (name in names(family_definition(family)$parameters)) family[[name]] <- net[[name]] %||% 1
+  parameter_table(family, rep(1, net$outputs))
 }
 
 check_weight_vector <- function(value, size, name = deparse(substitute(value))) {

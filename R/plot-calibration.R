@@ -17,7 +17,7 @@ plot_calibration <- function(fit, level, newdata = NULL, y = NULL, offset = NULL
       caption = paste0(
         if (is.null(newdata)) "Training rows, which flatter the model" else "New rows",
         "; ", percent(level), " intervals",
-        if (fit$family$name == "poisson") "\nIntervals for counts cover at least their level."
+        if (isTRUE(family_definition(fit$family)$counts)) "\nIntervals for counts cover at least their level."
       )
     )
 }
@@ -31,7 +31,7 @@ reliability_table <- function(fit, rows) {
   bin <- stats::ave(predicted$fit, predicted$output, FUN = function(p) ceiling(bins * rank(p) / size))
   weights <- case_weights(rows)
   sums <- stats::aggregate(
-    data.frame(size = weights, hits = weights * c(observed_means(fit, rows)), nominal = weights * predicted$fit),
+    data.frame(size = weights, hits = weights * c(rows$observed$targets), nominal = weights * predicted$fit),
     list(bin = bin, likely = predicted$fit > 0.5, output = predicted$output), sum
   )
   sums$nominal <- sums$nominal / sums$size
@@ -45,7 +45,7 @@ coverage_table <- function(fit, rows) {
   covered <- over_blocks(fit, rows, function(mixture, block) {
     bounds <- family_definition(fit$family)$quantiles(mixture, (1 + c(-levels, levels)) / 2, cores)
     bounds <- matrix(bounds, ncol = 2)
-    observed <- c(observed_means(fit, block))
+    observed <- c(block$observed$targets)
     matrix(observed >= bounds[, 1] & observed <= bounds[, 2], nrow(block$frame))
   }, cores)
   data.frame(

@@ -10,7 +10,7 @@ plot_cv <- function(fit, ...) {
   )
   measure <- if (!has_density(fit)) {
     paste(fit$method$loss$name, "loss")
-  } else if (fit$family$name == "gaussian") {
+  } else if (uses_least_squares(fit)) {
     "mean squared error"
   } else {
     "negative log-likelihood"

@@ -28,7 +28,7 @@ plot_curve <- function(fit, training, input, level) {
   }
   curve <- at_grid("none")
   observed <- data.frame(
-    x = training$data[[input]], y = c(observed_means(fit, training)),
+    x = training$data[[input]], y = c(training$observed$targets),
     output = rep(unique(curve$output), each = nrow(training$data))
   )
   discrete <- is_discrete(fit, input)
@@ -66,7 +66,7 @@ plot_surface <- function(fit, training, inputs) {
   )
   observed <- data.frame(
     x = training$data[[inputs[1]]], y = training$data[[inputs[2]]],
-    class = family_definition(fit$family)$classify(observed_means(fit, training), fit$response)
+    class = family_definition(fit$family)$classify(training$observed$targets, fit$response)
   )
   crosses_half <- stats::ave(surface$fit > 0.5, surface$output, FUN = function(x) any(x) && !all(x))
   ggplot2::ggplot(surface, ggplot2::aes(.data$x, .data$y)) +
@@ -86,7 +86,7 @@ plot_surface <- function(fit, training, inputs) {
 }
 
 against_observed <- function(fit, rows, interval, level) {
-  data.frame(long_predictions(fit, rows, interval, level), observed = c(observed_means(fit, rows)))
+  data.frame(long_predictions(fit, rows, interval, level), observed = c(rows$observed$targets))
 }
 
 plot_observed <- function(fit, rows, level, caption) {
@@ -111,7 +111,7 @@ plot_class_probabilities <- function(fit, rows, caption) {
   points <- against_observed(fit, rows, "none", 0.5)
   proportions <- identical(fit$response$type, "counts")
   if (!proportions) {
-    labels <- if (fit$family$name == "binomial") fit$response$classes else c("no", "yes")
+    labels <- if (is_binary(fit$response)) fit$response$classes else c("no", "yes")
     points$observed <- factor(points$observed, 0:1, labels)
   }
   jitter <- ggplot2::position_jitter(width = 0, height = if (proportions) 0 else 0.2, seed = 1)

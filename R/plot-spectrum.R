@@ -4,7 +4,7 @@ plot_spectrum <- function(fit, which = NULL, ...) {
   check_hessian_memory(fit$network, 4)
   mode <- stored_mode(fit, network_index(fit, which))
   problem <- energy_problem(fit)
-  problem$noise <- fixed_noise(mode$noise_precisions, mode$df)
+  problem$family_parameters$start <- mode$family_parameters
   free <- is.finite(mode$weight_precisions)
   # In units of the prior, whose own curvature is then 1 in every direction.
   penalised <- all(mode$weight_precisions > 0)

@@ -41,7 +41,8 @@ plot.bayesmlp <- function(x, type = "fit", level = 0.95, which = NULL, terms = N
   given <- Filter(Negate(is.null), list(which = which, terms = terms, newdata = newdata, y = y, offset = offset))
   unused <- setdiff(names(given), names(formals(views[[type]])))
   if (length(unused) > 0) refuse("The {.val {type}} view does not use {.arg {unused}}.")
-  rlang::exec(views[[type]], check_fit(x), level = check_level(level), !!!given) + plot_theme()
+  x <- open_fit(x)
+  rlang::exec(views[[type]], x, level = check_level(level), !!!given) + plot_theme()
 }
 
 plot_theme <- function() {

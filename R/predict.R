@@ -46,7 +46,8 @@ predict.bayesmlp <- function(object, newdata = NULL, type = "response", interval
     level = check_level(level), se = check_flag(se.fit), draws = !check_flag(summary),
     which = which, cores = check_count(cores)
   )
-  check_request(check_fit(object), request)
+  object <- open_fit(object)
+  check_request(object, request)
   rows <- read_rows(object, newdata, offset)
   # na.exclude puts back the training rows that were left out.
   index <- stats::setNames(seq_len(nrow(rows$frame)), row.names(rows$frame))
@@ -149,6 +150,6 @@ shape_prediction <- function(fit, values, request, labels) {
   }
   list(
     fit = result, se.fit = statistic(dim(values)[3]), df = Inf,
-    residual.scale = if (length(fit$sigma) > 0) sigma(fit) else 1
+    residual.scale = if (has_sigma(fit)) sigma(fit) else 1
   )
 }

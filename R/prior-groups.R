@@ -12,9 +12,11 @@ prior_groups <- function(prior, network, column_terms = seq_len(network$inputs))
     hierarchical_plan(prior, weights, column_terms)
   }
   if (prior$name == "student") plan <- with_student_outputs(plan, prior, weights)
-  if (network$family == "heteroscedastic" && prior$name != "isotropic") {
-    # The log noise is another kind of quantity than the mean, so it gets scales of its own.
-    noise <- weights$layer > length(network$hidden) & weights$to == 2 & !(isTRUE(prior$shared) & plan$kind == "output")
+  means <- mean_count(network)
+  if (means < network$outputs && prior$name != "isotropic") {
+    # The noise is another kind of quantity than the mean, so it gets scales of its own.
+    shared <- isTRUE(prior$shared) & plan$kind == "output"
+    noise <- weights$layer > length(network$hidden) & weights$to > means & !shared
     plan$kind[noise] <- paste0("noise_", plan$kind[noise])
   }
   pool_keys <- paste(plan$kind, plan$layer)

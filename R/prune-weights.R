@@ -3,15 +3,15 @@
 #' Optimal brain surgeon (Hassibi and Stork 1993). A weight's saliency is how much the penalised
 #' error would rise if it were set to zero and the others moved to make up for it. The least salient
 #' weight is removed, `n` times over. The outer-product Hessian is renewed after every 4% of the
-#' weights, and what is left is brought to a minimum. The decay, prior scales and a Laplace fit's
-#' noise stay as they were, and each mode is pruned by itself.
+#' weights, and what is left is brought to a minimum. The decay and the prior's scales stay as they
+#' were, the noise is estimated again, and each mode is pruned by itself.
 #'
 #' @param fit (bayesmlp) A model fitted with `method = "map"` or `"laplace"`.
 #' @param n (integer) How many weights to remove, besides any that are already gone.
 #' @inheritParams bayesmlp
 #' @return A fit of the same kind, whose removed weights are zero and stay so under [retrain()].
 #'   `$pruned` has a data frame for each mode, with the `weight` and `saliency` of each removal in
-#'   order. [update()] fits the whole network again.
+#'   order. `loo::kfold()` prunes each fold as much, while [update()] fits the whole network again.
 #' @references Hassibi, B. and Stork, D. G. (1993). Second order derivatives for network pruning:
 #'   optimal brain surgeon. *Advances in Neural Information Processing Systems*, 5.
 #' @examples
@@ -22,31 +22,34 @@
 #' @export
 prune_weights <- function(fit, n, cores = getOption("mc.cores", 2L), verbose = interactive()) {
   started <- proc.time()
+  fit <- open_fit(fit)
   tasks <- mode_tasks(fit, "Pruning")
   left <- nrow(fit$parameters) - NROW(fit$pruned[[1]])
   if (check_count(n, 0) >= left) refuse("{.arg n} is {n}, but only {left} weight{?s} {?is/are} left.")
   run <- run_options(cores, verbose)
-  results <- run_tasks(core_prune, energy_problem(fit), list(count = n), tasks, run, "Pruning")
-  fit$pruned <- lapply(seq_along(results), function(m) {
+  settings <- list(count = n, outputs_known = !has_uncertainty(fit))
+  results <- run_tasks(core_prune, energy_problem(fit), settings, tasks, run, "Pruning")
+  pruned <- lapply(seq_along(results), function(m) {
     removed <- results[[m]]$removed
     rbind(fit$pruned[[m]], data.frame(
       index = removed, weight = coef_names(fit)[removed], saliency = results[[m]]$saliency
     ))
   })
-  with_moved_modes(fit, results, run, started)
+  moved_fit(fit, list(model = specification(fit), pruned = pruned, earlier_rows = TRUE), results, run, started)
 }
 
 mode_tasks <- function(fit, what) {
-  require_method(check_fit(fit), c("map", "laplace"), what)
+  require_method(fit, c("map", "laplace"), what)
   check_hessian_memory(fit$network, 6)
   stored_mode_tasks(fit)
 }
 
-with_moved_modes <- function(fit, results, run, started) {
+# `change` has the new specification as `model`, all that is `pruned`, and each row's place among the
+# `earlier_rows`.
+moved_fit <- function(fit, change, results, run, started) {
   if (any(field_of(results, "status") == "failed")) {
     refuse("The error overflowed. Look for extreme values in the data, or fit the model afresh.")
   }
-  fit <- method_definition(fit$method)$with_modes(fit, results, run)
-  fit$time <- seconds_since(started)
-  fit
+  result <- method_definition(fit$method)$moved(fit, change, results, run)
+  report_problems(new_fit(change$model, result, seconds_since(started)), moved = TRUE)
 }

@@ -22,7 +22,8 @@
 #' plot(fit, type = "relevance")
 #' @export
 relevance <- function(fit, level = 0.95, cores = getOption("mc.cores", 2L)) {
-  terms <- check_fit(fit)$design$term_labels
+  fit <- open_fit(fit)
+  terms <- fit$design$term_labels
   probs <- c(0.5, (1 + c(-1, 1) * check_level(level)) / 2)
   share <- min(1, sqrt(2e5 / nrow(fit$parameters) / max(1, length(unique(fit$design$column_terms)))))
   draws <- thinned_draws(fit, max(40, 200 * share))

@@ -79,7 +79,7 @@ as_offset <- function(offset, response, family, rows) {
   }
   check_finite(offset, "offset", rows)
   means <- length(response$means)
-  allowed <- c(if (family$name != "categorical") 1, means)
+  allowed <- c(if (!family_definition(family)$coupled) 1, means)
   if (!NCOL(offset) %in% allowed) {
     refuse("{.arg offset} must have {means} column{?s}, one for each of {.val {response$means}}.")
   }
@@ -91,7 +91,7 @@ as_offset <- function(offset, response, family, rows) {
 # The rows' response in the form in which it came, as simulate() gives it.
 observed_response <- function(fit, rows) {
   response <- fit$response
-  means <- observed_means(fit, rows)
+  means <- rows$observed$targets
   trials <- rows$observed$trials
   if (!is.null(trials)) {
     return(count_matrix(round(c(means) * trials), trials, response))
@@ -104,4 +104,17 @@ observed_response <- function(fit, rows) {
 
 count_matrix <- function(successes, trials, response) {
   matrix(c(successes, trials - successes), ncol = 2, dimnames = list(NULL, rev(response$classes)))
+}
+
+class_indicators <- function(y) {
+  outer(as.integer(y), seq_len(nlevels(y)), "==")
+}
+
+check_probabilities <- function(y) {
+  check_rows(y < 0 | y > 1, "y", "must lie between 0 and 1")
+}
+
+# Two classes share one output, the second's probability.
+is_binary <- function(response) {
+  length(response$means) < length(response$classes)
 }

@@ -2,7 +2,8 @@
 #'
 #' Updates the inverse Hessian for the rows that come and go, then takes quasi-Newton steps from the
 #' old weights, mode by mode. This is much faster than fitting afresh. The standardisation, the
-#' decay, the prior's scales and a Laplace fit's noise stay as they were.
+#' decay, the prior's scales and the family's own parameters stay as they were, except that a MAP
+#' fit's [sigma()] follows its new residuals.
 #'
 #' You are warned if the change is too large for this: more than a fifth of the rows, or too far for
 #' the updated inverse to lead to the minimum. The result is then still a minimum for the new rows,
@@ -25,7 +26,8 @@
 retrain <- function(fit, add = NULL, drop = NULL, y = NULL, offset = NULL, weights = NULL,
                     cores = getOption("mc.cores", 2L), verbose = interactive()) {
   started <- proc.time()
-  require_method(check_fit(fit), c("map", "laplace"), "Retraining")
+  fit <- open_fit(fit)
+  require_method(fit, c("map", "laplace"), "Retraining")
   if (!is.null(drop) && (!is_whole(drop, 1) || any(drop > fit$design$source_rows))) {
     refuse("{.arg drop} must be row numbers from 1 to {fit$design$source_rows}.")
   }
@@ -35,11 +37,11 @@ retrain <- function(fit, add = NULL, drop = NULL, y = NULL, offset = NULL, weigh
   changes <- list(before = fit$rows, added = added, dropped = dropped)
   settings <- lapply(changes, function(rows) energy_problem(fit, rows))
 
-  fit <- with_rows(fit, slice_rows(fit$rows, !leaving), added, unique(drop))
+  model <- with_rows(specification(fit), which(!leaving), added, unique(drop))
   run <- run_options(cores, verbose)
-  results <- run_tasks(
-    core_retrain, energy_problem(fit), settings, mode_tasks(fit, "Retraining"), run, "Retraining"
-  )
+  # A decay's penalty grows with the rows, so it is that of the new ones.
+  tasks <- mode_tasks(draft_fit(model, fit[result_fields(fit)]), "Retraining")
+  results <- run_tasks(core_retrain, energy_problem(model), settings, tasks, run, "Retraining")
   share <- sum(added$weights, dropped$weights) / sum(changes$before$weights)
   if (share > 0.2 || !all(field_of(results, "followed"))) {
     caution(c(
@@ -47,7 +49,8 @@ retrain <- function(fit, add = NULL, drop = NULL, y = NULL, offset = NULL, weigh
       i = "The result is a minimum with the old scaling and penalty; consider fitting afresh."
     ), "bayesmlp_large_change")
   }
-  with_moved_modes(fit, results, run, started)
+  earlier_rows <- c(which(!leaving), rep(NA, length(added$index)))
+  moved_fit(fit, list(model = model, pruned = fit$pruned, earlier_rows = earlier_rows), results, run, started)
 }
 
 added_rows <- function(fit, add, y, offset, weights) {
@@ -66,7 +69,8 @@ added_rows <- function(fit, add, y, offset, weights) {
   rows
 }
 
-with_rows <- function(fit, kept, added, drop) {
+# The specification with the `kept` rows and then the `added` ones.
+with_rows <- function(model, kept, added, drop) {
   stack <- function(a, b) {
     if (rlang::is_bare_list(a)) {
       Map(stack, a, b[names(a)])
@@ -78,14 +82,14 @@ with_rows <- function(fit, kept, added, drop) {
       c(a, b)
     }
   }
-  fit$rows <- stack(kept, added)
-  if (!any(case_weights(fit$rows) > 0)) refuse("No rows would be left.")
-  fit$rows$frame <- code_factors(fit$rows$frame, fit$design$levels)
-  fit$rows$index <- fit$rows$index - findInterval(fit$rows$index, sort(as.integer(drop)))
-  fit$design$source_rows <- fit$design$source_rows + length(added$index) - length(drop)
+  model$rows <- stack(slice_rows(model$rows, kept), added)
+  if (!any(case_weights(model$rows) > 0)) refuse("No rows would be left.")
+  model$rows$frame <- code_factors(model$rows$frame, model$design$levels)
+  model$rows$index <- model$rows$index - findInterval(model$rows$index, sort(as.integer(drop)))
+  model$design$source_rows <- model$design$source_rows + length(added$index) - length(drop)
   # The rows that were left out for missing values no longer have their old places.
-  fit["na.action"] <- list(NULL)
-  fit
+  model["na.action"] <- list(NULL)
+  model
 }
 
 # rbind() would lose the rows of a frame with no columns.

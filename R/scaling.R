@@ -3,15 +3,13 @@
 
 learn_scaling <- function(model, rows) {
   x <- design_matrix(model$design, rows$frame)
-  scaling <- c(list(x = no_scaling(ncol(x))), unscaled_outputs(rows))
+  scaling <- c(list(x = no_scaling(ncol(x))), unscaled_outputs(rows, length(model$response$outputs)))
   if (model$standardize) {
     inputs <- weighted_moments(x, case_weights(rows))
     # A balanced indicator's standard deviation; its own would magnify a rare level.
     inputs$scale[model$design$indicator] <- 0.5
     scaling <- c(list(x = inputs), family_definition(model$family)$scaling(rows))
   }
-  # A centre that the targets cannot lose, such as that of a log rate, joins the offset.
-  scaling$offsets <- list(center = scaling$targets$center - scaling$link$center, scale = scaling$link$scale)
   scaling
 }
 
@@ -40,8 +38,6 @@ standardise <- function(x, scaling) {
   (x - rep(scaling$center, each = nrow(x))) / rep(scaling$scale, each = nrow(x))
 }
 
-# For families whose targets are probabilities.
-unscaled_outputs <- function(rows) {
-  outputs <- no_scaling(ncol(rows$observed$targets))
-  list(targets = outputs, link = outputs)
+unscaled_outputs <- function(rows, outputs = ncol(rows$observed$targets)) {
+  list(targets = no_scaling(ncol(rows$observed$targets)), link = no_scaling(outputs), offsets = no_scaling(outputs))
 }

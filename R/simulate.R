@@ -18,7 +18,8 @@
 simulate.bayesmlp <- function(object, nsim = 1, seed = NULL, newdata = NULL, offset = NULL,
                               y = NULL, cores = getOption("mc.cores", 2L), ...) {
   rlang::check_dots_empty()
-  require_density(check_fit(object))
+  object <- open_fit(object)
+  require_density(object)
   nsim <- check_count(nsim)
   if (!is.null(seed)) withr::local_seed(check_count(seed, -.Machine$integer.max))
   if (!exists(".Random.seed", globalenv())) stats::runif(1)

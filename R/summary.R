@@ -16,11 +16,13 @@
 #' @export
 summary.bayesmlp <- function(object, ...) {
   rlang::check_dots_empty()
-  definition <- method_definition(check_fit(object)$method)
+  object <- open_fit(object)
+  definition <- method_definition(object$method)
   structure(list(
     call = object$call, method = object$method, description = describe_fit(object),
     noise = noise_table(object), scales = scale_table(object),
-    details = definition$details(object), verdict = definition$verdict(object)
+    details = definition$details(object), verdict = definition$verdict(object),
+    noise_in_units = has_sigma(object)
   ), class = "summary.bayesmlp")
 }
 
@@ -30,7 +32,7 @@ print.summary.bayesmlp <- function(x, digits = 3, ...) {
   print_fields(x$description)
   intervals <- if (method_definition(x$method)$samples) ", with 90% intervals"
   if (!is.null(x$noise)) {
-    cat("\nNoise, in the response's units", intervals, ":\n", sep = "")
+    cat("\nNoise", if (!isFALSE(x$noise_in_units)) ", in the response's units", intervals, ":\n", sep = "")
     print(x$noise, digits = digits)
   }
   if (NROW(x$scales) > 0) {
@@ -44,8 +46,14 @@ print.summary.bayesmlp <- function(x, digits = 3, ...) {
 
 #' @export
 print.bayesmlp <- function(x, digits = 3, ...) {
-  fields <- describe_fit(check_fit(x))
-  if (length(x$sigma) > 0) fields["Noise"] <- paste(signif(sigma(x), digits), collapse = ", ")
+  x <- open_fit(x)
+  fields <- describe_fit(x)
+  noise <- noise_table(x)
+  if (has_sigma(x)) {
+    fields["Noise"] <- toString(signif(sigma(x), digits))
+  } else if (!is.null(noise)) {
+    fields["Noise"] <- toString(paste(row.names(noise), signif(noise$estimate, digits)))
+  }
   print_fields(fields)
   cat("", strwrap(method_definition(x$method)$verdict(x)), sep = "\n")
   invisible(x)
@@ -88,15 +96,8 @@ spread_table <- function(fit, values, labels) {
 }
 
 noise_table <- function(fit) {
-  if (length(fit$sigma) == 0) {
-    return(NULL)
-  }
-  values <- rbind(fit$sigma * fit$scaling$link$scale, fit$df)
-  spread_table(fit, values, c(noise_names(fit), if (!is.null(fit$df)) "df"))
-}
-
-noise_names <- function(fit) {
-  if (NROW(fit$sigma) == 1) "sigma" else sprintf("sigma[%s]", fit$response$outputs[seq_len(NROW(fit$sigma))])
+  values <- parameter_values(fit)
+  if (has_density(fit) && nrow(values) > 0) spread_table(fit, values, rownames(values))
 }
 
 scale_table <- function(fit) {

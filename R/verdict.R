@@ -4,8 +4,10 @@ as_verdict <- function(sentences) {
   paste(c("Convergence:", sentences), collapse = " ")
 }
 
-warn_of <- function(problems) {
+report_problems <- function(fit, moved = FALSE) {
+  problems <- method_definition(fit$method)$problems(fit, moved)
   if (length(problems) > 0) caution("{as_verdict(problems)}", "bayesmlp_convergence")
+  fit
 }
 
 failed_starts <- function(count) {

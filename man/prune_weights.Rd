@@ -24,14 +24,14 @@ about the data; warnings are always shown.}
 \value{
 A fit of the same kind, whose removed weights are zero and stay so under \code{\link[=retrain]{retrain()}}.
 \verb{$pruned} has a data frame for each mode, with the \code{weight} and \code{saliency} of each removal in
-order. \code{\link[=update]{update()}} fits the whole network again.
+order. \code{loo::kfold()} prunes each fold as much, while \code{\link[=update]{update()}} fits the whole network again.
 }
 \description{
 Optimal brain surgeon (Hassibi and Stork 1993). A weight's saliency is how much the penalised
 error would rise if it were set to zero and the others moved to make up for it. The least salient
 weight is removed, \code{n} times over. The outer-product Hessian is renewed after every 4\% of the
-weights, and what is left is brought to a minimum. The decay, prior scales and a Laplace fit's
-noise stay as they were, and each mode is pruned by itself.
+weights, and what is left is brought to a minimum. The decay and the prior's scales stay as they
+were, the noise is estimated again, and each mode is pruned by itself.
 }
 \examples{
 fit <- bayesmlp(mpg ~ wt + hp + qsec, mtcars, hidden = 3, method = method_map(0.01), seed = 1)

@@ -41,7 +41,8 @@ A fit of the same kind, to the new rows. \code{\link[=update]{update()}} goes ba
 \description{
 Updates the inverse Hessian for the rows that come and go, then takes quasi-Newton steps from the
 old weights, mode by mode. This is much faster than fitting afresh. The standardisation, the
-decay, the prior's scales and a Laplace fit's noise stay as they were.
+decay, the prior's scales and the family's own parameters stay as they were, except that a MAP
+fit's \code{\link[=sigma]{sigma()}} follows its new residuals.
 }
 \details{
 You are warned if the change is too large for this: more than a fifth of the rows, or too far for

@@ -226,6 +226,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// core_random_draws
+Rcpp::NumericMatrix core_random_draws(const int seed, const int count, const double shape);
+RcppExport SEXP _bayesmlp_core_random_draws(SEXP seedSEXP, SEXP countSEXP, SEXP shapeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const int >::type seed(seedSEXP);
+    Rcpp::traits::input_parameter< const int >::type count(countSEXP);
+    Rcpp::traits::input_parameter< const double >::type shape(shapeSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_random_draws(seed, count, shape));
+    return rcpp_result_gen;
+END_RCPP
+}
 // core_instruction_sets
 std::vector<std::string> core_instruction_sets();
 RcppExport SEXP _bayesmlp_core_instruction_sets() {
@@ -304,6 +316,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_bayesmlp_core_losses", (DL_FUNC) &_bayesmlp_core_losses, 2},
     {"_bayesmlp_core_minimise", (DL_FUNC) &_bayesmlp_core_minimise, 3},
     {"_bayesmlp_core_sample", (DL_FUNC) &_bayesmlp_core_sample, 5},
+    {"_bayesmlp_core_random_draws", (DL_FUNC) &_bayesmlp_core_random_draws, 3},
     {"_bayesmlp_core_instruction_sets", (DL_FUNC) &_bayesmlp_core_instruction_sets, 0},
     {"_bayesmlp_core_use_instruction_set", (DL_FUNC) &_bayesmlp_core_use_instruction_set, 1},
     {"_bayesmlp_core_values", (DL_FUNC) &_bayesmlp_core_values, 5},

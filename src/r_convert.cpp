@@ -19,6 +19,19 @@ Prior as_prior(const Rcpp::List& groups, const int weights) {
   return prior;
 }
 
+std::vector<ParameterPrior> as_parameter_priors(const Rcpp::List& table, const std::size_t count) {
+  const auto column = [&](const char* const name) { return vector_of(table[name], count); };
+  const Vector shapes = column("shape");
+  const Vector rates = column("rate");
+  const Vector least = column("least");
+  const Vector sharpening = column("sharpening");
+  std::vector<ParameterPrior> priors(count);
+  for (std::size_t j = 0; j < count; ++j) {
+    priors[j] = {shapes[j], rates[j], least[j], static_cast<int>(sharpening[j])};
+  }
+  return priors;
+}
+
 }  // namespace
 
 SEXP element(const Rcpp::List& list, const char* const name) {
@@ -45,12 +58,14 @@ Architecture as_architecture(const Rcpp::List& network) {
           as<bool>(network["skip"])};
 }
 
-Data as_data(const Rcpp::List& rows, const Architecture& architecture) {
+Data as_data(const Rcpp::List& rows, const Architecture& architecture, const std::string& family) {
+  const int responses = family_rules(family).responses(architecture.outputs());
   const R_xlen_t count = Rf_nrows(rows["x"]);
   return {static_cast<int>(count),
+          responses,
           count,
           doubles_of(rows["x"], count * architecture.inputs()),
-          doubles_of(element(rows, "targets"), count * architecture.outputs()),
+          doubles_of(element(rows, "targets"), count * responses),
           doubles_of(element(rows, "offsets"), count * architecture.outputs()),
           doubles_of(element(rows, "weights"), count)};
 }
@@ -58,17 +73,18 @@ Data as_data(const Rcpp::List& rows, const Architecture& architecture) {
 Problem as_problem(const Rcpp::List& problem) {
   const Rcpp::List network = problem["network"];
   const Architecture architecture = as_architecture(network);
+  const auto family = as<std::string>(network["family"]);
+  const std::size_t count = family_rules(family).parameter_count(architecture.outputs());
+  // Outputs and Jacobians do not depend on the family's parameters, so they may be left out.
   Problem result{architecture,
-                 as_data(problem, architecture),
-                 {as<std::string>(network["family"]), {}},
-                 {},
+                 as_data(problem, architecture, family),
+                 {family, Vector(count, 1)},
+                 std::vector<ParameterPrior>(count),
                  {}};
-  if (SEXP given = element(problem, "noise"); given != R_NilValue) {
-    const Rcpp::List noise = given;
-    result.likelihood.noise_precisions = as<Vector>(noise["precisions"]);
-    result.likelihood.df = as<double>(noise["df"]);
-    result.noise_prior = {as<double>(noise["shape"]), as<double>(noise["rate"]),
-                          as<double>(noise["df_shape"]), as<double>(noise["df_rate"])};
+  if (SEXP given = element(problem, "family_parameters"); given != R_NilValue) {
+    const Rcpp::List table = given;
+    result.likelihood.parameters = vector_of(table["start"], count);
+    result.parameter_priors = as_parameter_priors(table, count);
   }
   if (SEXP loss = element(problem, "loss"); loss != R_NilValue) {
     result.likelihood.family = "loss";
@@ -131,15 +147,12 @@ Rcpp::List wrap_mode(const Mode& mode) {
 
 Likelihood as_likelihood(const Rcpp::List& parameters, const Problem& problem) {
   Likelihood likelihood = problem.likelihood;
-  likelihood.noise_precisions =
-      vector_of(parameters["noise_precisions"], likelihood.noise_precisions.size());
-  likelihood.df = as<double>(parameters["df"]);
+  likelihood.parameters = vector_of(parameters["family_parameters"], likelihood.parameters.size());
   return likelihood;
 }
 
 Rcpp::List wrap_likelihood(const Likelihood& likelihood) {
-  return Rcpp::List::create(Rcpp::_["noise_precisions"] = likelihood.noise_precisions,
-                            Rcpp::_["df"] = likelihood.df);
+  return Rcpp::List::create(Rcpp::_["family_parameters"] = likelihood.parameters);
 }
 
 std::vector<Random> streams_of(const Rcpp::List& settings, const Rcpp::List& tasks) {

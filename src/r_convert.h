@@ -4,7 +4,7 @@
 
 #include <Rcpp/Lightest>
 
-#include "inference/laplace.h"
+#include "inference/laplace/laplace.h"
 #include "platform/tasks.h"
 
 namespace bayesmlp {
@@ -12,7 +12,7 @@ namespace bayesmlp {
 Architecture as_architecture(const Rcpp::List& network);
 
 // Reads x and whichever of targets, offsets and weights are there.
-Data as_data(const Rcpp::List& rows, const Architecture& architecture);
+Data as_data(const Rcpp::List& rows, const Architecture& architecture, const std::string& family);
 
 Problem as_problem(const Rcpp::List& problem);
 

@@ -1,7 +1,7 @@
 // Bindings for the Laplace approximation.
 #include <utility>
 
-#include "inference/evidence.h"
+#include "inference/laplace/evidence.h"
 #include "platform/linear_algebra.h"
 #include "r_convert.h"
 

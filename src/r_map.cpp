@@ -1,7 +1,8 @@
 // Bindings for energy minimisation, pruning and retraining.
-#include "inference/annealing.h"
-#include "inference/energy.h"
-#include "inference/surgery.h"
+#include "inference/laplace/evidence.h"
+#include "inference/laplace/surgery.h"
+#include "inference/optimising/annealing.h"
+#include "inference/optimising/energy.h"
 #include "model/fold.h"
 #include "r_convert.h"
 
@@ -26,7 +27,8 @@ Fold as_fold(const Rcpp::List& task, const Problem& problem) {
   const int outputs = problem.architecture.outputs();
   return {zero_based(task["rows"], problem.data.rows),
           as_scaling(scaling["x"], problem.architecture.inputs()),
-          as_scaling(scaling["targets"], outputs), as_scaling(scaling["offsets"], outputs)};
+          as_scaling(scaling["targets"], problem.data.responses),
+          as_scaling(scaling["offsets"], outputs)};
 }
 
 std::vector<Mode> modes_of(const Rcpp::List& tasks, const Problem& problem) {
@@ -105,9 +107,13 @@ Rcpp::List core_prune(const Rcpp::List& problem, const Rcpp::List& settings,
                       const Rcpp::List& tasks, const int cores, const Rcpp::Function& show) {
   const Problem model = as_problem(problem);
   const int count = settings["count"];
+  const bool outputs_known = as<bool>(settings["outputs_known"]);
   std::vector<Mode> modes = modes_of(tasks, model);
   std::vector<std::vector<Removal>> removals(modes.size());
-  const auto run = [&](const int m) { removals[m] = prune(model, count, modes[m]); };
+  const auto run = [&](const int m) {
+    removals[m] = prune(model, count, modes[m]);
+    refresh_parameters(model, outputs_known, modes[m]);
+  };
   run_tasks(tasks.size(), cores, run, watcher_of(show));
 
   Rcpp::List results = wrap_modes(modes);

@@ -1,5 +1,5 @@
 // Bindings for the sampler.
-#include "inference/warmup.h"
+#include "inference/sampling/warmup.h"
 #include "r_convert.h"
 
 using namespace bayesmlp;
@@ -64,9 +64,22 @@ Rcpp::List core_sample(const Rcpp::List& problem, const Rcpp::List& settings,
     const Draws result = std::move(results[c]);
     chains[c] = Rcpp::List::create(
         Rcpp::_["weights"] = result.weights, Rcpp::_["precisions"] = result.precisions,
-        Rcpp::_["noise_precisions"] = result.noise_precisions, Rcpp::_["rates"] = result.rates,
-        Rcpp::_["df"] = result.dfs, Rcpp::_["log_likelihoods"] = result.log_likelihoods,
+        Rcpp::_["family_parameters"] = result.family_parameters, Rcpp::_["rates"] = result.rates,
+        Rcpp::_["log_likelihoods"] = result.log_likelihoods,
         Rcpp::_["acceptance"] = result.acceptance, Rcpp::_["state"] = wrap_state(states[c]));
   }
   return chains;
+}
+
+// Lets tests see a stream: a row each of uniform, normal and Gamma(shape, 1) draws.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix core_random_draws(const int seed, const int count, const double shape) {
+  Random random(seed, 0);
+  Rcpp::NumericMatrix draws(3, count);
+  for (int i = 0; i < count; ++i) {
+    draws(0, i) = random.uniform();
+    draws(1, i) = random.normal();
+    draws(2, i) = random.gamma(shape, 1);
+  }
+  return draws;
 }

@@ -17,7 +17,7 @@ Rcpp::NumericVector core_values(const Rcpp::List& network, const Rcpp::NumericMa
                                 const Rcpp::NumericMatrix& x, const int layer, const int cores) {
   const Architecture architecture = as_architecture(network);
   const auto family = Rcpp::as<std::string>(network["family"]);
-  const Data data = as_data(Rcpp::List::create(Rcpp::_["x"] = x), architecture);
+  const Data data = as_data(Rcpp::List::create(Rcpp::_["x"] = x), architecture, family);
   const int networks = parameters.ncol();
   const R_xlen_t size = architecture.size();
   const double* const weights = doubles_of(parameters, size * networks);

@@ -11,6 +11,6 @@ record("mcmc-accuracy", splits, function(split, data) {
   held_out <- apply(predict(fit, utils::head(rows$test, 200), summary = FALSE), 2, rhat)
   data.frame(
     score_regression(fit, rows$test),
-    rhat_median = median(held_out), rhat_95 = quantile(held_out, 0.95), rhat_noise = rhat(fit$sigma)
+    rhat_median = median(held_out), rhat_95 = quantile(held_out, 0.95), rhat_noise = rhat(as.array(fit)[, , "sigma"])
   )
 })

@@ -24,7 +24,7 @@ class BlockNetwork {
         activation(activation_kernels<V>(architecture.activation())),
         family(family_kernels<V>(family)),
         x(groups, 1 + architecture.inputs()),
-        targets(groups, outputs),
+        targets(groups, family_kernels<V>(family).rules.responses(outputs)),
         offsets(data.offsets == nullptr ? 0 : groups, outputs),
         case_weights(groups, 1),
         has_offsets(data.offsets != nullptr),
@@ -33,7 +33,7 @@ class BlockNetwork {
         parameters(groups_for<V>(size), 1),
         totals(groups_for<V>(size), kLanes<V>) {
     pack(data.x, data.stride, rows, architecture.inputs(), x.from(0, 1));
-    pack(data.targets, data.stride, rows, outputs, targets.from(0));
+    pack(data.targets, data.stride, rows, data.responses, targets.from(0));
     pack(data.offsets, data.stride, rows, outputs, offsets.from(0));
     // Lanes past the last row keep a case weight of zero.
     for (int row = 0; row < rows; ++row) {

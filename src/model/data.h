@@ -8,9 +8,10 @@ namespace bayesmlp {
 // Column-major matrices whose columns start `stride` apart. All but x may be null.
 struct Data {
   int rows = 0;
+  int responses = 0;
   std::ptrdiff_t stride = 0;
   const double* x = nullptr;        // rows x inputs
-  const double* targets = nullptr;  // rows x outputs
+  const double* targets = nullptr;  // rows x responses
   const double* offsets = nullptr;  // rows x outputs, added before the output function
   const double* weights = nullptr;  // how many times each row counts; null is once
 
@@ -22,21 +23,12 @@ struct Data {
     return total;
   }
 
-  // One output's weighted sum of squared residuals. `outputs` is rows x outputs.
-  double squared_error(const double* const outputs, const std::size_t output) const {
-    double total = 0;
-    for (int row = 0; row < rows; ++row) {
-      const double residual = outputs[output * rows + row] - targets[output * stride + row];
-      total += weight(row) * residual * residual;
-    }
-    return total;
-  }
-
   Data slice(const int first, const int count) const {
     const auto advance = [first](const double* const column) {
       return column == nullptr ? nullptr : column + first;
     };
-    return {count, stride, advance(x), advance(targets), advance(offsets), advance(weights)};
+    return {count,           responses, stride, advance(x), advance(targets), advance(offsets),
+            advance(weights)};
   }
 };
 

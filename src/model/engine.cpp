@@ -1,6 +1,8 @@
 #include "model/engine.h"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <stdexcept>
 
 #include "platform/aligned_buffer.h"
@@ -9,6 +11,10 @@
 #include "platform/for_each_instruction_set.h"
 
 namespace bayesmlp {
+
+FamilyRules family_rules(const std::string& family) {
+  return baseline::family_kernels<baseline::Doubles>(family).rules;
+}
 
 std::unique_ptr<Engine> make_engine(const Architecture& architecture, const std::string& family,
                                     const Data& data, const Precision precision) {

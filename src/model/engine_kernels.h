@@ -4,6 +4,7 @@
 #include "platform/panel.h"
 #include "platform/packed_matrix.h"
 #include "model/activations.h"
+#include "model/family_kernels.h"
 #include "model/families.h"
 #include "model/block_network.h"
 #include "model/fused_engine.h"

@@ -23,6 +23,7 @@ class FoldProblem {
   FoldProblem(const Problem& whole, const Fold& fold) : problem_(whole), rows_(fold.rows) {
     const Data& data = whole.data;
     problem_.data = {static_cast<int>(rows_.size()),
+                     data.responses,
                      static_cast<std::ptrdiff_t>(rows_.size()),
                      copy(data.x, data.stride, fold.x, x_),
                      copy(data.targets, data.stride, fold.targets, targets_),

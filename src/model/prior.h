@@ -67,13 +67,4 @@ void update_scales(const Prior& prior, const Vector& counts, const Vector& squar
   }
 }
 
-// Each output's noise precision is Gamma(shape, rate), and Student noise has df - 1 ~
-// Gamma(df_shape, df_rate). A shape of zero marks a fixed value.
-struct NoisePrior {
-  double shape = 0;
-  double rate = 0;
-  double df_shape = 0;
-  double df_rate = 0;
-};
-
 }  // namespace bayesmlp

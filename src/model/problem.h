@@ -10,7 +10,7 @@ struct Problem {
   Architecture architecture;
   Data data;
   Likelihood likelihood;  // with its starting or fixed parameters
-  NoisePrior noise_prior;
+  std::vector<ParameterPrior> parameter_priors;
   Prior prior;
 
   std::unique_ptr<Engine> engine(const Precision precision = Precision::kDouble) const {

@@ -12,12 +12,11 @@ draw_from_prior <- function(problem) {
   }
   rates <- learned(prior$rates, prior$pool_shapes, prior$pool_rates)
   precisions <- learned(prior$precisions, prior$shapes, rates[prior$pool])
-  noise <- problem$noise
+  own <- problem$family_parameters
   list(
     weights = stats::rnorm(length(prior$group)) / sqrt(precisions[prior$group]),
     precisions = precisions, rates = rates,
-    noise_precisions = learned(noise$precisions, rep(noise$shape, length(noise$precisions)), noise$rate),
-    df = 1 + learned(noise$df - 1, noise$df_shape, noise$df_rate)
+    family_parameters = own$least + learned(own$start - own$least, own$shape, own$rate)
   )
 }
 
@@ -25,15 +24,16 @@ draw_targets <- function(problem, state) {
   link <- plain_link(problem$network, problem$x, state$weights) + problem$offsets # nolint: object_usage_linter.
   # A row of weight w stands for w observations; their mean is all that the weights depend on.
   repeats <- problem$weights
-  link[] <- switch(problem$network$family,
-    gaussian = link + stats::rnorm(length(link)) / rep(sqrt(state$noise_precisions), each = nrow(link)),
-    student = link + stats::rt(length(link), state$df) / rep(sqrt(state$noise_precisions), each = nrow(link)),
+  own <- rep(state$family_parameters[seq_len(ncol(link))], each = nrow(link))
+  targets <- switch(problem$network$family,
+    gaussian = link + stats::rnorm(length(link)) / sqrt(own),
+    student = link + stats::rt(length(link), state$family_parameters[ncol(link) + 1]) / sqrt(own),
     heteroscedastic = link[, 1] + stats::rnorm(nrow(link), sd = sqrt(exp(2 * link[, 2]) + 0.003^2)),
     poisson = stats::rpois(length(link), exp(link)),
     categorical = t(apply(link, 1, function(o) stats::rmultinom(1, 1, exp(o - max(o))))),
     stats::rbinom(length(link), repeats, stats::plogis(link)) / repeats
   )
-  link
+  matrix(as.numeric(targets), nrow(link))
 }
 
 # Quantities that are uniform under the prior.
@@ -41,6 +41,7 @@ uniform_scores <- function(problem, state) {
   prior <- problem$prior
   standard <- rowsum(state$weights^2 * state$precisions[prior$group], prior$group)
   learned <- prior$shapes > 0
+  own <- problem$family_parameters
   pooled <- prior$pool_shapes > 0
   c(
     weights = stats::pchisq(standard, tabulate(prior$group)),
@@ -48,8 +49,7 @@ uniform_scores <- function(problem, state) {
       state$precisions[learned], prior$shapes[learned], state$rates[prior$pool][learned]
     ),
     rate = stats::pgamma(state$rates[pooled], prior$pool_shapes[pooled], prior$pool_rates[pooled]),
-    noise = stats::pgamma(state$noise_precisions, problem$noise$shape, problem$noise$rate),
-    df = if (problem$noise$df_shape > 0) stats::pgamma(state$df - 1, problem$noise$df_shape, problem$noise$df_rate)
+    own = stats::pgamma(state$family_parameters - own$least, own$shape, own$rate)
   )
 }
 
@@ -57,15 +57,15 @@ calibration_problem <- function(family, prior, hidden, outputs = 1, skip = FALSE
   withr::local_seed(1)
   network <- network_shape(3, hidden, outputs, family, "tanh", skip)
   prior$shape <- shape
-  has_noise <- family_definition(new_family(family))$has_noise
+  # Priors that are narrow enough for six rows to be drawn from them.
+  own <- parameter_table(new_family(family), rep(1, outputs))
+  own$shape[] <- shape
+  own$rate[] <- shape / 4
   list(
     network = network, x = matrix(stats::rnorm(18), 6),
     weights = if (family == "binomial") rep(c(1, 3), 3) else rep(1, 6),
     offsets = matrix(stats::rnorm(6 * outputs, sd = 0.3), 6),
-    noise = list(
-      shape = shape, rate = shape / 4, precisions = rep(4, outputs * has_noise),
-      df_shape = 2 * (family == "student"), df_rate = 0.5, df = 4
-    ),
+    family_parameters = own,
     prior = prior_groups(prior, network, c("a", "b", "b"))
   )
 }
@@ -84,7 +84,7 @@ joint_test <- function(problem, runs, single = TRUE, sampled = problem) {
     for (stage in 1:3) {
       sampled$targets <- draw_targets(problem, state)
       error <- function(state) {
-        sampled$noise <- fixed_noise(state$noise_precisions, state$df)
+        sampled$family_parameters$start <- state$family_parameters
         atan(core_gradient(sampled, state$weights, FALSE)$error / 6)
       }
       before <- error(state)

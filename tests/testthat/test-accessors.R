@@ -3,7 +3,7 @@ data <- sine_data()
 test_that("the log-likelihood is that of one draw, and matches the sampler's own record", {
   fit <- quick_fit(y ~ x, data, weights = rep(1:2, 40))
   mean <- predict(fit, summary = FALSE)[5, ]
-  noise <- fit$sigma[5] * fit$scaling$link$scale
+  noise <- parameter_values(fit)[5]
   expected <- sum(rep(1:2, 40) * dnorm(data$y, mean, noise, log = TRUE))
   expect_equal(c(logLik(fit, which = 5)), expected)
   expect_equal(fit$chains$log_likelihood[5], expected)
@@ -34,7 +34,7 @@ test_that("the formula and x/y interfaces give the same fit", {
 test_that("the summary has the model, the noise, the scales and a verdict, but no weights", {
   fit <- quick_fit(y ~ x + z, data, hidden = 30)
   result <- summary(fit)
-  expect_equal(result$noise$estimate, median(fit$sigma) * sd(data$y))
+  expect_equal(result$noise$estimate, median(fit$family_parameters^-0.5) * sd(data$y))
   expect_gt(result$scales["input[x]", "estimate"], result$scales["input[z]", "estimate"])
   text <- capture.output(result)
   expect_lt(length(text), 40)

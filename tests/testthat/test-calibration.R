@@ -34,7 +34,7 @@ test_that("so does its double-precision path", {
 test_that("the test fails when a Gibbs step is wrong", {
   # Each is the slip of counting two values too many in one gamma conditional.
   wrong_noise <- wrong_rate <- problem <- problems[[1]]
-  wrong_noise$noise$shape <- problem$noise$shape + 1
+  wrong_noise$family_parameters$shape <- problem$family_parameters$shape + 1
   wrong_rate$prior$pool_shapes <- problem$prior$pool_shapes + (problem$prior$pool_shapes > 0)
   expect_lt(joint_test(problem, runs, sampled = wrong_noise)$p, 0.001)
   expect_lt(joint_test(problem, runs, sampled = wrong_rate)$p, 0.001)
@@ -46,7 +46,7 @@ test_that("whole fits, warm-up included, pass simulation-based calibration", {
   prior <- prior_normal()
   prior$shape <- 3
   problem$prior <- prior_groups(prior, problem$network)
-  problem$noise <- noise_prior(new_family("gaussian"), list(link = no_scaling(1)))
+  problem$family_parameters <- parameter_table(new_family("gaussian"), 1)
   withr::local_seed(3)
   # Ranks are uniform only for independent draws, and the inputs' shared scale moves slowly: hence the steps.
   ranks <- replicate(1000, {
@@ -59,7 +59,7 @@ test_that("whole fits, warm-up included, pass simulation-based calibration", {
     c(
       sum(predict(fit, rbind(1:3 / 2), summary = FALSE) <
             c(plain_link(problem$network, rbind(1:3 / 2), truth$weights))),
-      sum(fit$sigma^-2 < truth$noise_precisions), rowSums(fit$precisions < truth$precisions)
+      sum(fit$family_parameters < truth$family_parameters), rowSums(fit$precisions < truth$precisions)
     )
   })
   p <- apply(ranks, 1, function(rank) chisq.test(tabulate(rank + 1, 20))$p.value)

@@ -3,21 +3,22 @@ data <- sine_data(150)
 test_that("Student noise resists outliers and learns heavy tails", {
   spoilt <- transform(data, y = y + 6 * (1:150 %% 12 == 0))
   for (method in names(quick_methods)) {
-    fit <- quick_fit(y ~ x, spoilt, family = "student", method = method)
+    fit <- quick_fit(y ~ x, spoilt, family = "student", method = method, hidden = 12)
     expect_lt(sqrt(mean((predict(fit) - sin(2 * data$x))^2)), 0.15)
     expect_lt(summary(fit)$noise["df", "estimate"], 3)
     expect_lt(sigma(fit), 0.3)
   }
-  expect_true(all(quick_fit(y ~ x, data, family = family_student(5))$df == 5))
+  expect_true(all(named_parameters(quick_fit(y ~ x, data, family = family_student(5)))$df == 5))
 })
 
 test_that("Student intervals and densities are those of the mixture of t distributions", {
   fit <- quick_fit(y ~ x, transform(data, y = y + rep(c(0, 0, 0, 0, 2), 30)), family = "student")
   mean <- predict(fit, data[1, ], summary = FALSE)[, 1]
-  scale <- fit$sigma[1, ] * fit$scaling$link$scale
+  scale <- fit$family_parameters[1, ]^-0.5 * fit$scaling$link$scale
+  df <- fit$family_parameters[2, ]
   upper <- predict(fit, data[1, ], interval = "prediction", level = 0.9)[, "upr"]
-  expect_equal(mean(pt((upper - mean) / scale, fit$df)), 0.95, tolerance = 0.002)
-  expect_equal(log_predictive(fit, data[1, ])[[1]], log(mean(dt((data$y[1] - mean) / scale, fit$df) / scale)))
+  expect_equal(mean(pt((upper - mean) / scale, df)), 0.95, tolerance = 0.002)
+  expect_equal(log_predictive(fit, data[1, ])[[1]], log(mean(dt((data$y[1] - mean) / scale, df) / scale)))
   expect_equal(fit$chains$log_likelihood[3], c(logLik(fit, which = 3)))
 })
 

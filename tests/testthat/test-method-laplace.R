@@ -46,7 +46,7 @@ test_that("re-estimation maximises the evidence times the hyperpriors, in the da
     c(0, 0, 0), function(p) -log_evidence(p) - sum(0.5 * p - rates * exp(p)),
     method = "BFGS", control = list(reltol = 1e-14)
   )$par
-  expect_equal(c(fit$sigma[, 1]^-2, fit$precisions[1]), exp(best), tolerance = 1e-4)
+  expect_equal(c(fit$family_parameters[, 1], fit$precisions[1]), exp(best), tolerance = 1e-4)
   expect_equal(evidence(fit), log_evidence(best) - 32 * log(sd(mtcars$mpg) * sd(mtcars$qsec)), tolerance = 1e-5)
 })
 
@@ -56,10 +56,10 @@ test_that("a fit ends at a mode of the reported prior, and predicts through the 
   x <- scale(data[1:2])
   y <- c(scale(data$y))
   precisions <- stored_mode(fit, 1)$weight_precisions
-  gradient <- mlp_gradient(net, x, y) / fit$sigma[1]^2 + precisions * coef(net)
+  gradient <- mlp_gradient(net, x, y) * fit$family_parameters[1] + precisions * coef(net)
   expect_lt(drop(gradient %*% vcov(fit) %*% gradient), 1e-5)
   jacobian <- mlp_jacobian(net, x)
-  expect_equal(vcov(fit), solve(crossprod(jacobian) / fit$sigma[1]^2 + diag(precisions)))
+  expect_equal(vcov(fit), solve(crossprod(jacobian) * fit$family_parameters[1] + diag(precisions)))
   expected <- sqrt(rowSums(jacobian %*% vcov(fit) * jacobian)) * sd(data$y)
   expect_equal(unname(predict(fit, se.fit = TRUE)$se.fit), expected)
   expect_equal(evidence(fit, symmetry = TRUE) - evidence(fit), log(24 * 16 * 6 * 8))
@@ -134,9 +134,12 @@ test_that("ARD switches off noise inputs", {
 
 test_that("an indefinite exact Hessian is reported and mended", {
   fit <- quick_fit(y ~ x, data, method = method_laplace("exact", modes = 1))
-  moved <- list(list(weights = fit$parameters[, 1] / 3, status = "converged", iterations = 0L))
+  moved <- list(list(
+    weights = fit$parameters[, 1] / 3, family_parameters = fit$family_parameters, status = "converged", iterations = 0L
+  ))
   expect_warning(
-    saddle <- approximate_again(fit, moved, run_options(1, FALSE)), "not positive definite.*set to zero"
+    saddle <- moved_fit(fit, list(model = specification(fit)), moved, run_options(1, FALSE), proc.time()),
+    "not positive definite.*set to zero"
   )
   expect_gt(min(eigen(vcov(saddle))$values), 0)
   expect_output(print(saddle), "not positive")

@@ -1,7 +1,7 @@
 data <- sine_data()
 fit <- quick_fit(y ~ x + z, data)
 draws <- predict(fit, data[1:6, ], summary = FALSE)
-noise <- c(fit$sigma) * sd(data$y)
+noise <- c(fit$family_parameters^-0.5) * sd(data$y)
 
 test_that("means, standard errors and confidence intervals summarise the draws", {
   expect_identical(dim(draws), c(80L, 6L))
@@ -40,7 +40,7 @@ test_that("several outputs come back with their names", {
   expect_identical(dimnames(bounds), list("1", c("fit", "lwr", "upr"), c("y", "big")))
   draws <- predict(fit, data[1, ], summary = FALSE)
   expect_identical(dim(draws), c(80L, 1L, 2L))
-  noise <- fit$sigma * c(sd(data$y), sd(1000 * data$z))
+  noise <- fit$family_parameters^-0.5 * c(sd(data$y), sd(1000 * data$z))
   expect_equal(mean(pnorm(bounds[1, "upr", "big"], draws[, 1, 2], noise[2, ])), 0.975)
   joint <- dnorm(data$y[1], draws[, 1, 1], noise[1, ]) *
     dnorm(1000 * data$z[1], draws[, 1, 2], noise[2, ])

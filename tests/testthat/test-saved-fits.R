@@ -6,12 +6,15 @@ for (file in dir(test_path("fixtures"), "[.]rds$", full.names = TRUE)) {
     fit <- saved$fit
     interval <- if (fit$method$name == "map") "none" else "prediction"
     expect_equal(predict(fit, saved$newdata, interval = interval), saved$predictions)
-    expect_equal(log_predictive(fit, saved$newdata), saved$log_predictive)
+    if (has_density(fit)) expect_equal(log_predictive(fit, saved$newdata), saved$log_predictive)
+    if (!is.null(saved$noise)) expect_equal(summary(fit)$noise, saved$noise)
+    if (!is.null(saved$log_likelihood)) expect_equal(logLik(fit), saved$log_likelihood)
     expect_output(print(summary(fit)), "Convergence")
     changed <- suppressWarnings(classes = "bayesmlp_convergence", {
       if (fit$method$name == "mcmc") continue_sampling(fit, 5) else retrain(fit, drop = 1)
     })
     expect_equal(predict(changed, saved$newdata), predict(fit, saved$newdata), tolerance = 0.05)
+    expect_identical(changed$format_version, format_version)
   })
 }
 
@@ -20,4 +23,25 @@ test_that("every method has a fixture, and a fit from a later format is refused"
   fit <- readRDS(test_path("fixtures", "format-1-map.rds"))$fit
   fit$format_version <- format_version + 1L
   expect_error(predict(fit), "later version")
+})
+
+test_that("every function that takes a fit migrates it first", {
+  calls <- list(
+    coef, sigma, fitted, residuals, nobs, logLik, summary, relevance, as_network, as_draws, as.array, tidy, glance,
+    augment, log_predictive, function(fit) capture.output(print(fit)), function(fit) simulate(fit, seed = 1),
+    function(fit) plot(fit, type = "trace")$data, function(fit) compare_fits(fit, newdata = mtcars),
+    posterior_epred.bayesmlp, log_lik.bayesmlp, get_predict.bayesmlp,
+    function(fit) withr::with_seed(1, posterior_predict.bayesmlp(fit))
+  )
+  old <- readRDS(test_path("fixtures", "format-1-student.rds"))$fit
+  for (call in calls) expect_equal(call(old), call(open_fit(old)))
+})
+
+test_that("a migrated chain carries on from its own state", {
+  old <- readRDS(test_path("fixtures", "format-1-student.rds"))$fit
+  longer <- suppressWarnings(continue_sampling(old, 5), classes = "bayesmlp_convergence")
+  earlier <- c(1:15, 21:35)
+  expect_equal(longer$family_parameters[, earlier], rbind(old$sigma^-2, old$df))
+  expect_equal(longer$chains$log_likelihood[earlier], old$chains$log_likelihood)
+  expect_equal(longer$chains$log_likelihood[17], c(logLik(longer, which = 17)))
 })

@@ -1,0 +1,72 @@
+# A family's own parameters, such as a noise scale. Other code handles them by these declarations.
+
+# The core works with (value / unit)^power. There it begins at `start`, and its excess over `least`
+# is Gamma(shape, rate). The unit is 1 or, for a parameter `in_units` of the response, the output's
+# scale. `sharpening` is 1 if a larger core value means less noise, -1 if more, and otherwise 0.
+# A family's setting of the same name fixes the value.
+family_parameter <- function(start, shape, rate, least = 0, power = 1, sharpening = 0,
+                             each_output = TRUE, in_units = FALSE) {
+  as.list(environment())
+}
+
+# A list of columns, with an element for each of the core's parameters. `scales` are the outputs'.
+parameter_table <- function(family, scales, outputs = seq_along(scales)) {
+  declared <- family_definition(family)$parameters
+  parts <- Map(declared, names(declared), f = function(parameter, name) {
+    count <- if (parameter$each_output) length(scales) else 1
+    fixed <- family[[name]]
+    if (!length(fixed) %in% c(0, 1, count)) {
+      refuse("{.arg {name}} must have one value, or one for each of the {count} output{?s}.")
+    }
+    parameter$name <- name
+    parameter$label <- if (count == 1) name else sprintf("%s[%s]", name, outputs)
+    parameter$unit <- if (parameter$in_units) scales else 1
+    if (!is.null(fixed)) parameter[c("start", "shape")] <- list((fixed / parameter$unit)^parameter$power, 0)
+    lapply(parameter, rep_len, count)
+  })
+  columns <- c("name", "label", "unit", names(formals(family_parameter)))
+  lapply(rlang::set_names(columns), function(column) unname(field_of(parts, column)) %||% numeric())
+}
+
+fit_parameter_table <- function(fit, scaling = fit$scaling) {
+  parameter_table(fit$family, scaling$link$scale, fit$response$outputs)
+}
+
+# The table with every parameter held at its core value in `values`.
+fix_parameters <- function(table, values = table$start) {
+  table$start[] <- values
+  table$shape[] <- 0
+  table
+}
+
+# In the data's units: a labelled row for each parameter, and a column for each network.
+parameter_values <- function(fit, table = fit_parameter_table(fit)) {
+  structure(table$unit * fit$family_parameters^(1 / table$power), dimnames = list(table$label, NULL))
+}
+
+learned_parameters <- function(fit) {
+  table <- fit_parameter_table(fit)
+  parameter_values(fit, table)[table$shape > 0, , drop = FALSE]
+}
+
+# The same as a matrix for each declared name, as a mixture holds them.
+named_parameters <- function(fit, components = seq_len(ncol(fit$parameters))) {
+  table <- fit_parameter_table(fit)
+  values <- unname(parameter_values(fit, table))
+  lapply(split(seq_along(table$name), table$name), function(rows) values[rows, components, drop = FALSE])
+}
+
+# One of a mixture's parameters, shaped like its means.
+parameter_array <- function(mixture, name) {
+  values <- mixture$parameters[[name]]
+  shape <- dim(mixture$mean)
+  array(rep(values, each = shape[1] * shape[2] / nrow(values)), shape)
+}
+
+# A setting that fixes a parameter, once or for each output.
+check_fixed_parameter <- function(value, name = deparse(substitute(value))) {
+  if (!is.null(value) && (!is.numeric(value) || length(value) == 0 || !all(is.finite(value) & value > 0))) {
+    refuse("{.arg {name}} must be positive, or NULL to learn it.")
+  }
+  value
+}

@@ -1,0 +1,89 @@
+# The one definition of a fit: a specification, which says what is fitted, and a result. Whatever
+# changes a fit builds a new one here, from a specification and a whole result.
+
+# Raise this, and add a step to migrate_fit(), whenever a stored field changes its meaning.
+format_version <- 2L
+
+specification_fields <- c(
+  "call", "family", "response", "design", "rows", "na.action", "standardize", "scaling", "network",
+  "prior", "method", "seed"
+)
+
+# Every result has these, and then its method's `fields`:
+#   parameters         weights x networks, on the standardised scale
+#   family_parameters  the family's own x networks, as the core holds them
+#   default_network    the one that coef() gives
+network_fields <- c("parameters", "family_parameters", "default_network")
+
+specification <- function(fit) {
+  lapply(rlang::set_names(specification_fields), function(field) fit[[field]])
+}
+
+result_fields <- function(model) {
+  c(network_fields, method_definition(model$method)$fields)
+}
+
+# `model` may be an earlier fit, of which only the specification is used.
+new_fit <- function(model, result, time) {
+  fields <- result_fields(model)
+  stopifnot(
+    "a result has all of its method's fields and no other" = setequal(names(result), fields),
+    "a result's weights fit the network" = nrow(result$parameters) == parameter_count(model$network),
+    "each network has the family's parameters" = identical(
+      dim(result$family_parameters), c(length(fit_parameter_table(model)$name), ncol(result$parameters))
+    ),
+    "the default is one of the networks" = result$default_network %in% seq_len(ncol(result$parameters))
+  )
+  structure(
+    c(list(format_version = format_version), specification(model), result[fields], list(time = time)),
+    class = "bayesmlp"
+  )
+}
+
+# The networks that the core returned, task after task: the start of a result.
+networks_of <- function(model, results) {
+  parameters <- matrix(field_of(results, "weights"), parameter_count(model$network))
+  list(
+    parameters = parameters,
+    family_parameters = matrix(field_of(results, "family_parameters"), ncol = ncol(parameters))
+  )
+}
+
+# A specification with part of a result, which is enough to evaluate its networks.
+draft_fit <- function(model, result) {
+  c(specification(model), result)
+}
+
+# Every function that takes a fit starts here, and goes on with what this returns.
+open_fit <- function(fit, name = deparse(substitute(fit))) {
+  if (!inherits(fit, "bayesmlp")) {
+    refuse("{.arg {name}} must be a model from {.fn bayesmlp}.")
+  }
+  if (!isTRUE(fit$format_version <= format_version)) {
+    refuse("This fit was saved by a later version of bayesmlp. Update the package to use it.")
+  }
+  if (fit$format_version < format_version) migrate_fit(fit) else fit
+}
+
+fit_model <- function(model, run) {
+  started <- proc.time()
+  result <- method_definition(model$method)$fit(specification(model), run)
+  report_problems(new_fit(model, result, seconds_since(started)))
+}
+
+# The same model, fitted afresh to some of its rows, standardised by them and pruned as much.
+refit_to_rows <- function(fit, index, run) {
+  model <- specification(fit)
+  model$rows <- slice_rows(fit$rows, index)
+  model <- with_inputs(model, list(quiet = TRUE))
+  model$network$inputs <- length(model$design$columns)
+  refitted <- fit_model(model, run)
+  # A column that is constant in these rows has taken its weights with it.
+  excess <- nrow(refitted$parameters) - (nrow(fit$parameters) - NROW(fit$pruned[[1]]))
+  if (excess > 0) prune_weights(refitted, excess, run$cores, run$verbose) else refitted
+}
+
+seconds_since <- function(started) {
+  time <- proc.time() - started
+  c(elapsed = time[["elapsed"]], cpu = time[["user.self"]] + time[["sys.self"]])
+}

@@ -1,0 +1,143 @@
+#include "inference/family_parameters.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "platform/boost_minima.h"
+
+// Each parameter is handled as the logarithm of its excess over its least value.
+
+namespace bayesmlp {
+namespace {
+
+// A slice's first interval. Too wide costs a step for each halving, too narrow one for each width.
+constexpr double kSliceWidth = 1;
+constexpr int kMostSliceWidths = 16;
+
+// How far one estimate may move. The outputs change between estimates, so further is wasted.
+constexpr double kEstimateReach = 3;
+constexpr int kEstimateBits = 22;  // just finer than the changes at which re-estimation stops
+
+// The log density of one parameter given the rest, with the error averaged over sets of outputs.
+class Conditional {
+ public:
+  Conditional(const Problem& problem, Engine& engine, const std::vector<const Vector*>& outputs,
+              const std::size_t index, Likelihood& likelihood)
+      : data_(problem.data),
+        engine_(engine),
+        outputs_(outputs),
+        prior_(problem.parameter_priors[index]),
+        likelihood_(likelihood),
+        parameter_(likelihood.parameters[index]) {}
+
+  double position() const { return std::log(parameter_ - prior_.least); }
+
+  // Also moves the parameter there. Minus infinity where the density cannot be worked out.
+  double at(const double position) {
+    const double excess = std::exp(position);
+    parameter_ = prior_.least + excess;
+    double total =
+        likelihood_.log_normaliser(data_) + prior_.shape * position - prior_.rate * excess;
+    for (const Vector* const values : outputs_) {
+      total -= engine_.error_of(values->data(), likelihood_) / outputs_.size();
+    }
+    const bool usable = std::isfinite(total) && parameter_ > prior_.least;
+    return usable ? total : -std::numeric_limits<double>::infinity();
+  }
+
+ private:
+  const Data& data_;
+  Engine& engine_;
+  const std::vector<const Vector*> outputs_;
+  const ParameterPrior& prior_;
+  Likelihood& likelihood_;
+  double& parameter_;
+};
+
+// Stepping out and shrinking (Neal 2003, figures 3 and 5), which suits any width of posterior.
+void slice_sample(Conditional density, Random& random) {
+  const double start = density.position();
+  const double level = density.at(start) + std::log1p(-random.uniform());
+  if (!std::isfinite(level)) return;
+  double low = start - kSliceWidth * random.uniform();
+  double high = low + kSliceWidth;
+  int steps_down = static_cast<int>(kMostSliceWidths * random.uniform());
+  int steps_up = kMostSliceWidths - 1 - steps_down;
+  while (steps_down-- > 0 && density.at(low) > level) low -= kSliceWidth;
+  while (steps_up-- > 0 && density.at(high) > level) high += kSliceWidth;
+  while (true) {
+    const double proposal = low + (high - low) * random.uniform();
+    if (density.at(proposal) >= level) return;
+    (proposal < start ? low : high) = proposal;
+  }
+}
+
+void maximise(Conditional density) {
+  const double start = density.position();
+  const auto loss = [&](const double position) { return std::min(-density.at(position), 1e300); };
+  const auto best = boost::math::tools::brent_find_minima(loss, start - kEstimateReach,
+                                                          start + kEstimateReach, kEstimateBits);
+  density.at(best.second < 1e300 ? best.first : start);
+}
+
+// An EM step, with the outputs a standard deviation above and below their values. Taken as known,
+// the rows that a network has fitted exactly would draw the noise towards zero.
+void maximise_expected(const Problem& problem, const Vector& outputs, const Vector& variances,
+                       Likelihood& likelihood) {
+  Vector above = outputs;
+  Vector below = outputs;
+  for (std::size_t i = 0; i < variances.size(); ++i) {
+    const double deviation = std::sqrt(std::max(variances[i], 0.0));
+    above[i] += deviation;
+    below[i] -= deviation;
+  }
+  std::vector<const Vector*> points{&above};
+  if (!variances.empty()) points.push_back(&below);
+  const auto engine = problem.engine();
+  for (std::size_t j = 0; j < likelihood.parameters.size(); ++j) {
+    if (problem.parameter_priors[j].learned()) maximise({problem, *engine, points, j, likelihood});
+  }
+}
+
+}  // namespace
+
+bool learns_parameters(const Problem& problem) {
+  return std::any_of(problem.parameter_priors.begin(), problem.parameter_priors.end(),
+                     [](const ParameterPrior& prior) { return prior.learned(); });
+}
+
+void draw_parameters(const Problem& problem, Engine& engine, const Vector& outputs, Random& random,
+                     Likelihood& likelihood) {
+  if (const FamilyRules::Draw own = likelihood.rules().draw) {
+    return own({problem.data, outputs, problem.parameter_priors}, random, likelihood.parameters);
+  }
+  for (std::size_t j = 0; j < likelihood.parameters.size(); ++j) {
+    if (!problem.parameter_priors[j].learned()) continue;
+    slice_sample({problem, engine, {&outputs}, j, likelihood}, random);
+  }
+}
+
+double estimate_parameters(const Problem& problem, const Vector& outputs,
+                           const Uncertainty& uncertainty, Likelihood& likelihood) {
+  const Vector before = likelihood.parameters;
+  if (const FamilyRules::Estimate own = likelihood.rules().estimate) {
+    own({problem.data, outputs, problem.parameter_priors}, uncertainty, likelihood.parameters);
+  } else {
+    maximise_expected(problem, outputs, uncertainty.variances(), likelihood);
+  }
+  double largest = 0;
+  for (std::size_t j = 0; j < before.size(); ++j) {
+    largest = std::max(largest, std::abs(std::log(likelihood.parameters[j] / before[j])));
+  }
+  return largest;
+}
+
+void understate_noise(const Problem& problem, const double factor, Likelihood& likelihood) {
+  for (std::size_t j = 0; j < likelihood.parameters.size(); ++j) {
+    const ParameterPrior& prior = problem.parameter_priors[j];
+    if (prior.learned()) likelihood.parameters[j] *= std::pow(factor, prior.sharpening);
+  }
+}
+
+}  // namespace bayesmlp

@@ -1,0 +1,21 @@
+// A family's own parameters, given the outputs: drawn for MCMC, and estimated for the rest.
+#pragma once
+
+#include "model/problem.h"
+
+namespace bayesmlp {
+
+bool learns_parameters(const Problem& problem);
+
+// `outputs` is rows x outputs, and `engine` is the problem's.
+void draw_parameters(const Problem& problem, Engine& engine, const Vector& outputs, Random& random,
+                     Likelihood& likelihood);
+
+// A step towards the parameters' mode. Returns the largest change, on the log scale.
+double estimate_parameters(const Problem& problem, const Vector& outputs,
+                           const Uncertainty& uncertainty, Likelihood& likelihood);
+
+// Moves the learned parameters to about 1 / `factor` of the noise's variance.
+void understate_noise(const Problem& problem, double factor, Likelihood& likelihood);
+
+}  // namespace bayesmlp

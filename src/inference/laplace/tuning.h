@@ -1,0 +1,69 @@
+// The constants of the Laplace method, pruning and retraining that were chosen by trial.
+#pragma once
+
+#include <array>
+
+#include "inference/optimising/optimiser.h"
+
+namespace bayesmlp::laplace {
+
+// ---- Starts
+
+// In multiples of the prior's scales.
+struct Start {
+  double weights;
+  double inner_scales;
+  double output_scales;
+};
+
+// Smooth, middling and rough; then nearly linear units whose large output weights cancel, which is
+// how a network best fits a very smooth function.
+constexpr std::array<Start, 4> kStarts{
+    {{1.5, 0.7, 0.7}, {1.5, 1.7, 1.7}, {1.5, 4, 4}, {0.5, 0.3, 15}}};
+// A larger network tries only the first, since each round costs a Hessian.
+constexpr int kMostWeightsForTrials = 1000;
+// The noise's variance starts this many times too small, or fine structure would pass for noise.
+constexpr double kStartingSharpness = 10;
+
+// ---- Rounds of descent and re-estimation
+
+// The prior is about to change, so a round's descent need not finish.
+constexpr Search kRoundSearch{Optimiser::kLbfgs, 40, 1e-8};
+// The scales wait, or they would shrink around a network that fits nothing yet.
+constexpr int kWaitingRounds = 2;
+// Enough for the evidence to rank the starts.
+constexpr int kTrialRounds = 6;
+// A network's predictions have settled by then. Without a hidden layer rounds are cheap, and their
+// fixed point is unique, so it is reached.
+constexpr int kFurtherRounds = 10;
+constexpr int kFurtherLinearRounds = 30;
+// A change on the log scale that no result would show.
+constexpr double kSettledChange = 1e-6;
+
+// ---- The last descent
+
+// Up to here the exact Hessian is cheap enough to renew often, as in Newton's method.
+constexpr int kMostNewtonWeights = 600;
+constexpr Search kNewtonSearch{Optimiser::kLbfgs, 50, 1e-7};
+constexpr int kMostNewtonHessians = 150;
+// Beyond, a few long searches each use one outer product. A network's last gains are slow and
+// change no prediction, while a linear model's come quickly.
+constexpr Search kWideSearch{Optimiser::kLbfgs, 1000, 1e-4};
+constexpr Search kWideLinearSearch{Optimiser::kLbfgs, 1000, 1e-12};
+constexpr int kMostWideHessians = 5;
+// A covariance of more numbers than this leaves the cache, and costs many gradients to apply.
+constexpr std::size_t kLargestCachedCovariance = 1000000;
+
+// ---- Pruning and retraining
+
+// The quadratic model holds only nearby, so it is renewed this often over all the weights, after a
+// short descent.
+constexpr int kPruningBatches = 25;
+constexpr Search kPruningSearch{Optimiser::kLbfgs, 30, 1e-6};
+// After pruning, the noise is estimated again until it changes by under a thousandth.
+constexpr int kMostRefreshRounds = 10;
+constexpr double kRefreshedChange = 1e-3;
+// If an updated inverse has not led to the minimum by then, the change was too large for it.
+constexpr Search kRetrainingSearch{Optimiser::kLbfgs, 100, 1e-3};
+
+}  // namespace bayesmlp::laplace

@@ -1,0 +1,124 @@
+#include "inference/sampling/chain.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <stdexcept>
+
+#include "inference/family_parameters.h"
+
+namespace bayesmlp {
+
+using namespace sampling;
+
+namespace {
+
+double jitter(Random& random) { return std::exp(-kJitter * std::pow(random.uniform(), 3)); }
+
+void append(const Vector& values, Vector& to) { to.insert(to.end(), values.begin(), values.end()); }
+
+}  // namespace
+
+Chain::Chain(const Problem& problem, ChainState& state, Random& random)
+    : problem_(problem),
+      state_(state),
+      random_(random),
+      posterior_(problem),
+      step_sizes_(problem, posterior_.moving_groups()),
+      dynamics_(posterior_.size()),
+      particle_{Vector(posterior_.size()), Vector(posterior_.size())},
+      outputs_(posterior_.evaluate(state.parameters.weights)) {
+  if (!std::isfinite(log_likelihood())) {
+    throw std::runtime_error(
+        "The likelihood overflowed at a chain's start. Use standardize = TRUE, and check any "
+        "offset and prior scales.");
+  }
+  refresh(0, 2 * random.uniform(), random, particle_);
+}
+
+Move Chain::advance(const int steps, const Handling& handling) {
+  Parameters& parameters = state_.parameters;
+  if (handling.draws_scales) {
+    const Prior& prior = problem_.prior;
+    update_scales(
+        prior, prior.group_sizes(), prior.group_squares(parameters.weights), parameters.scales,
+        [&](const double shape, const double rate) { return random_.gamma(shape, rate); });
+  }
+  draw_parameters(problem_, posterior_.exact_engine(), outputs_, random_, parameters.likelihood);
+  understate_noise(problem_, handling.cooling, parameters.likelihood);
+
+  posterior_.precision = state_.precision;
+  posterior_.begin_move(parameters, random_, particle_.position);
+  sizes_ = step_sizes_.find(state_.metric, posterior_.anchored_precisions(), parameters.likelihood,
+                            jitter(random_), handling.moves_scales ? 1 : 0);
+  // A warm-up that tunes to the acceptance rate needs its rejections spread out.
+  const double slice_step = handling.most_persistence < 1 ? 2 * random_.uniform() : kSliceStep;
+  refresh(std::min(persistence(steps), handling.most_persistence), slice_step, random_, particle_);
+
+  const double energy = posterior_.energy(particle_.position, outputs_);
+  const Move move = dynamics_.move(posterior_, energy, sizes_, steps, particle_);
+  if (move.accepted) {
+    posterior_.end_move(particle_.position, parameters);
+    outputs_ = posterior_.outputs();
+  }
+  return move;
+}
+
+// Momentum should last while the weights cross their prior, which is what the slowest directions
+// of a network's posterior do. A model with no hidden layer has no such directions.
+double Chain::persistence(const int steps) const {
+  if (problem_.architecture.hidden_layers() == 0) return 0;
+  const int weights = problem_.architecture.size();
+  double log_size = 0;
+  for (int i = 0; i < weights; ++i) log_size += std::log(sizes_[i]);
+  const double travel = steps * std::exp(log_size / weights);
+  return std::min(kMostPersistence, std::exp(-travel * kFriction));
+}
+
+void Chain::learn_metric(const double rate) {
+  step_sizes_.learn(posterior_.mean_squared_derivatives(), rate, state_.metric);
+}
+
+double Chain::rounding_error() {
+  Vector rough(posterior_.size());
+  Vector exact(posterior_.size());
+  posterior_.precision = Precision::kSingle;
+  posterior_.gradient(particle_.position, rough);
+  posterior_.precision = Precision::kDouble;
+  posterior_.gradient(particle_.position, exact);
+  double error = 0;
+  double kick = 0;
+  for (std::size_t i = 0; i < sizes_.size(); ++i) {
+    error += std::pow(sizes_[i] * (rough[i] - exact[i]), 2);
+    kick += std::pow(sizes_[i] * exact[i], 2);
+  }
+  return std::sqrt(error / kick);
+}
+
+double Chain::log_likelihood() {
+  const Likelihood& likelihood = state_.parameters.likelihood;
+  return likelihood.log_normaliser(problem_.data) -
+         posterior_.exact_engine().error_of(outputs_.data(), likelihood);
+}
+
+Draws sample(const Problem& problem, const int draws, const double done, ChainState& state,
+             Random& random) {
+  Chain chain(problem, state, random);
+  const int moves = Chain::moves_for(state.steps);
+  Draws result;
+  result.weights.reserve(state.parameters.weights.size() * draws);
+  for (int draw = 0; draw < draws; ++draw) {
+    for (int move = 0; move < moves; ++move) {
+      if (chain.advance(state.steps / moves).accepted) result.acceptance += 1.0 / moves / draws;
+    }
+    append(state.parameters.weights, result.weights);
+    append(state.parameters.scales.precisions, result.precisions);
+    append(state.parameters.likelihood.parameters, result.family_parameters);
+    append(state.parameters.scales.rates, result.rates);
+    result.log_likelihoods.push_back(chain.log_likelihood());
+    report_progress(done + (1 - done) * (draw + 1) / draws);
+  }
+  return result;
+}
+
+}  // namespace bayesmlp

@@ -1,0 +1,72 @@
+// One Markov chain: Gibbs steps for the scales and the family's parameters, between Hamiltonian
+// moves.
+#pragma once
+
+#include "inference/sampling/posterior.h"
+#include "inference/sampling/step_sizes.h"
+#include "inference/sampling/tuning.h"
+
+namespace bayesmlp {
+
+// All that is needed to carry a chain on.
+struct ChainState {
+  Parameters parameters;
+  Metric metric;
+  int steps = 0;  // leapfrog steps for each draw
+  Precision precision = Precision::kSingle;
+};
+
+// Ways in which warm-up departs from the exact sampler. The defaults depart in nothing.
+struct Handling {
+  bool draws_scales = true;
+  bool moves_scales = true;
+  double cooling = 1;  // divides the noise's variance
+  double most_persistence = 1;
+};
+
+class Chain {
+ public:
+  Chain(const Problem& problem, ChainState& state, Random& random);
+
+  // Gibbs steps, then one move.
+  Move advance(int steps, const Handling& handling = {});
+
+  void learn_metric(double rate);
+
+  // Single precision's error in a step from here, as a share of the step's kick. The energy error
+  // would not do, since warm-up hides it by shortening the steps.
+  double rounding_error();
+
+  // Less the terms that no parameter affects.
+  double log_likelihood();
+
+  // A draw's steps are split into short moves, so that Gibbs steps come often.
+  static int moves_for(const int steps) { return 1 + (steps - 1) / sampling::kMostStepsPerMove; }
+
+ private:
+  double persistence(int steps) const;
+
+  const Problem& problem_;
+  ChainState& state_;
+  Random& random_;
+  Posterior posterior_;
+  StepSizes step_sizes_;
+  Dynamics dynamics_;
+  Particle particle_;
+  Vector outputs_;
+  Vector sizes_;
+};
+
+struct Draws {
+  Vector weights;            // weights x draws
+  Vector precisions;         // groups x draws
+  Vector family_parameters;  // parameters x draws
+  Vector rates;              // pools x draws
+  Vector log_likelihoods;
+  double acceptance = 0;
+};
+
+// Reports progress from `done`, the share of the chain's work that came before.
+Draws sample(const Problem& problem, int draws, double done, ChainState& state, Random& random);
+
+}  // namespace bayesmlp

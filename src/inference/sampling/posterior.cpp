@@ -1,0 +1,117 @@
+#include "inference/sampling/posterior.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "inference/sampling/tuning.h"
+#include "platform/linear_algebra.h"
+
+namespace bayesmlp {
+
+using namespace sampling;
+
+Posterior::Posterior(const Problem& problem)
+    : problem_(problem),
+      exact_(problem.engine(Precision::kDouble)),
+      fast_(problem.engine(Precision::kSingle)),
+      deviations_(problem.prior.shapes.size()),
+      pulls_(deviations_),
+      weights_(problem.architecture.size()),
+      outputs_(static_cast<std::size_t>(problem.data.rows) * problem.architecture.outputs()) {
+  const Vector sizes = problem.prior.group_sizes();
+  for (std::size_t g = 0; g < sizes.size(); ++g) {
+    if (problem.prior.shapes[g] > 0 && sizes[g] >= kSmallestMovingGroup) moving_.push_back(g);
+  }
+  anchors_.resize(moving_.size());
+  derivatives_.resize(size());
+}
+
+void Posterior::begin_move(const Parameters& parameters, Random& random, Vector& position) {
+  likelihood_ = parameters.likelihood;
+  rates_ = parameters.scales.rates;
+  anchored_ = parameters.scales.precisions;
+  for (std::size_t g = 0; g < anchored_.size(); ++g) deviations_[g] = 1 / std::sqrt(anchored_[g]);
+  for (std::size_t i = 0; i < weights_.size(); ++i) {
+    position[i] = parameters.weights[i] / deviations_[problem_.prior.group[i]];
+  }
+  for (std::size_t m = 0; m < moving_.size(); ++m) {
+    position[weights_.size() + m] = std::log(anchored_[moving_[m]]);
+    anchors_[m] = position[weights_.size() + m] + kAnchorSpread * random.normal();
+    anchored_[moving_[m]] = std::exp(anchors_[m]);
+  }
+  squares_.assign(size(), 0);
+  gradients_ = 0;
+}
+
+void Posterior::end_move(const Vector& position, Parameters& parameters) {
+  find_weights(position);
+  parameters.weights = weights_;
+  for (std::size_t m = 0; m < moving_.size(); ++m) {
+    parameters.scales.precisions[moving_[m]] = std::exp(position[weights_.size() + m]);
+  }
+}
+
+void Posterior::find_weights(const Vector& position) {
+  for (std::size_t m = 0; m < moving_.size(); ++m) {
+    deviations_[moving_[m]] = std::exp(-position[weights_.size() + m] / 2);
+  }
+  for (std::size_t i = 0; i < weights_.size(); ++i) {
+    weights_[i] = position[i] * deviations_[problem_.prior.group[i]];
+  }
+}
+
+const Vector& Posterior::evaluate(const Vector& weights) {
+  exact_->values(weights.data(), problem_.architecture.hidden_layers(), outputs_.data());
+  return outputs_;
+}
+
+double Posterior::energy(const Vector& position) {
+  find_weights(position);
+  return energy(position, evaluate(weights_));
+}
+
+double Posterior::energy(const Vector& position, const Vector& outputs) {
+  const Prior& prior = problem_.prior;
+  double total = exact_->error_of(outputs.data(), likelihood_) +
+                 dot(position.data(), position.data(), weights_.size()) / 2;
+  for (std::size_t m = 0; m < moving_.size(); ++m) {
+    const int g = moving_[m];
+    const double log_precision = position[weights_.size() + m];
+    const double stretch = (log_precision - anchors_[m]) / kAnchorSpread;
+    total += rates_[prior.pool[g]] * std::exp(log_precision) - prior.shapes[g] * log_precision +
+             stretch * stretch / 2;
+  }
+  return total;
+}
+
+void Posterior::gradient(const Vector& position, Vector& gradient) {
+  check_cancelled();
+  const Prior& prior = problem_.prior;
+  find_weights(position);
+  Engine& engine = precision == Precision::kSingle ? *fast_ : *exact_;
+  engine.gradient(weights_.data(), likelihood_, derivatives_.data());
+
+  std::fill(pulls_.begin(), pulls_.end(), 0);
+  for (std::size_t i = 0; i < weights_.size(); ++i) {
+    const int g = prior.group[i];
+    pulls_[g] += derivatives_[i] * weights_[i];
+    gradient[i] = position[i] + derivatives_[i] * deviations_[g];
+  }
+  for (std::size_t m = 0; m < moving_.size(); ++m) {
+    const int g = moving_[m];
+    const std::size_t i = weights_.size() + m;
+    derivatives_[i] = -pulls_[g] / 2;
+    gradient[i] = derivatives_[i] + rates_[prior.pool[g]] / (deviations_[g] * deviations_[g]) -
+                  prior.shapes[g] + (position[i] - anchors_[m]) / (kAnchorSpread * kAnchorSpread);
+  }
+  add_products(1, derivatives_, derivatives_, squares_);
+  ++gradients_;
+}
+
+Vector Posterior::mean_squared_derivatives() const {
+  Vector means(size());
+  add_scaled(1.0 / gradients_, squares_, means);
+  return means;
+}
+
+}  // namespace bayesmlp

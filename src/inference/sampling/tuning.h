@@ -1,0 +1,87 @@
+// The sampler's constants that were chosen by trial. None affects what is sampled, only how well.
+#pragma once
+
+namespace bayesmlp::sampling {
+
+// ---- Moves
+
+// Longer moves would make the Gibbs steps too rare.
+constexpr int kMostStepsPerMove = 50;
+// The slice variable's advance in a move. Small, so that rejections come together.
+constexpr double kSliceStep = 0.03;
+// Momentum lost for each prior standard deviation travelled: it should last across the prior.
+constexpr double kFriction = 0.25;
+// Some momentum is always renewed, or the energy could not change.
+constexpr double kMostPersistence = 0.98;
+// Steps are shortened by exp(-kJitter u^3) for a uniform u. That is mostly near one, but now and
+// then a third, which frees a chain from a stiffer region than warm-up saw.
+constexpr double kJitter = 1.2;
+
+// ---- Moving scales
+
+// Gibbs steps alone move a smaller group's precision well enough.
+constexpr double kSmallestMovingGroup = 8;
+// An anchor's standard deviation: wider lets the scales travel further, narrower fits the steps
+// better.
+constexpr double kAnchorSpread = 0.25;
+
+// ---- Step sizes
+
+// Short enough for most first moves to succeed.
+constexpr double kFirstStepFactor = 0.03;
+// The slow directions are those that only the prior constrains, so the masses lean towards it.
+constexpr double kCurvatureShare = 0.1;
+// The share of the system's stiffness that the moving scales may add.
+constexpr double kScaleShare = 0.02;
+
+// ---- Steps for each draw
+
+// Narrow networks mix worse and cost less, so they get kUnitSteps / units, within these limits.
+constexpr int kUsualSteps = 48;
+constexpr int kNarrowSteps = 144;
+constexpr int kUnitSteps = 7200;
+// Steps shorten with the root of the information, so beyond this value there are more of them...
+constexpr double kUsualInformation = 100;
+// ...by up to this factor, while rows x weights x the factor stays within a budget.
+constexpr double kMostExtraSteps = 6;
+constexpr double kExtraStepsBudget = 6e6;
+// Enough rows to tell the information's order of magnitude.
+constexpr int kInformationRows = 2000;
+
+// ---- Starts
+
+// Learned scales start this many times their prior's: a smooth start can settle on a linear fit.
+constexpr double kStartingRoughness = 3;
+// Small output weights keep the first predictions, and so the first energy, moderate.
+constexpr double kStartingOutputShare = 0.1;
+// Brings a linear model near its one mode, which a vague prior can put all of warm-up away.
+constexpr int kLinearStartIterations = 100;
+
+// ---- Warm-up
+
+// Above the usual 0.65 for Hamiltonian moves, since a rejection reverses persistent momentum.
+constexpr double kTargetAcceptance = 0.85;
+// A chain that starts far away has much energy to lose.
+constexpr double kWarmupPersistence = 0.9;
+// The first guesses may be far out, so the first moves adapt faster than the later ones.
+constexpr int kEarlyMoves = 20;
+constexpr double kEarlyMetricRate = 0.3;
+constexpr double kLateMetricRate = 0.08;
+constexpr double kEarlyGain = 0.6;
+constexpr double kLateGain = 0.15;
+// Stages, as shares of the warm-up. The scales wait until the weights have met the data, or they
+// would shrink around a network that fits nothing. The last stage tunes the common factor alone.
+constexpr double kScalesDrawnFrom = 0.1;
+constexpr double kScalesMoveFrom = 0.3;
+constexpr double kCooledUntil = 0.5;
+constexpr double kMetricFixedFrom = 0.7;
+// Data with more information than this often have fine structure that a smooth fit takes for
+// noise. Understating the noise's variance, at first by this factor, drives the chains over to it.
+constexpr double kPreciseInformation = 200;
+constexpr double kFirstCooling = 3;
+// Single precision is given up if its error is a larger share of a step's kick. The check costs two
+// gradients, so it is made once in so many draws.
+constexpr double kTolerableRounding = 0.01;
+constexpr int kDrawsPerRoundingCheck = 10;
+
+}  // namespace bayesmlp::sampling
