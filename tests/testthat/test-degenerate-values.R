@@ -3,7 +3,7 @@
 
 has_nan <- function(value) {
   if (inherits(value, "ggplot")) value <- ggplot2::ggplot_build(value)$data
-  if (inherits(value, "bayesmlp")) value <- value[c("parameters", "sigma")]
+  if (inherits(value, "bayesmlp")) value <- value[c("parameters", "family_parameters")]
   any(rapply(list(unclass(value)), function(x) is.numeric(x) && any(is.nan(x)), how = "unlist"))
 }
 
