@@ -13,6 +13,7 @@
 #' | `"student"` | numeric, with outliers | no |
 #' | `"heteroscedastic"` | numeric, with noise that depends on the inputs | no |
 #' | `"poisson"` | counts; give exposure as `offset(log(exposure))` | no |
+#' | `"negative_binomial"` | counts that spread more than Poisson's, as most do; exposure likewise | no |
 #'
 #' A `cbind()` of binary columns, or of two columns of counts, could mean several things, so it
 #' needs `family`. Classes with no training rows get no output.
@@ -24,6 +25,11 @@
 #' Student noise has the same prior on its scale. Its degrees of freedom, less one, have a gamma prior
 #' with shape 2 and rate 0.1, so that the mean always exists.
 #'
+#' A negative binomial count with mean `mu` has the variance `mu + mu^2 / theta`, as in
+#' `MASS::glm.nb()`. Each output has its own `theta`, which [summary()][summary.bayesmlp] shows under
+#' `noise`. The prior of `1 / theta` is gamma with shape 1/2 and rate 0.2, so little is lost if the
+#' counts are Poisson after all.
+#'
 #' The heteroscedastic family has a second output, the log noise scale, which
 #' `predict(type = "link")` shows. Its noise never falls below 0.003 on the standardised scale, so
 #' that repeated rows and exact zeros cannot make the likelihood infinite.
@@ -31,9 +37,11 @@
 #' @param df (number) The Student noise's degrees of freedom. `NULL` learns them.
 #' @param sigma (numeric) The noise's standard deviation in the response's units, once or for each
 #'   output. `NULL` learns it.
+#' @param theta (numeric) The negative binomial's shape, once or for each output. `NULL` learns it.
 #' @return An object for the `family` argument of [bayesmlp()].
 #' @examples
 #' bayesmlp(dist ~ speed, cars, hidden = 0, family = family_gaussian(sigma = 15))
+#' bayesmlp(breaks ~ wool + tension, warpbreaks, hidden = 0, family = "negative_binomial")
 #' @name families
 NULL
 
@@ -74,7 +82,8 @@ family_definitions <- function() {
     categorical = categorical_definition,
     student = student_definition,
     heteroscedastic = heteroscedastic_definition,
-    poisson = poisson_definition
+    poisson = poisson_definition,
+    negative_binomial = negative_binomial_definition
   )
 }
 
@@ -111,7 +120,8 @@ infer_family <- function(y, name, offset, run) {
   }
   if (is.numeric(y) && !binary) {
     if (!is.null(offset) && is_whole(y, 0)) {
-      tell(run, "{.var {name}} is taken as gaussian. For counts with an exposure, give {.code family = \"poisson\"}.")
+      tell(run, "{.var {name}} is taken as gaussian. For counts with an exposure, give
+                 {.code family = \"negative_binomial\"} or {.code \"poisson\"}.")
     }
     return(new_family("gaussian"))
   }

@@ -4,6 +4,7 @@
 #include "model/families/categorical.h"
 #include "model/families/gaussian.h"
 #include "model/families/heteroscedastic.h"
+#include "model/families/negative_binomial.h"
 #include "model/families/poisson.h"
 #include "model/families/student.h"
 #include "model/families/tabulated_loss.h"
@@ -16,6 +17,7 @@ FamilyKernels<V> family_kernels(const std::string& name) {
   if (name == "student") return kernels_of<Student, V>();
   if (name == "heteroscedastic") return kernels_of<Heteroscedastic, V>();
   if (name == "poisson") return kernels_of<Poisson, V>();
+  if (name == "negative_binomial") return kernels_of<NegativeBinomial, V>();
   if (name == "loss") return kernels_of<TabulatedLoss, V>();
   throw std::invalid_argument("Unknown family: " + name);
 }

@@ -30,6 +30,7 @@ draw_targets <- function(problem, state) {
     student = link + stats::rt(length(link), state$family_parameters[ncol(link) + 1]) / sqrt(own),
     heteroscedastic = link[, 1] + stats::rnorm(nrow(link), sd = sqrt(exp(2 * link[, 2]) + 0.003^2)),
     poisson = stats::rpois(length(link), exp(link)),
+    negative_binomial = stats::rnbinom(length(link), 1 / own, mu = exp(link)),
     categorical = t(apply(link, 1, function(o) stats::rmultinom(1, 1, exp(o - max(o))))),
     stats::rbinom(length(link), repeats, stats::plogis(link)) / repeats
   )

@@ -26,6 +26,7 @@ plain_error <- function(case, w = coef(case$net)) {
     gaussian = (o - y)^2 / 2,
     student = -stats::dt(y - o, 4, log = TRUE),
     poisson = -stats::dpois(y, exp(o), log = TRUE),
+    negative_binomial = -stats::dnbinom(y, case$net$theta, mu = exp(o), log = TRUE),
     heteroscedastic = -stats::dnorm(y, o[, 1], sqrt(exp(2 * o[, 2]) + 0.003^2), log = TRUE),
     categorical = y * (log(rowSums(exp(o))) - o),
     -y * stats::plogis(o, log.p = TRUE) - (1 - y) * stats::plogis(-o, log.p = TRUE)
@@ -43,7 +44,8 @@ random_case <- function(seed, family = all_families[seed %% length(all_families)
   outputs <- switch(family, binomial = 1, heteroscedastic = 2, categorical = sample(2:6, 1), sample(1:5, 1))
   depth <- sample(0:3, 1)
   net <- mlp_network(
-    inputs, if (depth == 0) 0 else sample(1:9, depth), outputs, family,
+    inputs, if (depth == 0) 0 else sample(1:9, depth), outputs,
+    if (family == "negative_binomial") family_negative_binomial(exp(stats::rnorm(1, sd = 2))) else family,
     activation = sample(setdiff(names(plain_activations), if (smooth) "relu"), 1),
     skip = stats::runif(1) < 0.5
   )
@@ -52,6 +54,7 @@ random_case <- function(seed, family = all_families[seed %% length(all_families)
     gaussian = ,
     student = draw(outputs),
     heteroscedastic = draw(1),
+    negative_binomial = ,
     poisson = floor(exp(draw(outputs))),
     categorical = diag(outputs)[sample(outputs, rows, TRUE), , drop = FALSE],
     (draw(outputs) > 0) + 0

@@ -13,6 +13,7 @@ problems <- list(
   "heteroscedastic" =
     calibration_problem("heteroscedastic", prior_normal(scales = c(output = 0.5, output_bias = 0.5)), 4, 2),
   "poisson" = calibration_problem("poisson", prior_normal(), 4),
+  "negative binomial" = calibration_problem("negative_binomial", prior_normal(), 4, 2),
   "student prior" = calibration_problem("gaussian", prior_student(), 4),
   "shared student prior" = calibration_problem("multilabel", prior_student(3, shared = TRUE), 2, 8),
   "the default, heavy-tailed hyperpriors" = calibration_problem("gaussian", prior_normal(), 8, shape = 0.5)

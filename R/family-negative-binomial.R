@@ -1,0 +1,41 @@
+#' @rdname families
+#' @export
+family_negative_binomial <- function(theta = NULL) {
+  new_family("negative_binomial", theta = check_fixed_parameter(theta))
+}
+
+negative_binomial_definition <- function() {
+  utils::modifyList(count_definition("negative_binomial"), list(
+    # A shape of 1/2 keeps much of the prior of 1 / theta near zero, where the counts are Poisson.
+    parameters = list(theta = family_parameter(start = 1, shape = 0.5, rate = 0.2, power = -1, sharpening = -1)),
+    check_targets = function(y) check_counts(y, list(name = "y"), NULL),
+    log_density = function(mixture, observed) {
+      theta <- parameter_array(mixture, "theta")
+      counts <- c(observed$targets)
+      # log(mean / (mean + theta)) and its complement, which hold where the mean would overflow.
+      excess <- mixture$mean - log(theta)
+      sum_outputs(
+        counts * stats::plogis(excess, log.p = TRUE) + theta * stats::plogis(-excess, log.p = TRUE) -
+          log(counts + theta) - lbeta(theta, counts + 1)
+      )
+    },
+    variance = function(mixture, mean) mean + mean^2 / parameter_array(mixture, "theta"),
+    simulate = function(mixture, response, trials) {
+      counts <- stats::rnbinom(length(mixture$mean), parameter_array(mixture, "theta"), mu = count_means(mixture))
+      split_components(array(counts, dim(mixture$mean)), response)
+    },
+    quantiles = negative_binomial_quantiles,
+    error_constant = function(targets, parameters) {
+      -stats::dnbinom(targets, rep(1 / parameters, each = nrow(targets)), mu = targets, log = TRUE)
+    }
+  ))
+}
+
+negative_binomial_quantiles <- function(mixture, probs, cores) {
+  points <- as_points(mixture)
+  means <- count_means(points)
+  theta <- array(parameter_array(points, "theta"), dim(means))
+  count_quantiles(means, means + means^2 / theta, function(counts, index) {
+    stats::pnbinom(counts, theta[index, , drop = FALSE], mu = means[index, , drop = FALSE])
+  }, probs)
+}
