@@ -73,11 +73,11 @@ calibration_problem <- function(family, prior, hidden, outputs = 1, skip = FALSE
 
 # The smallest p-value times the number of tests, and the acceptance rate. The sampler is given
 # `sampled`, which differs from `problem` only to show that the test can fail.
-joint_test <- function(problem, runs, single = TRUE, sampled = problem) {
+joint_test <- function(problem, runs, single = TRUE, sampled = problem, step = 0.25, steps = 8L, draws = 8L) {
   withr::local_seed(2)
   ones <- rep(1, length(problem$prior$shapes))
   tuning <- list(
-    log_factor = log(0.25), weight_corrections = ones, scale_corrections = ones, steps = 8L,
+    log_factor = log(step), weight_corrections = ones, scale_corrections = ones, steps = steps,
     single_precision = single
   )
   results <- sapply(seq_len(runs), function(run) {
@@ -89,7 +89,7 @@ joint_test <- function(problem, runs, single = TRUE, sampled = problem) {
         atan(core_gradient(sampled, state$weights, FALSE)$error / 6)
       }
       before <- error(state)
-      settings <- list(warmup = 0L, draws = 8L, steps = 0L, seed = run, stage = stage)
+      settings <- list(warmup = 0L, draws = draws, steps = 0L, seed = run, stage = stage)
       chain <- core_sample(sampled, settings, list(list(index = 1L, state = state)), 1L, identity)[[1]]
       state <- chain$state
     }

@@ -32,6 +32,12 @@ test_that("so does its double-precision path", {
   expect_gt(joint_test(problems[[1]], runs, single = FALSE)$p, 0.001)
 })
 
+test_that("so it does when steps are so long that many are rejected, and momentum persists", {
+  result <- joint_test(problems[[1]], runs, step = 0.8, steps = 1L, draws = 100L)
+  expect_gt(result$p, 0.001)
+  expect_lt(result$acceptance, 0.8)
+})
+
 test_that("the test fails when a Gibbs step is wrong", {
   # Each is the slip of counting two values too many in one gamma conditional.
   wrong_noise <- wrong_rate <- problem <- problems[[1]]

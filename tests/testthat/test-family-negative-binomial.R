@@ -63,7 +63,8 @@ test_that("theta can be fixed, and each output has its own", {
 })
 
 test_that("weights count as repeated rows", {
-  data <- transform(counts(60), times = rep(1:3, 20))
+  data <- transform(counts(60, shape = function(x) 2 * x), times = rep(1:3, 20))
+  expect_gt(sum(data$y > 64 & data$times > 1), 2)
   weighted <- fit_counts(formula, data, weights = times, hidden = 0, method = "laplace")
   repeated <- fit_counts(formula, data[rep(1:60, data$times), ], hidden = 0, method = "laplace")
   expect_equal(summary(weighted)$noise, summary(repeated)$noise, tolerance = 1e-5)

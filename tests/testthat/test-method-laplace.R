@@ -171,3 +171,13 @@ test_that("the verdict says when separable classes have met the output scale's b
   expect_match(summary(separable)$verdict, "nearly separable")
   expect_no_match(summary(quick_fit(y ~ x, sine_data(), method = "laplace"))$verdict, "separable")
 })
+
+test_that("a family's own parameters allow for the weights that were fitted", {
+  withr::local_seed(1)
+  x <- matrix(rnorm(60 * 20), 60)
+  y <- c(x %*% rep(1, 20)) + rnorm(60)
+  # Student noise with so many degrees of freedom is normal, whose rule is checked above.
+  noise <- function(family) sigma(bayesmlp(x, y, hidden = 0, family = family, method = "laplace", seed = 1))
+  expect_equal(noise(family_student(1e4)), noise("gaussian"), tolerance = 0.01)
+  expect_equal(noise("gaussian"), sigma(lm(y ~ x)), tolerance = 0.03)
+})

@@ -76,3 +76,23 @@ test_that("rank-one updates give the inverse", {
 test_that("a Hessian past the memory limit is refused", {
   expect_error(mlp_hessian(mlp_network(300, 300), diag(300), 1:300), "Hessian of 90601 weights")
 })
+
+test_that("the outer product is the exact Hessian's expectation over new responses, in every family", {
+  # Evenly spaced quantiles of each family's response, given its outputs.
+  p <- ppoints(20000)
+  responses <- list(
+    student = function(o, net) o + qt(p, 4), heteroscedastic = function(o, net) qnorm(p, o[1], exp(o[2])),
+    gaussian = function(o, net) qnorm(p, o), binomial = function(o, net) qbinom(p, 1, plogis(o)),
+    multilabel = function(o, net) qbinom(p, 1, plogis(o)), poisson = function(o, net) qpois(p, exp(o)),
+    negative_binomial = function(o, net) qnbinom(p, net$theta, mu = exp(o)),
+    categorical = function(o, net) diag(2)[1 + qbinom(p, 1, plogis(o[2] - o[1])), ]
+  )
+  expect_setequal(names(responses), all_families)
+  withr::local_seed(1)
+  x <- matrix(c(0.7, -1.2), length(p), 2, byrow = TRUE)
+  for (family in all_families) {
+    net <- mlp_network(2, 2, 1 + family %in% c("heteroscedastic", "categorical"), family)
+    y <- responses[[family]](c(plain_link(net, x[1, , drop = FALSE])), net)
+    expect_equal(mlp_hessian(net, x, y, type = "outer_product"), mlp_hessian(net, x, y), tolerance = 2e-3)
+  }
+})
