@@ -3,7 +3,7 @@
 #' A network's units can be reordered or flipped without changing it, so weights are never averaged:
 #' `coef()` and `logLik()` describe one network. The others average over the posterior.
 #'
-#' @param object,x (bayesmlp) A fitted model.
+#' @param object,x,formula (bayesmlp) A fitted model.
 #' @param which (integer) Which draw or mode; by default the last draw or the best mode.
 #' @param formula. (formula) Changes to the formula, as in [stats::update()].
 #' @param evaluate (flag) `FALSE` returns the new call.
@@ -17,6 +17,10 @@
 #' * `nobs()`: the number of training rows with a positive weight.
 #' * `logLik()`: the training log-likelihood. Its `df` counts every weight, so [AIC()] overstates a
 #'   network's complexity; prefer [log_predictive()] on held-out rows.
+#' * `weights()`: how often each training row counts: its weight, times any trials.
+#' * `family()`: the family, with the `family`, `link` and `linkinv` of a [stats::family].
+#' * `model.frame()`, `model.matrix()`: the training rows, as the fit holds them. The matrix has an
+#'   intercept and the columns that the network sees, before they are standardised.
 #' * `update()`: the model fitted again with the changes.
 #' @examples
 #' fit <- bayesmlp(dist ~ speed, cars, hidden = 3, seed = 1)
@@ -96,7 +100,7 @@ formula.bayesmlp <- function(x, ...) {
 
 #' @export
 terms.bayesmlp <- function(x, ...) {
-  open_fit(x)$design$terms
+  full_terms(open_fit(x)$design)
 }
 
 #' @rdname accessors
@@ -120,21 +124,16 @@ log_likelihood <- function(fit, index) {
 
 #' @rdname accessors
 #' @export
-update.bayesmlp <- function(object, formula., ..., evaluate = TRUE) { # nolint: object_name_linter.
+weights.bayesmlp <- function(object, ...) {
   object <- open_fit(object)
-  call <- object$call
-  caller <- parent.frame()
-  changes <- match.call(expand.dots = FALSE)$...
-  if (length(changes) > 0 && !rlang::is_named(changes)) {
-    refuse("Name each argument to change, as in {.code update(fit, hidden = 10)}.")
-  }
-  if (!missing(formula.) && object$design$interface != "formula") {
-    refuse("The model was fitted to {.arg x} and {.arg y}, so it has no formula to change.")
-  }
-  if (!missing(formula.)) {
-    call$formula <- stats::update(formula(object), formula.)
-    environment(call$formula) <- list2env(as.list(environment(call$formula)), parent = caller)
-  }
-  for (name in names(changes)) call[name] <- changes[name]
-  if (check_flag(evaluate)) eval(call, caller) else call
+  stats::naresid(object$na.action, stats::setNames(case_weights(object$rows), row.names(object$rows$frame)))
+}
+
+#' @rdname accessors
+#' @export
+family.bayesmlp <- function(object, ...) {
+  family <- open_fit(object)$family
+  link <- family_definition(family)$link
+  functions <- if (!family_definition(family)$coupled) stats::make.link(link)[c("linkfun", "linkinv", "mu.eta")]
+  structure(c(family, list(family = family$name, link = link), functions), class = c("bayesmlp_family", "family"))
 }

@@ -75,7 +75,7 @@ bayesmlp <- function(formula, data, hidden = NULL, family = NULL, prior = NULL, 
     weights = rlang::enquo(weights), offset = rlang::enquo(offset), subset = rlang::enquo(subset)
   )
   na_action <- if (missing(na.action)) getOption("na.action", "na.omit") else na.action
-  training <- read_training_data(source, extras, na_action)
+  training <- read_training_data(source, extras, na_action, run)
   training$design["screen"] <- list(if (!is.null(screen)) check_count(screen))
   model <- specify_model(training, family, standardize, run)
 
@@ -90,5 +90,7 @@ bayesmlp <- function(formula, data, hidden = NULL, family = NULL, prior = NULL, 
     seed %||% sample.int(.Machine$integer.max, 1), -.Machine$integer.max, "seed"
   )
   model$call <- portable_call(match.call())
+  if (called_by_parsnip()) model$call <- self_contained_call(model$call, parent.frame())
+  if (!standardize) warn_of_units(model)
   fit_model(model, run)
 }

@@ -16,6 +16,7 @@
 #'   for predictions), `log_evidence`, `decay` and `time`; `NA` where they do not apply.
 #' * `augment()`: the rows with `.fitted`, any `.lower` and `.upper`, `.resid` if a numeric response is
 #'   known, and `.class` for classes. With several outputs, their names follow an underscore.
+#'   As for [lm()], rows with names have `.rownames`, and `na.exclude` puts its rows back.
 #' @examples
 #' fit <- bayesmlp(mpg ~ wt + hp, mtcars, hidden = 5, method = "laplace", seed = 1)
 #' tidy(fit)
@@ -74,7 +75,22 @@ augment.bayesmlp <- function(x, data = NULL, newdata = NULL, interval = "none", 
   if (!is.null(x$response$classes)) {
     result$.class <- family_definition(x$family)$classify(matrix(predicted$fit, ncol = length(suffixes)), x$response)
   }
-  tibble::as_tibble(result)
+  if (is.null(newdata) && inherits(x$na.action, "exclude")) result <- with_excluded_rows(x, result, data)
+  named <- !identical(row.names(result), as.character(seq_len(nrow(result))))
+  tibble::as_tibble(result, rownames = if (named) ".rownames")
+}
+
+# Puts back the rows that na.exclude left out, with their values if `data` has them.
+with_excluded_rows <- function(fit, result, data) {
+  index <- stats::naresid(fit$na.action, rlang::set_names(seq_len(nrow(result)), row.names(result)))
+  result <- result[index, , drop = FALSE]
+  row.names(result) <- names(index)
+  if (!is.null(data)) {
+    data <- as_predictor_frame(data, "data")
+    given <- setdiff(names(data), grep("^[.](fitted|lower|upper|resid|class)", names(data), value = TRUE))
+    result[is.na(index), given] <- data[match(names(index)[is.na(index)], row.names(data)), given, drop = FALSE]
+  }
+  result
 }
 
 # nolint end
@@ -83,7 +99,7 @@ augment.bayesmlp <- function(x, data = NULL, newdata = NULL, interval = "none", 
 training_frame <- function(fit, data = NULL) {
   if (is.null(data)) {
     data <- fit$rows$data
-    data[[fit$response$name]] <- observed_response(fit, fit$rows)
+    data[[fit$response$name]] <- given_response(fit)
     return(data)
   }
   if (NROW(data) != fit$design$source_rows) {

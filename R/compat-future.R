@@ -31,12 +31,18 @@ run_on_workers <- function(core, problem, settings, tasks, show) {
       globals = list(core = core, problem = problem, settings = settings, task = task)
     )
   }
+  # After an interrupt or an error the workers would go on. future can stop them from version 1.40.
+  futures <- list()
+  finished <- FALSE
+  on.exit(if (!finished && utils::packageVersion("future") >= "1.40.0") future::cancel(futures))
   tryCatch({
-    futures <- lapply(tasks, send)
-    lapply(seq_along(futures), function(index) {
+    for (task in tasks) futures <- c(futures, list(send(task)))
+    results <- lapply(seq_along(futures), function(index) {
       show((index - 1) / length(futures))
       future::value(futures[[index]])
     })
+    finished <- TRUE
+    results
   }, FutureError = function(error) {
     cli::cli_abort(c(
       "A worker of the future plan died or could not be reached, so the fit is incomplete.",

@@ -13,23 +13,26 @@
 #'   rows and `seed`, so that models of the same rows get the same folds.
 #' @param folds (vector) A fold id for each row, in place of `K`.
 #' @param seed (integer) For the folds.
+#' @param r_eff (numeric) The draws' relative efficiency, as in [loo::loo()]. `NULL` estimates it.
 #' @param ... For `loo()`, passed to [loo::loo()]. Otherwise empty.
 #' @inheritParams bayesmlp
-#' @return Objects of the loo package. A row counts as many times as its weight, and is left out whole.
+#' @return Objects of the loo package. A row of weight 3 is three observations, which are left out one
+#'   at a time and each have a pointwise value. Rows are left out whole if any weight is a fraction, or
+#'   if `folds` is given.
 #' @examplesIf rlang::is_installed("loo")
 #' fit <- bayesmlp(dist ~ speed, cars, hidden = 5, method = "laplace", seed = 1)
 #' loo::loo_compare(loo::kfold(fit, K = 5), loo::kfold(update(fit, hidden = 0), K = 5))
 #' @name loo-methods
 #' @exportS3Method loo::loo
-loo.bayesmlp <- function(x, ...) {
+loo.bayesmlp <- function(x, ..., r_eff = NULL) {
   x <- open_fit(x)
   values <- counted_log_lik(x)
-  efficiency <- if (x$method$name == "mcmc") {
+  efficiency <- if (is.null(r_eff) && x$method$name == "mcmc") {
     chain <- rep(seq_len(x$method$chains), each = x$method$draws)
     loo::relative_eff(exp(sweep(values, 2, apply(values, 2, max))), chain)
   }
   # loo's own warning comes through as well.
-  result <- loo::loo(values, r_eff = efficiency %||% rep(1, ncol(values)), ...)
+  result <- loo::loo(values, r_eff = efficiency %||% if (length(r_eff) > 1) r_eff else rep(r_eff %||% 1, ncol(values)), ...)
   high <- sum(loo::pareto_k_values(result) > 0.7)
   if (high > 0) {
     caution(
@@ -37,21 +40,39 @@ loo.bayesmlp <- function(x, ...) {
        {.fn loo::kfold} on the fit.", "bayesmlp_pareto_k"
     )
   }
-  result
+  with_response_hash(result, x)
+}
+
+# The training row of each observation.
+observation_rows <- function(fit) {
+  copies <- row_copies(fit$rows) * (case_weights(fit$rows) > 0)
+  rep(seq_along(copies), copies)
+}
+
+# loo_compare() warns if this differs between models, whose scores are then not comparable.
+with_response_hash <- function(result, fit) {
+  y <- observed_response(fit, slice_rows(fit$rows, observation_rows(fit)))
+  structure(result, yhash = rlang::hash(if (is.factor(y)) enc2utf8(as.character(y)) else as.numeric(y)))
 }
 
 counted_log_lik <- function(fit) {
   if (!has_uncertainty(fit)) {
     refuse("This needs draws, which a MAP fit lacks. Use {.fn loo::kfold}, or fit by MCMC.")
   }
-  log_lik.bayesmlp(fit)[, case_weights(fit$rows) > 0, drop = FALSE]
+  check_memory(
+    4 * sum(row_copies(fit$rows)) * draw_count(fit), "A value for each draw and observation", "Use `loo::kfold()`"
+  )
+  index <- observation_rows(fit)
+  fit$rows$weights <- fit$rows$weights / row_copies(fit$rows)
+  log_lik.bayesmlp(fit)[, index, drop = FALSE]
 }
 
 #' @rdname loo-methods
 #' @exportS3Method loo::waic
 waic.bayesmlp <- function(x, ...) {
   rlang::check_dots_empty()
-  loo::waic(counted_log_lik(open_fit(x)))
+  x <- open_fit(x)
+  with_response_hash(loo::waic(counted_log_lik(x)), x)
 }
 
 #' @rdname loo-methods
@@ -62,26 +83,31 @@ kfold.bayesmlp <- function(x, K = 10, folds = NULL, seed = 1, cores = getOption(
   x <- open_fit(x)
   require_density(x)
   run <- run_options(cores, verbose, distribute = TRUE)
-  folds <- assign_folds(x, folds %||% check_count(K, 2), check_count(seed, 0))
-  scores <- numeric(length(folds))
+  held_out <- split_rows(x, folds %||% check_count(K, 2), check_count(seed, 0))$held_out
+  check_memory(8 * sum(row_copies(x$rows)), "A score for each observation", "Use fewer rows")
   troubles <- character()
-  for (held_out in split(seq_along(folds), folds, drop = TRUE)) {
-    part <- withCallingHandlers(refit_to_rows(x, -held_out, run), bayesmlp_convergence = function(warning) {
+  scored <- do.call(rbind, lapply(held_out, function(fold) {
+    rest <- reweighted_rows(x$rows, x$rows$weights - held_out_weights(x$rows, fold))
+    part <- withCallingHandlers(refit_to_rows(x, rest, run), bayesmlp_convergence = function(warning) {
       troubles <<- c(troubles, conditionMessage(warning))
       invokeRestart("muffleWarning")
     })
-    scores[held_out] <- score_rows(part, slice_rows(x$rows, held_out), run$cores)
-  }
+    scores <- score_rows(part, slice_rows(x$rows, fold$index), run$cores)
+    cbind(row = rep(fold$index, fold$copies), score = rep(scores, fold$copies))
+  }))
   if (length(troubles) > 0) {
     caution(c("{length(troubles)} fold{?s} warned. The first said:", "{troubles[1]}"), "bayesmlp_convergence")
   }
-  weights <- x$rows$weights
+  scored <- scored[order(scored[, "row"]), , drop = FALSE]
+  index <- scored[, "row"]
+  weights <- (x$rows$weights / row_copies(x$rows))[index]
+  elpd <- weights * scored[, "score"]
   pointwise <- cbind(
-    elpd_kfold = weights * scores, p_kfold = weights * (score_rows(x, x$rows, run$cores) - scores),
-    kfoldic = -2 * weights * scores
-  )[case_weights(x$rows) > 0, ]
+    elpd_kfold = elpd, p_kfold = weights * score_rows(x, x$rows, run$cores)[index] - elpd, kfoldic = -2 * elpd
+  )[case_weights(x$rows)[index] > 0, ]
   estimates <- cbind(Estimate = colSums(pointwise), SE = sqrt(nrow(pointwise) * apply(pointwise, 2, stats::var)))
-  structure(list(estimates = estimates, pointwise = pointwise), K = length(unique(folds)), class = c("kfold", "loo"))
+  result <- list(estimates = estimates, pointwise = pointwise)
+  with_response_hash(structure(result, K = length(held_out), class = c("kfold", "loo")), x)
 }
 
 # nolint end

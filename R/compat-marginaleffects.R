@@ -5,7 +5,7 @@
 get_predict.bayesmlp <- function(model, newdata = NULL, type = "response", ...) {
   model <- open_fit(model)
   type <- check_choice(type %||% "response", c("response", "link"))
-  newdata <- as.data.frame(newdata %||% training_frame(model))
+  newdata <- as.data.frame(newdata %||% training_variables(model))
   outputs <- predicted_names(model, type)
   if (has_uncertainty(model)) {
     draws <- t(matrix(predict(model, newdata, type, summary = FALSE), draw_count(model)))
@@ -19,20 +19,42 @@ get_predict.bayesmlp <- function(model, newdata = NULL, type = "response", ...) 
   structure(result, posterior_draws = draws)
 }
 
-# Uncertainty comes from the draws, never from the delta method.
+# Only hypotheses() uses these four; for predictions, uncertainty comes from the draws.
 #' @exportS3Method marginaleffects::get_vcov
 get_vcov.bayesmlp <- function(model, ...) {
-  NULL
+  model <- open_fit(model)
+  if (has_uncertainty(model) && has_identified_weights(model)) vcov.bayesmlp(model)
 }
 
 #' @exportS3Method marginaleffects::get_coef
 get_coef.bayesmlp <- function(model, ...) {
-  coef(model)
+  model <- open_fit(model)
+  if (has_identified_weights(model)) central_weights(model) else coef(model)
+}
+
+#' @exportS3Method marginaleffects::set_coef
+set_coef.bayesmlp <- function(model, coefs, ...) {
+  model <- open_fit(model)
+  result <- unclass(model)[result_fields(model)]
+  result$parameters <- result$parameters + unname(coefs - get_coef.bayesmlp(model))
+  new_fit(model, result, model$time)
+}
+
+#' @exportS3Method insight::get_parameters
+get_parameters.bayesmlp <- function(x, ...) {
+  weights <- central_weights(open_fit(x))
+  data.frame(Parameter = names(weights), Estimate = unname(weights))
 }
 
 #' @exportS3Method insight::get_data
 get_data.bayesmlp <- function(x, ...) {
-  training_frame(open_fit(x))
+  training_variables(open_fit(x))
+}
+
+#' @exportS3Method insight::find_weights
+find_weights.bayesmlp <- function(x, ...) {
+  weights <- open_fit(x)$design$row_expressions$weights
+  if (!is.null(weights)) all.vars(weights)
 }
 
 # nolint end

@@ -24,11 +24,19 @@ register_parsnip <- function(...) {
   for (mode in c("regression", "classification")) register_parsnip_mode(mode)
   # parsnip drops an argument that an engine does not list; listed, bayesmlp() refuses it.
   for (name in c("hidden_units", "activation", "penalty", "epochs", "dropout", "learn_rate")) {
-    parsnip::set_model_arg(
-      "mlp", "bayesmlp", name, sub("_units", "", name), list(pkg = "dials", fun = name),
-      has_submodel = FALSE
-    )
+    grid <- c(list(pkg = "dials", fun = name), if (name == "activation") list(values = activations))
+    parsnip::set_model_arg("mlp", "bayesmlp", name, sub("_units", "", name), grid, has_submodel = FALSE)
   }
+}
+
+called_by_parsnip <- function() {
+  any(vapply(sys.frames(), function(frame) environmentName(topenv(frame)) == "parsnip", NA))
+}
+
+# parsnip's call names objects that exist only while it fits, so update() needs their values.
+self_contained_call <- function(call, caller) {
+  call[-1] <- lapply(call[-1], rlang::eval_tidy, env = caller)
+  portable_call(call)
 }
 
 register_parsnip_mode <- function(mode) {
@@ -66,9 +74,9 @@ register_parsnip_mode <- function(mode) {
 by_level <- function(values, others, object) {
   classes <- object$fit$response$classes
   if (is_binary(object$fit$response)) values <- cbind(others, values)
-  full <- matrix(0, length(values) / length(classes), length(object$lvl), dimnames = list(NULL, object$lvl))
-  full[, classes] <- values
-  tibble::as_tibble(full)
+  full <- matrix(0, length(values) / length(classes), length(object$lvl))
+  full[, match(classes, object$lvl)] <- values
+  tibble::new_tibble(stats::setNames(as.list(as.data.frame(full)), object$lvl), nrow = nrow(full))
 }
 
 parsnip_interval <- function(result, object) {
@@ -81,10 +89,10 @@ parsnip_interval <- function(result, object) {
   }
   labels <- colnames(ends$lower)
   columns <- list()
-  for (label in labels) {
+  for (index in seq_along(labels)) {
     for (side in names(ends)) {
-      name <- paste0(".pred_", side, if (length(labels) > 1) paste0("_", label))
-      columns[[name]] <- as.matrix(ends[[side]])[, label, drop = TRUE]
+      name <- paste0(".pred_", side, if (length(labels) > 1) paste0("_", labels[index]))
+      columns[[name]] <- as.matrix(ends[[side]])[, index, drop = TRUE]
     }
   }
   tibble::as_tibble(lapply(columns, unname))

@@ -92,6 +92,10 @@ prior_summary.bayesmlp <- function(object, ...) {
 #' @exportS3Method bayesplot::pp_check
 pp_check.bayesmlp <- function(object, fun = NULL, ndraws = 50, output = 1, ...) {
   object <- open_fit(object)
+  # Each observation is replicated by itself, or a sample of them if they are very many.
+  copies <- row_copies(object$rows) * (object$rows$weights > 0)
+  index <- if (sum(copies) > max(2e4, length(copies))) representative_rows(object, 2e4) else observation_rows(object)
+  object$rows <- slice_rows(object$rows, index)
   replicated <- posterior_predict.bayesmlp(object, ndraws = ndraws)
   observed <- as.matrix(response_codes(observed_response(object, object$rows), object))
   if (check_count(output) > ncol(observed)) refuse("The model has {ncol(observed)} output{?s}.")

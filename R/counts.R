@@ -15,13 +15,15 @@ count_definition <- function(name) {
     scaling = count_scaling,
     inverse_link = exp,
     marginalise = as_points,
-    exact_mean = function(mixture) exp(mixture$mean + output_variances(mixture) / 2)
+    exact_mean = function(mixture) exp(mixture$mean + output_variances(mixture) / 2),
+    limit_mean = limit_count_mean,
+    is_sharp = function(observed) TRUE
   )
 }
 
 # The outputs are centred on the overall log rate, which the counts cannot lose, so it joins the
 # offset. Half a count keeps it finite if all are zero.
-count_scaling <- function(rows) {
+count_scaling <- function(rows, moments) {
   counts <- rows$observed$targets
   exposure <- exp(rows$offset %||% array(0, dim(counts)))
   rate <- (colSums(rows$weights * counts) + 0.5) / colSums(rows$weights * exposure)
@@ -32,6 +34,27 @@ count_scaling <- function(rows) {
   scaling$link$center <- log(rate)
   scaling$offsets$center <- -log(rate)
   scaling
+}
+
+# Where the log mean is unsure, the mean of its exponential comes from a far tail that no data support. So
+# the mean may be only a tenth above what it is with each draw held under a cap: twice the largest
+# training rate, or three times the row's own lower quartile if the posterior is sure of more.
+limit_count_mean <- function(mean, mixture, fit, rows) {
+  rates <- log(fit$rows$observed$targets + 1) - (fit$rows$offset %||% 0)
+  largest <- apply(rates[fit$rows$weights > 0, , drop = FALSE], 2, max)
+  variances <- output_variances(mixture)
+  cap <- pmax(
+    log(2) + rep(largest, each = nrow(mean)) + c(rows$offset %||% 0),
+    log(3) + c(mixture_quantiles(mixture$mean, variances, 0.25, 1L))
+  )
+  capped <- if (is.array(variances)) {
+    sd <- sqrt(pmax(variances, 1e-200))
+    z <- (cap - mixture$mean) / sd
+    exp(mixture$mean + variances / 2 + stats::pnorm(z - sd, log.p = TRUE)) + exp(cap + stats::pnorm(-z, log.p = TRUE))
+  } else {
+    exp(pmin(mixture$mean, cap))
+  }
+  pmin(mean, 1.1 * pmin(average_components(capped), exp(cap)), na.rm = TRUE)
 }
 
 # Up to here, doubles hold every whole number.

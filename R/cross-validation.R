@@ -6,11 +6,13 @@ cross_validate <- function(model, run) {
     refuse("{.arg screen} has seen every fold, so it cannot go with a cross-validated {.arg decay}. Give one.")
   }
   decays <- model$method$decay %||% default_decays(model)
-  folds <- assign_folds(model, model$method$folds, model$seed)
-  held_out <- unname(split(seq_along(folds), folds, drop = TRUE))
+  folds <- split_rows(model, model$method$folds, model$seed)
+  held_out <- lapply(folds$held_out, held_out_weights, rows = model$rows)
+  held_out <- Filter(function(weights) any(weights > 0), held_out)
   tasks <- lapply(seq_along(held_out), function(index) {
-    rows <- seq_along(folds)[-held_out[[index]]]
-    list(index = index, rows = rows, scaling = learn_scaling(model, slice_rows(model$rows, rows)))
+    weights <- model$rows$weights - held_out[[index]]
+    rows <- reweighted_rows(model$rows, weights)
+    list(index = index, rows = which(weights > 0), weights = case_weights(rows), scaling = learn_scaling(model, rows))
   })
   unscaled <- lapply(model$scaling, function(scaling) no_scaling(length(scaling$scale)))
   problem <- energy_problem(model, scaling = unscaled)
@@ -19,47 +21,23 @@ cross_validate <- function(model, run) {
   settings <- c(search_settings(model, decays, 3e-4, 0L), stage = 1L)
   paths <- run_tasks(core_decay_paths, problem, settings, tasks, run, "Cross-validating")
 
-  scores <- Map(function(path, task, rows) {
-    score_path(model, path, task$scaling, slice_rows(model$rows, rows))
+  scores <- Map(function(path, task, weights) {
+    score_path(model, path, task$scaling, reweighted_rows(model$rows, weights))
   }, paths, tasks, held_out)
-  sizes <- vapply(held_out, function(rows) sum(model$rows$weights[rows]), 1)
+  sizes <- vapply(held_out, sum, 1)
   cv <- cv_curve(decays, do.call(rbind, lapply(scores, `[[`, "loss")), sizes)
   if (!any(is.finite(cv$loss))) {
     refuse(c("The energy overflowed at every decay.", i = overflow_advice))
   }
   chosen <- chosen_decays(cv)[[model$method$rule]]
   squares <- Reduce(`+`, lapply(scores, function(score) score$squares[, chosen]))
-  list(decay = decays[chosen], cv = cv, folds = folds, held_out_sigma = sqrt(squares / sum(sizes)))
+  list(decay = decays[chosen], cv = cv, folds = folds$ids, held_out_sigma = sqrt(squares / sum(sizes)))
 }
 
 # More inputs give noise more to fit, so they can need a stronger decay.
 default_decays <- function(fit) {
   strongest <- max(1.5, round(2 * log10(fit$network$inputs)) / 2)
   10^seq(strongest, -4, by = -0.5) / sum(case_weights(fit$rows))
-}
-
-# A fold for each training row. `folds` is their number, or ids for the rows before or after
-# `subset` and `na.action`.
-assign_folds <- function(fit, folds, seed) {
-  size <- nrow(fit$rows$frame)
-  if (length(folds) == 1) {
-    strata <- if (has_classes(fit)) max.col(cbind(0.5, fit$rows$observed$targets), "first") else 0
-    order <- withr::with_seed(
-      seed, order(fit$rows$weights > 0, rep_len(strata, size), stats::runif(size)),
-      .rng_kind = "Mersenne-Twister"
-    )
-    folds <- replace(integer(size), order, rep_len(seq_len(folds), size))
-  } else if (length(folds) != size) {
-    if (length(folds) != fit$design$source_rows) {
-      refuse("{.arg folds} has {length(folds)} ids, but there are {fit$design$source_rows} rows.")
-    }
-    folds <- folds[fit$rows$index]
-  }
-  check_rows(is.na(folds), "folds", "must not be missing", row.names(fit$rows$frame))
-  if (length(unique(folds[case_weights(fit$rows) > 0])) < 2) {
-    refuse("Cross-validation needs rows in at least two {.arg folds}.")
-  }
-  folds
 }
 
 # For each decay, the held-out rows' summed `loss`, and each output's summed squared residuals.

@@ -44,7 +44,7 @@ formula_source <- function(formula, data) {
 xy_source <- function(x, y) {
   data <- as_predictor_frame(x, "x")
   check_variable_names(names(data))
-  if (is.data.frame(y)) y <- if (ncol(y) == 1) y[[1]] else as.matrix(y)
+  if (is.data.frame(y)) y <- if (ncol(y) == 1) y[[1]] else as.matrix(plain_variables(y))
   if (NROW(y) != nrow(data)) {
     refuse("{.arg x} has {nrow(data)} row{?s}, but {.arg y} has {NROW(y)}.")
   }
@@ -52,7 +52,7 @@ xy_source <- function(x, y) {
   data[[response]] <- y
   list(
     formula = rlang::new_formula(as.name(response), quote(.), globalenv()), data = data,
-    interface = if (is.null(colnames(x))) "unnamed" else "named"
+    interface = if (length(dim(x)) < 2 || is.null(colnames(x))) "unnamed" else "named"
   )
 }
 
@@ -64,8 +64,8 @@ as_predictor_frame <- function(x, name) {
   if (!is.atomic(x) || length(dim(x)) > 2) {
     refuse("{.arg {name}} must be a matrix or a data frame.")
   }
-  frame <- if (is.matrix(x)) as.data.frame(unclass(x)) else data.frame(x)
-  labels <- colnames(x) %||% character(ncol(frame))
+  frame <- if (is.matrix(x)) as.data.frame(unclass(plain_variable(x, name))) else data.frame(x = plain_variable(x, name))
+  labels <- (if (is.matrix(x)) colnames(x)) %||% character(ncol(frame))
   stats::setNames(frame, ifelse(labels == "", paste0("x", seq_along(labels)), labels))
 }
 

@@ -1,87 +1,84 @@
 # From a model frame to the network's inputs.
 
-is_categorical <- function(value) {
-  is.factor(value) || is.character(value) || is.logical(value)
-}
-
 # The frame's predictors, without its response, offsets and extras.
 predictor_columns <- function(frame, terms) {
-  variables <- seq_len(length(attr(terms, "variables")) - 1)
-  frame[setdiff(variables, c(attr(terms, "response"), attr(terms, "offset")))]
+  plain_predictors(frame[predictor_places(terms)])
 }
 
-# Gives each factor the training levels and treatment contrasts, whatever options(contrasts) says.
-code_factors <- function(frame, levels) {
-  unseen <- list()
-  for (name in names(levels)) {
-    known <- levels[[name]]
-    value <- factor(as.character(frame[[name]]), known)
-    lost <- which(is.na(value) & !is.na(frame[[name]]))
-    if (length(lost) > 0) {
-      unseen[[name]] <- lost
-      next
-    }
-    # model.matrix() needs two levels. The extra one's column is constant, and so is left out.
-    if (length(known) == 1) levels(value) <- make.unique(c(known, known))
-    attr(value, "contrasts") <- "contr.treatment"
-    frame[[name]] <- value
-  }
-  if (length(unseen) > 0) refuse_unseen_levels(frame, levels, unseen)
-  frame
+predictor_places <- function(terms) {
+  setdiff(seq_along(term_variables(terms)), c(attr(terms, "response"), attr(terms, "offset")))
 }
 
-# `unseen` holds the row numbers of each variable that has such levels.
-refuse_unseen_levels <- function(frame, levels, unseen) {
-  name <- names(unseen)[1] # nolint: object_usage_linter.
-  first <- unseen[[1]][1] # nolint: object_usage_linter.
-  rows <- row.names(frame)[sort(unique(unlist(unseen)))]
-  refuse(c(
-    "{.var {name}} is {.val {as.character(frame[[name]][first])}} in row {row.names(frame)[first]}, a
-     level that the training rows did not have.",
-    i = "Its levels are {.val {levels[[name]]}}.",
-    i = if (length(rows) > 1) "Rows {rows} have such levels, in {.var {names(unseen)}}.",
-    i = "Leave such rows out, set those values to NA, or pool rare levels before fitting."
-  ))
+# The design's codes, with each variable's place among the predictors.
+predictor_codes <- function(design) {
+  codes <- design$codes
+  codes[, "variable"] <- match(codes[, "variable"], predictor_places(design$terms))
+  codes
 }
+
+# model.matrix() takes time that grows with the square of the terms, so it gets a few at a time.
+terms_per_call <- 100
 
 # All columns but the intercept, with each one's term number as the attribute "assign".
 full_design_matrix <- function(design, frame) {
-  terms <- stats::delete.response(design$terms)
-  offsets <- vapply(as.list(attr(terms, "variables"))[attr(terms, "offset") + 1], deparse_name, "")
-  frame[offsets] <- list(numeric(nrow(frame)))
-  attr(frame, "terms") <- terms
-  x <- stats::model.matrix(terms, frame)
-  structure(x[, -1, drop = FALSE], assign = attr(x, "assign")[-1])
+  codes <- predictor_codes(design)
+  batches <- unname(split(seq_len(nrow(codes)), (codes[, "term"] - 1) %/% terms_per_call))
+  parts <- lapply(batches, function(batch) term_columns(codes[batch, , drop = FALSE], frame))
+  x <- do.call(cbind, c(list(matrix(0, nrow(frame), 0)), lapply(parts, `[[`, "x")))
+  structure(x, assign = as.integer(field_of(parts, "assign")))
 }
 
-# The name that model.frame() gives to a variable.
-deparse_name <- function(variable) {
-  paste(deparse(variable, width.cutoff = 500L, backtick = is.call(variable)), collapse = " ")
+# The variables go by plain symbols, since their own names need not survive deparsing.
+term_columns <- function(codes, frame) {
+  variables <- sort(unique(codes[, "variable"]))
+  terms <- unique(codes[, "term"])
+  table <- matrix(0L, length(variables), length(terms), dimnames = list(valid_text(names(frame)[variables]), terms))
+  table[cbind(match(codes[, "variable"], variables), match(codes[, "term"], terms))] <- codes[, "code"]
+  frame <- stats::setNames(frame[variables], paste0("v", variables))
+  attr(frame, "terms") <- structure(
+    quote(~.), variables = as.call(lapply(c("list", names(frame)), as.name)), factors = table,
+    term.labels = colnames(table), intercept = 1L, response = 0L, class = c("terms", "formula")
+  )
+  x <- stats::model.matrix(attr(frame, "terms"), frame)
+  list(x = x[, -1, drop = FALSE], assign = terms[attr(x, "assign")[-1]])
 }
 
-design_matrix <- function(design, frame) {
-  x <- full_design_matrix(design, frame)[, design$kept, drop = FALSE]
-  dimnames(x) <- list(NULL, design$columns)
+# The kept columns, standardised if a `scaling` is given. A block of rows is built at a time, so that
+# the copies on the way stay small.
+design_matrix <- function(design, frame, scaling = NULL) {
+  x <- matrix(0, nrow(frame), length(design$kept), dimnames = list(NULL, design$columns))
+  block_rows <- max(256, 2^19 %/% max(1, design$kept))
+  for (first in seq(1, by = block_rows, length.out = ceiling(nrow(frame) / block_rows))) {
+    rows <- first:min(nrow(frame), first + block_rows - 1)
+    block <- full_design_matrix(design, if (length(rows) < nrow(frame)) frame[rows, , drop = FALSE] else frame)
+    block <- block[, design$kept, drop = FALSE]
+    x[rows, ] <- if (is.null(scaling)) block else standardise(block, scaling)
+  }
   x
+}
+
+# R holds the rows and their design, with copies that it has yet to free, and each thread packs its own.
+check_design_memory <- function(rows, width, cores) {
+  check_memory(
+    (4 + 2.5 * cores) * rows * width,
+    cli::format_inline("A design matrix of {rows} rows and {width} columns, with its working copies,"),
+    "Use fewer rows, terms, factor levels or `cores`"
+  )
 }
 
 # Completes the design with the columns that vary and the model term of each.
 choose_columns <- function(design, rows, run) {
-  width <- design_width(design, rows$frame)
-  check_memory(
-    width * nrow(rows$frame),
-    cli::format_inline("A design matrix of {nrow(rows$frame)} rows and {width} columns"),
-    "Use fewer rows, terms or factor levels"
-  )
-  x <- full_design_matrix(design, rows$frame)
-  labels <- gsub("`", "", colnames(x), fixed = TRUE)
+  check_design_memory(nrow(rows$frame), design_width(design, rows$frame), run$cores)
+  first <- full_design_matrix(design, rows$frame[1, , drop = FALSE])
+  labels <- gsub("`", "", valid_text(as.character(colnames(first))), fixed = TRUE)
+  terms <- attr(first, "assign")
+  design[c("kept", "columns")] <- list(seq_along(terms), labels)
+  x <- design_matrix(design, rows$frame)
   counted <- rows$weights > 0
-  columns <- lapply(seq_len(ncol(x)), function(j) unname(x[counted, j]))
-  varies <- vapply(columns, function(column) any(column != column[1]), NA)
-  repeated <- varies & duplicated(columns)
+  varies <- vapply(seq_along(terms), function(j) !is_constant(x[counted, j]), NA)
+  repeated <- varies & duplicated(vapply(seq_along(terms), function(j) rlang::hash(unname(x[counted, j]) + 0), ""))
 
-  design$term_labels <- gsub("`", "", attr(design$terms, "term.labels"), fixed = TRUE)
-  terms <- attr(x, "assign")
+  design$term_labels <- gsub("`", "", valid_text(attr(design$terms, "term.labels")), fixed = TRUE)
   design$kept <- which(varies)
   design$columns <- labels[varies]
   design$column_terms <- design$term_labels[terms[varies]]
@@ -99,19 +96,17 @@ choose_columns <- function(design, rows, run) {
   design
 }
 
-# For each term, the names of its variables in the frame.
-term_variables <- function(design) {
-  variables <- vapply(as.list(attr(design$terms, "variables"))[-1], deparse_name, "")
-  factors <- attr(design$terms, "factors")
-  lapply(seq_along(attr(design$terms, "term.labels")), function(j) variables[factors[, j] > 0])
+# `values` has one for each predictor, and `combine` makes one of those of a term's predictors.
+by_term <- function(design, values, combine) {
+  codes <- predictor_codes(design)
+  as.vector(tapply(values[codes[, "variable"]], codes[, "term"], combine))
 }
 
 involves_numbers <- function(design, frame) {
-  vapply(term_variables(design), function(names) !all(vapply(frame[names], is.factor, NA)), NA)
+  by_term(design, !vapply(frame, is.factor, NA), any)
 }
 
 # An upper bound, found without building a single contrast matrix.
 design_width <- function(design, frame) {
-  widths <- vapply(frame, function(value) max(nlevels(value), NCOL(value)), 1)
-  sum(vapply(term_variables(design), function(names) prod(widths[names]), 1))
+  sum(by_term(design, vapply(frame, function(value) max(nlevels(value), NCOL(value)), 1), prod))
 }

@@ -22,29 +22,3 @@ evidence <- function(fit, symmetry = FALSE) {
   twins <- sum(lfactorial(hidden) + flips * hidden * log(2))
   max(fit$modes$log_evidence) + check_flag(symmetry) * twins
 }
-
-#' The weights' posterior covariance
-#'
-#' The covariance of the Gaussian around one mode of a Laplace fit, on the standardised scale.
-#'
-#' @param object (bayesmlp) A model fitted with `method = "laplace"`. Without a hidden layer the
-#'   weights are identified, and an MCMC fit gives the covariance of its draws.
-#' @param which (integer) Which mode; by default the best.
-#' @param ... Must be empty.
-#' @return A matrix with a row and column for each element of [coef()].
-#' @examples
-#' vcov(bayesmlp(mpg ~ hp + wt, mtcars, hidden = 0, method = "laplace"))
-#' @export
-vcov.bayesmlp <- function(object, which = NULL, ...) {
-  rlang::check_dots_empty()
-  object <- open_fit(object)
-  index <- network_index(object, which)
-  check_hessian_memory(object$network)
-  covariance <- if (object$method$name == "mcmc" && length(object$network$hidden) == 0) {
-    stats::cov(t(object$parameters))
-  } else {
-    require_method(object, "laplace", "The weights' covariance")
-    core_covariance_matrix(mode_covariances(object, 1L, index)[[1]], nrow(object$parameters))
-  }
-  structure(covariance, dimnames = rep(list(coef_names(object)), 2))
-}

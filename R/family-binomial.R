@@ -6,10 +6,12 @@ binomial_definition <- function() {
     coupled = FALSE,
     describe = describe_binomial,
     encode = encode_binomial,
+    from_proportions = outcome_counts,
     check_targets = check_probabilities,
     scaling = unscaled_outputs,
     inverse_link = function(link) inside_unit_interval(stats::plogis(link)),
     marginalise = moderate_logits,
+    is_sharp = function(observed) !is.null(observed$trials),
     log_density = binomial_log_density,
     variance = function(mixture, mean) mean * (1 - mean),
     simulate = simulate_binomial,
@@ -20,8 +22,8 @@ binomial_definition <- function() {
 
 multilabel_definition <- function() {
   utils::modifyList(binomial_definition(), list(
-    link = NULL,
     indicators = NULL,
+    from_proportions = NULL,
     describe = describe_columns,
     encode = function(y, response, rows) {
       targets <- numeric_targets(y, response, "multilabel")
@@ -50,14 +52,16 @@ describe_binomial <- function(y, name) {
   if (is.numeric(y) && !all(y %in% 0:1)) {
     check_rows(
       !y %in% 0:1, name,
-      "must be 0 or 1 for the binomial family, or else a factor or cbind(successes, failures)"
+      "must be 0 or 1 for the binomial family, or else a factor, cbind(successes, failures), or
+       proportions with their trials as `weights`"
     )
   }
   response <- describe_classes(y, name)
   if (length(response$classes) > 2) {
     refuse("{.var {name}} has {length(response$classes)} classes; use the categorical family.")
   }
-  c(list(outputs = response$classes[2], means = response$classes[2]), response)
+  event <- class_names(response$classes)[2]
+  c(list(outputs = event, means = event), response)
 }
 
 encode_binomial <- function(y, response, rows) {
@@ -72,6 +76,17 @@ encode_binomial <- function(y, response, rows) {
   check_counts(counts, response, rows)
   trials <- rowSums(counts)
   list(targets = cbind(counts[, 1] / pmax(trials, 1)), trials = trials)
+}
+
+# Successes and failures from proportions, which may have been rounded to two decimals.
+outcome_counts <- function(y, trials, name, rows) {
+  check_rows(y < 0 | y > 1, name, "must lie between 0 and 1", rows)
+  check_rows(trials != round(trials), "weights", "must be whole numbers, since they are the proportions' trials", rows)
+  successes <- round(y * trials)
+  check_rows(
+    abs(y * trials - successes) > 0.00501 * trials, name, "times `weights` must be a whole number of successes", rows
+  )
+  cbind(successes, failures = trials - successes)
 }
 
 # Rounding must not turn a very likely event into a certain one.

@@ -2,10 +2,11 @@
 
 categorical_definition <- function() {
   list(
+    link = "softmax",
     coupled = TRUE,
     describe = function(y, name) {
       response <- describe_classes(y, name)
-      c(list(outputs = response$classes, means = response$classes), response)
+      c(list(outputs = class_names(response$classes), means = class_names(response$classes)), response)
     },
     encode = function(y, response, rows) {
       list(targets = outer(class_numbers(y, response, rows), seq_along(response$classes), "==") + 0)

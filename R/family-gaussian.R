@@ -35,8 +35,10 @@ gaussian_definition <- function() {
 }
 
 # The network explains what the offset leaves, so that is what gets standardised.
-location_scaling <- function(rows) {
-  outputs <- weighted_moments(rows$observed$targets - (rows$offset %||% 0), rows$weights)
+location_scaling <- function(rows, moments) {
+  targets <- rows$observed$targets
+  if (!is.null(rows$offset)) targets <- targets - rows$offset[, seq_len(ncol(targets)), drop = FALSE]
+  outputs <- moments(targets, rows$weights)
   list(targets = outputs, link = outputs, offsets = list(center = 0 * outputs$center, scale = outputs$scale))
 }
 

@@ -5,6 +5,7 @@ least_noise <- 0.003
 
 heteroscedastic_definition <- function() {
   list(
+    link = "identity",
     noise_outputs = 1,
     coupled = FALSE,
     describe = function(y, name) {
@@ -18,8 +19,8 @@ heteroscedastic_definition <- function() {
       }
       2L
     },
-    scaling = function(rows) {
-      scaling <- location_scaling(rows)
+    scaling = function(rows, moments) {
+      scaling <- location_scaling(rows, moments)
       scaling$link <- list(center = c(scaling$link$center, log(scaling$link$scale)), scale = c(scaling$link$scale, 1))
       scaling$offsets <- list(center = c(0, 0), scale = scaling$link$scale)
       scaling

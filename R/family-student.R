@@ -6,7 +6,7 @@ family_student <- function(df = NULL) {
 
 student_definition <- function() {
   utils::modifyList(gaussian_definition(), list(
-    link = NULL,
+    robust = TRUE,
     # The prior is on the degrees of freedom less one, so that the mean always exists.
     parameters = list(
       sigma = noise_scale(), df = family_parameter(start = 4, shape = 2, rate = 0.1, least = 1, each_output = FALSE)

@@ -8,6 +8,7 @@
 #' | `"gaussian"` | numeric; `cbind()` for several outputs | yes |
 #' | `"binomial"` | two labels, logical or 0/1 | yes |
 #' | `"binomial"` | `cbind(successes, failures)` | no |
+#' | `"binomial"` | proportions, with their trials as `weights`; they are then handled as such counts | no |
 #' | `"multilabel"` | `cbind()` of binary columns, with a sigmoid each | no |
 #' | `"categorical"` | three or more labels | yes |
 #' | `"student"` | numeric, with outliers | no |
@@ -50,10 +51,11 @@ new_family <- function(name, ...) {
 }
 
 # A fit stores only a family's name and settings. Its behaviour is a list of:
+#   link                           its name
 #   coupled                        whether a mean needs several outputs
 #   describe(y, name)              outputs' names, and what is needed to give labels back
 #   encode(y, response, rows)      targets (rows x means) and any trials
-#   scaling(rows)                  `targets`, `offsets` and `link`, as in learn_scaling()
+#   scaling(rows, moments)         `targets`, `offsets` and `link`, as in learn_scaling()
 #   inverse_link(link)             means from outputs, both rows x outputs x components
 #   marginalise(mixture)           a mixture whose means and densities need no more integration
 #   log_density(mixture, observed) rows x components, for a marginalised mixture
@@ -63,12 +65,15 @@ new_family <- function(name, ...) {
 #   classify(mean, response)       for classes
 # and, where they apply:
 #   parameters                     a named family_parameter() for each of its own, in the core's order
-#   link                           that of the stats::family with the same name
+#   robust                         TRUE if stray values of the response should not set its scale
+#   from_proportions(y, trials, name, rows)  a response from proportions, whose weights are trials
 #   counts                         TRUE if the response is a count
 #   least_squares                  TRUE if MAP minimises squared error; the parameters are precisions
 #   noise_outputs                  how many outputs, after the means, describe the noise
 #   noise(fit)                     what sigma() gives, if that is not a parameter
 #   exact_mean(mixture)            each component's mean, in closed form
+#   limit_mean(mean, mixture, fit, rows)  the posterior mean, where a far tail could decide it
+#   is_sharp(observed)             whether a row's log-concave likelihood may be far narrower than the posterior
 #   error_constant(targets, parameters)  what the core leaves out of each row's error, at its values
 # and for a network by itself:
 #   network_outputs(outputs)       how many it has; `outputs` is NULL unless the user gave it
@@ -94,7 +99,9 @@ family_definition <- function(family) {
 as_family <- function(family) {
   if (is.function(family)) family <- family()
   if (inherits(family, "bayesmlp_family")) {
-    return(family)
+    # family() adds what a stats::family has.
+    settings <- intersect(names(family_definition(family)$parameters), names(family))
+    return(do.call(new_family, unclass(family)[c("name", settings)]))
   }
   if (inherits(family, "family")) {
     link <- if (family$family %in% names(family_definitions())) family_definition(new_family(family$family))[["link"]]
@@ -125,7 +132,7 @@ infer_family <- function(y, name, offset, run) {
     }
     return(new_family("gaussian"))
   }
-  new_family(if (length(unique(y)) <= 2) "binomial" else "categorical")
+  new_family(if (length(used_levels(y)) <= 2) "binomial" else "categorical")
 }
 
 mean_count <- function(network) {

@@ -66,16 +66,17 @@ open_fit <- function(fit, name = deparse(substitute(fit))) {
 }
 
 fit_model <- function(model, run) {
+  model$scaling <- learn_scaling(model, model$rows)
   started <- proc.time()
   result <- method_definition(model$method)$fit(specification(model), run)
   report_problems(new_fit(model, result, seconds_since(started)))
 }
 
-# The same model, fitted afresh to some of its rows, standardised by them and pruned as much.
-refit_to_rows <- function(fit, index, run) {
+# The same model, fitted afresh to other `rows`, standardised by them and pruned as much.
+refit_to_rows <- function(fit, rows, run) {
   model <- specification(fit)
-  model$rows <- slice_rows(fit$rows, index)
-  model <- with_inputs(model, list(quiet = TRUE))
+  model$rows <- rows
+  model <- with_inputs(model, utils::modifyList(run, list(quiet = TRUE)))
   model$network$inputs <- length(model$design$columns)
   refitted <- fit_model(model, run)
   # A column that is constant in these rows has taken its weights with it.

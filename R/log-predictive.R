@@ -26,6 +26,11 @@ log_predictive <- function(fit, newdata = NULL, y = NULL, offset = NULL,
 score_rows <- function(fit, rows, cores, components = NULL) {
   definition <- family_definition(fit$family)
   c(over_blocks(fit, rows, function(mixture, block) {
-    log_mean_exp(definition$log_density(definition$marginalise(mixture), block$observed))
+    sharp <- !is.null(definition$is_sharp) && definition$is_sharp(block$observed)
+    log_mean_exp(if (sharp && !is.null(mixture$covariance) && fit$network$outputs == 1) {
+      integrate_likelihood(mixture, function(points) definition$log_density(points, block$observed))
+    } else {
+      definition$log_density(definition$marginalise(mixture), block$observed)
+    })
   }, cores, components = components))
 }

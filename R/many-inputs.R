@@ -49,9 +49,11 @@ screen_terms <- function(design, rows) {
 # output.
 term_strengths <- function(x, targets, weights, column_terms) {
   whiten <- function(x) standardise(x, weighted_moments(x, weights))
-  targets <- weights * whiten(targets)
+  # Stray values would otherwise decide a correlation.
+  tame <- function(x) whiten(standardise(x, input_scaling(x, weights)))
+  targets <- weights * tame(targets)
   strengths <- vapply(seq_len(ncol(x)), function(j) {
-    column <- whiten(x[, j, drop = FALSE])
+    column <- tame(x[, j, drop = FALSE])
     max(crossprod(cbind(column, whiten(column^2)), targets)^2) / sum(weights)
   }, 1)
   tapply(strengths, column_terms, max)

@@ -18,6 +18,10 @@
 #' out too timid: 0.9 where MCMC gives 0.99. The evidence would then favour ever larger output weights,
 #' so for classes their scale is estimated as at most 12 times the prior's.
 #'
+#' The noise and scales are taken as known, which needs enough rows. You are warned, and pointed to MCMC, if
+#' the effective parameters take more than 40% of the rows or leave fewer than 15. So you are if events are so
+#' rare, or counts so unsure, that the Gaussian inflates their expected total by more than a quarter.
+#'
 #' If the exact or finite-difference Hessian leaves the posterior precision indefinite, you are
 #' warned, and directions of negative curvature keep their prior variance.
 #'
@@ -51,7 +55,7 @@ laplace_definition <- function() {
       prior
     },
     default_hidden = function(model) if (has_classes(model)) 8 else modest_width(model),
-    fields = c("precisions", "modes", "covariances", "failed_starts", "pruned"),
+    fields = c("precisions", "modes", "covariances", "excess_totals", "failed_starts", "pruned"),
     fit = fit_laplace,
     problems = function(fit, moved) laplace_problems(fit),
     outputs = linearised_outputs,
@@ -87,7 +91,7 @@ fit_laplace <- function(model, run) {
   laplace_result(model, results, list(
     precisions = matrix(field_of(results, "precisions"), ncol = length(results)),
     failed_starts = length(failures), pruned = NULL
-  ))
+  ), run)
 }
 
 run_laplace <- function(fit, tasks, run, label, keep = covariance_size(fit) <= 1e6) {
@@ -126,7 +130,7 @@ check_covariance_memory <- function(fit, modes) {
 }
 
 # `others` are the fields that the approximations themselves do not give.
-laplace_result <- function(model, results, others) {
+laplace_result <- function(model, results, others, run) {
   networks <- networks_of(model, results)
   log_likelihoods <- vapply(seq_along(results), log_likelihood, 1, fit = draft_fit(model, networks))
   modes <- data.frame(
@@ -134,10 +138,11 @@ laplace_result <- function(model, results, others) {
     effective_parameters = field_of(results, "effective_parameters"), status = field_of(results, "status"),
     iterations = field_of(results, "iterations"), negative_eigenvalues = field_of(results, "negative_eigenvalues")
   )
-  c(networks, others, list(
+  result <- c(networks, others, list(
     default_network = which.max(modes$log_evidence), modes = modes,
     covariances = if (!is.null(results[[1]]$covariance)) lapply(results, `[[`, "covariance")
   ))
+  c(result, list(excess_totals = excess_totals(draft_fit(model, result), run$cores)))
 }
 
 # The prior stays as the first search left it.
@@ -145,7 +150,7 @@ approximate_again <- function(fit, change, modes, run) {
   model <- change$model
   others <- list(precisions = fit$precisions, failed_starts = fit$failed_starts, pruned = change$pruned)
   results <- approximate_modes(draft_fit(model, c(networks_of(model, modes), others)), seq_along(modes), run)
-  laplace_result(model, Map(utils::modifyList, results, lapply(modes, `[`, c("status", "iterations"))), others)
+  laplace_result(model, Map(utils::modifyList, results, lapply(modes, `[`, c("status", "iterations"))), others, run)
 }
 
 approximate_modes <- function(fit, indices, run, ...) {
@@ -159,7 +164,7 @@ laplace_problems <- function(fit) {
   unfinished <- sum(fit$modes$status != "converged")
   negative <- fit$modes$negative_eigenvalues
   c(
-    failed_starts(fit$failed_starts),
+    too_few_rows(fit), too_few_events(fit), failed_starts(fit$failed_starts),
     if (unfinished > 0) {
       cli::pluralize(
         "{unfinished} search{?es} reached the iteration limit short of a mode, so the evidence is ",

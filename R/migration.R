@@ -6,7 +6,8 @@ migrate_fit <- function(fit) {
   new_fit(fit, lapply(rlang::set_names(result_fields(fit)), function(field) fit[[field]]), fit$time)
 }
 
-# Format 1 kept the noise in `sigma` and `df`, and padded the targets to the outputs' width.
+# Format 1 kept the noise in `sigma` and `df`, padded the targets to the outputs' width, and had the terms'
+# whole table. It lacks the rows' `other_data`, which nothing requires.
 from_format_1 <- function(fit) {
   sigma <- fit[["sigma"]]
   # A fit with a loss of its own had no noise.
@@ -18,6 +19,8 @@ from_format_1 <- function(fit) {
       state[setdiff(names(state), c("noise_precisions", "df"))]
     })
   }
+  fit$design$codes <- term_codes(fit$design$terms)
+  attr(fit$design$terms, "factors") <- NULL
   columns <- seq_along(fit$response$means)
   fit$rows$observed$targets <- fit$rows$observed$targets[, columns, drop = FALSE]
   fit$scaling$targets <- lapply(fit$scaling$targets, `[`, columns)

@@ -12,7 +12,7 @@ mixture_source <- function(fit, cores, joint = FALSE, components = NULL,
   outputs_at <- outputs(fit, cores, joint, components)
   link <- fit$scaling$link
   function(rows) {
-    mixture <- outputs_at(standardise(design_matrix(fit$design, rows$frame), fit$scaling$x))
+    mixture <- outputs_at(design_matrix(fit$design, rows$frame, fit$scaling$x))
     size <- nrow(rows$frame)
     center <- rep(link$center, each = size) + c(rows$offset %||% 0)
     mixture$mean <- mixture$mean * rep(link$scale, each = size) + center
@@ -42,7 +42,7 @@ network_outputs <- function(fit, cores, joint, components) {
 # mixture_source().
 over_blocks <- function(fit, rows, summarise, cores, ...) {
   mixture_at <- mixture_source(fit, cores, ...)
-  rows$data <- NULL
+  rows[c("data", "other_data")] <- NULL
   complete <- which(is_complete(rows))
   per_row <- fit$network$outputs * draw_count(fit) + length(fit$design$columns)
   block_rows <- max(16, 2^20 %/% per_row)

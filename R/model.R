@@ -5,10 +5,22 @@ specify_model <- function(training, family, standardize, run) {
   rows <- training$rows
   name <- training$design$response_name
   y <- as_response(training$y, name, row.names(rows$frame))
+  if (is.factor(y) || is.character(y) && !is.matrix(y)) {
+    declared <- !is.null(family) && !is.null(family_definition(as_family(family))$classify)
+    check_response_labels(y, name, rows, declared || rlang::is_call(training$design$terms[[2]], "factor"), run)
+  }
   family <- if (is.null(family)) infer_family(y, name, rows$offset, run) else as_family(family)
   definition <- family_definition(family)
-  response <- c(list(name = name), definition$describe(y, name))
+  proportions <- !is.null(definition$from_proportions) && "weights" %in% training$design$arguments &&
+    is.numeric(y) && !is.matrix(y) && !all(y %in% 0:1)
+  if (proportions) {
+    y <- definition$from_proportions(y, rows$weights, name, row.names(rows$frame))
+    rows$weights[] <- 1
+  }
+  warn_of_weights(rows$weights)
+  response <- c(list(name = name), definition$describe(y, name), if (proportions) list(proportions = TRUE))
   rows$observed <- definition$encode(y, response, row.names(rows$frame))
+  check_predictor_labels(rows, run)
   rows$offset <- as_offset(rows$offset, response, family, row.names(rows$frame))
 
   model <- list(
@@ -18,23 +30,17 @@ specify_model <- function(training, family, standardize, run) {
   with_inputs(model, run)
 }
 
-# Chooses and standardises the columns, by the model's own rows.
+# Chooses the columns, by the model's own rows.
 with_inputs <- function(model, run) {
   model$design <- screen_terms(choose_columns(model$design, model$rows, run), model$rows)
-  model$scaling <- learn_scaling(model, model$rows)
   model
-}
-
-# How often each row counts in the likelihood.
-case_weights <- function(rows) {
-  rows$weights * (rows$observed$trials %||% 1)
 }
 
 # The training problem as the C++ core sees it, on the standardised scale.
 core_problem <- function(fit, rows = fit$rows, scaling = fit$scaling) {
   list(
     network = fit$network,
-    x = standardise(design_matrix(fit$design, rows$frame), scaling$x),
+    x = design_matrix(fit$design, rows$frame, scaling$x),
     targets = standardise(rows$observed$targets, scaling$targets),
     offsets = standardise(rows$offset %||% matrix(0, nrow(rows$frame), fit$network$outputs), scaling$offsets),
     weights = case_weights(rows),

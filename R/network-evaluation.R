@@ -94,7 +94,7 @@ network_targets <- function(net, y, rows) {
 }
 
 as_number_matrix <- function(given, rows, columns, name = deparse(substitute(given))) {
-  value <- if (is.data.frame(given)) as.matrix(given) else given
+  value <- if (is.data.frame(given)) as.matrix(plain_variables(given)) else plain_variable(given, name)
   if (!is.numeric(value) && !is.logical(value) || length(dim(value)) > 2) {
     refuse("{.arg {name}} must be a numeric matrix or vector.")
   }

@@ -2,11 +2,15 @@
 
 activations <- c("tanh", "logistic", "softplus", "relu", "identity")
 
+# As dials and keras name them.
+activation_aliases <- c(sigmoid = "logistic", linear = "identity")
+
 network_shape <- function(inputs, hidden, outputs, family, activation, skip) {
   if (length(hidden) == 0 || !is_whole(hidden, if (length(hidden) == 1) 0 else 1)) {
     refuse("{.arg hidden} must give each layer's units, such as 50 or c(20, 8), or be 0 for none.")
   }
   hidden <- as.integer(hidden[hidden > 0])
+  if (rlang::is_string(activation, names(activation_aliases))) activation <- activation_aliases[[activation]]
   shape <- list(
     inputs = inputs, hidden = hidden, outputs = outputs, family = family,
     activation = check_choice(activation, activations), skip = check_flag(skip) && length(hidden) > 0

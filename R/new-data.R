@@ -2,7 +2,7 @@
 
 # Returns rows like `fit$rows`, one for each row of `newdata`, with their missing values. With
 # `response`, they include what was observed.
-read_rows <- function(fit, newdata, offset = NULL, y = NULL, response = FALSE) {
+read_rows <- function(fit, newdata, offset = NULL, y = NULL, response = FALSE, weights = NULL) {
   if (is.null(newdata)) {
     if (!is.null(offset) || !is.null(y)) refuse("{.arg y} and {.arg offset} need {.arg newdata}.")
     return(fit$rows)
@@ -16,10 +16,10 @@ read_rows <- function(fit, newdata, offset = NULL, y = NULL, response = FALSE) {
   }
   newdata <- as_new_frame(newdata, design)
   terms <- stats::delete.response(design$terms)
-  data <- conform_variables(newdata, design, all.vars(terms))
+  data <- conform_variables(newdata, design, all.vars(attr(terms, "variables")))
   frame <- new_model_frame(terms, data, fit$rows$data)
   labels <- row.names(frame)
-  for (name in names(frame)) check_finite(frame[[name]], name, labels)
+  Map(check_finite, frame, names(frame), list(labels))
 
   offsets <- Filter(Negate(is.null), list(
     stats::model.offset(frame), row_argument(design, "offset", newdata, offset)
@@ -29,7 +29,7 @@ read_rows <- function(fit, newdata, offset = NULL, y = NULL, response = FALSE) {
     weights = rep(1, nrow(frame)),
     offset = as_offset(Reduce(`+`, offsets), fit$response, fit$family, labels)
   )
-  if (response) rows$observed <- read_observed(fit, newdata, y, labels)
+  if (response) rows$observed <- read_observed(fit, newdata, y, labels, weights)
   rows
 }
 
@@ -47,6 +47,7 @@ new_model_frame <- function(terms, data, training) {
 }
 
 as_new_frame <- function(newdata, design) {
+  if (length(dim(newdata)) == 1) dim(newdata) <- NULL
   if (is.list(newdata)) newdata <- as.data.frame(newdata, optional = TRUE)
   if (design$interface == "formula" && !is.data.frame(newdata) && is.null(colnames(newdata))) {
     refuse("{.arg newdata} must be a data frame.")
@@ -61,7 +62,7 @@ as_new_frame <- function(newdata, design) {
     }
     names(frame) <- expected
   }
-  as_plain_times(frame)
+  named_columns(frame, c(names(design$prototypes), unlist(lapply(design$row_expressions, all.vars))))
 }
 
 # The columns of `newdata` that hold the named variables, each in its training form.
@@ -81,7 +82,7 @@ variable_prototype <- function(value) {
 variable_kind <- function(value) {
   if (is.factor(value) || is.character(value)) {
     "text or a factor"
-  } else if (is.numeric(value)) {
+  } else if (is.numeric(value) || is.logical(value) && is.matrix(value)) {
     if (NCOL(value) == 1) "numeric" else paste("a matrix of", ncol(value), "columns")
   } else {
     paste("of class", setdiff(class(value), "AsIs")[1])
@@ -99,11 +100,12 @@ conform_variable <- function(value, prototype, name) {
        {variable_kind(value)} in {.arg newdata}. Convert it."
     )
   }
-  if (inherits(value, "difftime")) units(value) <- units(prototype)
+  if (inherits(value, c("difftime", "units")) && inherits(prototype, c("difftime", "units"))) units(value) <- units(prototype)
   if (is.factor(prototype)) {
     # The codes matter to terms such as as.integer(grade).
     labels <- as.character(value)
-    value <- factor(labels, union(levels(prototype), labels), ordered = is.ordered(prototype))
+    levels <- union(levels(prototype), labels[!is.na(labels)])
+    value <- factor(labels, levels, ordered = is.ordered(prototype), exclude = NULL)
   }
   match_columns(value, colnames(prototype), name)
 }
@@ -127,6 +129,7 @@ row_argument <- function(design, name, newdata, given) {
   if (is.null(given) && name %in% design$arguments) {
     refuse("The model was fitted with {.arg {name}}, so give {.arg {name}} for the new rows too.")
   }
+  given <- plain_variable(given, name)
   check_extras(stats::setNames(list(given), name), nrow(newdata))
   given
 }
@@ -136,7 +139,7 @@ require_columns <- function(newdata, needed) {
   if (length(absent) > 0) refuse("{.arg newdata} lacks the column{?s} {.var {absent}}.")
 }
 
-read_observed <- function(fit, newdata, y, labels) {
+read_observed <- function(fit, newdata, y, labels, weights) {
   design <- fit$design
   if (is.null(y)) {
     if (design$interface != "formula") refuse("Give {.arg y}, the response for {.arg newdata}.")
@@ -149,6 +152,12 @@ read_observed <- function(fit, newdata, y, labels) {
     refuse("{.arg newdata} has {length(labels)} row{?s}, but {.arg y} has {NROW(y)}.")
   }
   y <- as_response(y, fit$response$name, labels)
+  if (isTRUE(fit$response$proportions) && !is.matrix(y)) {
+    if (is.null(weights %||% design$row_expressions$weights)) {
+      refuse("The model's trials were given as {.arg weights}, so give {.arg y} as {.code cbind(successes, failures)}.")
+    }
+    y <- outcome_counts(y, row_argument(design, "weights", newdata, weights), fit$response$name, labels)
+  }
   family_definition(fit$family)$encode(y, fit$response, labels)
 }
 

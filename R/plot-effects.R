@@ -6,7 +6,7 @@ plot_effects <- function(fit, level, terms = NULL, ...) {
   background <- slice_rows(fit$rows, representative_rows(fit, 60))
   grids <- lapply(variables, variable_grid, fit = fit, points = 25)
   discrete <- vapply(variables, is_discrete, NA, fit = fit)
-  axes <- panel_axes(grids, discrete)
+  axes <- panel_axes(fit, variables, grids, discrete)
   effects <- do.call(rbind, lapply(seq_along(variables), function(i) {
     data.frame(
       partial_effect(fit, mixture_at, background, variables[i], grids[[i]], level),
@@ -68,38 +68,11 @@ partial_effect <- function(fit, mixture_at, background, name, grid, level) {
   rows$frame <- code_factors(predictor_columns(frame, terms), fit$design$levels)
   means <- family_definition(fit$family)$inverse_link(mixture_at(rows)$mean)
   averages <- colMeans(array(means, c(size, length(grid), dim(means)[-1])))
-  bounds <- mixture_quantiles(averages, 0, (1 + c(-1, 1) * level) / 2, 1L)
+  bounds <- mixture_quantiles(averages, 0, (1 + c(-1, 1, 0) * level) / 2, 1L)
+  # A few wild draws can decide the mean of a count.
+  estimate <- if (isTRUE(family_definition(fit$family)$counts)) bounds[, 3] else c(average_components(averages))
   data.frame(
     value = as.character(grid), output = factor(rep(fit$response$means, each = length(grid)), fit$response$means),
-    estimate = c(average_components(averages)), lower = bounds[, 1], upper = bounds[, 2]
-  )
-}
-
-# Facets share one kind of axis. If numbers, dates and labels must mix, each panel gets its own
-# stretch of a number line, with its own ticks.
-panel_axes <- function(grids, discrete) {
-  if (!any(discrete) && all(vapply(grids, is.numeric, NA))) {
-    return(list(positions = grids, scale = ggplot2::scale_x_continuous(n.breaks = 4)))
-  }
-  axes <- Map(function(grid, discrete, start) {
-    if (discrete) {
-      positions <- start + seq_along(grid) / length(grid)
-      return(list(positions = positions, breaks = positions, labels = as.character(grid)))
-    }
-    ticks <- pretty(if (inherits(grid, "difftime")) as.numeric(grid) else grid, 3)
-    ends <- as.numeric(range(grid))
-    place <- function(values) start + (as.numeric(values) - ends[1]) / max(diff(ends), 1e-300)
-    list(positions = place(grid), breaks = place(ticks), labels = format(ticks, trim = TRUE))
-  }, grids, discrete, 10 * seq_along(grids))
-  crowded <- any(vapply(axes[discrete], function(axis) sum(nchar(axis$labels) + 2), 1) > 80 / min(length(grids), 3))
-  labels <- field_of(axes, "labels")
-  if (crowded && length(grids) > 1) labels <- abbreviate_labels(labels)
-  list(
-    positions = lapply(axes, `[[`, "positions"),
-    scale = ggplot2::scale_x_continuous(
-      breaks = field_of(axes, "breaks"), labels = labels,
-      expand = ggplot2::expansion(if (crowded) 0.05 else 0.12),
-      guide = ggplot2::guide_axis(check.overlap = TRUE, angle = if (crowded) 90 else 0)
-    )
+    estimate = estimate, lower = bounds[, 1], upper = bounds[, 2]
   )
 }

@@ -24,11 +24,11 @@ plot_curve <- function(fit, training, input, level) {
   grid <- variable_grid(fit, input, 200)
   rows <- read_rows(fit, stats::setNames(data.frame(grid), input))
   at_grid <- function(interval) {
-    data.frame(long_predictions(fit, rows, interval, level), x = grid, interval = interval)
+    data.frame(long_predictions(fit, rows, interval, level), x = axis_positions(fit, input, grid), interval = interval)
   }
   curve <- at_grid("none")
   observed <- data.frame(
-    x = training$data[[input]], y = c(training$observed$targets),
+    x = axis_positions(fit, input, training$data[[input]]), y = c(training$observed$targets),
     output = rep(unique(curve$output), each = nrow(training$data))
   )
   discrete <- is_discrete(fit, input)
@@ -46,6 +46,7 @@ plot_curve <- function(fit, training, input, level) {
     ggplot2::geom_point(ggplot2::aes(y = .data$y), observed, size = 1, alpha = 0.6) +
     centre(ggplot2::aes(y = .data$fit), colour = accent) +
     band_legend(level, length(bands) > 0) +
+    variable_scale(fit, input, ggplot2::scale_x_continuous) +
     facet_outputs(fit) +
     ggplot2::labs(x = input, y = response_label(fit))
 }
@@ -61,11 +62,10 @@ band_legend <- function(level, shown = TRUE) {
 
 plot_surface <- function(fit, training, inputs) {
   grid <- expand.grid(lapply(rlang::set_names(inputs), variable_grid, fit = fit, points = 70))
-  surface <- data.frame(
-    long_predictions(fit, read_rows(fit, grid), "none", 0.5), x = grid[[1]], y = grid[[2]]
-  )
+  positions <- function(rows) stats::setNames(Map(axis_positions, list(fit), inputs, rows[inputs]), c("x", "y"))
+  surface <- data.frame(long_predictions(fit, read_rows(fit, grid), "none", 0.5), positions(grid))
   observed <- data.frame(
-    x = training$data[[inputs[1]]], y = training$data[[inputs[2]]],
+    positions(training$data),
     class = family_definition(fit$family)$classify(training$observed$targets, fit$response)
   )
   crosses_half <- stats::ave(surface$fit > 0.5, surface$output, FUN = function(x) any(x) && !all(x))
@@ -81,6 +81,7 @@ plot_surface <- function(fit, training, inputs) {
     ggplot2::scale_fill_gradient2(
       low = "#E9A160", high = "#6FA3DB", midpoint = 0.5, limits = c(0, 1), breaks = c(0, 0.5, 1)
     ) +
+    Map(variable_scale, list(fit), inputs, c(ggplot2::scale_x_continuous, ggplot2::scale_y_continuous)) +
     facet_outputs(fit) +
     ggplot2::labs(x = inputs[1], y = inputs[2], fill = response_label(fit), shape = "Observed")
 }

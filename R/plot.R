@@ -42,6 +42,7 @@ plot.bayesmlp <- function(x, type = "fit", level = 0.95, which = NULL, terms = N
   unused <- setdiff(names(given), names(formals(views[[type]])))
   if (length(unused) > 0) refuse("The {.val {type}} view does not use {.arg {unused}}.")
   x <- open_fit(x)
+  x$response$means <- valid_text(x$response$means)
   rlang::exec(views[[type]], x, level = check_level(level), !!!given) + plot_theme()
 }
 
@@ -94,24 +95,8 @@ response_label <- function(fit) {
 # The data's variables that the predictors are made from.
 input_variables <- function(fit) {
   design <- fit$design
-  variables <- as.list(attr(design$terms, "variables"))[-c(1, 2, attr(design$terms, "offset") + 1)]
+  variables <- term_variables(design$terms)[predictor_places(design$terms)]
   intersect(unlist(lapply(variables, all.vars)), names(design$prototypes))
-}
-
-# Values that span a variable. Those that feed a factor must be ones that were seen.
-variable_grid <- function(fit, name, points) {
-  value <- fit$rows$data[[name]]
-  if (is_discrete(fit, name)) {
-    return(sort(unique(value)))
-  }
-  ends <- range(value, na.rm = TRUE)
-  ends[1] + (ends[2] - ends[1]) * seq(0, 1, length.out = points)
-}
-
-is_discrete <- function(fit, name) {
-  variables <- as.list(attr(fit$design$terms, "variables"))[-1]
-  factors <- variables[vapply(variables, deparse_name, "") %in% names(fit$design$levels)]
-  is_categorical(fit$rows$data[[name]]) || name %in% unlist(lapply(factors, all.vars))
 }
 
 # The new rows, or else the training rows, that are complete and count.
@@ -126,11 +111,4 @@ observed_rows <- function(fit, newdata = NULL, y = NULL, offset = NULL) {
 plotted_rows <- function(fit, ..., most = 2000) {
   rows <- observed_rows(fit, ...)
   slice_rows(rows, round(seq(1, nrow(rows$frame), length.out = min(most, nrow(rows$frame)))))
-}
-
-# Long labels lose their middle, since levels and columns often differ only at one end.
-abbreviate_labels <- function(labels, most = 14) {
-  size <- nchar(labels)
-  ends <- paste0(substring(labels, 1, most / 2 - 1), "..", substring(labels, size - most / 2 + 2))
-  ifelse(size > most, ends, labels)
 }

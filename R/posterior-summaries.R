@@ -7,9 +7,13 @@ summarise_rows <- function(fit, rows, request) {
   # The mean of a linear function needs no covariance, which for a wide Laplace fit takes seconds.
   linear <- request$interval == "none" && !request$se && identical(definition$inverse_link, identity)
   source <- if (linear) network_outputs else method_definition(fit$method)$outputs
+  limited <- character()
   values <- over_blocks(fit, rows, function(mixture, block) {
+    mean <- posterior_mean(mixture, definition)
+    shown <- if (is.null(definition$limit_mean)) mean else definition$limit_mean(mean, mixture, fit, block)
+    limited <<- c(limited, row.names(block$frame)[rowSums(shown < mean) > 0])
     statistics <- c(
-      posterior_mean(mixture, definition),
+      shown,
       switch(request$interval,
         confidence = mean_quantiles(mixture, definition, probs, request$cores),
         prediction = definition$quantiles(mixture, probs, request$cores)
@@ -18,9 +22,22 @@ summarise_rows <- function(fit, rows, request) {
     )
     matrix(statistics, nrow(block$frame))
   }, request$cores, outputs = source)
+  if (length(limited) > 0 && any(is_complete(rows))) warn_of_limited_means(fit, limited)
   outputs <- length(predicted_names(fit, request$type))
   dim(values) <- c(nrow(values), outputs, ncol(values) / outputs)
   values
+}
+
+warn_of_limited_means <- function(fit, rows) {
+  caution(c(
+    "The posterior is too wide to give a mean at {length(rows)} row{?s} ({utils::head(rows, 5)}): its far tail
+     would decide it. The value shown is held near the data's scale.",
+    i = "{.code interval = \"confidence\"} shows how little is known there.",
+    i = if (nrow(fit$family_parameters) == 0) {
+      "Counts that spread more than Poisson's cause this; try {.code family = \"negative_binomial\"}."
+    },
+    i = if (!method_definition(fit$method)$samples) "So can Laplace's Gaussian; try {.code method = \"mcmc\"}."
+  ), "bayesmlp_wide_posterior")
 }
 
 link_scale_definition <- list(inverse_link = identity, marginalise = identity, coupled = FALSE)

@@ -98,7 +98,7 @@ predict_hidden <- function(fit, rows, which, labels) {
   if (length(hidden) == 0) refuse("The model has no hidden layer.")
   units <- utils::tail(hidden, 1)
   check_memory(as.numeric(length(labels)) * units, "The result", "Use fewer rows")
-  x <- standardise(design_matrix(fit$design, rows$frame), fit$scaling$x)
+  x <- design_matrix(fit$design, rows$frame, fit$scaling$x)
   parameters <- fit$parameters[, network_index(fit, which), drop = FALSE]
   values <- matrix(
     core_values(fit$network, parameters, x, length(hidden) - 1, 1L), nrow(x), units,

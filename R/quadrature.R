@@ -19,6 +19,44 @@ as_points <- function(mixture) {
   result
 }
 
+# rows x components: the log of a likelihood's average over Gaussian components of one output. Fixed points
+# would step over a narrow likelihood, so Gauss-Hermite nodes are put around the peak of its product with
+# each component (Liu and Pierce 1994). `log_density(points)` must be concave in the output.
+integrate_likelihood <- function(mixture, log_density) {
+  center <- c(mixture$mean)
+  deviation <- sqrt(pmax(c(mixture$covariance), 1e-16))
+  points <- select_components(mixture, seq_len(dim(mixture$mean)[3]))
+  log_product <- function(link) {
+    points$mean[] <- link
+    c(log_density(points)) + stats::dnorm(link, center, deviation, log = TRUE)
+  }
+  peak <- pmin(pmax(center, -100), 100)
+  width <- pmin(deviation, 1)
+  for (iteration in 1:150) {
+    # Newton's method on differences. Its steps are bounded, since an exponential is far from quadratic.
+    step <- pmax(width / 2, 1e-5)
+    above <- log_product(peak + step)
+    below <- log_product(peak - step)
+    curvature <- pmax((2 * log_product(peak) - above - below) / step^2, deviation^-2)
+    move <- pmin(pmax((above - below) / (2 * step) / curvature, -2), 2)
+    peak <- peak + move
+    width <- pmin(curvature^-0.5, 2)
+    if (all(abs(move) < width / 20)) break
+  }
+  rule <- hermite_rule(21)
+  log_weights <- log(length(rule$nodes) * rule$weights) - stats::dnorm(rule$nodes, log = TRUE)
+  terms <- Map(function(node, weight) log_product(peak + node / sqrt(curvature)) + weight, rule$nodes, log_weights)
+  matrix(log_mean_exp(do.call(cbind, terms)) - log(curvature) / 2, dim(mixture$mean)[1])
+}
+
+# Nodes and weights for the standard normal (Golub and Welsch 1969).
+hermite_rule <- function(count) {
+  jacobi <- matrix(0, count, count)
+  jacobi[cbind(2:count, 2:count - 1)] <- sqrt(seq_len(count - 1))
+  parts <- eigen(jacobi, symmetric = TRUE)
+  list(nodes = parts$values, weights = parts$vectors[1, ]^2)
+}
+
 # count x dimensions standard normal points, in antithetic pairs. Each margin is an even grid of
 # quantiles, ordered by the additive recurrence whose steps are powers of the generalised golden
 # ratio; the set is then whitened, so that its first three moments are exact.

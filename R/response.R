@@ -2,7 +2,8 @@
 
 # A plain vector, a factor, or a matrix of several columns.
 as_response <- function(y, name, rows) {
-  if (is.data.frame(y)) y <- as.matrix(y)
+  y <- if (is.data.frame(y)) as.matrix(plain_variables(y)) else plain_variable(y, name)
+  if (inherits(y, "Surv")) refuse("{.var {name}} is made by {.fn Surv}, but censored values are not supported.")
   if (!is.numeric(y) && !is_categorical(y)) {
     refuse("The response {.var {name}} is of class {class(y)[1]}. Convert it to numbers or labels.")
   }
@@ -38,8 +39,7 @@ check_counts <- function(y, response, rows) {
 # `classes` have rows; `levels` also include those of a factor that have none.
 describe_classes <- function(y, name) {
   if (is.matrix(y)) refuse("The response {.var {name}} must be a single column of labels.")
-  check_level_count(y, name)
-  classes <- levels(factor(y))
+  classes <- used_levels(y)
   if (length(classes) < 2) {
     refuse("The response {.var {name}} has only one class, {.val {classes}}; it needs two or more.")
   }
@@ -47,6 +47,11 @@ describe_classes <- function(y, name) {
     classes = classes, levels = levels(y) %||% classes, ordered = is.ordered(y),
     type = if (is.factor(y) || is.character(y)) "factor" else typeof(y)
   )
+}
+
+# For outputs and columns, which cannot be named NA.
+class_names <- function(classes) {
+  make.unique(ifelse(is.na(classes), "NA", classes))
 }
 
 class_numbers <- function(y, response, rows) {
@@ -61,7 +66,8 @@ class_numbers <- function(y, response, rows) {
 }
 
 class_labels <- function(numbers, response) {
-  factor(response$classes[numbers], response$levels, ordered = response$ordered)
+  codes <- match(response$classes, response$levels)[numbers]
+  structure(codes, levels = response$levels, class = c(if (response$ordered) "ordered", "factor"))
 }
 
 # Classes in the type in which the response came.

@@ -58,9 +58,12 @@ added_rows <- function(fit, add, y, offset, weights) {
     if (!is.null(c(y, offset, weights))) refuse("{.arg y}, {.arg offset} and {.arg weights} need {.arg add}.")
     return(slice_rows(fit$rows, 0))
   }
-  rows <- read_rows(fit, add, offset, y, response = TRUE)
+  rows <- read_rows(fit, add, offset, y, response = TRUE, weights)
   labels <- row.names(rows$frame)
-  weights <- row_argument(fit$design, "weights", as_new_frame(add, fit$design), weights)
+  add <- as_new_frame(add, fit$design)
+  weights <- if (!isTRUE(fit$response$proportions)) row_argument(fit$design, "weights", add, weights)
+  others <- names(fit$rows$other_data)
+  if (length(others) > 0 && is.null(y) && all(others %in% names(add))) rows$other_data <- add[others]
   rows$weights <- as.numeric(weights %||% rows$weights)
   check_rows(!is_complete(rows) | is.na(rows$weights), "add", "has a missing value", labels)
   check_rows(!is.finite(rows$weights) | rows$weights < 0, "weights", "must be finite and not negative", labels)
@@ -82,6 +85,7 @@ with_rows <- function(model, kept, added, drop) {
       c(a, b)
     }
   }
+  if (is.null(added$other_data)) model$rows$other_data <- NULL
   model$rows <- stack(slice_rows(model$rows, kept), added)
   if (!any(case_weights(model$rows) > 0)) refuse("No rows would be left.")
   model$rows$frame <- code_factors(model$rows$frame, model$design$levels)

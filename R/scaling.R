@@ -2,15 +2,19 @@
 # back to the data's.
 
 learn_scaling <- function(model, rows) {
-  x <- design_matrix(model$design, rows$frame)
-  scaling <- c(list(x = no_scaling(ncol(x))), unscaled_outputs(rows, length(model$response$outputs)))
-  if (model$standardize) {
-    inputs <- weighted_moments(x, case_weights(rows))
-    # A balanced indicator's standard deviation; its own would magnify a rare level.
-    inputs$scale[model$design$indicator] <- 0.5
-    scaling <- c(list(x = inputs), family_definition(model$family)$scaling(rows))
+  if (!model$standardize) {
+    unscaled <- unscaled_outputs(rows, outputs = length(model$response$outputs))
+    return(c(list(x = no_scaling(length(model$design$kept))), unscaled))
   }
-  scaling
+  # A linear model must stay linear in the user's terms.
+  curved <- length(model$network$hidden) > 0 && model$network$activation != "identity"
+  x <- design_matrix(model$design, rows$frame)
+  inputs <- input_scaling(x, case_weights(rows), curved & !model$design$indicator)
+  # A balanced indicator's standard deviation; its own would magnify a rare level.
+  inputs$scale[model$design$indicator] <- 0.5
+  definition <- family_definition(model$family)
+  robust <- isTRUE(definition$robust) || !has_density(model)
+  c(list(x = inputs), definition$scaling(rows, if (robust) robust_moments else weighted_moments))
 }
 
 no_scaling <- function(columns) {
@@ -23,7 +27,7 @@ weighted_moments <- function(x, weights) {
   moments <- vapply(seq_len(ncol(x)), function(j) {
     center <- sum(weights / total * x[, j])
     deviation <- (x[, j] - center)[weights > 0]
-    if (all(deviation == deviation[1])) {
+    if (is_constant(x[weights > 0, j])) {
       return(c(center, 1))
     }
     # Dividing first keeps the squares of very large or small numbers in range.
@@ -34,10 +38,38 @@ weighted_moments <- function(x, weights) {
   list(center = moments[1, ], scale = moments[2, ])
 }
 
+# Values that differ only by the rounding of a few operations are the same.
+is_constant <- function(values) {
+  ends <- range(values)
+  ends[2] - ends[1] <= 16 * .Machine$double.eps * max(abs(ends))
+}
+
 standardise <- function(x, scaling) {
+  for (j in which(scaling$width > 0)) x[, j] <- compress(x[, j], scaling$origin[j], scaling$width[j])
   (x - rep(scaling$center, each = nrow(x))) / rep(scaling$scale, each = nrow(x))
 }
 
-unscaled_outputs <- function(rows, outputs = ncol(rows$observed$targets)) {
+unscaled_outputs <- function(rows, moments = NULL, outputs = ncol(rows$observed$targets)) {
   list(targets = no_scaling(ncol(rows$observed$targets)), link = no_scaling(outputs), offsets = no_scaling(outputs))
+}
+
+# The priors and the starts expect numbers near 1, unless the user has set the prior's scales for others.
+warn_of_units <- function(model) {
+  rows <- model$rows
+  reach <- max(1, model$prior$scales, model$prior$alpha^-0.5)
+  far <- function(moments, limit) {
+    pmax(abs(moments$center), moments$scale) > limit * reach | moments$scale < 1 / limit
+  }
+  inputs <- weighted_moments(design_matrix(model$design, rows$frame), rows$weights)
+  targets <- family_definition(model$family)$scaling(rows, weighted_moments)$targets
+  # A unit saturates on inputs that a linear model would only give a small weight.
+  limit <- if (length(model$network$hidden) > 0) 100 else 1e4
+  names <- c(model$response$means[far(targets, 100)], model$design$columns[far(inputs, limit)])
+  if (length(names) > 0) {
+    caution(c(
+      "With {.code standardize = FALSE}, {.var {names}} {?is/are} far from the scale near 1 that the network
+       expects, so the fit may miss the data altogether.",
+      i = "Use {.code standardize = TRUE}, or rescale the data."
+    ), "bayesmlp_units")
+  }
 }

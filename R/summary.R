@@ -67,7 +67,7 @@ print_fields <- function(fields) {
 describe_fit <- function(fit) {
   left_out <- length(fit$na.action)
   classes <- fit$response$classes
-  shorten <- function(text) cli::ansi_strtrim(paste(trimws(text), collapse = " "), 70)
+  shorten <- function(text) cli::ansi_strtrim(paste(trimws(valid_text(text)), collapse = " "), 70)
   c(
     Formula = shorten(deparse(formula(fit), nlines = 3)),
     Family = shorten(c(fit$family$name, if (!is.null(classes)) paste0("(", toString(classes), ")"))),
@@ -83,6 +83,7 @@ describe_fit <- function(fit) {
     Screened = if (!is.null(fit$design$screen)) {
       paste("kept", length(unique(fit$design$column_terms)), "of", length(fit$design$term_labels), "terms")
     },
+    Compressed = if (any(fit$scaling$x$width > 0)) shorten(toString(fit$design$columns[fit$scaling$x$width > 0])),
     Constant = if (length(fit$design$constant) > 0) shorten(toString(fit$design$constant))
   )
 }

@@ -1,15 +1,21 @@
 # Reads the training rows through R's model-frame machinery.
 
 # Returns the `design` (how to read further rows), the `rows`, the response `y` and `na_action`.
-# `extras` are quosures for weights, offset and subset.
-read_training_data <- function(source, extras, na_action) {
-  terms <- used_terms(source$formula, source$data)
+# `extras` are quosures for weights, offset and subset. The rows' `data` are the predictors' variables,
+# and `other_data` those of the response, weights and offset.
+read_training_data <- function(source, extras, na_action, run) {
+  model <- read_terms(source$formula, source$data)
+  terms <- model$terms
   home <- environment(terms)
+  check_terms(terms, source$data)
   data <- row_variables(terms, source$data)
-  mask <- if (source$interface == "formula") source$data
+  check_design_memory(nrow(data), sum(vapply(data, NCOL, 1)), run$cores)
+  named <- unlist(lapply(extras, function(extra) all.vars(rlang::quo_squash(extra))))
+  mask <- if (source$interface == "formula") named_columns(source$data, named)
   values <- lapply(extras, function(extra) {
     if (!rlang::quo_is_missing(extra)) rlang::eval_tidy(extra, mask)
   })
+  values <- Map(plain_variable, values, names(values))
   check_extras(values, nrow(data))
   check_variables(data)
 
@@ -18,44 +24,44 @@ read_training_data <- function(source, extras, na_action) {
     na.action = na_action, index = !!seq_len(nrow(data))
   ))
   check_frame(frame, data)
+  warn_of_row_dependence(frame, data)
   terms <- attr(frame, "terms")
   row_expressions <- lapply(extras[c("weights", "offset")], expression_in, data = mask)
   environment(terms) <- portable_environment(c(terms, row_expressions), home, c(names(mask), names(data)))
 
   design <- list(
-    terms = terms, interface = source$interface, response_name = names(frame)[1],
+    terms = terms, codes = model$codes, interface = source$interface, response_name = valid_text(names(frame)[1]),
     prototypes = lapply(data, variable_prototype), row_expressions = row_expressions,
     arguments = names(Filter(Negate(is.null), values)), source_rows = nrow(data)
   )
   predictors <- predictor_columns(frame, terms)
-  design$levels <- lapply(Filter(is_categorical, predictors), function(x) levels(factor(x)))
+  design$levels <- lapply(Filter(is_categorical, predictors), function(x) valid_text(used_levels(x)))
+  index <- frame[["(index)"]]
+  inputs <- intersect(all.vars(terms[[3]]), names(data))
+  arguments <- setdiff(unlist(lapply(row_expressions, all.vars)), names(data))
+  data[arguments] <- mask[arguments]
   rows <- list(
-    frame = code_factors(predictors, design$levels),
-    data = data[frame[["(index)"]], intersect(all.vars(terms[[3]]), names(data)), drop = FALSE],
-    index = frame[["(index)"]],
+    frame = code_factors(predictors, design$levels), data = data[index, inputs, drop = FALSE],
+    other_data = data[index, setdiff(names(data), inputs), drop = FALSE], index = index,
     weights = as.numeric(stats::model.weights(frame) %||% rep(1, nrow(frame))),
     offset = stats::model.offset(frame)
   )
   list(design = design, rows = rows, y = frame[[1]], na_action = attr(frame, "na.action"))
 }
 
-# Terms taken out with `-` must not bring their variables, and so their missing values, along.
-used_terms <- function(formula, data) {
-  expanded <- stats::formula(stats::terms(formula, data = data, simplify = TRUE))
-  terms <- stats::terms(expanded)
-  attr(terms, "intercept") <- 1L
-  environment(terms) <- environment(formula) %||% globalenv()
-  terms
+# The columns that have names, with those that are `used` in plain form.
+named_columns <- function(data, used) {
+  if (!is.null(data)) plain_variables(data[!names(data) %in% c("", NA)], used)
 }
 
 # The variables with a value for each row, whether they come from `data` or from the workspace.
 # Anything else that the formula names, such as the k in poly(x, k), is a constant.
 row_variables <- function(terms, data) {
   home <- environment(terms)
-  named <- all.vars(terms)
+  named <- all.vars(attr(terms, "variables"))
   outside <- mget(setdiff(named, names(data)), home, inherits = TRUE, ifnotfound = list(NULL))
   absent <- names(Filter(function(value) is.null(value) || is.function(value), outside))
-  plain <- Filter(is.name, as.list(attr(terms, "variables"))[-1])
+  plain <- Filter(is.name, term_variables(terms))
   absent <- intersect(absent, vapply(plain, as.character, ""))
   if (length(absent) > 0) {
     refuse("The formula names {.var {absent}}, which {?is/are} not in {.arg data}.")
@@ -67,13 +73,7 @@ row_variables <- function(terms, data) {
     value <- outside[[name]]
     if (!is.function(value) && NROW(value) == nrow(data)) data[[name]] <- value
   }
-  as_plain_times(data)
-}
-
-as_plain_times <- function(data) {
-  listed <- vapply(data, inherits, NA, "POSIXlt")
-  data[listed] <- lapply(data[listed], as.POSIXct)
-  data
+  plain_variables(data)
 }
 
 # The expression behind `weights` or `offset`, if new data could supply it too.
@@ -97,12 +97,12 @@ check_extras <- function(values, rows) {
 }
 
 check_variables <- function(data) {
-  for (name in names(data)) {
-    value <- data[[name]]
+  Map(data, names(data), f = function(value, name) {
     if (is.complex(value) || (is.list(value) && !is.data.frame(value))) {
       refuse("{.var {name}} is of type {typeof(value)}, which cannot be used in a model.")
     }
-  }
+    if (inherits(value, "Surv")) refuse("{.var {name}} is made by {.fn Surv}, but censored values are not supported.")
+  })
 }
 
 check_frame <- function(frame, data) {
@@ -114,13 +114,10 @@ check_frame <- function(frame, data) {
     ))
   }
   rows <- row.names(frame)
-  for (column in names(frame)) {
-    value <- frame[[column]]
-    name <- sub("^\\((weights|offset)\\)$", "\\1", column)
+  Map(frame, sub("^\\((weights|offset)\\)$", "\\1", valid_text(names(frame))), f = function(value, name) {
     check_rows(is.na(value), name, "has a missing value, which `na.action` let through", rows)
     check_finite(value, name, rows)
-    if (is_categorical(value)) check_level_count(value, name)
-  }
+  })
   weights <- stats::model.weights(frame) %||% 1
   check_rows(weights < 0, "weights", "must not be negative", rows)
   if (all(weights == 0)) refuse("All {.arg weights} are zero, so no rows are left.")
@@ -128,15 +125,4 @@ check_frame <- function(frame, data) {
 
 check_finite <- function(value, name, rows) {
   if (is.double(value)) check_rows(is.infinite(value), name, "must not be infinite", rows)
-}
-
-check_level_count <- function(value, name) {
-  distinct <- unique(value)
-  if (length(distinct) > max(10, length(value) / 2)) {
-    refuse(c(
-      "{.var {name}} has {length(distinct)} different labels in {length(value)} rows, such as
-       {.val {as.character(distinct[1:3])}}.",
-      i = "If it holds numbers that were read as text, convert it; if it is an id, leave it out."
-    ))
-  }
 }

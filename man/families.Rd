@@ -35,6 +35,7 @@ object with its canonical link, or a \verb{family_*()} object.
    \code{"gaussian"} \tab numeric; \code{cbind()} for several outputs \tab yes \cr
    \code{"binomial"} \tab two labels, logical or 0/1 \tab yes \cr
    \code{"binomial"} \tab \code{cbind(successes, failures)} \tab no \cr
+   \code{"binomial"} \tab proportions, with their trials as \code{weights}; they are then handled as such counts \tab no \cr
    \code{"multilabel"} \tab \code{cbind()} of binary columns, with a sigmoid each \tab no \cr
    \code{"categorical"} \tab three or more labels \tab yes \cr
    \code{"student"} \tab numeric, with outliers \tab no \cr

@@ -7,7 +7,7 @@
 \alias{kfold.bayesmlp}
 \title{Cross-validation with the loo package}
 \usage{
-loo.bayesmlp(x, ...)
+loo.bayesmlp(x, ..., r_eff = NULL)
 
 waic.bayesmlp(x, ...)
 
@@ -26,6 +26,8 @@ kfold.bayesmlp(
 
 \item{...}{For \code{loo()}, passed to \code{\link[loo:loo]{loo::loo()}}. Otherwise empty.}
 
+\item{r_eff}{(numeric) The draws' relative efficiency, as in \code{\link[loo:loo]{loo::loo()}}. \code{NULL} estimates it.}
+
 \item{K}{(integer) The number of folds. They are stratified for classes, and depend only on the
 rows and \code{seed}, so that models of the same rows get the same folds.}
 
@@ -39,7 +41,9 @@ rows and \code{seed}, so that models of the same rows get the same folds.}
 about the data; warnings are always shown.}
 }
 \value{
-Objects of the loo package. A row counts as many times as its weight, and is left out whole.
+Objects of the loo package. A row of weight 3 is three observations, which are left out one
+at a time and each have a pointwise value. Rows are left out whole if any weight is a fraction, or
+if \code{folds} is given.
 }
 \description{
 \code{loo()} and \code{waic()} estimate the held-out log score from one fit. A flexible network often lets

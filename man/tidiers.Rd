@@ -47,6 +47,7 @@ A tibble.
 for predictions), \code{log_evidence}, \code{decay} and \code{time}; \code{NA} where they do not apply.
 \item \code{augment()}: the rows with \code{.fitted}, any \code{.lower} and \code{.upper}, \code{.resid} if a numeric response is
 known, and \code{.class} for classes. With several outputs, their names follow an underscore.
+As for \code{\link[=lm]{lm()}}, rows with names have \code{.rownames}, and \code{na.exclude} puts its rows back.
 }
 }
 \description{

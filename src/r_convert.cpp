@@ -185,7 +185,13 @@ std::vector<int> zero_based(SEXP indices, const std::size_t limit) {
   return values;
 }
 
-void check_interrupt(double /*fraction*/) { Rcpp::checkUserInterrupt(); }
+// Rcpp::checkUserInterrupt() would turn the error of a time limit into an interrupt.
+void check_interrupt(double /*fraction*/) {
+  Rcpp::unwindProtect([] {
+    R_CheckUserInterrupt();
+    return R_NilValue;
+  });
+}
 
 Watcher watcher_of(const Rcpp::Function& show) {
   return [show](const double fraction) {

@@ -70,5 +70,8 @@ SEXP core_inverse_hessian(const Rcpp::List& problem, const Rcpp::NumericVector& 
 // Ascending.
 // [[Rcpp::export(rng = false)]]
 std::vector<double> core_eigenvalues(const Rcpp::NumericMatrix& matrix) {
-  return spectrum(Matrix(view_of(matrix)), false).values;
+  Matrix copy(view_of(matrix));
+  Vector values;
+  run_interruptibly([&] { values = eigenvalues(std::move(copy)); });
+  return values;
 }

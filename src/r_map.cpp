@@ -19,13 +19,18 @@ EnergySearch as_search(const Rcpp::List& settings) {
 }
 
 Scaling as_scaling(const Rcpp::List& scaling, const int columns) {
-  return {vector_of(scaling["center"], columns), vector_of(scaling["scale"], columns)};
+  const auto part = [&](const char* const name) {
+    SEXP values = element(scaling, name);
+    return values == R_NilValue ? Vector() : vector_of(values, columns);
+  };
+  return {part("center"), part("scale"), part("origin"), part("width")};
 }
 
 Fold as_fold(const Rcpp::List& task, const Problem& problem) {
   const Rcpp::List scaling = task["scaling"];
   const int outputs = problem.architecture.outputs();
   return {zero_based(task["rows"], problem.data.rows),
+          vector_of(task["weights"], Rf_xlength(task["rows"])),
           as_scaling(scaling["x"], problem.architecture.inputs()),
           as_scaling(scaling["targets"], problem.data.responses),
           as_scaling(scaling["offsets"], outputs)};
@@ -82,7 +87,8 @@ Rcpp::List core_minimise_energy(const Rcpp::List& problem, const Rcpp::List& set
   return wrap_modes(modes);
 }
 
-// The problem is not standardised. A task has its `index`, training `rows` and their `scaling`.
+// The problem is not standardised. A task has its `index`, and training `rows` with their `weights`
+// and `scaling`.
 // [[Rcpp::export(rng = false)]]
 Rcpp::List core_decay_paths(const Rcpp::List& problem, const Rcpp::List& settings,
                             const Rcpp::List& tasks, const int cores, const Rcpp::Function& show) {

@@ -39,7 +39,7 @@ Matrix inverse_root(const ConstView& lower) {
 }
 
 void clip_spectrum(const Matrix& hessian, Covariance& covariance) {
-  Spectrum parts = spectrum(hessian, true);
+  Spectrum parts = spectrum(hessian);
   for (int j = 0; j < hessian.columns(); ++j) {
     // Rounding alone leaves a flat direction on either side of zero.
     if (parts.values[j] < -1e-8) ++covariance.negative_eigenvalues;

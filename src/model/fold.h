@@ -5,13 +5,23 @@
 
 namespace bayesmlp {
 
+// As standardise() in R: a column with a positive width is compressed first.
 struct Scaling {
   Vector centers;
   Vector scales;
+  Vector origins;
+  Vector widths;  // may be empty
+
+  double apply(const std::size_t j, const double value) const {
+    const bool compressed = !widths.empty() && widths[j] > 0;
+    return ((compressed ? std::asinh((value - origins[j]) / widths[j]) : value) - centers[j]) /
+           scales[j];
+  }
 };
 
 struct Fold {
   std::vector<int> rows;
+  Vector weights;  // of those rows
   Scaling x;
   Scaling targets;
   Scaling offsets;
@@ -28,7 +38,7 @@ class FoldProblem {
                      copy(data.x, data.stride, fold.x, x_),
                      copy(data.targets, data.stride, fold.targets, targets_),
                      copy(data.offsets, data.stride, fold.offsets, offsets_),
-                     copy(data.weights, data.stride, {{0}, {1}}, weights_)};
+                     fold.weights.data()};
   }
   FoldProblem(const FoldProblem&) = delete;
   FoldProblem& operator=(const FoldProblem&) = delete;
@@ -39,9 +49,10 @@ class FoldProblem {
   const double* copy(const double* const from, const std::ptrdiff_t stride, const Scaling& scaling,
                      Vector& to) const {
     if (from == nullptr) return nullptr;
+    to.reserve(scaling.scales.size() * rows_.size());
     for (std::size_t j = 0; j < scaling.scales.size(); ++j) {
       for (const int row : rows_) {
-        to.push_back((from[j * stride + row] - scaling.centers[j]) / scaling.scales[j]);
+        to.push_back(scaling.apply(j, from[j * stride + row]));
       }
     }
     return to.data();
@@ -52,7 +63,6 @@ class FoldProblem {
   Vector x_;
   Vector targets_;
   Vector offsets_;
-  Vector weights_;
 };
 
 }  // namespace bayesmlp

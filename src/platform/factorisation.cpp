@@ -5,6 +5,7 @@
 
 #include "platform/eigen.h"
 #include "platform/linear_algebra.h"
+#include "platform/tasks.h"
 
 namespace bayesmlp {
 
@@ -52,17 +53,44 @@ bool cholesky(const View& matrix) {
   return true;
 }
 
-Spectrum spectrum(const Matrix& matrix, const bool with_vectors) {
-  const int size = matrix.rows();
-  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(
-      Eigen::Map<const Eigen::MatrixXd>(matrix.column(0), size, size),
-      with_vectors ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
+namespace {
+
+using Solver = Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>;
+
+std::vector<double> values_of(const Solver& solver) {
   if (solver.info() != Eigen::Success) {
     throw std::runtime_error("The eigenvalues did not converge.");
   }
   const double* const values = solver.eigenvalues().data();
-  return {{values, values + size},
-          with_vectors ? Matrix({solver.eigenvectors().data(), size, size, 1, size}) : Matrix()};
+  return {values, values + solver.eigenvalues().size()};
+}
+
+}  // namespace
+
+Spectrum spectrum(const Matrix& matrix) {
+  const int size = matrix.rows();
+  const Solver solver(Eigen::Map<const Eigen::MatrixXd>(matrix.column(0), size, size));
+  return {values_of(solver), Matrix({solver.eigenvectors().data(), size, size, 1, size})};
+}
+
+// Householder's reduction to a tridiagonal matrix (Golub and Van Loan 2013, algorithm 8.3.1).
+std::vector<double> eigenvalues(Matrix matrix) {
+  const int size = matrix.rows();
+  Eigen::Map<Eigen::MatrixXd> a(matrix.column(0), size, size);
+  Eigen::VectorXd below(size - 1);
+  for (int j = 0; j < size - 1; ++j) {
+    check_cancelled();
+    const int rest = size - j - 1;
+    Eigen::VectorXd v = a.col(j).tail(rest);
+    double tau = 0;
+    v.makeHouseholderInPlace(tau, below[j]);
+    v[0] = 1;
+    auto corner = a.bottomRightCorner(rest, rest);
+    Eigen::VectorXd w = corner.selfadjointView<Eigen::Lower>() * (tau * v);
+    w -= tau / 2 * w.dot(v) * v;
+    corner.selfadjointView<Eigen::Lower>().rankUpdate(v, w, -1);
+  }
+  return values_of(Solver().computeFromTridiagonal(a.diagonal(), below, Eigen::EigenvaluesOnly));
 }
 
 }  // namespace bayesmlp

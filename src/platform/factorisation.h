@@ -16,6 +16,9 @@ struct Spectrum {
   Matrix vectors;              // a column each
 };
 
-Spectrum spectrum(const Matrix& matrix, bool with_vectors);
+Spectrum spectrum(const Matrix& matrix);
+
+// Ascending. On a task's thread this can be cancelled, which Eigen's own reduction cannot.
+std::vector<double> eigenvalues(Matrix matrix);
 
 }  // namespace bayesmlp

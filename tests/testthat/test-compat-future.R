@@ -15,7 +15,7 @@ test_that("a cluster gives the same fit as threads do", {
   fit_all <- function() {
     lapply(names(quick_methods), function(method) {
       fit <- quick_fit(y ~ x, sine_data(), method = method)
-      fit[c("parameters", "sigma", "cv")]
+      fit[c("parameters", "family_parameters", "cv")]
     })
   }
   threaded <- fit_all()

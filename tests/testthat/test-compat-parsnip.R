@@ -36,3 +36,38 @@ test_that("it can be tuned in a workflow", {
   tuned <- tune::tune_grid(workflow, rsample::vfold_cv(data, 2), grid = data.frame(hidden_units = c(1, 4)))
   expect_equal(tune::select_best(tuned, metric = "rmse")$hidden_units, 4)
 })
+
+test_that("activation can be tuned on the default grid, and takes dials' names", {
+  for (package in c("workflows", "tune", "rsample")) skip_if_not_installed(package)
+  withr::local_seed(1)
+  workflow <- workflows::workflow(y ~ x, specification("regression", hidden_units = 3, activation = tune::tune()))
+  tuned <- suppressMessages(tune::tune_grid(workflow, rsample::vfold_cv(data, 2)))
+  scores <- tune::show_best(tuned, metric = "rmse", n = 20)
+  expect_setequal(scores$activation, activations)
+  expect_true(all(scores$n == 2))
+  named <- function(activation) parsnip::fit(specification("regression", activation = activation), y ~ x, data)$fit
+  expect_identical(named("sigmoid")$network$activation, "logistic")
+  expect_identical(named("linear")$network$activation, "identity")
+})
+
+test_that("a class with an empty name has its column", {
+  data$class <- factor(c("", "b", "c")[findInterval(data$x, c(-2, -1, 1))])
+  model <- parsnip::fit(specification("classification", hidden_units = 2), class ~ x, data)
+  probabilities <- predict(model, data, type = "prob")
+  expect_named(probabilities, c(".pred_", ".pred_b", ".pred_c"))
+  expect_identical(max.col(probabilities), as.integer(predict(model, data)$.pred_class))
+})
+
+test_that("a fit taken out of parsnip can be updated", {
+  fit <- parsnip::extract_fit_engine(parsnip::fit(specification("regression", hidden_units = 4), y ~ x, data))
+  expect_same_fit(update(fit, hidden = 2), bayesmlp(y ~ x, data, hidden = 2, method = "laplace", seed = 1))
+})
+
+test_that("importance weights warn that weights are frequencies", {
+  fit_with <- function(weights) {
+    parsnip::fit(specification("regression", hidden_units = 0), y ~ x, data, case_weights = weights)
+  }
+  warnings <- capture_warnings(fit_with(parsnip::importance_weights(1:80 / 800)))
+  expect_match(warnings, "frequencies", all = FALSE)
+  expect_equal(unname(weights(fit_with(parsnip::frequency_weights(rep(1:2, 40)))$fit)), rep(1:2, 40))
+})

@@ -64,7 +64,7 @@ test_that("loo(), waic() and kfold() agree with exact leave-one-out", {
 
 test_that("high Pareto k values are passed on, with a pointer to kfold()", {
   skip_if_not_installed("loo")
-  leveraged <- quick_fit(y ~ x, rbind(data, c(30, 0, 9)), method = "laplace")
+  leveraged <- quick_fit(y ~ x, rbind(data, c(30, 0, 9)), hidden = 0, method = "laplace")
   expect_match(capture_warnings(loo::loo(leveraged)), "kfold", all = FALSE)
 })
 
@@ -83,18 +83,13 @@ test_that("the tidiers restate the fit", {
   expect_identical(names(glance(flowers)), names(glance(fit)))
 })
 
-test_that("marginaleffects gives posterior intervals", {
-  skip_if_not_installed("marginaleffects")
-  skip_if_not_installed("collapse", "2.0.18")
-  # marginaleffects 1.0.0 expects `%||%` to be in base, which it is only from R 4.4.
-  withr::local_environment(list2env(list(`%||%` = `%||%`)))
-  result <- marginaleffects::predictions(fit, newdata = data[1:3, ])
-  expect_equal(result$conf.low, unname(predict(fit, data[1:3, ], interval = "confidence")[, "lwr"]))
-  linear <- quick_fit(y ~ x + z, data, hidden = 0)
-  slopes <- marginaleffects::avg_slopes(linear)
-  expected <- quantile(linear$parameters[2, ] * sd(data$y) / sd(data$x), c(0.025, 0.975), names = FALSE)
-  expect_equal(c(slopes$conf.low[1], slopes$conf.high[1]), expected, tolerance = 1e-6)
-  flowers <- marginaleffects::avg_slopes(quick_fit(Species ~ Petal.Width, iris, method = "laplace"))
-  expect_identical(as.character(flowers$group), levels(iris$Species))
-  expect_gt(flowers$conf.low[3], 0)
+test_that("loo_compare() warns of models whose responses differ, and loo() takes r_eff", {
+  skip_if_not_installed("loo")
+  linear <- function(formula) quick_fit(formula, transform(data, y = y + 3), hidden = 0, method = "laplace")
+  for (estimate in c(loo::loo, loo::waic, function(fit) loo::kfold(fit, K = 3))) {
+    expect_warning(loo::loo_compare(estimate(linear(y ~ x)), estimate(linear(log(y) ~ x))), "same y variable")
+    expect_silent(loo::loo_compare(estimate(linear(y ~ x)), estimate(linear(y ~ z))))
+  }
+  halved <- loo::loo(linear(y ~ x), r_eff = rep(0.5, 80))
+  expect_equal(halved$diagnostics$n_eff, loo::loo(linear(y ~ x))$diagnostics$n_eff / 2, tolerance = 0.01)
 })

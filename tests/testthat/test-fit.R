@@ -4,7 +4,7 @@ test_that("a fit has the same fields however it came about", {
   for (method in names(quick_methods)) {
     fit <- quick_fit(y ~ x, data, method = method)
     changed <- suppressWarnings(classes = "bayesmlp_warning", c(
-      list(refit_to_rows(fit, 1:60, run_options(1, FALSE))),
+      list(refit_to_rows(fit, slice_rows(fit$rows, 1:60), run_options(1, FALSE))),
       if (method == "mcmc") list(continue_sampling(fit, 5)) else list(prune_weights(fit, 3), retrain(fit, drop = 1:2))
     ))
     for (other in changed) expect_named(other, names(fit))

@@ -135,7 +135,8 @@ test_that("trouble is kept in the fit, and brings one warning", {
   expect_match(gsub("\\s+", " ", warnings), "iteration limit.*on the grid")
   expect_identical(fit$starts$status, rep("iteration limit", 4))
   expect_error(
-    bayesmlp(y ~ x, transform(data, y = 1e200 * y), method = method_map(1), standardize = FALSE), "overflowed"
+    suppressWarnings(bayesmlp(y ~ x, transform(data, y = 1e200 * y), method = method_map(1), standardize = FALSE)),
+    "overflowed"
   )
 })
 

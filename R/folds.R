@@ -1,0 +1,58 @@
+# Splits the training rows into folds, for cross-validation of the decay or of the model.
+
+# Each row's fold as `ids`, and in `held_out` each fold's `index` of rows and how many `copies` of each it
+# holds. Drawn folds share out a row's copies as if they had been written out; `ids` is then the first's.
+split_rows <- function(fit, folds, seed) {
+  ids <- assign_folds(fit, folds, seed)
+  firsts <- unname(split(seq_along(ids), ids, drop = TRUE))
+  left <- row_copies(fit$rows)
+  if (length(folds) > 1 || all(left == 1)) {
+    return(list(ids = ids, held_out = lapply(firsts, function(index) list(index = index, copies = left[index]))))
+  }
+  left <- left - 1
+  withr::local_seed(seed, .rng_kind = "Mersenne-Twister")
+  held_out <- list()
+  for (fold in seq_len(folds)) {
+    copies <- stats::rbinom(length(left), left, 1 / (folds - fold + 1))
+    left <- left - copies
+    copies <- copies + (ids == fold)
+    if (any(copies > 0)) held_out <- c(held_out, list(list(index = which(copies > 0), copies = copies[copies > 0])))
+  }
+  list(ids = ids, held_out = held_out)
+}
+
+# Each row's weight within the fold.
+held_out_weights <- function(rows, fold) {
+  each <- rows$weights / row_copies(rows)
+  replace(numeric(length(each)), fold$index, each[fold$index] * fold$copies)
+}
+
+# The rows that have any of these weights.
+reweighted_rows <- function(rows, weights) {
+  rows$weights <- weights
+  slice_rows(rows, weights > 0)
+}
+
+# A fold for each training row. `folds` is their number, or ids for the rows before or after
+# `subset` and `na.action`.
+assign_folds <- function(fit, folds, seed) {
+  size <- nrow(fit$rows$frame)
+  if (length(folds) == 1) {
+    strata <- if (has_classes(fit)) max.col(cbind(0.5, fit$rows$observed$targets), "first") else 0
+    order <- withr::with_seed(
+      seed, order(fit$rows$weights > 0, rep_len(strata, size), stats::runif(size)),
+      .rng_kind = "Mersenne-Twister"
+    )
+    folds <- replace(integer(size), order, rep_len(seq_len(folds), size))
+  } else if (length(folds) != size) {
+    if (length(folds) != fit$design$source_rows) {
+      refuse("{.arg folds} has {length(folds)} ids, but there are {fit$design$source_rows} rows.")
+    }
+    folds <- folds[fit$rows$index]
+  }
+  check_rows(is.na(folds), "folds", "must not be missing", row.names(fit$rows$frame))
+  if (length(unique(folds[case_weights(fit$rows) > 0])) < 2) {
+    refuse("Cross-validation needs rows in at least two {.arg folds}.")
+  }
+  folds
+}

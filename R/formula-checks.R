@@ -1,0 +1,77 @@
+# Formula terms that would run, but not mean what they do elsewhere.
+
+# Functions that only their own packages' models can interpret, and what to write instead.
+foreign_terms <- list(
+  "A network finds curves and interactions by itself, so give the plain variables, as in `y ~ x + z`." =
+    c("s", "te", "ti", "t2", "lo", "gp", "mo", "pspline", "ridge", "tt", "bbs", "pb"),
+  "Groups and strata are not supported. Give the variable as a factor, as in `y ~ x + factor(g)`." =
+    c("strata", "cluster", "frailty", "Error", "re", "random", "gr", "mm", "us", "ar1", "cs"),
+  "Censored responses are not supported." = c("Surv", "cens"),
+  "Measurement error and imputation are not supported." = c("me", "mi")
+)
+
+check_terms <- function(terms, data) {
+  home <- environment(terms)
+  offsets <- attr(terms, "offset")
+  variables <- term_variables(terms)
+  for (variable in Filter(is.call, variables[setdiff(seq_along(variables), offsets)])) {
+    advice <- term_advice(variable, data, home)
+    if (length(advice) > 0) {
+      refuse(c(
+        "The formula's term {.code {deparse1(variable)}} is not supported.", i = "{advice}",
+        i = "Terms may be variables, functions of them such as {.fn log} or {.fn poly}, and {.fn offset}."
+      ))
+    }
+  }
+}
+
+term_advice <- function(variable, data, home) {
+  name <- rlang::call_name(variable) %||% ""
+  if (name %in% c("|", "||")) {
+    is_logical <- function(side) is.logical(tryCatch(eval(side, data, home), error = function(error) NULL))
+    return(if (!is_logical(variable[[2]]) || !is_logical(variable[[3]])) {
+      "Grouping terms are not supported. Give the group as a factor, as in `y ~ x + factor(g)`, and
+       trials or weights as `cbind()` or `weights`."
+    })
+  }
+  if (name == "offset") {
+    return("Write it as `offset()`, with no package before it, or R takes it for a predictor.")
+  }
+  # The user's own function of such a name is an ordinary one.
+  found <- if (is.name(variable[[1]])) get0(name, home, mode = "function")
+  own <- is.function(found) && !is.primitive(found) && !isNamespace(environment(found))
+  if (!own) names(Filter(function(names) name %in% names, foreign_terms))
+}
+
+# A term such as I(x - mean(x)) gives a row a value that depends on the rows beside it. That shows when
+# a few training rows are worked out by themselves. `frame` has the values from all of `data`.
+warn_of_row_dependence <- function(frame, data) {
+  terms <- attr(frame, "terms")
+  calls <- as.list(attr(terms, "predvars"))[-1]
+  size <- nrow(frame)
+  samples <- lapply(c(2, 3, 7, 200), function(count) unique(ceiling(size * golden_sequence(count))))
+  depends <- function(index) {
+    columns <- data[intersect(all.vars(calls[[index]]), names(data))]
+    any(vapply(samples, function(rows) {
+      alone <- tryCatch(
+        suppressWarnings(eval(calls[[index]], columns[frame[["(index)"]][rows], , drop = FALSE], environment(terms))),
+        # Such as relevel() on rows that lack the level.
+        error = function(error) NULL
+      )
+      !is.null(alone) && !same_values(alone, slice_rows(list(frame[[index]]), rows)[[1]])
+    }, NA))
+  }
+  dependent <- names(frame)[Filter(depends, which(vapply(calls, is.call, NA)))]
+  if (length(dependent) > 0) {
+    caution(c(
+      "{.code {dependent}} {?is/are} worked out from all the rows at hand, so a row's prediction would
+       depend on the other rows of {.arg newdata}.",
+      i = "Make it a column of the data first. Inputs need no centring or scaling."
+    ), "bayesmlp_row_dependence")
+  }
+}
+
+same_values <- function(a, b) {
+  plain <- function(value) if (is_categorical(value)) as.character(value) else as.numeric(value)
+  isTRUE(all.equal(plain(a), plain(b), tolerance = 1e-6))
+}

@@ -1,0 +1,73 @@
+# From a formula to the terms that a design keeps.
+
+# terms() takes time that grows with the square of this.
+max_terms <- 12000
+
+# The `terms`, without their table of variables by terms, which grows with the square of their number.
+# Its entries are the rows of `codes`.
+read_terms <- function(formula, data) {
+  count <- count_terms(formula[[3]], length(setdiff(names(data), all.vars(formula[[2]]))))
+  if (count > max_terms) {
+    refuse(c(
+      "The formula has up to {format(count, big.mark = ',')} terms; the limit is {max_terms}.",
+      i = "A network finds interactions by itself, so list each variable once, as in {.code y ~ .}."
+    ))
+  }
+  terms <- stats::terms(formula, data = if ("." %in% all.vars(formula)) data, simplify = TRUE)
+  codes <- term_codes(terms)
+  # Terms taken out with `-` must not bring their variables, and so their missing values, along.
+  used <- unique(c(1L, codes[, "variable"], attr(terms, "offset")))
+  labels <- rownames(attr(terms, "factors"))[used]
+  codes[, "variable"] <- match(codes[, "variable"], used)
+  codes <- codes[order(codes[, "term"], codes[, "variable"]), , drop = FALSE]
+  each <- split(as.character(labels[codes[, "variable"]]), codes[, "term"])
+  terms <- structure(
+    terms, factors = NULL, intercept = 1L, variables = attr(terms, "variables")[c(1, used + 1)],
+    term.labels = unname(vapply(each, paste, "", collapse = ":")),
+    offset = if (!is.null(attr(terms, "offset"))) match(attr(terms, "offset"), used)
+  )
+  environment(terms) <- environment(formula) %||% globalenv()
+  list(terms = terms, codes = codes)
+}
+
+# A row for each `variable` of each `term`. Its `code` is 1 for contrasts and 2 for all levels.
+term_codes <- function(terms) {
+  table <- attr(terms, "factors")
+  place <- which(table > 0) - 1L
+  cbind(variable = place %% NROW(table) + 1L, term = place %/% NROW(table) + 1L, code = table[place + 1L])
+}
+
+term_variables <- function(terms) {
+  as.list(attr(terms, "variables"))[-1]
+}
+
+# The terms as other packages expect them.
+full_terms <- function(design) {
+  variables <- vapply(term_variables(design$terms), deparse1, "", backtick = TRUE)
+  labels <- attr(design$terms, "term.labels")
+  table <- matrix(0L, length(variables), length(labels), dimnames = list(variables, labels))
+  table[design$codes[, 1:2, drop = FALSE]] <- design$codes[, "code"]
+  structure(design$terms, factors = if (length(labels) > 0) table else integer())
+}
+
+# An upper bound, where a dot stands for `columns` terms.
+count_terms <- function(expression, columns) {
+  # A long sum nests to the left, too deeply for recursion.
+  total <- 0
+  while (rlang::is_call(expression, c("+", "-", "("))) {
+    is_sum <- rlang::is_call(expression, "+", 2)
+    if (is_sum) total <- total + count_terms(expression[[3]], columns)
+    expression <- expression[[2]]
+  }
+  if (!rlang::is_call(expression, c(":", "*", "/", "^"), 2)) {
+    return(total + if (identical(expression, quote(.))) columns else 1)
+  }
+  left <- count_terms(expression[[2]], columns)
+  right <- count_terms(expression[[3]], columns)
+  total + switch(as.character(expression[[1]]),
+    ":" = left * right,
+    "*" = left + right + left * right,
+    "/" = left + right,
+    "^" = if (is_number(expression[[3]])) sum(choose(left, seq_len(max(1, min(left, expression[[3]]))))) else left
+  )
+}

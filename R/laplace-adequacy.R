@@ -1,0 +1,50 @@
+# Whether the data are enough for a Gaussian around a mode, with the noise and scales taken as known.
+
+# In simulations, 90% intervals covered less than about 80% beyond either limit.
+least_spare_rows <- 15
+largest_fitted_share <- 0.4
+
+too_few_rows <- function(fit) {
+  estimates_noise <- nrow(learned_parameters(fit)) > 0 || mean_count(fit$network) < fit$network$outputs
+  rows <- sum(case_weights(fit$rows))
+  used <- mean(fit$modes$effective_parameters) / length(fit$response$means)
+  short <- rows - used < least_spare_rows || used > largest_fitted_share * rows
+  if (short && (estimates_noise || !has_identified_weights(fit))) {
+    paste(
+      format(rows), "rows are too few for the Laplace approximation with", round(used, 1),
+      "effective parameters, so its uncertainty may be far out; use method = \"mcmc\"."
+    )
+  }
+}
+
+# What the Gaussian adds to each mean's total over the training rows, as it passes through a curved link.
+# The exact posterior's totals stay about where the mode's are.
+excess_totals <- function(fit, cores) {
+  definition <- family_definition(fit$family)
+  if (definition$link == "identity") {
+    return(NULL)
+  }
+  excess <- over_blocks(fit, slice_rows(fit$rows, representative_rows(fit, 200)), function(mixture, block) {
+    posterior_mean(mixture, definition) - average_components(definition$inverse_link(mixture$mean))
+  }, cores)
+  sum(case_weights(fit$rows)) * colMeans(excess)
+}
+
+too_few_events <- function(fit) {
+  if (is.null(fit$excess_totals)) {
+    return(NULL)
+  }
+  weights <- case_weights(fit$rows)
+  totals <- colSums(weights * fit$rows$observed$targets)
+  rarer <- if (has_classes(fit)) pmin(totals, sum(weights) - totals) else totals
+  # An error is told if it passes both a count's standard deviation and a quarter of the count.
+  errors <- abs(fit$excess_totals) / pmax(sqrt(rarer + 1), rarer / 4)
+  worst <- which.max(errors)
+  if (errors[worst] > 1) {
+    paste0(
+      "The Laplace approximation is too wide for these data: it expects a total of about ",
+      format(signif(totals[worst] + fit$excess_totals[worst], 3)), " for `", fit$response$means[worst],
+      "`, where they have ", format(totals[worst]), "; use method = \"mcmc\"."
+    )
+  }
+}

@@ -1,0 +1,102 @@
+# The values at which a variable is drawn, and its axis.
+
+is_discrete <- function(fit, name) {
+  terms <- fit$design$terms
+  factors <- term_variables(terms)[predictor_places(terms)][vapply(fit$rows$frame, is.factor, NA)]
+  is_categorical(fit$rows$data[[name]]) || name %in% unlist(lapply(factors, all.vars))
+}
+
+# The `origin` and `width` of a variable that the network sees compressed. It is drawn so too, or a
+# stray value would leave no room for the rest.
+variable_compression <- function(fit, name) {
+  column <- match(name, fit$design$columns)
+  scaling <- fit$scaling$x
+  if (isTRUE(scaling$width[column] > 0) && is.numeric(fit$rows$data[[name]])) {
+    list(origin = scaling$origin[column], width = scaling$width[column])
+  }
+}
+
+# Values that span a variable, evenly along its axis. Those that feed a factor must be ones that were seen.
+variable_grid <- function(fit, name, points) {
+  value <- fit$rows$data[[name]]
+  if (is_discrete(fit, name)) {
+    return(sort(unique(value)))
+  }
+  ends <- range(if (is.numeric(value)) as.numeric(value) else value, na.rm = TRUE)
+  bend <- variable_compression(fit, name)
+  if (is.null(bend)) {
+    return(ends[1] + (ends[2] - ends[1]) * seq(0, 1, length.out = points))
+  }
+  ends <- compress(ends, bend$origin, bend$width)
+  bend$origin + bend$width * sinh(seq(ends[1], ends[2], length.out = points))
+}
+
+# Where a variable's values lie along its axis.
+axis_positions <- function(fit, name, values) {
+  bend <- variable_compression(fit, name)
+  if (!is.null(bend)) {
+    compress(as.numeric(values), bend$origin, bend$width)
+  } else if (inherits(values, "difftime")) {
+    as.numeric(values)
+  } else {
+    values
+  }
+}
+
+# Round values at about even distances along a compressed axis.
+compressed_ticks <- function(fit, name, count) {
+  grid <- variable_grid(fit, name, 2 * count + 1)
+  middles <- 2 * seq_len(count)
+  gaps <- pmin(grid[middles] - grid[middles - 1], grid[middles + 1] - grid[middles])
+  unique(round(grid[middles], -floor(log10(gaps))))
+}
+
+tick_labels <- function(ticks) {
+  if (is.numeric(ticks)) vapply(ticks, format, "") else format(ticks, trim = TRUE)
+}
+
+# `scale` is ggplot2's continuous one for x or y.
+variable_scale <- function(fit, name, scale) {
+  if (!is.null(variable_compression(fit, name))) {
+    ticks <- compressed_ticks(fit, name, 7)
+    scale(breaks = axis_positions(fit, name, ticks), labels = tick_labels(ticks))
+  }
+}
+
+# Facets share one kind of axis. If numbers, dates and labels must mix, each panel gets its own
+# stretch of a number line, with its own ticks.
+panel_axes <- function(fit, variables, grids, discrete) {
+  compressed <- lengths(lapply(variables, variable_compression, fit = fit)) > 0
+  if (!any(discrete | compressed) && all(vapply(grids, is.numeric, NA))) {
+    return(list(positions = grids, scale = ggplot2::scale_x_continuous(n.breaks = 4)))
+  }
+  axes <- Map(function(name, grid, discrete, compressed, start) {
+    if (discrete) {
+      positions <- start + seq_along(grid) / length(grid)
+      return(list(positions = positions, breaks = positions, labels = as.character(grid)))
+    }
+    ticks <- if (compressed) compressed_ticks(fit, name, 4) else pretty(axis_positions(fit, name, grid), 3)
+    along <- function(values) as.numeric(axis_positions(fit, name, values))
+    ends <- range(along(grid))
+    place <- function(values) start + (along(values) - ends[1]) / max(diff(ends), 1e-300)
+    list(positions = place(grid), breaks = place(ticks), labels = tick_labels(ticks))
+  }, variables, grids, discrete, compressed, 10 * seq_along(grids))
+  crowded <- any(vapply(axes[discrete], function(axis) sum(nchar(axis$labels) + 2), 1) > 80 / min(length(grids), 3))
+  labels <- field_of(axes, "labels")
+  if (crowded && length(grids) > 1) labels <- abbreviate_labels(labels)
+  list(
+    positions = lapply(axes, `[[`, "positions"),
+    scale = ggplot2::scale_x_continuous(
+      breaks = field_of(axes, "breaks"), labels = labels,
+      expand = ggplot2::expansion(if (crowded) 0.05 else 0.12),
+      guide = ggplot2::guide_axis(check.overlap = TRUE, angle = if (crowded) 90 else 0)
+    )
+  )
+}
+
+# Long labels lose their middle, since levels and columns often differ only at one end.
+abbreviate_labels <- function(labels, most = 14) {
+  size <- nchar(labels)
+  ends <- paste0(substring(labels, 1, most / 2 - 1), "..", substring(labels, size - most / 2 + 2))
+  ifelse(size > most, ends, labels)
+}

@@ -1,0 +1,26 @@
+# Weights are frequencies: a row of weight 3 is that row three times.
+
+# How often each row counts in the likelihood.
+case_weights <- function(rows) {
+  rows$weights * (rows$observed$trials %||% 1)
+}
+
+# Fractions that keep the number of rows about as it is can only be meant as relative weights, and work.
+warn_of_weights <- function(weights) {
+  counted <- weights[weights > 0]
+  if (any(counted != round(counted)) && abs(log(mean(counted))) > log(1.25)) {
+    caution(c(
+      "{.arg weights} are frequencies, so these {length(counted)} rows count as {signif(sum(counted), 3)}. The fit
+       will be too {if (mean(counted) < 1) 'flat and unsure' else 'sure'}, unless that is how many observations
+       there are.",
+      i = "For importance or survey weights {.code w}, give {.code w / mean(w)}."
+    ), "bayesmlp_weights")
+  }
+}
+
+# How many observations each row stands for, where they are left out one at a time. Fractional weights
+# are not counts, so their rows are left out whole.
+row_copies <- function(rows) {
+  weights <- rows$weights
+  if (all(weights == round(weights))) pmax(weights, 1) else rep(1, length(weights))
+}

@@ -1,0 +1,76 @@
+# Rewrites a random data frame in ways that should not matter, and compares the fits.
+
+random_table <- function(family) {
+  rows <- sample(60:120, 1)
+  data <- data.frame(
+    a = round(1000 * rnorm(rows)), b = round(exp(6 + 2 * rnorm(rows))), day = as.Date("2020-01-01") + sample(900, rows),
+    group = factor(sample(c("p", "q", "r"), rows, TRUE)), flag = runif(rows) < 0.4, times = sample(3, rows, TRUE)
+  )
+  link <- data$a / 1500 + (data$group == "q") - data$flag / 2
+  data$y <- switch(family,
+    binomial = factor(runif(rows) < plogis(link)),
+    categorical = cut(link + rnorm(rows), c(-Inf, -0.5, 0.5, Inf)),
+    poisson = ,
+    negative_binomial = rpois(rows, exp(1 + link)),
+    link + rnorm(rows)
+  )
+  data
+}
+
+# Each gives the same inputs to the network, up to rounding.
+rewrites <- list(
+  units = function(data) transform(data, a = 1e-7 * a + 3e-3, b = 1e6 * b - 5e9),
+  integers = function(data) transform(data, a = as.integer(a), b = I(b), times = as.numeric(times)),
+  text = function(data) transform(data, group = as.character(group), flag = ifelse(flag, "yes", "no")),
+  ordered = function(data) transform(data, group = ordered(group, c("none", levels(group), "other"))),
+  times = function(data) transform(data, day = as.POSIXct(day), a = as.difftime(a, units = "days")),
+  columns = function(data) cbind(note = NA, rev(data)),
+  tibble = tibble::as_tibble,
+  data.table = function(data) if (rlang::is_installed("data.table")) data.table::as.data.table(data) else data,
+  integer64 = function(data) if (rlang::is_installed("bit64")) transform(data, b = bit64::as.integer64(b)) else data
+)
+
+formula <- y ~ a + b + day + group + flag
+families <- setdiff(all_families, "multilabel")
+
+for (seed in seq_len(if (slow_tests()) 70 else 7)) {
+  family <- families[seed %% length(families) + 1]
+
+  test_that(paste("units, classes and containers give the network the same problem:", family, seed), {
+    withr::local_seed(seed)
+    data <- random_table(family)
+    fit_to <- function(rows) quick_fit(formula, rows, weights = times, family = family, method = method_mcmc(1, 5, 5))
+    expected <- core_problem(fit_to(data))
+    for (rewrite in rewrites) {
+      fit <- fit_to(rewrite(data))
+      expect_equal(core_problem(fit)[1:6], expected[1:6], ignore_attr = TRUE, tolerance = 1e-6)
+      expect_equal(unname(predict(fit, rewrite(data))), unname(predict(fit)))
+    }
+    # The hidden layer's compression, too, is the same for weights as for copies in any order.
+    copies <- transform(data[sample(rep(seq_len(nrow(data)), data$times)), ], times = 1)
+    expect_equal(fit_to(copies)$scaling, fit_to(data)$scaling)
+  })
+
+  test_that(paste("row order, level order and copies for weights give the same posterior:", family, seed), {
+    withr::local_seed(seed)
+    data <- random_table(family)
+    # A linear model has one mode, so its fits can be compared closely.
+    for (method in list(method_laplace(modes = 1), method_map(0.01, starts = 1))) {
+      scores <- function(rows) {
+        log_predictive(quick_fit(formula, rows, weights = times, family = family, hidden = 0, method = method), data)
+      }
+      expected <- scores(data)
+      copies <- transform(data[rep(seq_len(nrow(data)), data$times), ], times = 1)
+      expect_equal(scores(data[sample(nrow(data)), ]), expected, tolerance = 1e-3)
+      expect_equal(scores(copies), expected, tolerance = 1e-3)
+      if (is.factor(data$y)) expect_equal(scores(transform(data, y = factor(y, rev(levels(y))))), expected, tolerance = 1e-3)
+    }
+    # The first level has no column, so the prior depends on it, but by less than the posterior's spread.
+    links <- lapply(levels(data$group), function(first) {
+      rows <- transform(data, group = relevel(group, first))
+      fit <- quick_fit(formula, rows, weights = times, family = family, hidden = 0, method = "laplace")
+      predict(fit, data, type = "link", se.fit = TRUE)
+    })
+    for (link in links[-1]) expect_lt(max(abs(link$fit - links[[1]]$fit) / link$se.fit), 1)
+  })
+}

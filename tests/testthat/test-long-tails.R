@@ -1,0 +1,87 @@
+# Stray values and long tails, which could own a column's mean and standard deviation.
+
+data <- sine_data(200)
+test <- sine_data(1000, seed = 2)
+error_of <- function(fit, rows = test) sqrt(mean((predict(fit, rows) - test$y)^2))
+
+for (method in names(quick_methods)) {
+  fit_to <- function(...) quick_fit(..., method = method, hidden = 10)
+
+  test_that(paste0(method, ": an input with stray values or a long tail is not lost"), {
+    clean <- error_of(fit_to(y ~ x + z, data))
+    for (stray in list(-999, rep(-999, 10), c(1e12, -1e9), 9999 + 1:5)) {
+      spoilt <- data
+      spoilt$x[seq_along(stray)] <- stray
+      expect_lt(error_of(fit_to(y ~ x + z, spoilt)), 1.15 * clean)
+    }
+    for (bend in c(function(x) exp(3 * x), function(x) 100 - exp(3 * x), function(x) sinh(4 * x))) {
+      bent <- fit_to(y ~ x + z, transform(data, x = bend(x)))
+      expect_lt(error_of(bent, transform(test, x = bend(x))), 1.15 * clean)
+    }
+    expect_output(print(bent), "Compressed: +x")
+  })
+
+  test_that(paste0(method, ": a stray response leaves Student noise as it was"), {
+    clean <- fit_to(y ~ x, data, family = "student")
+    spoilt <- fit_to(y ~ x, transform(data, y = replace(y, 1, 999999)), family = "student")
+    expect_lt(error_of(spoilt), 1.15 * error_of(clean))
+    if (method == "map") return()
+    width <- function(fit) mean(predict(fit, test, interval = "prediction", level = 0.9) %*% c(0, -1, 1))
+    # Such a value is evidence of heavy tails, so the width is that of a t fitted to the true noise.
+    noise <- replace(data$y - sin(2 * data$x), 1, 999999)
+    t <- exp(optim(c(0, 1), function(p) 200 * p[1] - sum(dt(noise / exp(p[1]), exp(p[2]), log = TRUE)))$par)
+    expect_equal(width(spoilt), 2 * t[1] * qt(0.95, t[2]), tolerance = 0.1)
+    fixed <- function(rows) fit_to(y ~ x, rows, family = family_student(4))
+    expect_equal(width(fixed(transform(data, y = replace(y, 1, 999999)))), width(fixed(data)), tolerance = 0.05)
+  })
+}
+
+test_that("ordinary columns, linear models and unstandardised data are not compressed", {
+  withr::local_seed(1)
+  ordinary <- cbind(rnorm(500), runif(500), rexp(500), rpois(500, 3), rbinom(500, 1, 0.02))
+  expect_equal(standardise(ordinary, input_scaling(ordinary, rep(1, 500))), scale(ordinary), ignore_attr = TRUE)
+  spoilt <- transform(data, x = replace(x, 1, -999))
+  linear <- quick_fit(y ~ x, spoilt, hidden = 0, method = method_map(0))
+  expect_equal(linear$scaling$x, list(center = mean(spoilt$x), scale = sd(spoilt$x)))
+  expect_equal(predict(linear), fitted(lm(y ~ x, spoilt)), tolerance = 1e-4)
+  raw <- suppressWarnings(quick_fit(y ~ x, spoilt, standardize = FALSE), classes = "bayesmlp_units")
+  expect_equal(raw$scaling$x, list(center = 0, scale = 1))
+})
+
+test_that("the core compresses a fold's columns as R does", {
+  bent <- transform(data[1:60, ], x = exp(3 * x))
+  folds <- rep(1:2, 30)
+  fit <- quick_fit(y ~ x, bent, hidden = 1, method = method_map(c(0.02, 0.01), folds))
+  squares <- unlist(lapply(1:2, function(fold) {
+    part <- quick_fit(y ~ x, bent[folds != fold, ], hidden = 1, method = method_map(0.02))
+    expect_gt(part$scaling$x$width, 0)
+    (predict(part, bent[folds == fold, ]) - bent$y[folds == fold])^2
+  }))
+  expect_equal(fit$cv$loss[1], mean(squares), tolerance = 0.02)
+})
+
+test_that("a column that varies only by rounding is constant", {
+  expect_message(fit <- quick_fit(y ~ x + k, cbind(data, k = c(0.3, 0.1 + 0.2))), "`k` is constant")
+  expect_same_fit(fit, quick_fit(y ~ x, data))
+  expect_identical(quick_fit(y ~ k, cbind(data, k = 1e9 + data$x / 1000))$design$columns, "k")
+})
+
+test_that("data far from unit scale warn if they are not standardised", {
+  for (method in names(quick_methods)) {
+    expect_warning(
+      quick_fit(y ~ x, transform(data, y = y + 1e6), standardize = FALSE, method = method),
+      "`y` is far from the scale", class = "bayesmlp_units"
+    )
+  }
+  expect_warning(quick_fit(y ~ x, transform(data, x = x + 2000), standardize = FALSE), "`x` is far")
+  expect_silent(quick_fit(y ~ x, data, standardize = FALSE))
+})
+
+test_that("plots leave room for the bulk of a compressed input", {
+  spoilt <- transform(data, x = replace(x, 1, -999))
+  curve <- plot(quick_fit(y ~ x, spoilt, method = "laplace"))$data
+  expect_gt(diff(range(curve$fit)), 1.8)
+  effects <- plot(quick_fit(y ~ x + z, spoilt, method = "laplace"), type = "effects")$data
+  expect_gt(sum(abs(as.numeric(effects$value[effects$variable == "x"])) < 2), 3)
+  expect_silent(ggplot2::ggplot_build(plot(quick_fit(y > 0 ~ x + z, spoilt))))
+})
