@@ -9,7 +9,7 @@ w <- unname(coef(net))
 calls <- list(bayesmlp = function() mlp_gradient(net, x, rows$y))
 
 if (has_peer("rstan")) {
-  model <- rstan::sampling(rstan::stan_model("network.stan"), chains = 0, data = list(
+  model <- rstan::sampling(compile_stan("network.stan"), chains = 0, data = list(
     cases = nrow(x), inputs = 8, units = 50, x = cbind(1, x), y = rows$y, scales = rep(1, 501),
     sigma = 1
   ))

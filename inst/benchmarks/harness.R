@@ -30,6 +30,14 @@ has_peer <- function(package) {
   found
 }
 
+# With the Stan compiler's optimisations, and the C++ flags that RStan's guide advises for Linux.
+compile_stan <- function(file) {
+  withr::with_makevars(
+    c(CXX17FLAGS = "-O3 -march=native -mtune=native"), assignment = "+=",
+    rstan::stan_model(file, allow_optimizations = TRUE)
+  )
+}
+
 # The value of `expression`, with its CPU seconds (over all threads) and elapsed seconds.
 timed <- function(expression) {
   time <- system.time(value <- expression)

@@ -15,5 +15,5 @@ parameters {
 }
 model {
   append_row(to_vector(first), append_row(bias, second)) ~ normal(0, scales);
-  y ~ normal(bias + tanh(x * first) * second, sigma);
+  y ~ normal_id_glm(tanh(x * first), bias, second, sigma);
 }

@@ -1,54 +1,59 @@
-# Effective samples of held-out predictions per CPU second, warm-up included, on yacht with 50 units
-# and fixed scales and noise. Stan's compilation is not counted.
+# Effective samples of held-out predictions per CPU second, warm-up included, under the default prior
+# with its learned scales and noise. Each sampler runs four chains of 1000 draws after its usual warm-up.
+# Stan's compilation is not counted. The problems are small, since NUTS would take hours on larger ones.
 source("harness.R")
 use_one_core()
 
-rows <- standardised(uci_split("yacht", 1))
-x <- cbind(1, as.matrix(rows$train[1:6]))
-sigma <- 0.02
-scales <- c(rep(c(1, rep(1 / sqrt(6), 6)), 50), 1, rep(1 / sqrt(50), 50))
-peer_draws <- 100
+units <- 10
+motorcycle <- data.frame(times = MASS::mcycle$times, y = MASS::mcycle$accel)
+concrete <- uci_split("concrete", 1)
+problems <- lapply(FUN = standardised, list(
+  mcycle = split(motorcycle, ifelse(seq_len(nrow(motorcycle)) %% 5 == 0, "test", "train")),
+  "concrete, 150 rows" = list(train = concrete$train[round(seq(1, 927, length.out = 150)), ], test = concrete$test)
+))
+inputs_of <- function(rows) cbind(1, as.matrix(rows[names(rows) != "y"]))
+stan_model <- if (has_peer("rstan")) compile_stan("learned-scales.stan")
 
-# Each gives its CPU seconds and its weights, as draws x weights, chain after chain.
+# Each gives its CPU seconds and its predictions, as draws x rows, chain after chain.
 samplers <- list(
-  bayesmlp = function() {
-    fit <- fit_noting_warnings(
-      y ~ ., rows$train, hidden = 50, prior = prior_normal(fixed = TRUE), family = family_gaussian(sigma),
-      standardize = FALSE, seed = 1
+  bayesmlp = function(rows, seed) {
+    fit <- fit_noting_warnings( # nolint: object_usage_linter.
+      y ~ ., rows$train, hidden = units, method = method_mcmc(draws = 1000), standardize = FALSE, seed = seed, cores = 1
     )
-    list(cpu = fit$time[["cpu"]], weights = t(sapply(1:1000, function(draw) coef(fit, which = draw))))
+    list(cpu = fit$time[["cpu"]], predictions = predict(fit, rows$test, summary = FALSE))
   },
-  NumPyro = function() {
-    folder <- tempfile()
-    dir.create(folder)
-    inputs <- list(x = x, y = rows$train$y, scales = scales)
+  NumPyro = function(rows, seed) {
+    folder <- withr::local_tempdir()
+    inputs <- list(x = inputs_of(rows$train), y = rows$train$y, new_x = inputs_of(rows$test))
     for (name in names(inputs)) {
       utils::write.table(inputs[[name]], file.path(folder, paste0(name, ".txt")), row.names = FALSE, col.names = FALSE)
     }
-    cpu <- run_python("numpyro", "sampler.py", folder, sigma, 4 * peer_draws)
-    if (!is.null(cpu)) list(cpu = cpu, weights = as.matrix(utils::read.table(file.path(folder, "weights.txt"))))
+    cpu <- run_python("numpyro", "sampler.py", folder, units, seed) # nolint: object_usage_linter.
+    if (!is.null(cpu)) list(cpu = cpu, predictions = utils::read.table(file.path(folder, "predictions.txt")))
   },
-  rstan = function() {
-    if (!has_peer("rstan")) {
+  rstan = function(rows, seed) {
+    if (is.null(stan_model)) {
       return(NULL)
     }
-    model <- rstan::stan_model("network.stan")
-    data <- list(cases = nrow(x), inputs = 6, units = 50, x = x, y = rows$train$y, scales = scales, sigma = sigma)
-    run <- timed(rstan::sampling(model, data, iter = 2 * peer_draws, seed = 1, refresh = 0))
-    list(cpu = run$cpu, weights = as.matrix(run$value)[, seq_along(scales)])
+    data <- list(
+      cases = nrow(rows$train), inputs = ncol(rows$train) - 1, units = units, x = inputs_of(rows$train),
+      y = rows$train$y, held_out = nrow(rows$test), new_x = inputs_of(rows$test)
+    )
+    run <- timed(rstan::sampling(stan_model, data, seed = seed, refresh = 0, cores = 1)) # nolint: object_usage_linter.
+    list(cpu = run$cpu, predictions = as.matrix(run$value, "prediction"))
   }
 )
 
-record("sampler-peers", cases(sampler = names(samplers)), function(sampler) {
-  run <- samplers[[sampler]]()
+runs <- cases(sampler = names(samplers), data = names(problems), seed = 1:3)
+record("sampler-peers", runs, function(sampler, data, seed) {
+  run <- samplers[[sampler]](problems[[data]], seed)
   if (is.null(run)) {
     return(NULL)
   }
-  predictions <- apply(run$weights, 1, function(w) mlp_forward(mlp_network(6, 50, parameters = w), rows$test[1:6]))
-  across_rows <- function(diagnostic) median(apply(predictions, 1, function(draws) diagnostic(matrix(draws, ncol = 4))))
+  across_rows <- function(diagnostic) median(apply(run$predictions, 2, function(x) diagnostic(matrix(x, ncol = 4))))
   ess <- across_rows(posterior::ess_bulk)
   data.frame(
-    draws = nrow(run$weights), cpu = run$cpu, rhat = across_rows(posterior::rhat), ess = ess,
-    ess_per_second = ess / run$cpu
+    rmse = problems[[data]]$scale * rmse(colMeans(run$predictions), problems[[data]]$test$y), cpu = run$cpu,
+    rhat = across_rows(posterior::rhat), ess = ess, ess_per_second = ess / run$cpu
   )
 })
