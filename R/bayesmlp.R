@@ -6,18 +6,31 @@
 #'
 #' @section Data:
 #' Formulas work as in [lm()], except that the network always has biases, so `- 1` changes nothing.
-#' Character, logical and factor predictors get a column for each level but the first; dates and
-#' times count as numbers. Constant columns are left out. A predictor with more than ten levels and
-#' fewer than two rows a level is refused, since it is an id or a column of numbers read as text.
+#' Other packages' terms, such as `s(x)`, `(1 | g)` and `Surv()`, are refused. A term that depends on the
+#' other rows, such as `I(x - mean(x))`, brings a warning; `scale()`, `poly()` and splines remember theirs.
+#'
+#' Character, logical and factor predictors get a column for each level but the first, so the order of the
+#' levels has a slight effect on the prior. Dates, times and other classes of numbers count as the numbers
+#' that `as.double()` gives. Constant columns are left out. A predictor with more than ten levels and fewer
+#' than two observations a level is refused, since it is an id or a column of numbers read as text.
 #'
 #' With `standardize = TRUE`, numeric inputs and a numeric response get mean 0 and standard
 #' deviation 1, and a factor's columns are centred and doubled, so that rare levels are not
 #' magnified. Predictions, [sigma()] and densities are in the data's own units; prior scales and
 #' [coef()] refer to the standardised data.
 #'
+#' @section Stray values and long tails:
+#' One value such as -999 can own a column's standard deviation, and squeeze the rest to a point. So an input
+#' is first compressed by `asinh((x - origin) / width)` if a value lies over 30 times the [mad()] of its distinct
+#' values from their median, or 10 times if the standard deviation is inflated too. The origin and width are
+#' those that spread its quantiles most evenly. `print()` names such inputs, and plots draw them on that
+#' scale. Linear models are never compressed. By the same rule, the Student family and MAP's own losses scale
+#' the response by that median and `mad()`; use them if the response has stray values.
+#'
 #' @section Size limits:
-#' A formula may name up to 5000 variables. A design matrix, set of draws or Hessian that would take
-#' more than `getOption("bayesmlp.memory_limit", 4e9)` bytes is refused before any work is done.
+#' A formula may name up to 5000 variables, and expand to 12,000 terms. A set of draws or a Hessian that would
+#' take more than `getOption("bayesmlp.memory_limit", 4e9)` bytes is refused before any work is done. So is a
+#' design matrix with its working copies, of which there are about nine on two cores.
 #' Time grows in proportion to rows times weights; a fit that is set to take more than five minutes
 #' says so in its first seconds.
 #'
@@ -31,9 +44,11 @@
 #' @param method (string or method) `"mcmc"`, `"laplace"` or `"map"`, or an object from
 #'   [method_mcmc()], [method_laplace()] or [method_map()].
 #' @param activation (string) `"tanh"`, `"logistic"`, `"softplus"`, `"relu"` or `"identity"`.
+#'   `"sigmoid"` is `"logistic"`, and `"linear"` is `"identity"`.
 #' @param skip (flag) Whether inputs also connect directly to the outputs.
 #' @param weights (numeric vector) Frequencies: a weight of 3 is the row three times. This differs
-#'   from [lm()], where weights are relative precisions.
+#'   from [lm()], where weights are relative precisions. Give importance or survey weights `w` as
+#'   `w / mean(w)`; fractions whose mean is far from 1 bring a warning.
 #' @param offset (numeric vector or matrix) Added to the outputs on the link scale, as is any
 #'   `offset()` in the formula. Classes need a matrix with a column for each.
 #' @param subset (logical or integer vector) The rows to use.

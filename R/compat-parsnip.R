@@ -7,7 +7,7 @@
 #' `"prob"`, `"conf_int"` and, for regression, `"pred_int"`.
 #'
 #' `marginaleffects::predictions()`, `avg_slopes()` and their relatives take a fit directly, and give
-#' posterior intervals. They need the collapse package.
+#' posterior intervals. They need the collapse package. `hypotheses()` on the weights needs `hidden = 0`.
 #'
 #' @examplesIf rlang::is_installed("parsnip")
 #' model <- parsnip::mlp(mode = "regression", hidden_units = 5) |>

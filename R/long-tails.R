@@ -3,16 +3,20 @@
 # A column's bulk is judged by its distinct values, so that neither a pile at zero nor many copies of a
 # code such as -999 can pass for it.
 
-# Past either ratio to the bulk's spread, the standard deviation squeezes the bulk or a value lies far
-# outside the range in which units respond. Normal, uniform and exponential samples stay well within both.
-largest_spread_ratio <- 2.5
+# In spreads of the bulk, how far from its centre a value may lie. Normal, uniform and exponential samples
+# stay well within the first. The second holds if the standard deviation also squeezes the bulk, and there are
+# values enough to tell.
 furthest_value <- 30
+furthest_if_squeezed <- 10
+squeezing_ratio <- 2.5
+few_values <- 10
 
 # The `center` and `scale` of the bulk, if the standard deviation `spread` does not describe it.
 hidden_bulk <- function(distinct, spread) {
   center <- stats::median(distinct)
   scale <- stats::mad(distinct, center)
-  if (spread > largest_spread_ratio * scale || max(abs(distinct - center)) > furthest_value * scale) {
+  squeezed <- spread > squeezing_ratio * scale && length(distinct) > few_values
+  if (max(abs(distinct - center)) > scale * if (squeezed) furthest_if_squeezed else furthest_value) {
     if (scale > 0 && !is_constant(center + c(0, scale))) list(center = center, scale = scale)
   }
 }

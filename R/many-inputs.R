@@ -38,6 +38,7 @@ screen_terms <- function(design, rows) {
     return(design)
   }
   x <- design_matrix(design, rows$frame)
+  x <- standardise(x, input_scaling(x, case_weights(rows)))
   strengths <- term_strengths(x, rows$observed$targets, case_weights(rows), design$column_terms)
   kept <- design$column_terms %in% utils::head(names(sort(-strengths)), design$screen)
   by_column <- c("kept", "columns", "column_terms", "indicator")
@@ -49,11 +50,10 @@ screen_terms <- function(design, rows) {
 # output.
 term_strengths <- function(x, targets, weights, column_terms) {
   whiten <- function(x) standardise(x, weighted_moments(x, weights))
-  # Stray values would otherwise decide a correlation.
-  tame <- function(x) whiten(standardise(x, input_scaling(x, weights)))
-  targets <- weights * tame(targets)
+  # Stray values would otherwise decide a correlation; `x` comes compressed.
+  targets <- weights * whiten(standardise(targets, input_scaling(targets, weights)))
   strengths <- vapply(seq_len(ncol(x)), function(j) {
-    column <- tame(x[, j, drop = FALSE])
+    column <- whiten(x[, j, drop = FALSE])
     max(crossprod(cbind(column, whiten(column^2)), targets)^2) / sum(weights)
   }, 1)
   tapply(strengths, column_terms, max)

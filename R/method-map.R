@@ -11,7 +11,7 @@
 #' standardised residuals, `r`:
 #'
 #' * `"absolute"`: `r`, with its corner rounded within 0.001.
-#' * `"huber"`: `r^2` up to 0.1, a tenth of the response's standard deviation, then a straight line.
+#' * `"huber"`: `r^2` up to 0.1, a tenth of the response's scale, then a straight line.
 #' * Any non-decreasing R function. It is tabulated once, as a monotone spline.
 #'
 #' These losses give no predictive density. With the squared loss, [sigma()] is the root mean
@@ -19,9 +19,9 @@
 #'
 #' @section Cross-validation:
 #' Each fold is standardised by its own training rows, and follows the decays from the largest down,
-#' starting each from the last. Folds are stratified for classes. Terms such as `splines::ns()`
-#' keep the knots of the whole data. The curve is in the fit as `$cv`, and
-#' `plot(fit, type = "cv")` draws it. The squared loss is shown in the response's own units.
+#' starting each from the last. Folds are stratified for classes, and share out the copies of a
+#' row with a whole weight. Terms such as `splines::ns()` keep the knots of the whole data. The curve is in
+#' the fit as `$cv`, and `plot(fit, type = "cv")` draws it. The squared loss is shown in the response's own units.
 #'
 #' @section Annealing:
 #' Each jump restarts some hidden units and descends again. A higher minimum is accepted with a

@@ -11,13 +11,15 @@
 #' @param outputs (integer) The number of outputs.
 #' @param family (string or family) Sets the output function and the error; see [families].
 #'   Noise has scale 1, and Student noise 4 degrees of freedom unless [family_student()] sets them.
+#'   A negative binomial's `theta` is 1 unless [family_negative_binomial()] sets it.
 #' @param parameters (numeric vector) The weights. `NULL` draws them from R's random stream.
 #' @param fit (bayesmlp) A fitted model.
 #' @param which (integer) Which draw or mode; by default the last draw or the best mode.
 #' @inheritParams bayesmlp
 #' @return An object of class `"mlp_network"`, whose weights [coef()] returns. The network of a fit
 #'   works on the standardised scale; its element `scaling` has the centres and scales of the inputs
-#'   (`x`) and the outputs (`link`).
+#'   (`x`) and the outputs (`link`). If the inputs' `width` is positive, that column first becomes
+#'   `asinh((x - origin) / width)`; see [bayesmlp()].
 #' @seealso [mlp_forward()] to evaluate it.
 #' @examples
 #' net <- mlp_network(inputs = 2, hidden = 3)

@@ -3,6 +3,9 @@
 #' Averages over the posterior, a block of rows at a time, so that memory does not grow with rows
 #' times draws. It is deterministic and leaves R's random stream alone.
 #'
+#' Where the logarithm of a count's mean is very unsure, a far tail of the posterior would decide the mean.
+#' It is then held near the largest training count, with a warning; intervals and draws are left as they are.
+#'
 #' @param object (bayesmlp) A fitted model.
 #' @param newdata (data frame or matrix) The rows to predict; by default, the training rows. Rows
 #'   with missing values get `NA`. A level that no training row had is an error.

@@ -23,16 +23,20 @@ no_scaling <- function(columns) {
 
 # Weights are frequencies, so whole ones give the mean() and sd() of the repeated rows.
 weighted_moments <- function(x, weights) {
+  counted <- if (all(weights > 0)) TRUE else weights > 0
+  weights <- weights[counted]
   total <- sum(weights)
+  shares <- weights / total
   moments <- vapply(seq_len(ncol(x)), function(j) {
-    center <- sum(weights / total * x[, j])
-    deviation <- (x[, j] - center)[weights > 0]
-    if (is_constant(x[weights > 0, j])) {
+    values <- if (isTRUE(counted)) x[, j] else x[counted, j]
+    center <- sum(shares * values)
+    ends <- c(min(values), max(values))
+    if (is_constant(ends)) {
       return(c(center, 1))
     }
     # Dividing first keeps the squares of very large or small numbers in range.
-    largest <- max(abs(deviation))
-    squares <- sum(weights[weights > 0] * (deviation / largest)^2)
+    largest <- max(abs(ends - center))
+    squares <- sum(weights * ((values - center) / largest)^2)
     c(center, largest * sqrt(squares / max(total - 1, total / 2)))
   }, numeric(2))
   list(center = moments[1, ], scale = moments[2, ])
@@ -40,13 +44,14 @@ weighted_moments <- function(x, weights) {
 
 # Values that differ only by the rounding of a few operations are the same.
 is_constant <- function(values) {
-  ends <- range(values)
+  ends <- c(min(values), max(values))
   ends[2] - ends[1] <= 16 * .Machine$double.eps * max(abs(ends))
 }
 
 standardise <- function(x, scaling) {
   for (j in which(scaling$width > 0)) x[, j] <- compress(x[, j], scaling$origin[j], scaling$width[j])
-  (x - rep(scaling$center, each = nrow(x))) / rep(scaling$scale, each = nrow(x))
+  by_row <- function(values) if (length(values) == 1) values else rep(values, each = nrow(x))
+  (x - by_row(scaling$center)) / by_row(scaling$scale)
 }
 
 unscaled_outputs <- function(rows, moments = NULL, outputs = ncol(rows$observed$targets)) {

@@ -42,12 +42,14 @@ a generalised linear model. \code{NULL} is the method's default.}
 \item{method}{(string or method) \code{"mcmc"}, \code{"laplace"} or \code{"map"}, or an object from
 \code{\link[=method_mcmc]{method_mcmc()}}, \code{\link[=method_laplace]{method_laplace()}} or \code{\link[=method_map]{method_map()}}.}
 
-\item{activation}{(string) \code{"tanh"}, \code{"logistic"}, \code{"softplus"}, \code{"relu"} or \code{"identity"}.}
+\item{activation}{(string) \code{"tanh"}, \code{"logistic"}, \code{"softplus"}, \code{"relu"} or \code{"identity"}.
+\code{"sigmoid"} is \code{"logistic"}, and \code{"linear"} is \code{"identity"}.}
 
 \item{skip}{(flag) Whether inputs also connect directly to the outputs.}
 
 \item{weights}{(numeric vector) Frequencies: a weight of 3 is the row three times. This differs
-from \code{\link[=lm]{lm()}}, where weights are relative precisions.}
+from \code{\link[=lm]{lm()}}, where weights are relative precisions. Give importance or survey weights \code{w} as
+\code{w / mean(w)}; fractions whose mean is far from 1 bring a warning.}
 
 \item{offset}{(numeric vector or matrix) Added to the outputs on the link scale, as is any
 \code{offset()} in the formula. Classes need a matrix with a column for each.}
@@ -86,9 +88,13 @@ no tuning. Whatever the method, the result works with \link[=predict.bayesmlp]{p
 \section{Data}{
 
 Formulas work as in \code{\link[=lm]{lm()}}, except that the network always has biases, so \code{- 1} changes nothing.
-Character, logical and factor predictors get a column for each level but the first; dates and
-times count as numbers. Constant columns are left out. A predictor with more than ten levels and
-fewer than two rows a level is refused, since it is an id or a column of numbers read as text.
+Other packages' terms, such as \code{s(x)}, \code{(1 | g)} and \code{Surv()}, are refused. A term that depends on the
+other rows, such as \code{I(x - mean(x))}, brings a warning; \code{scale()}, \code{poly()} and splines remember theirs.
+
+Character, logical and factor predictors get a column for each level but the first, so the order of the
+levels has a slight effect on the prior. Dates, times and other classes of numbers count as the numbers
+that \code{as.double()} gives. Constant columns are left out. A predictor with more than ten levels and fewer
+than two observations a level is refused, since it is an id or a column of numbers read as text.
 
 With \code{standardize = TRUE}, numeric inputs and a numeric response get mean 0 and standard
 deviation 1, and a factor's columns are centred and doubled, so that rare levels are not
@@ -96,10 +102,21 @@ magnified. Predictions, \code{\link[=sigma]{sigma()}} and densities are in the d
 \code{\link[=coef]{coef()}} refer to the standardised data.
 }
 
+\section{Stray values and long tails}{
+
+One value such as -999 can own a column's standard deviation, and squeeze the rest to a point. So an input
+is first compressed by \code{asinh((x - origin) / width)} if a value lies over 30 times the \code{\link[=mad]{mad()}} of its distinct
+values from their median, or 10 times if the standard deviation is inflated too. The origin and width are
+those that spread its quantiles most evenly. \code{print()} names such inputs, and plots draw them on that
+scale. Linear models are never compressed. By the same rule, the Student family and MAP's own losses scale
+the response by that median and \code{mad()}; use them if the response has stray values.
+}
+
 \section{Size limits}{
 
-A formula may name up to 5000 variables. A design matrix, set of draws or Hessian that would take
-more than \code{getOption("bayesmlp.memory_limit", 4e9)} bytes is refused before any work is done.
+A formula may name up to 5000 variables, and expand to 12,000 terms. A set of draws or a Hessian that would
+take more than \code{getOption("bayesmlp.memory_limit", 4e9)} bytes is refused before any work is done. So is a
+design matrix with its working copies, of which there are about nine on two cores.
 Time grows in proportion to rows times weights; a fit that is set to take more than five minutes
 says so in its first seconds.
 }

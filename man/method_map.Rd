@@ -55,7 +55,7 @@ log-likelihood. For the gaussian family, \code{loss} may instead be a function o
 standardised residuals, \code{r}:
 \itemize{
 \item \code{"absolute"}: \code{r}, with its corner rounded within 0.001.
-\item \code{"huber"}: \code{r^2} up to 0.1, a tenth of the response's standard deviation, then a straight line.
+\item \code{"huber"}: \code{r^2} up to 0.1, a tenth of the response's scale, then a straight line.
 \item Any non-decreasing R function. It is tabulated once, as a monotone spline.
 }
 
@@ -66,9 +66,9 @@ squared residual, on held-out rows if the decay was cross-validated.
 \section{Cross-validation}{
 
 Each fold is standardised by its own training rows, and follows the decays from the largest down,
-starting each from the last. Folds are stratified for classes. Terms such as \code{splines::ns()}
-keep the knots of the whole data. The curve is in the fit as \verb{$cv}, and
-\code{plot(fit, type = "cv")} draws it. The squared loss is shown in the response's own units.
+starting each from the last. Folds are stratified for classes, and share out the copies of a
+row with a whole weight. Terms such as \code{splines::ns()} keep the knots of the whole data. The curve is in
+the fit as \verb{$cv}, and \code{plot(fit, type = "cv")} draws it. The squared loss is shown in the response's own units.
 }
 
 \section{Annealing}{

@@ -25,9 +25,11 @@ as_network(fit, which = NULL)
 \item{outputs}{(integer) The number of outputs.}
 
 \item{family}{(string or family) Sets the output function and the error; see \link{families}.
-Noise has scale 1, and Student noise 4 degrees of freedom unless \code{\link[=family_student]{family_student()}} sets them.}
+Noise has scale 1, and Student noise 4 degrees of freedom unless \code{\link[=family_student]{family_student()}} sets them.
+A negative binomial's \code{theta} is 1 unless \code{\link[=family_negative_binomial]{family_negative_binomial()}} sets it.}
 
-\item{activation}{(string) \code{"tanh"}, \code{"logistic"}, \code{"softplus"}, \code{"relu"} or \code{"identity"}.}
+\item{activation}{(string) \code{"tanh"}, \code{"logistic"}, \code{"softplus"}, \code{"relu"} or \code{"identity"}.
+\code{"sigmoid"} is \code{"logistic"}, and \code{"linear"} is \code{"identity"}.}
 
 \item{skip}{(flag) Whether inputs also connect directly to the outputs.}
 
@@ -40,7 +42,8 @@ Noise has scale 1, and Student noise 4 degrees of freedom unless \code{\link[=fa
 \value{
 An object of class \code{"mlp_network"}, whose weights \code{\link[=coef]{coef()}} returns. The network of a fit
 works on the standardised scale; its element \code{scaling} has the centres and scales of the inputs
-(\code{x}) and the outputs (\code{link}).
+(\code{x}) and the outputs (\code{link}). If the inputs' \code{width} is positive, that column first becomes
+\code{asinh((x - origin) / width)}; see \code{\link[=bayesmlp]{bayesmlp()}}.
 }
 \description{
 For teaching, research and checks: plain matrices, with no scaling and no prior.

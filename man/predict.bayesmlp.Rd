@@ -59,6 +59,10 @@ by 3 by outputs. With \code{se.fit}, a list of \code{fit}, \code{se.fit}, \code{
 Averages over the posterior, a block of rows at a time, so that memory does not grow with rows
 times draws. It is deterministic and leaves R's random stream alone.
 }
+\details{
+Where the logarithm of a count's mean is very unsure, a far tail of the posterior would decide the mean.
+It is then held near the largest training count, with a warning; intervals and draws are left as they are.
+}
 \examples{
 fit <- bayesmlp(dist ~ speed, cars, hidden = 10, seed = 1)
 speeds <- data.frame(speed = c(10, 20))

@@ -12,7 +12,7 @@ classification. \code{hidden_units} and \code{activation} can be set or tuned. O
 }
 \details{
 \code{marginaleffects::predictions()}, \code{avg_slopes()} and their relatives take a fit directly, and give
-posterior intervals. They need the collapse package.
+posterior intervals. They need the collapse package. \code{hypotheses()} on the weights needs \code{hidden = 0}.
 }
 \examples{
 \dontshow{if (rlang::is_installed("parsnip")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -38,7 +38,7 @@ for (method in names(quick_methods)) {
 
 test_that("ordinary columns, linear models and unstandardised data are not compressed", {
   withr::local_seed(1)
-  ordinary <- cbind(rnorm(500), runif(500), rexp(500), rpois(500, 3), rbinom(500, 1, 0.02))
+  ordinary <- cbind(rnorm(500), runif(500), rexp(500), rpois(500, 3), rbinom(500, 1, 0.02), c(-5, -2.4, -2.3, -2.2, 0))
   expect_equal(standardise(ordinary, input_scaling(ordinary, rep(1, 500))), scale(ordinary), ignore_attr = TRUE)
   spoilt <- transform(data, x = replace(x, 1, -999))
   linear <- quick_fit(y ~ x, spoilt, hidden = 0, method = method_map(0))
