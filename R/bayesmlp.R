@@ -21,11 +21,11 @@
 #'
 #' @section Stray values and long tails:
 #' One value such as -999 can own a column's standard deviation, and squeeze the rest to a point. So an input
-#' is first compressed by `asinh((x - origin) / width)` if a value lies over 30 times the [mad()] of its distinct
-#' values from their median, or 10 times if the standard deviation is inflated too. The origin and width are
-#' those that spread its quantiles most evenly. `print()` names such inputs, and plots draw them on that
-#' scale. Linear models are never compressed. By the same rule, the Student family and MAP's own losses scale
-#' the response by that median and `mad()`; use them if the response has stray values.
+#' is first compressed by `asinh((x - origin) / width)` if a value lies over 30 robust standard deviations (as by
+#' [mad()]) from the median, or 10 if the ordinary one is inflated too. The origin and width are those that
+#' spread its quantiles most evenly. `print()` names such inputs, and plots draw them on that scale. Linear
+#' models are never compressed. By the same rule, the Student family and MAP's own losses give the response a
+#' robust centre and scale. In other families, a response that lies far from all the rest brings a warning.
 #'
 #' @section Size limits:
 #' A formula may name up to 5000 variables, and expand to 12,000 terms. A set of draws or a Hessian that would
@@ -107,5 +107,6 @@ bayesmlp <- function(formula, data, hidden = NULL, family = NULL, prior = NULL, 
   model$call <- portable_call(match.call())
   if (called_by_parsnip()) model$call <- self_contained_call(model$call, parent.frame())
   if (!standardize) warn_of_units(model)
+  warn_of_stray_response(model)
   fit_model(model, run)
 }

@@ -8,6 +8,9 @@ cross_validate <- function(model, run) {
   decays <- model$method$decay %||% default_decays(model)
   folds <- split_rows(model, model$method$folds, model$seed)
   held_out <- lapply(folds$held_out, held_out_weights, rows = model$rows)
+  # The loss at one such row could choose the decay, so they always train.
+  ordinary <- lapply(held_out, `*`, !isolated_rows(model))
+  if (sum(vapply(ordinary, sum, 1) > 0) >= 2) held_out <- ordinary
   held_out <- Filter(function(weights) any(weights > 0), held_out)
   tasks <- lapply(seq_along(held_out), function(index) {
     weights <- model$rows$weights - held_out[[index]]

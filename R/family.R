@@ -110,6 +110,9 @@ as_family <- function(family) {
     }
     family <- family$family
   }
+  if (identical(family, "quasipoisson")) {
+    refuse("For counts that spread more than Poisson's, use {.code family = \"negative_binomial\"}.")
+  }
   new_family(check_choice(family, names(family_definitions())))
 }
 

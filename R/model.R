@@ -18,6 +18,7 @@ specify_model <- function(training, family, standardize, run) {
     rows$weights[] <- 1
   }
   warn_of_weights(rows$weights)
+  if (definition$link == "identity") tell_of_large_weights(rows$weights, y, run)
   response <- c(list(name = name), definition$describe(y, name), if (proportions) list(proportions = TRUE))
   rows$observed <- definition$encode(y, response, row.names(rows$frame))
   check_predictor_labels(rows, run)

@@ -27,7 +27,7 @@ plot_calibration <- function(fit, level, newdata = NULL, y = NULL, offset = NULL
 reliability_table <- function(fit, rows) {
   predicted <- long_predictions(fit, rows, "none", 0.5)
   size <- nrow(rows$frame)
-  bins <- max(1, min(10, size %/% 15))
+  bins <- max(1, min(10, size, sum(case_weights(rows)) %/% 15))
   bin <- stats::ave(predicted$fit, predicted$output, FUN = function(p) ceiling(bins * rank(p) / size))
   weights <- case_weights(rows)
   sums <- stats::aggregate(

@@ -85,7 +85,7 @@ check_request <- function(fit, request) {
   if (request$interval == "prediction") {
     if (is.null(definition$quantiles) || request$type == "link") {
       refuse(
-        "Prediction intervals need a numeric response and {.code type = \"response\"}. Use
+        "Prediction intervals need a numeric response, not classes or trials, and {.code type = \"response\"}. Use
          {.code interval = \"confidence\"}."
       )
     }

@@ -124,5 +124,11 @@ check_frame <- function(frame, data) {
 }
 
 check_finite <- function(value, name, rows) {
-  if (is.double(value)) check_rows(is.infinite(value), name, "must not be infinite", rows)
+  if (!is.double(value)) {
+    return()
+  }
+  if (grepl("^offset(\\(|$)", name)) {
+    check_rows(value == -Inf, name, "is -Inf, as for an exposure of zero, so leave out such rows", rows)
+  }
+  check_rows(is.infinite(value), name, "must not be infinite", rows)
 }

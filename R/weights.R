@@ -18,6 +18,18 @@ warn_of_weights <- function(weights) {
   }
 }
 
+# A measurement is seldom repeated exactly so often, so these may be lm()'s weights, such as groups' sizes.
+tell_of_large_weights <- function(weights, y, run) {
+  if (!is.numeric(y) || !is_whole(weights, 0) || mean(weights[weights > 0]) < 10) {
+    return()
+  }
+  tell(run, c(
+    "{.arg weights} are frequencies, so these {sum(weights > 0)} rows count as {sum(weights)} observations.",
+    i = "If they are precisions or sizes {.code w}, as in {.fn lm}, give {.code w / mean(w)}.",
+    i = if (all(y >= 0 & y <= 1)) "If they are the trials of proportions, give {.code family = \"binomial\"}."
+  ))
+}
+
 # How many observations each row stands for, where they are left out one at a time. Fractional weights
 # are not counts, so their rows are left out whole.
 row_copies <- function(rows) {

@@ -105,11 +105,11 @@ magnified. Predictions, \code{\link[=sigma]{sigma()}} and densities are in the d
 \section{Stray values and long tails}{
 
 One value such as -999 can own a column's standard deviation, and squeeze the rest to a point. So an input
-is first compressed by \code{asinh((x - origin) / width)} if a value lies over 30 times the \code{\link[=mad]{mad()}} of its distinct
-values from their median, or 10 times if the standard deviation is inflated too. The origin and width are
-those that spread its quantiles most evenly. \code{print()} names such inputs, and plots draw them on that
-scale. Linear models are never compressed. By the same rule, the Student family and MAP's own losses scale
-the response by that median and \code{mad()}; use them if the response has stray values.
+is first compressed by \code{asinh((x - origin) / width)} if a value lies over 30 robust standard deviations (as by
+\code{\link[=mad]{mad()}}) from the median, or 10 if the ordinary one is inflated too. The origin and width are those that
+spread its quantiles most evenly. \code{print()} names such inputs, and plots draw them on that scale. Linear
+models are never compressed. By the same rule, the Student family and MAP's own losses give the response a
+robust centre and scale. In other families, a response that lies far from all the rest brings a warning.
 }
 
 \section{Size limits}{

@@ -67,7 +67,8 @@ squared residual, on held-out rows if the decay was cross-validated.
 
 Each fold is standardised by its own training rows, and follows the decays from the largest down,
 starting each from the last. Folds are stratified for classes, and share out the copies of a
-row with a whole weight. Terms such as \code{splines::ns()} keep the knots of the whole data. The curve is in
+row with a whole weight. Rows with stray values (see \code{\link[=bayesmlp]{bayesmlp()}}) are never held out. Terms such as
+\code{splines::ns()} keep the knots of the whole data. The curve is in
 the fit as \verb{$cv}, and \code{plot(fit, type = "cv")} draws it. The squared loss is shown in the response's own units.
 }
 

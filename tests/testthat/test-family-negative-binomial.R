@@ -43,7 +43,9 @@ test_that("densities, intervals and simulations are those of the draws' negative
 test_that("the core's log-likelihood holds from tiny to huge counts and shapes", {
   for (theta in c(0.02, 3, 400, 1e7)) {
     data <- counts(60, theta, shape = function(x) 5 * x)
-    fit <- fit_counts(formula, data, hidden = 0, method = method_mcmc(1, 30, 5))
+    fit <- suppressWarnings(
+      fit_counts(formula, data, hidden = 0, method = method_mcmc(1, 30, 5)), classes = "bayesmlp_stray_response"
+    )
     expect_equal(fit$chains$log_likelihood, vapply(1:5, function(draw) c(logLik(fit, which = draw)), 1))
   }
 })

@@ -180,6 +180,7 @@ test_that("bad values are reported with their column and row", {
   expect_error(bayesmlp(y ~ x, data, weights = replace(rep(1, 80), 7, -1)), "`weights`.*row 7")
   counts <- data.frame(x = 1:3, yes = c(1, 2.5, 3), no = 2)
   expect_error(bayesmlp(cbind(yes, no) ~ x, counts, family = "binomial"), "counts.*row 2")
+  expect_error(bayesmlp(y ~ x + offset(log(abs(z))), with_value("z", 0)), "exposure of zero.*row 7")
   expect_error(bayesmlp(y ~ x, data[0, ]), "no rows")
   expect_error(bayesmlp(y ~ x, transform(data, x = NA)), "`x` is missing in every row")
   expect_error(bayesmlp(y ~ x, with_value("x", "n/a")), "`x` has 80 different labels")
@@ -202,6 +203,7 @@ test_that("misspelt and ambiguous arguments are errors", {
   expect_error(predict(quick_fit(y ~ x, data), new_data = data), "new_data")
   expect_error(bayesmlp(cbind(x > 0, z > 0) ~ y, data), "`family`")
   expect_error(bayesmlp(y > 0 ~ x, data, family = binomial("probit")), "logit")
+  expect_error(bayesmlp(y ~ x, data, family = quasipoisson), "more than Poisson's")
 })
 
 test_that("a model past the memory limit is refused", {

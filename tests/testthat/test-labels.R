@@ -34,7 +34,7 @@ test_that("the check for ids counts trials and weights", {
   months <- data.frame(month = month.abb, k = c(5, 8, 12, 20, 25, 30, 33, 30, 22, 15, 9, 6))
   fit <- quick_fit(cbind(k, 40 - k) ~ month, months, family = "binomial", hidden = 0)
   expect_gt(cor(predict(fit), months$k), 0.98)
-  expect_identical(nobs(quick_fit(k ~ month, months, weights = rep(40, 12))), 12L)
+  expect_identical(nobs(quick_fit(k ~ month, months, weights = rep(4, 12))), 12L)
   expect_error(bayesmlp(k ~ month, months), "12 different labels")
 })
 

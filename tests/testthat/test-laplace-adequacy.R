@@ -12,7 +12,7 @@ test_that("too few rows for the parameters bring a warning that names MCMC, whic
   }
   expect_match(summary(fit)$verdict, "too few")
   expect_warning(laplace(matrix(rnorm(4000), 40), rnorm(40), hidden = 2), "too few.*mcmc")
-  expect_silent(laplace(y ~ x, sine_data(5), weights = rep(20, 5), hidden = 0))
+  expect_silent(laplace(y ~ x, sine_data(5), weights = rep(9, 5), hidden = 0))
   expect_silent(laplace(y ~ x, sine_data(5), family = family_gaussian(0.2), hidden = 0))
   expect_silent(laplace(y ~ x, sine_data(40)))
 })

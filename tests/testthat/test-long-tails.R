@@ -85,3 +85,37 @@ test_that("plots leave room for the bulk of a compressed input", {
   expect_gt(sum(abs(as.numeric(effects$value[effects$variable == "x"])) < 2), 3)
   expect_silent(ggplot2::ggplot_build(plot(quick_fit(y > 0 ~ x + z, spoilt))))
 })
+
+test_that("codes do not hide a column of few values, however many they are", {
+  withr::local_seed(1)
+  columns <- list(
+    c(rep(997:999, 4), rbinom(188, 1, 0.5)), c(rep(-999:-997, 2), rbinom(194, 1, 0.1)),
+    c(980:999, sample(0:3, 180, TRUE)), c(rep(-999, 120), sample(0:3, 80, TRUE)), c(rep(-99, 60), rep(0:1, 70))
+  )
+  for (x in columns) {
+    rows <- data.frame(x = x, y = ifelse(abs(x) > 9, 0, x) + rnorm(200, 0, 0.2))
+    for (method in names(quick_methods)) {
+      effect <- diff(predict(quick_fit(y ~ x, rows, method = method), data.frame(x = 0:1)))
+      expect_equal(effect[[1]], 1, tolerance = 0.2)
+    }
+  }
+})
+
+test_that("a stray response is named, unless the model is robust or the tail is merely long", {
+  spoilt <- transform(data, y = replace(y, 7, 999), count = replace(round(exp(1 + y)), 7, 9999))
+  for (family in c("gaussian", "heteroscedastic")) {
+    expect_warning(quick_fit(y ~ x, spoilt, family = family), "1 row \\(7\\)", class = "bayesmlp_stray_response")
+  }
+  expect_warning(quick_fit(count ~ x, spoilt, family = "poisson"), "1 row \\(7\\)")
+  expect_silent(quick_fit(y ~ x, spoilt, method = method_map(0.01, loss = "huber")))
+  expect_silent(quick_fit(y ~ x, spoilt, weights = as.numeric(1:200 != 7)))
+  expect_silent(quick_fit(count ~ x + offset(8 * (count > 999)), spoilt, family = "poisson"))
+  expect_silent(quick_fit(exp(3 * x) ~ z, data))
+})
+
+test_that("one stray row does not choose the decay", {
+  fit_to <- function(rows, ...) quick_fit(y ~ x + z, rows, ..., hidden = 10, method = method_map(folds = 4, starts = 2))
+  expect_lt(error_of(fit_to(transform(data, x = replace(x, 1, -999)))), 1.15 * error_of(fit_to(data)))
+  spoilt <- fit_to(transform(data, y = replace(y, 1, 999999)), family = "student")
+  expect_lt(error_of(spoilt), 1.15 * error_of(fit_to(data, family = "student")))
+})

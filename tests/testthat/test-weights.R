@@ -63,3 +63,9 @@ test_that("proportions with their trials as weights are the counts, as in glm()"
   expect_equal(weights(fit), weights(glm(k / n ~ x, binomial, data, weights = n)))
   expect_error(bayesmlp(k / n ~ x, data, family = binomial), "trials as `weights`")
 })
+
+test_that("large whole weights of a measurement bring a message, since they may be sizes", {
+  expect_message(quick_fit(y ~ x, data, weights = 100 + 1:40), "40 rows count as 4820")
+  expect_message(quick_fit(plogis(y) ~ x, data, weights = 100 + 1:40), "binomial")
+  expect_silent(quick_fit(y > 0 ~ x, data, weights = 100 + 1:40))
+})
