@@ -1,14 +1,14 @@
 # Whether the data are enough for a Gaussian around a mode, with the noise and scales taken as known.
 
-# In simulations, 90% intervals covered less than about 80% beyond either limit.
-least_spare_rows <- 15
-largest_fitted_share <- 0.4
+# Each fitted share of the rows needs this many left over. In simulations, 90% intervals often covered less
+# than 80% with fewer.
+spare_rows_needed <- data.frame(share = c(0, 0.4, 0.7), rows = c(15, 100, Inf))
 
 too_few_rows <- function(fit) {
   estimates_noise <- nrow(learned_parameters(fit)) > 0 || mean_count(fit$network) < fit$network$outputs
   rows <- sum(case_weights(fit$rows))
   used <- mean(fit$modes$effective_parameters) / length(fit$response$means)
-  short <- rows - used < least_spare_rows || used > largest_fitted_share * rows
+  short <- any(used >= spare_rows_needed$share * rows & rows - used < spare_rows_needed$rows)
   if (short && (estimates_noise || !has_identified_weights(fit))) {
     paste(
       format(rows), "rows are too few for the Laplace approximation with", round(used, 1),

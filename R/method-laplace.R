@@ -19,8 +19,8 @@
 #' so for classes their scale is estimated as at most 12 times the prior's.
 #'
 #' The noise and scales are taken as known, which needs enough rows. You are warned, and pointed to MCMC, if
-#' the effective parameters take more than 40% of the rows or leave fewer than 15. So you are if events are so
-#' rare, or counts so unsure, that the Gaussian inflates their expected total by more than a quarter.
+#' the effective parameters leave fewer than 15 rows, take 40% of them and leave fewer than 100, or take 70%. So
+#' you are if events are so rare, or counts so unsure, that the Gaussian moves their expected total by over a quarter.
 #'
 #' If the exact or finite-difference Hessian leaves the posterior precision indefinite, you are
 #' warned, and directions of negative curvature keep their prior variance.
