@@ -124,14 +124,14 @@ log_likelihood <- function(fit, index) {
 
 #' @rdname accessors
 #' @export
-weights.bayesmlp <- function(object, ...) {
+weights.bayesmlp <- function(object, ...) { # nolint: object_name_linter.
   object <- open_fit(object)
   stats::naresid(object$na.action, stats::setNames(case_weights(object$rows), row.names(object$rows$frame)))
 }
 
 #' @rdname accessors
 #' @export
-family.bayesmlp <- function(object, ...) {
+family.bayesmlp <- function(object, ...) { # nolint: object_name_linter.
   family <- open_fit(object)$family
   link <- family_definition(family)$link
   functions <- if (!family_definition(family)$coupled) stats::make.link(link)[c("linkfun", "linkinv", "mu.eta")]

@@ -31,8 +31,9 @@ loo.bayesmlp <- function(x, ..., r_eff = NULL) {
     chain <- rep(seq_len(x$method$chains), each = x$method$draws)
     loo::relative_eff(exp(sweep(values, 2, apply(values, 2, max))), chain)
   }
+  if (length(r_eff) <= 1) r_eff <- efficiency %||% rep(r_eff %||% 1, ncol(values))
   # loo's own warning comes through as well.
-  result <- loo::loo(values, r_eff = efficiency %||% if (length(r_eff) > 1) r_eff else rep(r_eff %||% 1, ncol(values)), ...)
+  result <- loo::loo(values, r_eff = r_eff, ...)
   high <- sum(loo::pareto_k_values(result) > 0.7)
   if (high > 0) {
     caution(

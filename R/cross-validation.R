@@ -15,7 +15,8 @@ cross_validate <- function(model, run) {
   tasks <- lapply(seq_along(held_out), function(index) {
     weights <- model$rows$weights - held_out[[index]]
     rows <- reweighted_rows(model$rows, weights)
-    list(index = index, rows = which(weights > 0), weights = case_weights(rows), scaling = learn_scaling(model, rows))
+    scaling <- learn_scaling(model, rows, (model$scaling$x$width %||% 0) > 0)
+    list(index = index, rows = which(weights > 0), weights = case_weights(rows), scaling = scaling)
   })
   unscaled <- lapply(model$scaling, function(scaling) no_scaling(length(scaling$scale)))
   problem <- energy_problem(model, scaling = unscaled)

@@ -64,7 +64,8 @@ as_predictor_frame <- function(x, name) {
   if (!is.atomic(x) || length(dim(x)) > 2) {
     refuse("{.arg {name}} must be a matrix or a data frame.")
   }
-  frame <- if (is.matrix(x)) as.data.frame(unclass(plain_variable(x, name))) else data.frame(x = plain_variable(x, name))
+  plain <- plain_variable(x, name)
+  frame <- if (is.matrix(x)) as.data.frame(unclass(plain)) else data.frame(x = plain)
   labels <- (if (is.matrix(x)) colnames(x)) %||% character(ncol(frame))
   stats::setNames(frame, ifelse(labels == "", paste0("x", seq_along(labels)), labels))
 }

@@ -100,7 +100,8 @@ conform_variable <- function(value, prototype, name) {
        {variable_kind(value)} in {.arg newdata}. Convert it."
     )
   }
-  if (inherits(value, c("difftime", "units")) && inherits(prototype, c("difftime", "units"))) units(value) <- units(prototype)
+  has_units <- function(x) inherits(x, c("difftime", "units"))
+  if (has_units(value) && has_units(prototype)) units(value) <- units(prototype)
   if (is.factor(prototype)) {
     # The codes matter to terms such as as.integer(grade).
     labels <- as.character(value)

@@ -25,8 +25,8 @@ as_points <- function(mixture) {
 integrate_likelihood <- function(mixture, log_density) {
   center <- c(mixture$mean)
   deviation <- sqrt(pmax(c(mixture$covariance), 1e-16))
-  points <- select_components(mixture, seq_len(dim(mixture$mean)[3]))
   log_product <- function(link) {
+    points <- mixture[names(mixture) != "covariance"]
     points$mean[] <- link
     c(log_density(points)) + stats::dnorm(link, center, deviation, log = TRUE)
   }

@@ -1,7 +1,8 @@
 # Centres and scales. `x`, `targets` and `offsets` take data to the network's scale; `link` takes its outputs
 # back to the data's.
 
-learn_scaling <- function(model, rows) {
+# Only the inputs that are `candidates` may be compressed.
+learn_scaling <- function(model, rows, candidates = TRUE) {
   if (!model$standardize) {
     unscaled <- unscaled_outputs(rows, outputs = length(model$response$outputs))
     return(c(list(x = no_scaling(length(model$design$kept))), unscaled))
@@ -9,7 +10,7 @@ learn_scaling <- function(model, rows) {
   # A linear model must stay linear in the user's terms.
   curved <- length(model$network$hidden) > 0 && model$network$activation != "identity"
   x <- design_matrix(model$design, rows$frame)
-  inputs <- input_scaling(x, case_weights(rows), curved & !model$design$indicator)
+  inputs <- input_scaling(x, case_weights(rows), curved & candidates & !model$design$indicator)
   # A balanced indicator's standard deviation; its own would magnify a rare level.
   inputs$scale[model$design$indicator] <- 0.5
   definition <- family_definition(model$family)

@@ -71,15 +71,39 @@ calibration_problem <- function(family, prior, hidden, outputs = 1, skip = FALSE
   )
 }
 
-# The smallest p-value times the number of tests, and the acceptance rate. The sampler is given
-# `sampled`, which differs from `problem` only to show that the test can fail.
-joint_test <- function(problem, runs, single = TRUE, sampled = problem, step = 0.25, steps = 8L, draws = 8L) {
-  withr::local_seed(2)
+fixed_tuning <- function(problem, step, steps, single = TRUE) {
   ones <- rep(1, length(problem$prior$shapes))
-  tuning <- list(
+  list(
     log_factor = log(step), weight_corrections = ones, scale_corrections = ones, steps = steps,
     single_precision = single
   )
+}
+
+# One long chain on rows of no weight, whose posterior is the prior. Slips in the handling of momentum, the slice
+# and the anchors build up too slowly for short runs to show. Gives t statistics of the weights' and scales' spreads.
+long_run_errors <- function(problem, step, draws = 200000L) {
+  withr::local_seed(1)
+  problem$weights[] <- 1e-12
+  problem$targets <- matrix(0, 6)
+  task <- list(index = 1L, state = c(draw_from_prior(problem), fixed_tuning(problem, step, 1L)))
+  settings <- list(warmup = 0L, draws = draws, steps = 0L, seed = 1L, stage = 1L)
+  chain <- core_sample(problem, settings, list(task), 1L, identity)[[1]]
+  chain <- lapply(chain[c("weights", "precisions", "rates")], matrix, ncol = draws)
+  prior <- problem$prior
+  errors <- list(
+    colMeans(chain$weights^2 * chain$precisions[prior$group, ]) - 1,
+    if (all(prior$shapes > 0)) {
+      colMeans((stats::pgamma(chain$precisions, prior$shapes, chain$rates[prior$pool, ]) - 0.5)^2) - 1 / 12
+    }
+  )
+  vapply(Filter(length, errors), function(error) stats::t.test(colMeans(matrix(error, ncol = 50)))$statistic, 1)
+}
+
+# The smallest p-value times the number of tests, and the acceptance rate. The sampler is given
+# `sampled`, which differs from `problem` only to show that the test can fail.
+joint_test <- function(problem, runs, single = TRUE, sampled = problem) {
+  withr::local_seed(2)
+  tuning <- fixed_tuning(problem, 0.25, 8L, single)
   results <- sapply(seq_len(runs), function(run) {
     state <- c(draw_from_prior(problem), tuning)
     for (stage in 1:3) {
@@ -89,7 +113,7 @@ joint_test <- function(problem, runs, single = TRUE, sampled = problem, step = 0
         atan(core_gradient(sampled, state$weights, FALSE)$error / 6)
       }
       before <- error(state)
-      settings <- list(warmup = 0L, draws = draws, steps = 0L, seed = run, stage = stage)
+      settings <- list(warmup = 0L, draws = 8L, steps = 0L, seed = run, stage = stage)
       chain <- core_sample(sampled, settings, list(list(index = 1L, state = state)), 1L, identity)[[1]]
       state <- chain$state
     }

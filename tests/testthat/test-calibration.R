@@ -32,10 +32,9 @@ test_that("so does its double-precision path", {
   expect_gt(joint_test(problems[[1]], runs, single = FALSE)$p, 0.001)
 })
 
-test_that("so it does when steps are so long that many are rejected, and momentum persists", {
-  result <- joint_test(problems[[1]], runs, step = 0.8, steps = 1L, draws = 100L)
-  expect_gt(result$p, 0.001)
-  expect_lt(result$acceptance, 0.8)
+test_that("a long chain with many rejections keeps to its distribution", {
+  expect_lt(max(abs(long_run_errors(problems[[1]], 0.3))), 4)
+  expect_lt(max(abs(long_run_errors(calibration_problem("gaussian", prior_isotropic(1), 0), 1.2))), 4)
 })
 
 test_that("the test fails when a Gibbs step is wrong", {

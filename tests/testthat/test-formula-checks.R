@@ -1,7 +1,9 @@
 data <- transform(sine_data(), site = rep(1:8, 10), g = c("a", "b"))
 
 test_that("a term that depends on the other rows is named in a warning", {
-  terms <- c("I(x - mean(x))", "scale(poly(x, 2))", "rank(x)", "cumsum(x)", "I(x/max(x))", "I(x > median(x))", "cut(x, 3)")
+  terms <- c(
+    "I(x - mean(x))", "scale(poly(x, 2))", "rank(x)", "cumsum(x)", "I(x/max(x))", "I(x > median(x))", "cut(x, 3)"
+  )
   for (term in terms) {
     warning <- expect_warning(quick_fit(reformulate(c(term, "z"), "y"), data), class = "bayesmlp_row_dependence")
     expect_match(conditionMessage(warning), term, fixed = TRUE)
@@ -18,7 +20,8 @@ test_that("terms that remember the training rows, or need no others, pass in sil
 
 test_that("other packages' terms are refused, with what is supported", {
   formulas <- c(
-    y ~ x + (z | site), y ~ x + (1 | g), y ~ x + (z || site), y ~ x | g, y ~ s(x), y ~ mgcv::te(x, z), y ~ x + strata(g),
+    y ~ x + (z | site), y ~ x + (1 | g), y ~ x + (z || site), y ~ x | g, y ~ s(x), y ~ mgcv::te(x, z),
+    y ~ x + strata(g),
     y ~ x + survival::cluster(site), Surv(abs(y), z > 0) ~ x, y ~ x + stats::offset(z), y ~ x + Error(g),
     y | trials(site) ~ x
   )

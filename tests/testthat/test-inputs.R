@@ -209,4 +209,6 @@ test_that("misspelt and ambiguous arguments are errors", {
 test_that("a model past the memory limit is refused", {
   withr::local_options(bayesmlp.memory_limit = 1e6)
   expect_error(bayesmlp(y ~ x, data, hidden = 200), "draws.*memory limit")
+  # The matrix itself is a sixth of the limit.
+  expect_error(bayesmlp(matrix(0, 2000, 10), numeric(2000)), "working copies")
 })

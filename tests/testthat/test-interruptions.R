@@ -44,3 +44,12 @@ test_that("Ctrl-C frees the workers of a future plan", {
   )
   expect_identical(outcome, "bayesmlp")
 })
+
+test_that("Ctrl-C stops the eigenvalues of a large Hessian", {
+  outcome <- interrupted(
+    function() invisible(loadNamespace("bayesmlp")),
+    function() repeat bayesmlp:::core_eigenvalues(matrix(stats::rnorm(9000), 9000, 9000)),
+    function() bayesmlp:::core_eigenvalues(diag(2))
+  )
+  expect_identical(outcome, c(1, 1))
+})

@@ -63,7 +63,9 @@ for (seed in seq_len(if (slow_tests()) 70 else 7)) {
       copies <- transform(data[rep(seq_len(nrow(data)), data$times), ], times = 1)
       expect_equal(scores(data[sample(nrow(data)), ]), expected, tolerance = 1e-3)
       expect_equal(scores(copies), expected, tolerance = 1e-3)
-      if (is.factor(data$y)) expect_equal(scores(transform(data, y = factor(y, rev(levels(y))))), expected, tolerance = 1e-3)
+      if (is.factor(data$y)) {
+        expect_equal(scores(transform(data, y = factor(y, rev(levels(y))))), expected, tolerance = 1e-3)
+      }
     }
     # The first level has no column, so the prior depends on it, but by less than the posterior's spread.
     links <- lapply(levels(data$group), function(first) {

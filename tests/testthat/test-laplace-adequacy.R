@@ -40,7 +40,9 @@ test_that("the means of counts stay on the data's scale, or are held there with 
         warnings <- capture_warnings(means <- predict(fit, data[held_out, ]))
         expect_lt(max(means), 4 * max(data$Ozone))
         link <- predict(fit, data[held_out, ], type = "link", se.fit = TRUE)
-        if (max(link$fit + link$se.fit^2 / 2) > log(10 * max(data$Ozone))) expect_match(warnings, "too wide to give a mean")
+        if (max(link$fit + link$se.fit^2 / 2) > log(10 * max(data$Ozone))) {
+          expect_match(warnings, "too wide to give a mean")
+        }
       }
     }
   }
