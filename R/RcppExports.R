@@ -89,7 +89,23 @@ core_gradient <- function(problem, parameters, single, repeats = 1L) {
     .Call(`_bayesmlp_core_gradient`, problem, parameters, single, repeats)
 }
 
+core_parameter_gradient <- function(problem, parameters, single) {
+    .Call(`_bayesmlp_core_parameter_gradient`, problem, parameters, single)
+}
+
 core_quantiles <- function(means, variances, noise, probabilities, cores) {
     .Call(`_bayesmlp_core_quantiles`, means, variances, noise, probabilities, cores)
+}
+
+core_row_errors <- function(mixture, targets, cores) {
+    .Call(`_bayesmlp_core_row_errors`, mixture, targets, cores)
+}
+
+core_flexible_moments <- function(mixture, scale, cores) {
+    .Call(`_bayesmlp_core_flexible_moments`, mixture, scale, cores)
+}
+
+core_derived <- function(family, constants, parameters) {
+    .Call(`_bayesmlp_core_derived`, family, constants, parameters)
 }
 

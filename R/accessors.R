@@ -81,7 +81,7 @@ fitted.bayesmlp <- function(object, ...) {
 residuals.bayesmlp <- function(object, ...) {
   rlang::check_dots_empty()
   object <- open_fit(object)
-  observed <- object$rows$observed$targets
+  observed <- exact_targets(object$rows$observed)
   -fitted(object) + c(stats::naresid(object$na.action, observed))
 }
 
@@ -112,7 +112,7 @@ logLik.bayesmlp <- function(object, which = NULL, ...) {
   index <- network_index(object, which)
   structure(
     log_likelihood(object, index),
-    df = nrow(object$parameters) - NROW(object$pruned[[index]]) + nrow(learned_parameters(object)),
+    df = nrow(object$parameters) - NROW(object$pruned[[index]]) + learned_count(object),
     nobs = nobs(object), class = "logLik"
   )
 }
@@ -134,6 +134,6 @@ weights.bayesmlp <- function(object, ...) { # nolint: object_name_linter.
 family.bayesmlp <- function(object, ...) { # nolint: object_name_linter.
   family <- open_fit(object)$family
   link <- family_definition(family)$link
-  functions <- if (!family_definition(family)$coupled) stats::make.link(link)[c("linkfun", "linkinv", "mu.eta")]
+  functions <- if (link %in% c("identity", "log", "logit")) stats::make.link(link)[c("linkfun", "linkinv", "mu.eta")]
   structure(c(family, list(family = family$name, link = link), functions), class = c("bayesmlp_family", "family"))
 }

@@ -20,7 +20,11 @@ plain_variable <- function(value, name) {
     .Date(as.numeric(value))
   } else if (inherits(value, "difftime")) {
     .difftime(as.numeric(value), units(value))
-  } else if (is.object(value) && is.numeric(value) && !inherits(value, "Surv")) {
+  } else if (is_surv(value)) {
+    # Without its methods, taking rows would drop the class.
+    loadNamespace("survival")
+    value
+  } else if (is.object(value) && is.numeric(value)) {
     numbers <- plain_numbers(value, name)
     if (identical(c(numbers), as.double(unclass(value))) && !isS4(value)) value else numbers
   } else {

@@ -19,8 +19,11 @@
 #'   | `error` | root mean squared error, or for labels the share of wrong ones |
 #'   | `coverage`, `width` | of prediction intervals; `NA` for classes |
 #'   | `time` | seconds that the fit took |
+#'   | `crps` | mean continuous ranked probability score, in the response's units; lower is better |
 #'
-#'   What a fit cannot give is `NA`.
+#'   What a fit cannot give is `NA`, as are `error` and `crps` if any row is censored. Such a row counts towards
+#'   `coverage` by its share in the interval. The CRPS comes from a fixed set of simulations, and is good to about
+#'   0.1%. For ordered classes it is the ranked probability score.
 #' @examples
 #' train <- cars[c(TRUE, FALSE), ]
 #' linear <- bayesmlp(dist ~ speed, train, hidden = 0, method = "laplace")
@@ -37,10 +40,11 @@ compare_fits <- function(..., newdata, y = NULL, offset = NULL, level = 0.9,
   complete <- Reduce(`&`, lapply(rows, is_complete))
   if (!any(complete)) refuse("{.arg newdata} has no complete rows.")
   rows <- lapply(rows, slice_rows, complete)
-  observed <- lapply(rows, function(part) unname(part$observed$targets))
+  observed <- lapply(rows, function(part) unname(exact_targets(part$observed)))
   if (!all(vapply(observed, identical, NA, observed[[1]]))) {
     refuse("The fits have different responses, so their scores cannot be compared.")
   }
+  warn_of_mixed_scores(fits, rows)
 
   cores <- check_count(cores)
   scores <- matrix(nrow = sum(complete), mapply(function(fit, rows) {
@@ -53,15 +57,25 @@ compare_fits <- function(..., newdata, y = NULL, offset = NULL, level = 0.9,
     log_score = colMeans(scores), se = standard_errors(scores),
     difference = colMeans(differences), difference_se = standard_errors(differences),
     t(mapply(point_and_interval_scores, fits, rows, check_level(level), cores)),
-    time = vapply(fits, function(fit) fit$time[["elapsed"]], 1)
+    time = vapply(fits, function(fit) fit$time[["elapsed"]], 1), crps = mapply(mean_crps, fits, rows, cores)
   )
   structure(table, class = c("bayesmlp_comparison", "data.frame"), level = level, rows = sum(complete))
+}
+
+warn_of_mixed_scores <- function(fits, rows) {
+  piled <- Map(is_piled, fits, rows)
+  if (!all(vapply(piled, identical, NA, piled[[1]]))) {
+    caution(c(
+      "Rows in a pile have a probability under one fit and a density under another, so the log scores cannot be
+       compared.", i = "Use the CRPS."
+    ), "bayesmlp_mixed_scores")
+  }
 }
 
 point_and_interval_scores <- function(fit, rows, level, cores) {
   interval <- if ("prediction" %in% available_intervals(fit)) "prediction" else "none"
   predicted <- long_predictions(fit, rows, interval, level, cores)
-  observed <- rows$observed$targets
+  observed <- exact_targets(rows$observed)
   classify <- function(means) family_definition(fit$family)$classify(means, fit$response)
   error <- if (has_classes(fit) && is.null(rows$observed$trials)) {
     mean(classify(matrix(predicted$fit, nrow(observed))) != classify(observed))
@@ -70,7 +84,9 @@ point_and_interval_scores <- function(fit, rows, level, cores) {
   }
   lower <- predicted$lwr %||% NA
   upper <- predicted$upr %||% NA
-  c(error = error, coverage = mean(observed >= lower & observed <= upper), width = mean(upper - lower))
+  covered <- observed >= lower & observed <= upper
+  if (anyNA(observed) && interval != "none") covered <- covered_shares(fit, rows, level, cores)
+  c(error = error, coverage = mean(covered), width = mean(upper - lower))
 }
 
 #' @rdname compare_fits
@@ -90,12 +106,13 @@ print.bayesmlp_comparison <- function(x, digits = 3, ...) {
 plot.bayesmlp_comparison <- function(x, ...) {
   rlang::check_dots_empty()
   measures <- c(
-    log_score = "Log score \u00b1 1 s.e.", error = "Error", coverage = "Coverage",
+    log_score = "Log score \u00b1 1 s.e.", crps = "CRPS", error = "Error", coverage = "Coverage",
     width = "Interval width", time = "Seconds"
   )
+  measures <- measures[names(measures) %in% names(x)]
   long <- data.frame(
     model = factor(x$model, rev(x$model)), measure = factor(rep(measures, each = nrow(x)), measures),
-    value = unlist(x[names(measures)]), se = c(x$se, rep(NA, 4 * nrow(x)))
+    value = unlist(x[names(measures)]), se = c(x$se, rep(NA, (length(measures) - 1) * nrow(x)))
   )
   long <- long[!is.na(long$value), ]
   nominal <- transform(long[long$measure == "Coverage", ], value = rep(attr(x, "level"), sum(!is.na(x$coverage))))

@@ -66,7 +66,7 @@ augment.bayesmlp <- function(x, data = NULL, newdata = NULL, interval = "none", 
   predicted <- long_predictions(x, rows, interval, check_level(conf.level))
   columns <- list(
     .fitted = predicted$fit, .lower = predicted$lwr, .upper = predicted$upr,
-    .resid = if (known && numeric) -predicted$fit + c(rows$observed$targets)
+    .resid = if (known && numeric) -predicted$fit + c(exact_targets(rows$observed))
   )
   suffixes <- if (length(x$response$means) > 1) paste0("_", x$response$means) else ""
   for (name in names(Filter(Negate(is.null), columns))) {

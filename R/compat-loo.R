@@ -53,7 +53,7 @@ observation_rows <- function(fit) {
 # loo_compare() warns if this differs between models, whose scores are then not comparable.
 with_response_hash <- function(result, fit) {
   y <- observed_response(fit, slice_rows(fit$rows, observation_rows(fit)))
-  structure(result, yhash = rlang::hash(if (is.factor(y)) enc2utf8(as.character(y)) else as.numeric(y)))
+  structure(result, yhash = rlang::hash(if (is.factor(y)) enc2utf8(as.character(y)) else as.numeric(unclass(y))))
 }
 
 counted_log_lik <- function(fit) {
@@ -89,7 +89,9 @@ kfold.bayesmlp <- function(x, K = 10, folds = NULL, seed = 1, cores = getOption(
   troubles <- character()
   scored <- do.call(rbind, lapply(held_out, function(fold) {
     rest <- reweighted_rows(x$rows, x$rows$weights - held_out_weights(x$rows, fold))
-    part <- withCallingHandlers(refit_to_rows(x, rest, run), bayesmlp_convergence = function(warning) {
+    # The whole fit has already told of any misfit.
+    refit <- function() suppressWarnings(refit_to_rows(x, rest, run), classes = "bayesmlp_misfit")
+    part <- withCallingHandlers(refit(), bayesmlp_convergence = function(warning) {
       troubles <<- c(troubles, conditionMessage(warning))
       invokeRestart("muffleWarning")
     })

@@ -41,7 +41,7 @@ chosen_draws <- function(fit, ndraws) {
 response_codes <- function(values, fit) {
   classes <- fit$response$classes
   if (is.null(classes)) {
-    return(values)
+    return(if (is_surv(values)) values[, 1] else values)
   }
   if (is.matrix(values)) values[, 1] else match(as.character(values), classes) - is_binary(fit$response)
 }
@@ -92,6 +92,9 @@ prior_summary.bayesmlp <- function(object, ...) {
 #' @exportS3Method bayesplot::pp_check
 pp_check.bayesmlp <- function(object, fun = NULL, ndraws = 50, output = 1, ...) {
   object <- open_fit(object)
+  if (any(is_censored(object$rows$observed))) {
+    refuse("Replicates are not censored, so they cannot be set beside these rows. Use {.code plot(type = \"calibration\")}.")
+  }
   # Each observation is replicated by itself, or a sample of them if they are very many.
   copies <- row_copies(object$rows) * (object$rows$weights > 0)
   index <- if (sum(copies) > max(2e4, length(copies))) representative_rows(object, 2e4) else observation_rows(object)

@@ -19,7 +19,8 @@ diagnose_chains <- function(fit, cores) {
     t(apply(scalars, 1, diagnose))
   ))
   gaps <- half_chain_spread(predictions$mean, fit$method$chains) / predictions$spread
-  noise_gap <- if (nrow(learned_parameters(fit)) > 0) half_chain_spread(predictions$log_noise, fit$method$chains)
+  learns_noise <- !has_classes(fit) && (learned_count(fit) > 0 || mean_count(fit$network) < fit$network$outputs)
+  noise_gap <- if (learns_noise) half_chain_spread(predictions$log_noise, fit$method$chains)
   list(table = table, disagreement = c(predictions = sqrt(mean(gaps^2)), noise = max(0, noise_gap)))
 }
 
@@ -36,11 +37,17 @@ monitor_predictions <- function(fit, cores, count = monitored_predictions) {
   count <- min(length(counted), ceiling(count / fit$network$outputs))
   index <- counted[round(seq(1, length(counted), length.out = count))]
   mixture <- mixture_source(fit, cores)(slice_rows(fit$rows, index))
-  mean <- definition$inverse_link(mixture$mean)
+  mean <- component_means(mixture, definition)
   noise <- definition$variance(mixture, mean)
   variance <- noise + (mean - c(average_components(mean)))^2
   # A softmax ignores a shift of all its outputs, so that shift is not watched.
   link <- if (definition$coupled) log(mean) else mixture$mean
+  if (definition$link == "learned") {
+    # Each draw has a link scale of its own. A row that is sure to lie in a pile has no variance.
+    noise <- noise + 1e-4 * stats::median(rowMeans(noise))
+    link[, 1, ] <- mean
+    link[, 2, ] <- noise
+  }
   flatten <- function(values) matrix(values, ncol = dim(values)[3])
   list(
     link = flatten(link), mean = flatten(mean), spread = sqrt(c(average_components(variance))),

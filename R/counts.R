@@ -16,7 +16,7 @@ count_definition <- function(name) {
     inverse_link = exp,
     marginalise = as_points,
     exact_mean = function(mixture) exp(mixture$mean + output_variances(mixture) / 2),
-    limit_mean = limit_count_mean,
+    limit_mean = function(...) limit_log_link_mean(..., least = 1),
     is_sharp = function(observed) TRUE
   )
 }
@@ -38,9 +38,10 @@ count_scaling <- function(rows, moments) {
 
 # Where the log mean is unsure, the mean of its exponential comes from a far tail that no data support. So
 # the mean may be only a tenth above what it is with each draw held under a cap: twice the largest
-# training rate, or three times the row's own lower quartile if the posterior is sure of more.
-limit_count_mean <- function(mean, mixture, fit, rows) {
-  rates <- log(fit$rows$observed$targets + 1) - (fit$rows$offset %||% 0)
+# training rate, or three times the row's own lower quartile if the posterior is sure of more. `least` is
+# added to the training values, so that zeros have a logarithm.
+limit_log_link_mean <- function(mean, mixture, fit, rows, least) {
+  rates <- log(fit$rows$observed$targets + least) - (fit$rows$offset %||% 0)
   largest <- apply(rates[fit$rows$weights > 0, , drop = FALSE], 2, max)
   variances <- output_variances(mixture)
   cap <- pmax(

@@ -14,6 +14,14 @@ binomial_definition <- function() {
     is_sharp = function(observed) !is.null(observed$trials),
     log_density = binomial_log_density,
     variance = function(mixture, mean) mean * (1 - mean),
+    tails = function(mixture, observed) {
+      trials <- observed$trials
+      above <- function(count) {
+        array(stats::pbinom(count, trials, stats::plogis(mixture$mean), lower.tail = FALSE), dim(mixture$mean))
+      }
+      successes <- c(round(observed$targets * trials))
+      if (any(trials > 1)) list(from = above(successes - 1), beyond = above(successes))
+    },
     simulate = simulate_binomial,
     indicators = function(y) class_indicators(y)[, -1, drop = FALSE],
     classify = function(mean, response) class_labels(1 + (mean[, 1] > 0.5), response)

@@ -28,6 +28,9 @@ gaussian_definition <- function() {
       split_components(mixture$mean + stats::rnorm(length(mixture$mean)) * parameter_array(mixture, "sigma"),
                        response)
     },
+    survival = function(mixture, values) {
+      stats::pnorm((mixture$mean - c(values)) / sqrt(parameter_array(mixture, "sigma")^2 + output_variances(mixture)))
+    },
     quantiles = function(mixture, probs, cores) {
       mixture_quantiles(mixture$mean, output_variances(mixture), probs, cores, mixture$parameters$sigma^2)
     }

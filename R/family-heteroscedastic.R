@@ -13,6 +13,13 @@ heteroscedastic_definition <- function() {
       list(outputs = make.unique(c(name, "log_sigma")), means = name, named = FALSE)
     },
     encode = function(y, response, rows) list(targets = numeric_targets(y, response, "heteroscedastic")),
+    learn = function(rows, response, family) {
+      left <- (rows$observed$targets - (rows$offset[, 1] %||% 0))[rows$weights > 0]
+      if (!is_constant(left)) list(noise_ceiling = diff(range(left)))
+    },
+    constants = function(response, scaling) {
+      if (!is.null(response$noise_ceiling)) log(response$noise_ceiling) - scaling$link$center[2]
+    },
     network_outputs = function(outputs) {
       if (!is.null(outputs) && outputs != 2) {
         refuse("The heteroscedastic family has 2 {.arg outputs}: a mean and a log noise scale.")
@@ -41,6 +48,10 @@ heteroscedastic_definition <- function() {
       normals <- given_noise(mixture)
       split_components(normals$mean + sqrt(normals$variance) * stats::rnorm(length(normals$mean)), response)
     },
+    survival = function(mixture, values) {
+      normals <- given_noise(mixture)
+      stats::pnorm((normals$mean - c(values)) / sqrt(normals$variance))
+    },
     quantiles = function(mixture, probs, cores) {
       normals <- given_noise(mixture)
       mixture_quantiles(normals$mean, normals$variance, probs, cores)
@@ -67,6 +78,10 @@ given_noise <- function(mixture) {
     mean <- mean + c(root[, 2, 1, ]) * z
     spread <- c(root[, 2, 2, ])^2
   }
+  if (!is.null(mixture$response$noise_ceiling)) {
+    knee <- log(mixture$response$noise_ceiling) - 1
+    log_noise <- pmin.int(log_noise, knee) + tanh(pmax.int(log_noise - knee, 0))
+  }
   # Far from the data a linearised log noise can be anything; its square must stay finite.
   variance <- spread + exp(2 * pmin.int(log_noise, 150)) + (least_noise * mixture$unit)^2
   shape <- c(rows, 1, if (rows > 0) length(mean) / rows else dim(mixture$mean)[3])
@@ -75,7 +90,7 @@ given_noise <- function(mixture) {
 
 typical_noise <- function(fit) {
   log_noise <- over_blocks(fit, fit$rows, function(mixture, block) {
-    average_components(log(given_noise(mixture[c("mean", "unit")])$variance)) / 2
+    average_components(log(given_noise(mixture[c("mean", "unit", "response")])$variance)) / 2
   }, 1L)
   exp(stats::weighted.mean(log_noise, fit$rows$weights))
 }

@@ -24,6 +24,10 @@ negative_binomial_definition <- function() {
       counts <- stats::rnbinom(length(mixture$mean), parameter_array(mixture, "theta"), mu = count_means(mixture))
       split_components(array(counts, dim(mixture$mean)), response)
     },
+    survival = function(mixture, values) {
+      theta <- parameter_array(mixture, "theta")
+      array(stats::pnbinom(floor(c(values)), theta, mu = count_means(mixture), lower.tail = FALSE), dim(theta))
+    },
     quantiles = negative_binomial_quantiles,
     error_constant = function(targets, parameters) {
       -stats::dnbinom(targets, rep(1 / parameters, each = nrow(targets)), mu = targets, log = TRUE)

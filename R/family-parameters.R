@@ -3,33 +3,36 @@
 # The core works with (value / unit)^power. There it begins at `start`, and its excess over `least`
 # is Gamma(shape, rate). The unit is 1 or, for a parameter `in_units` of the response, the output's
 # scale. `sharpening` is 1 if a larger core value means less noise, -1 if more, and otherwise 0.
-# A family's setting of the same name fixes the value.
+# A family's setting of the same name fixes the value. `count(response)` says how many there are, if that
+# is neither one nor one for each output. For those that `moves` or `waits`, see ParameterPrior in the core.
 family_parameter <- function(start, shape, rate, least = 0, power = 1, sharpening = 0,
-                             each_output = TRUE, in_units = FALSE) {
+                             each_output = TRUE, in_units = FALSE, moves = FALSE, waits = FALSE, count = NULL) {
   as.list(environment())
 }
 
 # A list of columns, with an element for each of the core's parameters. `scales` are the outputs'.
-parameter_table <- function(family, scales, outputs = seq_along(scales)) {
+parameter_table <- function(family, scales, response = list(outputs = seq_along(scales))) {
   declared <- family_definition(family)$parameters
   parts <- Map(declared, names(declared), f = function(parameter, name) {
-    count <- if (parameter$each_output) length(scales) else 1
+    count <- if (!is.null(parameter$count)) parameter$count(response) else if (parameter$each_output) length(scales) else 1
+    members <- if (is.null(parameter$count)) response$outputs else seq_len(count)
+    parameter$count <- NULL
     fixed <- family[[name]]
     if (!length(fixed) %in% c(0, 1, count)) {
       refuse("{.arg {name}} must have one value, or one for each of the {count} output{?s}.")
     }
     parameter$name <- name
-    parameter$label <- if (count == 1) name else sprintf("%s[%s]", name, outputs)
+    parameter$label <- if (count == 1) name else sprintf("%s[%s]", name, members)
     parameter$unit <- if (parameter$in_units) scales else 1
     if (!is.null(fixed)) parameter[c("start", "shape")] <- list((fixed / parameter$unit)^parameter$power, 0)
     lapply(parameter, rep_len, count)
   })
-  columns <- c("name", "label", "unit", names(formals(family_parameter)))
+  columns <- c("name", "label", "unit", setdiff(names(formals(family_parameter)), "count"))
   lapply(rlang::set_names(columns), function(column) unname(field_of(parts, column)) %||% numeric())
 }
 
 fit_parameter_table <- function(fit, scaling = fit$scaling) {
-  parameter_table(fit$family, scaling$link$scale, fit$response$outputs)
+  parameter_table(fit$family, scaling$link$scale, fit$response)
 }
 
 # The table with every parameter held at its core value in `values`.
@@ -44,7 +47,26 @@ parameter_values <- function(fit, table = fit_parameter_table(fit)) {
   structure(table$unit * fit$family_parameters^(1 / table$power), dimnames = list(table$label, NULL))
 }
 
+learned_count <- function(fit) {
+  sum(fit_parameter_table(fit)$shape > 0)
+}
+
+# What summaries show of them, in the same form: the values, unless the family has plainer ones to report.
+reported_parameters <- function(fit) {
+  report <- family_definition(fit$family)[["report"]]
+  if (is.null(report)) {
+    return(parameter_values(fit))
+  }
+  no_rows <- array(0, c(0, fit$network$outputs, ncol(fit$parameters)))
+  report(list(mean = no_rows, parameters = named_parameters(fit), response = fit$response))
+}
+
+# Those that vary from draw to draw.
 learned_parameters <- function(fit) {
+  if (!is.null(family_definition(fit$family)[["report"]])) {
+    values <- reported_parameters(fit)
+    return(values[!apply(values, 1, is_constant), , drop = FALSE])
+  }
   table <- fit_parameter_table(fit)
   parameter_values(fit, table)[table$shape > 0, , drop = FALSE]
 }

@@ -9,6 +9,10 @@ poisson_definition <- function() {
       counts <- stats::rpois(length(mixture$mean), exp(mixture$mean))
       split_components(array(counts, dim(mixture$mean)), response)
     },
+    survival = function(mixture, values) {
+      array(stats::ppois(floor(c(values)), count_means(mixture), lower.tail = FALSE), dim(mixture$mean))
+    },
+    alternative = "negative_binomial",
     quantiles = function(mixture, probs, cores) {
       means <- count_means(as_points(mixture))
       count_quantiles(means, means, function(counts, index) stats::ppois(counts, means[index, , drop = FALSE]), probs)

@@ -26,6 +26,9 @@ student_definition <- function() {
       noise <- stats::rt(length(mixture$mean), parameter_array(mixture, "df")) * parameter_array(mixture, "sigma")
       split_components(mixture$mean + noise, response)
     },
+    survival = function(mixture, values) {
+      stats::pt((mixture$mean - c(values)) / parameter_array(mixture, "sigma"), parameter_array(mixture, "df"))
+    },
     quantiles = student_quantiles,
     error_constant = function(targets, parameters) {
       each <- -log(utils::head(parameters, -1)) / 2 - stats::dt(0, utils::tail(parameters, 1), log = TRUE)

@@ -62,9 +62,21 @@ new_family <- function(name, ...) {
 #   variance(mixture, mean)        of a new observation, given each component
 #   simulate(mixture, response, trials)  a list with an observation of the rows per component
 #   quantiles(mixture, probs, cores)     for numbers: of a new observation
+#   survival(mixture, values)    for numbers: each marginalised component's P(Y > value), like its means
 #   classify(mean, response)       for classes
 # and, where they apply:
 #   parameters                     a named family_parameter() for each of its own, in the core's order
+#   report(mixture), report_title  plainer values for summaries, a named row each, and their heading
+#   parameter_errors(fit)          the standard errors of their logarithms, where Laplace must not ignore them
+#   settings                       the names of its other settings
+#   learn(rows, response, family)  more fields for the response, from the training rows
+#   constants(response, scaling)   those as the core takes them
+#   core_targets(observed, response)  if not the standardised targets
+#   component_means(mixture)       in place of inverse_link(), if the means depend on the parameters
+#   tails(mixture, observed)       as observed_tails() gives, if survival() cannot tell
+#   censored, ordered              TRUE if it takes Surv(), or if its classes have an order
+#   no_offset, no_map              why it takes no offset, or cannot be fitted by MAP
+#   alternative                    the family to try if this one does not fit, unless that is "flexible"
 #   robust                         TRUE if stray values of the response should not set its scale
 #   from_proportions(y, trials, name, rows)  a response from proportions, whose weights are trials
 #   counts                         TRUE if the response is a count
@@ -88,7 +100,10 @@ family_definitions <- function() {
     student = student_definition,
     heteroscedastic = heteroscedastic_definition,
     poisson = poisson_definition,
-    negative_binomial = negative_binomial_definition
+    negative_binomial = negative_binomial_definition,
+    gamma = gamma_definition,
+    ordinal = ordinal_definition,
+    flexible = flexible_definition
   )
 }
 
@@ -100,10 +115,12 @@ as_family <- function(family) {
   if (is.function(family)) family <- family()
   if (inherits(family, "bayesmlp_family")) {
     # family() adds what a stats::family has.
-    settings <- intersect(names(family_definition(family)$parameters), names(family))
+    definition <- family_definition(family)
+    settings <- intersect(c(names(definition$parameters), definition$settings), names(family))
     return(do.call(new_family, unclass(family)[c("name", settings)]))
   }
   if (inherits(family, "family")) {
+    if (family$family == "Gamma") family$family <- "gamma"
     link <- if (family$family %in% names(family_definitions())) family_definition(new_family(family$family))[["link"]]
     if (!is.null(link) && family$link != link) {
       refuse("The {family$family} family needs its {link} link, not {.val {family$link}}.")
@@ -117,6 +134,9 @@ as_family <- function(family) {
 }
 
 infer_family <- function(y, name, offset, run) {
+  if (is_surv(y)) {
+    return(new_family("flexible"))
+  }
   binary <- is.logical(y) || is.numeric(y) && all(y %in% 0:1)
   if (is.matrix(y)) {
     if (binary || !is.numeric(y) || ncol(y) == 2 && is_whole(y, 0)) {

@@ -6,7 +6,7 @@ foreign_terms <- list(
     c("s", "te", "ti", "t2", "lo", "gp", "mo", "pspline", "ridge", "tt", "bbs", "pb"),
   "Groups and strata are not supported. Give the variable as a factor, as in `y ~ x + factor(g)`." =
     c("strata", "cluster", "frailty", "Error", "re", "random", "gr", "mm", "us", "ar1", "cs"),
-  "Censored responses are not supported." = c("Surv", "cens"),
+  "Give a censored response as `survival::Surv()`." = "cens",
   "Measurement error and imputation are not supported." = c("me", "mi")
 )
 
@@ -61,7 +61,9 @@ warn_of_row_dependence <- function(frame, data) {
       !is.null(alone) && !same_values(alone, slice_rows(list(frame[[index]]), rows)[[1]])
     }, NA))
   }
-  dependent <- names(frame)[Filter(depends, which(vapply(calls, is.call, NA)))]
+  # new_surv() sees to a censored response.
+  computed <- vapply(calls, is.call, NA) & !vapply(frame[seq_along(calls)], is_surv, NA)
+  dependent <- names(frame)[Filter(depends, which(computed))]
   if (length(dependent) > 0) {
     caution(c(
       "{.code {dependent}} {?is/are} worked out from all the rows at hand, so a row's prediction would

@@ -5,9 +5,9 @@
 spare_rows_needed <- data.frame(share = c(0, 0.4, 0.7), rows = c(15, 100, Inf))
 
 too_few_rows <- function(fit) {
-  estimates_noise <- nrow(learned_parameters(fit)) > 0 || mean_count(fit$network) < fit$network$outputs
+  estimates_noise <- learned_count(fit) > 0 || mean_count(fit$network) < fit$network$outputs
   rows <- sum(case_weights(fit$rows))
-  used <- mean(fit$modes$effective_parameters) / length(fit$response$means)
+  used <- mean(fit$modes$effective_parameters) / mean_count(fit$network)
   short <- any(used >= spare_rows_needed$share * rows & rows - used < spare_rows_needed$rows)
   if (short && (estimates_noise || !has_identified_weights(fit))) {
     paste(
@@ -21,11 +21,11 @@ too_few_rows <- function(fit) {
 # The exact posterior's totals stay about where the mode's are.
 excess_totals <- function(fit, cores) {
   definition <- family_definition(fit$family)
-  if (definition$link == "identity") {
+  if (definition$link %in% c("identity", "learned")) {
     return(NULL)
   }
   excess <- over_blocks(fit, slice_rows(fit$rows, representative_rows(fit, 200)), function(mixture, block) {
-    posterior_mean(mixture, definition) - average_components(definition$inverse_link(mixture$mean))
+    posterior_mean(mixture, definition) - average_components(component_means(mixture, definition))
   }, cores)
   sum(case_weights(fit$rows)) * colMeans(excess)
 }

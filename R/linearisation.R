@@ -34,10 +34,13 @@ linearised_outputs <- function(fit, cores, joint, components) {
   covariances <- mode_covariances(fit, cores)
   at_modes <- network_outputs(fit, cores, FALSE, NULL)
   rows_at <- function(x) list(network = fit$network, x = x)
+  errors <- family_definition(fit$family)$parameter_errors
+  if (!is.null(errors)) errors <- errors(fit)
   if (!joint) {
     return(function(x) {
       c(at_modes(x), list(
-        covariance = core_output_covariances(rows_at(x), fit$parameters, covariances, cores)
+        covariance = core_output_covariances(rows_at(x), fit$parameters, covariances, cores),
+        parameter_errors = errors
       ))
     })
   }
@@ -55,6 +58,6 @@ linearised_outputs <- function(fit, cores, joint, components) {
       shift <- core_output_shifts(rows_at(x), fit$parameters[, m], shifts[[m]])
       mixture$mean[, , modes == m] <- mixture$mean[, , modes == m, drop = FALSE] + shift
     }
-    mixture
+    with_parameter_errors(mixture, errors, (components - 1) %% count + 1)
   }
 }

@@ -3,13 +3,15 @@
 # From an even start, hundreds of useless inputs drown the useful ones, and their scales never part.
 # Only starting values change here: the model is the same, and any term can be switched on later.
 
-with_sparse_start <- function(problem, column_terms) {
+with_sparse_start <- function(problem, model) {
   groups <- problem$prior$labels
   by_term <- groups$kind == "input" & groups$member != ""
   if (sum(by_term) <= 20 || length(problem$network$hidden) == 0) {
     return(problem)
   }
-  promising <- groups$member[by_term] %in% promising_terms(problem, column_terms)
+  signal <- problem
+  if (!is.null(family_definition(model$family)$core_targets)) signal$targets <- cbind(rank(model$rows$observed$targets))
+  promising <- groups$member[by_term] %in% promising_terms(signal, model$design$column_terms)
   share <- ifelse(promising, max(sum(promising), 5) / sum(by_term), 400)
   precisions <- problem$prior$precisions[by_term] * share
   problem$prior$precisions[by_term] <- precisions

@@ -100,7 +100,7 @@ run_laplace <- function(fit, tasks, run, label, keep = covariance_size(fit) <= 1
     hessian = fit$method$hessian, seed = fit$seed, keep_covariance = keep,
     least_precisions = least_precisions(fit, problem$prior)
   )
-  if (is.null(tasks[[1]]$mode)) problem <- with_sparse_start(problem, fit$design$column_terms)
+  if (is.null(tasks[[1]]$mode)) problem <- with_sparse_start(problem, fit)
   run_tasks(core_laplace, problem, settings, tasks, run, label)
 }
 

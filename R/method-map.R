@@ -96,6 +96,13 @@ fit_map <- function(model, run) {
   if (!is.null(method$loss) && !uses_least_squares(model)) {
     refuse("{.arg loss} is for the gaussian family, not the {model$family$name} family.")
   }
+  reason <- family_definition(model$family)$no_map
+  if (!is.null(reason)) {
+    refuse(c(
+      "The {model$family$name} family cannot be fitted by MAP: {reason}.",
+      i = "Use {.code method = \"mcmc\"} or {.code method = \"laplace\"}."
+    ))
+  }
   choice <- if (length(method$decay) == 1) list(decay = method$decay) else cross_validate(model, run)
   tasks <- numbered_tasks(method$starts)
   # A small network can afford to be exact.

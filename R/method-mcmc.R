@@ -102,7 +102,7 @@ fit_mcmc <- function(model, run) {
     stage = 0L
   )
   tasks <- numbered_tasks(method$chains)
-  problem <- with_sparse_start(core_problem(model), model$design$column_terms)
+  problem <- with_sparse_start(core_problem(model), model)
   chains <- run_tasks(core_sample, problem, settings, tasks, run, "Sampling")
   mcmc_result(model, chains, run)
 }

@@ -4,6 +4,8 @@
 #   covariance  rows x outputs x outputs x components; NULL if the components are points
 #   parameters  the family's own: for each name, a matrix with a column per component
 #   unit        the first output's scale
+#   response    the fit's, and the `cores` that may be used
+# and for Gaussian components, any `parameter_errors` of the family's.
 
 # Returns a function from rows to their mixture. With `joint`, the components are points that are
 # consistent across rows and calls. `components` picks some of them.
@@ -22,7 +24,7 @@ mixture_source <- function(fit, cores, joint = FALSE, components = NULL,
     if (!all(is.finite(range(0, mixture$mean, mixture$covariance)))) {
       refuse("The network's outputs overflowed. Look for extreme values in the predictors.")
     }
-    mixture$unit <- link$scale[1]
+    mixture[c("unit", "response", "cores")] <- list(link$scale[1], fit$response, cores)
     mixture
   }
 }
@@ -44,7 +46,7 @@ over_blocks <- function(fit, rows, summarise, cores, ...) {
   mixture_at <- mixture_source(fit, cores, ...)
   rows[c("data", "other_data")] <- NULL
   complete <- which(is_complete(rows))
-  per_row <- fit$network$outputs * draw_count(fit) + length(fit$design$columns)
+  per_row <- max(fit$network$outputs, length(fit$response$means)) * draw_count(fit) + length(fit$design$columns)
   block_rows <- max(16, 2^20 %/% per_row)
   result <- NULL
   for (first in seq(1, max(1, length(complete)), by = block_rows)) {
@@ -67,9 +69,14 @@ draw_count <- function(fit) {
 
 select_components <- function(mixture, index) {
   list(
-    mean = mixture$mean[, , index, drop = FALSE], unit = mixture$unit,
-    parameters = lapply(mixture$parameters, function(values) values[, index, drop = FALSE])
+    mean = mixture$mean[, , index, drop = FALSE], unit = mixture$unit, response = mixture$response,
+    cores = mixture$cores, parameters = lapply(mixture$parameters, function(values) values[, index, drop = FALSE])
   )
+}
+
+# Each point's mean response, as rows x means x components.
+component_means <- function(mixture, definition) {
+  if (is.null(definition$component_means)) definition$inverse_link(mixture$mean) else definition$component_means(mixture)
 }
 
 # Shaped like the means; 0 for points.

@@ -11,6 +11,9 @@ specify_model <- function(training, family, standardize, run) {
   }
   family <- if (is.null(family)) infer_family(y, name, rows$offset, run) else as_family(family)
   definition <- family_definition(family)
+  if (is_surv(y) && !isTRUE(definition$censored)) {
+    refuse("{.var {name}} is censored, which needs {.code family = \"flexible\"}, not {.val {family$name}}.")
+  }
   proportions <- !is.null(definition$from_proportions) && "weights" %in% training$design$arguments &&
     is.numeric(y) && !is.matrix(y) && !all(y %in% 0:1)
   if (proportions) {
@@ -23,6 +26,7 @@ specify_model <- function(training, family, standardize, run) {
   rows$observed <- definition$encode(y, response, row.names(rows$frame))
   check_predictor_labels(rows, run)
   rows$offset <- as_offset(rows$offset, response, family, row.names(rows$frame))
+  if (!is.null(definition$learn)) response <- c(response, definition$learn(rows, response, family))
 
   model <- list(
     family = family, response = response, rows = rows,
@@ -39,10 +43,14 @@ with_inputs <- function(model, run) {
 
 # The training problem as the C++ core sees it, on the standardised scale.
 core_problem <- function(fit, rows = fit$rows, scaling = fit$scaling) {
+  definition <- family_definition(fit$family)
+  own_targets <- !is.null(definition$core_targets)
+  targets <- if (own_targets) definition$core_targets(rows$observed, fit$response) else rows$observed$targets
   list(
     network = fit$network,
     x = design_matrix(fit$design, rows$frame, scaling$x),
-    targets = standardise(rows$observed$targets, scaling$targets),
+    targets = standardise(targets, scaling$targets),
+    constants = if (!is.null(definition$constants)) definition$constants(fit$response, fit$scaling),
     offsets = standardise(rows$offset %||% matrix(0, nrow(rows$frame), fit$network$outputs), scaling$offsets),
     weights = case_weights(rows),
     family_parameters = fit_parameter_table(fit, scaling),

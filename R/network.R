@@ -28,6 +28,7 @@
 mlp_network <- function(inputs, hidden, outputs = 1, family = "gaussian", activation = "tanh",
                         skip = FALSE, parameters = NULL) {
   family <- as_family(family)
+  require_plain_network(family)
   count <- family_definition(family)$network_outputs %||% function(given) given %||% 1L
   outputs <- count(if (!missing(outputs)) check_count(outputs))
   network <- network_shape(check_count(inputs, 0), hidden, outputs, family$name, activation, skip)
@@ -40,11 +41,21 @@ mlp_network <- function(inputs, hidden, outputs = 1, family = "gaussian", activa
 #' @export
 as_network <- function(fit, which = NULL) {
   fit <- open_fit(fit)
+  require_plain_network(fit$family)
   parameters <- coef(fit, which = which)
   own <- lapply(named_parameters(fit, network_index(fit, which)), c)
   network <- new_network(fit$network, parameters, names(parameters), own)
   network$scaling <- fit$scaling[c("x", "link")]
   network
+}
+
+require_plain_network <- function(family) {
+  if (!is.null(family_definition(family)$component_means)) {
+    refuse(c(
+      "The {family$name} family has no network by itself, since its output function is learned from a response.",
+      i = "{.code predict(fit, type = \"link\")} gives a fit's outputs, and {.fn coef} its weights."
+    ))
+  }
 }
 
 # A network keeps its family's parameters by name, but those in the response's units are always 1.

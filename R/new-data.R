@@ -147,7 +147,8 @@ read_observed <- function(fit, newdata, y, labels, weights) {
     expression <- attr(design$terms, "predvars")[[2]]
     absent <- setdiff(intersect(all.vars(expression), names(design$prototypes)), names(newdata))
     if (length(absent) > 0) refuse("{.arg newdata} lacks the response {.var {absent}}.")
-    y <- eval(expression, newdata, environment(design$terms))
+    censored <- !is.null(fit$response$censoring)
+    y <- if (censored) new_surv(expression, newdata, fit) else eval(expression, newdata, environment(design$terms))
   }
   if (NROW(y) != length(labels)) {
     refuse("{.arg newdata} has {length(labels)} row{?s}, but {.arg y} has {NROW(y)}.")

@@ -17,7 +17,7 @@ plot_calibration <- function(fit, level, newdata = NULL, y = NULL, offset = NULL
       caption = paste0(
         if (is.null(newdata)) "Training rows, which flatter the model" else "New rows",
         "; ", percent(level), " intervals",
-        if (isTRUE(family_definition(fit$family)$counts)) "\nIntervals for counts cover at least their level."
+        if (is_coarse(fit, rows)) "\nA discrete or censored row counts by its share in the interval."
       )
     )
 }
@@ -41,16 +41,14 @@ reliability_table <- function(fit, rows) {
 coverage_table <- function(fit, rows) {
   require_uncertainty(fit)
   levels <- c(1:9 / 10, 0.95)
-  cores <- getOption("mc.cores", 2L)
-  covered <- over_blocks(fit, rows, function(mixture, block) {
-    bounds <- family_definition(fit$family)$quantiles(mixture, (1 + c(-levels, levels)) / 2, cores)
-    bounds <- matrix(bounds, ncol = 2)
-    observed <- c(block$observed$targets)
-    matrix(observed >= bounds[, 1] & observed <= bounds[, 2], nrow(block$frame))
-  }, cores)
+  covered <- covered_shares(fit, rows, levels, getOption("mc.cores", 2L))
   data.frame(
     output = factor(fit$response$means, fit$response$means),
     nominal = rep(levels, each = length(fit$response$means)),
     hits = colSums(rows$weights * covered), size = sum(rows$weights)
   )
+}
+
+is_coarse <- function(fit, rows) {
+  has_whole_values(fit) || any(is_censored(rows$observed) | is_piled(fit, rows))
 }

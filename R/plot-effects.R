@@ -66,11 +66,11 @@ partial_effect <- function(fit, mixture_at, background, name, grid, level) {
   terms <- stats::delete.response(fit$design$terms)
   frame <- new_model_frame(terms, rows$data, fit$rows$data)
   rows$frame <- code_factors(predictor_columns(frame, terms), fit$design$levels)
-  means <- family_definition(fit$family)$inverse_link(mixture_at(rows)$mean)
+  means <- component_means(mixture_at(rows), family_definition(fit$family))
   averages <- colMeans(array(means, c(size, length(grid), dim(means)[-1])))
   bounds <- mixture_quantiles(averages, 0, (1 + c(-1, 1, 0) * level) / 2, 1L)
-  # A few wild draws can decide the mean of a count.
-  estimate <- if (isTRUE(family_definition(fit$family)$counts)) bounds[, 3] else c(average_components(averages))
+  # A few wild draws can decide a mean under a log link.
+  estimate <- if (family_definition(fit$family)$link == "log") bounds[, 3] else c(average_components(averages))
   data.frame(
     value = as.character(grid), output = factor(rep(fit$response$means, each = length(grid)), fit$response$means),
     estimate = estimate, lower = bounds[, 1], upper = bounds[, 2]

@@ -29,7 +29,7 @@ plot_curve <- function(fit, training, input, level) {
   curve <- at_grid("none")
   observed <- data.frame(
     x = axis_positions(fit, input, training$data[[input]]), y = c(training$observed$targets),
-    output = rep(unique(curve$output), each = nrow(training$data))
+    censored = is_censored(training$observed), output = rep(unique(curve$output), each = nrow(training$data))
   )
   discrete <- is_discrete(fit, input)
   bands <- lapply(available_intervals(fit), function(interval) {
@@ -43,12 +43,24 @@ plot_curve <- function(fit, training, input, level) {
   centre <- if (discrete) ggplot2::geom_point else ggplot2::geom_line
   ggplot2::ggplot(curve, ggplot2::aes(.data$x)) +
     bands +
-    ggplot2::geom_point(ggplot2::aes(y = .data$y), observed, size = 1, alpha = 0.6) +
+    observed_points(observed, ggplot2::aes(y = .data$y)) +
     centre(ggplot2::aes(y = .data$fit), colour = accent) +
     band_legend(level, length(bands) > 0) +
     variable_scale(fit, input, ggplot2::scale_x_continuous) +
     facet_outputs(fit) +
     ggplot2::labs(x = input, y = response_label(fit))
+}
+
+# A censored row is drawn at the end that is known, or the middle of its interval.
+observed_points <- function(observed, mapping = ggplot2::aes()) {
+  if (!any(observed$censored)) {
+    return(ggplot2::geom_point(mapping, observed, size = 1, alpha = 0.6))
+  }
+  mapping$shape <- ggplot2::aes(shape = .data$censored)$shape
+  list(
+    ggplot2::geom_point(mapping, observed, size = 1, alpha = 0.6),
+    ggplot2::scale_shape_manual(NULL, values = c("FALSE" = 16, "TRUE" = 3), labels = c("FALSE" = "Exact", "TRUE" = "Censored"))
+  )
 }
 
 band_legend <- function(level, shown = TRUE) {
@@ -87,20 +99,23 @@ plot_surface <- function(fit, training, inputs) {
 }
 
 against_observed <- function(fit, rows, interval, level) {
-  data.frame(long_predictions(fit, rows, interval, level), observed = c(rows$observed$targets))
+  data.frame(
+    long_predictions(fit, rows, interval, level), observed = c(rows$observed$targets), censored = is_censored(rows$observed)
+  )
 }
 
 plot_observed <- function(fit, rows, level, caption) {
   interval <- c(available_intervals(fit), "none")[1]
   has_bars <- interval != "none"
-  ggplot2::ggplot(against_observed(fit, rows, interval, level), ggplot2::aes(.data$fit, .data$observed)) +
+  points <- against_observed(fit, rows, interval, level)
+  ggplot2::ggplot(points, ggplot2::aes(.data$fit, .data$observed)) +
     list(if (has_bars) {
       ggplot2::geom_linerange(
         ggplot2::aes(ymin = .data$lwr, ymax = .data$upr), colour = accent, alpha = 0.2
       )
     }) +
     ggplot2::geom_abline(colour = "grey40") +
-    ggplot2::geom_point(size = 1, alpha = 0.6) +
+    observed_points(points) +
     facet_outputs(fit, "free") +
     ggplot2::labs(
       x = "Predicted", y = paste(c("Observed", response_label(fit)), collapse = " "),

@@ -8,7 +8,10 @@
 #'   credible band.
 #' * `"relevance"`: the result of [relevance()].
 #' * `"calibration"`: for classes, observed against predicted frequency; for numbers, the coverage of
-#'   prediction intervals against their level.
+#'   prediction intervals against their level. A discrete or censored row counts by the share of its
+#'   probability that lies in the interval.
+#' * `"density"`, `"survival"`: the predictive density or survival curve of up to twelve rows of `newdata`, with
+#'   credible bands; by default, of three training rows.
 #' * `"trace"` (MCMC): each chain's log-likelihood, noise and some predictions.
 #' * `"cv"` (MAP): held-out loss against the decay.
 #' * `"spectrum"` (Laplace and MAP): eigenvalues of the exact and outer-product Hessians.
@@ -35,7 +38,8 @@ plot.bayesmlp <- function(x, type = "fit", level = 0.95, which = NULL, terms = N
   rlang::check_dots_empty()
   views <- list(
     fit = plot_fit, effects = plot_effects, relevance = plot_relevance, calibration = plot_calibration,
-    trace = plot_trace, cv = plot_cv, spectrum = plot_spectrum, network = plot_network
+    trace = plot_trace, cv = plot_cv, spectrum = plot_spectrum, network = plot_network,
+    density = plot_density, survival = plot_survival
   )
   type <- check_choice(type, names(views))
   given <- Filter(Negate(is.null), list(which = which, terms = terms, newdata = newdata, y = y, offset = offset))
@@ -58,7 +62,7 @@ accent <- "#1F5FA8"
 contrast <- "#D9730D"
 
 percent <- function(level) {
-  paste0(format(100 * level), "%")
+  paste0(format(100 * level, trim = TRUE), "%")
 }
 
 # A long data frame of predictions: `row`, `output`, `fit`, and with an interval `lwr` and `upr`.

@@ -46,12 +46,12 @@ posterior_mean <- function(mixture, definition) {
   if (!is.null(definition$exact_mean)) {
     return(average_components(definition$exact_mean(mixture)))
   }
-  average_components(definition$inverse_link(definition$marginalise(mixture)$mean))
+  average_components(component_means(definition$marginalise(mixture), definition))
 }
 
 mean_quantiles <- function(mixture, definition, probs, cores) {
-  if (definition$coupled || is.null(mixture$covariance)) {
-    return(mixture_quantiles(definition$inverse_link(as_points(mixture)$mean), 0, probs, cores))
+  if (definition$coupled || is.null(definition$inverse_link) || is.null(mixture$covariance)) {
+    return(mixture_quantiles(component_means(as_points(mixture), definition), 0, probs, cores))
   }
   # An increasing function of one output carries its quantiles along.
   quantiles <- mixture_quantiles(mixture$mean, output_variances(mixture), probs, cores)
@@ -60,7 +60,7 @@ mean_quantiles <- function(mixture, definition, probs, cores) {
 
 posterior_sd <- function(mixture, definition) {
   if (!identical(definition$inverse_link, identity)) mixture <- as_points(mixture)
-  means <- definition$inverse_link(mixture$mean)
+  means <- component_means(mixture, definition)
   center <- average_components(means)
   deviation <- sqrt(average_components((means - c(center))^2 + output_variances(mixture)))
   # A count's mean can overflow far outside the data.

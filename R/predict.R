@@ -3,15 +3,16 @@
 #' Averages over the posterior, a block of rows at a time, so that memory does not grow with rows
 #' times draws. It is deterministic and leaves R's random stream alone.
 #'
-#' Where the logarithm of a count's mean is very unsure, a far tail of the posterior would decide the mean.
-#' It is then held near the largest training count, with a warning; intervals and draws are left as they are.
+#' Where the logarithm of a count's or a gamma's mean is very unsure, a far tail of the posterior would decide the mean.
+#' It is then held near the largest training value, with a warning; intervals and draws are left as they are.
 #'
 #' @param object (bayesmlp) A fitted model.
 #' @param newdata (data frame or matrix) The rows to predict; by default, the training rows. Rows
 #'   with missing values get `NA`. A level that no training row had is an error.
 #' @param type (string) `"response"` for the mean, `"link"` for the outputs before the output
 #'   function, `"class"` for the most probable class, or `"hidden"` for the last hidden layer of one
-#'   network.
+#'   network. For a numeric response, `"quantile"` gives quantiles of a new observation, and `"survival"`
+#'   the probability that it exceeds each of `times`.
 #' @param interval (string) `"none"`, `"confidence"` for the mean, or `"prediction"` for a new
 #'   observation. Intervals are equal-tailed. Classes have `"confidence"` only.
 #' @param level (number) The intervals' probability.
@@ -22,6 +23,8 @@
 #' @param which (integer) For `type = "hidden"`, which draw or mode; by default the last draw or the
 #'   best mode.
 #' @param ... Must be empty.
+#' @param probs (numeric) The quantiles' probabilities; by default 0.05, 0.25, 0.5, 0.75 and 0.95.
+#' @param times (numeric) Values of the response, for `type = "survival"`.
 #' @inheritParams bayesmlp
 #' @return A vector (for two classes, the probability of the second), or a matrix with a column for
 #'   each output or class. `type = "class"` gives a factor, or for multilabel a data frame of them.
@@ -29,10 +32,16 @@
 #'   With `interval`, the columns are `fit`, `lwr` and `upr`; several outputs give an array of rows
 #'   by 3 by outputs. With `se.fit`, a list of `fit`, `se.fit`, `df` and `residual.scale`, as from
 #'   [predict.lm()]. With `summary = FALSE`, draws by rows (by outputs), chain after chain.
+#'
+#'   Quantiles are rows by `probs`, and survival probabilities rows by `times`. Those take
+#'   `interval = "confidence"`, which gives rows by 3 by times, and `summary = FALSE`, which gives draws by rows
+#'   by times. Several outputs add a last dimension.
 #' @examples
 #' fit <- bayesmlp(dist ~ speed, cars, hidden = 10, seed = 1)
 #' speeds <- data.frame(speed = c(10, 20))
 #' predict(fit, speeds, interval = "prediction", level = 0.9)
+#' predict(fit, speeds, type = "quantile", probs = c(0.5, 0.99))
+#' predict(fit, speeds, type = "survival", times = c(40, 80))
 #'
 #' # How much further does it take to stop from 20 mph than from 10?
 #' draws <- predict(fit, speeds, summary = FALSE)
@@ -41,15 +50,16 @@
 predict.bayesmlp <- function(object, newdata = NULL, type = "response", interval = "none",
                              level = 0.95, se.fit = FALSE, # nolint: object_name_linter.
                              summary = TRUE, offset = NULL, which = NULL,
-                             cores = getOption("mc.cores", 2L), ...) {
+                             cores = getOption("mc.cores", 2L), ..., probs = NULL, times = NULL) {
   rlang::check_dots_empty()
   request <- list(
-    type = check_choice(type, c("response", "link", "class", "hidden")),
+    type = check_choice(type, c("response", "link", "class", "hidden", "quantile", "survival")),
     interval = check_choice(interval, c("none", "confidence", "prediction")),
     level = check_level(level), se = check_flag(se.fit), draws = !check_flag(summary),
     which = which, cores = check_count(cores)
   )
   object <- open_fit(object)
+  at <- check_distribution_request(object, request, list(probs = probs, times = times))
   check_request(object, request)
   rows <- read_rows(object, newdata, offset)
   # na.exclude puts back the training rows that were left out.
@@ -59,6 +69,8 @@ predict.bayesmlp <- function(object, newdata = NULL, type = "response", interval
 
   if (request$type == "hidden") {
     predict_hidden(object, rows, which, names(index))
+  } else if (!is.null(at)) {
+    predict_distribution(object, rows, request, at, names(index))
   } else if (request$draws) {
     predict_draws(object, rows, request, names(index))
   } else {
@@ -113,9 +125,9 @@ predict_hidden <- function(fit, rows, which, labels) {
 
 predict_draws <- function(fit, rows, request, labels) {
   outputs <- predicted_names(fit, request$type)
-  inverse_link <- if (request$type == "link") identity else family_definition(fit$family)$inverse_link
+  definition <- if (request$type == "link") link_scale_definition else family_definition(fit$family)
   values <- over_blocks(fit, rows, function(mixture, block) {
-    matrix(inverse_link(mixture$mean), nrow(block$frame))
+    matrix(component_means(mixture, definition), nrow(block$frame))
   }, request$cores, joint = TRUE, request$components)
   draws_first(values, labels, outputs)
 }

@@ -16,7 +16,21 @@ as_points <- function(mixture) {
   })
   result <- select_components(mixture, rep(seq_len(shape[3]), each = count))
   result$mean[] <- unlist(points)
-  result
+  with_parameter_errors(result, mixture$parameter_errors, rep(seq_len(count), shape[3]))
+}
+
+# Spreads a Laplace fit's family parameters by the standard `errors` of their logarithms. `draws` numbers the
+# components among those of their mode. The stream is apart from the user's, and the same for every call.
+with_parameter_errors <- function(mixture, errors, draws) {
+  for (name in names(Filter(length, errors))) {
+    size <- length(errors[[name]])
+    normals <- withr::with_seed(
+      1, matrix(stats::rnorm(size * max(draws)), size), .rng_kind = "Mersenne-Twister", .rng_normal_kind = "Inversion"
+    )
+    pairs <- normals[, ceiling(draws / 2), drop = FALSE] * rep((-1)^draws, each = size)
+    mixture$parameters[[name]] <- mixture$parameters[[name]] * exp(errors[[name]] * pairs)
+  }
+  mixture
 }
 
 # rows x components: the log of a likelihood's average over Gaussian components of one output. Fixed points
@@ -49,12 +63,23 @@ integrate_likelihood <- function(mixture, log_density) {
   matrix(log_mean_exp(do.call(cbind, terms)) - log(curvature) / 2, dim(mixture$mean)[1])
 }
 
-# Nodes and weights for the standard normal (Golub and Welsch 1969).
-hermite_rule <- function(count) {
+# Nodes and weights that sum to one, from the recurrence of the orthogonal polynomials (Golub and Welsch 1969).
+gauss_rule <- function(recurrence) {
+  count <- length(recurrence) + 1
   jacobi <- matrix(0, count, count)
-  jacobi[cbind(2:count, 2:count - 1)] <- sqrt(seq_len(count - 1))
+  jacobi[cbind(2:count, 2:count - 1)] <- recurrence
   parts <- eigen(jacobi, symmetric = TRUE)
   list(nodes = parts$values, weights = parts$vectors[1, ]^2)
+}
+
+# For the standard normal.
+hermite_rule <- function(count) {
+  gauss_rule(sqrt(seq_len(count - 1)))
+}
+
+# For the uniform distribution on (-1, 1).
+legendre_rule <- function(count) {
+  gauss_rule((4 - seq_len(count - 1)^-2)^-0.5)
 }
 
 # count x dimensions standard normal points, in antithetic pairs. Each margin is an even grid of

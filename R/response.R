@@ -3,7 +3,10 @@
 # A plain vector, a factor, or a matrix of several columns.
 as_response <- function(y, name, rows) {
   y <- if (is.data.frame(y)) as.matrix(plain_variables(y)) else plain_variable(y, name)
-  if (inherits(y, "Surv")) refuse("{.var {name}} is made by {.fn Surv}, but censored values are not supported.")
+  if (is_surv(y)) {
+    check_finite(unclass(y), name, rows)
+    return(check_censoring(y, name))
+  }
   if (!is.numeric(y) && !is_categorical(y)) {
     refuse("The response {.var {name}} is of class {class(y)[1]}. Convert it to numbers or labels.")
   }
@@ -22,6 +25,7 @@ describe_columns <- function(y, name) {
 
 # The response as a numeric matrix with the training columns.
 numeric_targets <- function(y, response, family) {
+  if (is_surv(y)) refuse("{.var {response$name}} is censored, which the {family} family cannot score.")
   if (!is.numeric(y) && !is.logical(y)) {
     refuse("The {family} family needs a numeric response, but {.var {response$name}} holds labels.")
   }
@@ -84,10 +88,12 @@ as_offset <- function(offset, response, family, rows) {
     return(NULL)
   }
   check_finite(offset, "offset", rows)
-  means <- length(response$means)
-  allowed <- c(if (!family_definition(family)$coupled) 1, means)
+  definition <- family_definition(family)
+  if (!is.null(definition$no_offset)) refuse("The {family$name} family takes no offset: {definition$no_offset}.")
+  means <- length(response$outputs) - (definition$noise_outputs %||% 0)
+  allowed <- c(if (!definition$coupled) 1, means)
   if (!NCOL(offset) %in% allowed) {
-    refuse("{.arg offset} must have {means} column{?s}, one for each of {.val {response$means}}.")
+    refuse("{.arg offset} must have {means} column{?s}, one for each of {.val {response$outputs[seq_len(means)]}}.")
   }
   padded <- matrix(0, NROW(offset), length(response$outputs))
   padded[, seq_len(means)] <- offset
@@ -101,6 +107,9 @@ observed_response <- function(fit, rows) {
   trials <- rows$observed$trials
   if (!is.null(trials)) {
     return(count_matrix(round(c(means) * trials), trials, response))
+  }
+  if (!is.null(response$censoring)) {
+    return(as_surv(rows$observed, response$censoring))
   }
   if (is.null(response$classes)) {
     return(split_components(array(means, c(dim(means), 1)), response)[[1]])

@@ -4,7 +4,8 @@
 # Only the inputs that are `candidates` may be compressed.
 learn_scaling <- function(model, rows, candidates = TRUE) {
   if (!model$standardize) {
-    unscaled <- unscaled_outputs(rows, outputs = length(model$response$outputs))
+    widths <- family_definition(model$family)$scaling(rows, weighted_moments)
+    unscaled <- lapply(widths[c("targets", "link", "offsets")], function(scaling) no_scaling(length(scaling$scale)))
     return(c(list(x = no_scaling(length(model$design$kept))), unscaled))
   }
   # A linear model must stay linear in the user's terms.
@@ -70,7 +71,7 @@ warn_of_units <- function(model) {
   targets <- family_definition(model$family)$scaling(rows, weighted_moments)$targets
   # A unit saturates on inputs that a linear model would only give a small weight.
   limit <- if (length(model$network$hidden) > 0) 100 else 1e4
-  names <- c(model$response$means[far(targets, 100)], model$design$columns[far(inputs, limit)])
+  names <- c(model$response$means[which(far(targets, 100))], model$design$columns[far(inputs, limit)])
   if (length(names) > 0) {
     caution(c(
       "With {.code standardize = FALSE}, {.var {names}} {?is/are} far from the scale near 1 that the network

@@ -29,7 +29,7 @@ stray_responses <- function(model) {
     return(array(FALSE, dim(y)))
   }
   offset <- if (is.null(rows$offset)) 0 else rows$offset[, seq_len(ncol(y))]
-  stray_cells(if (isTRUE(family_definition(model$family)$counts)) y / exp(offset) else y - offset, rows$weights)
+  stray_cells(if (family_definition(model$family)$link == "log") y / exp(offset) else y - offset, rows$weights)
 }
 
 # The rows with a stray input or response, if they are so few that the other rows say nothing about them.

@@ -9,8 +9,8 @@
 #' @param digits (integer) Significant digits to show.
 #' @param ... Must be empty.
 #' @return A list of class `"summary.bayesmlp"`. Its data frames `noise` and `scales` have posterior
-#'   medians and 90% intervals, `verdict` says whether the fit can be trusted, and `details` has the
-#'   method's own diagnostics.
+#'   medians and 90% intervals, `verdict` says whether the fit can be trusted, `details` has the
+#'   method's own diagnostics, and `misfit` any sentences from the [check of fit][misfit].
 #' @examples
 #' summary(bayesmlp(mpg ~ wt + hp, mtcars, hidden = 10, seed = 1))
 #' @export
@@ -22,7 +22,8 @@ summary.bayesmlp <- function(object, ...) {
     call = object$call, method = object$method, description = describe_fit(object),
     noise = noise_table(object), scales = scale_table(object),
     details = definition$details(object), verdict = definition$verdict(object),
-    noise_in_units = has_sigma(object)
+    noise_in_units = has_sigma(object), noise_title = family_definition(object$family)$report_title %||% "Noise",
+    misfit = misfit_sentences(object)
   ), class = "summary.bayesmlp")
 }
 
@@ -32,7 +33,8 @@ print.summary.bayesmlp <- function(x, digits = 3, ...) {
   print_fields(x$description)
   intervals <- if (method_definition(x$method)$samples) ", with 90% intervals"
   if (!is.null(x$noise)) {
-    cat("\nNoise", if (!isFALSE(x$noise_in_units)) ", in the response's units", intervals, ":\n", sep = "")
+    units <- if (!isFALSE(x$noise_in_units)) ", in the response's units"
+    cat("\n", x$noise_title %||% "Noise", units, intervals, ":\n", sep = "")
     print(x$noise, digits = digits)
   }
   if (NROW(x$scales) > 0) {
@@ -41,6 +43,7 @@ print.summary.bayesmlp <- function(x, digits = 3, ...) {
   }
   method_definition(x$method)$print_details(x$details, digits)
   cat("", strwrap(x$verdict), sep = "\n")
+  if (length(x$misfit) > 0) cat("", strwrap(paste(x$misfit, collapse = " ")), sep = "\n")
   invisible(x)
 }
 
@@ -52,7 +55,8 @@ print.bayesmlp <- function(x, digits = 3, ...) {
   if (has_sigma(x)) {
     fields["Noise"] <- toString(signif(sigma(x), digits))
   } else if (!is.null(noise)) {
-    fields["Noise"] <- toString(paste(row.names(noise), signif(noise$estimate, digits)))
+    title <- sub("[, ].*", "", family_definition(x$family)$report_title %||% "Noise")
+    fields[title] <- toString(paste(row.names(noise), signif(noise$estimate, digits)))
   }
   print_fields(fields)
   cat("", strwrap(method_definition(x$method)$verdict(x)), sep = "\n")
@@ -71,6 +75,10 @@ describe_fit <- function(fit) {
   c(
     Formula = shorten(deparse(formula(fit), nlines = 3)),
     Family = shorten(c(fit$family$name, if (!is.null(classes)) paste0("(", toString(classes), ")"))),
+    Response = if (!is.null(fit$response$scale)) {
+      censored <- sum(is_censored(fit$rows$observed) & fit$rows$weights > 0)
+      paste0(describe_scale(fit$response$scale), if (censored > 0) paste0("; ", censored, " censored"))
+    },
     Network = paste0(
       format_network(fit$network), if (!is.null(fit$pruned)) paste(",", nrow(fit$pruned[[1]]), "pruned")
     ),
@@ -97,7 +105,7 @@ spread_table <- function(fit, values, labels) {
 }
 
 noise_table <- function(fit) {
-  values <- parameter_values(fit)
+  values <- reported_parameters(fit)
   if (has_density(fit) && nrow(values) > 0) spread_table(fit, values, rownames(values))
 }
 

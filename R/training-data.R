@@ -101,7 +101,6 @@ check_variables <- function(data) {
     if (is.complex(value) || (is.list(value) && !is.data.frame(value))) {
       refuse("{.var {name}} is of type {typeof(value)}, which cannot be used in a model.")
     }
-    if (inherits(value, "Surv")) refuse("{.var {name}} is made by {.fn Surv}, but censored values are not supported.")
   })
 }
 
@@ -113,6 +112,8 @@ check_frame <- function(frame, data) {
       i = if (length(empty) > 0) "{.var {empty}} {?is/are} missing in every row."
     ))
   }
+  censored <- names(Filter(is_surv, frame[-1]))
+  if (length(censored) > 0) refuse("{.var {censored}} {?is/are} made by {.fn Surv}, but only the response may be censored.")
   rows <- row.names(frame)
   Map(frame, sub("^\\((weights|offset)\\)$", "\\1", valid_text(names(frame))), f = function(value, name) {
     check_rows(is.na(value), name, "has a missing value, which `na.action` let through", rows)
@@ -124,7 +125,7 @@ check_frame <- function(frame, data) {
 }
 
 check_finite <- function(value, name, rows) {
-  if (!is.double(value)) {
+  if (!is.double(value) || is_surv(value)) {
     return()
   }
   if (grepl("^offset(\\(|$)", name)) {

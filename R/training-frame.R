@@ -14,7 +14,7 @@ model.frame.bayesmlp <- function(formula, ...) {
   frame <- frame[c(ncol(frame), seq_len(ncol(frame) - 1))]
   if ("offset" %in% fit$design$arguments) {
     in_formula <- Reduce(`+`, frame[attr(fit$design$terms, "offset")], 0)
-    frame[["(offset)"]] <- drop(rows$offset[, seq_along(fit$response$means)]) - in_formula
+    frame[["(offset)"]] <- drop(rows$offset[, seq_len(mean_count(fit$network))]) - in_formula
   }
   if ("weights" %in% fit$design$arguments) {
     frame[["(weights)"]] <- if (isTRUE(fit$response$proportions)) rows$observed$trials else rows$weights

@@ -46,10 +46,13 @@ A data frame of class \code{"bayesmlp_comparison"}, with a row for each fit in t
    \code{error} \tab root mean squared error, or for labels the share of wrong ones \cr
    \code{coverage}, \code{width} \tab of prediction intervals; \code{NA} for classes \cr
    \code{time} \tab seconds that the fit took \cr
+   \code{crps} \tab mean continuous ranked probability score, in the response's units; lower is better \cr
 }
 
 
-What a fit cannot give is \code{NA}.
+What a fit cannot give is \code{NA}, as are \code{error} and \code{crps} if any row is censored. Such a row counts towards
+\code{coverage} by its share in the interval. The CRPS comes from a fixed set of simulations, and is good to about
+0.1\%. For ordered classes it is the ranked probability score.
 }
 \description{
 Scores models of the same response on the same rows. Rows that any of them cannot score, because

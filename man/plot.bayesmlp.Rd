@@ -47,7 +47,10 @@ probability surface; otherwise, or with \code{newdata}, observed against predict
 credible band.
 \item \code{"relevance"}: the result of \code{\link[=relevance]{relevance()}}.
 \item \code{"calibration"}: for classes, observed against predicted frequency; for numbers, the coverage of
-prediction intervals against their level.
+prediction intervals against their level. A discrete or censored row counts by the share of its
+probability that lies in the interval.
+\item \code{"density"}, \code{"survival"}: the predictive density or survival curve of up to twelve rows of \code{newdata}, with
+credible bands; by default, of three training rows.
 \item \code{"trace"} (MCMC): each chain's log-likelihood, noise and some predictions.
 \item \code{"cv"} (MAP): held-out loss against the decay.
 \item \code{"spectrum"} (Laplace and MAP): eigenvalues of the exact and outer-product Hessians.

@@ -15,7 +15,9 @@
   offset = NULL,
   which = NULL,
   cores = getOption("mc.cores", 2L),
-  ...
+  ...,
+  probs = NULL,
+  times = NULL
 )
 }
 \arguments{
@@ -26,7 +28,8 @@ with missing values get \code{NA}. A level that no training row had is an error.
 
 \item{type}{(string) \code{"response"} for the mean, \code{"link"} for the outputs before the output
 function, \code{"class"} for the most probable class, or \code{"hidden"} for the last hidden layer of one
-network.}
+network. For a numeric response, \code{"quantile"} gives quantiles of a new observation, and \code{"survival"}
+the probability that it exceeds each of \code{times}.}
 
 \item{interval}{(string) \code{"none"}, \code{"confidence"} for the mean, or \code{"prediction"} for a new
 observation. Intervals are equal-tailed. Classes have \code{"confidence"} only.}
@@ -46,6 +49,10 @@ best mode.}
 \item{cores}{(integer) How many threads to use. See \link{clusters} for more machines.}
 
 \item{...}{Must be empty.}
+
+\item{probs}{(numeric) The quantiles' probabilities; by default 0.05, 0.25, 0.5, 0.75 and 0.95.}
+
+\item{times}{(numeric) Values of the response, for \code{type = "survival"}.}
 }
 \value{
 A vector (for two classes, the probability of the second), or a matrix with a column for
@@ -54,19 +61,25 @@ each output or class. \code{type = "class"} gives a factor, or for multilabel a 
 With \code{interval}, the columns are \code{fit}, \code{lwr} and \code{upr}; several outputs give an array of rows
 by 3 by outputs. With \code{se.fit}, a list of \code{fit}, \code{se.fit}, \code{df} and \code{residual.scale}, as from
 \code{\link[=predict.lm]{predict.lm()}}. With \code{summary = FALSE}, draws by rows (by outputs), chain after chain.
+
+Quantiles are rows by \code{probs}, and survival probabilities rows by \code{times}. Those take
+\code{interval = "confidence"}, which gives rows by 3 by times, and \code{summary = FALSE}, which gives draws by rows
+by times. Several outputs add a last dimension.
 }
 \description{
 Averages over the posterior, a block of rows at a time, so that memory does not grow with rows
 times draws. It is deterministic and leaves R's random stream alone.
 }
 \details{
-Where the logarithm of a count's mean is very unsure, a far tail of the posterior would decide the mean.
-It is then held near the largest training count, with a warning; intervals and draws are left as they are.
+Where the logarithm of a count's or a gamma's mean is very unsure, a far tail of the posterior would decide the mean.
+It is then held near the largest training value, with a warning; intervals and draws are left as they are.
 }
 \examples{
 fit <- bayesmlp(dist ~ speed, cars, hidden = 10, seed = 1)
 speeds <- data.frame(speed = c(10, 20))
 predict(fit, speeds, interval = "prediction", level = 0.9)
+predict(fit, speeds, type = "quantile", probs = c(0.5, 0.99))
+predict(fit, speeds, type = "survival", times = c(40, 80))
 
 # How much further does it take to stop from 20 mph than from 10?
 draws <- predict(fit, speeds, summary = FALSE)

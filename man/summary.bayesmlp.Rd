@@ -18,8 +18,8 @@
 }
 \value{
 A list of class \code{"summary.bayesmlp"}. Its data frames \code{noise} and \code{scales} have posterior
-medians and 90\% intervals, \code{verdict} says whether the fit can be trusted, and \code{details} has the
-method's own diagnostics.
+medians and 90\% intervals, \code{verdict} says whether the fit can be trusted, \code{details} has the
+method's own diagnostics, and \code{misfit} any sentences from the \link[=misfit]{check of fit}.
 }
 \description{
 Shows the model, the noise, the prior's learned scales and whether the fit can be trusted.

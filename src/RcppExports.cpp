@@ -283,6 +283,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// core_parameter_gradient
+std::vector<double> core_parameter_gradient(const Rcpp::List& problem, const Rcpp::NumericVector& parameters, const bool single);
+RcppExport SEXP _bayesmlp_core_parameter_gradient(SEXP problemSEXP, SEXP parametersSEXP, SEXP singleSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type problem(problemSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
+    Rcpp::traits::input_parameter< const bool >::type single(singleSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_parameter_gradient(problem, parameters, single));
+    return rcpp_result_gen;
+END_RCPP
+}
 // core_quantiles
 Rcpp::NumericMatrix core_quantiles(const Rcpp::NumericVector& means, SEXP variances, SEXP noise, const std::vector<double>& probabilities, const int cores);
 RcppExport SEXP _bayesmlp_core_quantiles(SEXP meansSEXP, SEXP variancesSEXP, SEXP noiseSEXP, SEXP probabilitiesSEXP, SEXP coresSEXP) {
@@ -294,6 +306,42 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const std::vector<double>& >::type probabilities(probabilitiesSEXP);
     Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
     rcpp_result_gen = Rcpp::wrap(core_quantiles(means, variances, noise, probabilities, cores));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_row_errors
+Rcpp::NumericVector core_row_errors(const Rcpp::List& mixture, SEXP targets, const int cores);
+RcppExport SEXP _bayesmlp_core_row_errors(SEXP mixtureSEXP, SEXP targetsSEXP, SEXP coresSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type mixture(mixtureSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type targets(targetsSEXP);
+    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_row_errors(mixture, targets, cores));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_flexible_moments
+Rcpp::List core_flexible_moments(const Rcpp::List& mixture, const Rcpp::List& scale, const int cores);
+RcppExport SEXP _bayesmlp_core_flexible_moments(SEXP mixtureSEXP, SEXP scaleSEXP, SEXP coresSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type mixture(mixtureSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type scale(scaleSEXP);
+    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_flexible_moments(mixture, scale, cores));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_derived
+Rcpp::NumericVector core_derived(const std::string& family, const std::vector<double>& constants, const Rcpp::NumericMatrix& parameters);
+RcppExport SEXP _bayesmlp_core_derived(SEXP familySEXP, SEXP constantsSEXP, SEXP parametersSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type family(familySEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type constants(constantsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type parameters(parametersSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_derived(family, constants, parameters));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -321,7 +369,11 @@ static const R_CallMethodDef CallEntries[] = {
     {"_bayesmlp_core_use_instruction_set", (DL_FUNC) &_bayesmlp_core_use_instruction_set, 1},
     {"_bayesmlp_core_values", (DL_FUNC) &_bayesmlp_core_values, 5},
     {"_bayesmlp_core_gradient", (DL_FUNC) &_bayesmlp_core_gradient, 4},
+    {"_bayesmlp_core_parameter_gradient", (DL_FUNC) &_bayesmlp_core_parameter_gradient, 3},
     {"_bayesmlp_core_quantiles", (DL_FUNC) &_bayesmlp_core_quantiles, 5},
+    {"_bayesmlp_core_row_errors", (DL_FUNC) &_bayesmlp_core_row_errors, 3},
+    {"_bayesmlp_core_flexible_moments", (DL_FUNC) &_bayesmlp_core_flexible_moments, 3},
+    {"_bayesmlp_core_derived", (DL_FUNC) &_bayesmlp_core_derived, 3},
     {NULL, NULL, 0}
 };
 

@@ -25,9 +25,12 @@ std::vector<ParameterPrior> as_parameter_priors(const Rcpp::List& table, const s
   const Vector rates = column("rate");
   const Vector least = column("least");
   const Vector sharpening = column("sharpening");
+  const Vector waits = column("waits");
+  const Vector moves = column("moves");
   std::vector<ParameterPrior> priors(count);
   for (std::size_t j = 0; j < count; ++j) {
-    priors[j] = {shapes[j], rates[j], least[j], static_cast<int>(sharpening[j])};
+    priors[j] = {shapes[j],     rates[j],     least[j], static_cast<int>(sharpening[j]),
+                 moves[j] != 0, waits[j] != 0};
   }
   return priors;
 }
@@ -58,8 +61,13 @@ Architecture as_architecture(const Rcpp::List& network) {
           as<bool>(network["skip"])};
 }
 
+Vector constants_of(const Rcpp::List& problem) {
+  SEXP constants = element(problem, "constants");
+  return constants == R_NilValue ? Vector() : as<Vector>(constants);
+}
+
 Data as_data(const Rcpp::List& rows, const Architecture& architecture, const std::string& family) {
-  const int responses = family_rules(family).responses(architecture.outputs());
+  const int responses = family_rules(family).responses(architecture.outputs(), constants_of(rows));
   const R_xlen_t count = Rf_nrows(rows["x"]);
   return {static_cast<int>(count),
           responses,
@@ -74,11 +82,12 @@ Problem as_problem(const Rcpp::List& problem) {
   const Rcpp::List network = problem["network"];
   const Architecture architecture = as_architecture(network);
   const auto family = as<std::string>(network["family"]);
-  const std::size_t count = family_rules(family).parameter_count(architecture.outputs());
+  const Vector constants = constants_of(problem);
+  const std::size_t count = family_rules(family).parameter_count(architecture.outputs(), constants);
   // Outputs and Jacobians do not depend on the family's parameters, so they may be left out.
   Problem result{architecture,
                  as_data(problem, architecture, family),
-                 {family, Vector(count, 1)},
+                 {family, Vector(count, 1), constants},
                  std::vector<ParameterPrior>(count),
                  {}};
   if (SEXP given = element(problem, "family_parameters"); given != R_NilValue) {

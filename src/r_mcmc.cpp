@@ -15,6 +15,9 @@ Rcpp::List wrap_state(const ChainState& state) {
   result["log_factor"] = state.metric.log_factor;
   result["weight_corrections"] = state.metric.weight_corrections;
   result["scale_corrections"] = state.metric.scale_corrections;
+  if (!state.metric.parameter_corrections.empty()) {
+    result["parameter_corrections"] = state.metric.parameter_corrections;
+  }
   result["steps"] = state.steps;
   result["single_precision"] = state.precision == Precision::kSingle;
   return result;
@@ -25,11 +28,13 @@ ChainState as_state(const Rcpp::List& state, const Problem& problem) {
     return vector_of(state[name], size);
   };
   const std::size_t groups = problem.prior.shapes.size();
+  const std::size_t moving = MovingParameters(problem).size();
   return {{like("weights", problem.architecture.size()),
            {like("precisions", groups), like("rates", problem.prior.pool_shapes.size())},
            as_likelihood(state, problem)},
           {as<double>(state["log_factor"]), like("weight_corrections", groups),
-           like("scale_corrections", groups)},
+           like("scale_corrections", groups),
+           moving > 0 ? like("parameter_corrections", moving) : Vector()},
           as<int>(state["steps"]),
           as<bool>(state["single_precision"]) ? Precision::kSingle : Precision::kDouble};
 }

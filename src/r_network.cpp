@@ -1,4 +1,5 @@
 // Bindings that evaluate networks and summarise their outputs.
+#include "inference/moving_parameters.h"
 #include "model/normal_mixture.h"
 #include "platform/instruction_set.h"
 #include "r_convert.h"
@@ -52,6 +53,21 @@ Rcpp::List core_gradient(const Rcpp::List& problem, const Rcpp::NumericVector& p
     error = engine->gradient(weights, model.likelihood, gradient.begin());
   }
   return Rcpp::List::create(Rcpp::_["error"] = error, Rcpp::_["gradient"] = gradient);
+}
+
+// Lets tests see the error's derivatives by the logarithms of the family's moving parameters.
+// [[Rcpp::export(rng = false)]]
+std::vector<double> core_parameter_gradient(const Rcpp::List& problem,
+                                            const Rcpp::NumericVector& parameters,
+                                            const bool single) {
+  const Problem model = as_problem(problem);
+  MovingParameters moving(model);
+  Vector by_weights(model.architecture.size());
+  Vector by_logarithms(moving.size());
+  moving.error_gradient(*model.engine(single ? Precision::kSingle : Precision::kDouble),
+                        doubles_of(parameters, model.architecture.size()), model.likelihood,
+                        by_weights.data(), by_logarithms.data());
+  return by_logarithms;
 }
 
 // means and variances are rows x outputs x components; noise is outputs x components.

@@ -57,14 +57,15 @@ seconds_each <- function(functions, rounds = 9, seconds = 0.05) {
   apply(matrix(times, length(functions), dimnames = list(names(functions), NULL)), 1, min)
 }
 
-# Also records whether the fit warned, since a benchmark should not hide that.
+# Also records whether the fit warned, of a misfit or of anything else, since a benchmark should not hide that.
 fit_noting_warnings <- function(...) {
   warned <- FALSE
+  misfit <- FALSE
   fit <- withCallingHandlers(bayesmlp(...), bayesmlp_warning = function(warning) {
-    warned <<- TRUE
+    if (inherits(warning, "bayesmlp_misfit")) misfit <<- TRUE else warned <<- TRUE
     invokeRestart("muffleWarning")
   })
-  fit$warned <- warned
+  fit[c("warned", "misfit")] <- list(warned, misfit)
   fit
 }
 

@@ -1,7 +1,8 @@
 # One error and gradient beside JAX, and a whole leapfrog step beside JAX's single-precision gradient.
 source("harness.R")
 use_one_core()
-withr::with_envvar(c(PKG_CXXFLAGS = "-march=native"), Rcpp::sourceCpp("peak.cpp"))
+native <- c(CXXFLAGS = "-march=native", CXX14FLAGS = "-march=native", CXX17FLAGS = "-march=native")
+withr::with_makevars(native, Rcpp::sourceCpp("peak.cpp"), assignment = "+=")
 
 shapes <- data.frame(
   rows = c(200, 927, 7373, 927, 927, 2000), inputs = c(2, 8, 8, 8, 8, 500),

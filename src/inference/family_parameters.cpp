@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "inference/moving_parameters.h"
 #include "platform/boost_minima.h"
 
 // Each parameter is handled as the logarithm of its excess over its least value.
@@ -28,6 +29,7 @@ class Conditional {
         engine_(engine),
         outputs_(outputs),
         prior_(problem.parameter_priors[index]),
+        moving_(problem),
         likelihood_(likelihood),
         parameter_(likelihood.parameters[index]) {}
 
@@ -37,8 +39,9 @@ class Conditional {
   double at(const double position) {
     const double excess = std::exp(position);
     parameter_ = prior_.least + excess;
-    double total =
-        likelihood_.log_normaliser(data_) + prior_.shape * position - prior_.rate * excess;
+    double total = likelihood_.log_normaliser(data_) +
+                   (prior_.moves ? -moving_.prior_energy(likelihood_)
+                                 : prior_.shape * position - prior_.rate * excess);
     for (const Vector* const values : outputs_) {
       total -= engine_.error_of(values->data(), likelihood_) / outputs_.size();
     }
@@ -51,6 +54,7 @@ class Conditional {
   Engine& engine_;
   const std::vector<const Vector*> outputs_;
   const ParameterPrior& prior_;
+  const MovingParameters moving_;
   Likelihood& likelihood_;
   double& parameter_;
 };
@@ -107,13 +111,14 @@ bool learns_parameters(const Problem& problem) {
                      [](const ParameterPrior& prior) { return prior.learned(); });
 }
 
-void draw_parameters(const Problem& problem, Engine& engine, const Vector& outputs, Random& random,
-                     Likelihood& likelihood) {
+void draw_parameters(const Problem& problem, Engine& engine, const Vector& outputs,
+                     const bool early, Random& random, Likelihood& likelihood) {
   if (const FamilyRules::Draw own = likelihood.rules().draw) {
     return own({problem.data, outputs, problem.parameter_priors}, random, likelihood.parameters);
   }
   for (std::size_t j = 0; j < likelihood.parameters.size(); ++j) {
-    if (!problem.parameter_priors[j].learned()) continue;
+    const ParameterPrior& prior = problem.parameter_priors[j];
+    if (!prior.learned() || prior.moves || (early && prior.waits)) continue;
     slice_sample({problem, engine, {&outputs}, j, likelihood}, random);
   }
 }

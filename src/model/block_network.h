@@ -24,7 +24,7 @@ class BlockNetwork {
         activation(activation_kernels<V>(architecture.activation())),
         family(family_kernels<V>(family)),
         x(groups, 1 + architecture.inputs()),
-        targets(groups, family_kernels<V>(family).rules.responses(outputs)),
+        targets(groups, data.responses),
         offsets(data.offsets == nullptr ? 0 : groups, outputs),
         case_weights(groups, 1),
         has_offsets(data.offsets != nullptr),
@@ -99,16 +99,27 @@ class BlockNetwork {
     }
   }
 
-  Cases<V> cases(const Block& block, const int g, const Likelihood& likelihood) const {
-    return {units(values, last).group(g), targets.group(block.first + g), outputs, likelihood};
+  // Comes before any call of cases() or score() with this likelihood.
+  void derive(const Likelihood& likelihood) {
+    if (family.rules.derive != nullptr) {
+      family.rules.derive(likelihood.constants, likelihood.parameters, derived);
+    }
   }
 
-  // Returns the block's error and replaces the outputs by its derivatives.
-  double score(const Block& block, const Likelihood& likelihood) {
+  Cases<V> cases(const Block& block, const int g, const Likelihood& likelihood) const {
+    return {units(values, last).group(g), targets.group(block.first + g), outputs, likelihood,
+            derived.data()};
+  }
+
+  // Returns the block's error and replaces the outputs by its derivatives. `pulls` is as in Cases.
+  double score(const Block& block, const Likelihood& likelihood, V* const pulls = nullptr) {
     V total{};
     for (int g = 0; g < block.groups; ++g) {
       const V weight = *case_weights.group(block.first + g);
-      const V error = family.error(cases(block, g, likelihood), deltas.group(0));
+      Cases<V> group = cases(block, g, likelihood);
+      group.pulls = pulls;
+      group.weight = weight;
+      const V error = family.error(group, deltas.group(0));
       // Lanes that do not count may hold anything, even NaN.
       total += weight > 0 ? weight * error : V{};
       V* const top = units(values, last).group(g);
@@ -175,6 +186,7 @@ class BlockNetwork {
   PackedMatrix<V> deltas;
   PackedMatrix<V> parameters;
   PackedMatrix<V> totals;  // a vector per weight, whose lanes add up to its derivative
+  Vector derived;
 
  private:
   static const Scalar<V>* scalars(const PackedMatrix<V>& flat) {

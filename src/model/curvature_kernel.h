@@ -18,6 +18,7 @@ class FusedCurvatureEngine final : public CurvatureEngine {
                      const double* const direction, const HessianPart part,
                      double* const product) override {
     net_.set_weights(weights);
+    net_.derive(likelihood);
     pack(direction, 0, net_.size, 1, direction_.from(0));
     for (int first = 0; first < net_.groups; first += net_.block_groups) {
       const Block block = net_.block_at(first);
@@ -36,6 +37,7 @@ class FusedCurvatureEngine final : public CurvatureEngine {
                                                       : net_.family.information_times;
     V* const unit = scratch_.group(0);
     V* const column = scratch_.group(1);
+    net_.derive(likelihood);
     net_.set_weights(weights);
     for (int first = 0; first < net_.groups; first += net_.block_groups) {
       const Block block = net_.block_at(first);

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 #include <stdexcept>
 
+#include "model/special_functions.h"
 #include "platform/aligned_buffer.h"
 
 #define BAYESMLP_KERNEL "model/engine_kernels.h"
@@ -20,6 +22,16 @@ std::unique_ptr<Engine> make_engine(const Architecture& architecture, const std:
                                     const Data& data, const Precision precision) {
   const auto make = BAYESMLP_DISPATCH(make_fused_engine);
   return make(architecture, family, data, precision);
+}
+
+void row_errors(const Data& data, const double* const outputs, const int count,
+                const Likelihood& likelihood, double* const errors) {
+  BAYESMLP_DISPATCH(errors_by_row)(data, outputs, count, likelihood, errors);
+}
+
+void flexible_moments(const ResponseScale& scale, const double* const outputs, const int rows,
+                      const Likelihood& likelihood, double* const means, double* const variances) {
+  BAYESMLP_DISPATCH(moments_by_row)(scale, outputs, rows, likelihood, means, variances);
 }
 
 std::unique_ptr<CurvatureEngine> make_curvature_engine(const Architecture& architecture,

@@ -6,6 +6,7 @@
 #include "model/architecture.h"
 #include "model/data.h"
 #include "model/likelihood.h"
+#include "model/response_scale.h"
 #include "platform/matrix.h"
 
 namespace bayesmlp {
@@ -23,6 +24,11 @@ class Engine {
   virtual double gradient(const double* weights, const Likelihood& likelihood,
                           double* gradient) = 0;
 
+  // Also writes the derivatives by those of the family's derived values that moving parameters
+  // affect; the rest are zero.
+  virtual double gradient(const double* weights, const Likelihood& likelihood, double* gradient,
+                          Vector& by_derived) = 0;
+
   // A layer's values, rows x units; for the output layer, before the output function.
   virtual void values(const double* weights, int layer, double* values) = 0;
 };
@@ -32,6 +38,14 @@ enum class Precision { kSingle, kDouble };
 // For the active instruction set. `family` is fixed; a Likelihood supplies its parameters.
 std::unique_ptr<Engine> make_engine(const Architecture& architecture, const std::string& family,
                                     const Data& data, Precision precision = Precision::kDouble);
+
+// Each row's error, at given outputs (rows x outputs), without its case weight.
+void row_errors(const Data& data, const double* outputs, int count, const Likelihood& likelihood,
+                double* errors);
+
+// The flexible family's mean and variance of a new observation, at outputs of rows x 2.
+void flexible_moments(const ResponseScale& scale, const double* outputs, int rows,
+                      const Likelihood& likelihood, double* means, double* variances);
 
 // The remainder is the Hessian less its outer-product term, J' C J.
 enum class HessianPart { kWhole, kRemainder };

@@ -4,9 +4,11 @@
 #include "platform/panel.h"
 #include "platform/packed_matrix.h"
 #include "model/activations.h"
+#include "model/normal_tail_kernel.h"
 #include "model/family_kernels.h"
 #include "model/families.h"
 #include "model/block_network.h"
 #include "model/fused_engine.h"
 #include "model/curvature_kernel.h"
+#include "model/predictive_kernel.h"
 // clang-format on

@@ -6,6 +6,10 @@ struct Cases {
   const V* targets;
   int count;  // of outputs
   const Likelihood& likelihood;
+  const double* derived = nullptr;  // from FamilyRules::derive
+  // If not null, error() adds to these its derivatives by the derived values, times the weight.
+  V* pulls = nullptr;
+  V weight{};
 };
 
 template <class V>
@@ -23,9 +27,28 @@ struct FamilyKernels {
 template <template <class> class Definition, class V>
 FamilyKernels<V> kernels_of() {
   using F = Definition<V>;
-  return {
-      F::error,
-      F::curvature_times,
-      F::information_times,
-      {F::responses, F::parameter_count, F::log_normaliser, F::information, F::draw, F::estimate}};
+  return {F::error,
+          F::curvature_times,
+          F::information_times,
+          {F::responses, F::parameter_count, F::derive, F::log_normaliser, F::information,
+           F::noise_precision, F::output_penalty, F::draw, F::estimate}};
+}
+
+// The exact curvature by central differences of the deltas, for a family of up to two outputs.
+template <class F, class V>
+void differenced_curvature(const Cases<V>& cases, const V* const direction, const V* const steps,
+                           V* const product) {
+  for (int k = 0; k < cases.count; ++k) product[k] = V{};
+  for (int j = 0; j < cases.count; ++j) {
+    for (const double sign : {-1.0, 1.0}) {
+      V outputs[2];
+      V deltas[2];
+      for (int k = 0; k < cases.count; ++k) outputs[k] = cases.outputs[k];
+      outputs[j] += splat<V>(sign) * steps[j];
+      F::error({outputs, cases.targets, cases.count, cases.likelihood, cases.derived}, deltas);
+      for (int k = 0; k < cases.count; ++k) {
+        product[k] += splat<V>(sign / 2) * direction[j] * deltas[k] / steps[j];
+      }
+    }
+  }
 }

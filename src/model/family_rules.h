@@ -11,11 +11,17 @@
 namespace bayesmlp {
 
 // A parameter's excess over `least` is Gamma(shape, rate). A shape of zero marks a fixed value.
+//
+// A parameter that `moves` is too tightly bound to the weights to be drawn given them, so it joins
+// their Hamiltonian steps. The logarithms of all such parameters are normal around zero, with one
+// precision that is Gamma(shape, rate).
 struct ParameterPrior {
   double shape;
   double rate;
   double least;
   int sharpening;  // 1 if a larger value means less noise, -1 if more, and otherwise 0
+  bool moves;
+  bool waits;  // whether it keeps its starting value through early warm-up
 
   bool learned() const { return shape > 0; }
 };
@@ -33,17 +39,28 @@ struct Uncertainty {
   std::function<Vector()> variances = [] { return Vector(); };  // rows x outputs, or empty
 };
 
+// `constants` are what the family took from the training response, such as knots. Where only
+// outputs are wanted, they may be left out.
 struct FamilyRules {
+  using Derive = void (*)(const Vector& constants, const Vector& parameters, Vector& derived);
+  using NoisePrecision = double (*)(const Vector& parameters);
   using Draw = void (*)(const Given& given, Random& random, Vector& parameters);
   using Estimate = void (*)(const Given& given, const Uncertainty& uncertainty, Vector& parameters);
 
-  int (*responses)(int outputs);  // the columns of targets
-  int (*parameter_count)(int outputs);
+  int (*responses)(int outputs, const Vector& constants);  // the columns of targets
+  int (*parameter_count)(int outputs, const Vector& constants);
+  // What the kernels need of the parameters, worked out once for all rows. May be null.
+  Derive derive;
   // The part of the rows' log-likelihood that depends on the parameters but is not in the error.
   double (*log_normaliser)(const Data& data, const Vector& parameters);
   // The error's typical curvature in one output, to within a factor that the parameters do not
   // affect. Step sizes follow it.
   double (*information)(const Data& data, const Vector& parameters, int output);
+  // The precision of the noise as a whole, where a narrow part of it sets the information. May be
+  // null.
+  NoisePrecision noise_precision;
+  // What the error includes besides the likelihood, given rows x outputs.
+  double (*output_penalty)(const Data& data, const Vector& constants, const Vector& outputs);
   // Null, unless the family has something better than the forms in inference/family_parameters.h.
   Draw draw;
   Estimate estimate;
@@ -51,11 +68,17 @@ struct FamilyRules {
 
 // The base of every family's struct: the rules of a family with no parameters.
 struct Family {
-  static int responses(const int outputs) { return outputs; }
-  static int parameter_count(int /*outputs*/) { return 0; }
+  static int responses(const int outputs, const Vector& /*constants*/) { return outputs; }
+  static int parameter_count(int /*outputs*/, const Vector& /*constants*/) { return 0; }
+  static constexpr FamilyRules::Derive derive = nullptr;
   static double log_normaliser(const Data& /*data*/, const Vector& /*parameters*/) { return 0; }
   static double information(const Data& /*data*/, const Vector& /*parameters*/, int /*output*/) {
     return 1;
+  }
+  static constexpr FamilyRules::NoisePrecision noise_precision = nullptr;
+  static double output_penalty(const Data& /*data*/, const Vector& /*constants*/,
+                               const Vector& /*outputs*/) {
+    return 0;
   }
   static constexpr FamilyRules::Draw draw = nullptr;
   static constexpr FamilyRules::Estimate estimate = nullptr;

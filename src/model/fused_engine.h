@@ -7,6 +7,7 @@ class FusedEngine final : public Engine {
       : net_(architecture, family, data) {}
 
   double error_of(const double* const outputs, const Likelihood& likelihood) override {
+    net_.derive(likelihood);
     double total = 0;
     for (int first = 0; first < net_.groups; first += net_.block_groups) {
       const auto block = net_.block_at(first);
@@ -19,15 +20,20 @@ class FusedEngine final : public Engine {
 
   double gradient(const double* const weights, const Likelihood& likelihood,
                   double* const gradient) override {
-    net_.set_weights(weights);
-    double total = 0;
-    for (int first = 0; first < net_.groups; first += net_.block_groups) {
-      const auto block = net_.block_at(first);
-      net_.forward(block);
-      total += net_.score(block, likelihood);
-      net_.backward(block);
-    }
-    net_.sum_totals(gradient);
+    net_.derive(likelihood);
+    return backpropagate(weights, likelihood, gradient, nullptr);
+  }
+
+  double gradient(const double* const weights, const Likelihood& likelihood, double* const gradient,
+                  Vector& by_derived) override {
+    net_.derive(likelihood);
+    const int count = static_cast<int>(net_.derived.size());
+    if (!pulls_) pulls_ = std::make_unique<PackedMatrix<V>>(1, count);
+    V* const pulls = pulls_->group(0);
+    for (int i = 0; i < count; ++i) pulls[i] = V{};
+    const double total = backpropagate(weights, likelihood, gradient, pulls);
+    by_derived.resize(count);
+    for (int i = 0; i < count; ++i) by_derived[i] = sum_lanes(pulls[i]);
     return total;
   }
 
@@ -42,7 +48,22 @@ class FusedEngine final : public Engine {
   }
 
  private:
+  double backpropagate(const double* const weights, const Likelihood& likelihood,
+                       double* const gradient, V* const pulls) {
+    net_.set_weights(weights);
+    double total = 0;
+    for (int first = 0; first < net_.groups; first += net_.block_groups) {
+      const auto block = net_.block_at(first);
+      net_.forward(block);
+      total += net_.score(block, likelihood, pulls);
+      net_.backward(block);
+    }
+    net_.sum_totals(gradient);
+    return total;
+  }
+
   BlockNetwork<V> net_;
+  std::unique_ptr<PackedMatrix<V>> pulls_;
 };
 
 inline std::unique_ptr<Engine> make_fused_engine(const Architecture& architecture,

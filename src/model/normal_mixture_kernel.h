@@ -2,6 +2,7 @@
 
 #include "platform/panel.h"
 // Needs panel.h.
+#include "model/normal_tail_kernel.h"
 #include "platform/packed_matrix.h"
 
 struct TailAndDensity {
@@ -11,19 +12,8 @@ struct TailAndDensity {
 
 // The standard normal's distribution function and density, with relative accuracy in the left tail.
 BAYESMLP_INLINE TailAndDensity standard_normal(const Doubles z, const MillsSeries& series) {
-  const Doubles distance = at_least(z, -z);
-  const Doubles t = kMillsScale / (kMillsScale + distance);
-  const Doubles u = t * (2 / (1 - kMillsStart)) - (1 + kMillsStart) / (1 - kMillsStart);
-  Doubles b1{};
-  Doubles b2{};
-  BAYESMLP_UNROLL
-  for (int k = kMillsTerms - 1; k > 0; --k) {  // Clenshaw's recurrence
-    const Doubles b0 = (u + u) * b1 + (series[k] - b2);
-    b2 = b1;
-    b1 = b0;
-  }
   const Doubles density = exp(z * z * -0.5) * kNormalPeak;
-  const Doubles tail = density * t * (u * b1 - b2 + series[0]);
+  const Doubles tail = density * near_mills_ratio(at_least(z, -z), series);
   return {z < 0 ? tail : 1 - tail, density};
 }
 

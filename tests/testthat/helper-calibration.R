@@ -13,10 +13,12 @@ draw_from_prior <- function(problem) {
   rates <- learned(prior$rates, prior$pool_shapes, prior$pool_rates)
   precisions <- learned(prior$precisions, prior$shapes, rates[prior$pool])
   own <- problem$family_parameters
+  values <- own$least + learned(own$start - own$least, own$shape, own$rate)
+  if (any(own$moves)) values[own$moves] <- exp(stats::rnorm(sum(own$moves)) / sqrt(values[own$moves][1]))
   list(
     weights = stats::rnorm(length(prior$group)) / sqrt(precisions[prior$group]),
     precisions = precisions, rates = rates,
-    family_parameters = own$least + learned(own$start - own$least, own$shape, own$rate)
+    family_parameters = values
   )
 }
 
@@ -25,16 +27,38 @@ draw_targets <- function(problem, state) {
   # A row of weight w stands for w observations; their mean is all that the weights depend on.
   repeats <- problem$weights
   own <- rep(state$family_parameters[seq_len(ncol(link))], each = nrow(link))
+  knee <- problem$constants[1] - 1
+  held <- if (length(knee) == 1) pmin(link[, ncol(link)], knee) + tanh(pmax(link[, ncol(link)] - knee, 0))
   targets <- switch(problem$network$family,
     gaussian = link + stats::rnorm(length(link)) / sqrt(own),
     student = link + stats::rt(length(link), state$family_parameters[ncol(link) + 1]) / sqrt(own),
-    heteroscedastic = link[, 1] + stats::rnorm(nrow(link), sd = sqrt(exp(2 * link[, 2]) + 0.003^2)),
+    heteroscedastic = link[, 1] + stats::rnorm(nrow(link), sd = sqrt(exp(2 * held) + 0.003^2)),
+    gamma = exp(link) * stats::rgamma(length(link), own, own),
+    ordinal = {
+      thresholds <- core_derived("ordinal", problem$constants, cbind(state$family_parameters))
+      diag(length(thresholds) + 1)[1 + findInterval(link + stats::rlogis(length(link)), thresholds), ]
+    },
+    flexible = draw_flexible_targets(problem, link, state$family_parameters),
     poisson = stats::rpois(length(link), exp(link)),
     negative_binomial = stats::rnbinom(length(link), 1 / own, mu = exp(link)),
     categorical = t(apply(link, 1, function(o) stats::rmultinom(1, 1, exp(o - max(o))))),
     stats::rbinom(length(link), repeats, stats::plogis(link)) / repeats
   )
   matrix(as.numeric(targets), nrow(link))
+}
+
+# Two exact rows, then one censored on the right, one on the left, one rounded, and one with both piles.
+draw_flexible_targets <- function(problem, link, own) {
+  scale <- problem$scale
+  names <- problem$family_parameters$name
+  mixture <- list(mean = array(link, c(dim(link), 1)), response = list(scale = scale), parameters = lapply(split(own, names), cbind))
+  y <- simulate_flexible(mixture, mixture$response, NULL)[[1]]
+  latent <- cbind(y, y)
+  if (y[3] > 1) latent[3, ] <- c(1, Inf)
+  if (y[4] < 1.5) latent[4, ] <- c(-Inf, 1.5)
+  latent[5, ] <- c(-Inf, 1:5, Inf)[findInterval(y[5], 1:5) + 1:2]
+  latent[6, ] <- if (y[6] < 0.8) c(-Inf, 0.8) else if (y[6] > 2) c(2, Inf) else y[6]
+  interval_targets(latent, scale, 1e-9)$targets
 }
 
 # Quantities that are uniform under the prior.
@@ -50,7 +74,10 @@ uniform_scores <- function(problem, state) {
       state$precisions[learned], prior$shapes[learned], state$rates[prior$pool][learned]
     ),
     rate = stats::pgamma(state$rates[pooled], prior$pool_shapes[pooled], prior$pool_rates[pooled]),
-    own = stats::pgamma(state$family_parameters - own$least, own$shape, own$rate)
+    own = ifelse(
+      own$moves, stats::pt(log(state$family_parameters) * sqrt(own$shape / own$rate), 2 * own$shape),
+      stats::pgamma(state$family_parameters - own$least, own$shape, own$rate)
+    )
   )
 }
 
@@ -59,10 +86,16 @@ calibration_problem <- function(family, prior, hidden, outputs = 1, skip = FALSE
   network <- network_shape(3, hidden, outputs, family, "tanh", skip)
   prior$shape <- shape
   # Priors that are narrow enough for six rows to be drawn from them.
-  own <- parameter_table(new_family(family), rep(1, outputs))
+  scale <- list(lower = -Inf, upper = Inf, whole = FALSE, approaches_lower = FALSE)
+  scale <- c(scale, place_knots(cbind(c(0.2, 1, 2, 4), c(0.2, 1, 2, 4)), rep(1, 4), scale))
+  own <- parameter_table(new_family(family), rep(1, outputs), list(outputs = 1:outputs, classes = 1:4, scale = scale))
   own$shape[] <- shape
   own$rate[] <- shape / 4
+  if (family == "flexible") own$rate[-1] <- ifelse(own$moves[-1], shape / 100, 2 * shape)
   list(
+    # With no firmness, the weights' prior is one that can be drawn from.
+    constants = switch(family, heteroscedastic = 1, ordinal = c(-1, 0.3, 1), flexible = c(0, scale$constants)),
+    scale = scale,
     network = network, x = matrix(stats::rnorm(18), 6),
     weights = if (family == "binomial") rep(c(1, 3), 3) else rep(1, 6),
     offsets = matrix(stats::rnorm(6 * outputs, sd = 0.3), 6),
@@ -75,7 +108,7 @@ fixed_tuning <- function(problem, step, steps, single = TRUE) {
   ones <- rep(1, length(problem$prior$shapes))
   list(
     log_factor = log(step), weight_corrections = ones, scale_corrections = ones, steps = steps,
-    single_precision = single
+    single_precision = single, parameter_corrections = rep(1, sum(problem$family_parameters$moves))
   )
 }
 

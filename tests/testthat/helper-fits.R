@@ -11,12 +11,12 @@ quick_methods <- list(
   map = method_map(decay = c(1e-2, 1e-3), folds = 3, starts = 2)
 )
 
-# A small fit for tests of everything but mixing, which runs this short cannot show.
+# A small fit for tests of everything but mixing and the check of fit, which have tests of their own.
 quick_fit <- function(..., hidden = 5, method = "mcmc", seed = 1) {
   if (is.character(method)) method <- quick_methods[[method]]
   suppressWarnings(
     bayesmlp(..., hidden = hidden, method = method, seed = seed),
-    classes = "bayesmlp_convergence"
+    classes = c("bayesmlp_convergence", "bayesmlp_misfit")
   )
 }
 

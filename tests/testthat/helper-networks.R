@@ -27,6 +27,7 @@ plain_error <- function(case, w = coef(case$net)) {
     student = -stats::dt(y - o, 4, log = TRUE),
     poisson = -stats::dpois(y, exp(o), log = TRUE),
     negative_binomial = -stats::dnbinom(y, case$net$theta, mu = exp(o), log = TRUE),
+    gamma = -stats::dgamma(y, case$net$shape, case$net$shape / exp(o), log = TRUE),
     heteroscedastic = -stats::dnorm(y, o[, 1], sqrt(exp(2 * o[, 2]) + 0.003^2), log = TRUE),
     categorical = y * (log(rowSums(exp(o))) - o),
     -y * stats::plogis(o, log.p = TRUE) - (1 - y) * stats::plogis(-o, log.p = TRUE)
@@ -34,7 +35,8 @@ plain_error <- function(case, w = coef(case$net)) {
   sum((case$weights %||% 1) * each)
 }
 
-all_families <- names(family_definitions())
+# Those that have a network by itself.
+all_families <- setdiff(names(family_definitions()), c("ordinal", "flexible"))
 
 random_case <- function(seed, family = all_families[seed %% length(all_families) + 1],
                         rows = sample(c(1, 3, 8, 17, 70, 300), 1), smooth = FALSE) {
@@ -54,6 +56,7 @@ random_case <- function(seed, family = all_families[seed %% length(all_families)
     gaussian = ,
     student = draw(outputs),
     heteroscedastic = draw(1),
+    gamma = exp(draw(outputs)),
     negative_binomial = ,
     poisson = floor(exp(draw(outputs))),
     categorical = diag(outputs)[sample(outputs, rows, TRUE), , drop = FALSE],

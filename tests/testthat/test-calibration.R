@@ -14,6 +14,9 @@ problems <- list(
     calibration_problem("heteroscedastic", prior_normal(scales = c(output = 0.5, output_bias = 0.5)), 4, 2),
   "poisson" = calibration_problem("poisson", prior_normal(), 4),
   "negative binomial" = calibration_problem("negative_binomial", prior_normal(), 4, 2),
+  "gamma" = calibration_problem("gamma", prior_normal(), 4, 2),
+  "ordinal" = calibration_problem("ordinal", prior_normal(), 4),
+  "flexible, with censored rows" = calibration_problem("flexible", prior_normal(), 4, 2),
   "student prior" = calibration_problem("gaussian", prior_student(), 4),
   "shared student prior" = calibration_problem("multilabel", prior_student(3, shared = TRUE), 2, 8),
   "the default, heavy-tailed hyperpriors" = calibration_problem("gaussian", prior_normal(), 8, shape = 0.5)
@@ -44,6 +47,14 @@ test_that("the test fails when a Gibbs step is wrong", {
   wrong_rate$prior$pool_shapes <- problem$prior$pool_shapes + (problem$prior$pool_shapes > 0)
   expect_lt(joint_test(problem, runs, sampled = wrong_noise)$p, 0.001)
   expect_lt(joint_test(problem, runs, sampled = wrong_rate)$p, 0.001)
+})
+
+test_that("the test fails when moving parameters have the wrong prior", {
+  for (problem in problems[c("ordinal", "flexible, with censored rows")]) {
+    wrong <- problem
+    wrong$family_parameters$rate <- problem$family_parameters$rate * ifelse(problem$family_parameters$moves, 4, 1)
+    expect_lt(joint_test(problem, runs, sampled = wrong)$p, 0.001)
+  }
 })
 
 test_that("whole fits, warm-up included, pass simulation-based calibration", {

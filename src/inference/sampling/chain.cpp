@@ -44,7 +44,9 @@ Move Chain::advance(const int steps, const Handling& handling) {
         prior, prior.group_sizes(), prior.group_squares(parameters.weights), parameters.scales,
         [&](const double shape, const double rate) { return random_.gamma(shape, rate); });
   }
-  draw_parameters(problem_, posterior_.exact_engine(), outputs_, random_, parameters.likelihood);
+  parameters.likelihood.restraint = handling.restraint;
+  draw_parameters(problem_, posterior_.exact_engine(), outputs_, handling.restraint > 0, random_,
+                  parameters.likelihood);
   understate_noise(problem_, handling.cooling, parameters.likelihood);
 
   posterior_.precision = state_.precision;
@@ -97,7 +99,8 @@ double Chain::rounding_error() {
 
 double Chain::log_likelihood() {
   const Likelihood& likelihood = state_.parameters.likelihood;
-  return likelihood.log_normaliser(problem_.data) -
+  return likelihood.log_normaliser(problem_.data) +
+         likelihood.rules().output_penalty(problem_.data, likelihood.constants, outputs_) -
          posterior_.exact_engine().error_of(outputs_.data(), likelihood);
 }
 

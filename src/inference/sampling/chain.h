@@ -22,6 +22,7 @@ struct Handling {
   bool moves_scales = true;
   double cooling = 1;  // divides the noise's variance
   double most_persistence = 1;
+  double restraint = 0;  // as in Likelihood; while there is any, some parameters wait
 };
 
 class Chain {

@@ -14,6 +14,7 @@ Posterior::Posterior(const Problem& problem)
     : problem_(problem),
       exact_(problem.engine(Precision::kDouble)),
       fast_(problem.engine(Precision::kSingle)),
+      parameters_(problem),
       deviations_(problem.prior.shapes.size()),
       pulls_(deviations_),
       weights_(problem.architecture.size()),
@@ -39,6 +40,7 @@ void Posterior::begin_move(const Parameters& parameters, Random& random, Vector&
     anchors_[m] = position[weights_.size() + m] + kAnchorSpread * random.normal();
     anchored_[moving_[m]] = std::exp(anchors_[m]);
   }
+  parameters_.write_position(likelihood_, position.data() + first_parameter());
   squares_.assign(size(), 0);
   gradients_ = 0;
 }
@@ -46,12 +48,14 @@ void Posterior::begin_move(const Parameters& parameters, Random& random, Vector&
 void Posterior::end_move(const Vector& position, Parameters& parameters) {
   find_weights(position);
   parameters.weights = weights_;
+  parameters.likelihood.parameters = likelihood_.parameters;
   for (std::size_t m = 0; m < moving_.size(); ++m) {
     parameters.scales.precisions[moving_[m]] = std::exp(position[weights_.size() + m]);
   }
 }
 
 void Posterior::find_weights(const Vector& position) {
+  parameters_.read_position(position.data() + first_parameter(), likelihood_);
   for (std::size_t m = 0; m < moving_.size(); ++m) {
     deviations_[moving_[m]] = std::exp(-position[weights_.size() + m] / 2);
   }
@@ -73,7 +77,8 @@ double Posterior::energy(const Vector& position) {
 double Posterior::energy(const Vector& position, const Vector& outputs) {
   const Prior& prior = problem_.prior;
   double total = exact_->error_of(outputs.data(), likelihood_) +
-                 dot(position.data(), position.data(), weights_.size()) / 2;
+                 dot(position.data(), position.data(), weights_.size()) / 2 +
+                 parameters_.prior_energy(likelihood_);
   for (std::size_t m = 0; m < moving_.size(); ++m) {
     const int g = moving_[m];
     const double log_precision = position[weights_.size() + m];
@@ -89,7 +94,10 @@ void Posterior::gradient(const Vector& position, Vector& gradient) {
   const Prior& prior = problem_.prior;
   find_weights(position);
   Engine& engine = precision == Precision::kSingle ? *fast_ : *exact_;
-  engine.gradient(weights_.data(), likelihood_, derivatives_.data());
+  parameters_.error_gradient(engine, weights_.data(), likelihood_, derivatives_.data(),
+                             derivatives_.data() + first_parameter());
+  for (std::size_t i = first_parameter(); i < size(); ++i) gradient[i] = derivatives_[i];
+  parameters_.add_prior_gradient(likelihood_, gradient.data() + first_parameter());
 
   std::fill(pulls_.begin(), pulls_.end(), 0);
   for (std::size_t i = 0; i < weights_.size(); ++i) {

@@ -1,6 +1,7 @@
 // The posterior of the weights and their scales, in the coordinates in which the sampler moves.
 #pragma once
 
+#include "inference/moving_parameters.h"
 #include "inference/sampling/hamiltonian.h"
 #include "model/problem.h"
 #include "platform/tasks.h"
@@ -14,8 +15,9 @@ struct Parameters {
 };
 
 // A position holds each weight over its prior standard deviation, then the log precisions of the
-// moving groups. A Gibbs step can hardly shift the precision of a large group, which its weights
-// pin down; here the precision carries its weights along.
+// moving groups, then the logarithms of the family's moving parameters. A Gibbs step can hardly
+// shift the precision of a large group, which its weights pin down; here the precision carries its
+// weights along.
 //
 // Step sizes must follow the scales, yet stay fixed during a move. So they follow an anchor, an
 // auxiliary variable that is drawn around each moving log precision and then conditioned on.
@@ -26,7 +28,7 @@ class Posterior final : public Potential {
   explicit Posterior(const Problem& problem);
 
   const std::vector<int>& moving_groups() const { return moving_; }
-  std::size_t size() const { return weights_.size() + moving_.size(); }
+  std::size_t size() const { return first_parameter() + parameters_.size(); }
 
   // Fixes whatever does not move, draws the anchors and writes the position of `parameters`.
   void begin_move(const Parameters& parameters, Random& random, Vector& position);
@@ -46,19 +48,21 @@ class Posterior final : public Potential {
   const Vector& evaluate(const Vector& weights);
   Engine& exact_engine() { return *exact_; }
 
-  // The mean squares of the error's derivatives, by each weight and each moving log precision,
+  // The mean squares of the error's derivatives, by each weight and each other coordinate,
   // since the move began.
   Vector mean_squared_derivatives() const;
 
   Precision precision = Precision::kSingle;
 
  private:
+  std::size_t first_parameter() const { return weights_.size() + moving_.size(); }
   void find_weights(const Vector& position);
 
   const Problem& problem_;
   const std::unique_ptr<Engine> exact_;
   const std::unique_ptr<Engine> fast_;
   std::vector<int> moving_;
+  MovingParameters parameters_;
   Likelihood likelihood_;
   Vector rates_;
   Vector anchors_;

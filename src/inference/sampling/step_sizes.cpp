@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "inference/moving_parameters.h"
 #include "inference/sampling/tuning.h"
 
 namespace bayesmlp {
@@ -14,9 +15,10 @@ StepSizes::StepSizes(const Problem& problem, std::vector<int> moving_groups)
       moving_(std::move(moving_groups)),
       group_sizes_(problem.prior.group_sizes()),
       rows_(problem.data.total_weight()),
+      parameters_(MovingParameters(problem).size()),
       input_squares_(problem.architecture.inputs()),
       curvatures_(problem.architecture.size()),
-      sizes_(curvatures_.size() + moving_.size()) {
+      sizes_(curvatures_.size() + moving_.size() + parameters_) {
   const Data& data = problem.data;
   for (std::size_t i = 0; i < input_squares_.size(); ++i) {
     for (int row = 0; row < data.rows; ++row) {
@@ -27,7 +29,7 @@ StepSizes::StepSizes(const Problem& problem, std::vector<int> moving_groups)
 
 Metric StepSizes::first_guess() const {
   return {std::log(kFirstStepFactor), Vector(group_sizes_.size(), 1),
-          Vector(group_sizes_.size(), 1)};
+          Vector(group_sizes_.size(), 1), Vector(parameters_, 1)};
 }
 
 // A weight's curvature is rows x its source's mean square x the outputs' sensitivity to its unit.
@@ -55,6 +57,7 @@ void StepSizes::predict_curvatures(const Vector& precisions, const Likelihood& l
   for (int k = 0; k < layers.back().units; ++k) {
     sensitivities[k] = rows_ * likelihood.information(problem_.data, k);
   }
+  parameter_curvature_ = sensitivities[0];
   for (int l = static_cast<int>(layers.size()) - 1; l >= 0; --l) {
     const Layer& layer = layers[l];
     Vector below(layer.inputs);
@@ -88,6 +91,13 @@ const Vector& StepSizes::find(const Metric& metric, const Vector& precisions,
         metric.scale_corrections[g] * scale_curvatures_[g] + group_sizes_[g] / 4;
     sizes_[curvatures_.size() + m] = scale_speed * factor * std::sqrt(allowance / stiffness);
   }
+  for (std::size_t m = 0; m < parameters_; ++m) {
+    const double share =
+        kParameterShare * std::max(curvatures_.size(), parameters_) / kCurvatureShare / parameters_;
+    const double stiffness =
+        metric.parameter_corrections[m] * parameter_curvature_ + kParameterPriorCurvature;
+    sizes_[curvatures_.size() + moving_.size() + m] = factor * std::sqrt(share / stiffness);
+  }
   return sizes_;
 }
 
@@ -107,6 +117,10 @@ void StepSizes::learn(const Vector& squared_derivatives, const double rate, Metr
     const int g = moving_[m];
     blend(squared_derivatives[curvatures_.size() + m] / scale_curvatures_[g],
           metric.scale_corrections[g]);
+  }
+  for (std::size_t m = 0; m < parameters_; ++m) {
+    blend(squared_derivatives[curvatures_.size() + moving_.size() + m] / parameter_curvature_,
+          metric.parameter_corrections[m]);
   }
 }
 

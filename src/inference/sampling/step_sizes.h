@@ -8,8 +8,9 @@ namespace bayesmlp {
 // What warm-up learns about the step sizes.
 struct Metric {
   double log_factor = 0;
-  Vector weight_corrections;  // by group: curvature measured, over curvature predicted
-  Vector scale_corrections;   // the same for the groups' log precisions
+  Vector weight_corrections;     // by group: curvature measured, over curvature predicted
+  Vector scale_corrections;      // the same for the groups' log precisions
+  Vector parameter_corrections;  // and for the family's moving parameters
 };
 
 // After Neal (1996, appendix A.4), the error's curvature is predicted from the scales and the noise
@@ -36,6 +37,8 @@ class StepSizes {
   const std::vector<int> moving_;
   const Vector group_sizes_;
   const double rows_;
+  const std::size_t parameters_;  // how many of the family's move
+  double parameter_curvature_ = 0;
   Vector input_squares_;     // each input's mean square
   Vector curvatures_;        // by weight
   Vector scale_curvatures_;  // by group

@@ -33,6 +33,10 @@ constexpr double kFirstStepFactor = 0.03;
 constexpr double kCurvatureShare = 0.1;
 // The share of the system's stiffness that the moving scales may add.
 constexpr double kScaleShare = 0.02;
+// The same for the family's moving parameters.
+constexpr double kParameterShare = 0.02;
+// Their prior's standard deviation is a few tenths.
+constexpr double kParameterPriorCurvature = 10;
 
 // ---- Steps for each draw
 
@@ -45,6 +49,8 @@ constexpr double kUsualInformation = 100;
 // ...by up to this factor, while rows x weights x the factor stays within a budget.
 constexpr double kMostExtraSteps = 6;
 constexpr double kExtraStepsBudget = 6e6;
+// Noise with a narrow part shortens the steps by more than its overall precision shows.
+constexpr double kShapedNoiseSteps = 1.5;
 // Enough rows to tell the information's order of magnitude.
 constexpr int kInformationRows = 2000;
 
@@ -79,6 +85,10 @@ constexpr double kMetricFixedFrom = 0.7;
 // noise. Understating the noise's variance, at first by this factor, drives the chains over to it.
 constexpr double kPreciseInformation = 200;
 constexpr double kFirstCooling = 3;
+// Noise that can take any shape would write off the rows that are hard to fit, before the weights
+// have met them. So it starts out normal and even, and is let go by this stage.
+constexpr double kFirstRestraint = 20;
+constexpr double kRestrainedUntil = 0.5;
 // Single precision is given up if its error is a larger share of a step's kick. The check costs two
 // gradients, so it is made once in so many draws.
 constexpr double kTolerableRounding = 0.01;

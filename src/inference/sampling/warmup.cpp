@@ -14,6 +14,9 @@ namespace {
 
 // The mean curvature of a row's error in its first output; for Gaussian noise, its precision.
 double typical_information(const Problem& problem, const Parameters& parameters) {
+  if (const auto own = parameters.likelihood.rules().noise_precision) {
+    return own(parameters.likelihood.parameters);
+  }
   Problem sample = problem;
   sample.data = problem.data.slice(0, std::min(problem.data.rows, kInformationRows));
   const int outputs = problem.architecture.outputs();
@@ -36,13 +39,18 @@ int steps_for(const Problem& problem, const Parameters& parameters) {
   const double most = std::clamp(kExtraStepsBudget / gradient_cost, 1.0, kMostExtraSteps);
   const double wanted =
       most > 1 ? std::sqrt(typical_information(problem, parameters) / kUsualInformation) : 1;
-  return static_cast<int>(usual * (wanted > 1 ? std::min(wanted, most) : 1));
+  const double shaped =
+      parameters.likelihood.rules().noise_precision != nullptr ? kShapedNoiseSteps : 1;
+  return static_cast<int>(shaped * usual * (wanted > 1 ? std::min(wanted, most) : 1));
 }
 
 // Chains cross to a fit of the fine structure only rarely, but coming back is easy.
 double cooling(const Problem& problem, const Likelihood& likelihood, const double stage) {
+  const auto own = likelihood.rules().noise_precision;
   for (int k = 0; k < problem.architecture.outputs(); ++k) {
-    if (likelihood.information(problem.data, k) <= kPreciseInformation) return 1;
+    const double precision =
+        own != nullptr ? own(likelihood.parameters) : likelihood.information(problem.data, k);
+    if (precision <= kPreciseInformation) return 1;
   }
   return 1 + (kFirstCooling - 1) * std::max(0.0, 1 - stage / kCooledUntil);
 }
@@ -83,9 +91,10 @@ ChainState warm_up(const Problem& problem, const int draws, const int steps, con
     state.steps = steps > 0 ? steps : steps_for(problem, state.parameters);
     const int moves = Chain::moves_for(state.steps);
     for (int m = 0; m < moves; ++m) {
-      const Handling handling{stage > kScalesDrawnFrom, stage > kScalesMoveFrom,
-                              cooling(problem, state.parameters.likelihood, stage),
-                              kWarmupPersistence};
+      const Handling handling{
+          stage > kScalesDrawnFrom, stage > kScalesMoveFrom,
+          cooling(problem, state.parameters.likelihood, stage), kWarmupPersistence,
+          kFirstRestraint * std::pow(std::max(0.0, 1 - stage / kRestrainedUntil), 2)};
       const Move move = chain.advance(state.steps / moves, handling);
       const bool early = ++moves_made <= kEarlyMoves;
       if (move.accepted && stage < kMetricFixedFrom)

@@ -20,7 +20,7 @@ struct Gaussian : Family {
 
   static constexpr auto information_times = curvature_times;
 
-  static int parameter_count(const int outputs) { return outputs; }
+  static int parameter_count(const int outputs, const Vector& /*constants*/) { return outputs; }
 
   static double log_normaliser(const Data& data, const Vector& precisions) {
     double total = 0;

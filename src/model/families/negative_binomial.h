@@ -44,7 +44,7 @@ struct NegativeBinomial : Family {
     return exp(at_most(cases.outputs[k], splat<V>(kLargestLink)));
   }
 
-  static int parameter_count(const int outputs) { return outputs; }
+  static int parameter_count(const int outputs, const Vector& /*constants*/) { return outputs; }
 
   // The log probability of each count y at the mean y, less Poisson's. By Stirling's formula that
   // is s(y + theta) - s(theta) - log(1 + d y) / 2, where s is the formula's error (compare Loader
@@ -81,13 +81,5 @@ struct NegativeBinomial : Family {
       sum += data.weight(row) * data.targets[output * data.stride + row];
     }
     return 1 / (data.total_weight() / sum + dispersions[output]);
-  }
-
-  // log Gamma(x), less Stirling's (x - 1/2) log x - x + log(2 pi) / 2.
-  static double stirling_error(const double x) {
-    constexpr double kHalfLogTwoPi = 0.918938533204672741780;
-    if (x < 30) return std::log(std::tgamma(x)) - (x - 0.5) * std::log(x) + x - kHalfLogTwoPi;
-    const double u = 1 / (x * x);
-    return (1.0 / 12 - (1.0 / 360 - (1.0 / 1260 - u / 1680) * u) * u) / x;
   }
 };

@@ -39,7 +39,7 @@ struct Student : Family {
     return cases.likelihood.parameters[cases.count];
   }
 
-  static int parameter_count(const int outputs) { return outputs + 1; }
+  static int parameter_count(const int outputs, const Vector& /*constants*/) { return outputs + 1; }
 
   static double log_normaliser(const Data& data, const Vector& parameters) {
     double total = 0;

@@ -1,0 +1,55 @@
+# Responses made by survival::Surv(), of which some are known only to lie in an interval.
+
+is_surv <- function(y) {
+  inherits(y, "Surv")
+}
+
+check_censoring <- function(y, name) {
+  if (!attr(y, "type") %in% c("right", "left", "interval")) {
+    refuse(c(
+      "{.var {name}} has start times or several kinds of event, which are not supported.",
+      i = "Give one time or interval for each row, with a status of 0 and 1, or of FALSE and TRUE."
+    ))
+  }
+  y
+}
+
+# rows x 2: the least and the greatest that each value can be.
+censored_bounds <- function(y) {
+  parts <- unname(unclass(y))
+  time <- parts[, 1]
+  status <- parts[, ncol(parts)]
+  # The codes of an interval's status: 0 is right censored, 1 exact, 2 left censored and 3 between two times.
+  if (attr(y, "type") == "left") status <- 2 - status
+  cbind(ifelse(status == 2, -Inf, time), ifelse(status == 0, Inf, ifelse(status == 3, parts[, 2], time)))
+}
+
+is_censored <- function(observed) {
+  if (is.null(observed$bounds)) logical(nrow(observed$targets)) else observed$bounds[, 1] < observed$bounds[, 2]
+}
+
+# The response where it is known, and otherwise NA.
+exact_targets <- function(observed) {
+  targets <- observed$targets
+  targets[which(is_censored(observed)), ] <- NA
+  targets
+}
+
+as_surv <- function(observed, type) {
+  if (type == "interval") {
+    survival::Surv(observed$bounds[, 1], observed$bounds[, 2], type = "interval2")
+  } else {
+    survival::Surv(c(observed$targets), !is_censored(observed), type = type)
+  }
+}
+
+# Surv() takes a status of 1 for an event unless some other is 2, so new rows are read beside the training rows.
+new_surv <- function(expression, newdata, fit) {
+  home <- environment(fit$design$terms)
+  training <- training_variables(fit)
+  used <- intersect(all.vars(expression), intersect(names(training), names(newdata)))
+  if (is.name(expression) || length(used) == 0) {
+    return(eval(expression, newdata, home))
+  }
+  eval(expression, rbind(newdata[used], training[used]), home)[seq_len(nrow(newdata))]
+}

@@ -1,0 +1,112 @@
+#' @rdname families
+#' @export
+family_flexible <- function(range = NULL, whole = NULL) {
+  if (!is.null(range) && !(is.numeric(range) && length(range) == 2 && isTRUE(range[1] < range[2]))) {
+    refuse("{.arg range} must be a lower and an upper bound, such as {.code c(0, Inf)}, or NULL.")
+  }
+  new_family("flexible", range = if (!is.null(range)) as.numeric(range), whole = if (!is.null(whole)) check_flag(whole))
+}
+
+flexible_definition <- function() {
+  tail_parameter <- function(...) family_parameter(..., each_output = FALSE, waits = TRUE)
+  list(
+    link = "learned",
+    coupled = FALSE,
+    noise_outputs = 1,
+    censored = TRUE,
+    settings = c("range", "whole"),
+    no_offset = "its link scale is learned, so an offset would have no units. Give the variable as a predictor",
+    no_map = "one network would learn the distribution from residuals that it has itself made too small",
+    parameters = list(
+      precision = family_parameter(start = 10, shape = 0.5, rate = noise_rate, sharpening = 1, each_output = FALSE),
+      tail_odds = tail_parameter(start = 0.1, shape = 2, rate = 8),
+      tail_log_width = tail_parameter(start = 0.3, shape = 1, rate = 1.5),
+      tail_side = tail_parameter(start = 1, shape = 3, rate = 2.5),
+      tail_steadiness = tail_parameter(start = 0.2, shape = 0.5, rate = 0.5),
+      # The first sets a Box-Cox power, and the rest bend each segment away from it.
+      bend = family_parameter(
+        start = 1, shape = 1, rate = 0.02, moves = TRUE, count = function(response) length(response$scale$knots)
+      )
+    ),
+    report = flexible_report,
+    report_title = "Shape of the distribution",
+    describe = function(y, name) {
+      if (is.matrix(y) && !is_surv(y)) refuse("The flexible family needs a response of one column.")
+      list(outputs = make.unique(c(name, "spread")), means = name, named = FALSE, censoring = attr(y, "type"))
+    },
+    encode = encode_flexible,
+    learn = function(rows, response, family) {
+      # It fades as the rows grow, so that they can show any spread in the end.
+      list(scale = learn_response_scale(rows, response, family), firmness = 3 / sqrt(sum(rows$weights)))
+    },
+    constants = function(response, scaling) c(response$firmness, response$scale$constants),
+    core_targets = function(observed, response) {
+      interval_targets(latent_bounds(observed$bounds, response$scale), response$scale, 1e-3)$targets
+    },
+    scaling = function(rows, moments) list(targets = no_scaling(4), link = no_scaling(2), offsets = no_scaling(2)),
+    component_means = function(mixture) flexible_moments(mixture)$mean,
+    variance = function(mixture, mean) flexible_moments(mixture)$variance,
+    marginalise = as_points,
+    log_density = function(mixture, observed) {
+      flexible_log_probability(mixture, latent_bounds(observed$bounds, mixture$response$scale))
+    },
+    survival = function(mixture, values) {
+      scale <- mixture$response$scale
+      values <- rep_len(if (scale$whole) floor(values) + 0.5 else values, nrow(mixture$mean))
+      latent_survival(mixture, ifelse(values < scale$lower, -Inf, ifelse(values >= scale$upper, Inf, values)))
+    },
+    tails = function(mixture, observed) {
+      latent <- latent_bounds(observed$bounds, mixture$response$scale)
+      list(from = latent_survival(mixture, latent[, 1]), beyond = latent_survival(mixture, latent[, 2]))
+    },
+    simulate = simulate_flexible,
+    quantiles = flexible_quantiles,
+    noise = function(fit) {
+      rows <- slice_rows(fit$rows, representative_rows(fit, 1000))
+      variances <- flexible_moments(mixture_source(fit, 1L, TRUE, thinned_draws(fit, 100))(rows))$variance
+      sqrt(stats::median(rowMeans(variances)))
+    },
+    alternative = character()
+  )
+}
+
+# A censored row's target is the end that is known, or the middle of its interval.
+encode_flexible <- function(y, response, rows) {
+  bounds <- if (is_surv(y)) censored_bounds(y) else numeric_targets(y, response, "flexible")[, c(1, 1), drop = FALSE]
+  if (!is.null(response$scale)) warn_of_impossible(bounds, response, rows)
+  known <- ifelse(is.finite(bounds), bounds, bounds[, 2:1])
+  list(targets = cbind(known[, 1] + (known[, 2] - known[, 1]) / 2), bounds = bounds)
+}
+
+warn_of_impossible <- function(bounds, response, rows) {
+  rows <- rows[which(is_impossible(bounds, response$scale))]
+  if (length(rows) > 0) {
+    caution(c(
+      "The model takes {.var {response$name}} for {describe_scale(response$scale)}, which {length(rows)} row{?s}
+       ({utils::head(rows, 5)}) {?is/are} not.",
+      i = "A value beyond a pile is scored as one in it, a fraction by the unit around it, and any other as impossible.",
+      i = "To allow such values, fit with {.code family_flexible(range = , whole = )}."
+    ), "bayesmlp_outside_range")
+  }
+}
+
+describe_scale <- function(scale) {
+  paste0(
+    if (scale$whole) "whole numbers" else "numbers",
+    if (is.finite(scale$lower)) paste(if (scale$approaches_lower) " above" else " from", format(scale$lower)),
+    if (is.finite(scale$upper)) paste(" up to", format(scale$upper))
+  )
+}
+
+# The tail's share, and its width and centre in units of the core's; then how many times as far y moves for a step
+# in h at the last inner knot as at the first.
+flexible_report <- function(mixture) {
+  parts <- flexible_parts(mixture)
+  width <- exp(parts$normals["log_scale", 2, ] - parts$normals["log_scale", 1, ])
+  knots <- length(mixture$response$scale$knots)
+  inner <- if (knots > 3) 3:(knots - 1) else 2:knots
+  rbind(
+    tail_share = exp(parts$normals["log_share", 2, ]), tail_width = width, tail_shift = width * parts$normals["centre", 2, ],
+    stretch = exp(colSums(log1p(matrix(parts$segments["bend", inner, ], length(inner)))))
+  )
+}

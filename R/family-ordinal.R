@@ -1,0 +1,74 @@
+# Ordered classes: one output, which thresholds cut into a probability for each.
+
+ordinal_definition <- function() {
+  list(
+    link = "logit",
+    coupled = FALSE,
+    ordered = TRUE,
+    # Each multiplies the gap between two thresholds that the classes' shares alone would give.
+    parameters = list(gap = family_parameter(
+      start = 1, shape = 1, rate = 0.25, moves = TRUE, count = function(response) length(response$classes) - 2
+    )),
+    report = function(mixture) {
+      classes <- mixture$response$means
+      structure(ordinal_thresholds(mixture), dimnames = list(paste0(classes[-length(classes)], "|", classes[-1]), NULL))
+    },
+    report_title = "Thresholds, on the link scale",
+    # The information about a gap's logarithm is about the number of rows in its class.
+    parameter_errors = function(fit) {
+      counts <- colSums(case_weights(fit$rows) * fit$rows$observed$targets)
+      list(gap = (counts[-c(1, length(counts))] + 1)^-0.5)
+    },
+    describe = function(y, name) {
+      if (is.character(y)) {
+        refuse("{.var {name}} is text, which has no order. Make it a factor with its levels in order.")
+      }
+      response <- describe_classes(y, name)
+      if (anyNA(response$classes)) refuse("{.var {name}} has NA as a level, which has no place in an order.")
+      c(list(outputs = name, means = class_names(response$classes)), response)
+    },
+    encode = categorical_definition()$encode,
+    learn = function(rows, response, family) {
+      counts <- colSums(rows$weights * rows$observed$targets) + 0.5
+      list(thresholds = stats::qlogis(utils::head(cumsum(counts), -1) / sum(counts)))
+    },
+    constants = function(response, scaling) response$thresholds,
+    scaling = function(rows, moments) unscaled_outputs(rows, outputs = 1),
+    component_means = function(mixture) inside_unit_interval(exp(ordinal_log_probabilities(mixture))),
+    marginalise = as_points,
+    log_density = function(mixture, observed) sum_outputs(c(observed$targets) * ordinal_log_probabilities(mixture)),
+    variance = function(mixture, mean) mean * (1 - mean),
+    tails = function(mixture, observed) {
+      ends <- rbind(-Inf, ordinal_thresholds(mixture), Inf)
+      class <- max.col(observed$targets, "first")
+      above <- function(index) stats::plogis(mixture$mean - c(ends[index, ]))
+      list(from = above(class), beyond = above(class + 1))
+    },
+    simulate = function(mixture, response, trials) {
+      latent <- matrix(mixture$mean + stats::rlogis(length(mixture$mean)), ncol = dim(mixture$mean)[3])
+      thresholds <- ordinal_thresholds(mixture)
+      lapply(seq_len(ncol(latent)), function(s) class_values(1 + findInterval(latent[, s], thresholds[, s]), response))
+    },
+    classify = categorical_definition()$classify,
+    alternative = "categorical"
+  )
+}
+
+# thresholds x components
+ordinal_thresholds <- function(mixture) {
+  gaps <- mixture$parameters$gap %||% matrix(0, 0, dim(mixture$mean)[3])
+  core_derived("ordinal", mixture$response$thresholds, gaps)
+}
+
+# rows x classes x components, by F(u) - F(l) = F(u) (1 - F(l)) (1 - exp(l - u)).
+ordinal_log_probabilities <- function(mixture) {
+  shape <- dim(mixture$mean)
+  ends <- rbind(-Inf, ordinal_thresholds(mixture), Inf)
+  result <- array(0, c(shape[1], nrow(ends) - 1, shape[3]))
+  for (k in seq_len(nrow(ends) - 1)) {
+    by_row <- function(values) rep(values, each = shape[1])
+    result[, k, ] <- stats::plogis(by_row(ends[k + 1, ]) - mixture$mean, log.p = TRUE) +
+      stats::plogis(mixture$mean - by_row(ends[k, ]), log.p = TRUE) + by_row(log(-expm1(ends[k, ] - ends[k + 1, ])))
+  }
+  result
+}

@@ -1,0 +1,123 @@
+# Some rows' predictive densities and survival curves.
+
+most_distribution_rows <- 12
+
+# The rows of `newdata`, or else the training rows with a low, a middling and a high prediction.
+distribution_rows <- function(fit, newdata, offset) {
+  require_distribution(fit)
+  if (is.null(newdata)) {
+    rows <- plotted_rows(fit, offset = offset, most = 200)
+    ranked <- order(row_quantiles(fit, rows, 0.75, getOption("mc.cores", 2L))[, 1, 1])
+    return(slice_rows(rows, unique(ranked[ceiling(c(0.1, 0.5, 0.9) * length(ranked))])))
+  }
+  rows <- read_rows(fit, newdata, offset)
+  rows <- slice_rows(rows, is_complete(rows))
+  if (!nrow(rows$frame) %in% seq_len(most_distribution_rows)) {
+    refuse("{.arg newdata} has {nrow(rows$frame)} complete row{?s}, but this view takes 1 to {most_distribution_rows}.")
+  }
+  rows
+}
+
+# Each row's curve, from `curve(survival, ends, row)`. `survival(values)` gives values x draws, and `ends`
+# are the `probs` quantiles, as rows x 2.
+distribution_curves <- function(fit, rows, probs, level, curve) {
+  cores <- getOption("mc.cores", 2L)
+  mixture <- as_points(mixture_source(fit, cores)(rows))
+  ends <- row_quantiles(fit, rows, probs, cores)
+  labels <- paste("Row", valid_text(row.names(rows$frame)))
+  outputs <- fit$response$means
+  cases <- expand.grid(row = seq_along(labels), output = seq_along(outputs))
+  do.call(rbind, Map(cases$row, cases$output, f = function(row, output) {
+    survival <- function(values) {
+      mixture$mean <- mixture$mean[rep(row, length(values)), , , drop = FALSE]
+      matrix(family_definition(fit$family)$survival(mixture, values)[, output, ], length(values))
+    }
+    part <- curve(survival, matrix(ends[, output, ], ncol = 2), row)
+    draws <- array(part$draws, c(nrow(part$draws), 1, ncol(part$draws)))
+    band <- mixture_quantiles(draws, 0, (1 + c(-1, 1) * level) / 2, 1L)
+    data.frame(
+      part[names(part) != "draws"], estimate = rowMeans(part$draws), lower = band[, 1], upper = band[, 2],
+      row = factor(labels[row], labels), output = factor(outputs[output], outputs)
+    )
+  }))
+}
+
+band_caption <- function(fit, level, newdata) {
+  paste0(
+    if (is.null(newdata)) "Training rows with a low, a middling and a high prediction" else "New rows",
+    if (has_uncertainty(fit)) paste0("; ", percent(level), " credible bands")
+  )
+}
+
+plot_survival <- function(fit, level, newdata = NULL, offset = NULL, ...) {
+  rows <- distribution_rows(fit, newdata, offset)
+  whole <- has_whole_values(fit)
+  curves <- distribution_curves(fit, rows, c(0.005, 0.98), level, function(survival, ends, row) {
+    limits <- range(ends)
+    # Past the last time that was seen, the curves would show only the prior.
+    if (!is.null(fit$response$censoring)) limits <- range(fit$response$scale$knots, ends[, 1], max(0, fit$response$scale$lower))
+    times <- seq(limits[1], limits[2], length.out = 150)
+    if (!whole) {
+      return(list(x = times, draws = survival(times)))
+    }
+    times <- unique(c(limits[1] - 1, round(times), limits[2] + 1))
+    steps <- rep(seq_along(times), each = 2)
+    list(x = times[steps[-1]], draws = survival(times)[steps[-length(steps)], , drop = FALSE])
+  })
+  name <- if (is.null(fit$response$censoring)) response_label(fit) else "Time"
+  ggplot2::ggplot(curves, ggplot2::aes(.data$x, .data$estimate, colour = .data$row, fill = .data$row)) +
+    list(if (has_uncertainty(fit)) {
+      ggplot2::geom_ribbon(ggplot2::aes(ymin = .data$lower, ymax = .data$upper), colour = NA, alpha = 0.2)
+    }) +
+    ggplot2::geom_line() +
+    ggplot2::scale_colour_viridis_d(end = 0.8, aesthetics = c("colour", "fill")) +
+    ggplot2::expand_limits(y = 0:1) +
+    facet_outputs(fit, "free_x") +
+    ggplot2::labs(
+      x = name, y = "Probability of exceeding", colour = NULL, fill = NULL, caption = band_caption(fit, level, newdata)
+    )
+}
+
+plot_density <- function(fit, level, newdata = NULL, offset = NULL, ...) {
+  rows <- distribution_rows(fit, newdata, offset)
+  whole <- has_whole_values(fit)
+  scale <- fit$response$scale
+  piles <- if (!is.null(scale) && !whole) Filter(is.finite, c(if (!scale$approaches_lower) scale$lower, scale$upper))
+  curves <- distribution_curves(fit, rows, c(0.002, 0.99), level, function(survival, ends, row) {
+    edges <- seq(ends[row, 1] - whole, ends[row, 2], length.out = 151)
+    # A pile at the upper bound is kept out of the last bin.
+    edges <- if (whole) unique(round(edges)) else pmin(edges, ends[row, 2] - 1e-9 * diff(ends[row, ]))
+    bins <- which(diff(edges) > 0)
+    below <- piles - 1e-9 * diff(range(scale$knots, 0, 1))
+    list(
+      x = c(edges[bins] + (diff(edges)[bins] + whole) / 2, piles), pile = rep(c(FALSE, TRUE), c(length(bins), length(piles))),
+      draws = rbind(
+        (-diff(survival(edges)) / diff(edges))[bins, , drop = FALSE], if (length(piles) > 0) survival(below) - survival(piles)
+      )
+    )
+  })
+  spread <- curves[!curves$pile, ]
+  piled <- curves[curves$pile & curves$estimate >= 0.005, ]
+  band <- ggplot2::aes(ymin = .data$lower, ymax = .data$upper)
+  layers <- if (whole && max(table(spread$row, spread$output)) <= 60) {
+    list(ggplot2::geom_col(fill = accent, alpha = 0.4), if (has_uncertainty(fit)) ggplot2::geom_linerange(band, colour = accent))
+  } else {
+    list(if (has_uncertainty(fit)) ggplot2::geom_ribbon(band, fill = accent, alpha = 0.25), ggplot2::geom_line(colour = accent))
+  }
+  pile_label <- ggplot2::aes(
+    y = Inf, label = paste0(" ", percent(round(.data$estimate, 2)), " at ", signif(.data$x, 4), " "),
+    hjust = as.numeric(.data$x == max(scale$upper, -Inf))
+  )
+  several <- length(fit$response$means) > 1
+  ggplot2::ggplot(spread, ggplot2::aes(.data$x, .data$estimate)) +
+    layers +
+    list(if (nrow(piled) > 0) list(
+      ggplot2::geom_vline(ggplot2::aes(xintercept = .data$x), piled, colour = contrast),
+      ggplot2::geom_text(pile_label, piled, vjust = 1.2, colour = contrast, size = 3.3)
+    )) +
+    ggplot2::scale_y_continuous(expand = ggplot2::expansion(c(0.02, 0.12))) +
+    ggplot2::facet_wrap(c("row", if (several) "output"), scales = "free") +
+    ggplot2::labs(
+      x = response_label(fit), y = if (whole) "Probability" else "Density", caption = band_caption(fit, level, newdata)
+    )
+}

@@ -1,0 +1,68 @@
+skip_if_not_installed("MASS")
+
+ratings <- function(rows, seed = 1, shape = function(x) 1.5 * x) {
+  withr::local_seed(seed)
+  data <- data.frame(x = runif(rows, -2, 2), z = rnorm(rows))
+  data$y <- cut(shape(data$x) + data$z / 2 + rlogis(rows), c(-Inf, -2, -1.5, 0.5, 3, Inf), c("none", "low", "mid", "high", "top"))
+  data
+}
+fit_ordinal <- function(...) quick_fit(..., family = "ordinal")
+
+test_that("without a hidden layer, every method agrees with polr()", {
+  data <- ratings(1500)
+  formula <- y ~ x + offset(z / 2)
+  peer <- MASS::polr(formula, data, Hess = TRUE)
+  rows <- data[1:20, ]
+  probabilities <- function(theta) c(t(diff(plogis(outer(c(-Inf, theta[-1], Inf), theta[1] * rows$x + rows$z / 2, "-")))))
+  slopes <- numerical_derivative(probabilities, c(coef(peer), peer$zeta))
+  errors <- sqrt(rowSums(slopes %*% vcov(peer) * slopes))
+  for (method in list(method_mcmc(2, 80, 400), "laplace", method_map(1e-7))) {
+    fit <- fit_ordinal(formula, data, hidden = 0, method = method)
+    expect_lt(max(abs(predict(fit, rows) - fitted(peer)[1:20, ]) / errors), 0.4)
+    expect_equal(diff(summary(fit)$noise$estimate), unname(diff(peer$zeta)), tolerance = 0.02)
+    if (has_uncertainty(fit)) expect_lt(abs(median(log(predict(fit, rows, se.fit = TRUE)$se.fit / errors))), 0.15)
+  }
+  expect_equal(c(logLik(fit)), c(logLik(peer)), tolerance = 1e-4)
+  expect_equal(attr(logLik(fit), "df"), 5)
+})
+
+test_that("the likelihood and its derivatives are right, at random networks", {
+  for (seed in 1:4) {
+    withr::local_seed(seed)
+    fit <- fit_ordinal(y ~ ., ratings(70, seed), hidden = sample(4, sample(2, 1)), weights = runif(70, 0.5, 1.5))
+    expect_equal(fit$chains$log_likelihood[3], c(logLik(fit, 3)))
+    w <- rnorm(nrow(fit$parameters))
+    own <- exp(rnorm(3))
+    thresholds <- c(-Inf, core_derived("ordinal", fit$response$thresholds, cbind(own)), Inf)
+    expect_equal(diff(thresholds[2:5]), own * unname(diff(fit$response$thresholds)))
+    link <- plain_link(fit$network, core_problem(fit)$x, w)
+    class <- as.integer(ratings(70, seed)$y)
+    expected <- -sum(fit$rows$weights * log(plogis(thresholds[class + 1] - link) - plogis(thresholds[class] - link)))
+    expect_equal(core_gradient(problem_at(fit, own), w, FALSE)$error, expected)
+    expect_core_derivatives(fit, own, w)
+  }
+})
+
+test_that("results are shaped as for the categorical family", {
+  data <- transform(ratings(150, shape = function(x) 3 * sin(2 * x)), y = factor(y, c(levels(y), "unused"), ordered = TRUE))
+  for (method in names(quick_methods)) {
+    fit <- fit_ordinal(y ~ ., data, method = method)
+    peer <- quick_fit(y ~ ., data, method = method)
+    interval <- if (method == "map") "none" else "confidence"
+    expect_identical(attributes(predict(fit, data, interval = interval)), attributes(predict(peer, data, interval = interval)))
+    expect_identical(attributes(predict(fit, type = "class")), attributes(predict(peer, type = "class")))
+    expect_equal(unname(rowSums(predict(fit))), rep(1, 150))
+    simulated <- unlist(simulate(fit, 1000, 1, data[rep(1, 10), ]))
+    expect_lt(max(abs(prop.table(table(simulated))[1:5] - c(predict(fit, data[1, ])))), 0.025)
+  }
+})
+
+test_that("two classes are logistic regression, and text has no order", {
+  data <- transform(ratings(400), y = factor(as.integer(y) > 3))
+  for (method in c("mcmc", "laplace")) {
+    fit <- fit_ordinal(y ~ ., data, hidden = 0, method = method)
+    expect_equal(predict(fit)[, 2], fitted(glm(y ~ ., binomial, data)), tolerance = 0.03)
+    expect_output(print(summary(fit)), "FALSE[|]TRUE")
+  }
+  expect_error(fit_ordinal(as.character(y) ~ x, data), "no order")
+})
