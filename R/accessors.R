@@ -11,9 +11,10 @@
 #' @return
 #' * `coef()`: the weights on the standardised scale, in the order of [mlp_network()].
 #' * `sigma()`: the noise's standard deviation for each output, in the response's units; for
-#'   Student noise its scale, and for heteroscedastic noise its geometric mean over the rows.
+#'   Student noise its scale, and for heteroscedastic noise its geometric mean over the rows. For the
+#'   flexible family, see [families].
 #' * `fitted()`, `residuals()`: the posterior mean at the training rows, and the response less that
-#'   mean. For classes the response is an indicator.
+#'   mean. For classes the response is an indicator. A censored row's residual is `NA`.
 #' * `nobs()`: the number of training rows with a positive weight.
 #' * `logLik()`: the training log-likelihood. Its `df` counts every weight, so [AIC()] overstates a
 #'   network's complexity; prefer [log_predictive()] on held-out rows.

@@ -6,7 +6,7 @@
 #'
 #' @section Data:
 #' Formulas work as in [lm()], except that the network always has biases, so `- 1` changes nothing.
-#' Other packages' terms, such as `s(x)`, `(1 | g)` and `Surv()`, are refused. A term that depends on the
+#' Other packages' terms, such as `s(x)` and `(1 | g)`, are refused. A term that depends on the
 #' other rows, such as `I(x - mean(x))`, brings a warning; `scale()`, `poly()` and splines remember theirs.
 #'
 #' Character, logical and factor predictors get a column for each level but the first, so the order of the

@@ -52,7 +52,8 @@ score_path <- function(model, path, scaling, rows) {
   networks$parameters[, failed] <- 0
   fit <- draft_fit(model, networks)
   mixture <- mixture_source(fit, 1L)(rows)
-  residuals <- c(rows$observed$targets) - mixture$mean
+  # Only least squares and its relatives have one target for each output.
+  residuals <- if (uses_least_squares(fit)) c(rows$observed$targets) - mixture$mean else 0 * mixture$mean
   losses <- if (!has_density(fit)) {
     apply(residuals / rep(scaling$link$scale, each = nrow(residuals)), 3, core_losses, loss = fit$method$loss)
   } else if (uses_least_squares(fit)) {

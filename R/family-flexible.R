@@ -41,7 +41,7 @@ flexible_definition <- function() {
     },
     constants = function(response, scaling) c(response$firmness, response$scale$constants),
     core_targets = function(observed, response) {
-      interval_targets(latent_bounds(observed$bounds, response$scale), response$scale, 1e-3)$targets
+      interval_targets(latent_bounds(observed$bounds, response$scale), response$scale, 0.01)$targets
     },
     scaling = function(rows, moments) list(targets = no_scaling(4), link = no_scaling(2), offsets = no_scaling(2)),
     component_means = function(mixture) flexible_moments(mixture)$mean,

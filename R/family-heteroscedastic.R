@@ -18,7 +18,7 @@ heteroscedastic_definition <- function() {
       if (!is_constant(left)) list(noise_ceiling = diff(range(left)))
     },
     constants = function(response, scaling) {
-      if (!is.null(response$noise_ceiling)) log(response$noise_ceiling) - scaling$link$center[2]
+      if (!is.null(response$noise_ceiling)) c(log(response$noise_ceiling) - scaling$link$center[2], 1)
     },
     network_outputs = function(outputs) {
       if (!is.null(outputs) && outputs != 2) {
@@ -57,6 +57,7 @@ heteroscedastic_definition <- function() {
       mixture_quantiles(normals$mean, normals$variance, probs, cores)
     },
     noise = typical_noise,
+    fault = floored_noise_fault,
     error_constant = function(targets, parameters) rep(log(2 * pi) / 2, nrow(targets))
   )
 }
@@ -93,4 +94,12 @@ typical_noise <- function(fit) {
     average_components(log(given_noise(mixture[c("mean", "unit", "response")])$variance)) / 2
   }, 1L)
   exp(stats::weighted.mean(log_noise, fit$rows$weights))
+}
+
+# Such a fit has given each outlier a wide noise of its own, so its residuals look normal, but new outliers get none.
+floored_noise_fault <- function(mixture) {
+  noise <- sqrt(given_noise(mixture)$variance) / (least_noise * mixture$unit)
+  if (mean(noise < 3) > 0.1 && mean(noise > 100) > 0.02) {
+    sprintf("its noise is near its floor in %.0f%% of rows, and over 100 times that in others", 100 * mean(noise < 3))
+  }
 }

@@ -1,7 +1,7 @@
 #' Response families
 #'
 #' The `family` argument of [bayesmlp()] takes one of these names, the matching [stats::family]
-#' object with its canonical link, or a `family_*()` object.
+#' object with its canonical link (`Gamma(link = "log")` for the gamma), or a `family_*()` object.
 #'
 #' | `family` | Response | Inferred |
 #' | --- | --- | --- |
@@ -15,9 +15,14 @@
 #' | `"heteroscedastic"` | numeric, with noise that depends on the inputs | no |
 #' | `"poisson"` | counts; give exposure as `offset(log(exposure))` | no |
 #' | `"negative_binomial"` | counts that spread more than Poisson's, as most do; exposure likewise | no |
+#' | `"gamma"` | positive amounts, whose spread grows with their mean; a log link | no |
+#' | `"ordinal"` | an ordered factor, or a factor in its levels' order | no |
+#' | `"flexible"` | one numeric column of any shape: skewed, whole, piled at an end, unevenly spread | no |
+#' | `"flexible"` | `survival::Surv()`, censored on the right, on the left or in an interval | yes |
 #'
 #' A `cbind()` of binary columns, or of two columns of counts, could mean several things, so it
-#' needs `family`. Classes with no training rows get no output.
+#' needs `family`. Classes with no training rows get no output. A [check of fit][misfit] warns
+#' if the family does not suit the data.
 #'
 #' Each output's noise precision has a gamma prior with shape 1/2 and rate 0.002, on the
 #' standardised scale. With n rows, the estimated noise therefore stays above about 0.06 / sqrt(n)
@@ -33,16 +38,56 @@
 #'
 #' The heteroscedastic family has a second output, the log noise scale, which
 #' `predict(type = "link")` shows. Its noise never falls below 0.003 on the standardised scale, so
-#' that repeated rows and exact zeros cannot make the likelihood infinite.
+#' that repeated rows and exact zeros cannot make the likelihood infinite. Nor does it pass the
+#' range of the training response: it bends towards that ceiling from 0.37 of it, which the link does not show.
+#' A prior holds the output between those limits at the training rows.
+#'
+#' A gamma amount with mean `mu` has the variance `mu^2 / shape`. The shape has the noise precision's prior.
+#'
+#' The ordinal family is the cumulative logit model of `MASS::polr()`, with the network as its predictor. Its
+#' results are shaped as for `"categorical"`, but its link is one number. The prior of the gaps between thresholds
+#' is centred on those that the classes' shares alone would give.
+#'
+#' @section The flexible family:
+#' It learns the whole distribution, as `P(Y <= y) = F((h(y) - f(x)) / s(x))`; compare Hothorn, Möst and
+#' Bühlmann (2018). Its priors shrink each part towards the Gaussian family's, so little is lost if that is right.
+#' It takes about twice as long.
+#'
+#' * **`h`** increases. It is a Box-Cox transformation, bent at up to nine of the response's quantiles, and is
+#'   straight above the largest value. `summary()` shows its `stretch`: how many times as far the response moves,
+#'   for one step in `h`, near the top of its range as near the bottom.
+#' * **`F`** mixes a normal core with a wider normal, the tail, which may lie to one side. `summary()` shows the
+#'   tail's share, and its width and shift in units of the core's.
+#' * **`s`** is a second output. It stays within a factor of 20 of its usual value, and a prior that fades as
+#'   the rows grow holds it near that value, so repeated rows cannot shrink it to nothing.
+#'
+#' The values that the response can take are read from the training rows, and `print()` shows them. If all are
+#' whole, so are the predicted ones. If none is negative, none will be. If rows pile up at the least or the
+#' greatest value, so that five more would be expected beyond it, that value is a bound with a probability of
+#' its own; so is a least value of zero. `family_flexible()` overrides these. `Surv()` times are continuous.
+#'
+#' [log_predictive()] is a probability for a whole number, a pile or a censored row, and otherwise a density in the
+#' data's units. Where the longest times are censored, the mean rests on the straight part of `h`; prefer
+#' quantiles and survival probabilities. `sigma()` is the median row's standard deviation.
+#'
+#' Each draw has its own `h`, so the link scale has no fixed units, and there can be no offset. The Laplace
+#' method takes `h` and `F` as known, and its intervals are a little narrow. MAP is refused: it learns them from
+#' residuals that it has made too small, and in trials its 90% intervals often covered under 80%.
 #'
 #' @param df (number) The Student noise's degrees of freedom. `NULL` learns them.
 #' @param sigma (numeric) The noise's standard deviation in the response's units, once or for each
 #'   output. `NULL` learns it.
 #' @param theta (numeric) The negative binomial's shape, once or for each output. `NULL` learns it.
+#' @param range (numeric) The least and greatest possible values, which may be infinite. `NULL` reads them from
+#'   the data.
+#' @param whole (flag) Whether the response is a whole number. `NULL` reads it from the data.
+#' @references Hothorn, T., Möst, L. and Bühlmann, P. (2018). Most likely transformations. *Scandinavian Journal of
+#'   Statistics*, 45.
 #' @return An object for the `family` argument of [bayesmlp()].
 #' @examples
 #' bayesmlp(dist ~ speed, cars, hidden = 0, family = family_gaussian(sigma = 15))
 #' bayesmlp(breaks ~ wool + tension, warpbreaks, hidden = 0, family = "negative_binomial")
+#' bayesmlp(Ozone ~ Temp + Wind, airquality, hidden = 10, family = "flexible", seed = 1)
 #' @name families
 NULL
 
@@ -76,6 +121,7 @@ new_family <- function(name, ...) {
 #   tails(mixture, observed)       as observed_tails() gives, if survival() cannot tell
 #   censored, ordered              TRUE if it takes Surv(), or if its classes have an order
 #   no_offset, no_map              why it takes no offset, or cannot be fitted by MAP
+#   fault(mixture)                 a misfit that residuals cannot show, in words, or NULL
 #   alternative                    the family to try if this one does not fit, unless that is "flexible"
 #   robust                         TRUE if stray values of the response should not set its scale
 #   from_proportions(y, trials, name, rows)  a response from proportions, whose weights are trials

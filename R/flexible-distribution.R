@@ -20,7 +20,7 @@ flexible_log_probability <- function(mixture, latent) {
 latent_survival <- function(mixture, values) {
   at <- scale_positions(values, mixture$response$scale)
   above <- exp(-core_row_errors(flexible_core(mixture), cbind(at$segment, at$along, -1, 0), mixture$cores))
-  array(pmin(above, 1) * (values < Inf), c(length(values), 1, ncol(above)))
+  array(pmax(pmin(above, 1), values == -Inf) * (values < Inf), c(length(values), 1, ncol(above)))
 }
 
 flexible_moments <- function(mixture) {

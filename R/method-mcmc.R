@@ -24,6 +24,8 @@
 #' * **Precise data get more care.** Where the noise is under a tenth of the response's spread, a
 #'   draw takes up to six times as many steps, and early warm-up understates the noise, so that all
 #'   chains find the same fine structure.
+#' * **A learned transformation or thresholds move with the weights**, to which they are tightly bound. The
+#'   flexible family's noise starts out normal and even, or it would write off the rows that are hard to fit.
 #'
 #' @section Convergence:
 #' Weights cannot be compared between chains, since many weight vectors give the same function.

@@ -15,6 +15,7 @@
 #' | skew | the scores' skewness is beyond 1 |
 #' | heavy tails | the interval that should hold half of the rows holds 70% |
 #' | varying spread | it differs 2.5-fold between quarters of the rows, by their prediction or by an input |
+#' | heteroscedastic noise that picks out outliers | a tenth of the rows have it near its floor, and some 100 times that |
 #'
 #' Labels with no order cannot be checked in this way. Nor does silence prove that a model fits: a network can
 #' follow its training rows closely enough to hide a fault. `plot(type = "calibration")` on held-out rows shows more.
@@ -87,7 +88,8 @@ output_faults <- function(fit, checked, output) {
   dispersion <- stats::median(colMeans(scores^2))
   skewness <- stats::median(colMeans(standard^3))
   central <- stats::median(colMeans(abs(standard) < stats::qnorm(0.75)))
-  counts <- isTRUE(family_definition(fit$family)$counts) || !is.null(checked$rows$observed$trials)
+  definition <- family_definition(fit$family)
+  counts <- isTRUE(definition$counts) || !is.null(checked$rows$observed$trials)
   c(
     dispersion = if (counts && dispersion > 1 && beyond(dispersion - 1, 0.5, sqrt(2 / size) + 1 / size)) {
       sprintf("the counts are over-dispersed, with about %.1f times the variance that it allows", dispersion)
@@ -97,7 +99,8 @@ output_faults <- function(fit, checked, output) {
       paste("the residuals are strongly skewed to the", if (skewness > 0) "right" else "left")
     },
     tails = if (central > 0.5 && beyond(central - 0.5, 0.2, 0.5 / sqrt(size))) "the residuals have heavy tails",
-    spread = spread_fault(fit, checked, output, abs(centred))
+    spread = spread_fault(fit, checked, output, abs(centred)),
+    own = if (!is.null(definition$fault)) definition$fault(checked$mixture)
   )
 }
 

@@ -9,7 +9,8 @@
 #' @param inputs (integer) The number of inputs.
 #' @param hidden (integer vector) Units in each hidden layer; `0` for none.
 #' @param outputs (integer) The number of outputs.
-#' @param family (string or family) Sets the output function and the error; see [families].
+#' @param family (string or family) Sets the output function and the error; see [families]. The
+#'   ordinal and flexible families have no network by itself. A gamma's shape is 2.
 #'   Noise has scale 1, and Student noise 4 degrees of freedom unless [family_student()] sets them.
 #'   A negative binomial's `theta` is 1 unless [family_negative_binomial()] sets it.
 #' @param parameters (numeric vector) The weights. `NULL` draws them from R's random stream.

@@ -136,8 +136,9 @@ place_values <- function(places, scale) {
   values
 }
 
-# The core's `targets` for latent intervals. One that is under `finest` of its segment would be lost in rounding,
-# so it is taken as a point. `log_unit` turns the core's density at a point into one in the data's units, or into
+# The core's `targets` for latent intervals. One that is under `finest` of its segment is taken as a point, which
+# is faster and cannot be lost in rounding.
+# `log_unit` turns the core's density at a point into one in the data's units, or into
 # the narrow interval's probability.
 interval_targets <- function(latent, scale, finest) {
   width <- latent[, 2] - latent[, 1]

@@ -55,9 +55,10 @@
 \itemize{
 \item \code{coef()}: the weights on the standardised scale, in the order of \code{\link[=mlp_network]{mlp_network()}}.
 \item \code{sigma()}: the noise's standard deviation for each output, in the response's units; for
-Student noise its scale, and for heteroscedastic noise its geometric mean over the rows.
+Student noise its scale, and for heteroscedastic noise its geometric mean over the rows. For the
+flexible family, see \link{families}.
 \item \code{fitted()}, \code{residuals()}: the posterior mean at the training rows, and the response less that
-mean. For classes the response is an indicator.
+mean. For classes the response is an indicator. A censored row's residual is \code{NA}.
 \item \code{nobs()}: the number of training rows with a positive weight.
 \item \code{logLik()}: the training log-likelihood. Its \code{df} counts every weight, so \code{\link[=AIC]{AIC()}} overstates a
 network's complexity; prefer \code{\link[=log_predictive]{log_predictive()}} on held-out rows.

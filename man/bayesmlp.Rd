@@ -88,7 +88,7 @@ no tuning. Whatever the method, the result works with \link[=predict.bayesmlp]{p
 \section{Data}{
 
 Formulas work as in \code{\link[=lm]{lm()}}, except that the network always has biases, so \code{- 1} changes nothing.
-Other packages' terms, such as \code{s(x)}, \code{(1 | g)} and \code{Surv()}, are refused. A term that depends on the
+Other packages' terms, such as \code{s(x)} and \code{(1 | g)}, are refused. A term that depends on the
 other rows, such as \code{I(x - mean(x))}, brings a warning; \code{scale()}, \code{poly()} and splines remember theirs.
 
 Character, logical and factor predictors get a column for each level but the first, so the order of the

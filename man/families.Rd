@@ -18,6 +18,11 @@ family_negative_binomial(theta = NULL)
 family_student(df = NULL)
 }
 \arguments{
+\item{range}{(numeric) The least and greatest possible values, which may be infinite. \code{NULL} reads them from
+the data.}
+
+\item{whole}{(flag) Whether the response is a whole number. \code{NULL} reads it from the data.}
+
 \item{sigma}{(numeric) The noise's standard deviation in the response's units, once or for each
 output. \code{NULL} learns it.}
 
@@ -30,7 +35,7 @@ An object for the \code{family} argument of \code{\link[=bayesmlp]{bayesmlp()}}.
 }
 \description{
 The \code{family} argument of \code{\link[=bayesmlp]{bayesmlp()}} takes one of these names, the matching \link[stats:family]{stats::family}
-object with its canonical link, or a \verb{family_*()} object.
+object with its canonical link (\code{Gamma(link = "log")} for the gamma), or a \verb{family_*()} object.
 }
 \details{
 \tabular{lll}{
@@ -45,11 +50,16 @@ object with its canonical link, or a \verb{family_*()} object.
    \code{"heteroscedastic"} \tab numeric, with noise that depends on the inputs \tab no \cr
    \code{"poisson"} \tab counts; give exposure as \code{offset(log(exposure))} \tab no \cr
    \code{"negative_binomial"} \tab counts that spread more than Poisson's, as most do; exposure likewise \tab no \cr
+   \code{"gamma"} \tab positive amounts, whose spread grows with their mean; a log link \tab no \cr
+   \code{"ordinal"} \tab an ordered factor, or a factor in its levels' order \tab no \cr
+   \code{"flexible"} \tab one numeric column of any shape: skewed, whole, piled at an end, unevenly spread \tab no \cr
+   \code{"flexible"} \tab \code{survival::Surv()}, censored on the right, on the left or in an interval \tab yes \cr
 }
 
 
 A \code{cbind()} of binary columns, or of two columns of counts, could mean several things, so it
-needs \code{family}. Classes with no training rows get no output.
+needs \code{family}. Classes with no training rows get no output. A \link[=misfit]{check of fit} warns
+if the family does not suit the data.
 
 Each output's noise precision has a gamma prior with shape 1/2 and rate 0.002, on the
 standardised scale. With n rows, the estimated noise therefore stays above about 0.06 / sqrt(n)
@@ -65,9 +75,51 @@ counts are Poisson after all.
 
 The heteroscedastic family has a second output, the log noise scale, which
 \code{predict(type = "link")} shows. Its noise never falls below 0.003 on the standardised scale, so
-that repeated rows and exact zeros cannot make the likelihood infinite.
+that repeated rows and exact zeros cannot make the likelihood infinite. Nor does it pass the
+range of the training response: it bends towards that ceiling from 0.37 of it, which the link does not show.
+A prior holds the output between those limits at the training rows.
+
+A gamma amount with mean \code{mu} has the variance \code{mu^2 / shape}. The shape has the noise precision's prior.
+
+The ordinal family is the cumulative logit model of \code{MASS::polr()}, with the network as its predictor. Its
+results are shaped as for \code{"categorical"}, but its link is one number. The prior of the gaps between thresholds
+is centred on those that the classes' shares alone would give.
 }
+\section{The flexible family}{
+
+It learns the whole distribution, as \code{P(Y <= y) = F((h(y) - f(x)) / s(x))}; compare Hothorn, Möst and
+Bühlmann (2018). Its priors shrink each part towards the Gaussian family's, so little is lost if that is right.
+It takes about twice as long.
+\itemize{
+\item \strong{\code{h}} increases. It is a Box-Cox transformation, bent at up to nine of the response's quantiles, and is
+straight above the largest value. \code{summary()} shows its \code{stretch}: how many times as far the response moves,
+for one step in \code{h}, near the top of its range as near the bottom.
+\item \strong{\code{F}} mixes a normal core with a wider normal, the tail, which may lie to one side. \code{summary()} shows the
+tail's share, and its width and shift in units of the core's.
+\item \strong{\code{s}} is a second output. It stays within a factor of 20 of its usual value, and a prior that fades as
+the rows grow holds it near that value, so repeated rows cannot shrink it to nothing.
+}
+
+The values that the response can take are read from the training rows, and \code{print()} shows them. If all are
+whole, so are the predicted ones. If none is negative, none will be. If rows pile up at the least or the
+greatest value, so that five more would be expected beyond it, that value is a bound with a probability of
+its own; so is a least value of zero. \code{family_flexible()} overrides these. \code{Surv()} times are continuous.
+
+\code{\link[=log_predictive]{log_predictive()}} is a probability for a whole number, a pile or a censored row, and otherwise a density in the
+data's units. Where the longest times are censored, the mean rests on the straight part of \code{h}; prefer
+quantiles and survival probabilities. \code{sigma()} is the median row's standard deviation.
+
+Each draw has its own \code{h}, so the link scale has no fixed units, and there can be no offset. The Laplace
+method takes \code{h} and \code{F} as known, and its intervals are a little narrow. MAP is refused: it learns them from
+residuals that it has made too small, and in trials its 90\% intervals often covered under 80\%.
+}
+
 \examples{
 bayesmlp(dist ~ speed, cars, hidden = 0, family = family_gaussian(sigma = 15))
 bayesmlp(breaks ~ wool + tension, warpbreaks, hidden = 0, family = "negative_binomial")
+bayesmlp(Ozone ~ Temp + Wind, airquality, hidden = 10, family = "flexible", seed = 1)
+}
+\references{
+Hothorn, T., Möst, L. and Bühlmann, P. (2018). Most likely transformations. \emph{Scandinavian Journal of
+Statistics}, 45.
 }

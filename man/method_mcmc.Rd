@@ -45,6 +45,8 @@ start with the larger scales; this changes the start only, never the model.
 \item \strong{Precise data get more care.} Where the noise is under a tenth of the response's spread, a
 draw takes up to six times as many steps, and early warm-up understates the noise, so that all
 chains find the same fine structure.
+\item \strong{A learned transformation or thresholds move with the weights}, to which they are tightly bound. The
+flexible family's noise starts out normal and even, or it would write off the rows that are hard to fit.
 }
 }
 

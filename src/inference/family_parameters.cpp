@@ -16,6 +16,10 @@ namespace {
 constexpr double kSliceWidth = 1;
 constexpr int kMostSliceWidths = 16;
 
+// The parameters that wait give the noise its finer shape. They mix far faster than the weights, so
+// each is drawn in only this share of the steps.
+constexpr double kWaitersShare = 0.35;
+
 // How far one estimate may move. The outputs change between estimates, so further is wasted.
 constexpr double kEstimateReach = 3;
 constexpr int kEstimateBits = 22;  // just finer than the changes at which re-estimation stops
@@ -119,6 +123,7 @@ void draw_parameters(const Problem& problem, Engine& engine, const Vector& outpu
   for (std::size_t j = 0; j < likelihood.parameters.size(); ++j) {
     const ParameterPrior& prior = problem.parameter_priors[j];
     if (!prior.learned() || prior.moves || (early && prior.waits)) continue;
+    if (prior.waits && random.uniform() > kWaitersShare) continue;
     slice_sample({problem, engine, {&outputs}, j, likelihood}, random);
   }
 }

@@ -94,7 +94,7 @@ calibration_problem <- function(family, prior, hidden, outputs = 1, skip = FALSE
   if (family == "flexible") own$rate[-1] <- ifelse(own$moves[-1], shape / 100, 2 * shape)
   list(
     # With no firmness, the weights' prior is one that can be drawn from.
-    constants = switch(family, heteroscedastic = 1, ordinal = c(-1, 0.3, 1), flexible = c(0, scale$constants)),
+    constants = switch(family, heteroscedastic = c(1, 0), ordinal = c(-1, 0.3, 1), flexible = c(0, scale$constants)),
     scale = scale,
     network = network, x = matrix(stats::rnorm(18), 6),
     weights = if (family == "binomial") rep(c(1, 3), 3) else rep(1, 6),

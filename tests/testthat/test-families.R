@@ -51,6 +51,30 @@ test_that("heteroscedastic noise does not collapse on repeated rows or exact zer
   }
 })
 
+test_that("heteroscedastic noise stays under the response's range, even where the network runs wild", {
+  spiky <- transform(data, y = x + 20 * (1:150 %% 10 == 0) * abs(z))
+  fit <- quick_fit(y ~ x + z, spiky, family = "heteroscedastic")
+  far <- expand.grid(x = -3:3, z = -3:3)
+  noise <- grepl("->log_sigma$", names(coef(fit)))
+  fit$parameters[noise, ] <- 100 * fit$parameters[noise, ]
+  expect_gt(max(predict(fit, far, type = "link")[, "log_sigma"]), 30)
+  expect_lt(max(abs(predict(fit, far, interval = "prediction"))), 3 * diff(range(spiky$y)))
+  w <- withr::with_seed(1, rnorm(nrow(fit$parameters), sd = 1.5))
+  w[names(coef(fit)) == "b->log_sigma"] <- 5
+  link <- plain_link(fit$network, core_problem(fit)$x, w)
+  expect_gt(mean(link[, 2] > core_problem(fit)$constants[1]), 0.2)
+  expect_core_derivatives(fit, numeric(), w)
+})
+
+test_that("chains that disagree about heteroscedastic noise are not said to agree", {
+  fit <- quick_fit(y ~ x, data, family = "heteroscedastic", method = method_mcmc(2, 80, 100))
+  expect_false(convergence_status(fit) == "unreliable")
+  level <- names(coef(fit)) == "b->log_sigma"
+  fit$parameters[level, 1:100] <- fit$parameters[level, 1:100] + 1
+  fit$chains$diagnostics <- diagnose_chains(fit, 1L)
+  expect_gt(fit$chains$diagnostics$disagreement[["noise"]], 0.4)
+})
+
 test_that("counts with exposure agree with glm(), by every method", {
   skip_if_not_installed("MASS")
   formula <- Claims ~ District + Age + offset(log(Holders))

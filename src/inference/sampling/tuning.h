@@ -50,7 +50,7 @@ constexpr double kUsualInformation = 100;
 constexpr double kMostExtraSteps = 6;
 constexpr double kExtraStepsBudget = 6e6;
 // Noise with a narrow part shortens the steps by more than its overall precision shows.
-constexpr double kShapedNoiseSteps = 1.5;
+constexpr double kShapedNoiseSteps = 1.25;
 // Enough rows to tell the information's order of magnitude.
 constexpr int kInformationRows = 2000;
 
