@@ -32,7 +32,7 @@ is_censored <- function(observed) {
 exact_targets <- function(observed) {
   targets <- observed$targets
   targets[which(is_censored(observed)), ] <- NA
-  targets
+  replace(targets, is.na(targets), NA)
 }
 
 as_surv <- function(observed, type) {

@@ -38,7 +38,7 @@ count_scaling <- function(rows, moments) {
 
 # Where the log mean is unsure, the mean of its exponential comes from a far tail that no data support. So
 # the mean may be only a tenth above what it is with each draw held under a cap: twice the largest
-# training rate, or three times the row's own lower quartile if the posterior is sure of more. `least` is
+# training rate, or three times the row's own 5% quantile if the posterior is sure of more. `least` is
 # added to the training values, so that zeros have a logarithm.
 limit_log_link_mean <- function(mean, mixture, fit, rows, least) {
   rates <- log(fit$rows$observed$targets + least) - (fit$rows$offset %||% 0)
@@ -46,7 +46,7 @@ limit_log_link_mean <- function(mean, mixture, fit, rows, least) {
   variances <- output_variances(mixture)
   cap <- pmax(
     log(2) + rep(largest, each = nrow(mean)) + c(rows$offset %||% 0),
-    log(3) + c(mixture_quantiles(mixture$mean, variances, 0.25, 1L))
+    log(3) + c(mixture_quantiles(mixture$mean, variances, 0.05, 1L))
   )
   capped <- if (is.array(variances)) {
     sd <- sqrt(pmax(variances, 1e-200))

@@ -26,7 +26,8 @@ negative_binomial_definition <- function() {
     },
     survival = function(mixture, values) {
       theta <- parameter_array(mixture, "theta")
-      array(stats::pnbinom(floor(c(values)), theta, mu = count_means(mixture), lower.tail = FALSE), dim(theta))
+      counts <- pmin(floor(c(values)), 1e6 * largest_count)
+      array(stats::pnbinom(counts, theta, mu = count_means(mixture), lower.tail = FALSE), dim(theta))
     },
     quantiles = negative_binomial_quantiles,
     error_constant = function(targets, parameters) {

@@ -58,6 +58,6 @@ linearised_outputs <- function(fit, cores, joint, components) {
       shift <- core_output_shifts(rows_at(x), fit$parameters[, m], shifts[[m]])
       mixture$mean[, , modes == m] <- mixture$mean[, , modes == m, drop = FALSE] + shift
     }
-    with_parameter_errors(mixture, errors, (components - 1) %% count + 1)
+    with_parameter_errors(mixture, errors, components)
   }
 }

@@ -62,7 +62,8 @@ residual_scores <- function(fit) {
   }
   # Trials are in the likelihood already, so only the rows' own weights repeat them.
   counted <- fit$rows$weights * (weights > 0)
-  size <- min(1000, if (is_whole(counted, 0)) sum(counted) else min(sum(counted), sum(counted)^2 / sum(counted^2)))
+  # Fractions are not repeats, so they count as Kish's effective number of rows.
+  size <- min(1000, sum(counted), if (any(counted != round(counted))) 1 / sum((counted / sum(counted))^2))
   if (size < 10) {
     return(NULL)
   }

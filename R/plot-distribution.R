@@ -88,6 +88,7 @@ plot_density <- function(fit, level, newdata = NULL, offset = NULL, ...) {
     # A pile at the upper bound is kept out of the last bin.
     edges <- if (whole) unique(round(edges)) else pmin(edges, ends[row, 2] - 1e-9 * diff(ends[row, ]))
     bins <- which(diff(edges) > 0)
+    if (length(bins) + length(piles) == 0) refuse("A row's distribution is too narrow to draw.")
     below <- piles - 1e-9 * diff(range(scale$knots, 0, 1))
     list(
       x = c(edges[bins] + (diff(edges)[bins] + whole) / 2, piles), pile = rep(c(FALSE, TRUE), c(length(bins), length(piles))),
@@ -115,6 +116,7 @@ plot_density <- function(fit, level, newdata = NULL, offset = NULL, ...) {
       ggplot2::geom_vline(ggplot2::aes(xintercept = .data$x), piled, colour = contrast),
       ggplot2::geom_text(pile_label, piled, vjust = 1.2, colour = contrast, size = 3.3)
     )) +
+    ggplot2::expand_limits(y = 0) +
     ggplot2::scale_y_continuous(expand = ggplot2::expansion(c(0.02, 0.12))) +
     ggplot2::facet_wrap(c("row", if (several) "output"), scales = "free") +
     ggplot2::labs(

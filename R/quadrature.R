@@ -16,18 +16,22 @@ as_points <- function(mixture) {
   })
   result <- select_components(mixture, rep(seq_len(shape[3]), each = count))
   result$mean[] <- unlist(points)
-  with_parameter_errors(result, mixture$parameter_errors, rep(seq_len(count), shape[3]))
+  # Opposite points share their parameters, which keeps the two independent.
+  draws <- rep(seq_len(count / 2), 2 * shape[3]) + rep(count / 2 * (seq_len(shape[3]) - 1), each = count)
+  with_parameter_errors(result, mixture$parameter_errors, draws)
 }
 
 # Spreads a Laplace fit's family parameters by the standard `errors` of their logarithms. `draws` numbers the
-# components among those of their mode. The stream is apart from the user's, and the same for every call.
+# components. The stream is apart from the user's, and the same for every call.
 with_parameter_errors <- function(mixture, errors, draws) {
   for (name in names(Filter(length, errors))) {
     size <- length(errors[[name]])
+    count <- points_per_mixture / 4
     normals <- withr::with_seed(
-      1, matrix(stats::rnorm(size * max(draws)), size), .rng_kind = "Mersenne-Twister", .rng_normal_kind = "Inversion"
+      1, matrix(stats::rnorm(size * count), size), .rng_kind = "Mersenne-Twister", .rng_normal_kind = "Inversion"
     )
-    pairs <- normals[, ceiling(draws / 2), drop = FALSE] * rep((-1)^draws, each = size)
+    normals <- normals / sqrt(rowMeans(normals^2))
+    pairs <- normals[, (draws - 1) %/% 2 %% count + 1, drop = FALSE] * rep((-1)^draws, each = size)
     mixture$parameters[[name]] <- mixture$parameters[[name]] * exp(errors[[name]] * pairs)
   }
   mixture

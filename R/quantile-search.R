@@ -13,6 +13,7 @@ solve_quantile <- function(below, probability, guess, spread) {
   for (iteration in 1:200) {
     at <- x[open]
     gap <- stats::qnorm(pmin(pmax(below(at, open), 1e-300), 1 - 1e-16)) - stats::qnorm(probability)
+    if (anyNA(gap)) break
     low[open] <- ifelse(gap < 0, at, low[open])
     high[open] <- ifelse(gap < 0, high[open], at)
     secant <- (gap - last_gap[open]) / (at - last_x[open])

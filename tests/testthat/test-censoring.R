@@ -20,7 +20,7 @@ test_that("each kind of censoring recovers the curves that survreg() finds", {
     data$y <- response
     peer <- survival::survreg(y ~ x, data, dist = "lognormal")
     expected <- pnorm(outer(predict(peer, rows, type = "lp"), log(c(5, 9, 18)), "-") / peer$scale)
-    for (method in c("mcmc", "laplace")) {
+    for (method in list(method_mcmc(2), "laplace")) {
       fit <- quick_fit(y ~ x, data, hidden = 0, method = method)
       expect_lt(max(abs(predict(fit, rows, type = "survival", times = c(5, 9, 18)) - expected)), 0.045)
     }

@@ -58,6 +58,13 @@ test_that("fits and all that follows them", {
     family <- case$net$family
     data <- data.frame(spoil(case$x, 0.3), label = sample(letters[1:2], nrow(case$x), TRUE))
     data$y <- if (family == "categorical") letters[max.col(case$y)] else spoil(case$y, 0.2)
+    if (family %in% c("heteroscedastic", "gamma", "poisson") && seed %% 2 == 0) {
+      family <- "flexible"
+      data$y <- data$y[, 1]
+    } else if (family == "categorical" && seed %% 2 == 0) {
+      family <- "ordinal"
+      data$y <- factor(data$y)
+    }
     method <- pick(
       method_mcmc(pick(1, 2), pick(1, 12), pick(1, 9), 4), method_laplace(sample(hessian_types, 1), pick(1, 2)),
       method_map(pick(0, 0.1, c(0, 1)), 2, anneal = pick(0, 2), starts = 2, iterations = 60)
@@ -73,9 +80,13 @@ test_that("fits and all that follows them", {
     attempt(predict(fit, new, pick("response", "link", "class", "hidden")), seed)
     attempt(predict(fit, new, interval = pick("confidence", "prediction"), se.fit = TRUE), seed)
     attempt(predict(fit, new, summary = FALSE), seed)
+    attempt(predict(fit, new, "quantile"), seed)
+    attempt(predict(fit, new, "survival", pick("none", "confidence"), times = c(-1, 0, 1e300)), seed)
+    attempt(plot(fit, pick("density", "survival")), seed)
     attempt(log_predictive(fit, new), seed)
     attempt(simulate(fit, 2, newdata = new), seed)
-    attempt(list(capture.output(fit, summary(fit)), as_network(fit), residuals(fit), logLik(fit), glance(fit)), seed)
+    attempt(list(capture.output(fit, summary(fit)), residuals(fit), logLik(fit), glance(fit)), seed)
+    attempt(as_network(fit), seed)
     attempt(augment(fit, newdata = new)[-seq_along(new)], seed)
     attempt(as_draws(fit), seed)
     attempt(relevance(fit), seed)

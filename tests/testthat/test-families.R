@@ -86,7 +86,7 @@ test_that("counts with exposure agree with glm(), by every method", {
   }
   expect_equal(c(logLik(fit)), c(logLik(peer)), tolerance = 1e-4)
   expect_equal(fit$starts$energy[1], -c(logLik(fit)) / 64 + fit$decay * sum(coef(fit)^2))
-  expect_message(bayesmlp(formula, MASS::Insurance, hidden = 0, method = "laplace"), "taken as gaussian")
+  expect_message(quick_fit(formula, MASS::Insurance, hidden = 0, method = "laplace"), "taken as gaussian")
   expect_error(bayesmlp(y ~ x, data, family = "poisson"), "`y` must hold whole counts.*row 1")
 })
 

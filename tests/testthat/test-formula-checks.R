@@ -21,15 +21,9 @@ test_that("terms that remember the training rows, or need no others, pass in sil
 test_that("other packages' terms are refused, with what is supported", {
   formulas <- c(
     y ~ x + (z | site), y ~ x + (1 | g), y ~ x + (z || site), y ~ x | g, y ~ s(x), y ~ mgcv::te(x, z),
-    y ~ x + strata(g),
-    y ~ x + survival::cluster(site), Surv(abs(y), z > 0) ~ x, y ~ x + stats::offset(z), y ~ x + Error(g),
-    y | trials(site) ~ x
+    y ~ x + strata(g), y ~ x + survival::cluster(site), y ~ x + stats::offset(z), y ~ x + Error(g), y | trials(site) ~ x
   )
   for (formula in formulas) expect_error(bayesmlp(formula, data), "is not supported.*Terms may be")
-  skip_if_not_installed("survival")
-  data$lived <- survival::Surv(abs(data$y), data$z > 0)
-  expect_error(bayesmlp(lived ~ x, data), "censored")
-  expect_error(bayesmlp(data["x"], data$lived), "censored")
 })
 
 test_that("the user's own function may have such a name", {

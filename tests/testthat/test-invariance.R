@@ -9,6 +9,9 @@ random_table <- function(family) {
   link <- data$a / 1500 + (data$group == "q") - data$flag / 2
   data$y <- switch(family,
     binomial = factor(runif(rows) < plogis(link)),
+    gamma = exp(link + rnorm(rows)),
+    flexible = pmax(exp(link + rnorm(rows)) - 1, 0),
+    ordinal = ,
     categorical = cut(link + rnorm(rows), c(-Inf, -0.5, 0.5, Inf)),
     poisson = ,
     negative_binomial = rpois(rows, exp(1 + link)),
@@ -31,9 +34,9 @@ rewrites <- list(
 )
 
 formula <- y ~ a + b + day + group + flag
-families <- setdiff(all_families, "multilabel")
+families <- setdiff(names(family_definitions()), "multilabel")
 
-for (seed in seq_len(if (slow_tests()) 70 else 7)) {
+for (seed in seq_len(if (slow_tests()) 100 else 10)) {
   family <- families[seed %% length(families) + 1]
 
   test_that(paste("units, classes and containers give the network the same problem:", family, seed), {
@@ -43,7 +46,7 @@ for (seed in seq_len(if (slow_tests()) 70 else 7)) {
     expected <- core_problem(fit_to(data))
     for (rewrite in rewrites) {
       fit <- fit_to(rewrite(data))
-      expect_equal(core_problem(fit)[1:6], expected[1:6], ignore_attr = TRUE, tolerance = 1e-6)
+      expect_equal(core_problem(fit)[1:7], expected[1:7], ignore_attr = TRUE, tolerance = 1e-6)
       expect_equal(unname(predict(fit, rewrite(data))), unname(predict(fit)))
     }
     # The hidden layer's compression, too, is the same for weights as for copies in any order.
@@ -55,7 +58,7 @@ for (seed in seq_len(if (slow_tests()) 70 else 7)) {
     withr::local_seed(seed)
     data <- random_table(family)
     # A linear model has one mode, so its fits can be compared closely.
-    for (method in list(method_laplace(modes = 1), method_map(0.01, starts = 1))) {
+    for (method in list(method_laplace(modes = 1), method_map(0.01, starts = 1))[c(TRUE, family != "flexible")]) {
       scores <- function(rows) {
         log_predictive(quick_fit(formula, rows, weights = times, family = family, hidden = 0, method = method), data)
       }

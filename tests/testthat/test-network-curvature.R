@@ -85,6 +85,7 @@ test_that("the outer product is the exact Hessian's expectation over new respons
     gaussian = function(o, net) qnorm(p, o), binomial = function(o, net) qbinom(p, 1, plogis(o)),
     multilabel = function(o, net) qbinom(p, 1, plogis(o)), poisson = function(o, net) qpois(p, exp(o)),
     negative_binomial = function(o, net) qnbinom(p, net$theta, mu = exp(o)),
+    gamma = function(o, net) qgamma(p, net$shape, net$shape / exp(o)),
     categorical = function(o, net) diag(2)[1 + qbinom(p, 1, plogis(o[2] - o[1])), ]
   )
   expect_setequal(names(responses), all_families)

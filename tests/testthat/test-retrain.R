@@ -6,13 +6,15 @@ test_that("retraining a linear model is exact", {
   expect_equal(residuals(moved) + fitted(moved), mtcars$mpg[changed], ignore_attr = TRUE)
 
   laplace <- function(rows) {
-    bayesmlp(
-      mpg ~ wt + factor(cyl) + offset(qsec), mtcars[rows, ], hidden = 0, weights = gear, method = "laplace",
+    quick_fit(
+      mpg ~ wt + factor(cyl) + offset(qsec), mtcars[rows, ], hidden = 0, weights = gear, method = method_laplace(),
       prior = prior_isotropic(0.5), family = family_gaussian(2), standardize = FALSE
     )
   }
   # Rows are numbered afresh after each change.
-  moved <- retrain(retrain(laplace(1:30), drop = 1), mtcars[31:32, ], drop = 4)
+  moved <- suppressWarnings(classes = "bayesmlp_misfit", {
+    retrain(retrain(laplace(1:30), drop = 1), mtcars[31:32, ], drop = 4)
+  })
   expect_equal(vcov(moved), vcov(laplace(changed)))
   expect_equal(evidence(moved), evidence(laplace(changed)))
   expect_equal(predict(moved), predict(laplace(changed)), tolerance = 1e-6)

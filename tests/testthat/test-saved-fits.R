@@ -10,7 +10,7 @@ for (file in dir(test_path("fixtures"), "[.]rds$", full.names = TRUE)) {
     if (!is.null(saved$noise)) expect_equal(summary(fit)$noise, saved$noise)
     if (!is.null(saved$log_likelihood)) expect_equal(logLik(fit), saved$log_likelihood)
     expect_output(print(summary(fit)), "Convergence")
-    changed <- suppressWarnings(classes = "bayesmlp_convergence", {
+    changed <- suppressWarnings(classes = c("bayesmlp_convergence", "bayesmlp_misfit"), {
       if (fit$method$name == "mcmc") continue_sampling(fit, 5) else retrain(fit, drop = 1)
     })
     expect_equal(predict(changed, saved$newdata), predict(fit, saved$newdata), tolerance = 0.05)
