@@ -14,6 +14,12 @@ check_censoring <- function(y, name) {
   y
 }
 
+check_takes_censoring <- function(y, name, family) {
+  if (is_surv(y) && !isTRUE(family_definition(family)$censored)) {
+    refuse("{.var {name}} is censored, which needs {.code family = \"flexible\"}, not {.val {family$name}}.")
+  }
+}
+
 # rows x 2: the least and the greatest that each value can be.
 censored_bounds <- function(y) {
   parts <- unname(unclass(y))

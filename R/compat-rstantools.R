@@ -93,7 +93,10 @@ prior_summary.bayesmlp <- function(object, ...) {
 pp_check.bayesmlp <- function(object, fun = NULL, ndraws = 50, output = 1, ...) {
   object <- open_fit(object)
   if (any(is_censored(object$rows$observed))) {
-    refuse("Replicates are not censored, so they cannot be set beside these rows. Use {.code plot(type = \"calibration\")}.")
+    refuse(c(
+      "Replicates are not censored, so they cannot be set beside these rows.",
+      i = "Use {.code plot(fit, type = \"calibration\")}."
+    ))
   }
   # Each observation is replicated by itself, or a sample of them if they are very many.
   copies <- row_copies(object$rows) * (object$rows$weights > 0)

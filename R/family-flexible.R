@@ -84,7 +84,8 @@ warn_of_impossible <- function(bounds, response, rows) {
     caution(c(
       "The model takes {.var {response$name}} for {describe_scale(response$scale)}, which {length(rows)} row{?s}
        ({utils::head(rows, 5)}) {?is/are} not.",
-      i = "A value beyond a pile is scored as one in it, a fraction by the unit around it, and any other as impossible.",
+      i = "A value out of range is scored as one censored at the training values' end, and a fraction by the unit
+           around it.",
       i = "To allow such values, fit with {.code family_flexible(range = , whole = )}."
     ), "bayesmlp_outside_range")
   }
@@ -106,7 +107,8 @@ flexible_report <- function(mixture) {
   knots <- length(mixture$response$scale$knots)
   inner <- if (knots > 3) 3:(knots - 1) else 2:knots
   rbind(
-    tail_share = exp(parts$normals["log_share", 2, ]), tail_width = width, tail_shift = width * parts$normals["centre", 2, ],
+    tail_share = exp(parts$normals["log_share", 2, ]), tail_width = width,
+    tail_shift = width * parts$normals["centre", 2, ],
     stretch = exp(colSums(log1p(matrix(parts$segments["bend", inner, ], length(inner)))))
   )
 }

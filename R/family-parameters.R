@@ -14,7 +14,8 @@ family_parameter <- function(start, shape, rate, least = 0, power = 1, sharpenin
 parameter_table <- function(family, scales, response = list(outputs = seq_along(scales))) {
   declared <- family_definition(family)$parameters
   parts <- Map(declared, names(declared), f = function(parameter, name) {
-    count <- if (!is.null(parameter$count)) parameter$count(response) else if (parameter$each_output) length(scales) else 1
+    count <- if (parameter$each_output) length(scales) else 1
+    if (!is.null(parameter$count)) count <- parameter$count(response)
     members <- if (is.null(parameter$count)) response$outputs else seq_len(count)
     parameter$count <- NULL
     fixed <- family[[name]]

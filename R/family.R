@@ -67,7 +67,8 @@
 #' its own; so is a least value of zero. `family_flexible()` overrides these. `Surv()` times are continuous.
 #'
 #' [log_predictive()] is a probability for a whole number, a pile or a censored row, and otherwise a density in the
-#' data's units. Where the longest times are censored, the mean rests on the straight part of `h`; prefer
+#' data's units. A new value outside the range brings a warning, and is scored as censored at the training values' end.
+#' Where the longest times are censored, the mean rests on the straight part of `h`; prefer
 #' quantiles and survival probabilities. `sigma()` is the median row's standard deviation.
 #'
 #' Each draw has its own `h`, so the link scale has no fixed units, and there can be no offset. The Laplace

@@ -35,7 +35,10 @@ flexible_parts <- function(mixture) {
     values <- derived[rows, , drop = FALSE]
     array(values, c(length(names), nrow(values) / length(names), ncol(values)), list(names, NULL, NULL))
   }
-  list(normals = part(1:8, c("log_share", "log_scale", "power", "centre")), segments = part(-(1:8), c("start", "slope", "bend")))
+  list(
+    normals = part(1:8, c("log_share", "log_scale", "power", "centre")),
+    segments = part(-(1:8), c("start", "slope", "bend"))
+  )
 }
 
 # The places, rows x components, at which the noise is `z` in the core or, where `in_tail`, in the tail.
@@ -48,7 +51,9 @@ noise_places <- function(mixture, z, in_tail = FALSE) {
   width <- exp(normal("log_scale") + normal("power") * spread_reach * tanh(c(mixture$mean[, 2, ]) / spread_reach))
   transformed <- c(mixture$mean[, 1, ]) + width * (z + normal("centre"))
   segment <- 0
-  for (k in seq_len(ncol(parts$segments))[-1]) segment <- segment + (transformed >= parts$segments["start", k, component])
+  for (k in seq_len(ncol(parts$segments))[-1]) {
+    segment <- segment + (transformed >= parts$segments["start", k, component])
+  }
   own <- function(name) pick(parts$segments, name, segment + 1)
   bend <- own("bend")
   matrix(pmax(segment, 1) + expm1(bend * (transformed - own("start")) / own("slope")) / bend, shape[1], shape[3])
@@ -65,12 +70,12 @@ simulate_flexible <- function(mixture, response, trials) {
 flexible_quantiles <- function(mixture, probs, cores) {
   points <- as_points(mixture)
   scale <- points$response$scale
-  core <- flexible_core(points)
   few <- select_components(points, unique(ceiling(dim(points$mean)[3] * golden_sequence(16))))
   ends <- lapply(c(-1, 1), noise_places, mixture = few)
   center <- rowMeans(ends[[1]] + ends[[2]]) / 2
   spread <- pmax(sqrt(rowMeans((ends[[1]] - center)^2 + (ends[[2]] - center)^2) / 2), 1e-9)
   below <- function(places, index) {
+    core <- flexible_core(points)
     if (length(index) < length(center)) core$outputs <- core$outputs[index, , , drop = FALSE]
     at <- place_positions(places, scale)
     rowMeans(exp(-core_row_errors(core, cbind(-1, 0, at$segment, at$along), cores)))

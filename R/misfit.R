@@ -15,7 +15,7 @@
 #' | skew | the scores' skewness is beyond 1 |
 #' | heavy tails | the interval that should hold half of the rows holds 70% |
 #' | varying spread | it differs 2.5-fold between quarters of the rows, by their prediction or by an input |
-#' | heteroscedastic noise that picks out outliers | a tenth of the rows have it near its floor, and some 100 times that |
+#' | heteroscedastic noise that chases outliers | it is near its floor in a tenth of rows, and 100 times that in some |
 #'
 #' Labels with no order cannot be checked in this way. Nor does silence prove that a model fits: a network can
 #' follow its training rows closely enough to hide a fault. `plot(type = "calibration")` on held-out rows shows more.
@@ -116,7 +116,9 @@ pile_fault <- function(fit, checked, output) {
     expected <- 1 - above(0)
     excess <- sum(y == 0) - sum(expected)
     if (excess > max(0.05 * length(y), misfit_errors * sqrt(sum(expected * (1 - expected)) + 1))) {
-      return(sprintf("there are excess zeros, in %.0f%% of rows where it expects %.0f%%", 100 * mean(y == 0), 100 * mean(expected)))
+      return(sprintf(
+        "there are excess zeros, in %.0f%% of rows where it expects %.0f%%", 100 * mean(y == 0), 100 * mean(expected)
+      ))
     }
     return(NULL)
   }
@@ -124,8 +126,8 @@ pile_fault <- function(fit, checked, output) {
   ends <- range(y)
   shares <- c(mean(y == ends[1]), mean(y == ends[2]))
   outside <- c(1 - mean(above(ends[1])), mean(above(ends[2])))
-  distinct <- length(unique(y))
-  end <- which(shares > 0.05 & shares * length(y) >= 10 & outside > 0.025 & distinct > 1 & shares > min(2 / distinct, 0.2))[1]
+  piled <- shares > max(0.05, 10 / length(y), min(2 / length(unique(y)), 0.2)) & shares < 1
+  end <- which(piled & outside > 0.025)[1]
   if (!is.na(end)) {
     sprintf(
       "%.0f%% of rows pile up at %s, and it predicts values %s that", 100 * shares[end], format(ends[end]),
@@ -171,7 +173,8 @@ misfit_advice <- function(fit, faults) {
     "No family is more flexible, so look for a missing predictor, or for errors in the response"
   } else {
     paste0(
-      "Use ", use(family), if ("pile" %in% faults && family != "flexible") paste(", or if zeros remain,", use("flexible")),
+      "Use ", use(family),
+      if ("pile" %in% faults && family != "flexible") paste(", or if zeros remain,", use("flexible")),
       if (family == "flexible" && length(fit$response$means) > 1) " for that response alone",
       if (family == "flexible" && !is.null(fit$rows$offset)) ", with the offset's variable as a predictor"
     )

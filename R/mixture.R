@@ -76,7 +76,8 @@ select_components <- function(mixture, index) {
 
 # Each point's mean response, as rows x means x components.
 component_means <- function(mixture, definition) {
-  if (is.null(definition$component_means)) definition$inverse_link(mixture$mean) else definition$component_means(mixture)
+  own <- definition$component_means
+  if (is.null(own)) definition$inverse_link(mixture$mean) else own(mixture)
 }
 
 # Shaped like the means; 0 for points.

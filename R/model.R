@@ -11,9 +11,7 @@ specify_model <- function(training, family, standardize, run) {
   }
   family <- if (is.null(family)) infer_family(y, name, rows$offset, run) else as_family(family)
   definition <- family_definition(family)
-  if (is_surv(y) && !isTRUE(definition$censored)) {
-    refuse("{.var {name}} is censored, which needs {.code family = \"flexible\"}, not {.val {family$name}}.")
-  }
+  check_takes_censoring(y, name, family)
   proportions <- !is.null(definition$from_proportions) && "weights" %in% training$design$arguments &&
     is.numeric(y) && !is.matrix(y) && !all(y %in% 0:1)
   if (proportions) {

@@ -22,14 +22,14 @@ distribution_rows <- function(fit, newdata, offset) {
 # are the `probs` quantiles, as rows x 2.
 distribution_curves <- function(fit, rows, probs, level, curve) {
   cores <- getOption("mc.cores", 2L)
-  mixture <- as_points(mixture_source(fit, cores)(rows))
+  points <- as_points(mixture_source(fit, cores)(rows))
   ends <- row_quantiles(fit, rows, probs, cores)
   labels <- paste("Row", valid_text(row.names(rows$frame)))
   outputs <- fit$response$means
   cases <- expand.grid(row = seq_along(labels), output = seq_along(outputs))
   do.call(rbind, Map(cases$row, cases$output, f = function(row, output) {
     survival <- function(values) {
-      mixture$mean <- mixture$mean[rep(row, length(values)), , , drop = FALSE]
+      mixture <- replace(points, "mean", list(points$mean[rep(row, length(values)), , , drop = FALSE]))
       matrix(family_definition(fit$family)$survival(mixture, values)[, output, ], length(values))
     }
     part <- curve(survival, matrix(ends[, output, ], ncol = 2), row)
@@ -55,7 +55,10 @@ plot_survival <- function(fit, level, newdata = NULL, offset = NULL, ...) {
   curves <- distribution_curves(fit, rows, c(0.005, 0.98), level, function(survival, ends, row) {
     limits <- range(ends)
     # Past the last time that was seen, the curves would show only the prior.
-    if (!is.null(fit$response$censoring)) limits <- range(fit$response$scale$knots, ends[, 1], max(0, fit$response$scale$lower))
+    if (!is.null(fit$response$censoring)) {
+      scale <- fit$response$scale
+      limits <- c(if (is.finite(scale$lower)) scale$lower else min(scale$knots, ends), max(scale$knots))
+    }
     times <- seq(limits[1], limits[2], length.out = 150)
     if (!whole) {
       return(list(x = times, draws = survival(times)))
@@ -89,21 +92,27 @@ plot_density <- function(fit, level, newdata = NULL, offset = NULL, ...) {
     edges <- if (whole) unique(round(edges)) else pmin(edges, ends[row, 2] - 1e-9 * diff(ends[row, ]))
     bins <- which(diff(edges) > 0)
     if (length(bins) + length(piles) == 0) refuse("A row's distribution is too narrow to draw.")
-    below <- piles - 1e-9 * diff(range(scale$knots, 0, 1))
+    below <- piles - 1e-9 * if (length(piles) > 0) diff(range(scale$knots))
+    densities <- (-diff(survival(edges)) / diff(edges))[bins, , drop = FALSE]
     list(
-      x = c(edges[bins] + (diff(edges)[bins] + whole) / 2, piles), pile = rep(c(FALSE, TRUE), c(length(bins), length(piles))),
-      draws = rbind(
-        (-diff(survival(edges)) / diff(edges))[bins, , drop = FALSE], if (length(piles) > 0) survival(below) - survival(piles)
-      )
+      x = c(edges[bins] + (diff(edges)[bins] + whole) / 2, piles),
+      pile = rep(c(FALSE, TRUE), c(length(bins), length(piles))),
+      draws = rbind(densities, if (length(piles) > 0) survival(below) - survival(piles))
     )
   })
   spread <- curves[!curves$pile, ]
   piled <- curves[curves$pile & curves$estimate >= 0.005, ]
   band <- ggplot2::aes(ymin = .data$lower, ymax = .data$upper)
   layers <- if (whole && max(table(spread$row, spread$output)) <= 60) {
-    list(ggplot2::geom_col(fill = accent, alpha = 0.4), if (has_uncertainty(fit)) ggplot2::geom_linerange(band, colour = accent))
+    list(
+      ggplot2::geom_col(fill = accent, alpha = 0.4),
+      if (has_uncertainty(fit)) ggplot2::geom_linerange(band, colour = accent)
+    )
   } else {
-    list(if (has_uncertainty(fit)) ggplot2::geom_ribbon(band, fill = accent, alpha = 0.25), ggplot2::geom_line(colour = accent))
+    list(
+      if (has_uncertainty(fit)) ggplot2::geom_ribbon(band, fill = accent, alpha = 0.25),
+      ggplot2::geom_line(colour = accent)
+    )
   }
   pile_label <- ggplot2::aes(
     y = Inf, label = paste0(" ", percent(round(.data$estimate, 2)), " at ", signif(.data$x, 4), " "),

@@ -59,7 +59,9 @@ observed_points <- function(observed, mapping = ggplot2::aes()) {
   mapping$shape <- ggplot2::aes(shape = .data$censored)$shape
   list(
     ggplot2::geom_point(mapping, observed, size = 1, alpha = 0.6),
-    ggplot2::scale_shape_manual(NULL, values = c("FALSE" = 16, "TRUE" = 3), labels = c("FALSE" = "Exact", "TRUE" = "Censored"))
+    ggplot2::scale_shape_manual(
+      NULL, values = c("FALSE" = 16, "TRUE" = 3), labels = c("FALSE" = "Exact", "TRUE" = "Censored")
+    )
   )
 }
 
@@ -100,7 +102,8 @@ plot_surface <- function(fit, training, inputs) {
 
 against_observed <- function(fit, rows, interval, level) {
   data.frame(
-    long_predictions(fit, rows, interval, level), observed = c(rows$observed$targets), censored = is_censored(rows$observed)
+    long_predictions(fit, rows, interval, level), observed = c(rows$observed$targets),
+    censored = is_censored(rows$observed)
   )
 }
 

@@ -38,14 +38,16 @@ tally <- function(values, weights) {
 }
 
 natural_range <- function(values, counts, whole) {
-  piled <- if (is.null(counts)) c(FALSE, FALSE) else c(is_pile(counts$weights, whole), is_pile(rev(counts$weights), whole))
+  piled <- c(FALSE, FALSE)
+  if (!is.null(counts)) piled <- c(is_pile(counts$weights, whole), is_pile(rev(counts$weights), whole))
   c(if (piled[1]) min(values) else if (min(values) >= 0) 0 else -Inf, if (piled[2]) max(values) else Inf)
 }
 
 # Whether the first of these counts is so large that, thinning out as they do, five more rows would have
-# lain beyond it. Fractions must also be tied far more there than elsewhere.
+# lain beyond it. Among many fractions, it must also stand out, or large weights would make any end a pile.
 is_pile <- function(counts, whole) {
-  counts[1] * min(1, counts[1] / counts[2]) >= 5 && (whole || length(counts) <= 20 || counts[1] > 2 * stats::median(counts))
+  stands_out <- whole || length(counts) <= 20 || counts[1] > 2 * stats::median(counts)
+  stands_out && counts[1] * min(1, counts[1] / counts[2]) >= 5
 }
 
 is_impossible <- function(bounds, scale) {
@@ -59,6 +61,8 @@ latent_bounds <- function(bounds, scale) {
   exact <- bounds[, 1] == bounds[, 2]
   if (!scale$approaches_lower) bounds[which(bounds[, 2] < scale$lower), 2] <- scale$lower
   bounds[which(bounds[, 1] > scale$upper), 1] <- scale$upper
+  # A new value past a bound that is only approached counts as one below all the training values.
+  if (scale$approaches_lower) bounds[which(bounds[, 2] <= scale$lower), 2] <- scale$knots[1] %||% NA
   lower <- bounds[, 1] + scale$whole * (0.5 - exact)
   upper <- bounds[, 2] + scale$whole * 0.5
   # A censored row lies above its lower end, so it cannot be in a pile there.
@@ -96,7 +100,7 @@ place_knots <- function(latent, weights, scale) {
   center <- sum(shares * scores[chosen])
   spread <- max(sqrt(sum(shares * (scores[chosen] - center)^2)), 0.25)
   # The Box-Cox power is of the distance from the bound, or else from a little below the values.
-  quartile <- max(values[max(1, findInterval(0.25, reached))], values[min(2, length(values))], knots[1] + (length(values) == 1))
+  quartile <- if (length(values) == 1) knots[2] else values[max(2, findInterval(0.25, reached))]
   distances <- knots - knots[1] + if (scale$approaches_lower) knots[1] - scale$lower else (quartile - knots[1]) / 2
   list(knots = knots, constants = c(center, spread, shares, diff(knots) / diff(range(knots)), diff(log(distances))))
 }
@@ -150,7 +154,6 @@ interval_targets <- function(latent, scale, finest) {
   targets[point, ] <- cbind(middle$segment, middle$along)[point, c(1, 2, 1, 2)]
   log_unit <- numeric(nrow(latent))
   log_unit[point] <- log(ifelse(width[point] > 0, width[point], 1) / middle$length[point])
-  if (scale$approaches_lower) log_unit[which(latent[, 2] <= scale$lower)] <- -Inf
   list(targets = targets, log_unit = log_unit)
 }
 

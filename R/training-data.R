@@ -113,7 +113,9 @@ check_frame <- function(frame, data) {
     ))
   }
   censored <- names(Filter(is_surv, frame[-1]))
-  if (length(censored) > 0) refuse("{.var {censored}} {?is/are} made by {.fn Surv}, but only the response may be censored.")
+  if (length(censored) > 0) {
+    refuse("{.var {censored}} {?is/are} made by {.fn Surv}, but only the response may be censored.")
+  }
   rows <- row.names(frame)
   Map(frame, sub("^\\((weights|offset)\\)$", "\\1", valid_text(names(frame))), f = function(value, name) {
     check_rows(is.na(value), name, "has a missing value, which `na.action` let through", rows)

@@ -106,7 +106,8 @@ greatest value, so that five more would be expected beyond it, that value is a b
 its own; so is a least value of zero. \code{family_flexible()} overrides these. \code{Surv()} times are continuous.
 
 \code{\link[=log_predictive]{log_predictive()}} is a probability for a whole number, a pile or a censored row, and otherwise a density in the
-data's units. Where the longest times are censored, the mean rests on the straight part of \code{h}; prefer
+data's units. A new value outside the range brings a warning, and is scored as censored at the training values' end.
+Where the longest times are censored, the mean rests on the straight part of \code{h}; prefer
 quantiles and survival probabilities. \code{sigma()} is the median row's standard deviation.
 
 Each draw has its own \code{h}, so the link scale has no fixed units, and there can be no offset. The Laplace

@@ -18,7 +18,7 @@ if it is both large and far beyond chance, under most of the draws:\tabular{ll}{
    skew \tab the scores' skewness is beyond 1 \cr
    heavy tails \tab the interval that should hold half of the rows holds 70\% \cr
    varying spread \tab it differs 2.5-fold between quarters of the rows, by their prediction or by an input \cr
-   heteroscedastic noise that picks out outliers \tab a tenth of the rows have it near its floor, and some 100 times that \cr
+   heteroscedastic noise that chases outliers \tab it is near its floor in a tenth of rows, and 100 times that in some \cr
 }
 
 

@@ -4,7 +4,7 @@ source("harness.R")
 means <- list(
   line = function(x) 2 * x[, 1] - x[, 2],
   skewed = function(x) 3 * exp(3 * x[, 1] * x[, 2]) - 5,
-  friedman = function(x) 10 * sin(pi * x[, 1] * x[, 2]) + 20 * (x[, 3] - 0.5)^2 + 10 * x[, 4] + 5 * x[, 5] - 14
+  friedman = function(x) 10 * sin(pi * x[, 1] * x[, 2]) + 20 * (x[, 3] - 0.5)^2 + 10 * x[, 4] + 5 * x[, 5]
 )
 
 record("normal-noise", cases(mean = names(means), rows = c(100, 500), seed = 1:3), function(mean, rows, seed) {
@@ -15,5 +15,6 @@ record("normal-noise", cases(mean = names(means), rows = c(100, 500), seed = 1:3
     fit_noting_warnings(y ~ ., data[seq_len(rows), ], family = family, seed = seed)
   })
   scores <- vapply(fits, function(fit) base::mean(log_predictive(fit, data[-seq_len(rows), ])), 1)
-  data.frame(gaussian = scores[1], flexible = scores[2], loss = scores[1] - scores[2], times_cpu = fits[[2]]$time[["cpu"]] / fits[[1]]$time[["cpu"]])
+  cpu <- vapply(fits, function(fit) fit$time[["cpu"]], 1)
+  data.frame(gaussian = scores[1], flexible = scores[2], loss = scores[1] - scores[2], times_cpu = cpu[2] / cpu[1])
 })

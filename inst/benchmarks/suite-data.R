@@ -4,7 +4,8 @@ suite <- utils::read.csv(data_file("suite", "index.csv"))
 
 # Numeric gaps become the training median, with an indicator.
 suite_split <- function(name, split) {
-  data <- utils::read.csv(data_file("suite", paste0(name, ".csv.gz")), stringsAsFactors = TRUE) # nolint: object_usage_linter.
+  path <- data_file("suite", paste0(name, ".csv.gz")) # nolint: object_usage_linter.
+  data <- utils::read.csv(path, stringsAsFactors = TRUE)
   if (suite$task[suite$name == name] != "regression") data$y <- factor(data$y)
   set.seed(split)
   data <- data[sample(nrow(data)), ]

@@ -15,13 +15,17 @@ record("suite", runs, function(family, data, split) {
     seen <- table(rows$train[[name]])
     rows$test[seen[rows$test[[name]]] == 0, name] <- names(which.max(seen))
   }
-  fit <- fit_noting_warnings(y ~ ., rows$train, family = if (family != "inferred") family, seed = split, verbose = FALSE)
+  fit <- fit_noting_warnings(
+    y ~ ., rows$train, family = if (family != "inferred") family, seed = split, verbose = FALSE
+  )
   scores <- if (is.factor(rows$test$y)) {
     data.frame(loss = log_loss_of(predict(fit, rows$test), rows$test$y), rmse = NA, coverage = NA, share_covered = NA)
   } else {
     compared <- suppressWarnings(compare_fits(fit, newdata = rows$test), classes = "bayesmlp_outside_range")
     # Whole numbers and piles lie on an interval's ends, where only part of their probability is inside.
-    calibration <- suppressWarnings(plot(fit, "calibration", newdata = rows$test)$data, classes = "bayesmlp_outside_range")
+    calibration <- suppressWarnings(
+      plot(fit, "calibration", newdata = rows$test)$data, classes = "bayesmlp_outside_range"
+    )
     data.frame(
       loss = compared$crps, rmse = compared$error, coverage = compared$coverage,
       share_covered = calibration$observed[calibration$nominal == 0.9]

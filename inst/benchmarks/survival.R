@@ -35,7 +35,9 @@ record("survival", cases(data = names(sets)), function(data) {
   censoring <- survfit(Surv(time, 1 - status) ~ 1, rows)
   followed <- function(at, ...) c(1, censoring$surv)[1 + findInterval(at, censoring$time, ...)]
   alive <- outer(rows$time, times, ">")
-  weights <- ifelse(alive, rep(1 / followed(times), each = nrow(rows)), rows$status / followed(rows$time, left.open = TRUE))
+  weights <- ifelse(
+    alive, rep(1 / followed(times), each = nrow(rows)), rows$status / followed(rows$time, left.open = TRUE)
+  )
   scores <- sapply(models, function(model) {
     predicted <- array(NA, dim(alive))
     for (fold in 1:5) predicted[folds == fold, ] <- model(rows[folds != fold, ], rows[folds == fold, ], times)

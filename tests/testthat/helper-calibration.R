@@ -51,7 +51,9 @@ draw_targets <- function(problem, state) {
 draw_flexible_targets <- function(problem, link, own) {
   scale <- problem$scale
   names <- problem$family_parameters$name
-  mixture <- list(mean = array(link, c(dim(link), 1)), response = list(scale = scale), parameters = lapply(split(own, names), cbind))
+  mixture <- list(
+    mean = array(link, c(dim(link), 1)), response = list(scale = scale), parameters = lapply(split(own, names), cbind)
+  )
   y <- simulate_flexible(mixture, mixture$response, NULL)[[1]]
   latent <- cbind(y, y)
   if (y[3] > 1) latent[3, ] <- c(1, Inf)

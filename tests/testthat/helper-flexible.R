@@ -4,7 +4,9 @@
 plain_transformation <- function(scale, own) {
   knots <- scale$knots
   count <- length(knots)
-  constants <- split(scale$constants, rep(c("mean", "sd", "shares", "lengths", "logs"), c(1, 1, count, count - 1, count - 1)))
+  constants <- split(
+    scale$constants, rep(c("mean", "sd", "shares", "lengths", "logs"), c(1, 1, count, count - 1, count - 1))
+  )
   widths <- cumprod(c(1, own[-(1:6)] * own[6]^(8 * constants$logs)))
   width_at <- function(y) {
     inner <- stats::approx(knots, widths, y, rule = 2)$y
@@ -29,7 +31,8 @@ plain_transformation <- function(scale, own) {
 plain_normals <- function(link, own) {
   change <- 3 * tanh(link[, 2] / 3)
   sd <- own[1]^-0.5 * cbind(exp(change), exp(own[3] + change / (1 + own[5])))
-  list(shares = c(1, own[2]) / (1 + own[2]), sd = sd, mean = link[, 1] + cbind(0, sd[, 2] * (1 - exp(-own[3])) * log(own[4])))
+  shift <- sd[, 2] * (1 - exp(-own[3])) * log(own[4])
+  list(shares = c(1, own[2]) / (1 + own[2]), sd = sd, mean = link[, 1] + cbind(0, shift))
 }
 
 # `latent` has each row's interval, whose ends are equal for a density.
@@ -55,7 +58,8 @@ flexible_responses <- list(
   left = function(z) survival::Surv(pmax(z, -0.6), z > -0.6, type = "left"),
   intervals = function(z) {
     kind <- seq_along(z) %% 4
-    survival::Surv(ifelse(kind == 0, NA, z - 0.3 * (kind == 1)), ifelse(kind == 2, NA, z + 0.01 * (kind == 1)), type = "interval2")
+    lower <- ifelse(kind == 0, NA, z - 0.3 * (kind == 1))
+    survival::Surv(lower, ifelse(kind == 2, NA, z + 0.01 * (kind == 1)), type = "interval2")
   }
 )
 
@@ -73,21 +77,26 @@ problem_at <- function(fit, own) {
   problem
 }
 
+# nolint start: object_usage_linter.
+
 # The core's derivatives by the weights and the moving parameters, and its Hessian, against numerical ones.
 expect_core_derivatives <- function(fit, own, w) {
   problem <- problem_at(fit, own)
   moves <- problem$family_parameters$moves
-  gradient <- numerical_derivative(function(at) core_gradient(problem, at, FALSE)$error, w) # nolint: object_usage_linter.
-  by_moving <- numerical_derivative(at = log(own[moves]), function(at) { # nolint: object_usage_linter.
+  gradient <- numerical_derivative(function(at) core_gradient(problem, at, FALSE)$error, w)
+  by_moving <- numerical_derivative(at = log(own[moves]), function(at) {
     core_gradient(problem_at(fit, replace(own, moves, exp(at))), w, FALSE)$error
   })
-  for_each_instruction_set(function() { # nolint: object_usage_linter.
+  for_each_instruction_set(function() {
     for (single in c(FALSE, TRUE)) {
       tolerance <- if (single) 2e-3 else 1e-5
       testthat::expect_equal(core_gradient(problem, w, single)$gradient, gradient, tolerance = tolerance)
-      if (any(moves)) testthat::expect_equal(core_parameter_gradient(problem, w, single), by_moving, tolerance = tolerance)
+      if (!any(moves)) next
+      testthat::expect_equal(core_parameter_gradient(problem, w, single), by_moving, tolerance = tolerance)
     }
   })
-  hessian <- numerical_derivative(function(at) core_gradient(problem, at, FALSE)$gradient, w) # nolint: object_usage_linter.
+  hessian <- numerical_derivative(function(at) core_gradient(problem, at, FALSE)$gradient, w)
   testthat::expect_equal(unname(core_hessian(problem, w, "exact")), hessian, tolerance = 1e-5)
 }
+
+# nolint end

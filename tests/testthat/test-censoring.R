@@ -13,7 +13,9 @@ test_that("each kind of censoring recovers the curves that survreg() finds", {
   data <- lifetimes(800)
   responses <- with(data, list(
     survival::Surv(time, status), survival::Surv(pmax(lived, 4), lived > 4, type = "left"),
-    survival::Surv(ifelse(lived < 3, NA, 3 * pmin(lived %/% 3, 8)), ifelse(lived > 24, NA, 3 * (lived %/% 3 + 1)), type = "interval2")
+    survival::Surv(
+      ifelse(lived < 3, NA, 3 * pmin(lived %/% 3, 8)), ifelse(lived > 24, NA, 3 * (lived %/% 3 + 1)), type = "interval2"
+    )
   ))
   rows <- data.frame(x = c(-1, 0, 1))
   for (response in responses) {
@@ -46,7 +48,8 @@ test_that("calibration is right for censored and for discrete rows", {
   gaps <- function(fit, rows) with(plot(fit, "calibration", newdata = rows)$data, observed - nominal)
   expect_lt(max(abs(gaps(quick_fit(formula, lifetimes(1000), hidden = 0), lifetimes(3000, 2)))), 0.04)
   counts <- withr::with_seed(1, transform(data.frame(x = runif(4000)), y = rpois(4000, exp(x - 1))))
-  expect_lt(max(abs(gaps(quick_fit(y ~ x, counts[1:1000, ], family = "poisson", hidden = 0), counts[-(1:1000), ]))), 0.03)
+  poisson <- quick_fit(y ~ x, counts[1:1000, ], family = "poisson", hidden = 0)
+  expect_lt(max(abs(gaps(poisson, counts[-(1:1000), ]))), 0.03)
 })
 
 test_that("missing values, times of zero and the x and y form work", {

@@ -28,7 +28,9 @@ test_that("intervals keep their probability far out in the tails, and when narro
   latent <- cbind(ends$from, ends$from + ends$width)
   mixture <- list(
     mean = array(0, c(nrow(ends), 2, 1)), response = list(scale = scale), cores = 1,
-    parameters = list(precision = 1, tail_odds = 1, tail_log_width = 0, tail_side = 1, tail_steadiness = 1, bend = cbind(c(1, 1)))
+    parameters = list(
+      precision = 1, tail_odds = 1, tail_log_width = 0, tail_side = 1, tail_steadiness = 1, bend = cbind(c(1, 1))
+    )
   )
   left <- t(apply(latent, 1, function(end) if (sum(end) > 0) -rev(end) else end))
   logs <- pnorm(left, log.p = TRUE)
@@ -37,7 +39,9 @@ test_that("intervals keep their probability far out in the tails, and when narro
 })
 
 test_that("the chain's log-likelihood is the rows' own", {
-  for (fit in fits) expect_equal(fit$chains$log_likelihood[c(3, 50)], c(logLik(fit, 3), logLik(fit, 50)), tolerance = 1e-6)
+  for (fit in fits) {
+    expect_equal(fit$chains$log_likelihood[c(3, 50)], c(logLik(fit, 3), logLik(fit, 50)), tolerance = 1e-6)
+  }
 })
 
 test_that("the response's range is read from the data", {
@@ -66,7 +70,8 @@ test_that("means, quantiles, survival and simulations describe one distribution"
     quantiles <- c(predict(fit, row, type = "quantile", probs = probs))
     above <- function(times) unname(c(predict(fit, row, type = "survival", times = times)))
     expect_lt(max(abs(above(quantiles) - (1 - ecdf(simulated)(quantiles)))), 0.015)
-    expect_true(all(1 - above(quantiles) > probs - 1e-6 & 1 - above(quantiles - 1e-9 * abs(quantiles) - 1e-9) < probs + 1e-6))
+    expect_lt(max(probs - (1 - above(quantiles))), 1e-6)
+    expect_lt(max(1 - above(quantiles - 1e-9 * abs(quantiles) - 1e-9) - probs), 1e-6)
   }
 })
 
@@ -104,7 +109,8 @@ test_that("units do not matter, and weights count as repeated rows", {
   weighted <- linear(y ~ x, data, weights = times)
   expect_equal(log_predictive(weighted, data), log_predictive(repeated, data), tolerance = 1e-3)
   rescaled <- linear(I(1e-9 * y) ~ x, data, weights = times)
-  expect_equal(1e9 * predict(rescaled, data, interval = "prediction"), predict(weighted, data, interval = "prediction"), tolerance = 1e-3)
+  bounds <- function(fit) predict(fit, data, interval = "prediction")
+  expect_equal(1e9 * bounds(rescaled), bounds(weighted), tolerance = 1e-3)
 })
 
 test_that("a range can be given, and new values outside it are named", {
@@ -116,8 +122,11 @@ test_that("a range can be given, and new values outside it are named", {
   expect_error(family_flexible(c(1, 0)), "lower and an upper")
   expect_false(quick_fit(y ~ x, flexible_data("counts"), family = family_flexible(whole = FALSE))$response$scale$whole)
   rows <- data.frame(x = 0, z = 0, y = c(-1, 0, 1))
-  expect_warning(scores <- log_predictive(fits$positive, rows), "above 0, which 2 rows", class = "bayesmlp_outside_range")
-  expect_identical(unname(is.finite(scores)), c(FALSE, FALSE, TRUE))
+  expect_warning(
+    scores <- log_predictive(fits$positive, rows), "above 0, which 2 rows", class = "bayesmlp_outside_range"
+  )
+  below_all <- 1 - predict(fits$positive, rows, type = "survival", times = min(flexible_data("positive")$y))
+  expect_equal(scores[1:2], log(below_all[1:2, ]))
   expect_warning(scores <- log_predictive(fits$ratings, transform(rows, y = 4:6)), "1 row")
   expect_equal(scores[[3]], scores[[2]])
 })

@@ -1,7 +1,8 @@
 amounts <- function(rows, shape = 3, seed = 1) {
   withr::local_seed(seed)
   data <- data.frame(x = runif(rows, -2, 2), size = runif(rows, 1, 5))
-  transform(data, y = size * exp(8 + 0.6 * x) * rgamma(rows, shape, shape))
+  data$y <- data$size * exp(8 + 0.6 * data$x) * rgamma(rows, shape, shape)
+  data
 }
 formula <- y ~ x + offset(log(size))
 
@@ -16,7 +17,9 @@ test_that("without a hidden layer, every method agrees with glm()", {
     expect_lt(max(abs(predict(fit, data[1:20, ]) - expected$fit) / expected$se.fit), 0.3)
     expect_lt(abs(summary(fit)$noise["shape", "estimate"] - shape$alpha) / shape$SE, 0.3)
   }
-  expect_equal(c(logLik(fit)), sum(dgamma(data$y, shape$alpha, shape$alpha / fitted(peer), log = TRUE)), tolerance = 1e-6)
+  expect_equal(
+    c(logLik(fit)), sum(dgamma(data$y, shape$alpha, shape$alpha / fitted(peer), log = TRUE)), tolerance = 1e-6
+  )
 })
 
 test_that("densities, intervals and simulations are those of the draws' gammas, from tiny to huge shapes", {

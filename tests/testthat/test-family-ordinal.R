@@ -3,7 +3,8 @@ skip_if_not_installed("MASS")
 ratings <- function(rows, seed = 1, shape = function(x) 1.5 * x) {
   withr::local_seed(seed)
   data <- data.frame(x = runif(rows, -2, 2), z = rnorm(rows))
-  data$y <- cut(shape(data$x) + data$z / 2 + rlogis(rows), c(-Inf, -2, -1.5, 0.5, 3, Inf), c("none", "low", "mid", "high", "top"))
+  latent <- shape(data$x) + data$z / 2 + rlogis(rows)
+  data$y <- cut(latent, c(-Inf, -2, -1.5, 0.5, 3, Inf), c("none", "low", "mid", "high", "top"))
   data
 }
 fit_ordinal <- function(...) quick_fit(..., family = "ordinal")
@@ -13,7 +14,9 @@ test_that("without a hidden layer, every method agrees with polr()", {
   formula <- y ~ x + offset(z / 2)
   peer <- MASS::polr(formula, data, Hess = TRUE)
   rows <- data[1:20, ]
-  probabilities <- function(theta) c(t(diff(plogis(outer(c(-Inf, theta[-1], Inf), theta[1] * rows$x + rows$z / 2, "-")))))
+  probabilities <- function(theta) {
+    c(t(diff(plogis(outer(c(-Inf, theta[-1], Inf), theta[1] * rows$x + rows$z / 2, "-")))))
+  }
   slopes <- numerical_derivative(probabilities, c(coef(peer), peer$zeta))
   errors <- sqrt(rowSums(slopes %*% vcov(peer) * slopes))
   for (method in list(method_mcmc(2, 80, 400), "laplace", method_map(1e-7))) {
@@ -44,12 +47,16 @@ test_that("the likelihood and its derivatives are right, at random networks", {
 })
 
 test_that("results are shaped as for the categorical family", {
-  data <- transform(ratings(150, shape = function(x) 3 * sin(2 * x)), y = factor(y, c(levels(y), "unused"), ordered = TRUE))
+  data <- transform(
+    ratings(150, shape = function(x) 3 * sin(2 * x)), y = factor(y, c(levels(y), "unused"), ordered = TRUE)
+  )
   for (method in names(quick_methods)) {
     fit <- fit_ordinal(y ~ ., data, method = method)
     peer <- quick_fit(y ~ ., data, method = method)
     interval <- if (method == "map") "none" else "confidence"
-    expect_identical(attributes(predict(fit, data, interval = interval)), attributes(predict(peer, data, interval = interval)))
+    expect_identical(
+      attributes(predict(fit, data, interval = interval)), attributes(predict(peer, data, interval = interval))
+    )
     expect_identical(attributes(predict(fit, type = "class")), attributes(predict(peer, type = "class")))
     expect_equal(unname(rowSums(predict(fit))), rep(1, 150))
     simulated <- unlist(simulate(fit, 1000, 1, data[rep(1, 10), ]))

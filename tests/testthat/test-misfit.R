@@ -4,12 +4,16 @@ simulated <- function(response, rows = 300, seed = 1) {
   data$y <- response(sin(2 * data$x), data$z, rows)
   data
 }
-misfit_of <- function(data, family, ...) paste(summary(quick_fit(y ~ ., data, family = family, ...))$misfit, collapse = " ")
+misfit_of <- function(data, family, ...) {
+  paste(summary(quick_fit(y ~ ., data, family = family, ...))$misfit, collapse = " ") # nolint: object_usage_linter.
+}
 
 test_that("each fault is named, with the family to use, by every method", {
   cases <- list(
     list("poisson", "over-dispersed.*negative_binomial", function(f, z, n) rnbinom(n, 2, mu = exp(f + 2))),
-    list("negative_binomial", "excess zeros.*flexible", function(f, z, n) rpois(n, exp(3 + f / 4)) * rbinom(n, 1, 0.75)),
+    list("negative_binomial", "excess zeros.*flexible", function(f, z, n) {
+      rpois(n, exp(3 + f / 4)) * rbinom(n, 1, 0.75)
+    }),
     list("gaussian", "pile up at 0.*flexible", function(f, z, n) pmax(f + rnorm(n), 0)),
     list("gaussian", "skewed to the left.*flexible", function(f, z, n) f - rgamma(n, 0.7)),
     list("gaussian", "spread varies.*`z`.*flexible", function(f, z, n) 3 * f + rnorm(n, sd = ifelse(z > 0, 1, 0.15))),
@@ -20,7 +24,8 @@ test_that("each fault is named, with the family to use, by every method", {
     })
   )
   for (case in cases) {
-    for (method in names(quick_methods)) expect_match(misfit_of(simulated(case[[3]]), case[[1]], method = method), case[[2]])
+    data <- simulated(case[[3]])
+    for (method in names(quick_methods)) expect_match(misfit_of(data, case[[1]], method = method), case[[2]])
   }
 })
 
@@ -58,6 +63,8 @@ test_that("weights count as repeated rows, and the check leaves R's stream alone
   linear <- function(...) quick_fit(y ~ x, ..., family = "poisson", hidden = 0, method = "laplace")
   withr::local_seed(1)
   before <- .Random.seed
-  expect_identical(summary(linear(data, weights = times))$misfit, summary(linear(data[rep(1:100, data$times), ]))$misfit)
+  expect_identical(
+    summary(linear(data, weights = times))$misfit, summary(linear(data[rep(1:100, data$times), ]))$misfit
+  )
   expect_identical(.Random.seed, before)
 })

@@ -82,7 +82,7 @@ test_that("density and survival plots draw the predictive distribution", {
     curves <- plot(fit, "survival", newdata = rows[1, ])$data
     last <- !duplicated(curves$x, fromLast = TRUE)
     expect_equal(curves$estimate[last], c(predict(fit, rows[1, ], type = "survival", times = curves$x[last])))
-    for (type in c("density", "survival")) expect_s3_class(ggplot2::ggplot_build(plot(fit, type))$data[[1]], "data.frame")
+    for (type in c("density", "survival")) expect_gt(nrow(ggplot2::ggplot_build(plot(fit, type))$data[[1]]), 3)
   }
   expect_error(plot(fit, "density", newdata = data), "1 to 12")
 })

@@ -4,7 +4,7 @@ for (file in dir(test_path("fixtures"), "[.]rds$", full.names = TRUE)) {
   test_that(paste(basename(file), "still predicts the same"), {
     saved <- readRDS(file)
     fit <- saved$fit
-    interval <- if (fit$method$name == "map") "none" else "prediction"
+    interval <- c(available_intervals(fit), "none")[1]
     expect_equal(predict(fit, saved$newdata, interval = interval), saved$predictions)
     if (has_density(fit)) expect_equal(log_predictive(fit, saved$newdata), saved$log_predictive)
     if (!is.null(saved$noise)) expect_equal(summary(fit)$noise, saved$noise)
