@@ -29,7 +29,7 @@ mean_crps <- function(fit, rows, cores) {
   }, cores))
 }
 
-# E|Y - y| - E|Y - Y'| / 2 for each column of `samples`, by the unbiased form of Ferro (2014).
+# E|Y - y| - E|Y - Y'| / 2 for each column of `samples`, with the second mean over distinct pairs, which is unbiased.
 sample_crps <- function(samples, observed) {
   size <- nrow(samples)
   errors <- samples - rep(observed, each = size)

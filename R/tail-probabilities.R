@@ -1,5 +1,5 @@
 # Where an observation lies in its predictive distribution. A discrete or censored one covers a stretch of it,
-# over which it is spread evenly (Czado, Gneiting and Held 2009; Haider et al. 2020).
+# over which it is spread evenly (Czado, Gneiting and Held 2009).
 
 # The probability of a value `from` the observed one upwards, and of one `beyond` it, each as rows x outputs x
 # components of a marginalised mixture. NULL for classes that have no order.

@@ -31,7 +31,7 @@ record("survival", cases(data = names(sets)), function(data) {
   rows <- sets[[data]]
   folds <- withr::with_seed(1, sample(rep_len(1:5, nrow(rows))))
   times <- seq(0, quantile(rows$time, 0.9), length.out = 51)[-1]
-  # Rows whose state is known are weighted by the inverse of their chance of that (Graf et al. 1999).
+  # Rows whose state is known are weighted by the inverse of their chance of that.
   censoring <- survfit(Surv(time, 1 - status) ~ 1, rows)
   followed <- function(at, ...) c(1, censoring$surv)[1 + findInterval(at, censoring$time, ...)]
   alive <- outer(rows$time, times, ">")

@@ -16,13 +16,15 @@ MovingParameters::MovingParameters(const Problem& problem)
 }
 
 void MovingParameters::write_position(const Likelihood& likelihood, double* const position) const {
-  for (std::size_t m = 0; m < size(); ++m)
+  for (std::size_t m = 0; m < size(); ++m) {
     position[m] = std::log(likelihood.parameters[indices_[m]]);
+  }
 }
 
 void MovingParameters::read_position(const double* const position, Likelihood& likelihood) const {
-  for (std::size_t m = 0; m < size(); ++m)
+  for (std::size_t m = 0; m < size(); ++m) {
     likelihood.parameters[indices_[m]] = std::exp(position[m]);
+  }
 }
 
 double MovingParameters::squares(const Likelihood& likelihood) const {

@@ -87,7 +87,8 @@ test_that("fits and all that follows them", {
     attempt(simulate(fit, 2, newdata = new), seed)
     attempt(list(capture.output(fit, summary(fit)), residuals(fit), logLik(fit), glance(fit)), seed)
     attempt(as_network(fit), seed)
-    attempt(augment(fit, newdata = new)[-seq_along(new)], seed)
+    added <- function(table) table[!names(table) %in% names(new)]
+    attempt(added(augment(fit, newdata = new)), seed)
     attempt(as_draws(fit), seed)
     attempt(relevance(fit), seed)
     attempt(list(evidence(fit), vcov(fit)), seed)
