@@ -24,7 +24,7 @@ distribution_curves <- function(fit, rows, probs, level, curve) {
   cores <- getOption("mc.cores", 2L)
   points <- as_points(mixture_source(fit, cores)(rows))
   ends <- row_quantiles(fit, rows, probs, cores)
-  labels <- paste("Row", valid_text(row.names(rows$frame)))
+  labels <- sub("^([0-9.]+)$", "Row \\1", valid_text(row.names(rows$frame)))
   outputs <- fit$response$means
   cases <- expand.grid(row = seq_along(labels), output = seq_along(outputs))
   do.call(rbind, Map(cases$row, cases$output, f = function(row, output) {
