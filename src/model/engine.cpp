@@ -8,6 +8,7 @@
 
 #include "model/special_functions.h"
 #include "platform/aligned_buffer.h"
+#include "platform/subnormals.h"
 
 #define BAYESMLP_KERNEL "model/engine_kernels.h"
 #include "platform/for_each_instruction_set.h"

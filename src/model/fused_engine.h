@@ -50,6 +50,7 @@ class FusedEngine final : public Engine {
  private:
   double backpropagate(const double* const weights, const Likelihood& likelihood,
                        double* const gradient, V* const pulls) {
+    const FlushSubnormals flush(std::is_same_v<V, Floats>);
     net_.set_weights(weights);
     double total = 0;
     for (int first = 0; first < net_.groups; first += net_.block_groups) {
