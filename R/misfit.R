@@ -17,8 +17,9 @@
 #' | varying spread | it differs 2.5-fold between quarters of the rows, by their prediction or by an input |
 #' | heteroscedastic noise that chases outliers | it is near its floor in a tenth of rows, and 100 times that in some |
 #'
-#' Labels with no order cannot be checked in this way. Nor does silence prove that a model fits: a network can
-#' follow its training rows closely enough to hide a fault. `plot(type = "calibration")` on held-out rows shows more.
+#' Labels with no order cannot be checked in this way, nor can a Laplace fit that warns of too few rows. And
+#' silence does not prove that a model fits: a network can follow its training rows closely enough to hide a fault.
+#' `plot(type = "calibration")` on held-out rows shows more.
 #'
 #' @references Dunn, P. K. and Smyth, G. K. (1996). Randomized quantile residuals. *Journal of Computational and
 #'   Graphical Statistics*, 5.
@@ -33,7 +34,8 @@ misfit_errors <- 3.5
 
 # What is wrong and what to do, or NULL.
 misfit_sentences <- function(fit) {
-  checked <- if (has_density(fit)) residual_scores(fit)
+  # Too few rows leave Laplace no residuals to judge, and its verdict says so.
+  checked <- if (has_density(fit) && (is.null(fit$modes) || is.null(too_few_rows(fit)))) residual_scores(fit)
   if (is.null(checked)) {
     return(NULL)
   }

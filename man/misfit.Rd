@@ -22,8 +22,9 @@ if it is both large and far beyond chance, under most of the draws:\tabular{ll}{
 }
 
 
-Labels with no order cannot be checked in this way. Nor does silence prove that a model fits: a network can
-follow its training rows closely enough to hide a fault. \code{plot(type = "calibration")} on held-out rows shows more.
+Labels with no order cannot be checked in this way, nor can a Laplace fit that warns of too few rows. And
+silence does not prove that a model fits: a network can follow its training rows closely enough to hide a fault.
+\code{plot(type = "calibration")} on held-out rows shows more.
 }
 \examples{
 fit <- suppressWarnings(bayesmlp(breaks ~ wool + tension, warpbreaks, hidden = 0, family = "poisson"))

@@ -34,6 +34,16 @@ test_that("heteroscedastic noise that has run to its floor is a misfit", {
   expect_match(misfit_of(exact_or_not, "heteroscedastic", method = "laplace"), "near its floor.*flexible")
 })
 
+test_that("a Laplace fit that has run out of rows does not blame its family", {
+  withr::local_seed(3)
+  data <- data.frame(matrix(rnorm(200), 40))
+  data$y <- sin(runif(1, 0.5, 2) * data$X1) + rnorm(1, sd = 0.4) * data$X2 + rnorm(40, sd = exp(data$X2 / 2 - 1))
+  fit <- quick_fit(y ~ ., data, family = "heteroscedastic", method = method_laplace(), hidden = 20, seed = 3)
+  expect_gt(length(output_faults(fit, residual_scores(fit), 1)), 0)
+  expect_match(summary(fit)$verdict, "too few")
+  expect_null(summary(fit)$misfit)
+})
+
 test_that("the warning has its class, summary() repeats it, and folds do not", {
   skip_if_not_installed("MASS")
   expect_warning(
