@@ -97,8 +97,9 @@ ChainState warm_up(const Problem& problem, const int draws, const int steps, con
           kFirstRestraint * std::pow(std::max(0.0, 1 - stage / kRestrainedUntil), 2)};
       const Move move = chain.advance(state.steps / moves, handling);
       const bool early = ++moves_made <= kEarlyMoves;
-      if (move.accepted && stage < kMetricFixedFrom)
+      if (move.accepted && stage < kMetricFixedFrom) {
         chain.learn_metric(early ? kEarlyMetricRate : kLateMetricRate);
+      }
       const double gain = early ? kEarlyGain : kLateGain;
       log_factor += gain * (move.probability - kTargetAcceptance);
       // Until a first move succeeds, the guess may be out by orders of magnitude.
