@@ -21,6 +21,14 @@ core_eigenvalues <- function(matrix) {
     .Call(`_bayesmlp_core_eigenvalues`, matrix)
 }
 
+core_input_normal <- function(rows, weights) {
+    .Call(`_bayesmlp_core_input_normal`, rows, weights)
+}
+
+core_completions <- function(model, rows, ranks, skips, cores) {
+    .Call(`_bayesmlp_core_completions`, model, rows, ranks, skips, cores)
+}
+
 core_laplace <- function(problem, settings, tasks, cores, show) {
     .Call(`_bayesmlp_core_laplace`, problem, settings, tasks, cores, show)
 }

@@ -96,7 +96,10 @@ nobs.bayesmlp <- function(object, ...) {
 #' @rdname accessors
 #' @export
 formula.bayesmlp <- function(x, ...) {
-  stats::formula(open_fit(x)$design$terms)
+  design <- open_fit(x)$design
+  formula <- stats::formula(design$terms)
+  if (length(design$bars) > 0) formula[[3]] <- Reduce(function(rest, bar) call("+", rest, bar), design$bars, formula[[3]])
+  formula
 }
 
 #' @export
@@ -113,14 +116,13 @@ logLik.bayesmlp <- function(object, which = NULL, ...) {
   index <- network_index(object, which)
   structure(
     log_likelihood(object, index),
-    df = nrow(object$parameters) - NROW(object$pruned[[index]]) + learned_count(object),
+    df = nrow(object$parameters) + intercept_count(object) - NROW(object$pruned[[index]]) + learned_count(object),
     nobs = nobs(object), class = "logLik"
   )
 }
 
-log_likelihood <- function(fit, index) {
-  mixture <- mixture_source(fit, 1L, components = index, outputs = network_outputs)(fit$rows)
-  sum(fit$rows$weights * family_definition(fit$family)$log_density(mixture, fit$rows$observed))
+log_likelihood <- function(fit, index, rows = fit$rows) {
+  sum(component_log_likelihoods(fit, rows, 1L, FALSE, index, outputs = network_outputs))
 }
 
 #' @rdname accessors

@@ -6,8 +6,9 @@
 #'
 #' @section Data:
 #' Formulas work as in [lm()], except that the network always has biases, so `- 1` changes nothing.
-#' Other packages' terms, such as `s(x)` and `(1 | g)`, are refused. A term that depends on the
-#' other rows, such as `I(x - mean(x))`, brings a warning; `scale()`, `poly()` and splines remember theirs.
+#' `(1 | g)` gives [groups] their own intercepts. Other packages' terms, such as `s(x)`, are refused. A term that
+#' depends on the other rows, such as `I(x - mean(x))`, brings a warning; `scale()`, `poly()` and splines remember
+#' theirs.
 #'
 #' Character, logical and factor predictors get a column for each level but the first, so the order of the
 #' levels has a slight effect on the prior. Dates, times and other classes of numbers count as the numbers
@@ -52,7 +53,8 @@
 #' @param offset (numeric vector or matrix) Added to the outputs on the link scale, as is any
 #'   `offset()` in the formula. Classes need a matrix with a column for each.
 #' @param subset (logical or integer vector) The rows to use.
-#' @param na.action (function) What to do with missing values, as in [lm()].
+#' @param na.action (function) What to do with missing values, as in [lm()]. `na.pass` keeps rows with
+#'   [missing predictors][missing-values].
 #' @param standardize (flag) Whether to centre and scale the data; see the section on data.
 #' @param seed (integer) On one machine, a seed gives the same fit whatever `cores` is. `NULL` draws
 #'   one from R's random stream, so that [set.seed()] works.
@@ -101,6 +103,7 @@ bayesmlp <- function(formula, data, hidden = NULL, family = NULL, prior = NULL, 
   )
   model$prior <- prior
   model$method <- method
+  check_takes_groups(model)
   model$seed <- check_count(
     seed %||% sample.int(.Machine$integer.max, 1), -.Machine$integer.max, "seed"
   )

@@ -37,7 +37,7 @@ compare_fits <- function(..., newdata, y = NULL, offset = NULL, level = 0.9,
   if (missing(newdata) || is.null(newdata)) refuse("Give {.arg newdata}, the held-out rows, by name.")
   fits <- unname(Map(open_fit, list(...), labels))
   rows <- lapply(fits, read_rows, newdata, offset, y, response = TRUE)
-  complete <- Reduce(`&`, lapply(rows, is_complete))
+  complete <- Reduce(`&`, Map(is_usable, fits, rows))
   if (!any(complete)) refuse("{.arg newdata} has no complete rows.")
   rows <- lapply(rows, slice_rows, complete)
   observed <- lapply(rows, function(part) unname(exact_targets(part$observed)))

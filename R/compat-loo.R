@@ -13,12 +13,14 @@
 #'   rows and `seed`, so that models of the same rows get the same folds.
 #' @param folds (vector) A fold id for each row, in place of `K`.
 #' @param seed (integer) For the folds.
+#' @param group (string or vector) To hold out whole groups, and so score the prediction of new ones: the name of a
+#'   grouping term or of one of the model's variables, or a label for each row.
 #' @param r_eff (numeric) The draws' relative efficiency, as in [loo::loo()]. `NULL` estimates it.
 #' @param ... For `loo()`, passed to [loo::loo()]. Otherwise empty.
 #' @inheritParams bayesmlp
 #' @return Objects of the loo package. A row of weight 3 is three observations, which are left out one
 #'   at a time and each have a pointwise value. Rows are left out whole if any weight is a fraction, or
-#'   if `folds` is given.
+#'   if `folds` or `group` is given.
 #' @examplesIf rlang::is_installed("loo")
 #' fit <- bayesmlp(dist ~ speed, cars, hidden = 5, method = "laplace", seed = 1)
 #' loo::loo_compare(loo::kfold(fit, K = 5), loo::kfold(update(fit, hidden = 0), K = 5))
@@ -79,11 +81,13 @@ waic.bayesmlp <- function(x, ...) {
 #' @rdname loo-methods
 #' @exportS3Method loo::kfold
 kfold.bayesmlp <- function(x, K = 10, folds = NULL, seed = 1, cores = getOption("mc.cores", 2L),
-                           verbose = interactive(), ...) {
+                           verbose = interactive(), ..., group = NULL) {
   rlang::check_dots_empty()
   x <- open_fit(x)
   require_density(x)
   run <- run_options(cores, verbose, distribute = TRUE)
+  if (!is.null(group) && !is.null(folds)) refuse("Give {.arg folds} or {.arg group}, but not both.")
+  if (!is.null(group)) folds <- grouped_folds(x, group, check_count(K, 2), check_count(seed, 0))
   held_out <- split_rows(x, folds %||% check_count(K, 2), check_count(seed, 0))$held_out
   check_memory(8 * sum(row_copies(x$rows)), "A score for each observation", "Use fewer rows")
   troubles <- character()

@@ -5,7 +5,14 @@
 get_predict.bayesmlp <- function(model, newdata = NULL, type = "response", ...) {
   model <- open_fit(model)
   type <- check_choice(type %||% "response", c("response", "link"))
-  newdata <- as.data.frame(newdata %||% training_variables(model))
+  newdata <- as.data.frame(newdata %||% get_data.bayesmlp(model))
+  if (!is.null(model$gaps) && any(lacks_inputs(model, read_rows(model, newdata)))) {
+    refuse(c(
+      "marginaleffects cannot take rows with missing predictors: their likely values would follow the variable that
+       it changes, and pass for its effect.",
+      i = "Give it complete rows, or use {.fn predict} and {.code plot(type = \"effects\")}."
+    ))
+  }
   outputs <- predicted_names(model, type)
   if (has_uncertainty(model)) {
     draws <- t(matrix(predict(model, newdata, type, summary = FALSE), draw_count(model)))
@@ -35,7 +42,7 @@ get_coef.bayesmlp <- function(model, ...) {
 #' @exportS3Method marginaleffects::set_coef
 set_coef.bayesmlp <- function(model, coefs, ...) {
   model <- open_fit(model)
-  result <- unclass(model)[result_fields(model)]
+  result <- result_of(model)
   result$parameters <- result$parameters + unname(coefs - get_coef.bayesmlp(model))
   new_fit(model, result, model$time)
 }
@@ -48,7 +55,9 @@ get_parameters.bayesmlp <- function(x, ...) {
 
 #' @exportS3Method insight::get_data
 get_data.bayesmlp <- function(x, ...) {
-  training_variables(open_fit(x))
+  x <- open_fit(x)
+  incomplete <- lacks_inputs(x, x$rows)
+  training_variables(x)[!incomplete | all(incomplete), , drop = FALSE]
 }
 
 #' @exportS3Method insight::find_weights
@@ -58,6 +67,10 @@ find_weights.bayesmlp <- function(x, ...) {
 }
 
 # nolint end
+
+lacks_inputs <- function(fit, rows) {
+  if (any(has_gaps(rows))) lacks_value(design_matrix(fit$design, rows$frame)) else logical(nrow(rows$frame))
+}
 
 register_marginaleffects <- function() {
   options(marginaleffects_model_classes = union(getOption("marginaleffects_model_classes"), "bayesmlp"))

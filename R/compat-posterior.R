@@ -1,7 +1,7 @@
 #' Draws for the posterior and bayesplot packages
 #'
-#' Gives the quantities on which chains can agree: for MCMC, `log_likelihood`, the noise and the
-#' prior's scales; and for MCMC and Laplace fits, the mean prediction `mu` at some rows. A Laplace
+#' Gives the quantities on which chains can agree: for MCMC, `log_likelihood`, the noise, any groups'
+#' spreads and the prior's scales; and for MCMC and Laplace fits, the mean prediction `mu` at some rows. A Laplace
 #' fit's draws form one chain.
 #'
 #' @param x (bayesmlp) A model fitted by MCMC or the Laplace approximation.

@@ -73,9 +73,7 @@ log_lik.bayesmlp <- function(object, newdata = NULL, ndraws = NULL, offset = NUL
   object <- open_fit(object)
   components <- chosen_draws(object, ndraws)
   rows <- read_rows(object, newdata, offset, y, response = TRUE)
-  values <- over_blocks(object, rows, function(mixture, block) {
-    block$weights * family_definition(object$family)$log_density(mixture, block$observed)
-  }, getOption("mc.cores", 2L), joint = TRUE, components)
+  values <- component_log_likelihoods(object, rows, getOption("mc.cores", 2L), TRUE, components)
   draws_first(values, row.names(rows$frame), 1)
 }
 

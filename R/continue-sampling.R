@@ -28,8 +28,8 @@ continue_sampling <- function(fit, draws = NULL, cores = getOption("mc.cores", 2
     old <- (index - 1) * before + seq_len(before)
     chain <- added[[index]]
     earlier <- list(
-      weights = fit$parameters[, old], precisions = fit$precisions[, old], rates = fit$rates[, old],
-      family_parameters = fit$family_parameters[, old],
+      weights = rbind(fit$parameters[, old, drop = FALSE], fit$intercepts[, old, drop = FALSE]),
+      precisions = fit$precisions[, old], rates = fit$rates[, old], family_parameters = fit$family_parameters[, old],
       log_likelihoods = fit$chains$log_likelihood[old] - fit$chains$log_likelihood_constant
     )
     chain[names(earlier)] <- Map(c, earlier, chain[names(earlier)])

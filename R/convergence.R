@@ -21,12 +21,17 @@ diagnose_chains <- function(fit, cores) {
   gaps <- half_chain_spread(predictions$mean, fit$method$chains) / predictions$spread
   learns_noise <- !has_classes(fit) && (learned_count(fit) > 0 || mean_count(fit$network) < fit$network$outputs)
   noise_gap <- if (learns_noise) half_chain_spread(predictions$log_noise, fit$method$chains)
-  list(table = table, disagreement = c(predictions = sqrt(mean(gaps^2)), noise = max(0, noise_gap)))
+  # The spreads add to a new group's noise. Without a sigma, half a unit of the link stands for that noise.
+  spread_gap <- if (has_groups(fit)) {
+    noise <- if (has_sigma(fit)) mean(named_parameters(fit)$sigma / fit$scaling$link$scale) else 0.5
+    half_chain_spread(log(standard_spreads(fit)^2 + noise^2) / 2, fit$method$chains)
+  }
+  list(table = table, disagreement = c(predictions = sqrt(mean(gaps^2)), noise = max(0, noise_gap, spread_gap)))
 }
 
-# The log-likelihood and the family's learned parameters, a named row each.
+# The log-likelihood, the family's learned parameters and the groups' spreads, a named row each.
 scalar_draws <- function(fit) {
-  rbind("log-likelihood" = fit$chains$log_likelihood, learned_parameters(fit))
+  rbind("log-likelihood" = fit$chains$log_likelihood, learned_parameters(fit), spread_draws(fit))
 }
 
 # Draws at evenly spaced training rows, as (rows x outputs) x draws, with the predictive `spread`
@@ -36,7 +41,8 @@ monitor_predictions <- function(fit, cores, count = monitored_predictions) {
   counted <- which(case_weights(fit$rows) > 0)
   count <- min(length(counted), ceiling(count / fit$network$outputs))
   index <- counted[round(seq(1, length(counted), length.out = count))]
-  mixture <- mixture_source(fit, cores)(slice_rows(fit$rows, index))
+  # Completions that changed from draw to draw would hide the chains' differences.
+  mixture <- mixture_source(fit, cores)(filled_rows(fit, slice_rows(fit$rows, index), 1))
   mean <- component_means(mixture, definition)
   noise <- definition$variance(mixture, mean)
   variance <- noise + (mean - c(average_components(mean)))^2

@@ -12,12 +12,10 @@ cross_validate <- function(model, run) {
   ordinary <- lapply(held_out, `*`, !isolated_rows(model))
   if (sum(vapply(ordinary, sum, 1) > 0) >= 2) held_out <- ordinary
   held_out <- Filter(function(weights) any(weights > 0), held_out)
-  tasks <- lapply(seq_along(held_out), function(index) {
-    weights <- model$rows$weights - held_out[[index]]
-    rows <- reweighted_rows(model$rows, weights)
-    scaling <- learn_scaling(model, rows, (model$scaling$x$width %||% 0) > 0)
-    list(index = index, rows = which(weights > 0), weights = case_weights(rows), scaling = scaling)
-  })
+  learnt <- lapply(held_out, function(weights) learn_fold(model, model$rows$weights - weights, run$cores))
+  tasks <- Map(c, numbered_tasks(length(learnt)), lapply(learnt, `[`, c("rows", "weights", "scaling", "fills")))
+  # What the whole data say of the gaps must not reach a fold.
+  model["gaps"] <- list(NULL)
   unscaled <- lapply(model$scaling, function(scaling) no_scaling(length(scaling$scale)))
   problem <- energy_problem(model, scaling = unscaled)
   # Fixed noise and its starting values belong to the standardised scale.
@@ -25,9 +23,10 @@ cross_validate <- function(model, run) {
   settings <- c(search_settings(model, decays, 3e-4, 0L), stage = 1L)
   paths <- run_tasks(core_decay_paths, problem, settings, tasks, run, "Cross-validating")
 
-  scores <- Map(function(path, task, weights) {
-    score_path(model, path, task$scaling, reweighted_rows(model$rows, weights))
-  }, paths, tasks, held_out)
+  scores <- Map(function(path, fold, weights) {
+    model[c("scaling", "gaps")] <- fold[c("scaling", "gaps")]
+    score_path(model, path, reweighted_rows(model$rows, weights))
+  }, paths, learnt, held_out)
   sizes <- vapply(held_out, sum, 1)
   cv <- cv_curve(decays, do.call(rbind, lapply(scores, `[[`, "loss")), sizes)
   if (!any(is.finite(cv$loss))) {
@@ -38,6 +37,19 @@ cross_validate <- function(model, run) {
   list(decay = decays[chosen], cv = cv, folds = folds$ids, held_out_sigma = sqrt(squares / sum(sizes)))
 }
 
+# What a fold's training rows, which have these `weights`, say about the scaling and the gaps. `fills` are the
+# means of their missing inputs.
+learn_fold <- function(model, weights, cores) {
+  rows <- reweighted_rows(model$rows, weights)
+  scaling <- learn_scaling(model, rows, (model$scaling$x$width %||% 0) > 0)
+  gaps <- if (any(has_gaps(model$rows))) learn_gaps(model, rows, scaling, cores)
+  x <- if (!is.null(gaps)) design_matrix(model$design, rows$frame, scaling$x)
+  list(
+    rows = which(weights > 0), weights = case_weights(rows), scaling = scaling, gaps = gaps,
+    fills = if (anyNA(x)) expected_inputs(gaps, x, cores)[is.na(x)] else numeric()
+  )
+}
+
 # More inputs give noise more to fit, so they can need a stronger decay.
 default_decays <- function(fit) {
   strongest <- max(1.5, round(2 * log10(fit$network$inputs)) / 2)
@@ -45,9 +57,9 @@ default_decays <- function(fit) {
 }
 
 # For each decay, the held-out rows' summed `loss`, and each output's summed squared residuals.
-score_path <- function(model, path, scaling, rows) {
+score_path <- function(model, path, rows) {
   failed <- field_of(path, "status") == "failed"
-  model$scaling <- scaling
+  scaling <- model$scaling
   networks <- networks_of(model, path)
   networks$parameters[, failed] <- 0
   fit <- draft_fit(model, networks)

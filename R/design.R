@@ -44,14 +44,15 @@ term_columns <- function(codes, frame) {
 }
 
 # The kept columns, standardised if a `scaling` is given. A block of rows is built at a time, so that
-# the copies on the way stay small.
+# the copies on the way stay small. A negative entry of `kept` flags that column's gaps.
 design_matrix <- function(design, frame, scaling = NULL) {
   x <- matrix(0, nrow(frame), length(design$kept), dimnames = list(NULL, design$columns))
-  block_rows <- max(256, 2^19 %/% max(1, design$kept))
+  block_rows <- max(256, 2^19 %/% max(1, abs(design$kept)))
   for (first in seq(1, by = block_rows, length.out = ceiling(nrow(frame) / block_rows))) {
     rows <- first:min(nrow(frame), first + block_rows - 1)
     block <- full_design_matrix(design, if (length(rows) < nrow(frame)) frame[rows, , drop = FALSE] else frame)
-    block <- block[, design$kept, drop = FALSE]
+    block <- block[, abs(design$kept), drop = FALSE]
+    if (any(design$kept < 0)) block[, design$kept < 0] <- is.na(block[, design$kept < 0])
     x[rows, ] <- if (is.null(scaling)) block else standardise(block, scaling)
   }
   x
@@ -75,7 +76,7 @@ choose_columns <- function(design, rows, run) {
   design[c("kept", "columns")] <- list(seq_along(terms), labels)
   x <- design_matrix(design, rows$frame)
   counted <- rows$weights > 0
-  varies <- vapply(seq_along(terms), function(j) !is_constant(x[counted, j]), NA)
+  varies <- vapply(seq_along(terms), function(j) !is_constant(stats::na.omit(x[counted, j])), NA)
   repeated <- varies & duplicated(vapply(seq_along(terms), function(j) rlang::hash(unname(x[counted, j]) + 0), ""))
 
   design$term_labels <- gsub("`", "", valid_text(attr(design$terms, "term.labels")), fixed = TRUE)
@@ -85,7 +86,8 @@ choose_columns <- function(design, rows, run) {
   design$indicator <- !involves_numbers(design, rows$frame)[terms[varies]]
   design$constant <- unique(ifelse(
     terms %in% terms[varies], labels, design$term_labels[terms]
-  )[!varies])
+  )[!varies & !is.na(colSums(x))])
+  if (anyNA(x)) design <- with_gap_flags(design, is.na(x[counted, , drop = FALSE]), labels, terms)
 
   if (length(design$constant) > 0) {
     tell(run, "{.var {design$constant}} {?is/are} constant, so carr{?ies/y} no information.")
@@ -94,6 +96,25 @@ choose_columns <- function(design, rows, run) {
     tell(run, "{.var {labels[repeated]}} duplicate{?s/} an earlier column, so add{?s/} no information.")
   }
   design
+}
+
+# Being missing may itself predict the response, so each pattern of `gaps` gets a column. Main effects come first,
+# so an interaction adds none unless several of its variables have gaps.
+with_gap_flags <- function(design, gaps, labels, terms) {
+  patterns <- vapply(seq_along(terms), function(j) rlang::hash(unname(gaps[, j])), "")
+  flagged <- which(!duplicated(patterns) & !colSums(gaps) %in% c(0, nrow(gaps)))
+  whole_term <- vapply(flagged, function(j) all(patterns[terms == terms[j]] == patterns[j]), NA)
+  flag_terms <- design$term_labels[terms[flagged]]
+  design$kept <- c(design$kept, -flagged)
+  design$columns <- c(design$columns, sprintf("is.na(%s)", ifelse(whole_term, flag_terms, labels[flagged])))
+  design$column_terms <- c(design$column_terms, flag_terms)
+  design$indicator <- c(design$indicator, rep(TRUE, length(flagged)))
+  design
+}
+
+# The columns that share a scale in the prior. A term's flags have their own, so that they can be switched off.
+scale_terms <- function(design) {
+  ifelse(design$kept < 0, sprintf("is.na(%s)", design$column_terms), design$column_terms)
 }
 
 # `values` has one for each predictor, and `combine` makes one of those of a term's predictors.

@@ -5,7 +5,7 @@
 format_version <- 2L
 
 specification_fields <- c(
-  "call", "family", "response", "design", "rows", "na.action", "standardize", "scaling", "network",
+  "call", "family", "response", "design", "rows", "na.action", "standardize", "scaling", "gaps", "network",
   "prior", "method", "seed"
 )
 
@@ -21,6 +21,10 @@ specification <- function(fit) {
 
 result_fields <- function(model) {
   c(network_fields, method_definition(model$method)$fields)
+}
+
+result_of <- function(fit) {
+  lapply(rlang::set_names(result_fields(fit)), function(field) fit[[field]])
 }
 
 # `model` may be an earlier fit, of which only the specification is used.
@@ -42,7 +46,9 @@ new_fit <- function(model, result, time) {
 
 # The networks that the core returned, task after task: the start of a result.
 networks_of <- function(model, results) {
-  parameters <- matrix(field_of(results, "weights"), parameter_count(model$network))
+  size <- parameter_count(model$network)
+  parameters <- matrix(field_of(results, "weights"), size + intercept_count(model))
+  if (has_groups(model)) parameters <- parameters[seq_len(size), , drop = FALSE]
   list(
     parameters = parameters,
     family_parameters = matrix(field_of(results, "family_parameters"), ncol = ncol(parameters))
@@ -68,6 +74,8 @@ open_fit <- function(fit, name = deparse(substitute(fit))) {
 fit_model <- function(model, run) {
   model$scaling <- learn_scaling(model, model$rows)
   started <- proc.time()
+  model$gaps <- learn_gaps(model, model$rows, model$scaling, run$cores)
+  if (imputes(model)) model$rows$imputations <- draw_imputations(model, run)
   result <- method_definition(model$method)$fit(specification(model), run)
   report_problems(new_fit(model, result, seconds_since(started)))
 }

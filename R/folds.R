@@ -44,15 +44,36 @@ assign_folds <- function(fit, folds, seed) {
       .rng_kind = "Mersenne-Twister"
     )
     folds <- replace(integer(size), order, rep_len(seq_len(folds), size))
-  } else if (length(folds) != size) {
-    if (length(folds) != fit$design$source_rows) {
-      refuse("{.arg folds} has {length(folds)} ids, but there are {fit$design$source_rows} rows.")
-    }
-    folds <- folds[fit$rows$index]
   }
+  folds <- training_ids(fit, folds, "folds")
   check_rows(is.na(folds), "folds", "must not be missing", row.names(fit$rows$frame))
   if (length(unique(folds[case_weights(fit$rows) > 0])) < 2) {
     refuse("Cross-validation needs rows in at least two {.arg folds}.")
   }
   folds
+}
+
+training_ids <- function(fit, ids, name) {
+  if (length(ids) == nrow(fit$rows$frame)) {
+    return(ids)
+  }
+  if (length(ids) != fit$design$source_rows) {
+    refuse("{.arg {name}} has {length(ids)} ids, but there are {fit$design$source_rows} rows.")
+  }
+  ids[fit$rows$index]
+}
+
+# A fold for each training row, with each group in one fold. Groups are dealt out by size, to keep the folds even.
+grouped_folds <- function(fit, group, count, seed) {
+  if (length(group) == 1) {
+    known <- c(as.data.frame(fit$rows$groups), Filter(function(value) is.null(dim(value)), fit$rows$data))
+    if (!group %in% names(known)) refuse("{.arg group} must be one of {.val {unique(names(known))}}, or a label for each row.")
+    group <- known[[as.character(group)]]
+  }
+  group <- training_ids(fit, group, "group")
+  check_rows(is.na(group), "group", "must not be missing", row.names(fit$rows$frame))
+  number <- match(group, unique(group))
+  sizes <- tabulate(number)
+  dealt <- withr::with_seed(seed, order(sizes, stats::runif(length(sizes))), .rng_kind = "Mersenne-Twister")
+  replace(sizes, dealt, rep_len(seq_len(count), length(sizes)))[number]
 }

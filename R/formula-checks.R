@@ -4,10 +4,10 @@
 foreign_terms <- list(
   "A network finds curves and interactions by itself, so give the plain variables, as in `y ~ x + z`." =
     c("s", "te", "ti", "t2", "lo", "gp", "mo", "pspline", "ridge", "tt", "bbs", "pb"),
-  "Groups and strata are not supported. Give the variable as a factor, as in `y ~ x + factor(g)`." =
+  "Write groups as `y ~ x + (1 | g)`, and strata as a factor, as in `y ~ x + factor(g)`." =
     c("strata", "cluster", "frailty", "Error", "re", "random", "gr", "mm", "us", "ar1", "cs"),
   "Give a censored response as `survival::Surv()`." = "cens",
-  "Measurement error and imputation are not supported." = c("me", "mi")
+  "Measurement error is not supported. For missing values, use `na.action = na.pass`." = c("me", "mi")
 )
 
 check_terms <- function(terms, data) {
@@ -30,8 +30,8 @@ term_advice <- function(variable, data, home) {
   if (name %in% c("|", "||")) {
     is_logical <- function(side) is.logical(tryCatch(eval(side, data, home), error = function(error) NULL))
     return(if (!is_logical(variable[[2]]) || !is_logical(variable[[3]])) {
-      "Grouping terms are not supported. Give the group as a factor, as in `y ~ x + factor(g)`, and
-       trials or weights as `cbind()` or `weights`."
+      "Groups can have intercepts, each as a term `(1 | g)` by itself, but not random slopes. For an effect that
+       differs between a few groups, give `factor(g)` as a predictor. Give trials or weights as `cbind()` or `weights`."
     })
   }
   if (name == "offset") {

@@ -22,11 +22,23 @@ code_factors <- function(frame, levels) {
       next
     }
     # model.matrix() needs two levels. The extra one's column is constant, and so is left out.
-    if (length(known) == 1) known <- c(known, paste0(known, ".1"))
+    if (length(known) < 2) known <- c(known, paste0(known, ".", seq_len(2 - length(known))))
     frame[[name]] <- structure(codes, levels = known, class = "factor", contrasts = "contr.treatment")
   }
   if (length(unseen) > 0) refuse_unseen_levels(frame, levels, unseen)
   frame
+}
+
+# The `frame` with a known level in place of each unseen one, and a frame of the `unseen` labels, or NA.
+set_aside_levels <- function(frame, levels) {
+  unseen <- frame[names(levels)]
+  for (name in names(levels)) {
+    labels <- valid_text(as.character(frame[[name]]))
+    lost <- !labels %in% c(levels[[name]], NA)
+    unseen[[name]] <- replace(labels, !lost, NA)
+    frame[[name]] <- replace(labels, lost, levels[[name]][1])
+  }
+  list(frame = frame, unseen = unseen)
 }
 
 # `unseen` holds the row numbers of each variable that has such levels.
@@ -39,7 +51,7 @@ refuse_unseen_levels <- function(frame, levels, unseen) {
      level that the training rows did not have.",
     i = "Its levels are {.val {levels[[name]]}}.",
     i = if (length(rows) > 1) "Rows {rows} have such levels, in {.var {names(unseen)}}.",
-    i = "Leave such rows out, set those values to NA, or pool rare levels before fitting."
+    i = "Use {.code predict(new_levels = \"average\")}, leave such rows out, or fit it as a group, {.code (1 | g)}."
   ))
 }
 
@@ -47,7 +59,7 @@ refuse_unseen_levels <- function(frame, levels, unseen) {
 few_labels <- 10
 
 # `observations` counts weights and trials. `declared` says that the user asked for labels.
-check_labels <- function(value, name, rows, observations, declared, run) {
+check_labels <- function(value, name, rows, observations, declared, run, predictor = TRUE) {
   labels <- valid_text(as.character(unique(value)))
   labels <- labels[!is.na(labels)]
   text <- labels[is.na(suppressWarnings(as.numeric(labels)))]
@@ -59,7 +71,8 @@ check_labels <- function(value, name, rows, observations, declared, run) {
   if (length(labels) > max(few_labels, observations / 2)) {
     refuse(c(
       "{.var {name}} has {length(labels)} different labels in {length(value)} rows, such as {.val {labels[1:3]}}.",
-      i = strays %||% "If it holds numbers that were read as text, convert it; if it is an id, leave it out."
+      i = strays %||% "If it holds numbers that were read as text, convert it; if it is an id, leave it out.",
+      i = if (predictor && is.null(strays)) "If it names groups of rows, write it as {.code (1 | {name})}."
     ))
   }
   tell_of_twin_labels(labels, name, run)
@@ -76,8 +89,12 @@ check_labels <- function(value, name, rows, observations, declared, run) {
   )
 }
 
+fold_labels <- function(labels) {
+  tolower(gsub("[\\h\\v]+", " ", trimws(labels, whitespace = "[\\h\\v]"), perl = TRUE))
+}
+
 tell_of_twin_labels <- function(labels, name, run) {
-  folded <- tolower(gsub("[\\h\\v]+", " ", trimws(labels, whitespace = "[\\h\\v]"), perl = TRUE))
+  folded <- fold_labels(labels)
   twins <- labels[folded %in% folded[duplicated(folded)]]
   if (length(twins) > 0) {
     tell(run, "{.var {name}} has the labels {.val {twins}}, which differ only in case or spaces but are kept apart.")
@@ -96,7 +113,7 @@ check_predictor_labels <- function(rows, run) {
 }
 
 check_response_labels <- function(y, name, rows, declared, run) {
-  doubt <- check_labels(y, name, row.names(rows$frame), sum(pmax(rows$weights, 1)), declared, run)
+  doubt <- check_labels(y, name, row.names(rows$frame), sum(pmax(rows$weights, 1)), declared, run, predictor = FALSE)
   if (is.null(doubt)) {
     return()
   }

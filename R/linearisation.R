@@ -16,7 +16,7 @@ stored_mode_tasks <- function(fit, indices = seq_len(ncol(fit$parameters))) {
 }
 
 laplace_penalty <- function(fit, index) {
-  groups <- prior_groups(fit$prior, fit$network, fit$design$column_terms)
+  groups <- fit_prior_groups(fit)
   list(
     weight_precisions = fit$precisions[groups$group, index],
     family_parameters = fit$family_parameters[, index]
@@ -52,12 +52,13 @@ linearised_outputs <- function(fit, cores, joint, components) {
     draws <- core_covariance_draws(covariances[[m]], nrow(fit$parameters), count, fit$seed, m)
     draws[, components[modes == m] - (m - 1) * count, drop = FALSE]
   })
-  function(x) {
-    mixture <- select_components(at_modes(x), modes)
-    for (m in unique(modes)) {
-      shift <- core_output_shifts(rows_at(x), fit$parameters[, m], shifts[[m]])
-      mixture$mean[, , modes == m] <- mixture$mean[, , modes == m, drop = FALSE] + shift
+  function(x, among = rep(TRUE, length(modes))) {
+    mixture <- select_components(at_modes(x), modes[among])
+    for (m in unique(modes[among])) {
+      own <- modes[among] == m
+      shift <- core_output_shifts(rows_at(x), fit$parameters[, m], shifts[[m]][, among[modes == m], drop = FALSE])
+      mixture$mean[, , own] <- mixture$mean[, , own, drop = FALSE] + shift
     }
-    with_parameter_errors(mixture, errors, components)
+    with_parameter_errors(mixture, errors, components[among])
   }
 }

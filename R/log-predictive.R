@@ -8,8 +8,8 @@
 #'   training rows.
 #' @param y (vector, factor or matrix) The response, for a model fitted to `x` and `y`.
 #' @inheritParams predict.bayesmlp
-#' @return A numeric vector, in the units of the response as the formula gives it. Rows with missing
-#'   values get `NA`. Case weights play no part.
+#' @return A numeric vector, in the units of the response as the formula gives it. Rows that lack a value
+#'   which the fit needs get `NA`. Case weights play no part.
 #' @examples
 #' fit <- bayesmlp(dist ~ speed, cars[-(1:5), ], hidden = 10, seed = 1)
 #' log_predictive(fit, cars[1:5, ])
@@ -33,4 +33,17 @@ score_rows <- function(fit, rows, cores, components = NULL) {
       definition$log_density(definition$marginalise(mixture), block$observed)
     })
   }, cores, components = components))
+}
+
+# rows x components, times the rows' weights. A row's variants are averaged over.
+component_log_likelihoods <- function(fit, rows, cores, joint, components, ...) {
+  over_blocks(fit, rows, function(mixture, block) {
+    size <- nrow(block$frame)
+    densities <- family_definition(fit$family)$log_density(mixture, block$observed)
+    if (length(densities) > size * length(components)) {
+      densities <- aperm(array(densities, c(size, ncol(densities) / length(components), length(components))), c(1, 3, 2))
+      densities <- log_mean_exp(matrix(densities, size * length(components)))
+    }
+    block$weights * matrix(densities, size)
+  }, cores, joint, components, ..., crossed = TRUE)
 }

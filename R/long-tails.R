@@ -10,10 +10,10 @@ few_values <- 10
 
 # The sorted distinct `values` of the rows that count, and their total `weights`.
 value_table <- function(values, weights) {
-  order <- order(values)
+  order <- order(values, na.last = NA)
   order <- order[weights[order] > 0]
   values <- values[order]
-  last <- c(values[-1] != values[-length(values)], TRUE)
+  last <- c(values[-1] != values[-length(values)], TRUE)[seq_along(values)]
   list(values = values[last], weights = diff(c(0, cumsum(weights[order])[last])))
 }
 

@@ -10,8 +10,8 @@ with_sparse_start <- function(problem, model) {
     return(problem)
   }
   signal <- problem
-  if (!is.null(family_definition(model$family)$core_targets)) signal$targets <- cbind(rank(model$rows$observed$targets))
-  promising <- groups$member[by_term] %in% promising_terms(signal, model$design$column_terms)
+  if (!is.null(family_definition(model$family)$core_targets)) signal$targets <- cbind(rank(core_rows(model)$observed$targets))
+  promising <- groups$member[by_term] %in% promising_terms(signal, scale_terms(model$design))
   share <- ifelse(promising, max(sum(promising), 5) / sum(by_term), 400)
   precisions <- problem$prior$precisions[by_term] * share
   problem$prior$precisions[by_term] <- precisions
@@ -41,6 +41,7 @@ screen_terms <- function(design, rows) {
   }
   x <- design_matrix(design, rows$frame)
   x <- standardise(x, input_scaling(x, case_weights(rows)))
+  x[is.na(x)] <- 0
   strengths <- term_strengths(x, rows$observed$targets, case_weights(rows), design$column_terms)
   kept <- design$column_terms %in% utils::head(names(sort(-strengths)), design$screen)
   by_column <- c("kept", "columns", "column_terms", "indicator")

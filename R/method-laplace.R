@@ -57,6 +57,8 @@ laplace_definition <- function() {
     default_hidden = function(model) if (has_classes(model)) 8 else modest_width(model),
     fields = c("precisions", "modes", "covariances", "excess_totals", "failed_starts", "pruned"),
     fit = fit_laplace,
+    imputes = TRUE,
+    gap_rows = imputed_rows,
     problems = function(fit, moved) laplace_problems(fit),
     outputs = linearised_outputs,
     samples = FALSE,
@@ -116,7 +118,7 @@ least_precisions <- function(fit, groups) {
 # The numbers in one mode's covariance; the core takes the rows' side by the same rule.
 covariance_size <- function(fit) {
   size <- parameter_count(fit$network)
-  rows <- as.numeric(nrow(fit$rows$frame)) * fit$network$outputs
+  rows <- as.numeric(nrow(fit$rows$frame) + (imputation_count - 1) * sum(has_gaps(fit$rows))) * fit$network$outputs
   from_rows <- identical(fit$method$hessian, "outer_product") && rows < 0.8 * size
   if (from_rows) rows * (size + rows) else size^2
 }
@@ -182,7 +184,7 @@ laplace_problems <- function(fit) {
 }
 
 laplace_verdict <- function(fit) {
-  least <- least_precisions(fit, prior_groups(fit$prior, fit$network, fit$design$column_terms))
+  least <- least_precisions(fit, fit_prior_groups(fit))
   as_verdict(c(
     laplace_problems(fit) %||% "every search reached a mode.",
     if (any(fit$precisions <= least)) {

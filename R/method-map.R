@@ -75,6 +75,7 @@ map_definition <- function() {
     default_hidden = modest_width,
     fields = c("decay", "cv", "folds", "starts", "pruned"),
     fit = fit_map,
+    gap_rows = function(fit, rows) rows,
     problems = function(fit, moved) c(search_problems(fit), if (!moved) cv_problems(fit)),
     outputs = network_outputs,
     samples = FALSE,

@@ -69,7 +69,8 @@ mcmc_definition <- function() {
     settings = method_mcmc,
     check_prior = as_prior,
     default_hidden = mcmc_hidden,
-    fields = c("precisions", "rates", "chains"),
+    fields = c("precisions", "rates", "chains", "intercepts"),
+    gap_rows = separate_copies,
     fit = fit_mcmc,
     problems = function(fit, moved) if (convergence_status(fit) == "unreliable") convergence_sentences(fit),
     outputs = network_outputs,
@@ -97,6 +98,10 @@ mcmc_hidden <- function(model) {
 }
 
 fit_mcmc <- function(model, run) {
+  mcmc_result(model, sample_chains(model, run, "Sampling"), run)
+}
+
+sample_chains <- function(model, run, label) {
   method <- model$method
   check_draw_memory(model, method$draws)
   settings <- list(
@@ -105,12 +110,11 @@ fit_mcmc <- function(model, run) {
   )
   tasks <- numbered_tasks(method$chains)
   problem <- with_sparse_start(core_problem(model), model)
-  chains <- run_tasks(core_sample, problem, settings, tasks, run, "Sampling")
-  mcmc_result(model, chains, run)
+  run_tasks(core_sample, problem, settings, tasks, run, label)
 }
 
 check_draw_memory <- function(fit, draws) {
-  size <- parameter_count(fit$network)
+  size <- parameter_count(fit$network) + intercept_count(fit)
   total <- as.numeric(draws) * fit$method$chains
   check_memory(
     size * total, sprintf("%.0f draws of %.0f weights", total, size),
@@ -123,11 +127,16 @@ mcmc_result <- function(model, chains, run) {
   total <- model$method$chains * model$method$draws
   result <- c(networks_of(model, chains), list(
     default_network = total, precisions = matrix(field_of(chains, "precisions"), ncol = total),
-    rates = matrix(field_of(chains, "rates"), ncol = total)
+    rates = matrix(field_of(chains, "rates"), ncol = total),
+    intercepts = if (has_groups(model)) {
+      matrix(field_of(chains, "weights"), ncol = total)[-seq_len(parameter_count(model$network)), , drop = FALSE]
+    }
   ))
   # The core leaves out the log-likelihood's constant terms, which one draw reveals.
   relative <- field_of(chains, "log_likelihoods")
-  constant <- log_likelihood(draft_fit(model, result), total) - relative[total]
+  completions <- chains[[length(chains)]]$state$completions
+  rows <- if (is.null(completions)) model$rows else filled_rows(model, core_rows(model), completions)
+  constant <- log_likelihood(draft_fit(model, result), total, rows) - relative[total]
   result$chains <- list(
     log_likelihood = relative + constant, log_likelihood_constant = constant,
     acceptance = field_of(chains, "acceptance"), states = lapply(chains, `[[`, "state")

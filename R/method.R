@@ -9,7 +9,9 @@ new_method <- function(name, ...) {
 #   fields                   what its results hold besides `network_fields`
 #   fit(model, run)          a result, for new_fit()
 #   problems(fit, moved)     sentences to warn of; with `moved`, only those of pruning or retraining
-#   outputs(fit, cores, joint, components)  a function from inputs to a standardised mixture
+#   outputs(fit, cores, joint, components)  a function from inputs to a standardised mixture; for points, it
+#                            also takes a flag for each component, and gives the means of those `among` them
+#   gap_rows(fit, rows)      the rows that the core sees, if some have gaps; with `imputes`, from their imputations
 #   draw_count(fit)          how many joint draws it gives
 #   describe(fit)            one line for print()
 #   verdict(fit)             whether the fit can be trusted, in words
@@ -50,6 +52,16 @@ field_of <- function(results, name) {
 
 numbered_tasks <- function(count) {
   lapply(seq_len(count), function(index) list(index = index))
+}
+
+check_takes_groups <- function(model) {
+  if (has_groups(model) && !method_definition(model$method)$samples) {
+    refuse(c(
+      "Grouping terms such as {.code {deparse1(model$design$bars[[1]])}} need {.code method = \"mcmc\"}.",
+      i = "The intercepts' spread is learnt by averaging over them. At a mode it comes out too small, and new groups'
+           intervals would be too narrow."
+    ))
+  }
 }
 
 require_method <- function(fit, methods, what) {

@@ -3,7 +3,7 @@
 migrate_fit <- function(fit) {
   fit <- unclass(fit)
   if (fit$format_version == 1) fit <- from_format_1(fit)
-  new_fit(fit, lapply(rlang::set_names(result_fields(fit)), function(field) fit[[field]]), fit$time)
+  new_fit(fit, result_of(fit), fit$time)
 }
 
 # Format 1 kept the noise in `sigma` and `df`, padded the targets to the outputs' width, and had the terms'

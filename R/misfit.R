@@ -64,6 +64,8 @@ residual_scores <- function(fit) {
   }
   # Trials are in the likelihood already, so only the rows' own weights repeat them.
   counted <- fit$rows$weights * (weights > 0)
+  # MAP has no distribution for a row's missing values.
+  if (!has_uncertainty(fit)) counted[has_gaps(fit$rows)] <- 0
   # Fractions are not repeats, so they count as Kish's effective number of rows.
   size <- min(1000, sum(counted), if (any(counted != round(counted))) 1 / sum((counted / sum(counted))^2))
   if (size < 10) {
@@ -71,11 +73,12 @@ residual_scores <- function(fit) {
   }
   rows <- slice_rows(fit$rows, findInterval((seq_len(size) - 0.5) / floor(size) * sum(counted), cumsum(counted)) + 1)
   networks <- unique(round(seq(1, ncol(fit$parameters), length.out = 7)))
-  mixture <- mixture_source(fit, 1L, components = networks, outputs = network_outputs)(rows)
+  mixture <- mixture_source(fit, 1L, components = networks, outputs = network_outputs, crossed = TRUE)(rows)
   tails <- observed_tails(mixture, rows$observed, definition)
   if (is.null(tails)) {
     return(NULL)
   }
+  tails <- lapply(tails, average_variants, length(networks))
   # Scrambled, or rows that repeat with some period could line up with the sequence.
   shares <- (golden_sequence(length(tails$from)) * seq_along(tails$from)) %% 1
   scores <- -stats::qnorm(pmin(pmax(tails$beyond + shares * (tails$from - tails$beyond), 1e-10), 1 - 1e-10))

@@ -8,13 +8,25 @@
 # and for Gaussian components, any `parameter_errors` of the family's.
 
 # Returns a function from rows to their mixture. With `joint`, the components are points that are
-# consistent across rows and calls. `components` picks some of them.
+# consistent across rows and calls. `components` picks some of them. If `crossed`, each is repeated for
+# all the variants of rows with gaps or unseen levels.
 mixture_source <- function(fit, cores, joint = FALSE, components = NULL,
-                           outputs = method_definition(fit$method)$outputs) {
+                           outputs = method_definition(fit$method)$outputs, crossed = is_crossed(fit, joint)) {
   outputs_at <- outputs(fit, cores, joint, components)
+  components <- components %||% seq_len(component_count(fit, joint))
   link <- fit$scaling$link
   function(rows) {
-    mixture <- outputs_at(design_matrix(fit$design, rows$frame, fit$scaling$x))
+    variants <- input_variants(fit, rows, cores)
+    mixture <- if (variants$count == 1) {
+      outputs_at(variants$at(1))
+    } else if (crossed) {
+      crossed_outputs(outputs_at, variants)
+    } else {
+      paired_outputs(outputs_at, variants, components)
+    }
+    if (has_groups(fit)) {
+      mixture$mean <- add_intercepts(mixture$mean, fit, rows, rep(components, each = if (crossed) variants$count else 1))
+    }
     size <- nrow(rows$frame)
     center <- rep(link$center, each = size) + c(rows$offset %||% 0)
     mixture$mean <- mixture$mean * rep(link$scale, each = size) + center
@@ -29,29 +41,42 @@ mixture_source <- function(fit, cores, joint = FALSE, components = NULL,
   }
 }
 
+# Modes are too few to take a variant each.
+is_crossed <- function(fit, joint) {
+  !method_definition(fit$method)$samples && (!joint || !has_uncertainty(fit))
+}
+
+component_count <- function(fit, joint) {
+  if (joint) draw_count(fit) else ncol(fit$parameters)
+}
+
 # The `outputs` of a method whose components are the stored networks themselves.
 network_outputs <- function(fit, cores, joint, components) {
   components <- components %||% seq_len(ncol(fit$parameters))
   parameters <- fit$parameters[, components, drop = FALSE]
   own <- named_parameters(fit, components)
-  function(x) {
-    list(mean = core_values(fit$network, parameters, x, length(fit$network$hidden), cores), parameters = own)
+  function(x, among = NULL) {
+    networks <- if (is.null(among)) parameters else parameters[, among, drop = FALSE]
+    list(mean = core_values(fit$network, networks, x, length(fit$network$hidden), cores), parameters = own)
   }
 }
 
 # Applies `summarise(mixture, rows)`, which returns a matrix with a row for each row, to blocks of
-# rows, so that memory does not grow with rows x components. Incomplete rows get NA. `...` goes to
-# mixture_source().
-over_blocks <- function(fit, rows, summarise, cores, ...) {
-  mixture_at <- mixture_source(fit, cores, ...)
+# rows, so that memory does not grow with rows x components. Rows that are not usable get NA. The other
+# arguments are mixture_source()'s.
+over_blocks <- function(fit, rows, summarise, cores, joint = FALSE, components = NULL, ...,
+                        crossed = is_crossed(fit, joint)) {
+  mixture_at <- mixture_source(fit, cores, joint, components, ..., crossed = crossed)
   rows[c("data", "other_data")] <- NULL
-  complete <- which(is_complete(rows))
-  per_row <- max(fit$network$outputs, length(fit$response$means)) * draw_count(fit) + length(fit$design$columns)
-  block_rows <- max(16, 2^20 %/% per_row)
+  points <- if (is.null(components)) draw_count(fit) else length(components)
+  per_row <- max(fit$network$outputs, length(fit$response$means)) * points + length(fit$design$columns)
+  blocks <- unlist(recursive = FALSE, lapply(variant_sets(fit, rows, which(is_usable(fit, rows))), function(set) {
+    size <- max(16, 2^20 %/% (per_row * if (crossed) set$count else 1))
+    lapply(seq(1, length(set$index), by = size), function(first) set$index[first:min(first + size - 1, length(set$index))])
+  }))
   result <- NULL
-  for (first in seq(1, max(1, length(complete)), by = block_rows)) {
-    index <- complete[first - 1 + seq_len(min(block_rows, length(complete) - first + 1))]
-    # With no complete row, a training row shows the result's width.
+  for (index in blocks %||% list(integer())) {
+    # With no usable row, a training row shows the result's width.
     block <- if (length(index) > 0) slice_rows(rows, index) else slice_rows(fit$rows, 1)
     values <- as.matrix(summarise(mixture_at(block), block))
     if (is.null(result)) {

@@ -30,28 +30,42 @@ specify_model <- function(training, family, standardize, run) {
     family = family, response = response, rows = rows,
     design = training$design, standardize = standardize, na.action = training$na_action
   )
-  with_inputs(model, run)
+  tell_of_empty_columns(rows, run)
+  model$rows$groups <- if (!is.null(rows$groups)) label_unknown_groups(rows$groups, "training")
+  model <- with_inputs(model, run)
+  check_groups(model, run)
+  model
 }
 
-# Chooses the columns, by the model's own rows.
+# Chooses the columns and the groups, by the model's own rows.
 with_inputs <- function(model, run) {
   model$design <- screen_terms(choose_columns(model$design, model$rows, run), model$rows)
+  if (has_groups(model)) model$design$group_levels <- group_levels(model$design, model$rows)
+  width <- sum(model$design$kept > 0)
+  if (width > max_gap_columns && any(has_gaps(model$rows))) {
+    refuse(c(
+      "Rows with missing values can be kept with up to {max_gap_columns} columns, but the design has {width}.",
+      i = "Use fewer terms, as by {.arg screen}, or write a factor of many levels as {.code (1 | g)}."
+    ))
+  }
   model
 }
 
 # The training problem as the C++ core sees it, on the standardised scale.
 core_problem <- function(fit, rows = fit$rows, scaling = fit$scaling) {
   definition <- family_definition(fit$family)
+  rows <- core_rows(fit, rows)
   own_targets <- !is.null(definition$core_targets)
   targets <- if (own_targets) definition$core_targets(rows$observed, fit$response) else rows$observed$targets
-  list(
+  x <- design_matrix(fit$design, rows$frame, scaling$x)
+  c(core_inputs(fit, rows, x), list(
     network = fit$network,
-    x = design_matrix(fit$design, rows$frame, scaling$x),
     targets = standardise(targets, scaling$targets),
     constants = if (!is.null(definition$constants)) definition$constants(fit$response, fit$scaling),
     offsets = standardise(rows$offset %||% matrix(0, nrow(rows$frame), fit$network$outputs), scaling$offsets),
     weights = case_weights(rows),
     family_parameters = fit_parameter_table(fit, scaling),
-    prior = if (!is.null(fit$prior)) prior_groups(fit$prior, fit$network, fit$design$column_terms)
-  )
+    prior = if (!is.null(fit$prior)) fit_prior_groups(fit),
+    groups = core_groups(fit, rows, x)
+  ))
 }

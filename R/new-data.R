@@ -1,8 +1,8 @@
 # Reads further rows exactly as the training rows were read.
 
 # Returns rows like `fit$rows`, one for each row of `newdata`, with their missing values. With
-# `response`, they include what was observed.
-read_rows <- function(fit, newdata, offset = NULL, y = NULL, response = FALSE, weights = NULL) {
+# `response`, they include what was observed. With `new_levels`, a factor's `unseen` labels are set aside.
+read_rows <- function(fit, newdata, offset = NULL, y = NULL, response = FALSE, weights = NULL, new_levels = FALSE) {
   if (is.null(newdata)) {
     if (!is.null(offset) || !is.null(y)) refuse("{.arg y} and {.arg offset} need {.arg newdata}.")
     return(fit$rows)
@@ -14,7 +14,7 @@ read_rows <- function(fit, newdata, offset = NULL, y = NULL, response = FALSE, w
       i = "An {.fn offset} in the formula is worked out from the columns of {.arg newdata}; change those."
     ))
   }
-  newdata <- as_new_frame(newdata, design)
+  newdata <- without_empty_variables(as_new_frame(newdata, design), fit)
   terms <- stats::delete.response(design$terms)
   data <- conform_variables(newdata, design, all.vars(attr(terms, "variables")))
   frame <- new_model_frame(terms, data, fit$rows$data)
@@ -24,22 +24,55 @@ read_rows <- function(fit, newdata, offset = NULL, y = NULL, response = FALSE, w
   offsets <- Filter(Negate(is.null), list(
     stats::model.offset(frame), row_argument(design, "offset", newdata, offset)
   ))
+  predictors <- list(frame = predictor_columns(frame, terms))
+  if (new_levels) predictors <- set_aside_levels(predictors$frame, design$levels)
   rows <- list(
-    frame = code_factors(predictor_columns(frame, terms), design$levels), data = data,
+    frame = code_factors(predictors$frame, design$levels), data = data,
     weights = rep(1, nrow(frame)),
     offset = as_offset(Reduce(`+`, offsets), fit$response, fit$family, labels)
   )
+  rows$unseen <- predictors$unseen
+  if (has_groups(fit)) rows$groups <- read_groups(fit, newdata)
   if (response) rows$observed <- read_observed(fit, newdata, y, labels, weights)
   rows
 }
 
+# Groups are matched by their labels, so the columns may be of any class.
+read_groups <- function(fit, newdata) {
+  design <- fit$design
+  needed <- intersect(group_variables(design$groupings), names(design$prototypes))
+  absent <- setdiff(needed, names(newdata))
+  if (length(absent) > 0) {
+    refuse(c(
+      "{.arg newdata} lacks the column{?s} {.var {absent}}.", i = "To predict a new group, give it any unused label."
+    ))
+  }
+  check_variable_names(names(newdata)[names(newdata) %in% needed])
+  labels <- group_labels(design$groupings, newdata[needed], environment(design$terms))
+  warn_of_twin_groups(labels, design$group_levels)
+  if (isTRUE(design$keeps_gaps)) label_unknown_groups(labels, "new") else labels
+}
+
+# A variable that no training row had is of no known class, and its values can say nothing.
+without_empty_variables <- function(newdata, fit) {
+  if (isTRUE(fit$design$keeps_gaps)) {
+    empty <- names(Filter(function(value) is.null(dim(value)) && all(is.na(value)), fit$rows$data))
+    for (name in intersect(empty, names(newdata))) newdata[[name]] <- rep(NA, nrow(newdata))
+  }
+  newdata
+}
+
 # Bases such as ns() and poly(x, z) fail on no rows, on one row or on missing rows alone, so such a
-# frame is built with two training rows added.
+# frame is built with two rows of training values added.
 new_model_frame <- function(terms, data, training) {
   if (ncol(data) == 0 || sum(stats::complete.cases(data)) > 1) {
     return(stats::model.frame(terms, data, na.action = stats::na.pass))
   }
-  padded <- rbind(data, training[c(1, 1), names(data), drop = FALSE], make.row.names = FALSE)
+  example <- training[c(1, 1), names(data), drop = FALSE]
+  for (name in names(Filter(anyNA, example))) {
+    example[name] <- training[rep(which.min(lacks_value(training[[name]])), 2), name, drop = FALSE]
+  }
+  padded <- rbind(data, example, make.row.names = FALSE)
   frame <- stats::model.frame(terms, padded, na.action = stats::na.pass)
   frame <- frame[seq_len(nrow(data)), , drop = FALSE]
   row.names(frame) <- row.names(data)
@@ -173,7 +206,9 @@ slice_rows <- function(rows, index) {
   })
 }
 
-is_complete <- function(rows) {
-  parts <- Filter(function(part) length(part) > 0, c(rows[c("frame", "offset")], rows$observed))
+# Whether each row has all that the fit needs of it.
+is_usable <- function(fit, rows) {
+  parts <- c(rows[c(if (is.null(fit$gaps)) "frame", "offset", "groups")], rows$observed)
+  parts <- Filter(function(part) length(part) > 0, parts)
   Reduce(`&`, lapply(parts, stats::complete.cases), rep(TRUE, nrow(rows$frame)))
 }

@@ -11,7 +11,7 @@ distribution_rows <- function(fit, newdata, offset) {
     return(slice_rows(rows, unique(ranked[ceiling(c(0.1, 0.5, 0.9) * length(ranked))])))
   }
   rows <- read_rows(fit, newdata, offset)
-  rows <- slice_rows(rows, is_complete(rows))
+  rows <- slice_rows(rows, is_usable(fit, rows))
   if (!nrow(rows$frame) %in% seq_len(most_distribution_rows)) {
     refuse("{.arg newdata} has {nrow(rows$frame)} complete row{?s}, but this view takes 1 to {most_distribution_rows}.")
   }

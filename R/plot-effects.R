@@ -4,6 +4,8 @@ plot_effects <- function(fit, level, terms = NULL, ...) {
   variables <- effect_variables(fit, terms)
   mixture_at <- mixture_source(fit, getOption("mc.cores", 2L), TRUE, thinned_draws(fit, 200))
   background <- slice_rows(fit$rows, representative_rows(fit, 60))
+  # A row's missing values must not follow the variable that is changed.
+  background$filled <- if (any(has_gaps(background))) input_variants(fit, background, 1L)$at(1)
   grids <- lapply(variables, variable_grid, fit = fit, points = 25)
   discrete <- vapply(variables, is_discrete, NA, fit = fit)
   axes <- panel_axes(fit, variables, grids, discrete)

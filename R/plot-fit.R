@@ -3,13 +3,15 @@
 plot_fit <- function(fit, level, newdata = NULL, y = NULL, offset = NULL, ...) {
   rows <- plotted_rows(fit, newdata, y, offset)
   inputs <- input_variables(fit)
-  plain <- is.null(newdata) && is.null(fit$rows$offset) && all(vapply(fit$rows$data[inputs], NCOL, 1) == 1)
+  plain <- is.null(newdata) && is.null(fit$rows$offset) && !has_groups(fit) &&
+    all(vapply(fit$rows$data[inputs], NCOL, 1) == 1) && !any(vapply(fit$rows$data, function(x) all(is.na(x)), NA))
+  placed <- slice_rows(rows, !has_gaps(rows))
   if (plain && length(inputs) == 1) {
-    return(plot_curve(fit, rows, inputs, level))
+    return(plot_curve(fit, placed, inputs, level))
   }
   numeric_pair <- length(inputs) == 2 && !any(vapply(inputs, is_discrete, NA, fit = fit))
   if (plain && numeric_pair && !is.null(fit$response$classes)) {
-    return(plot_surface(fit, rows, inputs))
+    return(plot_surface(fit, placed, inputs))
   }
   caption <- if (is.null(newdata)) "Training rows" else "New rows"
   if (has_classes(fit)) plot_class_probabilities(fit, rows, caption) else plot_observed(fit, rows, level, caption)

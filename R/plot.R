@@ -100,13 +100,14 @@ response_label <- function(fit) {
 input_variables <- function(fit) {
   design <- fit$design
   variables <- term_variables(design$terms)[predictor_places(design$terms)]
-  intersect(unlist(lapply(variables, all.vars)), names(design$prototypes))
+  used <- intersect(unlist(lapply(variables, all.vars)), names(design$prototypes))
+  Filter(function(name) !all(is.na(fit$rows$data[[name]])), used)
 }
 
 # The new rows, or else the training rows, that are complete and count.
 observed_rows <- function(fit, newdata = NULL, y = NULL, offset = NULL) {
   rows <- read_rows(fit, newdata, offset, y, response = TRUE)
-  rows <- slice_rows(rows, is_complete(rows) & case_weights(rows) > 0)
+  rows <- slice_rows(rows, is_usable(fit, rows) & case_weights(rows) > 0)
   if (nrow(rows$frame) == 0) refuse("{.arg newdata} has no complete rows.")
   rows
 }

@@ -22,7 +22,7 @@ summarise_rows <- function(fit, rows, request) {
     )
     matrix(statistics, nrow(block$frame))
   }, request$cores, outputs = source)
-  if (length(limited) > 0 && any(is_complete(rows))) warn_of_limited_means(fit, limited)
+  if (length(limited) > 0 && any(is_usable(fit, rows))) warn_of_limited_means(fit, limited)
   outputs <- length(predicted_names(fit, request$type))
   dim(values) <- c(nrow(values), outputs, ncol(values) / outputs)
   values

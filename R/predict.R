@@ -8,7 +8,7 @@
 #'
 #' @param object (bayesmlp) A fitted model.
 #' @param newdata (data frame or matrix) The rows to predict; by default, the training rows. Rows
-#'   with missing values get `NA`. A level that no training row had is an error.
+#'   with missing values get `NA`, unless the model was fitted to [keep them][missing-values].
 #' @param type (string) `"response"` for the mean, `"link"` for the outputs before the output
 #'   function, `"class"` for the most probable class, or `"hidden"` for the last hidden layer of one
 #'   network. For a numeric response, `"quantile"` gives quantiles of a new observation, and `"survival"`
@@ -25,6 +25,9 @@
 #' @param ... Must be empty.
 #' @param probs (numeric) The quantiles' probabilities; by default 0.05, 0.25, 0.5, 0.75 and 0.95.
 #' @param times (numeric) Values of the response, for `type = "survival"`.
+#' @param new_levels (string) For a factor's level that no training row had: `"error"`, or `"average"` to take it
+#'   as any of the known levels, each as likely, so that its intervals span their differences. The labels of
+#'   [groups] are always predicted.
 #' @inheritParams bayesmlp
 #' @return A vector (for two classes, the probability of the second), or a matrix with a column for
 #'   each output or class. `type = "class"` gives a factor, or for multilabel a data frame of them.
@@ -50,7 +53,8 @@
 predict.bayesmlp <- function(object, newdata = NULL, type = "response", interval = "none",
                              level = 0.95, se.fit = FALSE, # nolint: object_name_linter.
                              summary = TRUE, offset = NULL, which = NULL,
-                             cores = getOption("mc.cores", 2L), ..., probs = NULL, times = NULL) {
+                             cores = getOption("mc.cores", 2L), ..., probs = NULL, times = NULL,
+                             new_levels = "error") {
   rlang::check_dots_empty()
   request <- list(
     type = check_choice(type, c("response", "link", "class", "hidden", "quantile", "survival")),
@@ -61,7 +65,9 @@ predict.bayesmlp <- function(object, newdata = NULL, type = "response", interval
   object <- open_fit(object)
   at <- check_distribution_request(object, request, list(probs = probs, times = times))
   check_request(object, request)
-  rows <- read_rows(object, newdata, offset)
+  average <- check_choice(new_levels, c("error", "average")) == "average"
+  if (average && request$type == "hidden") refuse("{.code type = \"hidden\"} cannot average over levels.")
+  rows <- read_rows(object, newdata, offset, new_levels = average)
   # na.exclude puts back the training rows that were left out.
   index <- stats::setNames(seq_len(nrow(rows$frame)), row.names(rows$frame))
   if (is.null(newdata)) index <- stats::napredict(object$na.action, index)
@@ -114,12 +120,13 @@ predict_hidden <- function(fit, rows, which, labels) {
   units <- utils::tail(hidden, 1)
   check_memory(as.numeric(length(labels)) * units, "The result", "Use fewer rows")
   x <- design_matrix(fit$design, rows$frame, fit$scaling$x)
+  if (!is.null(fit$gaps)) x <- expected_inputs(fit$gaps, x, 1L)
   parameters <- fit$parameters[, network_index(fit, which), drop = FALSE]
   values <- matrix(
     core_values(fit$network, parameters, x, length(hidden) - 1, 1L), nrow(x), units,
     dimnames = list(labels, paste0("h", seq_len(units)))
   )
-  values[!is_complete(rows["frame"]), ] <- NA
+  values[!is_usable(fit, rows["frame"]), ] <- NA
   values
 }
 
@@ -128,7 +135,7 @@ predict_draws <- function(fit, rows, request, labels) {
   definition <- if (request$type == "link") link_scale_definition else family_definition(fit$family)
   values <- over_blocks(fit, rows, function(mixture, block) {
     matrix(component_means(mixture, definition), nrow(block$frame))
-  }, request$cores, joint = TRUE, request$components)
+  }, request$cores, TRUE, request$components)
   draws_first(values, labels, outputs)
 }
 

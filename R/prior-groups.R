@@ -4,7 +4,12 @@
 # Gamma(shape, rate), with a rate that it shares with the other groups of its pool. A pool's rate is
 # Gamma(pool_shape, pool_rate). A shape of zero marks a value that stays as it starts.
 
-prior_groups <- function(prior, network, column_terms = seq_len(network$inputs)) {
+fit_prior_groups <- function(fit) {
+  prior_groups(fit$prior, fit$network, scale_terms(fit$design), intercept_plan(fit))
+}
+
+# The `intercepts` of groups of rows are a plan of their own, which follows the network's.
+prior_groups <- function(prior, network, column_terms = seq_len(network$inputs), intercepts = NULL) {
   weights <- weight_table(network)
   plan <- if (prior$name == "isotropic") {
     isotropic_plan(prior, weights)
@@ -19,6 +24,7 @@ prior_groups <- function(prior, network, column_terms = seq_len(network$inputs))
     noise <- weights$layer > length(network$hidden) & weights$to > means & !shared
     plan$kind[noise] <- paste0("noise_", plan$kind[noise])
   }
+  plan <- rbind(plan, intercepts)
   pool_keys <- paste(plan$kind, plan$layer)
   keys <- paste(pool_keys, plan$member)
   group <- match(keys, unique(keys))

@@ -8,7 +8,8 @@ as_points <- function(mixture) {
     return(mixture)
   }
   shape <- dim(mixture$mean)
-  count <- max(128, points_per_mixture %/% shape[3] %/% 2 * 2)
+  # Variants multiply the components, and spread the points themselves.
+  count <- max(if (shape[3] > 32) 32 else 128, points_per_mixture %/% shape[3] %/% 2 * 2)
   normals <- normal_points(count, shape[2])
   root <- covariance_roots(mixture$covariance)
   points <- lapply(seq_len(shape[3]), function(s) {

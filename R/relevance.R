@@ -32,7 +32,7 @@ relevance <- function(fit, level = 0.95, cores = getOption("mc.cores", 2L)) {
 
   pairs <- max(100, round(1000 * share))
   rows <- slice_rows(fit$rows, rep_len(representative_rows(fit, pairs), pairs))
-  x <- design_matrix(fit$design, rows$frame, fit$scaling$x)
+  x <- input_variants(fit, rows, cores)$at(1)
   partners <- withr::with_seed(1, sample.int(pairs), .rng_kind = "Mersenne-Twister", .rng_sample_kind = "Rejection")
   before <- outputs_at(x)$mean
   table <- vapply(terms, function(term) {

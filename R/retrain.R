@@ -40,7 +40,7 @@ retrain <- function(fit, add = NULL, drop = NULL, y = NULL, offset = NULL, weigh
   model <- with_rows(specification(fit), which(!leaving), added, unique(drop))
   run <- run_options(cores, verbose)
   # A decay's penalty grows with the rows, so it is that of the new ones.
-  tasks <- mode_tasks(draft_fit(model, fit[result_fields(fit)]), "Retraining")
+  tasks <- mode_tasks(draft_fit(model, result_of(fit)), "Retraining")
   results <- run_tasks(core_retrain, energy_problem(model), settings, tasks, run, "Retraining")
   share <- sum(added$weights, dropped$weights) / sum(changes$before$weights)
   if (share > 0.2 || !all(field_of(results, "followed"))) {
@@ -65,10 +65,11 @@ added_rows <- function(fit, add, y, offset, weights) {
   others <- names(fit$rows$other_data)
   if (length(others) > 0 && is.null(y) && all(others %in% names(add))) rows$other_data <- add[others]
   rows$weights <- as.numeric(weights %||% rows$weights)
-  check_rows(!is_complete(rows) | is.na(rows$weights), "add", "has a missing value", labels)
+  check_rows(!is_usable(fit, rows) | is.na(rows$weights), "add", "has a missing value", labels)
   check_rows(!is.finite(rows$weights) | rows$weights < 0, "weights", "must be finite and not negative", labels)
   if (is.null(rows$offset) != is.null(fit$rows$offset)) refuse("The model was fitted without an {.arg offset}.")
   rows$index <- fit$design$source_rows + seq_along(labels)
+  if (imputes(fit)) rows$imputations <- likely_completions(fit, rows, 1L)
   rows
 }
 

@@ -23,7 +23,7 @@ no_scaling <- function(columns) {
   list(center = numeric(columns), scale = rep(1, columns))
 }
 
-# Weights are frequencies, so whole ones give the mean() and sd() of the repeated rows.
+# Weights are frequencies, so whole ones give the mean() and sd() of the repeated rows. Gaps are passed over.
 weighted_moments <- function(x, weights) {
   counted <- if (all(weights > 0)) TRUE else weights > 0
   weights <- weights[counted]
@@ -31,6 +31,9 @@ weighted_moments <- function(x, weights) {
   shares <- weights / total
   moments <- vapply(seq_len(ncol(x)), function(j) {
     values <- if (isTRUE(counted)) x[, j] else x[counted, j]
+    if (anyNA(values)) {
+      return(if (all(is.na(values))) c(0, 1) else unlist(weighted_moments(cbind(values), weights * !is.na(values))))
+    }
     center <- sum(shares * values)
     ends <- c(min(values), max(values))
     if (is_constant(ends)) {
@@ -46,7 +49,7 @@ weighted_moments <- function(x, weights) {
 
 # Values that differ only by the rounding of a few operations are the same.
 is_constant <- function(values) {
-  ends <- c(min(values), max(values))
+  ends <- if (length(values) > 0) c(min(values), max(values)) else c(0, 0)
   ends[2] - ends[1] <= 16 * .Machine$double.eps * max(abs(ends))
 }
 

@@ -42,12 +42,14 @@ simulate.bayesmlp <- function(object, nsim = 1, seed = NULL, newdata = NULL, off
 
 # A list with one simulated response for each of `components`.
 simulate_rows <- function(fit, rows, components, cores) {
-  complete <- is_complete(rows)
+  complete <- is_usable(fit, rows)
   check_memory(
     4 * length(complete) * fit$network$outputs * length(components), "The simulations",
     "Use fewer rows or simulations"
   )
   known <- slice_rows(rows, complete)
+  # Rows that are alike would otherwise have the same missing values.
+  if (any(has_gaps(known))) known$turns <- sample.int(completion_count, nrow(known$frame), replace = TRUE)
   mixture <- mixture_source(fit, cores, joint = TRUE, components)(known)
   simulated <- family_definition(fit$family)$simulate(mixture, fit$response, known$observed$trials)
   slice_rows(simulated, ifelse(complete, cumsum(complete), NA_integer_))

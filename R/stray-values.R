@@ -13,8 +13,8 @@ is_stray <- function(values, bulk) {
 # Whether each value of a matrix is stray in its column.
 stray_cells <- function(x, weights) {
   stray <- array(FALSE, dim(x))
-  counted <- weights > 0
   for (j in seq_len(ncol(x))) {
+    counted <- weights > 0 & !is.na(x[, j])
     bulk <- hidden_bulk(value_table(x[, j], weights), 0)
     if (!is.null(bulk)) stray[counted, j] <- is_stray(x[counted, j], bulk)
   }

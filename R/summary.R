@@ -8,7 +8,7 @@
 #' @param object,x (bayesmlp) A fitted model, or for `print()` its summary.
 #' @param digits (integer) Significant digits to show.
 #' @param ... Must be empty.
-#' @return A list of class `"summary.bayesmlp"`. Its data frames `noise` and `scales` have posterior
+#' @return A list of class `"summary.bayesmlp"`. Its data frames `noise`, `scales` and `groups` have posterior
 #'   medians and 90% intervals, `verdict` says whether the fit can be trusted, `details` has the
 #'   method's own diagnostics, and `misfit` any sentences from the [check of fit][misfit].
 #' @examples
@@ -23,7 +23,8 @@ summary.bayesmlp <- function(object, ...) {
     noise = noise_table(object), scales = scale_table(object),
     details = definition$details(object), verdict = definition$verdict(object),
     noise_in_units = has_sigma(object), noise_title = family_definition(object$family)$report_title %||% "Noise",
-    misfit = misfit_sentences(object)
+    misfit = misfit_sentences(object),
+    groups = if (has_groups(object)) spread_table(object, spread_draws(object), rownames(spread_draws(object)))
   ), class = "summary.bayesmlp")
 }
 
@@ -36,6 +37,10 @@ print.summary.bayesmlp <- function(x, digits = 3, ...) {
     units <- if (!isFALSE(x$noise_in_units)) ", in the response's units"
     cat("\n", x$noise_title %||% "Noise", units, intervals, ":\n", sep = "")
     print(x$noise, digits = digits)
+  }
+  if (!is.null(x$groups)) {
+    cat("\nSpreads of the groups' intercepts, on the link scale", intervals, ":\n", sep = "")
+    print(x$groups, digits = digits)
   }
   if (NROW(x$scales) > 0) {
     cat("\nPrior scales, on the standardised data", intervals, ":\n", sep = "")
@@ -88,6 +93,10 @@ describe_fit <- function(fit) {
       nobs(fit), if (any(fit$rows$weights != 1)) paste(", of total weight", format(sum(fit$rows$weights))),
       if (left_out > 0) paste0(" (", stats::naprint(fit$na.action), ")")
     ),
+    Groups = if (has_groups(fit)) {
+      shorten(toString(sprintf("%s (%d)", names(fit$design$group_levels), lengths(fit$design$group_levels))))
+    },
+    Missing = if (any(has_gaps(fit$rows))) shorten(describe_gaps(fit)),
     Screened = if (!is.null(fit$design$screen)) {
       paste("kept", length(unique(fit$design$column_terms)), "of", length(fit$design$term_labels), "terms")
     },
@@ -119,7 +128,7 @@ scale_table <- function(fit) {
 
 # The prior's scales, groups x networks, with the groups' names.
 scale_draws <- function(fit) {
-  prior <- prior_groups(fit$prior, fit$network, fit$design$column_terms)
+  prior <- fit_prior_groups(fit)
   groups <- prior$labels
   precisions <- fit$precisions
   # Student weights have a precision each; their common scale is in the pool's rate.
@@ -132,7 +141,7 @@ scale_draws <- function(fit) {
   detail <- ifelse(layered, groups$layer, groups$member)
   labels <- ifelse(detail == "", groups$kind, paste0(groups$kind, "[", detail, "]"))
   scales <- structure(groups$divisor / sqrt(precisions), dimnames = list(labels, NULL))
-  scales[!duplicated(labels), , drop = FALSE]
+  scales[!duplicated(labels) & groups$kind != "group", , drop = FALSE]
 }
 
 # A wide design shows only its largest terms.

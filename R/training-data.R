@@ -4,11 +4,12 @@
 # `extras` are quosures for weights, offset and subset. The rows' `data` are the predictors' variables,
 # and `other_data` those of the response, weights and offset.
 read_training_data <- function(source, extras, na_action, run) {
-  model <- read_terms(source$formula, source$data)
+  parts <- split_formula(source$formula, source$data)
+  model <- read_terms(parts$fixed, ungrouped_columns(source$data, parts))
   terms <- model$terms
   home <- environment(terms)
   check_terms(terms, source$data)
-  data <- row_variables(terms, source$data)
+  data <- row_variables(c(term_variables(terms), unlist(parts$groupings)), terms, source$data)
   check_design_memory(nrow(data), sum(vapply(data, NCOL, 1)), run$cores)
   named <- unlist(lapply(extras, function(extra) all.vars(rlang::quo_squash(extra))))
   mask <- if (source$interface == "formula") named_columns(source$data, named)
@@ -19,15 +20,17 @@ read_training_data <- function(source, extras, na_action, run) {
   check_extras(values, nrow(data))
   check_variables(data)
 
+  if (passes_gaps(na_action) && anyNA(data, recursive = TRUE)) terms <- with_observed_bases(terms, data)
   frame <- rlang::inject(stats::model.frame(
     terms, data, weights = !!values$weights, offset = !!values$offset, subset = !!values$subset,
-    na.action = na_action, index = !!seq_len(nrow(data))
+    na.action = noting_na_action(na_action, run), index = !!seq_len(nrow(data)),
+    groups = !!group_labels(parts$groupings, data, home)
   ))
   check_frame(frame, data)
   warn_of_row_dependence(frame, data)
   terms <- attr(frame, "terms")
   row_expressions <- lapply(extras[c("weights", "offset")], expression_in, data = mask)
-  environment(terms) <- portable_environment(c(terms, row_expressions), home, c(names(mask), names(data)))
+  environment(terms) <- portable_environment(c(terms, row_expressions, parts$bars), home, c(names(mask), names(data)))
 
   design <- list(
     terms = terms, codes = model$codes, interface = source$interface, response_name = valid_text(names(frame)[1]),
@@ -36,8 +39,11 @@ read_training_data <- function(source, extras, na_action, run) {
   )
   predictors <- predictor_columns(frame, terms)
   design$levels <- lapply(Filter(is_categorical, predictors), function(x) valid_text(used_levels(x)))
+  design$keeps_gaps <- if (passes_gaps(na_action) || anyNA(frame, recursive = TRUE)) TRUE
+  design$bars <- parts$bars
+  design$groupings <- parts$groupings
   index <- frame[["(index)"]]
-  inputs <- intersect(all.vars(terms[[3]]), names(data))
+  inputs <- intersect(c(all.vars(terms[[3]]), group_variables(parts$groupings)), names(data))
   arguments <- setdiff(unlist(lapply(row_expressions, all.vars)), names(data))
   data[arguments] <- mask[arguments]
   rows <- list(
@@ -46,6 +52,7 @@ read_training_data <- function(source, extras, na_action, run) {
     weights = as.numeric(stats::model.weights(frame) %||% rep(1, nrow(frame))),
     offset = stats::model.offset(frame)
   )
+  rows$groups <- frame[["(groups)"]]
   list(design = design, rows = rows, y = frame[[1]], na_action = attr(frame, "na.action"))
 }
 
@@ -56,12 +63,12 @@ named_columns <- function(data, used) {
 
 # The variables with a value for each row, whether they come from `data` or from the workspace.
 # Anything else that the formula names, such as the k in poly(x, k), is a constant.
-row_variables <- function(terms, data) {
+row_variables <- function(expressions, terms, data) {
   home <- environment(terms)
-  named <- all.vars(attr(terms, "variables"))
+  named <- all.vars(as.expression(expressions))
   outside <- mget(setdiff(named, names(data)), home, inherits = TRUE, ifnotfound = list(NULL))
   absent <- names(Filter(function(value) is.null(value) || is.function(value), outside))
-  plain <- Filter(is.name, term_variables(terms))
+  plain <- Filter(is.name, expressions)
   absent <- intersect(absent, vapply(plain, as.character, ""))
   if (length(absent) > 0) {
     refuse("The formula names {.var {absent}}, which {?is/are} not in {.arg data}.")
@@ -109,7 +116,8 @@ check_frame <- function(frame, data) {
     empty <- names(Filter(function(value) all(is.na(value)), data))
     refuse(c(
       "No rows are left once {.arg subset} and missing values are applied.",
-      i = if (length(empty) > 0) "{.var {empty}} {?is/are} missing in every row."
+      i = if (length(empty) > 0) "{.var {empty}} {?is/are} missing in every row.",
+      i = if (anyNA(data, recursive = TRUE)) "{.code na.action = na.pass} keeps rows that lack only predictors."
     ))
   }
   censored <- names(Filter(is_surv, frame[-1]))
@@ -117,10 +125,8 @@ check_frame <- function(frame, data) {
     refuse("{.var {censored}} {?is/are} made by {.fn Surv}, but only the response may be censored.")
   }
   rows <- row.names(frame)
-  Map(frame, sub("^\\((weights|offset)\\)$", "\\1", valid_text(names(frame))), f = function(value, name) {
-    check_rows(is.na(value), name, "has a missing value, which `na.action` let through", rows)
-    check_finite(value, name, rows)
-  })
+  columns <- named_frame_columns(frame)
+  Map(check_finite, columns, names(columns), list(rows))
   weights <- stats::model.weights(frame) %||% 1
   check_rows(weights < 0, "weights", "must not be negative", rows)
   if (all(weights == 0)) refuse("All {.arg weights} are zero, so no rows are left.")

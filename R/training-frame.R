@@ -12,6 +12,8 @@ model.frame.bayesmlp <- function(formula, ...) {
   row.names(frame) <- row.names(rows$frame)
   frame[[fit$response$name]] <- given_response(fit)
   frame <- frame[c(ncol(frame), seq_len(ncol(frame) - 1))]
+  grouped <- setdiff(intersect(group_variables(fit$design$groupings), names(rows$data)), names(frame))
+  frame[grouped] <- rows$data[grouped]
   if ("offset" %in% fit$design$arguments) {
     in_formula <- Reduce(`+`, frame[attr(fit$design$terms, "offset")], 0)
     frame[["(offset)"]] <- drop(rows$offset[, seq_len(mean_count(fit$network))]) - in_formula

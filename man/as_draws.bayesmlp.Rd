@@ -23,8 +23,8 @@ default, only without a hidden layer.}
 A \code{draws_array}, or from \code{as.array()} a plain array, of draws by chains by variables.
 }
 \description{
-Gives the quantities on which chains can agree: for MCMC, \code{log_likelihood}, the noise and the
-prior's scales; and for MCMC and Laplace fits, the mean prediction \code{mu} at some rows. A Laplace
+Gives the quantities on which chains can agree: for MCMC, \code{log_likelihood}, the noise, any groups'
+spreads and the prior's scales; and for MCMC and Laplace fits, the mean prediction \code{mu} at some rows. A Laplace
 fit's draws form one chain.
 }
 \examples{

@@ -56,7 +56,8 @@ from \code{\link[=lm]{lm()}}, where weights are relative precisions. Give import
 
 \item{subset}{(logical or integer vector) The rows to use.}
 
-\item{na.action}{(function) What to do with missing values, as in \code{\link[=lm]{lm()}}.}
+\item{na.action}{(function) What to do with missing values, as in \code{\link[=lm]{lm()}}. \code{na.pass} keeps rows with
+\link[=missing-values]{missing predictors}.}
 
 \item{standardize}{(flag) Whether to centre and scale the data; see the section on data.}
 
@@ -88,8 +89,9 @@ no tuning. Whatever the method, the result works with \link[=predict.bayesmlp]{p
 \section{Data}{
 
 Formulas work as in \code{\link[=lm]{lm()}}, except that the network always has biases, so \code{- 1} changes nothing.
-Other packages' terms, such as \code{s(x)} and \code{(1 | g)}, are refused. A term that depends on the
-other rows, such as \code{I(x - mean(x))}, brings a warning; \code{scale()}, \code{poly()} and splines remember theirs.
+\code{(1 | g)} gives \link{groups} their own intercepts. Other packages' terms, such as \code{s(x)}, are refused. A term that
+depends on the other rows, such as \code{I(x - mean(x))}, brings a warning; \code{scale()}, \code{poly()} and splines remember
+theirs.
 
 Character, logical and factor predictors get a column for each level but the first, so the order of the
 levels has a slight effect on the prior. Dates, times and other classes of numbers count as the numbers

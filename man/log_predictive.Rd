@@ -26,8 +26,8 @@ for \code{newdata}. It is not needed if that argument was made from columns of t
 \item{cores}{(integer) How many threads to use. See \link{clusters} for more machines.}
 }
 \value{
-A numeric vector, in the units of the response as the formula gives it. Rows with missing
-values get \code{NA}. Case weights play no part.
+A numeric vector, in the units of the response as the formula gives it. Rows that lack a value
+which the fit needs get \code{NA}. Case weights play no part.
 }
 \description{
 The log of each row's density, or probability, averaged over the posterior. Its mean over

@@ -18,7 +18,8 @@ kfold.bayesmlp(
   seed = 1,
   cores = getOption("mc.cores", 2L),
   verbose = interactive(),
-  ...
+  ...,
+  group = NULL
 )
 }
 \arguments{
@@ -39,11 +40,14 @@ rows and \code{seed}, so that models of the same rows get the same folds.}
 
 \item{verbose}{(flag) Whether to show a progress bar. Giving \code{FALSE} also silences messages
 about the data; warnings are always shown.}
+
+\item{group}{(string or vector) To hold out whole groups, and so score the prediction of new ones: the name of a
+grouping term or of one of the model's variables, or a label for each row.}
 }
 \value{
 Objects of the loo package. A row of weight 3 is three observations, which are left out one
 at a time and each have a pointwise value. Rows are left out whole if any weight is a fraction, or
-if \code{folds} is given.
+if \code{folds} or \code{group} is given.
 }
 \description{
 \code{loo()} and \code{waic()} estimate the held-out log score from one fit. A flexible network often lets

@@ -17,14 +17,15 @@
   cores = getOption("mc.cores", 2L),
   ...,
   probs = NULL,
-  times = NULL
+  times = NULL,
+  new_levels = "error"
 )
 }
 \arguments{
 \item{object}{(bayesmlp) A fitted model.}
 
 \item{newdata}{(data frame or matrix) The rows to predict; by default, the training rows. Rows
-with missing values get \code{NA}. A level that no training row had is an error.}
+with missing values get \code{NA}, unless the model was fitted to \link[=missing-values]{keep them}.}
 
 \item{type}{(string) \code{"response"} for the mean, \code{"link"} for the outputs before the output
 function, \code{"class"} for the most probable class, or \code{"hidden"} for the last hidden layer of one
@@ -53,6 +54,10 @@ best mode.}
 \item{probs}{(numeric) The quantiles' probabilities; by default 0.05, 0.25, 0.5, 0.75 and 0.95.}
 
 \item{times}{(numeric) Values of the response, for \code{type = "survival"}.}
+
+\item{new_levels}{(string) For a factor's level that no training row had: \code{"error"}, or \code{"average"} to take it
+as any of the known levels, each as likely, so that its intervals span their differences. The labels of
+\link{groups} are always predicted.}
 }
 \value{
 A vector (for two classes, the probability of the second), or a matrix with a column for

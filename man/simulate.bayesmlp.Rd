@@ -24,7 +24,7 @@
 afterwards.}
 
 \item{newdata}{(data frame or matrix) The rows to predict; by default, the training rows. Rows
-with missing values get \code{NA}. A level that no training row had is an error.}
+with missing values get \code{NA}, unless the model was fitted to \link[=missing-values]{keep them}.}
 
 \item{offset}{(numeric vector or matrix) For a model fitted with the \code{offset} argument, its value
 for \code{newdata}. It is not needed if that argument was made from columns of the data.}

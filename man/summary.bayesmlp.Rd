@@ -17,7 +17,7 @@
 \item{digits}{(integer) Significant digits to show.}
 }
 \value{
-A list of class \code{"summary.bayesmlp"}. Its data frames \code{noise} and \code{scales} have posterior
+A list of class \code{"summary.bayesmlp"}. Its data frames \code{noise}, \code{scales} and \code{groups} have posterior
 medians and 90\% intervals, \code{verdict} says whether the fit can be trusted, \code{details} has the
 method's own diagnostics, and \code{misfit} any sentences from the \link[=misfit]{check of fit}.
 }

@@ -69,6 +69,31 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// core_input_normal
+Rcpp::List core_input_normal(const Rcpp::NumericMatrix& rows, SEXP weights);
+RcppExport SEXP _bayesmlp_core_input_normal(SEXP rowsSEXP, SEXP weightsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type weights(weightsSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_input_normal(rows, weights));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_completions
+Rcpp::NumericVector core_completions(const Rcpp::List& model, const Rcpp::NumericMatrix& rows, const std::vector<double>& ranks, SEXP skips, const int cores);
+RcppExport SEXP _bayesmlp_core_completions(SEXP modelSEXP, SEXP rowsSEXP, SEXP ranksSEXP, SEXP skipsSEXP, SEXP coresSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type model(modelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type ranks(ranksSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type skips(skipsSEXP);
+    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_completions(model, rows, ranks, skips, cores));
+    return rcpp_result_gen;
+END_RCPP
+}
 // core_laplace
 Rcpp::List core_laplace(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks, const int cores, const Rcpp::Function& show);
 RcppExport SEXP _bayesmlp_core_laplace(SEXP problemSEXP, SEXP settingsSEXP, SEXP tasksSEXP, SEXP coresSEXP, SEXP showSEXP) {
@@ -352,6 +377,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_bayesmlp_core_hessian_times", (DL_FUNC) &_bayesmlp_core_hessian_times, 4},
     {"_bayesmlp_core_inverse_hessian", (DL_FUNC) &_bayesmlp_core_inverse_hessian, 3},
     {"_bayesmlp_core_eigenvalues", (DL_FUNC) &_bayesmlp_core_eigenvalues, 1},
+    {"_bayesmlp_core_input_normal", (DL_FUNC) &_bayesmlp_core_input_normal, 2},
+    {"_bayesmlp_core_completions", (DL_FUNC) &_bayesmlp_core_completions, 5},
     {"_bayesmlp_core_laplace", (DL_FUNC) &_bayesmlp_core_laplace, 5},
     {"_bayesmlp_core_output_covariances", (DL_FUNC) &_bayesmlp_core_output_covariances, 4},
     {"_bayesmlp_core_covariance_matrix", (DL_FUNC) &_bayesmlp_core_covariance_matrix, 2},

@@ -35,6 +35,41 @@ std::vector<ParameterPrior> as_parameter_priors(const Rcpp::List& table, const s
   return priors;
 }
 
+void read_groups(const Rcpp::List& groups, const int outputs, Data& data) {
+  SEXP levels = groups["levels"];
+  data.grouped_outputs = as<int>(groups["outputs"]);
+  data.intercepts = as<int>(groups["intercepts"]);
+  const auto is_known = [&](const int level) { return level >= 0 && level < data.intercepts; };
+  if (TYPEOF(levels) != INTSXP || Rf_nrows(levels) != data.rows || data.grouped_outputs < 1 ||
+      data.grouped_outputs > outputs ||
+      !std::all_of(INTEGER(levels), INTEGER(levels) + Rf_xlength(levels), is_known)) {
+    Rcpp::stop("The groups do not fit the network.");
+  }
+  data.levels = INTEGER(levels);
+  data.lookups = Rf_ncols(levels);
+}
+
+std::vector<Trade> as_trades(const Rcpp::List& trades, const int size) {
+  std::vector<Trade> result;
+  for (const Rcpp::List trade : trades) {
+    result.push_back({zero_based(trade["indices"], size),
+                      vector_of(trade["amounts"], Rf_xlength(trade["indices"]))});
+  }
+  return result;
+}
+
+Gaps as_gaps(const Rcpp::List& gaps, const Problem& problem) {
+  const R_xlen_t cells = Rf_nrows(gaps["values"]);
+  const int count = Rf_ncols(gaps["values"]);
+  if (Rf_xlength(gaps["rows"]) != cells || Rf_xlength(gaps["columns"]) != cells) {
+    Rcpp::stop("The completions do not fit the gaps.");
+  }
+  return {zero_based(gaps["rows"], problem.data.rows),
+          zero_based(gaps["columns"], problem.architecture.inputs()),
+          doubles_of(gaps["values"], cells * count), count,
+          doubles_of(gaps["trials"], problem.data.rows)};
+}
+
 }  // namespace
 
 SEXP element(const Rcpp::List& list, const char* const name) {
@@ -99,8 +134,13 @@ Problem as_problem(const Rcpp::List& problem) {
     result.likelihood.family = "loss";
     result.likelihood.loss = std::make_shared<ResidualLoss>(as_loss(loss));
   }
+  if (SEXP groups = element(problem, "groups"); groups != R_NilValue) {
+    read_groups(groups, architecture.outputs(), result.data);
+    result.trades = as_trades(element(groups, "trades"), result.size());
+  }
+  if (SEXP gaps = element(problem, "gaps"); gaps != R_NilValue) result.gaps = as_gaps(gaps, result);
   if (SEXP prior = element(problem, "prior"); prior != R_NilValue) {
-    result.prior = as_prior(prior, architecture.size());
+    result.prior = as_prior(prior, result.size());
   }
   return result;
 }

@@ -33,7 +33,8 @@ Fold as_fold(const Rcpp::List& task, const Problem& problem) {
           vector_of(task["weights"], Rf_xlength(task["rows"])),
           as_scaling(scaling["x"], problem.architecture.inputs()),
           as_scaling(scaling["targets"], problem.data.responses),
-          as_scaling(scaling["offsets"], outputs)};
+          as_scaling(scaling["offsets"], outputs),
+          as<Vector>(task["fills"])};
 }
 
 std::vector<Mode> modes_of(const Rcpp::List& tasks, const Problem& problem) {
@@ -87,8 +88,8 @@ Rcpp::List core_minimise_energy(const Rcpp::List& problem, const Rcpp::List& set
   return wrap_modes(modes);
 }
 
-// The problem is not standardised. A task has its `index`, and training `rows` with their `weights`
-// and `scaling`.
+// The problem is not standardised. A task has its `index`, and training `rows` with their
+// `weights`, `scaling` and `fills`.
 // [[Rcpp::export(rng = false)]]
 Rcpp::List core_decay_paths(const Rcpp::List& problem, const Rcpp::List& settings,
                             const Rcpp::List& tasks, const int cores, const Rcpp::Function& show) {

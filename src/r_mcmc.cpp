@@ -18,6 +18,14 @@ Rcpp::List wrap_state(const ChainState& state) {
   if (!state.metric.parameter_corrections.empty()) {
     result["parameter_corrections"] = state.metric.parameter_corrections;
   }
+  if (!state.metric.intercept_corrections.empty()) {
+    result["intercept_corrections"] = state.metric.intercept_corrections;
+  }
+  if (!state.completions.empty()) {
+    std::vector<int> completions = state.completions;
+    for (int& completion : completions) ++completion;
+    result["completions"] = completions;
+  }
   result["steps"] = state.steps;
   result["single_precision"] = state.precision == Precision::kSingle;
   return result;
@@ -25,18 +33,24 @@ Rcpp::List wrap_state(const ChainState& state) {
 
 ChainState as_state(const Rcpp::List& state, const Problem& problem) {
   const auto like = [&](const char* const name, const std::size_t size) {
-    return vector_of(state[name], size);
+    return size > 0 ? vector_of(state[name], size) : Vector();
   };
   const std::size_t groups = problem.prior.shapes.size();
-  const std::size_t moving = MovingParameters(problem).size();
-  return {{like("weights", problem.architecture.size()),
+  std::vector<int> completions;
+  if (problem.gaps.count > 0) {
+    completions =
+        zero_based(Rcpp::wrap(like("completions", problem.data.rows)), problem.gaps.count);
+  }
+  return {{like("weights", problem.size()),
            {like("precisions", groups), like("rates", problem.prior.pool_shapes.size())},
            as_likelihood(state, problem)},
           {as<double>(state["log_factor"]), like("weight_corrections", groups),
            like("scale_corrections", groups),
-           moving > 0 ? like("parameter_corrections", moving) : Vector()},
+           like("parameter_corrections", MovingParameters(problem).size()),
+           like("intercept_corrections", problem.data.intercepts)},
           as<int>(state["steps"]),
-          as<bool>(state["single_precision"]) ? Precision::kSingle : Precision::kDouble};
+          as<bool>(state["single_precision"]) ? Precision::kSingle : Precision::kDouble,
+          completions};
 }
 
 }  // namespace

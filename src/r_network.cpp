@@ -45,7 +45,7 @@ Rcpp::NumericVector core_values(const Rcpp::List& network, const Rcpp::NumericMa
 Rcpp::List core_gradient(const Rcpp::List& problem, const Rcpp::NumericVector& parameters,
                          const bool single, const int repeats = 1) {
   const Problem model = as_problem(problem);
-  const double* const weights = doubles_of(parameters, model.architecture.size());
+  const double* const weights = doubles_of(parameters, model.size());
   const auto engine = model.engine(single ? Precision::kSingle : Precision::kDouble);
   Rcpp::NumericVector gradient(parameters.size());
   double error = 0;

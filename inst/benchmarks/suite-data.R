@@ -2,11 +2,15 @@
 
 suite <- utils::read.csv(data_file("suite", "index.csv"))
 
-# Numeric gaps become the training median, with an indicator.
 suite_split <- function(name, split) {
   path <- data_file("suite", paste0(name, ".csv.gz")) # nolint: object_usage_linter.
   data <- utils::read.csv(path, stringsAsFactors = TRUE)
   if (suite$task[suite$name == name] != "regression") data$y <- factor(data$y)
+  shuffled_split(data, split)
+}
+
+# Numeric gaps become the training median, with an indicator.
+shuffled_split <- function(data, split) {
   set.seed(split)
   data <- data[sample(nrow(data)), ]
   train <- seq_len(min(1000, floor(2 * nrow(data) / 3)))

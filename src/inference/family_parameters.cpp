@@ -5,16 +5,13 @@
 #include <limits>
 
 #include "inference/moving_parameters.h"
+#include "inference/slice.h"
 #include "platform/boost_minima.h"
 
 // Each parameter is handled as the logarithm of its excess over its least value.
 
 namespace bayesmlp {
 namespace {
-
-// A slice's first interval. Too wide costs a step for each halving, too narrow one for each width.
-constexpr double kSliceWidth = 1;
-constexpr int kMostSliceWidths = 16;
 
 // The parameters that wait give the noise its finer shape. They mix far faster than the weights, so
 // each is drawn in only this share of the steps.
@@ -63,24 +60,6 @@ class Conditional {
   double& parameter_;
 };
 
-// Stepping out and shrinking (Neal 2003, figures 3 and 5), which suits any width of posterior.
-void slice_sample(Conditional density, Random& random) {
-  const double start = density.position();
-  const double level = density.at(start) + std::log1p(-random.uniform());
-  if (!std::isfinite(level)) return;
-  double low = start - kSliceWidth * random.uniform();
-  double high = low + kSliceWidth;
-  int steps_down = static_cast<int>(kMostSliceWidths * random.uniform());
-  int steps_up = kMostSliceWidths - 1 - steps_down;
-  while (steps_down-- > 0 && density.at(low) > level) low -= kSliceWidth;
-  while (steps_up-- > 0 && density.at(high) > level) high += kSliceWidth;
-  while (true) {
-    const double proposal = low + (high - low) * random.uniform();
-    if (density.at(proposal) >= level) return;
-    (proposal < start ? low : high) = proposal;
-  }
-}
-
 void maximise(Conditional density) {
   const double start = density.position();
   const auto loss = [&](const double position) { return std::min(-density.at(position), 1e300); };
@@ -124,7 +103,9 @@ void draw_parameters(const Problem& problem, Engine& engine, const Vector& outpu
     const ParameterPrior& prior = problem.parameter_priors[j];
     if (!prior.learned() || prior.moves || (early && prior.waits)) continue;
     if (prior.waits && random.uniform() > kWaitersShare) continue;
-    slice_sample({problem, engine, {&outputs}, j, likelihood}, random);
+    Conditional density(problem, engine, {&outputs}, j, likelihood);
+    slice_sample([&](const double position) { return density.at(position); }, density.position(),
+                 random);
   }
 }
 

@@ -28,6 +28,7 @@ class BlockNetwork {
         offsets(data.offsets == nullptr ? 0 : groups, outputs),
         case_weights(groups, 1),
         has_offsets(data.offsets != nullptr),
+        lookup(data),
         values(block_groups, columns.back()),
         deltas(1, outputs),
         parameters(groups_for<V>(size), 1),
@@ -52,7 +53,10 @@ class BlockNetwork {
     return {first, count, row, std::min(count * kLanes<V>, rows - row)};
   }
 
-  void set_weights(const double* const weights) { pack(weights, 0, size, 1, parameters.from(0)); }
+  void set_weights(const double* const weights) {
+    pack(weights, 0, size, 1, parameters.from(0));
+    intercepts = weights + size;
+  }
 
   // A layer's units within a matrix that is laid out like `values`.
   Panel<V> units(const PackedMatrix<V>& matrix, const int l) const {
@@ -93,6 +97,7 @@ class BlockNetwork {
     }
     const Panel<V> top = units(values, last);
     weighted_sums(block, parameters, last, top);
+    lookup.add(intercepts, block.row, block.rows, top);
     if (!has_offsets) return;
     for (int g = 0; g < block.groups; ++g) {
       for (int k = 0; k < outputs; ++k) top.group(g)[k] += offsets.group(block.first + g)[k];
@@ -182,6 +187,8 @@ class BlockNetwork {
   const PackedMatrix<V> offsets;
   const PackedMatrix<V> case_weights;
   const bool has_offsets;
+  const InterceptLookup<V> lookup;
+  const double* intercepts = nullptr;
   PackedMatrix<V> values;  // for each layer, a column of ones and then its units
   PackedMatrix<V> deltas;
   PackedMatrix<V> parameters;

@@ -15,6 +15,13 @@ struct Data {
   const double* offsets = nullptr;  // rows x outputs, added before the output function
   const double* weights = nullptr;  // how many times each row counts; null is once
 
+  // Groups' intercepts follow the network's weights. Column j of `levels` says which of them each
+  // row adds to output j modulo `grouped_outputs`.
+  const int* levels = nullptr;  // rows x lookups
+  int lookups = 0;
+  int grouped_outputs = 1;
+  int intercepts = 0;
+
   double weight(const int row) const { return weights == nullptr ? 1 : weights[row]; }
 
   double total_weight() const {
@@ -24,11 +31,17 @@ struct Data {
   }
 
   Data slice(const int first, const int count) const {
-    const auto advance = [first](const double* const column) {
-      return column == nullptr ? nullptr : column + first;
+    const auto advance = [first](auto& column) {
+      if (column != nullptr) column += first;
     };
-    return {count,           responses, stride, advance(x), advance(targets), advance(offsets),
-            advance(weights)};
+    Data part = *this;
+    part.rows = count;
+    advance(part.x);
+    advance(part.targets);
+    advance(part.offsets);
+    advance(part.weights);
+    advance(part.levels);
+    return part;
   }
 };
 

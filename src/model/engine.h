@@ -12,7 +12,8 @@
 namespace bayesmlp {
 
 // An engine keeps its own packed copy of the rows and all its working memory, so no call
-// allocates. It serves one thread at a time. Matrices are column-major.
+// allocates. It serves one thread at a time. Matrices are column-major. Weights and
+// gradients include any intercepts of the data's groups.
 class Engine {
  public:
   virtual ~Engine() = default;
@@ -31,6 +32,9 @@ class Engine {
 
   // A layer's values, rows x units; for the output layer, before the output function.
   virtual void values(const double* weights, int layer, double* values) = 0;
+
+  // Replaces the rows' inputs.
+  virtual void set_inputs(const double* x) = 0;
 };
 
 enum class Precision { kSingle, kDouble };

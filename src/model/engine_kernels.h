@@ -7,6 +7,7 @@
 #include "model/normal_tail_kernel.h"
 #include "model/family_kernels.h"
 #include "model/families.h"
+#include "model/intercept_lookup.h"
 #include "model/block_network.h"
 #include "model/fused_engine.h"
 #include "model/curvature_kernel.h"

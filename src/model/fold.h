@@ -25,6 +25,7 @@ struct Fold {
   Scaling x;
   Scaling targets;
   Scaling offsets;
+  Vector fills;  // the standardised values of those rows' missing inputs, column by column
 };
 
 // Owns the rows to which its problem points.
@@ -39,6 +40,10 @@ class FoldProblem {
                      copy(data.targets, data.stride, fold.targets, targets_),
                      copy(data.offsets, data.stride, fold.offsets, offsets_),
                      fold.weights.data()};
+    auto fill = fold.fills.begin();
+    for (double& value : x_) {
+      if (std::isnan(value) && fill != fold.fills.end()) value = *fill++;
+    }
   }
   FoldProblem(const FoldProblem&) = delete;
   FoldProblem& operator=(const FoldProblem&) = delete;

@@ -47,16 +47,23 @@ class FusedEngine final : public Engine {
     }
   }
 
+  void set_inputs(const double* const x) override {
+    pack(x, net_.rows, net_.rows, net_.layers.front().inputs, net_.x.from(0, 1));
+  }
+
  private:
   double backpropagate(const double* const weights, const Likelihood& likelihood,
                        double* const gradient, V* const pulls) {
     const FlushSubnormals flush(std::is_same_v<V, Floats>);
     net_.set_weights(weights);
+    std::fill_n(gradient + net_.size, net_.lookup.size(), 0);
     double total = 0;
     for (int first = 0; first < net_.groups; first += net_.block_groups) {
       const auto block = net_.block_at(first);
       net_.forward(block);
       total += net_.score(block, likelihood, pulls);
+      net_.lookup.accumulate(net_.units(net_.values, net_.last), block.row, block.rows,
+                             gradient + net_.size);
       net_.backward(block);
     }
     net_.sum_totals(gradient);

@@ -6,12 +6,33 @@
 
 namespace bayesmlp {
 
+// Each row with missing inputs has `count` equally likely completions, of which one is true.
+struct Gaps {
+  std::vector<int> rows;  // of each missing cell
+  std::vector<int> columns;
+  const double* values = nullptr;  // cells x count
+  int count = 0;
+  const double* trials = nullptr;  // by row: how many of its observations share a completion
+};
+
+// A direction in which the weights can move without changing any output, such as a bias against all
+// of a term's intercepts.
+struct Trade {
+  std::vector<int> indices;
+  Vector amounts;
+};
+
 struct Problem {
   Architecture architecture;
   Data data;
   Likelihood likelihood;  // with its starting or fixed parameters
   std::vector<ParameterPrior> parameter_priors;
   Prior prior;
+  Gaps gaps = {};
+  std::vector<Trade> trades = {};
+
+  // The network's weights, then the groups' intercepts.
+  int size() const { return architecture.size() + data.intercepts; }
 
   std::unique_ptr<Engine> engine(const Precision precision = Precision::kDouble) const {
     return make_engine(architecture, likelihood.family, data, precision);

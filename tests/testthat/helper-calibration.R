@@ -18,12 +18,36 @@ draw_from_prior <- function(problem) {
   list(
     weights = stats::rnorm(length(prior$group)) / sqrt(precisions[prior$group]),
     precisions = precisions, rates = rates,
-    family_parameters = values
+    family_parameters = values,
+    completions = if (!is.null(problem$gaps)) sample.int(ncol(problem$gaps$values), nrow(problem$x), replace = TRUE)
   )
 }
 
+completed_inputs <- function(problem, state) {
+  gaps <- problem$gaps
+  for (cell in seq_along(gaps$rows)) {
+    problem$x[gaps$rows[cell], gaps$columns[cell]] <- gaps$values[cell, state$completions[gaps$rows[cell]]]
+  }
+  problem$x
+}
+
+# The intercepts come term by term, and within a term output by output.
+plain_intercepts <- function(problem, weights) {
+  added <- 0 * problem$offsets
+  place <- parameter_count(problem$network)
+  for (group in problem$plain_groups) {
+    for (output in seq_len(mean_count(problem$network))) {
+      added[, output] <- added[, output] + weights[place + group]
+      place <- place + max(group)
+    }
+  }
+  added
+}
+
 draw_targets <- function(problem, state) {
-  link <- plain_link(problem$network, problem$x, state$weights) + problem$offsets # nolint: object_usage_linter.
+  weights <- state$weights[seq_len(parameter_count(problem$network))]
+  link <- plain_link(problem$network, completed_inputs(problem, state), weights) + # nolint: object_usage_linter.
+    problem$offsets + plain_intercepts(problem, state$weights)
   # A row of weight w stands for w observations; their mean is all that the weights depend on.
   repeats <- problem$weights
   own <- rep(state$family_parameters[seq_len(ncol(link))], each = nrow(link))
@@ -79,7 +103,8 @@ uniform_scores <- function(problem, state) {
     own = ifelse(
       own$moves, stats::pt(log(state$family_parameters) * sqrt(own$shape / own$rate), 2 * own$shape),
       stats::pgamma(state$family_parameters - own$least, own$shape, own$rate)
-    )
+    ),
+    completion = (state$completions - stats::runif(length(state$completions))) / ncol(problem$gaps$values)
   )
 }
 
@@ -106,11 +131,35 @@ calibration_problem <- function(family, prior, hidden, outputs = 1, skip = FALSE
   )
 }
 
+# Nested groups and a crossed one, of which the last has enough intercepts to move with its spread. The first
+# input is constant within the first term's groups.
+with_groups <- function(problem, prior) {
+  groups <- list(a = c(1, 1, 1, 2, 2, 2), b = c(1, 1, 2, 3, 4, 4), c = c(1, 2, 3, 1, 2, 4))
+  problem$x[, 1] <- groups$a - 1.5
+  labels <- sapply(groups, as.character)
+  levels <- lapply(as.data.frame(labels), unique)
+  fit <- list(
+    network = problem$network, family = new_family(problem$network$family),
+    design = list(groupings = groups, group_levels = levels)
+  )
+  prior$shape <- 3
+  plan <- transform(intercept_plan(fit), pool_shape = 3, precision = 4)
+  problem$prior <- prior_groups(prior, problem$network, c("a", "b", "b"), plan)
+  c(problem, list(groups = core_groups(fit, list(groups = labels, weights = rep(1, 6)), problem$x), plain_groups = groups))
+}
+
+with_gaps <- function(problem) {
+  withr::local_seed(1)
+  values <- matrix(stats::rnorm(20, sd = 2), 5)
+  c(problem, list(gaps = list(rows = c(1, 2, 2, 4, 6), columns = c(2, 2, 3, 3, 2), values = values, trials = problem$weights)))
+}
+
 fixed_tuning <- function(problem, step, steps, single = TRUE) {
   ones <- rep(1, length(problem$prior$shapes))
   list(
     log_factor = log(step), weight_corrections = ones, scale_corrections = ones, steps = steps,
-    single_precision = single, parameter_corrections = rep(1, sum(problem$family_parameters$moves))
+    single_precision = single, parameter_corrections = rep(1, sum(problem$family_parameters$moves)),
+    intercept_corrections = rep(1, problem$groups$intercepts %||% 0)
   )
 }
 
@@ -145,6 +194,7 @@ joint_test <- function(problem, runs, single = TRUE, sampled = problem) {
       sampled$targets <- draw_targets(problem, state)
       error <- function(state) {
         sampled$family_parameters$start <- state$family_parameters
+        sampled$x <- completed_inputs(problem, state)
         atan(core_gradient(sampled, state$weights, FALSE)$error / 6)
       }
       before <- error(state)

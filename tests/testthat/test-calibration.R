@@ -19,7 +19,13 @@ problems <- list(
   "flexible, with censored rows" = calibration_problem("flexible", prior_normal(), 4, 2),
   "student prior" = calibration_problem("gaussian", prior_student(), 4),
   "shared student prior" = calibration_problem("multilabel", prior_student(3, shared = TRUE), 2, 8),
-  "the default, heavy-tailed hyperpriors" = calibration_problem("gaussian", prior_normal(), 8, shape = 0.5)
+  "the default, heavy-tailed hyperpriors" = calibration_problem("gaussian", prior_normal(), 8, shape = 0.5),
+  "groups" = with_groups(calibration_problem("gaussian", prior_normal(), 4, 2, skip = TRUE), prior_normal()),
+  "groups of classes" = with_groups(calibration_problem("categorical", prior_normal(), 0, 3), prior_normal()),
+  "groups, with censored rows" = with_groups(calibration_problem("flexible", prior_normal(), 4, 2), prior_normal()),
+  "missing inputs" = with_gaps(calibration_problem("gaussian", prior_normal(), 4)),
+  "missing inputs, groups and trials" =
+    with_gaps(with_groups(calibration_problem("binomial", prior_normal(), 3), prior_normal()))
 )
 
 for (name in names(problems)) {
@@ -55,6 +61,15 @@ test_that("the test fails when moving parameters have the wrong prior", {
     wrong$family_parameters$rate <- problem$family_parameters$rate * ifelse(problem$family_parameters$moves, 4, 1)
     expect_lt(joint_test(problem, runs, sampled = wrong)$p, 0.001)
   }
+})
+
+test_that("the test fails when a trade changes the outputs, or completions ignore the response", {
+  wrong <- problem <- problems[["groups"]]
+  wrong$groups$trades[[1]]$amounts[1] <- -1
+  expect_lt(joint_test(problem, runs, sampled = wrong)$p, 0.001)
+  wrong <- problem <- problems[["missing inputs"]]
+  wrong$gaps$trials[] <- 0
+  expect_lt(joint_test(problem, runs, sampled = wrong)$p, 0.001)
 })
 
 test_that("whole fits, warm-up included, pass simulation-based calibration", {

@@ -83,7 +83,7 @@ for (method in names(quick_methods)) {
     expect_equal(residuals(fit), holed$y - fitted(fit))
     expect_output(print(fit), "2 observations deleted")
     expect_error(fit_to(y ~ x, holed, na.action = na.fail), "missing")
-    expect_error(fit_to(y ~ x, holed, na.action = na.pass), "`y`.*row 5")
+    expect_identical(nobs(fit_to(y ~ x, holed, na.action = na.pass)), sum(!is.na(holed$y)))
   })
 
   test_that(label("newdata gives a row for each row"), {

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "inference/family_parameters.h"
+#include "inference/sampling/intercepts.h"
 
 namespace bayesmlp {
 
@@ -24,6 +25,7 @@ Chain::Chain(const Problem& problem, ChainState& state, Random& random)
       state_(state),
       random_(random),
       posterior_(problem),
+      completions_(problem, posterior_, state.completions),
       step_sizes_(problem, posterior_.moving_groups()),
       dynamics_(posterior_.size()),
       particle_{Vector(posterior_.size()), Vector(posterior_.size())},
@@ -38,6 +40,7 @@ Chain::Chain(const Problem& problem, ChainState& state, Random& random)
 
 Move Chain::advance(const int steps, const Handling& handling) {
   Parameters& parameters = state_.parameters;
+  draw_trades(problem_, random_, parameters);
   if (handling.draws_scales) {
     const Prior& prior = problem_.prior;
     update_scales(
@@ -45,6 +48,9 @@ Move Chain::advance(const int steps, const Handling& handling) {
         [&](const double shape, const double rate) { return random_.gamma(shape, rate); });
   }
   parameters.likelihood.restraint = handling.restraint;
+  if (handling.moves_scales)
+    draw_spreads(problem_, posterior_.exact_engine(), random_, parameters, outputs_);
+  completions_.draw(parameters, random_, outputs_);
   draw_parameters(problem_, posterior_.exact_engine(), outputs_, handling.restraint > 0, random_,
                   parameters.likelihood);
   understate_noise(problem_, handling.cooling, parameters.likelihood);

@@ -2,6 +2,7 @@
 // moves.
 #pragma once
 
+#include "inference/sampling/completions.h"
 #include "inference/sampling/posterior.h"
 #include "inference/sampling/step_sizes.h"
 #include "inference/sampling/tuning.h"
@@ -14,6 +15,7 @@ struct ChainState {
   Metric metric;
   int steps = 0;  // leapfrog steps for each draw
   Precision precision = Precision::kSingle;
+  std::vector<int> completions = {};  // by row, if any has missing inputs
 };
 
 // Ways in which warm-up departs from the exact sampler. The defaults depart in nothing.
@@ -51,6 +53,7 @@ class Chain {
   ChainState& state_;
   Random& random_;
   Posterior posterior_;
+  Completions completions_;
   StepSizes step_sizes_;
   Dynamics dynamics_;
   Particle particle_;

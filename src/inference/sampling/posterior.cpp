@@ -17,7 +17,7 @@ Posterior::Posterior(const Problem& problem)
       parameters_(problem),
       deviations_(problem.prior.shapes.size()),
       pulls_(deviations_),
-      weights_(problem.architecture.size()),
+      weights_(problem.size()),
       outputs_(static_cast<std::size_t>(problem.data.rows) * problem.architecture.outputs()) {
   const Vector sizes = problem.prior.group_sizes();
   for (std::size_t g = 0; g < sizes.size(); ++g) {

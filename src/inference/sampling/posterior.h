@@ -9,7 +9,7 @@
 namespace bayesmlp {
 
 struct Parameters {
-  Vector weights;
+  Vector weights;  // the network's, then any intercepts of groups
   Scales scales;
   Likelihood likelihood;
 };
@@ -47,6 +47,7 @@ class Posterior final : public Potential {
   const Vector& outputs() const { return outputs_; }
   const Vector& evaluate(const Vector& weights);
   Engine& exact_engine() { return *exact_; }
+  Engine& fast_engine() { return *fast_; }
 
   // The mean squares of the error's derivatives, by each weight and each other coordinate,
   // since the move began.

@@ -16,8 +16,11 @@ StepSizes::StepSizes(const Problem& problem, std::vector<int> moving_groups)
       group_sizes_(problem.prior.group_sizes()),
       rows_(problem.data.total_weight()),
       parameters_(MovingParameters(problem).size()),
+      weights_(problem.architecture.size()),
       input_squares_(problem.architecture.inputs()),
-      curvatures_(problem.architecture.size()),
+      level_rows_(problem.data.intercepts),
+      level_outputs_(level_rows_.size()),
+      curvatures_(problem.size()),
       sizes_(curvatures_.size() + moving_.size() + parameters_) {
   const Data& data = problem.data;
   for (std::size_t i = 0; i < input_squares_.size(); ++i) {
@@ -25,11 +28,18 @@ StepSizes::StepSizes(const Problem& problem, std::vector<int> moving_groups)
       input_squares_[i] += data.weight(row) / rows_ * std::pow(data.x[i * data.stride + row], 2);
     }
   }
+  for (int j = 0; j < data.lookups; ++j) {
+    for (int row = 0; row < data.rows; ++row) {
+      const int level = data.levels[j * data.stride + row];
+      level_rows_[level] += data.weight(row);
+      level_outputs_[level] = j % data.grouped_outputs;
+    }
+  }
 }
 
 Metric StepSizes::first_guess() const {
   return {std::log(kFirstStepFactor), Vector(group_sizes_.size(), 1),
-          Vector(group_sizes_.size(), 1), Vector(parameters_, 1)};
+          Vector(group_sizes_.size(), 1), Vector(parameters_, 1), Vector(level_rows_.size(), 1)};
 }
 
 // A weight's curvature is rows x its source's mean square x the outputs' sensitivity to its unit.
@@ -58,6 +68,9 @@ void StepSizes::predict_curvatures(const Vector& precisions, const Likelihood& l
     sensitivities[k] = rows_ * likelihood.information(problem_.data, k);
   }
   parameter_curvature_ = sensitivities[0];
+  for (std::size_t i = 0; i < level_rows_.size(); ++i) {
+    curvatures_[weights_ + i] = sensitivities[level_outputs_[i]] * level_rows_[i] / rows_;
+  }
   for (int l = static_cast<int>(layers.size()) - 1; l >= 0; --l) {
     const Layer& layer = layers[l];
     Vector below(layer.inputs);
@@ -79,12 +92,22 @@ const Vector& StepSizes::find(const Metric& metric, const Vector& precisions,
                               const double scale_speed) {
   predict_curvatures(precisions, likelihood);
   const double factor = jitter * std::exp(metric.log_factor);
-  for (std::size_t i = 0; i < curvatures_.size(); ++i) {
+  for (std::size_t i = 0; i < weights_; ++i) {
     const int g = problem_.prior.group[i];
     const double stiffness = metric.weight_corrections[g] * curvatures_[i] / precisions[g];
     sizes_[i] = factor / std::sqrt(1 + kCurvatureShare * stiffness);
   }
-  const double allowance = kScaleShare * curvatures_.size() / kCurvatureShare / moving_.size();
+  // A term's intercepts share no rows, so their stiffness does not add up as the weights' does.
+  // Their energy errors do, which the fourth root offsets (Neal 2011, section 4.4).
+  const Data& data = problem_.data;
+  for (std::size_t i = weights_; i < curvatures_.size(); ++i) {
+    const double share = kInterceptShare * weights_ / kCurvatureShare * data.grouped_outputs /
+                         data.lookups / std::sqrt(1 + data.intercepts / kFewIntercepts);
+    const double stiffness = metric.intercept_corrections[i - weights_] * curvatures_[i] /
+                             precisions[problem_.prior.group[i]];
+    sizes_[i] = factor * std::sqrt(share / (1 + stiffness));
+  }
+  const double allowance = kScaleShare * weights_ / kCurvatureShare / moving_.size();
   for (std::size_t m = 0; m < moving_.size(); ++m) {
     const int g = moving_[m];
     const double stiffness =
@@ -93,7 +116,7 @@ const Vector& StepSizes::find(const Metric& metric, const Vector& precisions,
   }
   for (std::size_t m = 0; m < parameters_; ++m) {
     const double share =
-        kParameterShare * std::max(curvatures_.size(), parameters_) / kCurvatureShare / parameters_;
+        kParameterShare * std::max(weights_, parameters_) / kCurvatureShare / parameters_;
     const double stiffness =
         metric.parameter_corrections[m] * parameter_curvature_ + kParameterPriorCurvature;
     sizes_[curvatures_.size() + moving_.size() + m] = factor * std::sqrt(share / stiffness);
@@ -112,6 +135,9 @@ void StepSizes::learn(const Vector& squared_derivatives, const double rate, Metr
   const Vector predicted = prior.group_sums([&](const std::size_t i) { return curvatures_[i]; });
   for (std::size_t g = 0; g < measured.size(); ++g) {
     blend(measured[g] / predicted[g], metric.weight_corrections[g]);
+  }
+  for (std::size_t i = weights_; i < curvatures_.size(); ++i) {
+    blend(squared_derivatives[i] / curvatures_[i], metric.intercept_corrections[i - weights_]);
   }
   for (std::size_t m = 0; m < moving_.size(); ++m) {
     const int g = moving_[m];

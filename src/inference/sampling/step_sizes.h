@@ -11,6 +11,7 @@ struct Metric {
   Vector weight_corrections;     // by group: curvature measured, over curvature predicted
   Vector scale_corrections;      // the same for the groups' log precisions
   Vector parameter_corrections;  // and for the family's moving parameters
+  Vector intercept_corrections;  // and for each of the groups' intercepts
 };
 
 // After Neal (1996, appendix A.4), the error's curvature is predicted from the scales and the noise
@@ -38,9 +39,12 @@ class StepSizes {
   const Vector group_sizes_;
   const double rows_;
   const std::size_t parameters_;  // how many of the family's move
+  const std::size_t weights_;     // how many the network has
   double parameter_curvature_ = 0;
-  Vector input_squares_;     // each input's mean square
-  Vector curvatures_;        // by weight
+  Vector input_squares_;  // each input's mean square
+  Vector level_rows_;     // the weight of each intercept's rows
+  std::vector<int> level_outputs_;
+  Vector curvatures_;        // by weight and intercept
   Vector scale_curvatures_;  // by group
   Vector sizes_;
 };

@@ -37,6 +37,14 @@ constexpr double kScaleShare = 0.02;
 constexpr double kParameterShare = 0.02;
 // Their prior's standard deviation is a few tenths.
 constexpr double kParameterPriorCurvature = 10;
+// The same for each term of groups, while the intercepts are few.
+constexpr double kInterceptShare = 0.05;
+constexpr double kFewIntercepts = 100;
+
+// ---- Missing inputs
+
+// Completions tried for each row in a move. Each costs about two gradients.
+constexpr int kCompletionTries = 4;
 
 // ---- Steps for each draw
 

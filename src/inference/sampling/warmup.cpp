@@ -55,6 +55,24 @@ double cooling(const Problem& problem, const Likelihood& likelihood, const doubl
   return 1 + (kFirstCooling - 1) * std::max(0.0, 1 - stage / kCooledUntil);
 }
 
+// Sets the intercepts to their mode without the network. Otherwise it would take up the groups'
+// differences first, through any input that is constant within them, and be slow to give them back.
+void start_intercepts(const Problem& problem, Parameters& start) {
+  Problem alone = problem;
+  alone.architecture =
+      Architecture(0, {}, problem.architecture.outputs(), problem.architecture.activation(), false);
+  const int biases = alone.architecture.size();
+  const int first = problem.architecture.size();
+  const Vector precisions = problem.prior.weight_precisions(start.scales);
+  Vector penalties(biases, 1);
+  penalties.insert(penalties.end(), precisions.begin() + first, precisions.end());
+  PenalisedError error(alone, Precision::kDouble);
+  error.set(start.likelihood, penalties);
+  Vector weights(alone.size());
+  minimise(error, {Optimiser::kLbfgs, kLinearStartIterations}, weights);
+  std::copy(weights.begin() + biases, weights.end(), start.weights.begin() + first);
+}
+
 Parameters random_start(const Problem& problem, Random& random) {
   Scales scales = problem.prior.start;
   for (std::size_t g = 0; g < scales.precisions.size(); ++g) {
@@ -72,6 +90,8 @@ Parameters random_start(const Problem& problem, Random& random) {
     PenalisedError error(problem, Precision::kDouble);
     error.set(start.likelihood, problem.prior.weight_precisions(scales));
     minimise(error, {Optimiser::kLbfgs, kLinearStartIterations}, start.weights);
+  } else if (problem.data.intercepts > 0) {
+    start_intercepts(problem, start);
   }
   return start;
 }
@@ -81,6 +101,7 @@ Parameters random_start(const Problem& problem, Random& random) {
 ChainState warm_up(const Problem& problem, const int draws, const int steps, const double share,
                    Random& random) {
   ChainState state{random_start(problem, random), StepSizes(problem, {}).first_guess()};
+  if (problem.gaps.count > 0) state.completions.resize(problem.data.rows);
   Chain chain(problem, state, random);
   double& log_factor = state.metric.log_factor;
   double late_factors = 0;

@@ -1,0 +1,45 @@
+# The groups' intercepts and spreads under each draw.
+
+# spreads x draws, on the standardised scale. Their precisions come after the network's.
+standard_spreads <- function(fit) {
+  count <- max(intercept_blocks(fit)$spread)
+  fit$precisions[nrow(fit$precisions) - count + seq_len(count), , drop = FALSE]^-0.5
+}
+
+# The same on the link scale, with a name for each; NULL without groups.
+spread_draws <- function(fit) {
+  if (!has_groups(fit)) {
+    return(NULL)
+  }
+  blocks <- intercept_blocks(fit)
+  blocks <- blocks[!duplicated(blocks$spread), ]
+  labels <- names(fit$design$groupings)[blocks$term]
+  if (anyDuplicated(blocks$term)) labels <- paste0(labels, ",", fit$response$outputs[blocks$output])
+  structure(standard_spreads(fit) * fit$scaling$link$scale[blocks$output], dimnames = list(sprintf("sd[%s]", labels), NULL))
+}
+
+# Adds the rows' intercepts to standardised outputs of rows x outputs x `draws`.
+add_intercepts <- function(outputs, fit, rows, draws) {
+  blocks <- intercept_blocks(fit)
+  numbers <- level_numbers(fit, rows)
+  for (b in seq_len(nrow(blocks))) {
+    block <- blocks[b, ]
+    values <- fit$intercepts[block$before + numbers[, block$term], draws, drop = FALSE]
+    unseen <- is.na(numbers[, block$term])
+    if (any(unseen)) {
+      labels <- rows$groups[unseen, block$term]
+      drawn <- unseen_intercepts(paste(b, unique(labels)), standard_spreads(fit)[block$spread, ])
+      values[unseen, ] <- drawn[match(labels, unique(labels)), draws]
+    }
+    outputs[, block$output, ] <- outputs[, block$output, ] + values
+  }
+  outputs
+}
+
+# labels x draws. Each label has the normal's quantiles in an order of its own, so its rows share their
+# intercept in any call, and other labels' are independent of it.
+unseen_intercepts <- function(labels, spreads) {
+  normals <- stats::qnorm((seq_along(spreads) - 0.5) / length(spreads))
+  values <- shuffled_by_label(normals, labels) * rep(spreads, each = length(labels))
+  values - rowMeans(values)
+}

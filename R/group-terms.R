@@ -1,0 +1,161 @@
+#' Grouped rows
+#'
+#' A term `(1 | g)` in the formula adds an intercept for each group to the network's outputs, as in lme4. Use it
+#' for sites, schools or patients: labels that are many, and of which you will meet new ones.
+#'
+#' * `(1 | a) + (1 | b)` has intercepts for each `a`, and for each `b`.
+#' * `(1 | a:b)` has one for each combination.
+#' * `(1 | a/b)` has them for each `a`, and for each `b` within it.
+#'
+#' A term's intercepts are normal around zero. Their spread is learned, under a half-t prior with 3 degrees of
+#' freedom and a scale of 1 on the standardised link scale. Each output that is a mean has its own intercepts and
+#' spread, but the categorical family's outputs share one spread. [summary()][summary.bayesmlp] and
+#' [as_draws()][as_draws.bayesmlp] show the spreads, as `sd[g]`, and [ranef()][ranef.bayesmlp] the intercepts.
+#'
+#' Groups are matched by their labels. An unseen group is predicted with the spread in its intervals, and its
+#' rows share each draw of its intercept. `loo::kfold(fit, group = "g")` scores such predictions. Under
+#' `na.action = na.pass`, a row whose group is missing is a group by itself. A dot in the formula leaves out the
+#' groups' variables.
+#'
+#' Groups work with every family, but need MCMC: a mode makes the spread too small. There are no random
+#' slopes. [coef()], [relevance()] and [as_network()] describe the network alone. If a predictor is constant within
+#' a few large groups, the network and the intercepts compete for its effect, and the spread mixes slowly.
+#'
+#' @examples
+#' fit <- bayesmlp(log(weight) ~ Time + Diet + (1 | Chick), ChickWeight, hidden = 5, seed = 1)
+#' summary(fit)$groups
+#' predict(fit, data.frame(Time = 10, Diet = "1", Chick = c("1", "a new chick")), interval = "prediction")
+#' @name groups
+NULL
+
+# Grouping terms such as (1 | site): from the formula to a label for each row.
+
+# The `fixed` formula, without its grouping terms, and those as `bars`. Each of the `groupings` that they
+# expand to is a list of the expressions whose combinations it labels.
+split_formula <- function(formula, data) {
+  if (!"|" %in% all.names(formula[[3]])) {
+    return(list(fixed = formula))
+  }
+  terms <- read_terms(formula, data)
+  used <- term_variables(terms$terms)[unique(terms$codes[, "variable"])]
+  bars <- Filter(function(variable) rlang::is_call(variable, "|", 2) && identical(variable[[2]], 1), used)
+  if (length(bars) == 0) {
+    return(list(fixed = formula))
+  }
+  bars <- lapply(bars, function(bar) call("(", bar))
+  formula[[3]] <- Reduce(function(rest, bar) call("-", rest, bar), bars, call("(", formula[[3]]))
+  groupings <- lapply(unlist(lapply(bars, reformulas::findbars)), `[[`, 3)
+  groupings <- stats::setNames(lapply(groupings, grouping_parts), valid_text(vapply(groupings, deparse1, "")))
+  names(groupings) <- gsub("`", "", names(groupings), fixed = TRUE)
+  repeated <- duplicated(lapply(groupings, function(parts) sort(vapply(parts, deparse1, ""))))
+  list(fixed = formula, bars = bars, groupings = groupings[!repeated])
+}
+
+grouping_parts <- function(expression) {
+  if (rlang::is_call(expression, c(":", "("))) {
+    return(unlist(lapply(expression[-1], grouping_parts)))
+  }
+  foreign <- c("+", "-", "*", "/", "^", "|", unlist(foreign_terms))
+  if (rlang::is_call(expression, foreign) || length(all.vars(expression)) == 0 || identical(expression, quote(.))) {
+    refuse(c(
+      "{.code {deparse1(expression)}} cannot define groups.",
+      i = "Write {.code (1 | a)}, {.code (1 | a) + (1 | b)}, {.code (1 | a:b)} or {.code (1 | a/b)}."
+    ))
+  }
+  list(expression)
+}
+
+group_variables <- function(groupings) {
+  unique(as.character(unlist(lapply(unlist(groupings), all.vars))))
+}
+
+# What a dot stands for: not the groups' variables, unless the rest of the formula names them too.
+ungrouped_columns <- function(data, parts) {
+  if (length(parts$bars) == 0 || is.null(data)) {
+    return(data)
+  }
+  counts <- function(expression) all.vars(expression, unique = FALSE)
+  grouped <- group_variables(parts$groupings)
+  # The fixed formula has each bar twice: as it was given, and taken out again.
+  in_bars <- 2 * table(factor(unlist(lapply(parts$bars, counts)), grouped))
+  data[!names(data) %in% grouped[table(factor(counts(parts$fixed), grouped)) <= in_bars]]
+}
+
+# Between the parts of a label, and before one that was made up for a row whose group is missing.
+label_joint <- "\x1f"
+unknown_group <- "\x1e"
+
+# rows x groupings, or NULL. A number has the same label however it is stored.
+group_labels <- function(groupings, data, home) {
+  if (length(groupings) == 0) {
+    return(NULL)
+  }
+  text_of <- function(expression) {
+    value <- plain_variable(eval(expression, data, home), deparse1(expression))
+    if (!is.atomic(value) || length(value) != nrow(data)) {
+      refuse("{.code {deparse1(expression)}} must give one group for each row.")
+    }
+    distinct <- unique(value)
+    text <- as.character(distinct)
+    if (is.numeric(value)) text <- ifelse(distinct == round(distinct), sprintf("%.0f", distinct + 0), text)
+    text[is.na(text)] <- "NA"
+    replace(enc2utf8(valid_text(text))[match(value, distinct)], is.na(value), NA)
+  }
+  labels <- lapply(groupings, function(parts) {
+    Reduce(function(a, b) ifelse(is.na(a) | is.na(b), NA, paste0(a, label_joint, b)), lapply(parts, text_of))
+  })
+  matrix(as.character(unlist(labels)), nrow(data), length(labels), dimnames = list(NULL, names(groupings)))
+}
+
+# A row whose group is missing is a group by itself. `source` keeps new rows apart from training rows.
+label_unknown_groups <- function(labels, source) {
+  unknown <- which(is.na(labels))
+  replace(labels, unknown, paste0(unknown_group, source, unknown))
+}
+
+shown_labels <- function(labels) {
+  gsub(label_joint, ":", labels, fixed = TRUE)
+}
+
+# Each grouping's labels among the rows that count, in the order of the variables' own levels or values.
+group_levels <- function(design, rows) {
+  counted <- case_weights(rows) > 0
+  Map(design$groupings, names(design$groupings), f = function(parts, name) {
+    keys <- lapply(parts, function(part) eval(part, rows$data, environment(design$terms))[counted])
+    unique(rows$groups[counted, name][do.call(order, unname(keys))])
+  })
+}
+
+check_groups <- function(model, run) {
+  rows <- model$rows
+  for (name in names(model$design$groupings)) {
+    levels <- model$design$group_levels[[name]]
+    named <- shown_labels(levels[!startsWith(levels, unknown_group)])
+    if (length(named) < 2) {
+      refuse("{.var {name}} has {length(named)} group{?s}, but a spread between groups needs two or more.")
+    }
+    tell_of_twin_labels(named, name, run)
+    # Only counts without a spread of their own can tell a row's intercept from its noise.
+    identified <- length(family_definition(model$family)$parameters) == 0 && family_definition(model$family)$link == "log"
+    if (length(levels) >= sum(pmax(case_weights(rows), 1)[case_weights(rows) > 0]) && !identified) {
+      refuse(c(
+        "Each group of {.var {name}} has one row, so its intercept cannot be told from the noise.",
+        i = "Leave the term out."
+      ))
+    }
+  }
+}
+
+# A typing slip would otherwise pass for a new group.
+warn_of_twin_groups <- function(labels, levels) {
+  for (name in colnames(labels)) {
+    unseen <- setdiff(labels[, name], c(levels[[name]], NA))
+    twins <- if (length(unseen) > 0) unseen[fold_labels(unseen) %in% fold_labels(levels[[name]])]
+    if (length(twins) > 0) {
+      caution(
+        "{.var {name}} has {.val {shown_labels(twins)}}, taken for {?a new group/new groups}, though only case or spaces
+         differ from the training rows' labels.", "bayesmlp_labels"
+      )
+    }
+  }
+}

@@ -1,0 +1,136 @@
+#' Missing predictors
+#'
+#' By default, rows with missing values are left out, and you are told if that is over a tenth of them. With
+#' `na.action = na.pass`, only rows that lack the response, a weight or an offset are. The fit then predicts rows
+#' with gaps too, in any column.
+#'
+#' @section What a missing value may be:
+#' Each row with gaps gets 61 equally likely completions. Each is a linear regression on the columns that the
+#' row has, plus the residuals of a training row that resembles it (Schenker and Taylor 1996). How closely it must
+#' is chosen by hiding known values. This is learnt from the predictors of up to 2000 training rows, and
+#' afresh in each fold of cross-validation. It is done on the design's columns, of which there may be up to
+#' 1000. So a factor's completions may lie between its levels.
+#'
+#' Being missing may itself predict the response. So each term with gaps in training gets one more input,
+#' `is.na(term)`, with a prior scale of its own. [relevance()] counts it as part of the term.
+#'
+#' @section By method:
+#' * **MCMC** draws each training row's completion with the weights. Predictions average over the completions, so
+#'   intervals widen by as much as the missing values matter. [sigma()] is the noise of a complete row.
+#' * **Laplace** predicts in the same way. It is fitted to three completions of each row, which a short run of
+#'   MCMC draws given the response (Kim 2011). It takes them as known, so the weights' own intervals are a little narrow.
+#' * **MAP** puts the mean of the completions in each gap. Its [sigma()] is an average over all rows.
+#'
+#' A copy of a row, by a whole weight, has missing values of its own, up to 20 copies. marginaleffects is given
+#' the complete rows only, since a row's completions would follow the variable that it changes.
+#'
+#' @references
+#' Kim, J. K. (2011). Parametric fractional imputation for missing data analysis. *Biometrika*, 98.
+#'
+#' Schenker, N. and Taylor, J. M. G. (1996). Partially parametric techniques for multiple imputation.
+#' *Computational Statistics & Data Analysis*, 22.
+#' @examples
+#' fit <- bayesmlp(Temp ~ Ozone + Solar.R + Wind, airquality, hidden = 10, na.action = na.pass, seed = 1)
+#' predict(fit, data.frame(Ozone = c(30, NA), Solar.R = 200, Wind = 10), interval = "prediction")
+#' @name missing-values
+NULL
+
+# Which training rows with missing values are kept, and what the user is told of them.
+
+# Rows are worth a message if more than this share of them is lost, and a column if it lacks this share.
+notable_loss <- 0.1
+nearly_missing <- 0.8
+
+passes_gaps <- function(na_action) {
+  is.null(na_action) || identical(match.fun(na_action), stats::na.pass)
+}
+
+# For model.frame(): the user's action, after which no row may lack a response, a weight or an offset.
+noting_na_action <- function(na_action, run) {
+  function(frame) {
+    if (!anyNA(frame, recursive = TRUE)) {
+      return(frame)
+    }
+    kept <- if (is.null(na_action)) frame else match.fun(na_action)(frame)
+    needed <- c(1, attr(attr(frame, "terms"), "offset"), which(names(frame) %in% c("(weights)", "(offset)")))
+    usable <- Reduce(`&`, lapply(kept[needed], function(value) !lacks_value(value)))
+    if (!all(usable)) {
+      kept <- kept[usable, , drop = FALSE]
+      lost <- which(!frame[["(index)"]] %in% kept[["(index)"]])
+      kept <- structure(kept, na.action = structure(lost, names = row.names(frame)[lost], class = "omit"))
+    }
+    if (nrow(kept) > 0 && nrow(kept) < (1 - notable_loss) * nrow(frame)) tell_of_lost_rows(frame, kept, needed, run)
+    kept
+  }
+}
+
+# For each row, whether any of its value is missing.
+lacks_value <- function(value) {
+  gaps <- is.na(value)
+  if (is.matrix(gaps)) rowSums(gaps) > 0 else gaps
+}
+
+# A list with the frame's columns under the names that the user knows.
+named_frame_columns <- function(frame) {
+  columns <- as.list(frame)[!names(frame) %in% c("(index)", "(groups)")]
+  names(columns) <- sub("^\\((weights|offset)\\)$", "\\1", valid_text(names(columns)))
+  c(columns, as.data.frame(frame[["(groups)"]]))
+}
+
+tell_of_lost_rows <- function(frame, kept, needed, run) {
+  lost <- frame[!frame[["(index)"]] %in% kept[["(index)"]], , drop = FALSE]
+  counts <- vapply(named_frame_columns(lost), function(value) sum(lacks_value(value)), 1)
+  counts <- sort(counts[counts > 0], decreasing = TRUE)
+  blamed <- sprintf("`%s` (%d)", names(counts), counts) # nolint: object_usage_linter.
+  saved <- sum(!Reduce(`|`, lapply(lost[needed], lacks_value)))
+  tell(run, c(
+    "{nrow(lost)} of the {nrow(frame)} rows are left out, for missing values in {blamed}.",
+    i = if (saved > 0) "{.code na.action = na.pass} would keep {saved} of them, and predict such rows too."
+  ))
+}
+
+tell_of_empty_columns <- function(rows, run) {
+  columns <- c(as.list(rows$frame), as.data.frame(rows$groups))
+  shares <- unlist(unname(Map(columns, valid_text(as.character(names(columns))), f = function(value, name) {
+    gaps <- as.matrix(is.na(value))[rows$weights > 0, , drop = FALSE]
+    shares <- colMeans(gaps)
+    if (all(shares == shares[1])) rlang::set_names(shares[1], name) else
+      rlang::set_names(shares, paste0(name, colnames(value) %||% seq_along(shares)))
+  })))
+  empty <- names(shares)[shares == 1]
+  sparse <- shares[shares >= nearly_missing & shares < 1]
+  if (length(empty) > 0) tell(run, "{.var {empty}} {?is/are} missing in every row, so {?is/are} left out.")
+  if (length(sparse) > 0) {
+    tell(run, "{.var {names(sparse)}} {?is/are} missing in {paste0(floor(100 * sparse), '%')} of the rows, so little
+               can be learnt of {cli::qty(length(sparse))}{?its/their} effect{?s}.")
+  }
+}
+
+# The terms, with each basis such as poly(x, 2) set by the rows that have its variables.
+with_observed_bases <- function(terms, data) {
+  calls <- lapply(term_variables(terms), function(call) {
+    if (!is.call(call)) {
+      return(call)
+    }
+    columns <- data[intersect(all.vars(call), names(data))]
+    observed <- !Reduce(`|`, lapply(columns, lacks_value), logical(nrow(data)))
+    value_from <- function(rows) suppressWarnings(eval(call, columns[rows, , drop = FALSE], environment(terms)))
+    if (any(observed)) {
+      # Without its missing rows, a term such as relevel() may fail; it has no basis to set.
+      return(tryCatch(stats::makepredictcall(value_from(observed), call), error = function(error) call))
+    }
+    # A basis of no values fails, and is missing like them.
+    tryCatch(
+      stats::makepredictcall(value_from(TRUE), call),
+      error = function(error) bquote(rep(NA_real_, NROW(.(as.name(names(columns)[1])))))
+    )
+  })
+  structure(terms, predvars = as.call(c(quote(list), calls)))
+}
+
+describe_gaps <- function(fit) {
+  rows <- fit$rows$frame[fit$rows$weights > 0, , drop = FALSE]
+  shares <- vapply(Filter(anyNA, rows), function(value) mean(lacks_value(value)), 1)
+  shares <- sort(shares, decreasing = TRUE)
+  if (length(shares) > 0) toString(sprintf("%s (%s%%)", valid_text(names(shares)), signif(100 * shares, 2)))
+}

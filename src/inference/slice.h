@@ -1,0 +1,33 @@
+// Slice sampling by stepping out and shrinking (Neal 2003, figures 3 and 5), which suits any width
+// of posterior.
+#pragma once
+
+#include <cmath>
+
+#include "platform/random.h"
+
+namespace bayesmlp {
+
+// A slice's first interval. Too wide costs a step for each halving, too narrow one for each width.
+constexpr double kSliceWidth = 1;
+constexpr int kMostSliceWidths = 16;
+
+// The last call of log_density(position) is at the draw.
+template <class Density>
+void slice_sample(const Density& log_density, const double start, Random& random) {
+  const double level = log_density(start) + std::log1p(-random.uniform());
+  if (!std::isfinite(level)) return;
+  double low = start - kSliceWidth * random.uniform();
+  double high = low + kSliceWidth;
+  int steps_down = static_cast<int>(kMostSliceWidths * random.uniform());
+  int steps_up = kMostSliceWidths - 1 - steps_down;
+  while (steps_down-- > 0 && log_density(low) > level) low -= kSliceWidth;
+  while (steps_up-- > 0 && log_density(high) > level) high += kSliceWidth;
+  while (true) {
+    const double proposal = low + (high - low) * random.uniform();
+    if (log_density(proposal) >= level) return;
+    (proposal < start ? low : high) = proposal;
+  }
+}
+
+}  // namespace bayesmlp

@@ -1,0 +1,172 @@
+#include "model/missing_inputs.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <stdexcept>
+
+#include "platform/factorisation.h"
+#include "platform/linear_algebra.h"
+#include "platform/random.h"
+#include "platform/tasks.h"
+
+namespace bayesmlp {
+namespace {
+
+constexpr int kMostIterations = 30;
+// In covariances of standardised inputs; sampling error is larger.
+constexpr double kTolerance = 2e-3;
+// A donor that lacks a wanted input counts as far off in it as an unrelated row would be.
+constexpr double kLackingDistance = 2;
+
+// R, where R R' is the inverse of the positive definite matrix.
+Matrix inverse_root(Matrix matrix) {
+  if (!cholesky(matrix.view())) {
+    throw std::runtime_error("The predictors' covariance overflowed. Look for extreme values.");
+  }
+  Matrix root = Matrix::identity(matrix.rows());
+  divide_by_transposed(root.view(), matrix);
+  return root;
+}
+
+// The normal of one row's missing inputs, given the rest.
+struct Conditional {
+  Conditional(const InputNormal& normal, const double* const row) {
+    const int inputs = normal.precision.rows();
+    Vector known(inputs);
+    for (int j = 0; j < inputs; ++j) {
+      if (std::isnan(row[j])) {
+        missing.push_back(j);
+      } else {
+        known[j] = row[j] - normal.center[j];
+      }
+    }
+    const int count = static_cast<int>(missing.size());
+    if (count == 0) return;
+    Matrix block(count, count);
+    Vector pulls(count);
+    for (int b = 0; b < count; ++b) {
+      const double* const column = normal.precision.column(missing[b]);
+      for (int a = 0; a < count; ++a) block(a, b) = column[missing[a]];
+      pulls[b] = dot(column, known.data(), inputs);
+    }
+    root = inverse_root(std::move(block));
+    covariance = product(root, root.transposed());
+    for (int a = 0; a < count; ++a) {
+      mean.push_back(normal.center[missing[a]] - dot(covariance.column(a), pulls.data(), count));
+    }
+  }
+
+  std::vector<int> missing;
+  Vector mean;
+  Matrix root;
+  Matrix covariance;
+};
+
+// One step of EM. It moves the centre, and returns the covariance.
+Matrix expected_covariance(const Vector& weights, const Matrix& rows, InputNormal& normal) {
+  const int inputs = rows.rows();
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  // The prior counts as one row for each input, which keeps a wide design's regressions modest.
+  Matrix sums = Matrix::identity(inputs, inputs);
+  Matrix filled = rows;
+  Vector center(inputs);
+  for (int i = 0; i < rows.columns(); ++i) {
+    check_cancelled();
+    const Conditional given(normal, rows.column(i));
+    const int count = static_cast<int>(given.missing.size());
+    for (int b = 0; b < count; ++b) {
+      filled(given.missing[b], i) = given.mean[b];
+      for (int a = 0; a < count; ++a) {
+        sums(given.missing[a], given.missing[b]) += weights[i] * given.covariance(a, b);
+      }
+    }
+    add_scaled(weights[i] / total, filled.column(i), center.data(), inputs);
+  }
+  for (int i = 0; i < rows.columns(); ++i) {
+    for (int j = 0; j < inputs; ++j)
+      filled(j, i) = std::sqrt(weights[i]) * (filled(j, i) - center[j]);
+  }
+  add_product(1, filled, filled.transposed(), sums.view());
+  normal.center = center;
+  Matrix covariance(inputs, inputs);
+  add_scaled(1 / (total + inputs), sums.column(0), covariance.column(0), sums.values().size());
+  return covariance;
+}
+
+// Nearest first.
+std::vector<int> donors_by_distance(const Donors& donors, const double* const row) {
+  std::vector<std::pair<double, int>> distances(donors.values.columns);
+  for (int d = 0; d < donors.values.columns; ++d) {
+    double total = 0;
+    for (int j = 0; j < donors.values.rows; ++j) {
+      const double difference = row[j] - donors.values(j, d);
+      total += std::isnan(row[j]) ? kLackingDistance * donors.lacks(j, d) : difference * difference;
+    }
+    // Rounded, so that the last bits of a change of units do not break ties.
+    distances[d] = {static_cast<float>(1 + total), d};
+  }
+  std::sort(distances.begin(), distances.end());
+  std::vector<int> order(distances.size());
+  for (std::size_t d = 0; d < order.size(); ++d) order[d] = distances[d].second;
+  return order;
+}
+
+}  // namespace
+
+InputNormal fit_input_normal(const Vector& weights, Matrix& rows) {
+  const int inputs = rows.rows();
+  InputNormal normal{Vector(inputs), Matrix::identity(inputs)};
+  Matrix before = normal.precision;
+  for (int iteration = 0; iteration < kMostIterations; ++iteration) {
+    const Matrix covariance = expected_covariance(weights, rows, normal);
+    const Matrix root = inverse_root(covariance);
+    normal.precision = product(root, root.transposed());
+    const auto is_near = [](const double a, const double b) {
+      return std::abs(a - b) < kTolerance;
+    };
+    if (std::equal(before.values().begin(), before.values().end(), covariance.values().begin(),
+                   is_near))
+      break;
+    before = covariance;
+  }
+
+  Random random(1, 0);
+  for (int i = 0; i < rows.columns(); ++i) {
+    check_cancelled();
+    Conditional given(normal, rows.column(i));
+    const int count = static_cast<int>(given.missing.size());
+    for (int b = 0; b < count; ++b)
+      add_scaled(random.normal(), given.root.column(b), given.mean.data(), count);
+    for (int a = 0; a < count; ++a) rows(given.missing[a], i) = given.mean[a];
+  }
+  return normal;
+}
+
+// A donor's residual, in the regression of these inputs on the rest, is their covariance times its
+// pulls.
+Matrix complete_row(const InputNormal& normal, const Donors& donors, const Vector& ranks,
+                    const int skip, const double* const row) {
+  const Conditional given(normal, row);
+  const int count = static_cast<int>(given.missing.size());
+  Matrix completions(count, static_cast<int>(ranks.size()));
+  if (count == 0) return completions;
+  std::vector<int> order = donors_by_distance(donors, row);
+  if (order.size() > 1) order.erase(std::remove(order.begin(), order.end(), skip), order.end());
+  Matrix pulls = completions;
+  std::size_t place = 0;
+  double passed = 0;
+  for (int k = 0; k < completions.columns(); ++k) {
+    while (place + 1 < order.size() && passed + donors.weights[order[place]] <= ranks[k]) {
+      passed += donors.weights[order[place++]];
+    }
+    for (int a = 0; a < count; ++a) {
+      pulls(a, k) = donors.pulls(given.missing[a], order[place]);
+      completions(a, k) = given.mean[a];
+    }
+  }
+  add_product(1, given.covariance, pulls, completions.view());
+  return completions;
+}
+
+}  // namespace bayesmlp

@@ -1,0 +1,230 @@
+# y = 2 a + b + noise, where a and b have a correlation of 0.6.
+gappy_data <- function(rows = 400, share = 0.25, seed = 1) {
+  withr::local_seed(seed)
+  data <- data.frame(b = stats::rnorm(rows), idle = stats::rnorm(rows))
+  data$a <- 0.6 * data$b + 0.8 * stats::rnorm(rows)
+  data$y <- 2 * data$a + data$b + stats::rnorm(rows, 0, 0.5)
+  data$a[stats::runif(rows) < share] <- NA
+  data
+}
+
+gap_fit <- function(...) {
+  quick_fit(..., na.action = na.pass, verbose = FALSE) # nolint: object_usage_linter.
+}
+
+predictive_sd <- function(fit, newdata) {
+  bounds <- predict(fit, newdata, interval = "prediction", level = 0.6827)
+  unname(bounds[, "upr"] - bounds[, "lwr"]) / 2
+}
+
+test_that("EM finds the normal that a plain version finds", {
+  withr::local_seed(1)
+  x <- t(matrix(rnorm(240), 60) %*% chol(0.5 + diag(0.5, 4)))
+  x[runif(240) < 0.2] <- NA
+  weights <- rep(1:2, 30)
+  center <- numeric(4)
+  covariance <- diag(4)
+  for (iteration in 1:200) {
+    sums <- diag(4, 4)
+    filled <- x
+    for (i in which(colSums(is.na(x)) > 0)) {
+      gap <- is.na(x[, i])
+      slopes <- covariance[gap, !gap, drop = FALSE] %*% solve(covariance[!gap, !gap])
+      filled[gap, i] <- center[gap] + slopes %*% (x[!gap, i] - center[!gap])
+      sums[gap, gap] <- sums[gap, gap] + weights[i] * (covariance[gap, gap] - slopes %*% covariance[!gap, gap])
+    }
+    center <- c(filled %*% weights) / 90
+    covariance <- (sums + (filled - center) %*% (weights * t(filled - center))) / 94
+  }
+  found <- core_input_normal(x, as.numeric(weights))
+  expect_equal(found$center, center, tolerance = 0.01)
+  expect_equal(solve(found$precision), covariance, tolerance = 0.005)
+  expect_identical(found$values[!is.na(x)], x[!is.na(x)])
+})
+
+test_that("a completion is the regression's value plus a near donor's residual, in random designs", {
+  withr::local_seed(1)
+  for (case in 1:10) {
+    inputs <- sample(2:9, 1)
+    precision <- crossprod(matrix(rnorm(inputs^2), inputs)) + diag(inputs)
+    values <- matrix(rnorm(inputs * 20), inputs)
+    center <- rnorm(inputs)
+    model <- list(
+      center = center, precision = precision, values = values, lacks = 0 * values,
+      pulls = precision %*% (values - center), weights = rep(1, 20)
+    )
+    gap <- seq_len(inputs) %in% sample(inputs, sample(inputs - 1, 1))
+    row <- replace(rnorm(inputs), gap, NA)
+    donors <- order(colSums((values - row)^2, na.rm = TRUE))[c(1, 3, 20)]
+    slopes <- solve(precision)[gap, !gap, drop = FALSE] %*% solve(solve(precision)[!gap, !gap])
+    expected <- values[gap, donors, drop = FALSE] + slopes %*% (row[!gap] - values[!gap, donors, drop = FALSE])
+    expect_equal(core_completions(model, cbind(row), c(0.5, 2.5, 19.5), 0, 1L), expected)
+  }
+})
+
+test_that("a linear model's predictions with gaps match the closed form", {
+  new <- data.frame(a = c(1, NA, 1, NA), b = c(1, 1, NA, NA), idle = 0)
+  for (method in names(quick_methods)) {
+    fit <- gap_fit(y ~ a + b + idle, gappy_data(2000), hidden = 0, method = method)
+    expect_identical(nobs(fit), 2000L)
+    # `b` had no gaps in training.
+    expect_lt(max(abs(predict(fit, new) - c(3, 2.2, 2.6, 0))), 0.25)
+    if (method == "map") next
+    expect_lt(max(abs(predictive_sd(fit, new) / sqrt(0.25 + c(0, 2.56, 0.64, 7.4)) - 1)), 0.15)
+    expect_equal(sigma(fit), 0.5, tolerance = 0.06)
+  }
+})
+
+test_that("a curved relation between predictors is used", {
+  withr::local_seed(1)
+  data <- data.frame(b = runif(500, -2, 2))
+  data$a <- data$b^2 + rnorm(500, 0, 0.1)
+  data$y <- data$a + rnorm(500, 0, 0.1)
+  fit <- gap_fit(y ~ a + b, data, hidden = 0)
+  new <- data.frame(a = NA, b = c(-1.5, 0, 1.5))
+  expect_lt(max(abs(predict(fit, new) - new$b^2)), 0.2)
+})
+
+test_that("being missing can predict the response, by every method", {
+  data <- gappy_data()
+  data$y <- data$y + 5 * is.na(data$a)
+  data$ticked <- ifelse(data$idle > 0, "yes", NA)
+  data$y <- data$y + 4 * is.na(data$ticked)
+  new <- data.frame(a = c(0, NA, 0), b = 0, ticked = c("yes", "yes", NA))
+  for (method in names(quick_methods)) {
+    fit <- gap_fit(y ~ a + b + ticked, data, method = method)
+    expect_lt(max(abs(predict(fit, new) - c(0, 5, 4))), 0.7)
+    expect_setequal(relevance(fit)$term, c("a", "b", "ticked"))
+  }
+})
+
+test_that("columns of every class, and terms made from them, may have gaps", {
+  withr::local_seed(1)
+  size <- 120
+  data <- data.frame(
+    x = runif(size, 1, 3), f = sample(c("u", "v", "w"), size, TRUE), l = runif(size) > 0.5,
+    day = as.Date("2020-01-01") + sample(300, size), o = ordered(sample(3, size, TRUE))
+  )
+  data$m <- matrix(rnorm(2 * size), size, dimnames = list(NULL, c("p", "q")))
+  data$y <- data$x + (data$f == "u") + data$m[, 1] + rnorm(size, 0, 0.3)
+  for (name in c("x", "f", "l", "day", "o")) data[[name]][c(1, sample(size, 12))] <- NA
+  data$m[c(1, size + 1, sample(2 * size, 20))] <- NA
+  formulas <- c(y ~ ., y ~ poly(x, 2) + f * m, y ~ splines::ns(day, 3) + log(x):l + scale(m) + factor(o) + is.na(f))
+  for (formula in formulas) {
+    for (method in names(quick_methods)) {
+      fit <- gap_fit(formula, data, method = method)
+      all <- predict(fit, data)
+      expect_true(all(is.finite(c(all, log_predictive(fit, data)))))
+      expect_equal(all, fitted(fit))
+      expect_equal(predict(fit, data[1, ]), all[1])
+      expect_equal(predict(fit, data[size:1, ]), rev(all))
+    }
+  }
+  expect_true(all(is.finite(predict(gap_fit(data$m, data$y), data$m))))
+  expect_true(all(is.finite(predict(gap_fit(y ~ ., data, screen = 2), data))))
+})
+
+test_that("every family takes gaps, and every view and summary takes the fit", {
+  data <- gappy_data(150)
+  responses <- list(
+    student = data$y, heteroscedastic = data$y, flexible = exp(data$y / 2), binomial = data$y > 0,
+    multilabel = cbind(u = data$y > 0, v = data$y > 1), ordinal = cut(data$y, 3), categorical = cut(data$y, 3),
+    poisson = round(exp(data$y / 3)), negative_binomial = round(exp(data$y / 3)), gamma = exp(data$y / 3)
+  )
+  for (family in names(responses)) {
+    data$response <- responses[[family]]
+    for (method in setdiff(names(quick_methods), if (family == "flexible") "map")) {
+      fit <- gap_fit(response ~ a + b, data, family = family, method = method)
+      expect_true(all(is.finite(suppressWarnings(c(predict(fit, data[1:20, ]), log_predictive(fit, data[1:20, ]))))))
+    }
+  }
+  for (method in names(quick_methods)) {
+    for (formula in c(y ~ a, y > 0 ~ a + b)) {
+      fit <- gap_fit(formula, data, method = method)
+      for (type in c("fit", "effects", "relevance", if (method != "map") "calibration", "network")) {
+        expect_no_warning(ggplot2::ggplot_build(plot(fit, type)))
+      }
+    }
+    expect_false(anyNA(c(augment(fit)$.fitted, unlist(simulate(fit, 2)), predict(fit, type = "hidden"), logLik(fit))))
+    expect_output(print(summary(fit)), "Missing: +a \\(")
+    changed <- suppressWarnings({
+      if (method == "mcmc") continue_sampling(fit, 20) else prune_weights(retrain(fit, add = data[1:10, ], drop = 1), 1)
+    })
+    expect_gt(cor(predict(changed, data), predict(fit, data)), 0.95)
+  }
+})
+
+test_that("a draw's log-likelihood averages over the completions", {
+  data <- gappy_data(600)
+  fit <- gap_fit(y ~ a + b, data, hidden = 0)
+  gap <- is.na(data$a)
+  scores <- colMeans(log_lik.bayesmlp(fit))
+  expect_equal(mean(scores[gap]), mean(dnorm(data$y, 2.2 * data$b, sqrt(2.81), log = TRUE)[gap]), tolerance = 0.05)
+  expect_equal(mean(fit$chains$log_likelihood), -600 * (log(2 * pi * sigma(fit)^2) + 1) / 2, tolerance = 0.02)
+})
+
+test_that("rows that are alike have missing values of their own", {
+  fit <- gap_fit(y ~ a + b, gappy_data(), hidden = 0)
+  simulated <- simulate(fit, 40, seed = 1, newdata = data.frame(a = NA, b = rep(0, 200)))
+  expect_equal(mean(vapply(simulated, sd, 1)), sqrt(2.81), tolerance = 0.15)
+
+  data <- gappy_data(100)
+  weighted <- gap_fit(y ~ a + b, data, hidden = 0, weights = rep(3, 100))
+  expect_identical(nrow(core_problem(weighted)$x), 100L + 2L * sum(is.na(data$a)))
+  expect_equal(sigma(weighted), sigma(gap_fit(y ~ a + b, data[rep(1:100, 3), ], hidden = 0)), tolerance = 0.05)
+})
+
+test_that("a variable gets no effect from the missing values that it helps to guess", {
+  data <- gappy_data(600, 0.4)
+  data$y <- data$y - data$b
+  fit <- gap_fit(y ~ a + b, data, hidden = 0)
+  expect_lt(diff(range(plot(fit, "effects", terms = "b")$data$estimate)), 0.8)
+  expect_lt(relevance(fit)$estimate[2], 0.08)
+  expect_error(get_predict.bayesmlp(fit, data), "cannot take rows with missing")
+  expect_identical(nrow(get_predict.bayesmlp(fit)), sum(!is.na(data$a)))
+})
+
+test_that("held-out rows teach a fold nothing about the gaps", {
+  data <- gappy_data(90)
+  folds <- rep(1:3, 30)
+  by_hand <- function(score, ...) {
+    unsplit(lapply(1:3, function(k) score(gap_fit(y ~ a + b, data[folds != k, ], hidden = 0, ...), data[folds == k, ])), folds)
+  }
+  fit <- gap_fit(y ~ a + b, data, hidden = 0, method = method_map(decay = c(0.1, 0.01), folds = folds))
+  errors <- by_hand(function(fit, rows) predict(fit, rows) - rows$y, method = method_map(decay = 0.01))
+  expect_equal(fit$cv$loss[2], mean(errors^2), tolerance = 1e-4)
+  skip_if_not_installed("loo")
+  for (method in c("mcmc", "laplace")) {
+    scores <- suppressWarnings(loo::kfold(gap_fit(y ~ a + b, data, hidden = 0, method = method), folds = folds))
+    expect_equal(unname(scores$pointwise[, 1]), unname(by_hand(log_predictive, method = method)))
+  }
+})
+
+test_that("the user is told of lost rows and of empty columns", {
+  data <- gappy_data(100)
+  data$y[1:2] <- NA
+  data$b[3] <- NA
+  lost <- sprintf("%d of the 100 rows.*`a` \\(%d\\).*`y` \\(2\\).*na.pass", sum(!complete.cases(data)), sum(is.na(data$a)))
+  expect_message(fit <- quick_fit(y ~ ., data, hidden = 0), lost)
+  expect_identical(unname(is.na(predict(fit, data))), !complete.cases(data[1:3]))
+  expect_no_message(quick_fit(y ~ b, data, hidden = 0))
+  expect_no_message(fit <- quick_fit(y ~ ., data, hidden = 0, na.action = "na.pass"))
+  expect_identical(c(fit$na.action), c(`1` = 1L, `2` = 2L))
+  expect_identical(nobs(gap_fit(y ~ idle, data, hidden = 0, offset = b, weights = replace(rep(1, 100), 9, NA))), 96L)
+
+  data$rare <- replace(data$idle, -(11:15), NA)
+  expect_message(quick_fit(y ~ rare + b, data, hidden = 0, na.action = na.pass), "`rare` is missing in 94%")
+  for (none in list(NA, NA_real_, NA_character_)) {
+    data$none <- none
+    expect_message(fit <- quick_fit(y ~ none + b, data, hidden = 0, na.action = na.pass), "`none` is missing in every row")
+    expect_equal(predict(fit, data.frame(b = 1, none = 7)), predict(fit, data.frame(b = 1, none = NA)))
+  }
+  data$none <- NA_real_
+  expect_identical(gap_fit(y ~ splines::ns(none, 3) + b, data)$design$columns, c("b", "is.na(b)"))
+})
+
+test_that("too wide a design with gaps is refused", {
+  x <- matrix(seq_len(4004) %% 7, 4)
+  x[1] <- NA
+  expect_error(gap_fit(x, 1:4 / 2), "up to 1000 columns")
+})
