@@ -42,6 +42,7 @@ split_formula <- function(formula, data) {
   if (length(bars) == 0) {
     return(list(fixed = formula))
   }
+  for (bar in bars) if (length(setdiff(all.vars(bar), ".")) == 0) refuse_grouping(bar[[3]])
   bars <- lapply(bars, function(bar) call("(", bar))
   formula[[3]] <- Reduce(function(rest, bar) call("-", rest, bar), bars, call("(", formula[[3]]))
   groupings <- lapply(unlist(lapply(bars, reformulas::findbars)), `[[`, 3)
@@ -55,14 +56,15 @@ grouping_parts <- function(expression) {
   if (rlang::is_call(expression, c(":", "("))) {
     return(unlist(lapply(expression[-1], grouping_parts)))
   }
-  foreign <- c("+", "-", "*", "/", "^", "|", unlist(foreign_terms))
-  if (rlang::is_call(expression, foreign) || length(all.vars(expression)) == 0 || identical(expression, quote(.))) {
-    refuse(c(
-      "{.code {deparse1(expression)}} cannot define groups.",
-      i = "Write {.code (1 | a)}, {.code (1 | a) + (1 | b)}, {.code (1 | a:b)} or {.code (1 | a/b)}."
-    ))
-  }
+  if (rlang::is_call(expression, c("+", "-", "*", "/", "^", "|", unlist(foreign_terms)))) refuse_grouping(expression)
   list(expression)
+}
+
+refuse_grouping <- function(expression) {
+  refuse(c(
+    "{.code {deparse1(expression)}} cannot define groups.",
+    i = "Write {.code (1 | a)}, {.code (1 | a) + (1 | b)}, {.code (1 | a:b)} or {.code (1 | a/b)}."
+  ))
 }
 
 group_variables <- function(groupings) {
@@ -134,7 +136,7 @@ check_groups <- function(model, run) {
     if (length(named) < 2) {
       refuse("{.var {name}} has {length(named)} group{?s}, but a spread between groups needs two or more.")
     }
-    tell_of_twin_labels(named, name, run)
+    tell_of_twin_labels(unique(named), name, run)
     # Only counts without a spread of their own can tell a row's intercept from its noise.
     identified <- length(family_definition(model$family)$parameters) == 0 && family_definition(model$family)$link == "log"
     if (length(levels) >= sum(pmax(case_weights(rows), 1)[case_weights(rows) > 0]) && !identified) {

@@ -58,7 +58,8 @@ with_pulls <- function(gaps, weights) {
 
 # `x` is inputs x rows, on the model's own scale, and `skips` are the rows' own numbers as donors.
 donor_completions <- function(gaps, x, cores, skips = numeric(ncol(x))) {
-  shares <- (seq_len(completion_count) - 0.5) / completion_count
+  count <- completion_count * ceiling(max_donors / completion_count)
+  shares <- matrix((seq_len(count) - 0.5) / count, ncol = completion_count)
   last <- sum(gaps$weights) + 1
   power <- 1 - gaps$closeness
   ranks <- if (power == 0) last^shares - 1 else (1 + shares * (last^power - 1))^(1 / power) - 1

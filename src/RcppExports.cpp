@@ -81,13 +81,13 @@ BEGIN_RCPP
 END_RCPP
 }
 // core_completions
-Rcpp::NumericVector core_completions(const Rcpp::List& model, const Rcpp::NumericMatrix& rows, const std::vector<double>& ranks, SEXP skips, const int cores);
+Rcpp::NumericVector core_completions(const Rcpp::List& model, const Rcpp::NumericMatrix& rows, const Rcpp::NumericMatrix& ranks, SEXP skips, const int cores);
 RcppExport SEXP _bayesmlp_core_completions(SEXP modelSEXP, SEXP rowsSEXP, SEXP ranksSEXP, SEXP skipsSEXP, SEXP coresSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type model(modelSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type rows(rowsSEXP);
-    Rcpp::traits::input_parameter< const std::vector<double>& >::type ranks(ranksSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type ranks(ranksSEXP);
     Rcpp::traits::input_parameter< SEXP >::type skips(skipsSEXP);
     Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
     rcpp_result_gen = Rcpp::wrap(core_completions(model, rows, ranks, skips, cores));

@@ -16,10 +16,11 @@ Rcpp::List core_input_normal(const Rcpp::NumericMatrix& rows, SEXP weights) {
                             Rcpp::_["values"] = wrap_matrix(values));
 }
 
-// Missing cells x ranks, one row's cells after another's. `skips` has each row's own donor, or 0.
+// Missing cells x completions, one row's cells after another's. `skips` has each row's own donor,
+// or 0.
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericVector core_completions(const Rcpp::List& model, const Rcpp::NumericMatrix& rows,
-                                     const std::vector<double>& ranks, SEXP skips,
+                                     const Rcpp::NumericMatrix& ranks, SEXP skips,
                                      const int cores) {
   const int inputs = rows.nrow();
   const int count = rows.ncol();
@@ -32,6 +33,7 @@ Rcpp::NumericVector core_completions(const Rcpp::List& model, const Rcpp::Numeri
   const InputNormal normal{vector_of(model["center"], inputs),
                            Matrix(view_of(model["precision"], inputs))};
   const Vector own = vector_of(skips, count);
+  const ConstView strata = view_of(ranks);
   const ConstView x = view_of(rows);
   std::vector<int> starts(count + 1);
   for (int i = 0; i < count; ++i) {
@@ -39,13 +41,13 @@ Rcpp::NumericVector core_completions(const Rcpp::List& model, const Rcpp::Numeri
     for (int j = 0; j < inputs; ++j) starts[i + 1] += std::isnan(x(j, i)) ? 1 : 0;
   }
 
-  Rcpp::NumericVector result = new_array({starts.back(), static_cast<int>(ranks.size())});
-  const View cells{result.begin(), starts.back(), static_cast<int>(ranks.size()), starts.back()};
+  Rcpp::NumericVector result = new_array({starts.back(), strata.columns});
+  const View cells{result.begin(), starts.back(), strata.columns, starts.back()};
   const int shares = std::min(cores, count);
   const auto complete = [&](const int share) {
     for (int i = share; i < count; i += shares) {
       check_cancelled();
-      const Matrix part = complete_row(normal, donors, ranks, static_cast<int>(own[i]) - 1,
+      const Matrix part = complete_row(normal, donors, strata, static_cast<int>(own[i]) - 1,
                                        x.data + i * x.column_step);
       for (int k = 0; k < part.columns(); ++k)
         std::copy_n(part.column(k), part.rows(), cells.column(k) + starts[i]);

@@ -145,25 +145,40 @@ InputNormal fit_input_normal(const Vector& weights, Matrix& rows) {
 
 // A donor's residual, in the regression of these inputs on the rest, is their covariance times its
 // pulls.
-Matrix complete_row(const InputNormal& normal, const Donors& donors, const Vector& ranks,
+Matrix complete_row(const InputNormal& normal, const Donors& donors, const ConstView& ranks,
                     const int skip, const double* const row) {
   const Conditional given(normal, row);
   const int count = static_cast<int>(given.missing.size());
-  Matrix completions(count, static_cast<int>(ranks.size()));
+  Matrix completions(count, ranks.columns);
   if (count == 0) return completions;
   std::vector<int> order = donors_by_distance(donors, row);
   if (order.size() > 1) order.erase(std::remove(order.begin(), order.end(), skip), order.end());
+
   Matrix pulls = completions;
+  Vector shortfall(count);          // of the middle donors' pulls, against their strata's means
+  Vector looseness(ranks.columns);  // zero for a stratum of one donor
   std::size_t place = 0;
   double passed = 0;
-  for (int k = 0; k < completions.columns(); ++k) {
-    while (place + 1 < order.size() && passed + donors.weights[order[place]] <= ranks[k]) {
-      passed += donors.weights[order[place++]];
+  for (int k = 0; k < ranks.columns; ++k) {
+    std::size_t first = 0;
+    for (int r = 0; r < ranks.rows; ++r) {
+      while (place + 1 < order.size() && passed + donors.weights[order[place]] <= ranks(r, k)) {
+        passed += donors.weights[order[place++]];
+      }
+      if (r == 0) first = place;
+      for (int a = 0; a < count; ++a) {
+        const double pull = donors.pulls(given.missing[a], order[place]);
+        shortfall[a] += pull / ranks.rows;
+        if (r == ranks.rows / 2) pulls(a, k) = pull;
+      }
     }
-    for (int a = 0; a < count; ++a) {
-      pulls(a, k) = donors.pulls(given.missing[a], order[place]);
-      completions(a, k) = given.mean[a];
-    }
+    add_scaled(-1, pulls.column(k), shortfall.data(), count);
+    looseness[k] = 1 - 1.0 / static_cast<double>(place - first + 1);
+  }
+  const double total = std::accumulate(looseness.begin(), looseness.end(), 0.0);
+  for (int k = 0; k < ranks.columns; ++k) {
+    if (total > 0) add_scaled(looseness[k] / total, shortfall.data(), pulls.column(k), count);
+    std::copy(given.mean.begin(), given.mean.end(), completions.column(k));
   }
   add_product(1, given.covariance, pulls, completions.view());
   return completions;

@@ -27,9 +27,11 @@ struct Donors {
   const double* weights;
 };
 
-// Writes a completion for each of the ascending `ranks`, as missing inputs x ranks. It comes from
-// the donor that has so much weight of nearer ones before it. The donor `skip` is passed over.
-Matrix complete_row(const InputNormal& normal, const Donors& donors, const Vector& ranks, int skip,
-                    const double* row);
+// Missing inputs x completions. A rank stands for the donor that has so much weight of nearer ones
+// before it, and each column of the ascending `ranks` is a stratum of donors. Its completion comes
+// from the middle one, shifted so that the completions have the mean of all. The donor `skip` is
+// passed over.
+Matrix complete_row(const InputNormal& normal, const Donors& donors, const ConstView& ranks,
+                    int skip, const double* row);
 
 }  // namespace bayesmlp

@@ -58,7 +58,9 @@ test_that("a completion is the regression's value plus a near donor's residual, 
     donors <- order(colSums((values - row)^2, na.rm = TRUE))[c(1, 3, 20)]
     slopes <- solve(precision)[gap, !gap, drop = FALSE] %*% solve(solve(precision)[!gap, !gap])
     expected <- values[gap, donors, drop = FALSE] + slopes %*% (row[!gap] - values[!gap, donors, drop = FALSE])
-    expect_equal(core_completions(model, cbind(row), c(0.5, 2.5, 19.5), 0, 1L), expected)
+    expect_equal(core_completions(model, cbind(row), rbind(c(0.5, 2.5, 19.5)), 0, 1L), expected)
+    over_all <- rowMeans(values[gap, , drop = FALSE] + slopes %*% (row[!gap] - values[!gap, , drop = FALSE]))
+    expect_equal(rowMeans(core_completions(model, cbind(row), matrix(1:20 - 0.5, 5), 0, 1L)), over_all)
   }
 })
 

@@ -1,0 +1,53 @@
+# Groups' intercepts: held-out scores beside lme4 and beside the group as a factor; their cost; their mixing.
+source("harness.R")
+
+# The effect of x is curved, and the groups differ by more than the noise.
+simulate_groups <- function(groups, each, family = "gaussian", intercepts = stats::rnorm(groups, 0, 0.7)) {
+  size <- groups * each
+  data <- data.frame(g = factor(rep(seq_len(groups), each = each)), x = stats::runif(size, -2, 2), z = stats::rnorm(size))
+  link <- 1.5 * sin(2 * data$x) + 0.5 * data$z + intercepts[data$g]
+  data$y <- if (family == "gaussian") link + stats::rnorm(size, 0, 0.5) else stats::rbinom(size, 1, stats::plogis(link))
+  data
+}
+
+lme4_loss <- function(formula, train, test, family) {
+  if (family == "binomial") {
+    chance <- predict(lme4::glmer(formula, train, stats::binomial), test, type = "response")
+    return(-mean(stats::dbinom(test$y, 1, chance, log = TRUE)))
+  }
+  model <- lme4::lmer(formula, train)
+  variances <- c(attr(lme4::ranef(model, condVar = TRUE)$g, "postVar"))[test$g] + sigma(model)^2
+  -mean(stats::dnorm(test$y, predict(model, test), sqrt(variances), log = TRUE))
+}
+
+if (has_peer("lme4")) {
+  record("groups", cases(family = c("gaussian", "binomial"), seed = 1:3), function(family, seed) {
+    set.seed(seed)
+    intercepts <- stats::rnorm(150, 0, 0.7)
+    train <- simulate_groups(150, 6, family, intercepts)
+    test <- simulate_groups(150, 20, family, intercepts)
+    unseen <- transform(simulate_groups(3000, 1, family), g = paste("new", g))
+    fit <- fit_noting_warnings(y ~ x + z + (1 | g), train, seed = seed)
+    bounds <- if (family == "gaussian") predict(fit, unseen, interval = "prediction", level = 0.9)
+    data.frame(
+      groups = -mean(log_predictive(fit, test)),
+      factor = -mean(log_predictive(fit_noting_warnings(y ~ x + z + g, train, seed = seed), test)),
+      lme4 = lme4_loss(y ~ x + z + (1 | g), train, test, family),
+      lme4_spline = lme4_loss(y ~ splines::ns(x, 6) + z + (1 | g), train, test, family),
+      unseen_coverage = if (is.null(bounds)) NA else mean(unseen$y > bounds[, "lwr"] & unseen$y < bounds[, "upr"])
+    )
+  })
+}
+
+record("groups-cost", cases(each = c(4, 400), hidden = c("default", "20", "0")), function(each, hidden) {
+  set.seed(1)
+  data <- simulate_groups(20000 / each, each)
+  fit_to <- function(formula) {
+    timed(fit_noting_warnings(formula, data, hidden = if (hidden != "default") as.integer(hidden), seed = 1))
+  }
+  grouped <- fit_to(y ~ x + z + (1 | g))
+  data.frame(
+    cpu = grouped$cpu, cpu_ratio = grouped$cpu / fit_to(y ~ x + z)$cpu,
+    spread_rhat = summary(grouped$value)$details["sd[g]", "rhat"], warned = grouped$value$warned
+  )
+})
