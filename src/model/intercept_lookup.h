@@ -11,30 +11,43 @@ class InterceptLookup {
   // panel.
   void add(const double* const intercepts, const int first, const int rows,
            const Panel<V> outputs) const {
-    for_each(first, rows, outputs, [intercepts](const int level, Scalar<V>& output) {
-      output += static_cast<Scalar<V>>(intercepts[level]);
-    });
+    for (int j = 0; j < data_.lookups; ++j) {
+      const int* const levels = data_.levels + j * data_.stride + first;
+      V* cell = outputs.data + j % data_.grouped_outputs;
+      int row = 0;
+      for (; row + kLanes<V> <= rows; row += kLanes<V>, cell += outputs.stride) {
+        *cell += gather(intercepts, levels + row, std::make_index_sequence<kLanes<V>>());
+      }
+      for (int lane = 0; row + lane < rows; ++lane) {
+        (*cell)[lane] += static_cast<Scalar<V>>(intercepts[levels[row + lane]]);
+      }
+    }
   }
 
+  // Lane by lane: neighbouring rows often share a level, and their sums would wait for each other.
   void accumulate(const Panel<V> deltas, const int first, const int rows,
                   double* const gradient) const {
-    for_each(first, rows, deltas,
-             [gradient](const int level, const Scalar<V> delta) { gradient[level] += delta; });
+    const std::ptrdiff_t step = deltas.stride * kLanes<V>;
+    for (int j = 0; j < data_.lookups; ++j) {
+      const int* const levels = data_.levels + j * data_.stride + first;
+      const auto* const column =
+          reinterpret_cast<const Scalar<V>*>(deltas.data + j % data_.grouped_outputs);
+      for (int lane = 0; lane < kLanes<V>; ++lane) {
+        std::ptrdiff_t cell = lane;
+        for (int row = lane; row < rows; row += kLanes<V>, cell += step)
+          gradient[levels[row]] += column[cell];
+      }
+    }
   }
 
  private:
-  // Lane by lane: neighbouring rows often share a level, and their sums would wait for each other.
-  template <class Visit>
-  BAYESMLP_INLINE void for_each(const int first, const int rows, const Panel<V> panel,
-                                const Visit& visit) const {
-    const std::ptrdiff_t step = panel.stride * kLanes<V>;
-    for (int j = 0; j < data_.lookups; ++j) {
-      const int* const levels = data_.levels + j * data_.stride + first;
-      auto* const column = reinterpret_cast<Scalar<V>*>(panel.data + j % data_.grouped_outputs);
-      for (int lane = 0; lane < kLanes<V>; ++lane) {
-        Scalar<V>* cell = column + lane;
-        for (int row = lane; row < rows; row += kLanes<V>, cell += step) visit(levels[row], *cell);
-      }
+  template <std::size_t... kLane>
+  static BAYESMLP_INLINE V gather(const double* const values, const int* const indices,
+                                  std::index_sequence<kLane...> /*lanes*/) {
+    if constexpr (std::is_same_v<V, Floats>) {
+      return __builtin_convertvector(WidenedFloats{values[indices[kLane]]...}, Floats);
+    } else {
+      return V{values[indices[kLane]]...};
     }
   }
 

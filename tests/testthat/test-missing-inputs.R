@@ -67,7 +67,9 @@ test_that("a completion is the regression's value plus a near donor's residual, 
 test_that("a linear model's predictions with gaps match the closed form", {
   new <- data.frame(a = c(1, NA, 1, NA), b = c(1, 1, NA, NA), idle = 0)
   for (method in names(quick_methods)) {
-    fit <- gap_fit(y ~ a + b + idle, gappy_data(2000), hidden = 0, method = method)
+    # A draw has one completion, so it takes many to average over them.
+    settings <- if (method == "mcmc") method_mcmc(chains = 2) else method
+    fit <- gap_fit(y ~ a + b + idle, gappy_data(2000), hidden = 0, method = settings)
     expect_identical(nobs(fit), 2000L)
     # `b` had no gaps in training.
     expect_lt(max(abs(predict(fit, new) - c(3, 2.2, 2.6, 0))), 0.25)

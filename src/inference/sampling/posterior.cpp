@@ -23,6 +23,11 @@ Posterior::Posterior(const Problem& problem)
   for (std::size_t g = 0; g < sizes.size(); ++g) {
     if (problem.prior.shapes[g] > 0 && sizes[g] >= kSmallestMovingGroup) moving_.push_back(g);
   }
+  for (int i = problem.architecture.size(); i < problem.size(); ++i) {
+    const int g = problem.prior.group[i];
+    if (runs_.empty() || runs_.back().group != g) runs_.push_back({g, i, 0});
+    ++runs_.back().count;
+  }
   anchors_.resize(moving_.size());
   derivatives_.resize(size());
 }
@@ -59,8 +64,12 @@ void Posterior::find_weights(const Vector& position) {
   for (std::size_t m = 0; m < moving_.size(); ++m) {
     deviations_[moving_[m]] = std::exp(-position[weights_.size() + m] / 2);
   }
-  for (std::size_t i = 0; i < weights_.size(); ++i) {
+  for (int i = 0; i < problem_.architecture.size(); ++i) {
     weights_[i] = position[i] * deviations_[problem_.prior.group[i]];
+  }
+  for (const Run& run : runs_) {
+    std::fill_n(&weights_[run.first], run.count, 0);
+    add_scaled(deviations_[run.group], &position[run.first], &weights_[run.first], run.count);
   }
 }
 
@@ -100,10 +109,15 @@ void Posterior::gradient(const Vector& position, Vector& gradient) {
   parameters_.add_prior_gradient(likelihood_, gradient.data() + first_parameter());
 
   std::fill(pulls_.begin(), pulls_.end(), 0);
-  for (std::size_t i = 0; i < weights_.size(); ++i) {
+  for (int i = 0; i < problem_.architecture.size(); ++i) {
     const int g = prior.group[i];
     pulls_[g] += derivatives_[i] * weights_[i];
     gradient[i] = position[i] + derivatives_[i] * deviations_[g];
+  }
+  for (const Run& run : runs_) {
+    pulls_[run.group] = dot(&derivatives_[run.first], &weights_[run.first], run.count);
+    std::copy_n(&position[run.first], run.count, &gradient[run.first]);
+    add_scaled(deviations_[run.group], &derivatives_[run.first], &gradient[run.first], run.count);
   }
   for (std::size_t m = 0; m < moving_.size(); ++m) {
     const int g = moving_[m];

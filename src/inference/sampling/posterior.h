@@ -56,6 +56,13 @@ class Posterior final : public Potential {
   Precision precision = Precision::kSingle;
 
  private:
+  // The intercepts that share a spread lie together, and may be many, so they take vector steps.
+  struct Run {
+    int group;
+    int first;
+    std::size_t count;
+  };
+
   std::size_t first_parameter() const { return weights_.size() + moving_.size(); }
   void find_weights(const Vector& position);
 
@@ -63,6 +70,7 @@ class Posterior final : public Potential {
   const std::unique_ptr<Engine> exact_;
   const std::unique_ptr<Engine> fast_;
   std::vector<int> moving_;
+  std::vector<Run> runs_;
   MovingParameters parameters_;
   Likelihood likelihood_;
   Vector rates_;
