@@ -25,8 +25,8 @@ core_input_normal <- function(rows, weights) {
     .Call(`_bayesmlp_core_input_normal`, rows, weights)
 }
 
-core_completions <- function(model, rows, ranks, skips, cores) {
-    .Call(`_bayesmlp_core_completions`, model, rows, ranks, skips, cores)
+core_completions <- function(model, rows, ranks, completions, skips, cores) {
+    .Call(`_bayesmlp_core_completions`, model, rows, ranks, completions, skips, cores)
 }
 
 core_laplace <- function(problem, settings, tasks, cores, show) {

@@ -31,12 +31,12 @@
 #' compare_fits(linear, network, newdata = cars[c(FALSE, TRUE), ])
 #' @export
 compare_fits <- function(..., newdata, y = NULL, offset = NULL, level = 0.9,
-                         cores = getOption("mc.cores", 2L)) {
+                         cores = getOption("mc.cores", 2L), new_levels = "error") {
   labels <- make.unique(as.character(names(rlang::enquos(..., .named = TRUE))))
   if (length(labels) == 0) refuse("Give the fits to compare.")
   if (missing(newdata) || is.null(newdata)) refuse("Give {.arg newdata}, the held-out rows, by name.")
   fits <- unname(Map(open_fit, list(...), labels))
-  rows <- lapply(fits, read_rows, newdata, offset, y, response = TRUE)
+  rows <- lapply(fits, read_rows, newdata, offset, y, response = TRUE, new_levels = new_levels)
   complete <- Reduce(`&`, Map(is_usable, fits, rows))
   if (!any(complete)) refuse("{.arg newdata} has no complete rows.")
   rows <- lapply(rows, slice_rows, complete)

@@ -52,7 +52,7 @@ glance.bayesmlp <- function(x, ...) {
 #' @rdname tidiers
 #' @export
 augment.bayesmlp <- function(x, data = NULL, newdata = NULL, interval = "none", conf.level = 0.95,
-                             offset = NULL, ...) {
+                             offset = NULL, ..., new_levels = "error") {
   rlang::check_dots_empty()
   interval <- check_choice(interval, c("none", "confidence", "prediction"))
   x <- open_fit(x)
@@ -60,7 +60,7 @@ augment.bayesmlp <- function(x, data = NULL, newdata = NULL, interval = "none", 
   known <- is.null(newdata) ||
     x$design$interface == "formula" && all(all.vars(x$design$terms[[2]]) %in% colnames(newdata))
   numeric <- !has_classes(x)
-  rows <- read_rows(x, newdata, offset, response = known && numeric)
+  rows <- read_rows(x, newdata, offset, response = known && numeric, new_levels = new_levels)
   result <- if (is.null(newdata)) training_frame(x, data) else as_predictor_frame(newdata, "newdata")
 
   predicted <- long_predictions(x, rows, interval, check_level(conf.level))

@@ -14,7 +14,8 @@
 #' @param folds (vector) A fold id for each row, in place of `K`.
 #' @param seed (integer) For the folds.
 #' @param group (string or vector) To hold out whole groups, and so score the prediction of new ones: the name of a
-#'   grouping term or of one of the model's variables, or a label for each row.
+#'   grouping term or of one of the model's variables, or a label for each row. With fewer groups than `K`, each
+#'   is a fold.
 #' @param r_eff (numeric) The draws' relative efficiency, as in [loo::loo()]. `NULL` estimates it.
 #' @param ... For `loo()`, passed to [loo::loo()]. Otherwise empty.
 #' @inheritParams bayesmlp

@@ -45,9 +45,14 @@ term_advice <- function(variable, data, home) {
 
 # A term such as I(x - mean(x)) gives a row a value that depends on the rows beside it. That shows when
 # a few training rows are worked out by themselves. `frame` has the values from all of `data`.
-warn_of_row_dependence <- function(frame, data) {
+warn_of_row_dependence <- function(frame, data, groupings) {
   terms <- attr(frame, "terms")
   calls <- as.list(attr(terms, "predvars"))[-1]
+  values <- as.list(frame)[seq_along(calls)]
+  for (part in unique(Filter(is.call, unlist(groupings)))) {
+    calls <- c(calls, part)
+    values <- c(values, rlang::set_names(list(eval(part, data, environment(terms))[frame[["(index)"]]]), deparse1(part)))
+  }
   size <- nrow(frame)
   samples <- lapply(c(2, 3, 7, 200), function(count) unique(ceiling(size * golden_sequence(count))))
   depends <- function(index) {
@@ -58,12 +63,12 @@ warn_of_row_dependence <- function(frame, data) {
         # Such as relevel() on rows that lack the level.
         error = function(error) NULL
       )
-      !is.null(alone) && !same_values(alone, slice_rows(list(frame[[index]]), rows)[[1]])
+      !is.null(alone) && !same_values(alone, slice_rows(values[index], rows)[[1]])
     }, NA))
   }
   # new_surv() sees to a censored response.
-  computed <- vapply(calls, is.call, NA) & !vapply(frame[seq_along(calls)], is_surv, NA)
-  dependent <- names(frame)[Filter(depends, which(computed))]
+  computed <- vapply(calls, is.call, NA) & !vapply(values, is_surv, NA)
+  dependent <- names(values)[Filter(depends, which(computed))]
   if (length(dependent) > 0) {
     caution(c(
       "{.code {dependent}} {?is/are} worked out from all the rows at hand, so a row's prediction would

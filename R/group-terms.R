@@ -12,7 +12,7 @@
 #' spread, but the categorical family's outputs share one spread. [summary()][summary.bayesmlp] and
 #' [as_draws()][as_draws.bayesmlp] show the spreads, as `sd[g]`, and [ranef()][ranef.bayesmlp] the intercepts.
 #'
-#' Groups are matched by their labels. An unseen group is predicted with the spread in its intervals, and its
+#' Groups are matched by their labels, with times in UTC. An unseen group is predicted with the spread in its intervals, and its
 #' rows share each draw of its intercept. `loo::kfold(fit, group = "g")` scores such predictions. Under
 #' `na.action = na.pass`, a row whose group is missing is a group by itself. A dot in the formula leaves out the
 #' groups' variables.
@@ -87,7 +87,19 @@ ungrouped_columns <- function(data, parts) {
 label_joint <- "\x1f"
 unknown_group <- "\x1e"
 
-# rows x groupings, or NULL. A number has the same label however it is stored.
+# A value has the same label however it is stored, and whatever others are beside it.
+label_text <- function(values) {
+  if (inherits(values, "POSIXct")) {
+    return(sub("[.]?0*$", "", format(values, "%Y-%m-%d %H:%M:%OS6", tz = "UTC")))
+  }
+  text <- enc2utf8(valid_text(as.character(values)))
+  numbers <- if (is.numeric(values)) values else as.numeric(ifelse(grepl("^-?[1-9]([.][0-9]+)?e[+][0-9]{2}$", text), text, NA))
+  whole <- which(numbers == round(numbers))
+  text[whole] <- sprintf("%.0f", numbers[whole] + 0)
+  replace(text, is.na(text), "NA")
+}
+
+# rows x groupings, or NULL.
 group_labels <- function(groupings, data, home) {
   if (length(groupings) == 0) {
     return(NULL)
@@ -98,10 +110,7 @@ group_labels <- function(groupings, data, home) {
       refuse("{.code {deparse1(expression)}} must give one group for each row.")
     }
     distinct <- unique(value)
-    text <- as.character(distinct)
-    if (is.numeric(value)) text <- ifelse(distinct == round(distinct), sprintf("%.0f", distinct + 0), text)
-    text[is.na(text)] <- "NA"
-    replace(enc2utf8(valid_text(text))[match(value, distinct)], is.na(value), NA)
+    replace(label_text(distinct)[match(value, distinct)], is.na(value), NA)
   }
   labels <- lapply(groupings, function(parts) {
     Reduce(function(a, b) ifelse(is.na(a) | is.na(b), NA, paste0(a, label_joint, b)), lapply(parts, text_of))
@@ -160,4 +169,10 @@ warn_of_twin_groups <- function(labels, levels) {
       )
     }
   }
+}
+
+describe_groups <- function(levels) {
+  unknown <- vapply(levels, function(labels) sum(startsWith(labels, unknown_group)), 1)
+  more <- ifelse(unknown > 0, paste(" and", unknown, "unlabelled"), "")
+  toString(sprintf("%s (%d%s)", names(levels), lengths(levels) - unknown, more))
 }

@@ -51,7 +51,7 @@ refuse_unseen_levels <- function(frame, levels, unseen) {
      level that the training rows did not have.",
     i = "Its levels are {.val {levels[[name]]}}.",
     i = if (length(rows) > 1) "Rows {rows} have such levels, in {.var {names(unseen)}}.",
-    i = "Use {.code predict(new_levels = \"average\")}, leave such rows out, or fit it as a group, {.code (1 | g)}."
+    i = "Use {.code new_levels = \"average\"} in {.fn predict}, leave such rows out, or fit it as {.code (1 | g)}."
   ))
 }
 

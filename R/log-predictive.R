@@ -15,10 +15,10 @@
 #' log_predictive(fit, cars[1:5, ])
 #' @export
 log_predictive <- function(fit, newdata = NULL, y = NULL, offset = NULL,
-                           cores = getOption("mc.cores", 2L)) {
+                           cores = getOption("mc.cores", 2L), new_levels = "error") {
   fit <- open_fit(fit)
   require_density(fit)
-  rows <- read_rows(fit, newdata, offset, y, response = TRUE)
+  rows <- read_rows(fit, newdata, offset, y, response = TRUE, new_levels = new_levels)
   values <- stats::setNames(score_rows(fit, rows, check_count(cores)), row.names(rows$frame))
   if (is.null(newdata)) stats::naresid(fit$na.action, values) else values
 }

@@ -8,18 +8,20 @@ completion_count <- 61L
 max_gap_columns <- 1000
 max_donors <- 2000
 
-# The donor of rank r is drawn in proportion to r^-closeness. Zero leaves only the linear regression.
-closeness_choices <- c(0, 0.5, 1, 1.5)
+# The donor of rank r is drawn in proportion to (r + doubt)^-closeness. Zero leaves only the linear regression.
+closeness_choices <- c(0, 0.5, 1, 1.5, 2, 3)
 closeness_trials <- 600
 
-# NULL unless the fit takes rows with gaps. Its `columns` are the inputs other than the flags of gaps, which it
-# standardises by its own `moments`. The rest is as the core takes it.
+# NULL unless the fit takes rows with gaps. Its `columns` are the inputs other than the flags of gaps and the
+# `products`, which follow from them by the `scaling`. It standardises them by its own `moments`. The rest is as the core takes it.
 learn_gaps <- function(model, rows, scaling, cores) {
   design <- model$design
   columns <- which(design$kept > 0)
   if (!isTRUE(design$keeps_gaps) || length(columns) > max_gap_columns) {
     return(NULL)
   }
+  products <- product_columns(design, rows$frame)
+  columns <- setdiff(columns, as.integer(names(products)))
   if (length(columns) == 0) {
     return(list(columns = columns))
   }
@@ -36,10 +38,11 @@ learn_gaps <- function(model, rows, scaling, cores) {
 
   gaps <- c(
     list(columns = columns, moments = moments, lacks = is.na(x) + 0, weights = weights / mean(weights)),
+    list(products = products, scaling = scaling$x),
     core_input_normal(x, weights)
   )
   gaps <- with_pulls(gaps, weights)
-  gaps$closeness <- choose_closeness(gaps, x, design$column_terms[columns], cores)
+  gaps$closeness <- choose_closeness(gaps, x, column_sources(design)[columns], cores)
   # The donors' own gaps were drawn from the normal; now their neighbours can do better.
   own <- donor_completions(gaps, x, cores, seq_len(ncol(x)))
   turns <- ceiling(completion_count * golden_sequence(ncol(x)))[col(x)[is.na(x)]]
@@ -60,18 +63,26 @@ with_pulls <- function(gaps, weights) {
 donor_completions <- function(gaps, x, cores, skips = numeric(ncol(x))) {
   count <- completion_count * ceiling(max_donors / completion_count)
   shares <- matrix((seq_len(count) - 0.5) / count, ncol = completion_count)
-  last <- sum(gaps$weights) + 1
+  donors <- sum(gaps$weights)
   power <- 1 - gaps$closeness
-  ranks <- if (power == 0) last^shares - 1 else (1 + shares * (last^power - 1))^(1 / power) - 1
-  core_completions(gaps, x, ranks, skips, cores)
+  ranks <- vector("list", nrow(x))
+  for (lacking in setdiff(colSums(is.na(x)), 0)) {
+    # In a grid of the donors, so many would match the row in all that it has.
+    doubt <- donors^(lacking / nrow(x))
+    last <- 1 + donors / doubt
+    ranks[[lacking]] <- doubt * (if (power == 0) last^shares - 1 else (1 + shares * (last^power - 1))^(1 / power) - 1)
+  }
+  core_completions(gaps, x, ranks, completion_count, skips, cores)
 }
 
-# The choice that best recovers terms which are hidden from donors, by the CRPS. Terms with gaps are the ones to try.
-choose_closeness <- function(gaps, x, terms, cores) {
-  tried <- if (anyNA(x)) unique(terms[rowSums(is.na(x)) > 0]) else unique(terms)
+# The choice that best recovers what is hidden from donors, by the CRPS. Variables with gaps are the ones to hide.
+# `sources` are the variables that each input is made from.
+choose_closeness <- function(gaps, x, sources, cores) {
+  tried <- unique(unlist(if (anyNA(x)) sources[rowSums(is.na(x)) > 0] else sources))
   donors <- ceiling(ncol(x) * golden_sequence(closeness_trials))
   truth <- x[, donors, drop = FALSE]
-  hidden <- outer(terms, rep_len(tried, closeness_trials), "==") & !is.na(truth)
+  hidden <- do.call(rbind, lapply(sources, `%in%`, x = rep_len(c(tried, NA[length(tried) == 0]), closeness_trials)))
+  hidden <- hidden & !is.na(truth)
   if (!any(hidden)) {
     return(0)
   }
@@ -92,10 +103,11 @@ input_completions <- function(gaps, x, cores) {
   place <- unname(which(is.na(known), arr.ind = TRUE))
   check_memory(3 * completion_count * nrow(place), "The missing values' completions", "Use fewer rows or columns")
   values <- donor_completions(gaps, known, cores)
-  list(
+  found <- list(
     cells = cbind(incomplete[place[, 2]], gaps$columns[place[, 1]]),
     values = values * gaps$moments$scale[place[, 1]] + gaps$moments$center[place[, 1]]
   )
+  with_products(found, gaps, x)
 }
 
 # `x` with each gap at the mean of its completions.

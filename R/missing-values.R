@@ -59,7 +59,9 @@ noting_na_action <- function(na_action, run) {
       lost <- which(!frame[["(index)"]] %in% kept[["(index)"]])
       kept <- structure(kept, na.action = structure(lost, names = row.names(frame)[lost], class = "omit"))
     }
-    if (nrow(kept) > 0 && nrow(kept) < (1 - notable_loss) * nrow(frame)) tell_of_lost_rows(frame, kept, needed, run)
+    if (nrow(kept) > 0 && nrow(kept) < (1 - notable_loss) * nrow(frame)) {
+      tell_of_lost_rows(frame, kept, needed, na_action, run)
+    }
     kept
   }
 }
@@ -77,9 +79,11 @@ named_frame_columns <- function(frame) {
   c(columns, as.data.frame(frame[["(groups)"]]))
 }
 
-tell_of_lost_rows <- function(frame, kept, needed, run) {
+tell_of_lost_rows <- function(frame, kept, needed, na_action, run) {
   lost <- frame[!frame[["(index)"]] %in% kept[["(index)"]], , drop = FALSE]
-  counts <- vapply(named_frame_columns(lost), function(value) sum(lacks_value(value)), 1)
+  # If gaps were let through, the other columns' are not to blame.
+  causes <- named_frame_columns(if (passes_gaps(na_action)) lost[needed] else lost)
+  counts <- vapply(causes, function(value) sum(lacks_value(value)), 1)
   counts <- sort(counts[counts > 0], decreasing = TRUE)
   blamed <- sprintf("`%s` (%d)", names(counts), counts) # nolint: object_usage_linter.
   saved <- sum(!Reduce(`|`, lapply(lost[needed], lacks_value)))

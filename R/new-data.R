@@ -1,8 +1,9 @@
 # Reads further rows exactly as the training rows were read.
 
 # Returns rows like `fit$rows`, one for each row of `newdata`, with their missing values. With
-# `response`, they include what was observed. With `new_levels`, a factor's `unseen` labels are set aside.
-read_rows <- function(fit, newdata, offset = NULL, y = NULL, response = FALSE, weights = NULL, new_levels = FALSE) {
+# `response`, they include what was observed. To average over them, a factor's `unseen` labels are set aside.
+read_rows <- function(fit, newdata, offset = NULL, y = NULL, response = FALSE, weights = NULL, new_levels = "error") {
+  average <- check_choice(new_levels, c("error", "average")) == "average"
   if (is.null(newdata)) {
     if (!is.null(offset) || !is.null(y)) refuse("{.arg y} and {.arg offset} need {.arg newdata}.")
     return(fit$rows)
@@ -25,7 +26,7 @@ read_rows <- function(fit, newdata, offset = NULL, y = NULL, response = FALSE, w
     stats::model.offset(frame), row_argument(design, "offset", newdata, offset)
   ))
   predictors <- list(frame = predictor_columns(frame, terms))
-  if (new_levels) predictors <- set_aside_levels(predictors$frame, design$levels)
+  if (average) predictors <- set_aside_levels(predictors$frame, design$levels)
   rows <- list(
     frame = code_factors(predictors$frame, design$levels), data = data,
     weights = rep(1, nrow(frame)),

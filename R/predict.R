@@ -55,6 +55,9 @@ predict.bayesmlp <- function(object, newdata = NULL, type = "response", interval
                              summary = TRUE, offset = NULL, which = NULL,
                              cores = getOption("mc.cores", 2L), ..., probs = NULL, times = NULL,
                              new_levels = "error") {
+  if (any(c("re.form", "re_formula", "allow.new.levels", "allow_new_levels") %in% ...names())) {
+    refuse("New groups are always predicted. To predict for no group in particular, give it any unused label.")
+  }
   rlang::check_dots_empty()
   request <- list(
     type = check_choice(type, c("response", "link", "class", "hidden", "quantile", "survival")),
@@ -65,9 +68,7 @@ predict.bayesmlp <- function(object, newdata = NULL, type = "response", interval
   object <- open_fit(object)
   at <- check_distribution_request(object, request, list(probs = probs, times = times))
   check_request(object, request)
-  average <- check_choice(new_levels, c("error", "average")) == "average"
-  if (average && request$type == "hidden") refuse("{.code type = \"hidden\"} cannot average over levels.")
-  rows <- read_rows(object, newdata, offset, new_levels = average)
+  rows <- read_rows(object, newdata, offset, new_levels = new_levels)
   # na.exclude puts back the training rows that were left out.
   index <- stats::setNames(seq_len(nrow(rows$frame)), row.names(rows$frame))
   if (is.null(newdata)) index <- stats::napredict(object$na.action, index)
@@ -117,6 +118,7 @@ predicted_names <- function(fit, type) {
 predict_hidden <- function(fit, rows, which, labels) {
   hidden <- fit$network$hidden
   if (length(hidden) == 0) refuse("The model has no hidden layer.")
+  if (!is.null(rows$unseen)) refuse("{.code type = \"hidden\"} cannot average over levels.")
   units <- utils::tail(hidden, 1)
   check_memory(as.numeric(length(labels)) * units, "The result", "Use fewer rows")
   x <- design_matrix(fit$design, rows$frame, fit$scaling$x)

@@ -93,9 +93,7 @@ describe_fit <- function(fit) {
       nobs(fit), if (any(fit$rows$weights != 1)) paste(", of total weight", format(sum(fit$rows$weights))),
       if (left_out > 0) paste0(" (", stats::naprint(fit$na.action), ")")
     ),
-    Groups = if (has_groups(fit)) {
-      shorten(toString(sprintf("%s (%d)", names(fit$design$group_levels), lengths(fit$design$group_levels))))
-    },
+    Groups = if (has_groups(fit)) shorten(describe_groups(fit$design$group_levels)),
     Missing = if (any(has_gaps(fit$rows))) shorten(describe_gaps(fit)),
     Screened = if (!is.null(fit$design$screen)) {
       paste("kept", length(unique(fit$design$column_terms)), "of", length(fit$design$term_labels), "terms")

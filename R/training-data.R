@@ -27,7 +27,7 @@ read_training_data <- function(source, extras, na_action, run) {
     groups = !!group_labels(parts$groupings, data, home)
   ))
   check_frame(frame, data)
-  warn_of_row_dependence(frame, data)
+  warn_of_row_dependence(frame, data, parts$groupings)
   terms <- attr(frame, "terms")
   row_expressions <- lapply(extras[c("weights", "offset")], expression_in, data = mask)
   environment(terms) <- portable_environment(c(terms, row_expressions, parts$bars), home, c(names(mask), names(data)))

@@ -12,7 +12,8 @@ compare_fits(
   y = NULL,
   offset = NULL,
   level = 0.9,
-  cores = getOption("mc.cores", 2L)
+  cores = getOption("mc.cores", 2L),
+  new_levels = "error"
 )
 
 \method{print}{bayesmlp_comparison}(x, digits = 3, ...)
@@ -32,6 +33,10 @@ for \code{newdata}. It is not needed if that argument was made from columns of t
 \item{level}{(number) The probability of the prediction intervals.}
 
 \item{cores}{(integer) How many threads to use. See \link{clusters} for more machines.}
+
+\item{new_levels}{(string) For a factor's level that no training row had: \code{"error"}, or \code{"average"} to take it
+as any of the known levels, each as likely, so that its intervals span their differences. The labels of
+\link{groups} are always predicted.}
 
 \item{x}{(bayesmlp_comparison) The result of \code{compare_fits()}.}
 

@@ -9,7 +9,8 @@ log_predictive(
   newdata = NULL,
   y = NULL,
   offset = NULL,
-  cores = getOption("mc.cores", 2L)
+  cores = getOption("mc.cores", 2L),
+  new_levels = "error"
 )
 }
 \arguments{
@@ -24,6 +25,10 @@ training rows.}
 for \code{newdata}. It is not needed if that argument was made from columns of the data.}
 
 \item{cores}{(integer) How many threads to use. See \link{clusters} for more machines.}
+
+\item{new_levels}{(string) For a factor's level that no training row had: \code{"error"}, or \code{"average"} to take it
+as any of the known levels, each as likely, so that its intervals span their differences. The labels of
+\link{groups} are always predicted.}
 }
 \value{
 A numeric vector, in the units of the response as the formula gives it. Rows that lack a value

@@ -42,7 +42,8 @@ rows and \code{seed}, so that models of the same rows get the same folds.}
 about the data; warnings are always shown.}
 
 \item{group}{(string or vector) To hold out whole groups, and so score the prediction of new ones: the name of a
-grouping term or of one of the model's variables, or a label for each row.}
+grouping term or of one of the model's variables, or a label for each row. With fewer groups than \code{K}, each
+is a fold.}
 }
 \value{
 Objects of the loo package. A row of weight 3 is three observations, which are left out one

@@ -18,7 +18,8 @@
   interval = "none",
   conf.level = 0.95,
   offset = NULL,
-  ...
+  ...,
+  new_levels = "error"
 )
 }
 \arguments{
@@ -38,6 +39,10 @@
 
 \item{offset}{(numeric vector or matrix) For a model fitted with the \code{offset} argument, its value
 for \code{newdata}. It is not needed if that argument was made from columns of the data.}
+
+\item{new_levels}{(string) For a factor's level that no training row had: \code{"error"}, or \code{"average"} to take it
+as any of the known levels, each as likely, so that its intervals span their differences. The labels of
+\link{groups} are always predicted.}
 }
 \value{
 A tibble.

@@ -81,16 +81,17 @@ BEGIN_RCPP
 END_RCPP
 }
 // core_completions
-Rcpp::NumericVector core_completions(const Rcpp::List& model, const Rcpp::NumericMatrix& rows, const Rcpp::NumericMatrix& ranks, SEXP skips, const int cores);
-RcppExport SEXP _bayesmlp_core_completions(SEXP modelSEXP, SEXP rowsSEXP, SEXP ranksSEXP, SEXP skipsSEXP, SEXP coresSEXP) {
+Rcpp::NumericVector core_completions(const Rcpp::List& model, const Rcpp::NumericMatrix& rows, const Rcpp::List& ranks, const int completions, SEXP skips, const int cores);
+RcppExport SEXP _bayesmlp_core_completions(SEXP modelSEXP, SEXP rowsSEXP, SEXP ranksSEXP, SEXP completionsSEXP, SEXP skipsSEXP, SEXP coresSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type model(modelSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type rows(rowsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type ranks(ranksSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type ranks(ranksSEXP);
+    Rcpp::traits::input_parameter< const int >::type completions(completionsSEXP);
     Rcpp::traits::input_parameter< SEXP >::type skips(skipsSEXP);
     Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_completions(model, rows, ranks, skips, cores));
+    rcpp_result_gen = Rcpp::wrap(core_completions(model, rows, ranks, completions, skips, cores));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -378,7 +379,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_bayesmlp_core_inverse_hessian", (DL_FUNC) &_bayesmlp_core_inverse_hessian, 3},
     {"_bayesmlp_core_eigenvalues", (DL_FUNC) &_bayesmlp_core_eigenvalues, 1},
     {"_bayesmlp_core_input_normal", (DL_FUNC) &_bayesmlp_core_input_normal, 2},
-    {"_bayesmlp_core_completions", (DL_FUNC) &_bayesmlp_core_completions, 5},
+    {"_bayesmlp_core_completions", (DL_FUNC) &_bayesmlp_core_completions, 6},
     {"_bayesmlp_core_laplace", (DL_FUNC) &_bayesmlp_core_laplace, 5},
     {"_bayesmlp_core_output_covariances", (DL_FUNC) &_bayesmlp_core_output_covariances, 4},
     {"_bayesmlp_core_covariance_matrix", (DL_FUNC) &_bayesmlp_core_covariance_matrix, 2},

@@ -16,11 +16,11 @@ Rcpp::List core_input_normal(const Rcpp::NumericMatrix& rows, SEXP weights) {
                             Rcpp::_["values"] = wrap_matrix(values));
 }
 
-// Missing cells x completions, one row's cells after another's. `skips` has each row's own donor,
-// or 0.
+// Missing cells x completions, one row's cells after another's. `ranks` has a matrix for each
+// number of gaps that a row has, and `skips` has each row's own donor, or 0.
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericVector core_completions(const Rcpp::List& model, const Rcpp::NumericMatrix& rows,
-                                     const Rcpp::NumericMatrix& ranks, SEXP skips,
+                                     const Rcpp::List& ranks, const int completions, SEXP skips,
                                      const int cores) {
   const int inputs = rows.nrow();
   const int count = rows.ncol();
@@ -33,21 +33,26 @@ Rcpp::NumericVector core_completions(const Rcpp::List& model, const Rcpp::Numeri
   const InputNormal normal{vector_of(model["center"], inputs),
                            Matrix(view_of(model["precision"], inputs))};
   const Vector own = vector_of(skips, count);
-  const ConstView strata = view_of(ranks);
+  std::vector<ConstView> strata(count);
   const ConstView x = view_of(rows);
   std::vector<int> starts(count + 1);
   for (int i = 0; i < count; ++i) {
     starts[i + 1] = starts[i];
     for (int j = 0; j < inputs; ++j) starts[i + 1] += std::isnan(x(j, i)) ? 1 : 0;
+    if (starts[i + 1] == starts[i]) continue;
+    SEXP own_ranks = ranks.at(starts[i + 1] - starts[i] - 1);
+    const int height = Rf_nrows(own_ranks);
+    strata[i] = {doubles_of(own_ranks, static_cast<R_xlen_t>(height) * completions), height,
+                 completions, 1, height};
   }
 
-  Rcpp::NumericVector result = new_array({starts.back(), strata.columns});
-  const View cells{result.begin(), starts.back(), strata.columns, starts.back()};
+  Rcpp::NumericVector result = new_array({starts.back(), completions});
+  const View cells{result.begin(), starts.back(), completions, starts.back()};
   const int shares = std::min(cores, count);
   const auto complete = [&](const int share) {
     for (int i = share; i < count; i += shares) {
       check_cancelled();
-      const Matrix part = complete_row(normal, donors, strata, static_cast<int>(own[i]) - 1,
+      const Matrix part = complete_row(normal, donors, strata[i], static_cast<int>(own[i]) - 1,
                                        x.data + i * x.column_step);
       for (int k = 0; k < part.columns(); ++k)
         std::copy_n(part.column(k), part.rows(), cells.column(k) + starts[i]);

@@ -94,22 +94,47 @@ Matrix expected_covariance(const Vector& weights, const Matrix& rows, InputNorma
   return covariance;
 }
 
-// Nearest first.
-std::vector<int> donors_by_distance(const Donors& donors, const double* const row) {
-  std::vector<std::pair<double, int>> distances(donors.values.columns);
+// The donor for each of the ranks, column after column.
+std::vector<int> ranked_donors(const Donors& donors, const ConstView& ranks, const int skip,
+                               const double* const row) {
+  std::vector<std::pair<float, int>> order;
+  order.reserve(donors.values.columns);
   for (int d = 0; d < donors.values.columns; ++d) {
+    if (d == skip && donors.values.columns > 1) continue;
     double total = 0;
     for (int j = 0; j < donors.values.rows; ++j) {
       const double difference = row[j] - donors.values(j, d);
       total += std::isnan(row[j]) ? kLackingDistance * donors.lacks(j, d) : difference * difference;
     }
     // Rounded, so that the last bits of a change of units do not break ties.
-    distances[d] = {static_cast<float>(1 + total), d};
+    order.emplace_back(static_cast<float>(1 + total), d);
   }
-  std::sort(distances.begin(), distances.end());
-  std::vector<int> order(distances.size());
-  for (std::size_t d = 0; d < order.size(); ++d) order[d] = distances[d].second;
-  return order;
+  std::sort(order.begin(), order.end());
+
+  const int count = ranks.rows * ranks.columns;
+  const auto weight = [&](const std::size_t place) { return donors.weights[order[place].second]; };
+  std::vector<int> chosen;
+  chosen.reserve(count);
+  double passed = 0;
+  int next = 0;
+  for (std::size_t first = 0, end = 0; first < order.size(); first = end) {
+    double tied = 0;
+    while (end < order.size() && order[end].first == order[first].first) tied += weight(end++);
+    passed += tied;
+    const int before = next;
+    while (next < count &&
+           (end == order.size() || ranks(next % ranks.rows, next / ranks.rows) < passed))
+      ++next;
+    // Donors that are equally near share their ranks evenly.
+    std::size_t place = first;
+    double reached = weight(place);
+    for (int r = before; r < next; ++r) {
+      while (place + 1 < end && reached <= tied * (r - before + 0.5) / (next - before))
+        reached += weight(++place);
+      chosen.push_back(order[place].second);
+    }
+  }
+  return chosen;
 }
 
 }  // namespace
@@ -151,29 +176,23 @@ Matrix complete_row(const InputNormal& normal, const Donors& donors, const Const
   const int count = static_cast<int>(given.missing.size());
   Matrix completions(count, ranks.columns);
   if (count == 0) return completions;
-  std::vector<int> order = donors_by_distance(donors, row);
-  if (order.size() > 1) order.erase(std::remove(order.begin(), order.end(), skip), order.end());
+  const std::vector<int> chosen = ranked_donors(donors, ranks, skip, row);
 
   Matrix pulls = completions;
   Vector shortfall(count);          // of the middle donors' pulls, against their strata's means
   Vector looseness(ranks.columns);  // zero for a stratum of one donor
-  std::size_t place = 0;
-  double passed = 0;
-  for (int k = 0; k < ranks.columns; ++k) {
-    std::size_t first = 0;
-    for (int r = 0; r < ranks.rows; ++r) {
-      while (place + 1 < order.size() && passed + donors.weights[order[place]] <= ranks(r, k)) {
-        passed += donors.weights[order[place++]];
-      }
-      if (r == 0) first = place;
+  for (int k = 0, place = 0; k < ranks.columns; ++k) {
+    int changes = 0;
+    for (int r = 0; r < ranks.rows; ++r, ++place) {
+      if (r > 0 && chosen[place] != chosen[place - 1]) ++changes;
       for (int a = 0; a < count; ++a) {
-        const double pull = donors.pulls(given.missing[a], order[place]);
+        const double pull = donors.pulls(given.missing[a], chosen[place]);
         shortfall[a] += pull / ranks.rows;
         if (r == ranks.rows / 2) pulls(a, k) = pull;
       }
     }
     add_scaled(-1, pulls.column(k), shortfall.data(), count);
-    looseness[k] = 1 - 1.0 / static_cast<double>(place - first + 1);
+    looseness[k] = changes / (changes + 1.0);
   }
   const double total = std::accumulate(looseness.begin(), looseness.end(), 0.0);
   for (int k = 0; k < ranks.columns; ++k) {

@@ -131,6 +131,13 @@ test_that("groups are matched by their labels, however those are stored", {
   for (id in list(as.integer(data$id), sprintf("%d", data$id), factor(as.integer(data$id)))) {
     expect_equal(predict(fit, data.frame(x = data$x, id = id)), fitted(fit))
   }
+  expect_equal(predict(fit, transform(data, id = factor(id))), fitted(fit))
+  data$hour <- as.POSIXct("2020-01-01", tz = "UTC") + 3600 * (data$id / 1e5 - 1)
+  by_hour <- quick_fit(y ~ x + (1 | hour), data)
+  expect_equal(predict(by_hour, data[1, ]), fitted(by_hour)[1])
+  expect_warning(quick_fit(y ~ x + (1 | cut(id, 3)), data), class = "bayesmlp_row_dependence")
+  expect_no_warning(quick_fit(y ~ x + (1 | factor(id)), data))
+  expect_error(predict(fit, data, re.form = NA), "unused label")
   by_text <- quick_fit(y ~ x + (1 | g), data)
   expect_warning(predict(by_text, data.frame(x = 0, g = "S01 ")), "case or spaces")
   expect_error(predict(by_text, data.frame(x = 0)), "unused label")

@@ -58,9 +58,9 @@ test_that("a completion is the regression's value plus a near donor's residual, 
     donors <- order(colSums((values - row)^2, na.rm = TRUE))[c(1, 3, 20)]
     slopes <- solve(precision)[gap, !gap, drop = FALSE] %*% solve(solve(precision)[!gap, !gap])
     expected <- values[gap, donors, drop = FALSE] + slopes %*% (row[!gap] - values[!gap, donors, drop = FALSE])
-    expect_equal(core_completions(model, cbind(row), rbind(c(0.5, 2.5, 19.5)), 0, 1L), expected)
+    expect_equal(core_completions(model, cbind(row), rep(list(rbind(c(0.5, 2.5, 19.5))), 9), 3L, 0, 1L), expected)
     over_all <- rowMeans(values[gap, , drop = FALSE] + slopes %*% (row[!gap] - values[!gap, , drop = FALSE]))
-    expect_equal(rowMeans(core_completions(model, cbind(row), matrix(1:20 - 0.5, 5), 0, 1L)), over_all)
+    expect_equal(rowMeans(core_completions(model, cbind(row), rep(list(matrix(1:20 - 0.5, 5)), 9), 4L, 0, 1L)), over_all)
   }
 })
 
@@ -87,6 +87,36 @@ test_that("a curved relation between predictors is used", {
   fit <- gap_fit(y ~ a + b, data, hidden = 0)
   new <- data.frame(a = NA, b = c(-1.5, 0, 1.5))
   expect_lt(max(abs(predict(fit, new) - new$b^2)), 0.2)
+})
+
+test_that("a row that has little to match donors by takes them all, in any order of the terms", {
+  withr::local_seed(2)
+  data <- data.frame(x = rnorm(600), z = runif(600, 1, 5), f = sample(letters[1:3], 600, TRUE), w = rnorm(600))
+  data$copy <- data$x^2 + rnorm(600, 0, 0.05)
+  data$y <- with(data, 2 * x + z + 2 * (f == "b") + rnorm(600, 0, 0.3))
+  new <- data.frame(x = NA, z = NA, copy = NA, f = c("a", "a", "a", NA), w = c(-1, 0, 1, NA))
+  for (formula in c(y ~ x * f + z, y ~ z + x * f, y ~ x + I(x^2) + z + f, y ~ x + copy + z + f + w)) {
+    fit <- gap_fit(formula, data, hidden = 0, method = "laplace")
+    expect_lt(max(abs(predict(fit, new) - c(3, 3, 3, 3.67))), 0.5)
+    expect_lt(max(abs(predictive_sd(fit, new) / c(2.33, 2.33, 2.33, 2.5) - 1)), 0.2)
+  }
+})
+
+test_that("an interaction's completions are the products of its variables'", {
+  withr::local_seed(1)
+  data <- data.frame(x = rnorm(400), z = rnorm(400), f = sample(letters[1:3], 400, TRUE), long = exp(3 * rnorm(400)))
+  data$y <- 2 * data$x * data$z + rnorm(400, 0, 0.2)
+  data[sample(400, 80), c("z", "long")] <- NA
+  data$f[sample(400, 40)] <- NA
+  fit <- gap_fit(y ~ x * z, data, hidden = 0, method = method_mcmc(chains = 2))
+  expect_lt(max(abs(predictive_sd(fit, data.frame(x = c(0, -2), z = NA)) / c(0.2, 4) - 1)), 0.2)
+
+  fit <- gap_fit(y ~ f * z * long + x:z, data)
+  x <- input_variants(fit, fit$rows, 1L)$at(5)
+  for (j in seq_len(ncol(x))) x[, j] <- unstandardise(x[, j], lapply(fit$scaling$x, `[`, j))
+  expect_equal(x[, "fc:z:long"], x[, "fc"] * x[, "z"] * x[, "long"])
+  expect_equal(x[, "fb:long"], x[, "fb"] * x[, "long"])
+  expect_false(anyNA(x))
 })
 
 test_that("being missing can predict the response, by every method", {
@@ -211,6 +241,7 @@ test_that("the user is told of lost rows and of empty columns", {
   lost <- sprintf("%d of the 100 rows.*`a` \\(%d\\).*`y` \\(2\\).*na.pass", sum(!complete.cases(data)), sum(is.na(data$a)))
   expect_message(fit <- quick_fit(y ~ ., data, hidden = 0), lost)
   expect_identical(unname(is.na(predict(fit, data))), !complete.cases(data[1:3]))
+  expect_message(quick_fit(a ~ y + b, data, hidden = 0, na.action = na.pass), "values in `a` \\([0-9]+\\)[.]$")
   expect_no_message(quick_fit(y ~ b, data, hidden = 0))
   expect_no_message(fit <- quick_fit(y ~ ., data, hidden = 0, na.action = "na.pass"))
   expect_identical(c(fit$na.action), c(`1` = 1L, `2` = 2L))

@@ -11,6 +11,11 @@ test_that("an unseen level is any of the known ones, each as likely", {
     expect_equal(predicted[2:3], c(predict(fit, known)[[2]], NA))
     expect_equal(predicted[4], mean(predict(fit, rbind(known, transform(known, h = "v")))), tolerance = 0.15)
     expect_equal(predict(fit, new[1, ], new_levels = "average")[[1]], predicted[1])
+    scored <- rbind(cbind(new[1, ], y = 1), cbind(known, y = 1))
+    densities <- exp(log_predictive(fit, scored, new_levels = "average"))
+    expect_equal(densities[[1]], mean(densities[-1]), tolerance = if (method == "mcmc") 0.3 else 1e-8)
+    expect_equal(compare_fits(fit, newdata = scored, new_levels = "average")$log_score, mean(log(densities)))
+    expect_equal(augment(fit, newdata = new, new_levels = "average")$.fitted, predicted)
     if (method == "map") next
     bounds <- predict(fit, new[1, ], interval = "prediction", new_levels = "average")
     expect_true(bounds[, "lwr"] < predict(fit, known)[1] && bounds[, "upr"] > predict(fit, known)[4])

@@ -1,0 +1,54 @@
+# An interaction's columns are products of its variables' own, so their completions must be too.
+
+# For each of the design's columns that is a product of others, and named by its number, those others.
+product_columns <- function(design, frame) {
+  codes <- design$codes
+  variables <- split(codes[, "variable"], codes[, "term"])
+  if (all(lengths(variables) == 1)) {
+    return(list())
+  }
+  terms <- attr(full_design_matrix(design, frame[1, , drop = FALSE]), "assign")
+  places <- split(match(seq_along(terms), design$kept), factor(terms, seq_along(variables)))
+  products <- list()
+  for (term in which(lengths(variables) > 1)) {
+    margins <- places[match(as.list(variables[[term]]), variables)]
+    # Otherwise a variable has no term of its own, or has all of its levels here.
+    if (prod(lengths(margins)) != length(places[[term]])) next
+    factors <- as.matrix(expand.grid(unname(margins)))
+    for (i in which(!is.na(places[[term]] + rowSums(factors)))) {
+      products[[as.character(places[[term]][i])]] <- unname(factors[i, ])
+    }
+  }
+  products
+}
+
+# The names of the variables that each of the design's columns is made from.
+column_sources <- function(design) {
+  named <- lapply(term_variables(design$terms), all.vars)
+  by_term <- lapply(split(named[design$codes[, "variable"]], design$codes[, "term"]), unlist)
+  unname(by_term[match(design$column_terms, design$term_labels)])
+}
+
+# Adds the products' missing cells of `x` to the completions that were `found` for the rest.
+with_products <- function(found, gaps, x) {
+  scaling <- gaps$scaling
+  own <- function(column) lapply(scaling, `[`, column)
+  parts <- Map(as.integer(names(gaps$products)), gaps$products, f = function(column, factors) {
+    rows <- which(is.na(x[, column]))
+    product <- Reduce(`*`, lapply(factors, function(factor) {
+      values <- matrix(x[rows, factor], length(rows), completion_count)
+      cells <- which(found$cells[, 2] == factor & found$cells[, 1] %in% rows)
+      values[match(found$cells[cells, 1], rows), ] <- found$values[cells, ]
+      unstandardise(values, own(factor))
+    }))
+    values <- matrix(standardise(cbind(c(product)), own(column)), ncol = completion_count)
+    list(cells = cbind(rows, rep(column, length(rows)), deparse.level = 0), values = values)
+  })
+  lapply(c(cells = "cells", values = "values"), function(name) do.call(rbind, lapply(c(list(found), parts), `[[`, name)))
+}
+
+# The inverse of standardise(), for values of one column.
+unstandardise <- function(values, scaling) {
+  values <- values * scaling$scale + scaling$center
+  if (isTRUE(scaling$width > 0)) scaling$origin + scaling$width * sinh(values) else values
+}
