@@ -98,7 +98,7 @@ nobs.bayesmlp <- function(object, ...) {
 formula.bayesmlp <- function(x, ...) {
   design <- open_fit(x)$design
   formula <- stats::formula(design$terms)
-  if (length(design$bars) > 0) formula[[3]] <- Reduce(function(rest, bar) call("+", rest, bar), design$bars, formula[[3]])
+  for (bar in design$bars) formula[[3]] <- call("+", formula[[3]], bar)
   formula
 }
 

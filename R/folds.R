@@ -67,7 +67,9 @@ training_ids <- function(fit, ids, name) {
 grouped_folds <- function(fit, group, count, seed) {
   if (length(group) == 1) {
     known <- c(as.data.frame(fit$rows$groups), Filter(function(value) is.null(dim(value)), fit$rows$data))
-    if (!group %in% names(known)) refuse("{.arg group} must be one of {.val {unique(names(known))}}, or a label for each row.")
+    if (!group %in% names(known)) {
+      refuse("{.arg group} must be one of {.val {unique(names(known))}}, or a label for each row.")
+    }
     group <- known[[as.character(group)]]
   }
   group <- training_ids(fit, group, "group")

@@ -51,7 +51,8 @@ warn_of_row_dependence <- function(frame, data, groupings) {
   values <- as.list(frame)[seq_along(calls)]
   for (part in unique(Filter(is.call, unlist(groupings)))) {
     calls <- c(calls, part)
-    values <- c(values, rlang::set_names(list(eval(part, data, environment(terms))[frame[["(index)"]]]), deparse1(part)))
+    value <- eval(part, data, environment(terms))[frame[["(index)"]]]
+    values <- c(values, rlang::set_names(list(value), deparse1(part)))
   }
   size <- nrow(frame)
   samples <- lapply(c(2, 3, 7, 200), function(count) unique(ceiling(size * golden_sequence(count))))

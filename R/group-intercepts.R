@@ -15,7 +15,8 @@ spread_draws <- function(fit) {
   blocks <- blocks[!duplicated(blocks$spread), ]
   labels <- names(fit$design$groupings)[blocks$term]
   if (anyDuplicated(blocks$term)) labels <- paste0(labels, ",", fit$response$outputs[blocks$output])
-  structure(standard_spreads(fit) * fit$scaling$link$scale[blocks$output], dimnames = list(sprintf("sd[%s]", labels), NULL))
+  spreads <- standard_spreads(fit) * fit$scaling$link$scale[blocks$output]
+  structure(spreads, dimnames = list(sprintf("sd[%s]", labels), NULL))
 }
 
 # Adds the rows' intercepts to standardised outputs of rows x outputs x `draws`.

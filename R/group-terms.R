@@ -12,10 +12,10 @@
 #' spread, but the categorical family's outputs share one spread. [summary()][summary.bayesmlp] and
 #' [as_draws()][as_draws.bayesmlp] show the spreads, as `sd[g]`, and [ranef()][ranef.bayesmlp] the intercepts.
 #'
-#' Groups are matched by their labels, with times in UTC. An unseen group is predicted with the spread in its intervals, and its
-#' rows share each draw of its intercept. `loo::kfold(fit, group = "g")` scores such predictions. Under
-#' `na.action = na.pass`, a row whose group is missing is a group by itself. A dot in the formula leaves out the
-#' groups' variables.
+#' Groups are matched by their labels, with times in UTC. An unseen group is predicted with the spread in its
+#' intervals, and its rows share each draw of its intercept. `loo::kfold(fit, group = "g")` scores such
+#' predictions. Under `na.action = na.pass`, a row whose group is missing is a group by itself. A dot in the
+#' formula leaves out the groups' variables.
 #'
 #' Groups work with every family, but need MCMC: a mode makes the spread too small. There are no random
 #' slopes. [coef()], [relevance()] and [as_network()] describe the network alone. If a predictor is constant within
@@ -93,7 +93,9 @@ label_text <- function(values) {
     return(sub("[.]?0*$", "", format(values, "%Y-%m-%d %H:%M:%OS6", tz = "UTC")))
   }
   text <- enc2utf8(valid_text(as.character(values)))
-  numbers <- if (is.numeric(values)) values else as.numeric(ifelse(grepl("^-?[1-9]([.][0-9]+)?e[+][0-9]{2}$", text), text, NA))
+  # factor() spells round numbers as 1e+05.
+  spelt <- grepl("^-?[1-9]([.][0-9]+)?e[+][0-9]{2}$", text)
+  numbers <- if (is.numeric(values)) values else as.numeric(ifelse(spelt, text, NA))
   whole <- which(numbers == round(numbers))
   text[whole] <- sprintf("%.0f", numbers[whole] + 0)
   replace(text, is.na(text), "NA")
@@ -147,7 +149,8 @@ check_groups <- function(model, run) {
     }
     tell_of_twin_labels(unique(named), name, run)
     # Only counts without a spread of their own can tell a row's intercept from its noise.
-    identified <- length(family_definition(model$family)$parameters) == 0 && family_definition(model$family)$link == "log"
+    definition <- family_definition(model$family)
+    identified <- isTRUE(definition$counts) && length(definition$parameters) == 0
     if (length(levels) >= sum(pmax(case_weights(rows), 1)[case_weights(rows) > 0]) && !identified) {
       refuse(c(
         "Each group of {.var {name}} has one row, so its intercept cannot be told from the noise.",

@@ -65,7 +65,8 @@ row_turns <- function(x) {
 shuffled_by_label <- function(values, labels) {
   withr::local_seed(1, .rng_kind = "Mersenne-Twister", .rng_sample_kind = "Rejection")
   orders <- vapply(labels, function(label) {
-    set.seed(strtoi(substr(rlang::hash(utf8ToInt(enc2utf8(label))), 1, 7), 16))
+    # A hash of our own, since a saved fit must predict the same whatever other packages do.
+    set.seed(Reduce(function(hash, code) (65599 * hash + code) %% .Machine$integer.max, utf8ToInt(enc2utf8(label))))
     sample.int(length(values))
   }, integer(length(values)), USE.NAMES = FALSE)
   matrix(values[orders], length(labels), byrow = TRUE)

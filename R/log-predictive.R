@@ -41,8 +41,8 @@ component_log_likelihoods <- function(fit, rows, cores, joint, components, ...) 
     size <- nrow(block$frame)
     densities <- family_definition(fit$family)$log_density(mixture, block$observed)
     if (length(densities) > size * length(components)) {
-      densities <- aperm(array(densities, c(size, ncol(densities) / length(components), length(components))), c(1, 3, 2))
-      densities <- log_mean_exp(matrix(densities, size * length(components)))
+      dim(densities) <- c(size, ncol(densities) / length(components), length(components))
+      densities <- log_mean_exp(matrix(aperm(densities, c(1, 3, 2)), size * length(components)))
     }
     block$weights * matrix(densities, size)
   }, cores, joint, components, ..., crossed = TRUE)

@@ -10,7 +10,9 @@ with_sparse_start <- function(problem, model) {
     return(problem)
   }
   signal <- problem
-  if (!is.null(family_definition(model$family)$core_targets)) signal$targets <- cbind(rank(core_rows(model)$observed$targets))
+  if (!is.null(family_definition(model$family)$core_targets)) {
+    signal$targets <- cbind(rank(core_rows(model)$observed$targets))
+  }
   promising <- groups$member[by_term] %in% promising_terms(signal, scale_terms(model$design))
   share <- ifelse(promising, max(sum(promising), 5) / sum(by_term), 400)
   precisions <- problem$prior$precisions[by_term] * share

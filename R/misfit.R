@@ -68,6 +68,8 @@ residual_scores <- function(fit) {
   if (!has_uncertainty(fit)) counted[has_gaps(fit$rows)] <- 0
   # Fractions are not repeats, so they count as Kish's effective number of rows.
   size <- min(1000, sum(counted), if (any(counted != round(counted))) 1 / sum((counted / sum(counted))^2))
+  # All the completions of rows with gaps are held at once.
+  if (any(has_gaps(fit$rows))) size <- min(size, 2^23 %/% completion_count %/% max(1, fit$network$inputs))
   if (size < 10) {
     return(NULL)
   }

@@ -13,7 +13,8 @@ closeness_choices <- c(0, 0.5, 1, 1.5, 2, 3)
 closeness_trials <- 600
 
 # NULL unless the fit takes rows with gaps. Its `columns` are the inputs other than the flags of gaps and the
-# `products`, which follow from them by the `scaling`. It standardises them by its own `moments`. The rest is as the core takes it.
+# `products`, which follow from them by the `scaling`. It standardises them by its own `moments`.
+# The rest is as the core takes it.
 learn_gaps <- function(model, rows, scaling, cores) {
   design <- model$design
   columns <- which(design$kept > 0)

@@ -25,7 +25,8 @@ mixture_source <- function(fit, cores, joint = FALSE, components = NULL,
       paired_outputs(outputs_at, variants, components)
     }
     if (has_groups(fit)) {
-      mixture$mean <- add_intercepts(mixture$mean, fit, rows, rep(components, each = if (crossed) variants$count else 1))
+      draws <- rep(components, each = if (crossed) variants$count else 1)
+      mixture$mean <- add_intercepts(mixture$mean, fit, rows, draws)
     }
     size <- nrow(rows$frame)
     center <- rep(link$center, each = size) + c(rows$offset %||% 0)
@@ -72,7 +73,8 @@ over_blocks <- function(fit, rows, summarise, cores, joint = FALSE, components =
   per_row <- max(fit$network$outputs, length(fit$response$means)) * points + length(fit$design$columns)
   blocks <- unlist(recursive = FALSE, lapply(variant_sets(fit, rows, which(is_usable(fit, rows))), function(set) {
     size <- max(16, 2^20 %/% (per_row * if (crossed) set$count else 1))
-    lapply(seq(1, length(set$index), by = size), function(first) set$index[first:min(first + size - 1, length(set$index))])
+    count <- length(set$index)
+    lapply(seq(1, count, by = size), function(first) set$index[first:min(first + size - 1, count)])
   }))
   result <- NULL
   for (index in blocks %||% list(integer())) {

@@ -44,7 +44,7 @@ with_products <- function(found, gaps, x) {
     values <- matrix(standardise(cbind(c(product)), own(column)), ncol = completion_count)
     list(cells = cbind(rows, rep(column, length(rows)), deparse.level = 0), values = values)
   })
-  lapply(c(cells = "cells", values = "values"), function(name) do.call(rbind, lapply(c(list(found), parts), `[[`, name)))
+  do.call(Map, c(list(rbind, found), parts))
 }
 
 # The inverse of standardise(), for values of one column.

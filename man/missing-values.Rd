@@ -14,7 +14,7 @@ Each row with gaps gets 61 equally likely completions. Each is a linear regressi
 row has, plus the residuals of a training row that resembles it (Schenker and Taylor 1996). How closely it must
 is chosen by hiding known values. This is learnt from the predictors of up to 2000 training rows, and
 afresh in each fold of cross-validation. It is done on the design's columns, of which there may be up to
-1000. So a factor's completions may lie between its levels.
+1000. So a factor's completions may lie between its levels. An interaction's are the products of its variables'.
 
 Being missing may itself predict the response. So each term with gaps in training gets one more input,
 \code{is.na(term)}, with a prior scale of its own. \code{\link[=relevance]{relevance()}} counts it as part of the term.
@@ -26,7 +26,8 @@ Being missing may itself predict the response. So each term with gaps in trainin
 \item \strong{MCMC} draws each training row's completion with the weights. Predictions average over the completions, so
 intervals widen by as much as the missing values matter. \code{\link[=sigma]{sigma()}} is the noise of a complete row.
 \item \strong{Laplace} predicts in the same way. It is fitted to three completions of each row, which a short run of
-MCMC draws given the response (Kim 2011). It takes them as known, so the weights' own intervals are a little narrow.
+MCMC draws given the response (Kim 2011). It takes them as known, so the weights' own intervals are a little
+narrow.
 \item \strong{MAP} puts the mean of the completions in each gap. Its \code{\link[=sigma]{sigma()}} is an average over all rows.
 }
 

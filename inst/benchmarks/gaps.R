@@ -35,7 +35,9 @@ record("gaps", runs, function(method, pattern, data, split) {
     scores[c("loss", "cpu")] <- c((if (is.factor(y)) log_loss_of else crps_of)(run$value, y), run$cpu)
     return(scores)
   }
-  run <- timed(fit_noting_warnings(y ~ ., rows$train, method = method, na.action = na.pass, seed = split, verbose = FALSE))
+  run <- timed(
+    fit_noting_warnings(y ~ ., rows$train, method = method, na.action = na.pass, seed = split, verbose = FALSE)
+  )
   fit <- run$value
   scores[c("cpu", "warned")] <- list(run$cpu, fit$warned)
   if (is.factor(y)) {

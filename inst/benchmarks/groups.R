@@ -4,7 +4,7 @@ source("harness.R")
 # The effect of x is curved, and the groups differ by more than the noise.
 simulate_groups <- function(groups, each, family = "gaussian", intercepts = stats::rnorm(groups, 0, 0.7)) {
   size <- groups * each
-  data <- data.frame(g = factor(rep(seq_len(groups), each = each)), x = stats::runif(size, -2, 2), z = stats::rnorm(size))
+  data <- data.frame(g = gl(groups, each), x = stats::runif(size, -2, 2), z = stats::rnorm(size))
   link <- 1.5 * sin(2 * data$x) + 0.5 * data$z + intercepts[data$g]
   data$y <- if (family == "gaussian") link + stats::rnorm(size, 0, 0.5) else stats::rbinom(size, 1, stats::plogis(link))
   data

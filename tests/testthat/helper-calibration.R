@@ -145,13 +145,15 @@ with_groups <- function(problem, prior) {
   prior$shape <- 3
   plan <- transform(intercept_plan(fit), pool_shape = 3, precision = 4)
   problem$prior <- prior_groups(prior, problem$network, c("a", "b", "b"), plan)
-  c(problem, list(groups = core_groups(fit, list(groups = labels, weights = rep(1, 6)), problem$x), plain_groups = groups))
+  problem$groups <- core_groups(fit, list(groups = labels, weights = rep(1, 6)), problem$x)
+  c(problem, list(plain_groups = groups))
 }
 
 with_gaps <- function(problem) {
   withr::local_seed(1)
   values <- matrix(stats::rnorm(20, sd = 2), 5)
-  c(problem, list(gaps = list(rows = c(1, 2, 2, 4, 6), columns = c(2, 2, 3, 3, 2), values = values, trials = problem$weights)))
+  problem$gaps <- list(rows = c(1, 2, 2, 4, 6), columns = c(2, 2, 3, 3, 2), values = values, trials = problem$weights)
+  problem
 }
 
 fixed_tuning <- function(problem, step, steps, single = TRUE) {

@@ -28,7 +28,8 @@ test_that("the intercepts' gradient matches numerical derivatives, in random net
     numerical <- vapply(seq_along(weights), function(i) {
       (error(replace(weights, i, weights[i] + 1e-5)) - error(replace(weights, i, weights[i] - 1e-5))) / 2e-5
     }, 1)
-    expect_equal(core_gradient(problem, weights, FALSE), list(error = error(weights), gradient = numerical), tolerance = 1e-6)
+    expected <- list(error = error(weights), gradient = numerical)
+    expect_equal(core_gradient(problem, weights, FALSE), expected, tolerance = 1e-6)
     expect_equal(core_gradient(problem, weights, TRUE)$gradient, numerical, tolerance = 1e-4)
   }
 })
@@ -87,7 +88,8 @@ test_that("every family takes groups, and finds their intercepts", {
   latent <- data$eta + rlogis(300) / 2
   responses <- list(
     gaussian = cbind(a = data$y, b = -100 * data$y), student = data$y, heteroscedastic = data$y, flexible = exp(data$y),
-    binomial = latent > 0, multilabel = cbind(a = latent > 0, b = latent < 1), ordinal = cut(latent, c(-9, -1, 0, 1, 9)),
+    binomial = latent > 0, multilabel = cbind(a = latent > 0, b = latent < 1),
+    ordinal = cut(latent, c(-9, -1, 0, 1, 9)),
     categorical = cut(-latent, c(-9, -0.5, 0.5, 9)), poisson = rpois(300, exp(data$eta)),
     negative_binomial = rnbinom(300, 5, mu = exp(data$eta)), gamma = exp(data$y)
   )

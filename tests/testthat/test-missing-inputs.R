@@ -60,7 +60,8 @@ test_that("a completion is the regression's value plus a near donor's residual, 
     expected <- values[gap, donors, drop = FALSE] + slopes %*% (row[!gap] - values[!gap, donors, drop = FALSE])
     expect_equal(core_completions(model, cbind(row), rep(list(rbind(c(0.5, 2.5, 19.5))), 9), 3L, 0, 1L), expected)
     over_all <- rowMeans(values[gap, , drop = FALSE] + slopes %*% (row[!gap] - values[!gap, , drop = FALSE]))
-    expect_equal(rowMeans(core_completions(model, cbind(row), rep(list(matrix(1:20 - 0.5, 5)), 9), 4L, 0, 1L)), over_all)
+    strata <- rep(list(matrix(1:20 - 0.5, 5)), 9)
+    expect_equal(rowMeans(core_completions(model, cbind(row), strata, 4L, 0, 1L)), over_all)
   }
 })
 
@@ -222,7 +223,8 @@ test_that("held-out rows teach a fold nothing about the gaps", {
   data <- gappy_data(90)
   folds <- rep(1:3, 30)
   by_hand <- function(score, ...) {
-    unsplit(lapply(1:3, function(k) score(gap_fit(y ~ a + b, data[folds != k, ], hidden = 0, ...), data[folds == k, ])), folds)
+    fits <- lapply(1:3, function(k) gap_fit(y ~ a + b, data[folds != k, ], hidden = 0, ...))
+    unsplit(Map(score, fits, split(data, folds)), folds)
   }
   fit <- gap_fit(y ~ a + b, data, hidden = 0, method = method_map(decay = c(0.1, 0.01), folds = folds))
   errors <- by_hand(function(fit, rows) predict(fit, rows) - rows$y, method = method_map(decay = 0.01))
@@ -238,7 +240,9 @@ test_that("the user is told of lost rows and of empty columns", {
   data <- gappy_data(100)
   data$y[1:2] <- NA
   data$b[3] <- NA
-  lost <- sprintf("%d of the 100 rows.*`a` \\(%d\\).*`y` \\(2\\).*na.pass", sum(!complete.cases(data)), sum(is.na(data$a)))
+  lost <- sprintf(
+    "%d of the 100 rows.*`a` \\(%d\\).*`y` \\(2\\).*na.pass", sum(!complete.cases(data)), sum(is.na(data$a))
+  )
   expect_message(fit <- quick_fit(y ~ ., data, hidden = 0), lost)
   expect_identical(unname(is.na(predict(fit, data))), !complete.cases(data[1:3]))
   expect_message(quick_fit(a ~ y + b, data, hidden = 0, na.action = na.pass), "values in `a` \\([0-9]+\\)[.]$")
@@ -251,7 +255,7 @@ test_that("the user is told of lost rows and of empty columns", {
   expect_message(quick_fit(y ~ rare + b, data, hidden = 0, na.action = na.pass), "`rare` is missing in 94%")
   for (none in list(NA, NA_real_, NA_character_)) {
     data$none <- none
-    expect_message(fit <- quick_fit(y ~ none + b, data, hidden = 0, na.action = na.pass), "`none` is missing in every row")
+    expect_message(fit <- quick_fit(y ~ none + b, data, hidden = 0, na.action = na.pass), "`none`.*in every row")
     expect_equal(predict(fit, data.frame(b = 1, none = 7)), predict(fit, data.frame(b = 1, none = NA)))
   }
   data$none <- NA_real_
