@@ -20,7 +20,7 @@ diagnose_chains <- function(fit, cores) {
   ))
   gaps <- half_chain_spread(predictions$mean, fit$method$chains) / predictions$spread
   learns_noise <- !has_classes(fit) && (learned_count(fit) > 0 || mean_count(fit$network) < fit$network$outputs)
-  noise_gap <- if (learns_noise) half_chain_spread(predictions$log_noise, fit$method$chains)
+  noise_gap <- if (learns_noise) noise_disagreement(fit, predictions$log_noise)
   # The spreads add to a new group's noise. Without a sigma, half a unit of the link stands for that noise.
   spread_gap <- if (has_groups(fit)) {
     noise <- if (has_sigma(fit)) mean(named_parameters(fit)$sigma / fit$scaling$link$scale) else 0.5
@@ -29,13 +29,21 @@ diagnose_chains <- function(fit, cores) {
   list(table = table, disagreement = c(predictions = sqrt(mean(gaps^2)), noise = max(0, noise_gap, spread_gap)))
 }
 
+# Where the network gives each row its noise, chains can agree on the average and still differ row by row.
+noise_disagreement <- function(fit, log_noise) {
+  if (mean_count(fit$network) == fit$network$outputs) {
+    return(half_chain_spread(colMeans(log_noise), fit$method$chains))
+  }
+  sqrt(mean(half_chain_spread(matrix(log_noise, nrow(log_noise)), fit$method$chains)^2))
+}
+
 # The log-likelihood, the family's learned parameters and the groups' spreads, a named row each.
 scalar_draws <- function(fit) {
   rbind("log-likelihood" = fit$chains$log_likelihood, learned_parameters(fit), spread_draws(fit))
 }
 
 # Draws at evenly spaced training rows, as (rows x outputs) x draws, with the predictive `spread`
-# and, as outputs x draws, the mean `log_noise` of a new observation.
+# and, as rows x outputs x draws, the `log_noise` of a new observation.
 monitor_predictions <- function(fit, cores, count = monitored_predictions) {
   definition <- family_definition(fit$family)
   counted <- which(case_weights(fit$rows) > 0)
@@ -57,7 +65,7 @@ monitor_predictions <- function(fit, cores, count = monitored_predictions) {
   flatten <- function(values) matrix(values, ncol = dim(values)[3])
   list(
     link = flatten(link), mean = flatten(mean), spread = sqrt(c(average_components(variance))),
-    log_noise = colMeans(log(noise)) / 2, rows = row.names(fit$rows$frame)[index]
+    log_noise = log(noise) / 2, rows = row.names(fit$rows$frame)[index]
   )
 }
 

@@ -36,7 +36,7 @@
 #'   no ESS is below 100.
 #' * **They disagree**, with a warning, if that median is above 1.25, if a chain accepts under 10% of
 #'   its moves, or if some R-hat is above 1.1 while half-chains differ by a quarter of the predictive
-#'   standard deviation or of the noise.
+#'   standard deviation or of a row's noise.
 #' * Otherwise they **agree well enough to predict**, though intervals for the noise and the scales
 #'   may be rough.
 #'

@@ -60,7 +60,7 @@ log-likelihood, the noise and 40 predictions at training rows, and gives one of 
 no ESS is below 100.
 \item \strong{They disagree}, with a warning, if that median is above 1.25, if a chain accepts under 10\% of
 its moves, or if some R-hat is above 1.1 while half-chains differ by a quarter of the predictive
-standard deviation or of the noise.
+standard deviation or of a row's noise.
 \item Otherwise they \strong{agree well enough to predict}, though intervals for the noise and the scales
 may be rough.
 }

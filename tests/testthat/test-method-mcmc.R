@@ -73,3 +73,14 @@ test_that("Ctrl-C stops a fit and its threads", {
   child$wait(30000)
   expect_identical(child$get_result(), 0L)
 })
+
+test_that("chains that differ in each row's noise disagree, though its average is the same", {
+  withr::local_seed(1)
+  data <- data.frame(x = seq(-1, 1, length.out = 200))
+  data$y <- rnorm(200, sd = exp(data$x))
+  fit <- bayesmlp(y ~ x, data, hidden = 0, family = "heteroscedastic", seed = 1)
+  expect_false(convergence_status(fit) == "unreliable")
+  slope <- nrow(fit$parameters)
+  fit$parameters[slope, 1:250] <- -fit$parameters[slope, 1:250]
+  expect_gt(diagnose_chains(fit, 1L)$disagreement[["noise"]], 0.25)
+})
