@@ -49,10 +49,10 @@ passes_gaps <- function(na_action) {
 # For model.frame(): the user's action, after which no row may lack a response, a weight or an offset.
 noting_na_action <- function(na_action, run) {
   function(frame) {
-    if (!anyNA(frame, recursive = TRUE)) {
-      return(frame)
-    }
     kept <- if (is.null(na_action)) frame else match.fun(na_action)(frame)
+    if (!anyNA(frame, recursive = TRUE)) {
+      return(kept)
+    }
     needed <- c(1, attr(attr(frame, "terms"), "offset"), which(names(frame) %in% c("(weights)", "(offset)")))
     usable <- Reduce(`&`, lapply(kept[needed], function(value) !lacks_value(value)))
     if (!all(usable)) {
