@@ -33,8 +33,9 @@ cross_validate <- function(model, run) {
     refuse(c("The energy overflowed at every decay.", i = overflow_advice))
   }
   chosen <- chosen_decays(cv)[[model$method$rule]]
-  squares <- Reduce(`+`, lapply(scores, function(score) score$squares[, chosen]))
-  list(decay = decays[chosen], cv = cv, folds = folds$ids, held_out_sigma = sqrt(squares / sum(sizes)))
+  unit <- model$scaling$link$scale
+  squares <- Reduce(`+`, lapply(scores, function(score) (score$unit / unit)^2 * score$squares[, chosen]))
+  list(decay = decays[chosen], cv = cv, folds = folds$ids, held_out_sigma = unit * sqrt(squares / sum(sizes)))
 }
 
 # What a fold's training rows, which have these `weights`, say about the scaling and the gaps. `fills` are the
@@ -56,7 +57,7 @@ default_decays <- function(fit) {
   10^seq(strongest, -4, by = -0.5) / sum(case_weights(fit$rows))
 }
 
-# For each decay, the held-out rows' summed `loss`, and each output's summed squared residuals.
+# For each decay, the held-out rows' summed `loss`, and each output's summed `squares` of residuals, in its `unit`.
 score_path <- function(model, path, rows) {
   failed <- field_of(path, "status") == "failed"
   scaling <- model$scaling
@@ -77,7 +78,8 @@ score_path <- function(model, path, rows) {
   }
   list(
     loss = replace(colSums(rows$weights * matrix(losses, nrow(residuals))), failed, NA),
-    squares = colSums(rows$weights * residuals^2)
+    squares = colSums(rows$weights * (residuals / rep(scaling$link$scale, each = nrow(residuals)))^2),
+    unit = scaling$link$scale
   )
 }
 

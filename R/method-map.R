@@ -120,8 +120,9 @@ moved_map <- function(fit, change, modes, run) {
   others <- list(decay = fit$decay, cv = fit$cv, folds = fit$folds[change$earlier_rows], pruned = change$pruned)
   left <- function(removals) nrow(fit$parameters) - NROW(removals[[1]])
   map_result(change$model, modes, others, function(in_sample) {
-    optimism <- pmax(sigma(fit)^2 - training_error(fit)^2, 0)
-    sqrt(in_sample^2 + unname(optimism) * left(change$pruned) / left(fit$pruned))
+    unit <- fit$scaling$link$scale
+    optimism <- pmax((sigma(fit) / unit)^2 - (training_error(fit) / unit)^2, 0)
+    unit * sqrt((in_sample / unit)^2 + unname(optimism) * left(change$pruned) / left(fit$pruned))
   })
 }
 
@@ -183,10 +184,11 @@ start_energy <- function(result, model) {
   (result$value + constant) / sum(weights)
 }
 
-# Each output's root mean squared residual.
+# Each output's root mean squared residual. Squares in the data's own units could overflow.
 training_error <- function(fit) {
   residuals <- fit$rows$observed$targets - c(mixture_source(fit, 1L)(fit$rows)$mean)
-  sqrt(colSums(fit$rows$weights * residuals^2) / sum(fit$rows$weights))
+  unit <- fit$scaling$link$scale
+  unit * sqrt(colSums(fit$rows$weights * (residuals / rep(unit, each = nrow(residuals)))^2) / sum(fit$rows$weights))
 }
 
 search_problems <- function(fit) {

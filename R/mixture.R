@@ -140,8 +140,11 @@ split_components <- function(values, response) {
 # the variances. With no variance at all they are sample quantiles.
 mixture_quantiles <- function(means, variances, probs, cores, noise = NULL) {
   if (identical(variances, 0)) variances <- NULL
-  if (any(noise == Inf)) refuse("The noise's variance overflowed. Look for extreme values in the response.")
-  core_quantiles(means, variances, noise, probs, cores)
+  overflow <- "The noise's variance overflowed. Look for extreme values in the response."
+  if (any(noise == Inf)) refuse(overflow)
+  quantiles <- core_quantiles(means, variances, noise, probs, cores)
+  if (!is.null(variances %||% noise) && !all(is.finite(quantiles))) refuse(overflow)
+  quantiles
 }
 
 log_mean_exp <- function(values) {
