@@ -54,8 +54,9 @@ Rcpp::NumericVector core_completions(const Rcpp::List& model, const Rcpp::Numeri
       check_cancelled();
       const Matrix part = complete_row(normal, donors, strata[i], static_cast<int>(own[i]) - 1,
                                        x.data + i * x.column_step);
-      for (int k = 0; k < part.columns(); ++k)
+      for (int k = 0; k < part.columns(); ++k) {
         std::copy_n(part.column(k), part.rows(), cells.column(k) + starts[i]);
+      }
     }
   };
   run_tasks(shares, cores, complete, check_interrupt);

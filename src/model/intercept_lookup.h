@@ -34,8 +34,9 @@ class InterceptLookup {
           reinterpret_cast<const Scalar<V>*>(deltas.data + j % data_.grouped_outputs);
       for (int lane = 0; lane < kLanes<V>; ++lane) {
         std::ptrdiff_t cell = lane;
-        for (int row = lane; row < rows; row += kLanes<V>, cell += step)
+        for (int row = lane; row < rows; row += kLanes<V>, cell += step) {
           gradient[levels[row]] += column[cell];
+        }
       }
     }
   }

@@ -84,8 +84,9 @@ Matrix expected_covariance(const Vector& weights, const Matrix& rows, InputNorma
     add_scaled(weights[i] / total, filled.column(i), center.data(), inputs);
   }
   for (int i = 0; i < rows.columns(); ++i) {
-    for (int j = 0; j < inputs; ++j)
+    for (int j = 0; j < inputs; ++j) {
       filled(j, i) = std::sqrt(weights[i]) * (filled(j, i) - center[j]);
+    }
   }
   add_product(1, filled, filled.transposed(), sums.view());
   normal.center = center;
@@ -123,14 +124,16 @@ std::vector<int> ranked_donors(const Donors& donors, const ConstView& ranks, con
     passed += tied;
     const int before = next;
     while (next < count &&
-           (end == order.size() || ranks(next % ranks.rows, next / ranks.rows) < passed))
+           (end == order.size() || ranks(next % ranks.rows, next / ranks.rows) < passed)) {
       ++next;
+    }
     // Donors that are equally near share their ranks evenly.
     std::size_t place = first;
     double reached = weight(place);
     for (int r = before; r < next; ++r) {
-      while (place + 1 < end && reached <= tied * (r - before + 0.5) / (next - before))
+      while (place + 1 < end && reached <= tied * (r - before + 0.5) / (next - before)) {
         reached += weight(++place);
+      }
       chosen.push_back(order[place].second);
     }
   }
@@ -151,8 +154,9 @@ InputNormal fit_input_normal(const Vector& weights, Matrix& rows) {
       return std::abs(a - b) < kTolerance;
     };
     if (std::equal(before.values().begin(), before.values().end(), covariance.values().begin(),
-                   is_near))
+                   is_near)) {
       break;
+    }
     before = covariance;
   }
 
@@ -161,8 +165,9 @@ InputNormal fit_input_normal(const Vector& weights, Matrix& rows) {
     check_cancelled();
     Conditional given(normal, rows.column(i));
     const int count = static_cast<int>(given.missing.size());
-    for (int b = 0; b < count; ++b)
+    for (int b = 0; b < count; ++b) {
       add_scaled(random.normal(), given.root.column(b), given.mean.data(), count);
+    }
     for (int a = 0; a < count; ++a) rows(given.missing[a], i) = given.mean[a];
   }
   return normal;

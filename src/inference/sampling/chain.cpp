@@ -48,8 +48,9 @@ Move Chain::advance(const int steps, const Handling& handling) {
         [&](const double shape, const double rate) { return random_.gamma(shape, rate); });
   }
   parameters.likelihood.restraint = handling.restraint;
-  if (handling.moves_scales)
+  if (handling.moves_scales) {
     draw_spreads(problem_, posterior_.exact_engine(), random_, parameters, outputs_);
+  }
   completions_.draw(parameters, random_, outputs_);
   draw_parameters(problem_, posterior_.exact_engine(), outputs_, handling.restraint > 0, random_,
                   parameters.likelihood);

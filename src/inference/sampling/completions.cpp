@@ -47,8 +47,9 @@ void Completions::draw(const Parameters& parameters, Random& random, Vector& out
     const Vector& tried_outputs = posterior_.evaluate(parameters.weights);
     row_errors(data, tried_outputs.data(), width, parameters.likelihood, tried_errors.data());
     for (const int row : incomplete_) {
-      if (!(random.uniform() < std::exp(gaps.trials[row] * (errors[row] - tried_errors[row]))))
+      if (!(random.uniform() < std::exp(gaps.trials[row] * (errors[row] - tried_errors[row])))) {
         continue;
+      }
       chosen_[row] = tried[row];
       errors[row] = tried_errors[row];
       for (std::size_t cell = row; cell < outputs.size(); cell += data.rows) {
