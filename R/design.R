@@ -47,6 +47,8 @@ term_columns <- function(codes, frame) {
 # the copies on the way stay small. A negative entry of `kept` flags that column's gaps.
 design_matrix <- function(design, frame, scaling = NULL) {
   x <- matrix(0, nrow(frame), length(design$kept), dimnames = list(NULL, design$columns))
+  # Taking rows would check their names each time.
+  row.names(frame) <- NULL
   block_rows <- max(256, 2^19 %/% max(1, abs(design$kept)))
   for (first in seq(1, by = block_rows, length.out = ceiling(nrow(frame) / block_rows))) {
     rows <- first:min(nrow(frame), first + block_rows - 1)

@@ -72,7 +72,7 @@ over_blocks <- function(fit, rows, summarise, cores, joint = FALSE, components =
   points <- if (is.null(components)) draw_count(fit) else length(components)
   per_row <- max(fit$network$outputs, length(fit$response$means)) * points + length(fit$design$columns)
   blocks <- unlist(recursive = FALSE, lapply(variant_sets(fit, rows, which(is_usable(fit, rows))), function(set) {
-    size <- max(16, 2^20 %/% (per_row * if (crossed) set$count else 1))
+    size <- max(16, min(2^14, 2^20 %/% (per_row * if (crossed) set$count else 1)))
     count <- length(set$index)
     lapply(seq(1, count, by = size), function(first) set$index[first:min(first + size - 1, count)])
   }))
