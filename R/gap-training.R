@@ -5,7 +5,7 @@
 most_copies <- 20
 
 has_gaps <- function(rows) {
-  Reduce(`|`, lapply(Filter(anyNA, rows$frame), lacks_value), logical(nrow(rows$frame)))
+  lacks_any(Filter(anyNA, rows$frame))
 }
 
 core_rows <- function(fit, rows = fit$rows) {

@@ -54,7 +54,7 @@ noting_na_action <- function(na_action, run) {
       return(kept)
     }
     needed <- c(1, attr(attr(frame, "terms"), "offset"), which(names(frame) %in% c("(weights)", "(offset)")))
-    usable <- Reduce(`&`, lapply(kept[needed], function(value) !lacks_value(value)))
+    usable <- !lacks_any(kept[needed])
     if (!all(usable)) {
       kept <- kept[usable, , drop = FALSE]
       lost <- which(!frame[["(index)"]] %in% kept[["(index)"]])
@@ -73,6 +73,11 @@ lacks_value <- function(value) {
   if (is.matrix(gaps)) rowSums(gaps) > 0 else gaps
 }
 
+# The same over all the columns of a data frame.
+lacks_any <- function(frame) {
+  Reduce(`|`, lapply(frame, lacks_value), logical(nrow(frame)))
+}
+
 # A list with the frame's columns under the names that the user knows.
 named_frame_columns <- function(frame) {
   columns <- as.list(frame)[!names(frame) %in% c("(index)", "(groups)")]
@@ -87,7 +92,7 @@ tell_of_lost_rows <- function(frame, kept, needed, na_action, run) {
   counts <- vapply(causes, function(value) sum(lacks_value(value)), 1)
   counts <- sort(counts[counts > 0], decreasing = TRUE)
   blamed <- sprintf("`%s` (%d)", names(counts), counts) # nolint: object_usage_linter.
-  saved <- sum(!Reduce(`|`, lapply(lost[needed], lacks_value)))
+  saved <- sum(!lacks_any(lost[needed]))
   tell(run, c(
     "{nrow(lost)} of the {nrow(frame)} rows are left out, for missing values in {blamed}.",
     i = if (saved > 0) "{.code na.action = na.pass} would keep {saved} of them, and predict such rows too."
@@ -95,7 +100,7 @@ tell_of_lost_rows <- function(frame, kept, needed, na_action, run) {
 }
 
 tell_of_empty_columns <- function(rows, run) {
-  columns <- c(as.list(rows$frame), as.data.frame(rows$groups))
+  columns <- Filter(anyNA, c(as.list(rows$frame), as.data.frame(rows$groups)))
   shares <- unlist(unname(Map(columns, valid_text(as.character(names(columns))), f = function(value, name) {
     gaps <- as.matrix(is.na(value))[rows$weights > 0, , drop = FALSE]
     shares <- colMeans(gaps)
@@ -118,7 +123,7 @@ with_observed_bases <- function(terms, data) {
       return(call)
     }
     columns <- data[intersect(all.vars(call), names(data))]
-    observed <- !Reduce(`|`, lapply(columns, lacks_value), logical(nrow(data)))
+    observed <- !lacks_any(columns)
     value_from <- function(rows) suppressWarnings(eval(call, columns[rows, , drop = FALSE], environment(terms)))
     if (any(observed)) {
       # Without its missing rows, a term such as relevel() may fail; it has no basis to set.
@@ -137,5 +142,5 @@ describe_gaps <- function(fit) {
   rows <- fit$rows$frame[fit$rows$weights > 0, , drop = FALSE]
   shares <- vapply(Filter(anyNA, rows), function(value) mean(lacks_value(value)), 1)
   shares <- sort(shares, decreasing = TRUE)
-  if (length(shares) > 0) toString(sprintf("%s (%s%%)", valid_text(names(shares)), signif(100 * shares, 2)))
+  toString(sprintf("%s (%s%%)", valid_text(names(shares)), signif(100 * shares, 2)))
 }

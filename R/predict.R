@@ -137,7 +137,7 @@ predict_draws <- function(fit, rows, request, labels) {
   definition <- if (request$type == "link") link_scale_definition else family_definition(fit$family)
   values <- over_blocks(fit, rows, function(mixture, block) {
     matrix(component_means(mixture, definition), nrow(block$frame))
-  }, request$cores, TRUE, request$components)
+  }, request$cores, joint = TRUE, request$components)
   draws_first(values, labels, outputs)
 }
 
