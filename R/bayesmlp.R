@@ -81,7 +81,7 @@ bayesmlp <- function(formula, data, hidden = NULL, family = NULL, prior = NULL, 
                      verbose = interactive(), screen = NULL, x, y) {
   run <- run_options(cores, verbose, quiet = !missing(verbose) && !verbose, distribute = TRUE)
   method <- as_method(method)
-  prior <- method_definition(method)$check_prior(prior)
+  if (!is.null(prior)) prior <- method_definition(method)$check_prior(prior)
   check_flag(standardize)
 
   source <- data_source(Filter(Negate(is.null), list(
@@ -101,7 +101,7 @@ bayesmlp <- function(formula, data, hidden = NULL, family = NULL, prior = NULL, 
     length(model$design$columns), hidden, length(model$response$outputs), model$family$name,
     activation, skip
   )
-  model$prior <- prior
+  model$prior <- prior %||% method_definition(method)$default_prior(model$network)
   model$method <- method
   check_takes_groups(model)
   model$seed <- check_count(

@@ -22,7 +22,7 @@ continue_sampling <- function(fit, draws = NULL, cores = getOption("mc.cores", 2
   check_draw_memory(fit, as.numeric(before) + draws)
   settings <- list(warmup = 0L, draws = draws, steps = 0L, seed = fit$seed, stage = before)
   tasks <- Map(c, numbered_tasks(fit$method$chains), lapply(fit$chains$states, function(state) list(state = state)))
-  added <- run_tasks(core_sample, core_problem(fit), settings, tasks, run, "Sampling")
+  added <- run_chains(fit, core_problem(fit), settings, tasks, run, "Sampling")
 
   chains <- lapply(seq_along(added), function(index) {
     old <- (index - 1) * before + seq_len(before)
@@ -34,6 +34,7 @@ continue_sampling <- function(fit, draws = NULL, cores = getOption("mc.cores", 2
     )
     chain[names(earlier)] <- Map(c, earlier, chain[names(earlier)])
     chain$acceptance <- stats::weighted.mean(c(fit$chains$acceptance[index], chain$acceptance), c(before, draws))
+    chain$warmup <- fit$chains$warmup[index] %||% fit$method$warmup
     chain
   })
   model <- specification(fit)

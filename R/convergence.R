@@ -1,10 +1,10 @@
 # Judges MCMC chains by what they predict. Weights cannot be compared: each network has many twins.
 
-monitored_predictions <- 40
+monitored_predictions <- 60
 
 # Returns the diagnostics `table`, some predictions' `traces`, and the chains' `disagreement`.
 diagnose_chains <- function(fit, cores) {
-  predictions <- monitor_predictions(fit, cores)
+  predictions <- monitor_predictions(fit, probe_rows(fit, ceiling(monitored_predictions / fit$network$outputs)), cores)
   by_chain <- function(values) matrix(values, ncol = fit$method$chains)
   diagnose <- function(values) {
     chains <- by_chain(values)
@@ -42,15 +42,12 @@ scalar_draws <- function(fit) {
   rbind("log-likelihood" = fit$chains$log_likelihood, learned_parameters(fit), spread_draws(fit))
 }
 
-# Draws at evenly spaced training rows, as (rows x outputs) x draws, with the predictive `spread`
+# Draws at some rows, as (rows x outputs) x draws, with the predictive `spread`
 # and, as rows x outputs x draws, the `log_noise` of a new observation.
-monitor_predictions <- function(fit, cores, count = monitored_predictions) {
+monitor_predictions <- function(fit, rows, cores) {
   definition <- family_definition(fit$family)
-  counted <- which(case_weights(fit$rows) > 0)
-  count <- min(length(counted), ceiling(count / fit$network$outputs))
-  index <- counted[round(seq(1, length(counted), length.out = count))]
   # Completions that changed from draw to draw would hide the chains' differences.
-  mixture <- mixture_source(fit, cores)(filled_rows(fit, slice_rows(fit$rows, index), 1))
+  mixture <- mixture_source(fit, cores)(filled_rows(fit, rows, 1))
   mean <- component_means(mixture, definition)
   noise <- definition$variance(mixture, mean)
   variance <- noise + (mean - c(average_components(mean)))^2
@@ -65,7 +62,7 @@ monitor_predictions <- function(fit, cores, count = monitored_predictions) {
   flatten <- function(values) matrix(values, ncol = dim(values)[3])
   list(
     link = flatten(link), mean = flatten(mean), spread = sqrt(c(average_components(variance))),
-    log_noise = log(noise) / 2, rows = row.names(fit$rows$frame)[index]
+    log_noise = log(noise) / 2
   )
 }
 
@@ -76,15 +73,18 @@ half_chain_spread <- function(values, chains) {
   apply(means, 2, stats::sd)
 }
 
-# "converged", "usable" or "unreliable". A half-chain that strays by a quarter of the predictive
+# "converged", "usable", "rough" or "unreliable". A half-chain that strays by a quarter of the predictive
 # standard deviation, or whose noise is a quarter larger, would visibly move the intervals.
 convergence_status <- function(fit) {
   diagnostics <- fit$chains$diagnostics
   rhat <- diagnostics$table$rhat
   typical <- rhat[1]
-  if (anyNA(rhat) || typical > 1.25 || min(fit$chains$acceptance) < 0.1 ||
+  if (anyNA(rhat) || typical > 1.1 || min(fit$chains$acceptance) < 0.1 ||
         max(rhat) > 1.1 && max(diagnostics$disagreement) > 0.25) {
     return("unreliable")
+  }
+  if (typical > 1.03) {
+    return("rough")
   }
   enough <- isTRUE(all(diagnostics$table$ess >= 100))
   if (typical <= 1.01 && max(rhat) <= 1.05 && enough) "converged" else "usable"
@@ -109,6 +109,10 @@ convergence_sentences <- function(fit) {
       "the chains have not fully mixed, but agree well enough to predict.", gap, figures,
       "Intervals for the noise and the scales are rough; continue_sampling() refines them."
     ),
+    rough = paste(
+      "the chains agree only roughly, so a longer run may predict a little better.", gap, figures,
+      longer_run_advice(fit)
+    ),
     unreliable = paste(
       "the chains disagree, or are too short to tell, so predictions may change with the seed.",
       gap, figures, longer_run_advice(fit)
@@ -119,7 +123,7 @@ convergence_sentences <- function(fit) {
 longer_run_advice <- function(fit) {
   sprintf(
     "Run longer, with method = method_mcmc(warmup = %d, draws = %d), or use continue_sampling().",
-    max(4 * fit$method$warmup, formals(method_mcmc)$warmup),
+    max(4 * (fit$method$warmup %||% max(fit$chains$warmup)), warmup_range[1]),
     max(4 * fit$method$draws, formals(method_mcmc)$draws)
   )
 }

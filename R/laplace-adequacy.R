@@ -48,3 +48,40 @@ too_few_events <- function(fit) {
     )
   }
 }
+
+# Three signs of a poor fit, each NA where it does not apply:
+#   timidity     what the Gaussian takes from the probability of a training row's likeliest class, on average
+#   noise_gap    the standard deviation over the modes of the noise's logarithm
+#   uncertainty  the predictive variance at rows that the fit has not seen, over the response's own
+measure_doubts <- function(fit, cores) {
+  doubts <- c(timidity = NA, noise_gap = NA, uncertainty = NA)
+  definition <- family_definition(fit$family)
+  if (length(fit$network$hidden) == 0) {
+    return(doubts)
+  }
+  if (has_classes(fit)) {
+    doubts[["timidity"]] <- mean(over_blocks(fit, slice_rows(fit$rows, representative_rows(fit, 200)), function(m, b) {
+      certainty <- function(p) if (fit$family$name %in% c("binomial", "multilabel")) pmax(p, 1 - p) else apply(p, 1, max)
+      certainty(average_components(component_means(m, definition))) - certainty(posterior_mean(m, definition))
+    }, cores))
+  } else if (has_sigma(fit) && learned_count(fit) > 0 && definition$link == "identity") {
+    sigma <- named_parameters(fit)$sigma
+    doubts[["noise_gap"]] <- max(apply(log(sigma), 1, stats::sd))
+    unsure <- colMeans(over_blocks(fit, probe_rows(fit, 200), function(mixture, block) {
+      average_components(output_variances(mixture) + (mixture$mean - c(average_components(mixture$mean)))^2)
+    }, cores))
+    response <- weighted_moments(fit$rows$observed$targets - (fit$rows$offset %||% 0), case_weights(fit$rows))
+    doubts[["uncertainty"]] <- max((unsure + rowMeans(sigma^2)) / response$scale^2)
+  }
+  doubts
+}
+
+doubt_sentences <- function(fit) {
+  passes <- function(name, limit) isTRUE(fit$doubts[name] > limit)
+  found <- c(
+    if (passes("timidity", 0.05)) "The classes separate so well that the approximation's probabilities are too timid",
+    if (passes("noise_gap", 0.25)) "The modes disagree about the noise, so some have missed the signal or fit the noise",
+    if (passes("uncertainty", 1.2)) "The fit is so unsure of new rows that it may predict worse than the response's mean"
+  )
+  if (length(found) > 0) paste0(found, "; use method = \"mcmc\".")
+}

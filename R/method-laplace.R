@@ -2,7 +2,7 @@
 #'
 #' Approximates the posterior by a Gaussian around each of several modes, in a fraction of MCMC's
 #' time (MacKay 1992). Its default network has one layer of 20 units, or as few as 8 if that would
-#' make more than 2000 weights. Classes get 8: with more, the evidence favours too smooth a fit.
+#' make more than 400 weights. Classes get 8: with more, the evidence favours too smooth a fit.
 #'
 #' From each random start, L-BFGS alternates with re-estimation of the prior's precisions and the
 #' noise, and ends at a mode of the prior that is reported. With up to 1000 weights, a search first
@@ -16,7 +16,13 @@
 #'
 #' Where classes are nearly separable the posterior is far from Gaussian, and the probabilities come
 #' out too timid: 0.9 where MCMC gives 0.99. The evidence would then favour ever larger output weights,
-#' so for classes their scale is estimated as at most 12 times the prior's.
+#' so for classes their scale is estimated as at most 12 times the prior's. You are warned if the Gaussian takes
+#' more than 0.05, on average, from the probabilities that the modes give the training rows' likeliest classes.
+#'
+#' Where the noise is estimated, hidden units tend to fit it. So the output scale is at most 4 times the prior's,
+#' unless `standardize = FALSE`, and the scales are estimated as if there were 1.4 times as many well-determined
+#' weights. You are warned if the modes' noise differs by over a quarter, as when one has missed the signal, or if
+#' rows like the training rows get a predictive variance over 1.2 times that of the response itself.
 #'
 #' The noise and scales are taken as known, which needs enough rows. You are warned, and pointed to MCMC, if
 #' the effective parameters leave fewer than 15 rows, take 40% of them and leave fewer than 100, or take 70%. So
@@ -49,13 +55,14 @@ laplace_definition <- function() {
     settings = method_laplace,
     check_prior = function(prior) {
       prior <- as_prior(prior)
-      if (prior$name == "student") {
-        refuse("{.fn prior_student} has no Gaussian approximation. Use {.code method = \"mcmc\"}.")
+      if (prior$name %in% c("student", "sparse")) {
+        refuse("{.fn {paste0('prior_', prior$name)}} has no Gaussian approximation. Use {.code method = \"mcmc\"}.")
       }
       prior
     },
-    default_hidden = function(model) if (has_classes(model)) 8 else modest_width(model),
-    fields = c("precisions", "modes", "covariances", "excess_totals", "failed_starts", "pruned"),
+    default_prior = function(network) prior_normal(),
+    default_hidden = function(model) if (has_classes(model)) 8 else width_within(model, 400, 8, 20),
+    fields = c("precisions", "modes", "covariances", "excess_totals", "doubts", "failed_starts", "pruned"),
     fit = fit_laplace,
     imputes = TRUE,
     gap_rows = imputed_rows,
@@ -74,11 +81,6 @@ laplace_definition <- function() {
     details = function(fit) fit$modes,
     print_details = print_modes
   )
-}
-
-# Methods that hold a Hessian pay for the square of the width.
-modest_width <- function(model) {
-  width_within(model, 2000, 8, 20)
 }
 
 fit_laplace <- function(model, run) {
@@ -106,13 +108,12 @@ run_laplace <- function(fit, tasks, run, label, keep = covariance_size(fit) <= 1
   run_tasks(core_laplace, problem, settings, tasks, run, label)
 }
 
-largest_output_scale <- 12
-
-# Once a network separates its classes, the outer product sees no curvature, and re-estimation would
-# inflate the output weights without end.
+# Once a network separates its classes, the outer product sees no curvature, and re-estimation would inflate the
+# output weights without end. With noise that is estimated, it reaches stray rows by large weights that cancel only
+# at the training rows.
 least_precisions <- function(fit, groups) {
-  bounded <- has_classes(fit) & groups$labels$kind == "output"
-  bounded * groups$precisions / largest_output_scale^2
+  largest <- if (has_classes(fit)) 12 else if (fit$standardize && learned_count(fit) > 0) 4 else Inf
+  (groups$labels$kind == "output") * groups$precisions / largest^2
 }
 
 # The numbers in one mode's covariance; the core takes the rows' side by the same rule.
@@ -144,7 +145,8 @@ laplace_result <- function(model, results, others, run) {
     default_network = which.max(modes$log_evidence), modes = modes,
     covariances = if (!is.null(results[[1]]$covariance)) lapply(results, `[[`, "covariance")
   ))
-  c(result, list(excess_totals = excess_totals(draft_fit(model, result), run$cores)))
+  draft <- draft_fit(model, result)
+  c(result, list(excess_totals = excess_totals(draft, run$cores), doubts = measure_doubts(draft, run$cores)))
 }
 
 # The prior stays as the first search left it.
@@ -166,7 +168,7 @@ laplace_problems <- function(fit) {
   unfinished <- sum(fit$modes$status != "converged")
   negative <- fit$modes$negative_eigenvalues
   c(
-    too_few_rows(fit), too_few_events(fit), failed_starts(fit$failed_starts),
+    too_few_rows(fit), too_few_events(fit), doubt_sentences(fit), failed_starts(fit$failed_starts),
     if (unfinished > 0) {
       cli::pluralize(
         "{unfinished} search{?es} reached the iteration limit short of a mode, so the evidence is ",
@@ -187,7 +189,7 @@ laplace_verdict <- function(fit) {
   least <- least_precisions(fit, fit_prior_groups(fit))
   as_verdict(c(
     laplace_problems(fit) %||% "every search reached a mode.",
-    if (any(fit$precisions <= least)) {
+    if (has_classes(fit) && any(fit$precisions <= least)) {
       "The output scale is at its bound, so the classes are nearly separable and MCMC would give sharper probabilities."
     }
   ))

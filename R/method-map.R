@@ -72,7 +72,8 @@ map_definition <- function() {
         refuse("The map method takes no {.arg prior}. Use {.code method_map(decay = )}, or another method.")
       }
     },
-    default_hidden = modest_width,
+    default_prior = function(network) NULL,
+    default_hidden = function(model) width_within(model, 2000, 8, 20),
     fields = c("decay", "cv", "folds", "starts", "pruned"),
     fit = fit_map,
     gap_rows = function(fit, rows) rows,

@@ -56,10 +56,10 @@
 #' @examples
 #' bayesmlp(dist ~ speed, cars, hidden = 10, method = method_mcmc(chains = 2, draws = 500))
 #' @export
-method_mcmc <- function(chains = 4, warmup = 80, draws = 250, steps = NULL) {
+method_mcmc <- function(chains = 4, warmup = NULL, draws = 250, steps = NULL) {
   new_method(
     "mcmc",
-    chains = check_count(chains), warmup = check_count(warmup), draws = check_count(draws),
+    chains = check_count(chains), warmup = if (!is.null(warmup)) check_count(warmup), draws = check_count(draws),
     steps = if (!is.null(steps)) check_count(steps)
   )
 }
@@ -68,6 +68,7 @@ mcmc_definition <- function() {
   list(
     settings = method_mcmc,
     check_prior = as_prior,
+    default_prior = function(network) if (length(network$hidden) > 0) prior_sparse() else prior_normal(),
     default_hidden = mcmc_hidden,
     fields = c("precisions", "rates", "chains", "intercepts"),
     gap_rows = separate_copies,
@@ -91,10 +92,11 @@ mcmc_definition <- function() {
   )
 }
 
-# Where the inputs leave room for few units, a small second layer restores capacity at little cost.
+# Boundaries between classes gain from a second layer, and their likelihood is mild enough for it to mix. A number's is
+# not, so it gets one wide layer, unless the inputs leave room for too few units.
 mcmc_hidden <- function(model) {
-  width <- width_within(model, 10000, 20, 150)
-  c(width, if (width < 50) 8)
+  width <- width_within(model, 10000, 20, 200)
+  if (has_classes(model) || width < 50) c(24, 16) else width
 }
 
 fit_mcmc <- function(model, run) {
@@ -105,12 +107,27 @@ sample_chains <- function(model, run, label) {
   method <- model$method
   check_draw_memory(model, method$draws)
   settings <- list(
-    warmup = method$warmup, draws = method$draws, steps = method$steps %||% 0L, seed = model$seed,
-    stage = 0L
+    warmup = method$warmup %||% warmup_range, draws = method$draws, steps = method$steps %||% 0L,
+    held = held_units(model), seed = model$seed, stage = 0L
   )
-  tasks <- numbered_tasks(method$chains)
-  problem <- with_sparse_start(core_problem(model), model)
-  run_tasks(core_sample, problem, settings, tasks, run, label)
+  run_chains(model, with_sparse_start(core_problem(model), model), settings, numbered_tasks(method$chains), run, label)
+}
+
+run_chains <- function(model, problem, settings, tasks, run, label) {
+  lapply(run_tasks(core_sample, problem, settings, tasks, run, label), with_design_weights, model)
+}
+
+# In draws.
+warmup_range <- c(80L, 240L)
+
+# The units that each move holds. Few units span too little to be worth it. Very many cost the cube of their number,
+# and very many rows too much memory, since each row keeps its units.
+held_units <- function(model) {
+  units <- model$network$hidden
+  if (length(units) != 1 || units < 16 || as.numeric(units) * nrow(model$rows$frame) > 2^24) {
+    return(0L)
+  }
+  as.integer(min(units / 2, 100))
 }
 
 check_draw_memory <- function(fit, draws) {
@@ -139,7 +156,7 @@ mcmc_result <- function(model, chains, run) {
   constant <- log_likelihood(draft_fit(model, result), total, rows) - relative[total]
   result$chains <- list(
     log_likelihood = relative + constant, log_likelihood_constant = constant,
-    acceptance = field_of(chains, "acceptance"), states = lapply(chains, `[[`, "state")
+    acceptance = field_of(chains, "acceptance"), warmup = field_of(chains, "warmup"), states = lapply(chains, `[[`, "state")
   )
   result$chains$diagnostics <- diagnose_chains(draft_fit(model, result), run$cores)
   result

@@ -4,7 +4,8 @@ new_method <- function(name, ...) {
 
 # A fit stores only a method's name and settings. Its behaviour is a list of these:
 #   settings()               the method_*() function
-#   check_prior(prior)       the prior to use
+#   check_prior(prior)       the prior to use, if one is given
+#   default_prior(network)   and if none is
 #   default_hidden(model)    the units to use if none are given
 #   fields                   what its results hold besides `network_fields`
 #   fit(model, run)          a result, for new_fit()

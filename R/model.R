@@ -58,7 +58,8 @@ core_problem <- function(fit, rows = fit$rows, scaling = fit$scaling) {
   own_targets <- !is.null(definition$core_targets)
   targets <- if (own_targets) definition$core_targets(rows$observed, fit$response) else rows$observed$targets
   x <- design_matrix(fit$design, rows$frame, scaling$x)
-  c(core_inputs(fit, rows, x), list(
+  blocks <- level_blocks(fit)
+  c(symmetric_inputs(core_inputs(fit, rows, x), blocks), list(
     network = fit$network,
     targets = standardise(targets, scaling$targets),
     constants = if (!is.null(definition$constants)) definition$constants(fit$response, fit$scaling),
@@ -66,6 +67,6 @@ core_problem <- function(fit, rows = fit$rows, scaling = fit$scaling) {
     weights = case_weights(rows),
     family_parameters = fit_parameter_table(fit, scaling),
     prior = if (!is.null(fit$prior)) fit_prior_groups(fit),
-    groups = core_groups(fit, rows, x)
+    groups = core_groups(fit, rows, symmetric_columns(x, blocks))
   ))
 }

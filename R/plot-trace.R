@@ -1,8 +1,8 @@
 plot_trace <- function(fit, ...) {
   require_method(fit, "mcmc", "A trace plot")
-  predictions <- monitor_predictions(fit, 1L, count = 2 * fit$network$outputs)
-  shown <- predictions$mean[seq_along(predictions$rows), , drop = FALSE]
-  rownames(shown) <- paste0("predicted ", fit$response$means[1], ", row ", predictions$rows)
+  rows <- slice_rows(fit$rows, unique(range(which(case_weights(fit$rows) > 0))))
+  shown <- monitor_predictions(fit, rows, 1L)$mean[seq_len(nrow(rows$frame)), , drop = FALSE]
+  rownames(shown) <- paste0("predicted ", fit$response$means[1], ", row ", row.names(rows$frame))
   values <- rbind(scalar_draws(fit), shown)
   draws <- ncol(values) / fit$method$chains
   traces <- data.frame(

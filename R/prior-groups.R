@@ -32,11 +32,24 @@ prior_groups <- function(prior, network, column_terms = seq_len(network$inputs),
   pool <- match(pool_keys, unique(pool_keys))[!duplicated(keys)]
   pools <- groups[!duplicated(pool), ]
   rates <- pools$shape / pools$precision
-  list(
+  c(list(
     group = group, pool = pool, shapes = groups$shape, precisions = groups$precision,
     rates = rates, pool_shapes = pools$pool_shape,
     pool_rates = ifelse(pools$pool_shape > 0, pools$pool_shape / rates, 0),
     labels = data.frame(groups[c("kind", "layer", "member", "divisor")], row.names = NULL)
+  ), if (prior$name == "sparse") sparse_additions(prior, network, column_terms, groups))
+}
+
+# Along a first-layer unit's weights, its bias and each term are a run, whose precision has a Gamma(run_shape,
+# run_shape) factor. The whole prior is multiplied by exp(-(floor / precision)^2) for each group.
+sparse_additions <- function(prior, network, column_terms, groups) {
+  if (length(network$hidden) == 0) {
+    refuse("{.fn prior_sparse} is for the weights that reach a hidden layer, so it needs one.")
+  }
+  ceilings <- unname(prior$ceilings[groups$kind] * prior$scales[groups$kind])
+  list(
+    run_lengths = c(1L, rle(as.vector(column_terms))$lengths), run_shape = prior$df / 2,
+    floors = ifelse(is.na(ceilings) | groups$shape == 0, 0, ceilings^-2)
   )
 }
 

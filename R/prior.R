@@ -60,6 +60,16 @@ prior_normal <- function(ard = TRUE, scales = NULL, fixed = FALSE) {
 
 #' @rdname priors
 #' @export
+prior_sparse <- function(df = 2, ard = TRUE, scales = NULL, fixed = FALSE) {
+  new_prior(
+    "sparse",
+    df = check_positive(df), ard = check_flag(ard), scales = all_scales(scales), fixed = fixed_kinds(fixed),
+    ceilings = c(input = 1.5, hidden = 3)
+  )
+}
+
+#' @rdname priors
+#' @export
 prior_student <- function(df = 1.5, ard = TRUE, shared = FALSE, scales = NULL, fixed = FALSE) {
   new_prior(
     "student",
@@ -122,7 +132,8 @@ format.bayesmlp_prior <- function(x, ...) {
   learned <- setdiff(names(x$scales), x$fixed)
   fixed <- if (length(learned) == 0) "all" else paste(x$fixed, collapse = ", ")
   paste0(
-    if (x$name == "student") paste0("Student (df ", x$df, if (x$shared) ", shared", ")") else x$name,
+    if (x$name == "student") "Student" else x$name,
+    if (!is.null(x[["df"]])) paste0(" (df ", x$df, if (isTRUE(x$shared)) ", shared", ")"),
     if (x$ard && "input" %in% learned) " with ARD",
     if (length(x$fixed) > 0) paste0("; fixed scales: ", fixed)
   )

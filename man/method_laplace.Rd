@@ -18,7 +18,7 @@ An object for the \code{method} argument of \code{\link[=bayesmlp]{bayesmlp()}}.
 \description{
 Approximates the posterior by a Gaussian around each of several modes, in a fraction of MCMC's
 time (MacKay 1992). Its default network has one layer of 20 units, or as few as 8 if that would
-make more than 2000 weights. Classes get 8: with more, the evidence favours too smooth a fit.
+make more than 400 weights. Classes get 8: with more, the evidence favours too smooth a fit.
 }
 \details{
 From each random start, L-BFGS alternates with re-estimation of the prior's precisions and the
@@ -33,7 +33,13 @@ their evidences differ so much that weighting would keep only one. Joint draws n
 
 Where classes are nearly separable the posterior is far from Gaussian, and the probabilities come
 out too timid: 0.9 where MCMC gives 0.99. The evidence would then favour ever larger output weights,
-so for classes their scale is estimated as at most 12 times the prior's.
+so for classes their scale is estimated as at most 12 times the prior's. You are warned if the Gaussian takes
+more than 0.05, on average, from the probabilities that the modes give the training rows' likeliest classes.
+
+Where the noise is estimated, hidden units tend to fit it. So the output scale is at most 4 times the prior's,
+unless \code{standardize = FALSE}, and the scales are estimated as if there were 1.4 times as many well-determined
+weights. You are warned if the modes' noise differs by over a quarter, as when one has missed the signal, or if
+rows like the training rows get a predictive variance over 1.2 times that of the response itself.
 
 The noise and scales are taken as known, which needs enough rows. You are warned, and pointed to MCMC, if
 the effective parameters leave fewer than 15 rows, take 40\% of them and leave fewer than 100, or take 70\%. So

@@ -4,7 +4,7 @@
 \alias{method_mcmc}
 \title{Fit by Markov chain Monte Carlo}
 \usage{
-method_mcmc(chains = 4, warmup = 80, draws = 250, steps = NULL)
+method_mcmc(chains = 4, warmup = NULL, draws = 250, steps = NULL)
 }
 \arguments{
 \item{chains}{(integer) The number of chains.}

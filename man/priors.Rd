@@ -3,11 +3,14 @@
 \name{priors}
 \alias{priors}
 \alias{prior_normal}
+\alias{prior_sparse}
 \alias{prior_student}
 \alias{prior_isotropic}
 \title{Priors on the weights}
 \usage{
 prior_normal(ard = TRUE, scales = NULL, fixed = FALSE)
+
+prior_sparse(df = 2, ard = TRUE, scales = NULL, fixed = FALSE)
 
 prior_student(
   df = 1.5,

@@ -13,6 +13,11 @@ Prior as_prior(const Rcpp::List& groups, const int weights) {
   prior.start = {as<Vector>(groups["precisions"]), as<Vector>(groups["rates"])};
   prior.group = zero_based(groups["group"], prior.shapes.size());
   prior.pool = zero_based(groups["pool"], prior.pool_shapes.size());
+  if (element(groups, "run_lengths") != R_NilValue) {
+    prior.run_lengths = as<std::vector<int>>(groups["run_lengths"]);
+    prior.run_shape = as<double>(groups["run_shape"]);
+    prior.floors = vector_of(groups["floors"], prior.shapes.size());
+  }
   if (static_cast<int>(prior.group.size()) != weights) {
     Rcpp::stop("The prior does not fit the network.");
   }

@@ -26,9 +26,24 @@ Rcpp::List wrap_state(const ChainState& state) {
     for (int& completion : completions) ++completion;
     result["completions"] = completions;
   }
+  if (state.metric.held > 0) {
+    result["held"] = state.metric.held;
+    result["row_emphasis"] = state.metric.emphasis.rows;
+    result["output_emphasis"] = state.metric.emphasis.outputs;
+  }
   result["steps"] = state.steps;
   result["single_precision"] = state.precision == Precision::kSingle;
   return result;
+}
+
+int held_units(const Rcpp::List& from, const Problem& problem) {
+  const int held = element(from, "held") == R_NilValue ? 0 : as<int>(from["held"]);
+  const Architecture& network = problem.architecture;
+  if (held != 0 &&
+      (held < 0 || network.hidden_layers() != 1 || held >= network.layers()[0].units)) {
+    Rcpp::stop("The held units do not fit the network.");
+  }
+  return held;
 }
 
 ChainState as_state(const Rcpp::List& state, const Problem& problem) {
@@ -41,13 +56,18 @@ ChainState as_state(const Rcpp::List& state, const Problem& problem) {
     completions =
         zero_based(Rcpp::wrap(like("completions", problem.data.rows)), problem.gaps.count);
   }
+  const int held = held_units(state, problem);
+  Emphasis emphasis;
+  if (held > 0)
+    emphasis = {like("row_emphasis", problem.data.rows),
+                like("output_emphasis", problem.architecture.outputs())};
   return {{like("weights", problem.size()),
            {like("precisions", groups), like("rates", problem.prior.pool_shapes.size())},
            as_likelihood(state, problem)},
           {as<double>(state["log_factor"]), like("weight_corrections", groups),
            like("scale_corrections", groups),
            like("parameter_corrections", MovingParameters(problem).size()),
-           like("intercept_corrections", problem.data.intercepts)},
+           like("intercept_corrections", problem.data.intercepts), held, emphasis},
           as<int>(state["steps"]),
           as<bool>(state["single_precision"]) ? Precision::kSingle : Precision::kDouble,
           completions};
@@ -60,9 +80,11 @@ ChainState as_state(const Rcpp::List& state, const Problem& problem) {
 Rcpp::List core_sample(const Rcpp::List& problem, const Rcpp::List& settings,
                        const Rcpp::List& tasks, const int cores, const Rcpp::Function& show) {
   const Problem model = as_problem(problem);
-  const int warmup = settings["warmup"];
+  // The least and the most draws, or one number for both.
+  const auto lengths = as<std::vector<int>>(settings["warmup"]);
+  const int warmup = lengths.back();
+  const WarmupPlan plan{lengths.front(), warmup, settings["steps"], held_units(settings, model)};
   const int draws = settings["draws"];
-  const int steps = settings["steps"];
   const int count = tasks.size();
   std::vector<Random> streams = streams_of(settings, tasks);
   std::vector<ChainState> states(count);
@@ -71,9 +93,10 @@ Rcpp::List core_sample(const Rcpp::List& problem, const Rcpp::List& settings,
   }
 
   std::vector<Draws> results(count);
+  std::vector<int> warmups(count);
   const double share = warmup / (static_cast<double>(warmup) + draws);
   const auto run = [&](const int c) {
-    if (warmup > 0) states[c] = warm_up(model, warmup, steps, share, streams[c]);
+    if (warmup > 0) states[c] = warm_up(model, plan, share, streams[c], warmups[c]);
     results[c] = sample(model, draws, share, states[c], streams[c]);
   };
   run_tasks(count, cores, run, watcher_of(show));
@@ -85,7 +108,8 @@ Rcpp::List core_sample(const Rcpp::List& problem, const Rcpp::List& settings,
         Rcpp::_["weights"] = result.weights, Rcpp::_["precisions"] = result.precisions,
         Rcpp::_["family_parameters"] = result.family_parameters, Rcpp::_["rates"] = result.rates,
         Rcpp::_["log_likelihoods"] = result.log_likelihoods,
-        Rcpp::_["acceptance"] = result.acceptance, Rcpp::_["state"] = wrap_state(states[c]));
+        Rcpp::_["acceptance"] = result.acceptance, Rcpp::_["warmup"] = warmups[c],
+        Rcpp::_["state"] = wrap_state(states[c]));
   }
   return chains;
 }

@@ -45,14 +45,20 @@ void MovingParameters::add_prior_gradient(const Likelihood& likelihood,
   }
 }
 
-// The derived values are few and smooth, so differences carry the rows' derivatives back through
-// them.
 double MovingParameters::error_gradient(Engine& engine, const double* const weights,
                                         const Likelihood& likelihood, double* const by_weights,
                                         double* const by_logarithms) {
   if (size() == 0) return engine.gradient(weights, likelihood, by_weights);
-  constexpr double kNudge = 1e-7;
   const double error = engine.gradient(weights, likelihood, by_weights, by_derived_);
+  carry_back(likelihood, by_logarithms);
+  return error;
+}
+
+// The derived values are few and smooth, so differences carry the rows' derivatives back through
+// them.
+void MovingParameters::carry_back(const Likelihood& likelihood, double* const by_logarithms) {
+  if (size() == 0) return;
+  constexpr double kNudge = 1e-7;
   derive_(likelihood.constants, likelihood.parameters, derived_);
   for (std::size_t m = 0; m < size(); ++m) {
     nudged_ = likelihood.parameters;
@@ -63,7 +69,6 @@ double MovingParameters::error_gradient(Engine& engine, const double* const weig
       by_logarithms[m] += by_derived_[i] * (nudged_derived_[i] - derived_[i]) / kNudge;
     }
   }
-  return error;
 }
 
 }  // namespace bayesmlp

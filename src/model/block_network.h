@@ -1,6 +1,9 @@
 // Kernel header: the forward and backward passes over one block of rows, which stays in the cache
 // between the two.
 
+// Whose units' values are stored.
+enum class Keep { kOneBlock, kAllRows };
+
 template <class V>
 class BlockNetwork {
  public:
@@ -10,9 +13,11 @@ class BlockNetwork {
     int groups;
     int row;
     int rows;
+    int slot;  // its first group in `values`
   };
 
-  BlockNetwork(const Architecture& architecture, const std::string& family, const Data& data)
+  BlockNetwork(const Architecture& architecture, const std::string& family, const Data& data,
+               const Keep keep = Keep::kOneBlock)
       : layers(architecture.layers()),
         last(architecture.hidden_layers()),
         outputs(architecture.outputs()),
@@ -29,7 +34,8 @@ class BlockNetwork {
         case_weights(groups, 1),
         has_offsets(data.offsets != nullptr),
         lookup(data),
-        values(block_groups, columns.back()),
+        kept_groups(keep == Keep::kAllRows ? groups : block_groups),
+        values(kept_groups, columns.back()),
         deltas(1, outputs),
         parameters(groups_for<V>(size), 1),
         totals(groups_for<V>(size), kLanes<V>) {
@@ -42,7 +48,7 @@ class BlockNetwork {
           static_cast<Scalar<V>>(data.weight(row));
     }
     for (int g = 0; g < groups; ++g) x.group(g)[0] = splat<V>(1);
-    for (int g = 0; g < block_groups; ++g) {
+    for (int g = 0; g < kept_groups; ++g) {
       for (int l = 0; l < last; ++l) values.group(g)[columns[l]] = splat<V>(1);
     }
   }
@@ -50,7 +56,16 @@ class BlockNetwork {
   Block block_at(const int first) const {
     const int count = std::min(block_groups, groups - first);
     const int row = first * kLanes<V>;
-    return {first, count, row, std::min(count * kLanes<V>, rows - row)};
+    return {first, count, row, std::min(count * kLanes<V>, rows - row), first % kept_groups};
+  }
+
+  template <class Visit>
+  void for_blocks(const Visit& visit) const {
+    for (int first = 0; first < groups; first += block_groups) visit(block_at(first));
+  }
+
+  void set_inputs(const double* const inputs) {
+    pack(inputs, rows, rows, layers.front().inputs, x.from(0, 1));
   }
 
   void set_weights(const double* const weights) {
@@ -63,9 +78,13 @@ class BlockNetwork {
     return matrix.from(0, columns[l] + 1);
   }
 
+  Panel<V> units(const Block& block, const int l) const {
+    return values.from(block.slot, columns[l] + 1);
+  }
+
   // What feeds a layer: a column of ones, then the units or inputs below.
   Panel<V> sources(const Block& block, const int l) const {
-    return l == 0 ? x.from(block.first) : values.from(0, columns[l - 1]);
+    return l == 0 ? x.from(block.first) : values.from(block.slot, columns[l - 1]);
   }
 
   // Views of a flat weight vector as one layer's matrices.
@@ -92,10 +111,10 @@ class BlockNetwork {
 
   void forward(const Block& block) {
     for (int l = 0; l < last; ++l) {
-      activation.forward(sources(block, l).from(0, 1), upward<true>(parameters, l),
-                         units(values, l), block.groups);
+      activation.forward(sources(block, l).from(0, 1), upward<true>(parameters, l), units(block, l),
+                         block.groups);
     }
-    const Panel<V> top = units(values, last);
+    const Panel<V> top = units(block, last);
     weighted_sums(block, parameters, last, top);
     lookup.add(intercepts, block.row, block.rows, top);
     if (!has_offsets) return;
@@ -112,7 +131,7 @@ class BlockNetwork {
   }
 
   Cases<V> cases(const Block& block, const int g, const Likelihood& likelihood) const {
-    return {units(values, last).group(g), targets.group(block.first + g), outputs, likelihood,
+    return {units(block, last).group(g), targets.group(block.first + g), outputs, likelihood,
             derived.data()};
   }
 
@@ -127,7 +146,7 @@ class BlockNetwork {
       const V error = family.error(group, deltas.group(0));
       // Lanes that do not count may hold anything, even NaN.
       total += weight > 0 ? weight * error : V{};
-      V* const top = units(values, last).group(g);
+      V* const top = units(block, last).group(g);
       for (int k = 0; k < outputs; ++k) top[k] = weight > 0 ? weight * deltas.group(0)[k] : V{};
     }
     return sum_lanes(total);
@@ -148,14 +167,14 @@ class BlockNetwork {
   // Follows score(). Each layer's values are replaced by its deltas once they have been used.
   void backward(const Block& block) {
     for (int l = last; l >= 0; --l) {
-      accumulate_layer(block, l, units(values, l));
+      accumulate_layer(block, l, units(block, l));
       if (l > 0) propagate(block, l);
     }
   }
 
   // From layer l's deltas to those of the layer below.
   void propagate(const Block& block, const int l) {
-    activation.backward(units(values, l), downward(parameters, l), units(values, l - 1),
+    activation.backward(units(block, l), downward(parameters, l), units(block, l - 1),
                         block.groups);
   }
 
@@ -163,10 +182,16 @@ class BlockNetwork {
     return {totals.group(0) + layers[l].first + first_source, layers[l].stride};
   }
 
-  void sum_totals(double* const out) const {
-    for (int i = 0; i < size; i += kLanes<V>) {
-      write_lanes(sum_each(totals.group(i / kLanes<V>)), size - i, out + i);
-    }
+  // Where score() adds the derivatives by the family's derived values. Follows derive().
+  V* fresh_pulls() {
+    if (!pulls_) pulls_ = std::make_unique<PackedMatrix<V>>(1, derived.size());
+    for (std::size_t i = 0; i < derived.size(); ++i) pulls_->group(0)[i] = V{};
+    return pulls_->group(0);
+  }
+
+  void sum_pulls(Vector& by_derived) const {
+    by_derived.resize(derived.size());
+    for (std::size_t i = 0; i < derived.size(); ++i) by_derived[i] = sum_lanes(pulls_->group(0)[i]);
   }
 
   // Enough to spread the cost of loading and storing the totals.
@@ -189,6 +214,7 @@ class BlockNetwork {
   const bool has_offsets;
   const InterceptLookup<V> lookup;
   const double* intercepts = nullptr;
+  const int kept_groups;
   PackedMatrix<V> values;  // for each layer, a column of ones and then its units
   PackedMatrix<V> deltas;
   PackedMatrix<V> parameters;
@@ -205,4 +231,6 @@ class BlockNetwork {
     for (const Layer& layer : layers) starts.push_back(starts.back() + 1 + layer.units);
     return starts;
   }
+
+  std::unique_ptr<PackedMatrix<V>> pulls_;
 };

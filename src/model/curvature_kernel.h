@@ -28,7 +28,7 @@ class FusedCurvatureEngine final : public CurvatureEngine {
       net_.score(block, likelihood);
       backward_tangents(block);
     }
-    net_.sum_totals(product);
+    sum_totals(net_.totals, net_.size, product);
   }
 
   void output_curvatures(const double* const weights, const Likelihood& likelihood,

@@ -8,6 +8,7 @@
 
 #include "model/special_functions.h"
 #include "platform/aligned_buffer.h"
+#include "platform/linear_algebra.h"
 #include "platform/subnormals.h"
 
 #define BAYESMLP_KERNEL "model/engine_kernels.h"
@@ -23,6 +24,12 @@ std::unique_ptr<Engine> make_engine(const Architecture& architecture, const std:
                                     const Data& data, const Precision precision) {
   const auto make = BAYESMLP_DISPATCH(make_fused_engine);
   return make(architecture, family, data, precision);
+}
+
+std::unique_ptr<SplitEngine> make_split_engine(const Architecture& free, const int held,
+                                               const std::string& family, const Data& data,
+                                               const Precision precision) {
+  return BAYESMLP_DISPATCH(make_fused_split_engine)(free, held, family, data, precision);
 }
 
 void row_errors(const Data& data, const double* const outputs, const int count,

@@ -10,6 +10,7 @@
 #include "model/intercept_lookup.h"
 #include "model/block_network.h"
 #include "model/fused_engine.h"
+#include "model/split_engine.h"
 #include "model/curvature_kernel.h"
 #include "model/predictive_kernel.h"
 // clang-format on

@@ -27,13 +27,8 @@ class FusedEngine final : public Engine {
   double gradient(const double* const weights, const Likelihood& likelihood, double* const gradient,
                   Vector& by_derived) override {
     net_.derive(likelihood);
-    const int count = static_cast<int>(net_.derived.size());
-    if (!pulls_) pulls_ = std::make_unique<PackedMatrix<V>>(1, count);
-    V* const pulls = pulls_->group(0);
-    for (int i = 0; i < count; ++i) pulls[i] = V{};
-    const double total = backpropagate(weights, likelihood, gradient, pulls);
-    by_derived.resize(count);
-    for (int i = 0; i < count; ++i) by_derived[i] = sum_lanes(pulls[i]);
+    const double total = backpropagate(weights, likelihood, gradient, net_.fresh_pulls());
+    net_.sum_pulls(by_derived);
     return total;
   }
 
@@ -47,9 +42,7 @@ class FusedEngine final : public Engine {
     }
   }
 
-  void set_inputs(const double* const x) override {
-    pack(x, net_.rows, net_.rows, net_.layers.front().inputs, net_.x.from(0, 1));
-  }
+  void set_inputs(const double* const x) override { net_.set_inputs(x); }
 
  private:
   double backpropagate(const double* const weights, const Likelihood& likelihood,
@@ -66,12 +59,11 @@ class FusedEngine final : public Engine {
                              gradient + net_.size);
       net_.backward(block);
     }
-    net_.sum_totals(gradient);
+    sum_totals(net_.totals, net_.size, gradient);
     return total;
   }
 
   BlockNetwork<V> net_;
-  std::unique_ptr<PackedMatrix<V>> pulls_;
 };
 
 inline std::unique_ptr<Engine> make_fused_engine(const Architecture& architecture,

@@ -3,6 +3,10 @@
 // A weight is normal with its group's precision. That precision is Gamma(shape, rate), with a rate
 // that it shares with the other groups of its pool, and the rate is Gamma(pool_shape, pool_rate).
 // A shape of zero marks a value that stays as it starts.
+//
+// The sampler alone knows two additions. The first layer's weights may come in runs, each with a
+// Gamma(run_shape, run_shape) factor in its precision, which makes them Student. And the whole
+// prior may be multiplied by exp(-(floor / precision)^2) for each group, a soft bound on its scale.
 #pragma once
 
 #include <vector>
@@ -23,6 +27,14 @@ struct Prior {
   Vector pool_shapes;
   Vector pool_rates;
   Scales start;
+  std::vector<int> run_lengths = {};  // along each unit's weights, from its bias on
+  double run_shape = 0;
+  Vector floors = {};  // by group, if there are any
+
+  double floor_energy(const int g, const double precision) const {
+    const double ratio = floors.empty() ? 0 : floors[g] / precision;
+    return ratio * ratio;
+  }
 
   // For each group, the sum of term(weight's index).
   template <class Term>
@@ -47,23 +59,24 @@ struct Prior {
   }
 };
 
-// Sets each learned precision, then each learned rate, to choose(shape, rate) of its gamma
-// conditional, given that its group has `counts` weights whose squares sum to `squares`.
-template <class Choose>
+// Sets each learned precision to choose_precision(group, shape, rate), then each learned rate to
+// choose_rate(shape, rate), of its gamma conditional, given that its group has `counts` weights
+// whose squares sum to `squares`.
+template <class ChoosePrecision, class ChooseRate>
 void update_scales(const Prior& prior, const Vector& counts, const Vector& squares, Scales& scales,
-                   const Choose& choose) {
+                   const ChoosePrecision& choose_precision, const ChooseRate& choose_rate) {
   Vector pool_shapes = prior.pool_shapes;
   Vector pool_rates = prior.pool_rates;
   for (std::size_t g = 0; g < prior.shapes.size(); ++g) {
     if (prior.shapes[g] == 0) continue;
     const int pool = prior.pool[g];
     scales.precisions[g] =
-        choose(prior.shapes[g] + counts[g] / 2, scales.rates[pool] + squares[g] / 2);
+        choose_precision(g, prior.shapes[g] + counts[g] / 2, scales.rates[pool] + squares[g] / 2);
     pool_shapes[pool] += prior.shapes[g];
     pool_rates[pool] += scales.precisions[g];
   }
   for (std::size_t p = 0; p < pool_shapes.size(); ++p) {
-    if (prior.pool_shapes[p] > 0) scales.rates[p] = choose(pool_shapes[p], pool_rates[p]);
+    if (prior.pool_shapes[p] > 0) scales.rates[p] = choose_rate(pool_shapes[p], pool_rates[p]);
   }
 }
 

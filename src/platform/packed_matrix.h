@@ -71,3 +71,11 @@ void unpack(const Panel<V> panel, const int rows, const int columns, double* con
     for (int c = 0; c < columns; ++c) write_lanes(group[c], rows - row, matrix + c * stride + row);
   }
 }
+
+// `totals` has a vector for each of `count` sums, in groups of kLanes.
+template <class V>
+void sum_totals(const PackedMatrix<V>& totals, const int count, double* const out) {
+  for (int i = 0; i < count; i += kLanes<V>) {
+    write_lanes(sum_each(totals.group(i / kLanes<V>)), count - i, out + i);
+  }
+}

@@ -57,13 +57,16 @@ double re_estimate(const Problem& problem, const Covariance& covariance, const b
   const Vector before = mode.precisions;
   const Prior& prior = problem.prior;
   const Vector shares = positive_shares(mode, covariance);
-  const Vector counts = prior.group_sums([&](const std::size_t i) { return shares[i]; });
+  const bool adapts = problem.architecture.hidden_layers() > 0 && learns_parameters(problem);
+  const double freedom = adapts ? kAdaptiveFreedom : 1;
+  const Vector counts = prior.group_sums([&](const std::size_t i) { return freedom * shares[i]; });
   const double change = re_estimate_parameters(problem, covariance, shares, mode);
   if (scales_too) {
-    update_scales(prior, counts, prior.group_squares(mode.weights), scales, std::divides<>());
-    for (std::size_t g = 0; g < least_precisions.size(); ++g) {
-      scales.precisions[g] = std::max(scales.precisions[g], least_precisions[g]);
-    }
+    const auto bounded = [&](const std::size_t g, const double shape, const double rate) {
+      return std::max(shape / rate, least_precisions.empty() ? 0 : least_precisions[g]);
+    };
+    update_scales(prior, counts, prior.group_squares(mode.weights), scales, bounded,
+                  std::divides<>());
   }
   mode.precisions = prior.weight_precisions(scales);
   return std::max(change, largest_log_ratio(before, mode.precisions));

@@ -31,6 +31,10 @@ constexpr double kStartingSharpness = 10;
 constexpr Search kRoundSearch{Optimiser::kLbfgs, 40, 1e-8};
 // The scales wait, or they would shrink around a network that fits nothing yet.
 constexpr int kWaitingRounds = 2;
+// Hidden units adapt to the noise more than their linearisation shows. Where the noise is
+// estimated, it then shrinks and draws them on. So the scales count each well-determined weight
+// this many times.
+constexpr double kAdaptiveFreedom = 1.4;
 // Enough for the evidence to rank the starts.
 constexpr int kTrialRounds = 6;
 // A network's predictions have settled by then. Without a hidden layer rounds are cheap, and their

@@ -7,6 +7,8 @@
 
 #include "inference/family_parameters.h"
 #include "inference/sampling/intercepts.h"
+#include "inference/sampling/scale_draws.h"
+#include "inference/sampling/tuning.h"
 
 namespace bayesmlp {
 
@@ -20,32 +22,40 @@ void append(const Vector& values, Vector& to) { to.insert(to.end(), values.begin
 
 }  // namespace
 
+int moves_for(const ChainState& state) {
+  return 1 +
+         (state.steps - 1) / (state.metric.held > 0 ? kMostStepsPerHeldMove : kMostStepsPerMove);
+}
+
 Chain::Chain(const Problem& problem, ChainState& state, Random& random)
     : problem_(problem),
       state_(state),
       random_(random),
-      posterior_(problem),
+      posterior_(problem, state.metric.held),
       completions_(problem, posterior_, state.completions),
-      step_sizes_(problem, posterior_.moving_groups()),
+      step_sizes_(problem, posterior_),
       dynamics_(posterior_.size()),
       particle_{Vector(posterior_.size()), Vector(posterior_.size())},
+      group_sizes_(problem.prior.group_sizes()),
+      tightness_(problem.size(), 1),
+      momenta_(posterior_.places().back() + 1),
       outputs_(posterior_.evaluate(state.parameters.weights)) {
   if (!std::isfinite(log_likelihood())) {
     throw std::runtime_error(
         "The likelihood overflowed at a chain's start. Use standardize = TRUE, and check any "
         "offset and prior scales.");
   }
-  refresh(0, 2 * random.uniform(), random, particle_);
+  for (double& momentum : momenta_) momentum = random.normal();
+  particle_.slice = 2 * random.uniform() - 1;
 }
 
 Move Chain::advance(const int steps, const Handling& handling) {
   Parameters& parameters = state_.parameters;
   draw_trades(problem_, random_, parameters);
   if (handling.draws_scales) {
-    const Prior& prior = problem_.prior;
-    update_scales(
-        prior, prior.group_sizes(), prior.group_squares(parameters.weights), parameters.scales,
-        [&](const double shape, const double rate) { return random_.gamma(shape, rate); });
+    draw_tightness(problem_, parameters.weights, parameters.scales, random_, tightness_);
+    draw_scales(problem_.prior, group_sizes_, parameters.weights, tightness_, random_,
+                parameters.scales);
   }
   parameters.likelihood.restraint = handling.restraint;
   if (handling.moves_scales) {
@@ -56,16 +66,19 @@ Move Chain::advance(const int steps, const Handling& handling) {
                   parameters.likelihood);
   understate_noise(problem_, handling.cooling, parameters.likelihood);
 
-  posterior_.precision = state_.precision;
-  posterior_.begin_move(parameters, random_, particle_.position);
-  sizes_ = step_sizes_.find(state_.metric, posterior_.anchored_precisions(), parameters.likelihood,
+  posterior_.begin_move(parameters, tightness_, state_.metric.emphasis, state_.precision, random_,
+                        particle_.position);
+  sizes_ = step_sizes_.find(state_.metric, tightness_, parameters.likelihood, steps,
                             jitter(random_), handling.moves_scales ? 1 : 0);
+  const std::vector<int>& places = posterior_.places();
+  for (std::size_t i = 0; i < places.size(); ++i) particle_.momentum[i] = momenta_[places[i]];
   // A warm-up that tunes to the acceptance rate needs its rejections spread out.
   const double slice_step = handling.most_persistence < 1 ? 2 * random_.uniform() : kSliceStep;
   refresh(std::min(persistence(steps), handling.most_persistence), slice_step, random_, particle_);
 
   const double energy = posterior_.energy(particle_.position, outputs_);
   const Move move = dynamics_.move(posterior_, energy, sizes_, steps, particle_);
+  for (std::size_t i = 0; i < places.size(); ++i) momenta_[places[i]] = particle_.momentum[i];
   if (move.accepted) {
     posterior_.end_move(particle_.position, parameters);
     outputs_ = posterior_.outputs();
@@ -77,10 +90,12 @@ Move Chain::advance(const int steps, const Handling& handling) {
 // of a network's posterior do. A model with no hidden layer has no such directions.
 double Chain::persistence(const int steps) const {
   if (problem_.architecture.hidden_layers() == 0) return 0;
-  const int weights = problem_.architecture.size();
+  // A sample of the free weights is enough for their geometric mean.
+  const std::size_t weights = posterior_.first_following() - problem_.data.intercepts;
+  const std::size_t count = std::min(weights, kPersistenceSample);
   double log_size = 0;
-  for (int i = 0; i < weights; ++i) log_size += std::log(sizes_[i]);
-  const double travel = steps * std::exp(log_size / weights);
+  for (std::size_t j = 0; j < count; ++j) log_size += std::log(sizes_[j * weights / count]);
+  const double travel = steps * std::exp(log_size / count);
   return std::min(kMostPersistence, std::exp(-travel * kFriction));
 }
 
@@ -91,9 +106,9 @@ void Chain::learn_metric(const double rate) {
 double Chain::rounding_error() {
   Vector rough(posterior_.size());
   Vector exact(posterior_.size());
-  posterior_.precision = Precision::kSingle;
+  posterior_.use(Precision::kSingle);
   posterior_.gradient(particle_.position, rough);
-  posterior_.precision = Precision::kDouble;
+  posterior_.use(Precision::kDouble);
   posterior_.gradient(particle_.position, exact);
   double error = 0;
   double kick = 0;
@@ -114,7 +129,7 @@ double Chain::log_likelihood() {
 Draws sample(const Problem& problem, const int draws, const double done, ChainState& state,
              Random& random) {
   Chain chain(problem, state, random);
-  const int moves = Chain::moves_for(state.steps);
+  const int moves = moves_for(state);
   Draws result;
   result.weights.reserve(state.parameters.weights.size() * draws);
   for (int draw = 0; draw < draws; ++draw) {

@@ -5,7 +5,6 @@
 #include "inference/sampling/completions.h"
 #include "inference/sampling/posterior.h"
 #include "inference/sampling/step_sizes.h"
-#include "inference/sampling/tuning.h"
 
 namespace bayesmlp {
 
@@ -17,6 +16,9 @@ struct ChainState {
   Precision precision = Precision::kSingle;
   std::vector<int> completions = {};  // by row, if any has missing inputs
 };
+
+// A draw's steps are split into short moves, so that Gibbs steps come often.
+int moves_for(const ChainState& state);
 
 // Ways in which warm-up departs from the exact sampler. The defaults depart in nothing.
 struct Handling {
@@ -43,9 +45,6 @@ class Chain {
   // Less the terms that no parameter affects.
   double log_likelihood();
 
-  // A draw's steps are split into short moves, so that Gibbs steps come often.
-  static int moves_for(const int steps) { return 1 + (steps - 1) / sampling::kMostStepsPerMove; }
-
  private:
   double persistence(int steps) const;
 
@@ -57,6 +56,9 @@ class Chain {
   StepSizes step_sizes_;
   Dynamics dynamics_;
   Particle particle_;
+  const Vector group_sizes_;
+  Vector tightness_;
+  Vector momenta_;  // by place; a held unit's wait for its next turn
   Vector outputs_;
   Vector sizes_;
 };

@@ -29,7 +29,7 @@ void Completions::fill(const std::vector<int>& completions) {
 
 void Completions::use_chosen() {
   fill(chosen_);
-  posterior_.fast_engine().set_inputs(x_.data());
+  posterior_.set_inputs(x_.data());
 }
 
 void Completions::draw(const Parameters& parameters, Random& random, Vector& outputs) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "inference/sampling/tuning.h"
 #include "platform/linear_algebra.h"
@@ -10,66 +11,143 @@ namespace bayesmlp {
 
 using namespace sampling;
 
-Posterior::Posterior(const Problem& problem)
+Posterior::Posterior(const Problem& problem, const int held)
     : problem_(problem),
+      anchor_spread_(held > 0 ? kHeldAnchorSpread : kAnchorSpread),
       exact_(problem.engine(Precision::kDouble)),
-      fast_(problem.engine(Precision::kSingle)),
       parameters_(problem),
       deviations_(problem.prior.shapes.size()),
       pulls_(deviations_),
-      weights_(problem.size()),
+      held_counts_(deviations_),
+      fixed_squares_(deviations_),
+      held_squares_(deviations_),
       outputs_(static_cast<std::size_t>(problem.data.rows) * problem.architecture.outputs()) {
+  const Architecture& architecture = problem.architecture;
+  if (held > 0) {
+    held_.emplace(problem, held);
+    coefficients_.resize(static_cast<std::size_t>(1 + held) * architecture.outputs());
+    coefficient_pulls_ = coefficients_;
+  } else {
+    fast_ = problem.engine(Precision::kSingle);
+  }
+  const int fixed = held * architecture.layers().front().stride;
+  weights_.resize(problem.size() - fixed - coefficients_.size());
   const Vector sizes = problem.prior.group_sizes();
   for (std::size_t g = 0; g < sizes.size(); ++g) {
     if (problem.prior.shapes[g] > 0 && sizes[g] >= kSmallestMovingGroup) moving_.push_back(g);
   }
-  for (int i = problem.architecture.size(); i < problem.size(); ++i) {
+  for (int i = architecture.size(); i < problem.size(); ++i) {
     const int g = problem.prior.group[i];
-    if (runs_.empty() || runs_.back().group != g) runs_.push_back({g, i, 0});
+    if (runs_.empty() || runs_.back().group != g) {
+      runs_.push_back({g, weights_.size() - (problem.size() - i), 0});
+    }
     ++runs_.back().count;
   }
+  places_.resize(size());
+  std::iota(places_.begin(), places_.end(), fixed);
+  groups_.resize(first_scale());
+  widths_.resize(first_scale());
   anchors_.resize(moving_.size());
   derivatives_.resize(size());
 }
 
-void Posterior::begin_move(const Parameters& parameters, Random& random, Vector& position) {
+void Posterior::set_inputs(const double* const x) {
+  held_ ? held_->set_inputs(x) : fast_->set_inputs(x);
+}
+
+void Posterior::use(const Precision precision) {
+  engine_ = precision == Precision::kSingle ? fast_.get() : exact_.get();
+  if (held_) held_->use(precision);
+}
+
+void Posterior::begin_move(const Parameters& parameters, const Vector& tightness,
+                           const Emphasis& emphasis, const Precision precision, Random& random,
+                           Vector& position) {
   likelihood_ = parameters.likelihood;
   rates_ = parameters.scales.rates;
   anchored_ = parameters.scales.precisions;
+  all_weights_ = parameters.weights;
+  if (held_) {
+    held_->choose(random);
+    const auto end = std::copy(held_->free().begin(), held_->free().end(), places_.begin());
+    std::copy(held_->following().begin(), held_->following().end(), end);
+  }
   for (std::size_t g = 0; g < anchored_.size(); ++g) deviations_[g] = 1 / std::sqrt(anchored_[g]);
-  for (std::size_t i = 0; i < weights_.size(); ++i) {
-    position[i] = parameters.weights[i] / deviations_[problem_.prior.group[i]];
+  for (std::size_t i = 0; i < first_scale(); ++i) {
+    groups_[i] = problem_.prior.group[places_[i]];
+    widths_[i] = 1 / std::sqrt(tightness[places_[i]]);
+    position[i] = all_weights_[places_[i]] / (widths_[i] * deviations_[groups_[i]]);
   }
   for (std::size_t m = 0; m < moving_.size(); ++m) {
-    position[weights_.size() + m] = std::log(anchored_[moving_[m]]);
-    anchors_[m] = position[weights_.size() + m] + kAnchorSpread * random.normal();
+    position[first_scale() + m] = std::log(anchored_[moving_[m]]);
+    anchors_[m] = position[first_scale() + m] + anchor_spread_ * random.normal();
     anchored_[moving_[m]] = std::exp(anchors_[m]);
   }
   parameters_.write_position(likelihood_, position.data() + first_parameter());
+  if (held_) {
+    hold_units(tightness, emphasis, precision);
+    find_weights(position);
+    for (std::size_t j = 0; j < coefficients_.size(); ++j) {
+      coefficients_[j] = all_weights_[held_->following()[j]];
+    }
+    held_->find_position(coefficients_, &position[first_following()]);
+    find_coefficients(position);
+  } else {
+    use(precision);
+  }
   squares_.assign(size(), 0);
   gradients_ = 0;
 }
 
+void Posterior::hold_units(const Vector& tightness, const Emphasis& emphasis,
+                           const Precision precision) {
+  std::fill(held_counts_.begin(), held_counts_.end(), 0);
+  std::fill(fixed_squares_.begin(), fixed_squares_.end(), 0);
+  for (const int i : held_->fixed()) {
+    const int g = problem_.prior.group[i];
+    ++held_counts_[g];
+    fixed_squares_[g] += tightness[i] * all_weights_[i] * all_weights_[i];
+  }
+  Vector precisions;
+  for (const int i : held_->following()) {
+    const int g = problem_.prior.group[i];
+    ++held_counts_[g];
+    precisions.push_back(tightness[i] * anchored_[g]);
+  }
+  held_->hold(all_weights_, precisions, emphasis, likelihood_, precision);
+}
+
 void Posterior::end_move(const Vector& position, Parameters& parameters) {
-  find_weights(position);
-  parameters.weights = weights_;
+  parameters.weights = all_weights_;
   parameters.likelihood.parameters = likelihood_.parameters;
   for (std::size_t m = 0; m < moving_.size(); ++m) {
-    parameters.scales.precisions[moving_[m]] = std::exp(position[weights_.size() + m]);
+    parameters.scales.precisions[moving_[m]] = std::exp(position[first_scale() + m]);
   }
 }
 
 void Posterior::find_weights(const Vector& position) {
   parameters_.read_position(position.data() + first_parameter(), likelihood_);
   for (std::size_t m = 0; m < moving_.size(); ++m) {
-    deviations_[moving_[m]] = std::exp(-position[weights_.size() + m] / 2);
+    deviations_[moving_[m]] = std::exp(-position[first_scale() + m] / 2);
   }
-  for (int i = 0; i < problem_.architecture.size(); ++i) {
-    weights_[i] = position[i] * deviations_[problem_.prior.group[i]];
+  for (std::size_t i = 0; i < weights_.size() - problem_.data.intercepts; ++i) {
+    weights_[i] = position[i] * widths_[i] * deviations_[groups_[i]];
   }
   for (const Run& run : runs_) {
     std::fill_n(&weights_[run.first], run.count, 0);
     add_scaled(deviations_[run.group], &position[run.first], &weights_[run.first], run.count);
+  }
+  if (held_) held_->forward(weights_.data());
+}
+
+void Posterior::find_coefficients(const Vector& position) {
+  if (!held_) return;
+  held_->find_coefficients(&position[first_following()], coefficients_);
+  held_squares_ = fixed_squares_;
+  for (std::size_t j = 0, i = first_following(); j < coefficients_.size(); ++j, ++i) {
+    const double tight = coefficients_[j] / (widths_[i] * widths_[i]);
+    held_squares_[groups_[i]] += tight * coefficients_[j];
+    coefficient_pulls_[j] = tight / (deviations_[groups_[i]] * deviations_[groups_[i]]);
   }
 }
 
@@ -80,7 +158,12 @@ const Vector& Posterior::evaluate(const Vector& weights) {
 
 double Posterior::energy(const Vector& position) {
   find_weights(position);
-  return energy(position, evaluate(weights_));
+  find_coefficients(position);
+  for (std::size_t i = 0; i < weights_.size(); ++i) all_weights_[places_[i]] = weights_[i];
+  for (std::size_t j = 0; j < coefficients_.size(); ++j) {
+    all_weights_[places_[first_following() + j]] = coefficients_[j];
+  }
+  return energy(position, evaluate(all_weights_));
 }
 
 double Posterior::energy(const Vector& position, const Vector& outputs) {
@@ -88,31 +171,47 @@ double Posterior::energy(const Vector& position, const Vector& outputs) {
   double total = exact_->error_of(outputs.data(), likelihood_) +
                  dot(position.data(), position.data(), weights_.size()) / 2 +
                  parameters_.prior_energy(likelihood_);
+  for (std::size_t g = 0; g < deviations_.size() && held_; ++g) {
+    total += held_squares_[g] / (2 * deviations_[g] * deviations_[g]);
+  }
   for (std::size_t m = 0; m < moving_.size(); ++m) {
     const int g = moving_[m];
-    const double log_precision = position[weights_.size() + m];
-    const double stretch = (log_precision - anchors_[m]) / kAnchorSpread;
-    total += rates_[prior.pool[g]] * std::exp(log_precision) - prior.shapes[g] * log_precision +
-             stretch * stretch / 2;
+    const double log_precision = position[first_scale() + m];
+    const double stretch = (log_precision - anchors_[m]) / anchor_spread_;
+    total += rates_[prior.pool[g]] * std::exp(log_precision) -
+             (prior.shapes[g] + held_counts_[g] / 2) * log_precision + stretch * stretch / 2 +
+             prior.floor_energy(g, std::exp(log_precision));
   }
   return total;
+}
+
+void Posterior::error_gradient() {
+  double* const by_parameters = derivatives_.data() + first_parameter();
+  if (!held_) {
+    parameters_.error_gradient(*engine_, weights_.data(), likelihood_, derivatives_.data(),
+                               by_parameters);
+    return;
+  }
+  held_->gradient(coefficients_, coefficient_pulls_, likelihood_, derivatives_.data(),
+                  &derivatives_[first_following()], parameters_.by_derived());
+  parameters_.carry_back(likelihood_, by_parameters);
 }
 
 void Posterior::gradient(const Vector& position, Vector& gradient) {
   check_cancelled();
   const Prior& prior = problem_.prior;
   find_weights(position);
-  Engine& engine = precision == Precision::kSingle ? *fast_ : *exact_;
-  parameters_.error_gradient(engine, weights_.data(), likelihood_, derivatives_.data(),
-                             derivatives_.data() + first_parameter());
-  for (std::size_t i = first_parameter(); i < size(); ++i) gradient[i] = derivatives_[i];
+  find_coefficients(position);
+  error_gradient();
+  std::copy(derivatives_.begin() + first_following(), derivatives_.end(),
+            gradient.begin() + first_following());
   parameters_.add_prior_gradient(likelihood_, gradient.data() + first_parameter());
 
   std::fill(pulls_.begin(), pulls_.end(), 0);
-  for (int i = 0; i < problem_.architecture.size(); ++i) {
-    const int g = prior.group[i];
+  for (std::size_t i = 0; i < weights_.size() - problem_.data.intercepts; ++i) {
+    const int g = groups_[i];
     pulls_[g] += derivatives_[i] * weights_[i];
-    gradient[i] = position[i] + derivatives_[i] * deviations_[g];
+    gradient[i] = position[i] + derivatives_[i] * widths_[i] * deviations_[g];
   }
   for (const Run& run : runs_) {
     pulls_[run.group] = dot(&derivatives_[run.first], &weights_[run.first], run.count);
@@ -121,10 +220,12 @@ void Posterior::gradient(const Vector& position, Vector& gradient) {
   }
   for (std::size_t m = 0; m < moving_.size(); ++m) {
     const int g = moving_[m];
-    const std::size_t i = weights_.size() + m;
+    const std::size_t i = first_scale() + m;
     derivatives_[i] = -pulls_[g] / 2;
-    gradient[i] = derivatives_[i] + rates_[prior.pool[g]] / (deviations_[g] * deviations_[g]) -
-                  prior.shapes[g] + (position[i] - anchors_[m]) / (kAnchorSpread * kAnchorSpread);
+    const double precision = 1 / (deviations_[g] * deviations_[g]);
+    gradient[i] = derivatives_[i] + (rates_[prior.pool[g]] + held_squares_[g] / 2) * precision -
+                  prior.shapes[g] - held_counts_[g] / 2 - 2 * prior.floor_energy(g, precision) +
+                  (position[i] - anchors_[m]) / (anchor_spread_ * anchor_spread_);
   }
   add_products(1, derivatives_, derivatives_, squares_);
   ++gradients_;

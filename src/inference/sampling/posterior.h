@@ -1,8 +1,11 @@
 // The posterior of the weights and their scales, in the coordinates in which the sampler moves.
 #pragma once
 
+#include <optional>
+
 #include "inference/moving_parameters.h"
 #include "inference/sampling/hamiltonian.h"
+#include "inference/sampling/held_units.h"
 #include "model/problem.h"
 #include "platform/tasks.h"
 
@@ -14,10 +17,10 @@ struct Parameters {
   Likelihood likelihood;
 };
 
-// A position holds each weight over its prior standard deviation, then the log precisions of the
-// moving groups, then the logarithms of the family's moving parameters. A Gibbs step can hardly
-// shift the precision of a large group, which its weights pin down; here the precision carries its
-// weights along.
+// A position holds each free weight over its prior standard deviation, then the u of any held
+// units, then the log precisions of the moving groups, then the logarithms of the family's moving
+// parameters. A Gibbs step can hardly shift the precision of a large group, which its weights pin
+// down; here the precision carries its weights along.
 //
 // Step sizes must follow the scales, yet stay fixed during a move. So they follow an anchor, an
 // auxiliary variable that is drawn around each moving log precision and then conditioned on.
@@ -25,13 +28,23 @@ struct Parameters {
 // Energies are always in double precision, so single-precision gradients leave the sampler exact.
 class Posterior final : public Potential {
  public:
-  explicit Posterior(const Problem& problem);
+  // `held` is the number of units that each move holds.
+  Posterior(const Problem& problem, int held);
 
   const std::vector<int>& moving_groups() const { return moving_; }
   std::size_t size() const { return first_parameter() + parameters_.size(); }
 
+  // Each coordinate's place among all weights, moving groups and moving parameters, in that order.
+  const std::vector<int>& places() const { return places_; }
+  // The coordinates from the first up to the second are the held units' u.
+  std::size_t first_following() const { return weights_.size(); }
+  std::size_t first_scale() const { return weights_.size() + coefficients_.size(); }
+
   // Fixes whatever does not move, draws the anchors and writes the position of `parameters`.
-  void begin_move(const Parameters& parameters, Random& random, Vector& position);
+  // A weight's precision is its group's times its `tightness`.
+  void begin_move(const Parameters& parameters, const Vector& tightness, const Emphasis& emphasis,
+                  Precision precision, Random& random, Vector& position);
+  // Takes the position of the last call of energy(position).
   void end_move(const Vector& position, Parameters& parameters);
 
   // By group: the anchor as a precision, or the precision itself if the group does not move.
@@ -47,38 +60,56 @@ class Posterior final : public Potential {
   const Vector& outputs() const { return outputs_; }
   const Vector& evaluate(const Vector& weights);
   Engine& exact_engine() { return *exact_; }
-  Engine& fast_engine() { return *fast_; }
+  // `x` must outlive this object.
+  void set_inputs(const double* x);
+  // Of the gradients, for the rest of this move.
+  void use(Precision precision);
 
   // The mean squares of the error's derivatives, by each weight and each other coordinate,
   // since the move began.
   Vector mean_squared_derivatives() const;
 
-  Precision precision = Precision::kSingle;
-
  private:
   // The intercepts that share a spread lie together, and may be many, so they take vector steps.
   struct Run {
     int group;
-    int first;
+    std::size_t first;
     std::size_t count;
   };
 
-  std::size_t first_parameter() const { return weights_.size() + moving_.size(); }
+  std::size_t first_parameter() const { return first_scale() + moving_.size(); }
+  void hold_units(const Vector& tightness, const Emphasis& emphasis, Precision precision);
   void find_weights(const Vector& position);
+  void find_coefficients(const Vector& position);
+  void error_gradient();
 
   const Problem& problem_;
+  const double anchor_spread_;
   const std::unique_ptr<Engine> exact_;
-  const std::unique_ptr<Engine> fast_;
+  std::unique_ptr<Engine> fast_;
+  Engine* engine_ = nullptr;  // for gradients, unless units are held
+  std::optional<HeldUnits> held_;
   std::vector<int> moving_;
+  std::vector<int> places_;
   std::vector<Run> runs_;
   MovingParameters parameters_;
   Likelihood likelihood_;
   Vector rates_;
   Vector anchors_;
   Vector anchored_;
-  Vector deviations_;  // by group
-  Vector pulls_;       // by group
-  Vector weights_;
+  // By group.
+  Vector deviations_;
+  Vector pulls_;
+  Vector held_counts_;
+  Vector fixed_squares_;  // of the held units' incoming weights, times their tightness
+  Vector held_squares_;   // with their outgoing weights too
+  // By coordinate, up to the first scale.
+  std::vector<int> groups_;
+  Vector widths_;   // the prior's standard deviation, over the group's
+  Vector weights_;  // the free ones
+  Vector coefficients_;
+  Vector coefficient_pulls_;
+  Vector all_weights_;
   Vector outputs_;
   Vector derivatives_;
   Vector squares_;

@@ -1,6 +1,8 @@
 // The sampler's constants that were chosen by trial. None affects what is sampled, only how well.
 #pragma once
 
+#include <cstddef>
+
 namespace bayesmlp::sampling {
 
 // ---- Moves
@@ -17,6 +19,22 @@ constexpr double kMostPersistence = 0.98;
 // then a third, which frees a chain from a stiffer region than warm-up saw.
 constexpr double kJitter = 1.2;
 
+// Enough weights to tell the typical step.
+constexpr std::size_t kPersistenceSample = 251;
+
+// ---- Moves that hold units
+
+// Their steps go further, and the held units wait for their turn.
+constexpr int kMostStepsPerHeldMove = 24;
+// The following weights are about standard normal in their own coordinates, so this is a third of
+// a swing. Half of one would only mirror them.
+constexpr double kMostFollowingTravel = 2;
+// A row's curvature changes as the chain moves, so this share of the emphasis is spread evenly.
+constexpr double kEvenEmphasis = 0.2;
+// Warm-up measures the curvatures once in so many draws, and gives them this weight.
+constexpr int kDrawsPerEmphasis = 4;
+constexpr double kEmphasisRate = 0.35;
+
 // ---- Moving scales
 
 // Gibbs steps alone move a smaller group's precision well enough.
@@ -24,6 +42,8 @@ constexpr double kSmallestMovingGroup = 8;
 // An anchor's standard deviation: wider lets the scales travel further, narrower fits the steps
 // better.
 constexpr double kAnchorSpread = 0.25;
+// Held units anchor the scales too.
+constexpr double kHeldAnchorSpread = 0.5;
 
 // ---- Step sizes
 
@@ -31,6 +51,8 @@ constexpr double kAnchorSpread = 0.25;
 constexpr double kFirstStepFactor = 0.03;
 // The slow directions are those that only the prior constrains, so the masses lean towards it.
 constexpr double kCurvatureShare = 0.1;
+// Held units take away the stiffest directions, so that each weight's own curvature matters.
+constexpr double kHeldCurvatureShare = 1;
 // The share of the system's stiffness that the moving scales may add.
 constexpr double kScaleShare = 0.02;
 // The same for the family's moving parameters.
@@ -89,6 +111,16 @@ constexpr double kScalesDrawnFrom = 0.1;
 constexpr double kScalesMoveFrom = 0.3;
 constexpr double kCooledUntil = 0.5;
 constexpr double kMetricFixedFrom = 0.7;
+// A warm-up may stay before its last stage until the chain has arrived. It looks again each time
+// its length has grown by this factor.
+constexpr double kWarmupGrowth = 1.57;
+// It has arrived if, from its third quarter to its last, the log-likelihood rose by fewer standard
+// deviations than this...
+constexpr double kSettledRise = 1;
+// ...and no pool's variances changed by a larger share of their sum.
+constexpr double kSettledScales = 0.15;
+// Changes of fewer standard deviations than this do not count; a steady drift makes 3.5.
+constexpr double kWanderingChange = 2;
 // Data with more information than this often have fine structure that a smooth fit takes for
 // noise. Understating the noise's variance, at first by this factor, drives the chains over to it.
 constexpr double kPreciseInformation = 200;

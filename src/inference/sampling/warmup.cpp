@@ -5,6 +5,8 @@
 #include <numeric>
 
 #include "inference/optimising/penalised_error.h"
+#include "inference/sampling/arrival.h"
+#include "inference/sampling/tuning.h"
 
 namespace bayesmlp {
 
@@ -31,7 +33,8 @@ double typical_information(const Problem& problem, const Parameters& parameters)
 // are short, if they are not large as well.
 int steps_for(const Problem& problem, const Parameters& parameters) {
   const Architecture& architecture = problem.architecture;
-  const int units = architecture.layers().back().inputs;
+  int units = 0;
+  for (int l = 0; l < architecture.hidden_layers(); ++l) units += architecture.layers()[l].units;
   const double usual = architecture.hidden_layers() == 0
                            ? kUsualSteps
                            : std::clamp(kUnitSteps / units, kUsualSteps, kNarrowSteps);
@@ -77,7 +80,7 @@ Parameters random_start(const Problem& problem, Random& random) {
   Scales scales = problem.prior.start;
   for (std::size_t g = 0; g < scales.precisions.size(); ++g) {
     if (problem.prior.shapes[g] > 0) {
-      scales.precisions[g] /= kStartingRoughness * kStartingRoughness;
+      scales.precisions[g] /= std::pow(kStartingRoughness, 2);
     }
   }
   Parameters start{problem.prior.weight_precisions(scales), scales, problem.likelihood};
@@ -96,47 +99,94 @@ Parameters random_start(const Problem& problem, Random& random) {
   return start;
 }
 
+// The moves of a warm-up, and the tuning between them.
+class Tuner {
+ public:
+  Tuner(const Problem& problem, const int steps, ChainState& state, Random& random)
+      : problem_(problem), steps_(steps), state_(state), chain_(problem, state, random) {}
+
+  // One draw's work, at a `stage` from zero to one. Returns the log-likelihood.
+  double draw(const double stage) {
+    state_.steps = steps_ > 0 ? steps_ : steps_for(problem_, state_.parameters);
+    if (draws_ == 0 || (draws_ % kDrawsPerEmphasis == 0 && stage < kMetricFixedFrom))
+      learn_emphasis();
+    const int moves = moves_for(state_);
+    for (int m = 0; m < moves; ++m) move(state_.steps / moves, stage);
+    if (++draws_ % kDrawsPerRoundingCheck == 0 && !(chain_.rounding_error() < kTolerableRounding)) {
+      state_.precision = Precision::kDouble;
+    }
+    return chain_.log_likelihood();
+  }
+
+  void finish() { state_.metric.log_factor = late_factors_ / late_moves_; }
+
+ private:
+  void move(const int steps, const double stage) {
+    const Handling handling{
+        stage > kScalesDrawnFrom, stage > kScalesMoveFrom,
+        cooling(problem_, state_.parameters.likelihood, stage), kWarmupPersistence,
+        kFirstRestraint * std::pow(std::max(0.0, 1 - stage / kRestrainedUntil), 2)};
+    const Move move = chain_.advance(steps, handling);
+    const bool early = ++moves_ <= kEarlyMoves;
+    if (move.accepted && stage < kMetricFixedFrom) {
+      chain_.learn_metric(early ? kEarlyMetricRate : kLateMetricRate);
+    }
+    double& log_factor = state_.metric.log_factor;
+    log_factor += (early ? kEarlyGain : kLateGain) * (move.probability - kTargetAcceptance);
+    // Until a first move succeeds, the guess may be out by orders of magnitude.
+    if (move.probability == 0 && early) log_factor -= 1;
+    if (stage >= kMetricFixedFrom) {
+      late_factors_ += log_factor;
+      ++late_moves_;
+    }
+  }
+
+  void learn_emphasis() {
+    if (state_.metric.held == 0) return;
+    Emphasis found =
+        measure_emphasis(problem_, state_.parameters.weights, state_.parameters.likelihood);
+    const Vector& before = state_.metric.emphasis.rows;
+    for (std::size_t i = 0; i < before.size(); ++i) {
+      found.rows[i] = before[i] + kEmphasisRate * (found.rows[i] - before[i]);
+    }
+    state_.metric.emphasis = std::move(found);
+  }
+
+  const Problem& problem_;
+  const int steps_;
+  ChainState& state_;
+  Chain chain_;
+  int draws_ = 0;
+  int moves_ = 0;
+  int late_moves_ = 0;
+  double late_factors_ = 0;
+};
+
 }  // namespace
 
-ChainState warm_up(const Problem& problem, const int draws, const int steps, const double share,
-                   Random& random) {
-  ChainState state{random_start(problem, random), StepSizes(problem, {}).first_guess()};
+ChainState warm_up(const Problem& problem, const WarmupPlan& plan, const double share,
+                   Random& random, int& draws) {
+  ChainState state{random_start(problem, random), first_metric(problem, plan.held)};
   if (problem.gaps.count > 0) state.completions.resize(problem.data.rows);
-  Chain chain(problem, state, random);
-  double& log_factor = state.metric.log_factor;
-  double late_factors = 0;
-  int late_moves = 0;
-  int moves_made = 0;
-  for (int draw = 0; draw < draws; ++draw) {
-    const double stage = (draw + 1.0) / draws;
-    state.steps = steps > 0 ? steps : steps_for(problem, state.parameters);
-    const int moves = Chain::moves_for(state.steps);
-    for (int m = 0; m < moves; ++m) {
-      const Handling handling{
-          stage > kScalesDrawnFrom, stage > kScalesMoveFrom,
-          cooling(problem, state.parameters.likelihood, stage), kWarmupPersistence,
-          kFirstRestraint * std::pow(std::max(0.0, 1 - stage / kRestrainedUntil), 2)};
-      const Move move = chain.advance(state.steps / moves, handling);
-      const bool early = ++moves_made <= kEarlyMoves;
-      if (move.accepted && stage < kMetricFixedFrom) {
-        chain.learn_metric(early ? kEarlyMetricRate : kLateMetricRate);
-      }
-      const double gain = early ? kEarlyGain : kLateGain;
-      log_factor += gain * (move.probability - kTargetAcceptance);
-      // Until a first move succeeds, the guess may be out by orders of magnitude.
-      if (move.probability == 0 && early) log_factor -= 1;
-      if (stage >= kMetricFixedFrom) {
-        late_factors += log_factor;
-        ++late_moves;
-      }
-    }
-    if ((draw + 1) % kDrawsPerRoundingCheck == 0 &&
-        !(chain.rounding_error() < kTolerableRounding)) {
-      state.precision = Precision::kDouble;
-    }
-    report_progress(share * stage);
+  Tuner tuner(problem, plan.steps, state, random);
+  Arrival arrival(problem.prior);
+  draws = 0;
+  const auto advance = [&](const double stage) {
+    const double log_likelihood = tuner.draw(stage);
+    if (plan.most > plan.least) arrival.record(log_likelihood, state.parameters.scales);
+    report_progress(share * ++draws / plan.most);
+  };
+  const auto stage_of = [&](const int draw) { return static_cast<double>(draw) / plan.least; };
+
+  while (stage_of(draws + 1) < kMetricFixedFrom) advance(stage_of(draws + 1));
+  const int staged = draws;
+  const int limit = staged + plan.most - plan.least;
+  while (draws < limit && !arrival.settled()) {
+    const int until = std::min(limit, static_cast<int>(std::ceil(kWarmupGrowth * draws)));
+    while (draws < until) advance(stage_of(staged));
   }
-  log_factor = late_factors / late_moves;
+  for (int draw = staged + 1; draw <= plan.least; ++draw) advance(stage_of(draw));
+  tuner.finish();
   return state;
 }
 

@@ -5,8 +5,16 @@
 
 namespace bayesmlp {
 
-// Takes as much work as `draws` draws, which is the `share` of the chain's work that it reports.
-// `steps` is the leapfrog steps for each draw, or zero to choose them.
-ChainState warm_up(const Problem& problem, int draws, int steps, double share, Random& random);
+struct WarmupPlan {
+  // In draws' worth of work. It goes beyond the least only while the chain has not arrived.
+  int least;
+  int most;
+  int steps;  // leapfrog steps for each draw, or zero to choose them
+  int held;   // units that each move holds
+};
+
+// Reports its progress as the `share` of the chain's work, and writes how many `draws` it took.
+ChainState warm_up(const Problem& problem, const WarmupPlan& plan, double share, Random& random,
+                   int& draws);
 
 }  // namespace bayesmlp

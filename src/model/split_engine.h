@@ -1,0 +1,142 @@
+// Kernel header: the SplitEngine. Its passes meet in sums over all rows, so it keeps every row's
+// units between them.
+
+template <class V>
+class FusedSplitEngine final : public SplitEngine {
+  using Block = typename BlockNetwork<V>::Block;
+
+ public:
+  FusedSplitEngine(const Architecture& free, const int held, const std::string& family,
+                   const Data& data)
+      : net_(free, family, data, Keep::kAllRows),
+        width_(1 + held),
+        features_(net_.groups, width_),
+        emphasis_(net_.groups, 1),
+        scratch_(net_.block_groups, std::max(net_.outputs, kTileUnits)),
+        totals_(groups_for<V>(width_ * std::max(net_.outputs, kTileUnits)), kLanes<V>),
+        scalars_(groups_for<V>(width_ * std::max(net_.outputs, 1 + free.inputs())), 1),
+        sums_(static_cast<std::size_t>(width_) * kTileUnits) {
+    for (int g = 0; g < net_.groups; ++g) features_.group(g)[0] = splat<V>(1);
+  }
+
+  void set_inputs(const double* const x) override { net_.set_inputs(x); }
+
+  void hold(const double* const held_weights, const double* const emphasis) override {
+    const FlushSubnormals flush(std::is_same_v<V, Floats>);
+    const Layer& layer = net_.layers.front();
+    const Scalar<V>* const weights = as_scalars(held_weights, (width_ - 1) * layer.stride);
+    net_.activation.forward(net_.x.from(0, 1),
+                            {weights + 1, layer.inputs, width_ - 1, 1, layer.stride},
+                            features_.from(0, 1), net_.groups);
+    pack(emphasis, net_.rows, net_.rows, 1, emphasis_.from(0));
+  }
+
+  void cross_features(const View& out) override {
+    const FlushSubnormals flush(std::is_same_v<V, Floats>);
+    net_.for_blocks([&](const Block& block) {
+      for (int first = 0; first < width_; first += kTileUnits) {
+        const int count = std::min(kTileUnits, width_ - first);
+        const int rest = width_ - first;
+        const Panel<V> features = features_.from(block.first, first);
+        emphasise(block, features, count);
+        accumulate<V>({scratch_.from(0), features, {totals_.group(0), rest}, block.groups, true},
+                      count, rest);
+        sum_totals(totals_, count * rest, sums_.data());
+        for (int j = 0; j < count; ++j) {
+          add_scaled(1, sums_.data() + j * rest, &out(first, first + j), rest);
+        }
+      }
+    });
+  }
+
+  void forward(const double* const free_weights, double* const overlaps) override {
+    const FlushSubnormals flush(std::is_same_v<V, Floats>);
+    net_.set_weights(free_weights);
+    net_.for_blocks([&](const Block& block) {
+      net_.forward(block);
+      emphasise(block, net_.units(block, net_.last), net_.outputs);
+      add_overlaps(block, scratch_.from(0));
+    });
+    sum_totals(totals_, width_ * net_.outputs, overlaps);
+  }
+
+  void score(const double* const coefficients, const Likelihood& likelihood,
+             double* const by_coefficients, Vector* const by_derived) override {
+    const FlushSubnormals flush(std::is_same_v<V, Floats>);
+    const auto matrix = by_output(coefficients);
+    net_.derive(likelihood);
+    V* const pulls = by_derived != nullptr ? net_.fresh_pulls() : nullptr;
+    net_.for_blocks([&](const Block& block) {
+      const Panel<V> top = net_.units(block, net_.last);
+      combine<Add>(features_.from(block.first), matrix, top, block.groups);
+      net_.score(block, likelihood, pulls);
+      add_overlaps(block, top);
+    });
+    sum_totals(totals_, width_ * net_.outputs, by_coefficients);
+    if (by_derived != nullptr) net_.sum_pulls(*by_derived);
+  }
+
+  void backward(const double* const absorbed, double* const gradient) override {
+    const FlushSubnormals flush(std::is_same_v<V, Floats>);
+    const auto matrix = by_output(absorbed);
+    std::fill_n(gradient + net_.size, net_.lookup.size(), 0);
+    net_.for_blocks([&](const Block& block) {
+      const Panel<V> top = net_.units(block, net_.last);
+      combine<Assign>(features_.from(block.first), matrix, scratch_.from(0), block.groups);
+      for (int g = 0; g < block.groups; ++g) {
+        const V emphasis = *emphasis_.group(block.first + g);
+        for (int k = 0; k < net_.outputs; ++k) top.group(g)[k] -= emphasis * scratch_.group(g)[k];
+      }
+      net_.lookup.accumulate(top, block.row, block.rows, gradient + net_.size);
+      net_.backward(block);
+    });
+    sum_totals(net_.totals, net_.size, gradient);
+  }
+
+ private:
+  const Scalar<V>* as_scalars(const double* const values, const int count) {
+    pack(values, 0, count, 1, scalars_.from(0));
+    return reinterpret_cast<const Scalar<V>*>(scalars_.group(0));
+  }
+
+  Coefficients<V, false> by_output(const double* const values) {
+    return {as_scalars(values, width_ * net_.outputs), width_, net_.outputs, 1, width_};
+  }
+
+  // Into the scratch.
+  void emphasise(const Block& block, const Panel<V> from, const int columns) {
+    for (int g = 0; g < block.groups; ++g) {
+      const V emphasis = *emphasis_.group(block.first + g);
+      for (int j = 0; j < columns; ++j) scratch_.group(g)[j] = emphasis * from.group(g)[j];
+    }
+  }
+
+  void add_overlaps(const Block& block, const Panel<V> by_output) {
+    accumulate<V>({by_output,
+                   features_.from(block.first),
+                   {totals_.group(0), width_},
+                   block.groups,
+                   block.first == 0},
+                  net_.outputs, width_);
+  }
+
+  BlockNetwork<V> net_;
+  const int width_;
+  PackedMatrix<V> features_;
+  PackedMatrix<V> emphasis_;
+  PackedMatrix<V> scratch_;
+  PackedMatrix<V> totals_;
+  PackedMatrix<V> scalars_;
+  Vector sums_;
+};
+
+inline std::unique_ptr<SplitEngine> make_fused_split_engine(const Architecture& free,
+                                                            const int held,
+                                                            const std::string& family,
+                                                            const Data& data,
+                                                            const Precision precision) {
+  if (precision == Precision::kSingle) {
+    return std::make_unique<FusedSplitEngine<Floats>>(free, held, family, data);
+  }
+  return std::make_unique<FusedSplitEngine<Doubles>>(free, held, family, data);
+}
