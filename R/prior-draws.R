@@ -29,6 +29,25 @@ mlp_prior_draws <- function(net, prior, x, draws = 5) {
 
 # weights x draws
 draw_weights <- function(groups, draws) {
+  precisions <- matrix(0, length(groups$shapes), 0)
+  # Floors are met by rejection.
+  while (ncol(precisions) < draws) {
+    drawn <- draw_precisions(groups, draws)
+    if (!is.null(groups$floors)) drawn <- drawn[, stats::rexp(draws) > colSums((groups$floors / drawn)^2), drop = FALSE]
+    precisions <- cbind(precisions, drawn)
+  }
+  precisions <- precisions[groups$group, seq_len(draws), drop = FALSE]
+  if (!is.null(groups$run_lengths)) {
+    lengths <- rep(groups$run_lengths, groups$run_units)
+    factors <- matrix(stats::rgamma(length(lengths) * draws, groups$run_shape, groups$run_shape), ncol = draws)
+    first <- seq_len(sum(lengths))
+    precisions[first, ] <- precisions[first, ] * factors[rep(seq_along(lengths), lengths), ]
+  }
+  stats::rnorm(length(precisions)) / sqrt(precisions)
+}
+
+# groups x draws
+draw_precisions <- function(groups, draws) {
   draw_level <- function(values, shapes, rates) {
     values <- matrix(values, length(values), draws)
     learned <- shapes > 0
@@ -36,8 +55,7 @@ draw_weights <- function(groups, draws) {
     values
   }
   rates <- draw_level(groups$rates, groups$pool_shapes, cbind(groups$pool_rates))
-  precisions <- draw_level(groups$precisions, groups$shapes, rates[groups$pool, , drop = FALSE])
-  stats::rnorm(length(groups$group) * draws) / sqrt(precisions[groups$group, , drop = FALSE])
+  draw_level(groups$precisions, groups$shapes, rates[groups$pool, , drop = FALSE])
 }
 
 #' @export

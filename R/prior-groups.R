@@ -48,7 +48,7 @@ sparse_additions <- function(prior, network, column_terms, groups) {
   }
   ceilings <- unname(prior$ceilings[groups$kind] * prior$scales[groups$kind])
   list(
-    run_lengths = c(1L, rle(as.vector(column_terms))$lengths), run_shape = prior$df / 2,
+    run_lengths = c(1L, rle(as.vector(column_terms))$lengths), run_units = network$hidden[1], run_shape = prior$df / 2,
     floors = ifelse(is.na(ceilings) | groups$shape == 0, 0, ceilings^-2)
   )
 }

@@ -1,5 +1,8 @@
 #include "r_convert.h"
 
+#include <algorithm>
+#include <numeric>
+
 namespace bayesmlp {
 namespace {
 
@@ -146,6 +149,12 @@ Problem as_problem(const Rcpp::List& problem) {
   if (SEXP gaps = element(problem, "gaps"); gaps != R_NilValue) result.gaps = as_gaps(gaps, result);
   if (SEXP prior = element(problem, "prior"); prior != R_NilValue) {
     result.prior = as_prior(prior, result.size());
+    const std::vector<int>& runs = result.prior.run_lengths;
+    if (!runs.empty() &&
+        (*std::min_element(runs.begin(), runs.end()) < 1 ||
+         std::accumulate(runs.begin(), runs.end(), 0) != architecture.layers()[0].stride)) {
+      Rcpp::stop("The prior's runs do not fit the network.");
+    }
   }
   return result;
 }

@@ -22,6 +22,27 @@ shuffled_split <- function(data, split) {
   list(train = data[train, ], test = utils::head(data[-train, ], 2000))
 }
 
+# A level that no training row has is predicted as the commonest one.
+with_known_levels <- function(rows) {
+  for (name in setdiff(names(Filter(is.factor, rows$train)), "y")) {
+    seen <- table(rows$train[[name]])
+    rows$test[seen[rows$test[[name]]] == 0, name] <- names(which.max(seen))
+  }
+  rows
+}
+
+# The log loss for classes, and the RMSE for numbers.
+error_of <- function(predicted, y) {
+  if (is.factor(y)) log_loss_of(predicted, y) else sqrt(mean((predicted - y)^2))
+}
+
+# The median over the first rows.
+held_out_rhat <- function(fit, test) {
+  draws <- predict(fit, utils::head(test, 200), summary = FALSE)
+  by_chain <- function(values) posterior::rhat(matrix(values, ncol = fit$method$chains))
+  stats::median(apply(matrix(draws, nrow(draws)), 2, by_chain), na.rm = TRUE)
+}
+
 # `values` has a row of equally likely values for each test row.
 crps_of <- function(values, y) {
   size <- ncol(values)

@@ -10,6 +10,10 @@ record("suite-peers", cases(peer = names(peers), data = suite$name, split = 1:3)
   rows <- suite_split(data, split)
   run <- timed(peers[[peer]](rows$train, rows$test))
   if (!is.null(run$value)) {
-    data.frame(loss = (if (is.factor(rows$test$y)) log_loss_of else crps_of)(run$value, rows$test$y), cpu = run$cpu)
+    y <- rows$test$y
+    data.frame(
+      loss = (if (is.factor(y)) log_loss_of else crps_of)(run$value, y),
+      rmse = if (is.factor(y)) NA else rmse(rowMeans(run$value), y), cpu = run$cpu
+    )
   }
 })

@@ -4,17 +4,13 @@ source("suite-data.R")
 
 numeric_sets <- suite$name[suite$task == "regression"]
 runs <- rbind(
-  cases(family = c("flexible", "gaussian"), data = numeric_sets, split = 1:3),
-  cases(family = "inferred", data = setdiff(suite$name, numeric_sets), split = 1:3)
+  cases(family = "gaussian", data = numeric_sets, split = 1:3),
+  cases(family = "inferred", data = setdiff(suite$name, numeric_sets), split = 1:3),
+  cases(family = "flexible", data = numeric_sets, split = 1:3)
 )
 
 record("suite", runs, function(family, data, split) {
-  rows <- suite_split(data, split)
-  # A level that no training row has is predicted as the commonest one.
-  for (name in setdiff(names(Filter(is.factor, rows$train)), "y")) {
-    seen <- table(rows$train[[name]])
-    rows$test[seen[rows$test[[name]]] == 0, name] <- names(which.max(seen))
-  }
+  rows <- with_known_levels(suite_split(data, split))
   fit <- fit_noting_warnings(
     y ~ ., rows$train, family = if (family != "inferred") family, seed = split, verbose = FALSE
   )
@@ -32,7 +28,8 @@ record("suite", runs, function(family, data, split) {
     )
   }
   data.frame(
-    scores, cpu = fit$time[["cpu"]], rhat = glance(fit)$rhat, warned = fit$warned, misfit = fit$misfit,
+    scores, cpu = fit$time[["cpu"]], rhat = held_out_rhat(fit, rows$test), own_rhat = glance(fit)$rhat,
+    warmup = mean(fit$chains$warmup), warned = fit$warned, misfit = fit$misfit,
     check_share = timed(bayesmlp:::misfit_sentences(fit))$cpu / fit$time[["cpu"]]
   )
 })

@@ -4,19 +4,32 @@
 # and the sampler's moves given the data. If the sampler is exact, the parameters still follow the
 # prior at the end, however badly it mixes.
 
+learned <- function(values, shapes, rates) {
+  ifelse(shapes > 0, stats::rgamma(length(values), pmax(shapes, 1e-3), pmax(rates, 1e-300)), values)
+}
+
+# By weight, or 0 if it is in no run. Every problem's three inputs are two terms.
+run_numbers <- function(problem) {
+  units <- if (is.null(problem$prior$run_shape)) 0 else problem$network$hidden[1]
+  runs <- rep(c(1, 2, 3, 3), units) + rep(3 * seq_len(units) - 3, each = 4)
+  c(runs, numeric(length(problem$prior$group) - length(runs)))
+}
+
 # Written from the help pages, apart from the sampler's own code.
 draw_from_prior <- function(problem) {
   prior <- problem$prior
-  learned <- function(values, shapes, rates) {
-    ifelse(shapes > 0, stats::rgamma(length(values), pmax(shapes, 1e-3), pmax(rates, 1e-300)), values)
+  repeat {
+    rates <- learned(prior$rates, prior$pool_shapes, prior$pool_rates)
+    precisions <- learned(prior$precisions, prior$shapes, rates[prior$pool])
+    if (is.null(prior$floors) || stats::runif(1) < exp(-sum((prior$floors / precisions)^2))) break
   }
-  rates <- learned(prior$rates, prior$pool_shapes, prior$pool_rates)
-  precisions <- learned(prior$precisions, prior$shapes, rates[prior$pool])
+  runs <- run_numbers(problem)
+  factors <- if (any(runs > 0)) stats::rchisq(max(runs), 2 * prior$run_shape) / (2 * prior$run_shape)
   own <- problem$family_parameters
   values <- own$least + learned(own$start - own$least, own$shape, own$rate)
   if (any(own$moves)) values[own$moves] <- exp(stats::rnorm(sum(own$moves)) / sqrt(values[own$moves][1]))
   list(
-    weights = stats::rnorm(length(prior$group)) / sqrt(precisions[prior$group]),
+    weights = stats::rnorm(length(prior$group)) / sqrt(precisions[prior$group] * c(1, factors)[runs + 1]),
     precisions = precisions, rates = rates,
     family_parameters = values,
     completions = if (!is.null(problem$gaps)) sample.int(ncol(problem$gaps$values), nrow(problem$x), replace = TRUE)
@@ -87,19 +100,25 @@ draw_flexible_targets <- function(problem, link, own) {
   interval_targets(latent, scale, 1e-9)$targets
 }
 
-# Quantities that are uniform under the prior.
+# Quantities that are uniform under the prior, but for the scales under one with floors.
 uniform_scores <- function(problem, state) {
   prior <- problem$prior
-  standard <- rowsum(state$weights^2 * state$precisions[prior$group], prior$group)
+  squares <- state$weights^2 * state$precisions[prior$group]
+  runs <- run_numbers(problem)
+  normal <- runs == 0
+  standard <- rowsum(cbind(squares, 1)[normal, , drop = FALSE], prior$group[normal])
+  heavy <- rowsum(cbind(squares, 1)[!normal, , drop = FALSE], runs[!normal])
   learned <- prior$shapes > 0
   own <- problem$family_parameters
   pooled <- prior$pool_shapes > 0
+  scales <- c(
+    precision = stats::pgamma(state$precisions[learned], prior$shapes[learned], state$rates[prior$pool][learned]),
+    rate = stats::pgamma(state$rates[pooled], prior$pool_shapes[pooled], prior$pool_rates[pooled])
+  )
   c(
-    weights = stats::pchisq(standard, tabulate(prior$group)),
-    precision = stats::pgamma(
-      state$precisions[learned], prior$shapes[learned], state$rates[prior$pool][learned]
-    ),
-    rate = stats::pgamma(state$rates[pooled], prior$pool_shapes[pooled], prior$pool_rates[pooled]),
+    weights = stats::pchisq(standard[, 1], standard[, 2]),
+    runs = if (any(runs > 0)) stats::pf(heavy[, 1] / heavy[, 2], heavy[, 2], 2 * prior$run_shape),
+    scales,
     own = ifelse(
       own$moves, stats::pt(log(state$family_parameters) * sqrt(own$shape / own$rate), 2 * own$shape),
       stats::pgamma(state$family_parameters - own$least, own$shape, own$rate)
@@ -149,6 +168,10 @@ with_groups <- function(problem, prior) {
   c(problem, list(plain_groups = groups))
 }
 
+holding <- function(problem, units) {
+  c(problem, list(held = units))
+}
+
 with_gaps <- function(problem) {
   withr::local_seed(1)
   values <- matrix(stats::rnorm(20, sd = 2), 5)
@@ -158,11 +181,15 @@ with_gaps <- function(problem) {
 
 fixed_tuning <- function(problem, step, steps, single = TRUE) {
   ones <- rep(1, length(problem$prior$shapes))
-  list(
+  held <- if (!is.null(problem$held)) {
+    # Any emphasis is valid, so these are deliberately unlike the error's curvature.
+    list(held = problem$held, row_emphasis = 1:6 / 4, output_emphasis = seq_len(problem$network$outputs) / 2)
+  }
+  c(held, list(
     log_factor = log(step), weight_corrections = ones, scale_corrections = ones, steps = steps,
     single_precision = single, parameter_corrections = rep(1, sum(problem$family_parameters$moves)),
     intercept_corrections = rep(1, problem$groups$intercepts %||% 0)
-  )
+  ))
 }
 
 # One long chain on rows of no weight, whose posterior is the prior. Slips in the handling of momentum, the slice
@@ -207,9 +234,12 @@ joint_test <- function(problem, runs, single = TRUE, sampled = problem) {
     c(chain$acceptance, error(state) - before, uniform_scores(problem, state))
   })
   scores <- results[-(1:2), , drop = FALSE]
+  expected <- if (!is.null(problem$prior$floors)) replicate(3 * runs, uniform_scores(problem, draw_from_prior(problem)))
   p <- c(
     stats::t.test(results[2, ])$p.value,
-    apply(scores, 1, function(values) stats::ks.test(values, "punif")$p.value)
+    vapply(seq_len(nrow(scores)), function(i) {
+      stats::ks.test(scores[i, ], if (is.null(expected)) "punif" else expected[i, ])$p.value
+    }, 1)
   )
   list(p = min(p) * length(p), acceptance = mean(results[1, ]))
 }

@@ -1,6 +1,9 @@
 # The full form is slow: set BAYESMLP_SLOW_TESTS=true.
 runs <- if (slow_tests()) 10000 else 400
 
+# Low ceilings, so that they matter.
+sparse <- modifyList(prior_sparse(4), list(ceilings = c(input = 0.7, hidden = 0.5)))
+
 problems <- list(
   "gaussian, ARD" = calibration_problem("gaussian", prior_normal(), 8),
   "two outputs, two layers, skips" =
@@ -19,13 +22,20 @@ problems <- list(
   "flexible, with censored rows" = calibration_problem("flexible", prior_normal(), 4, 2),
   "student prior" = calibration_problem("gaussian", prior_student(), 4),
   "shared student prior" = calibration_problem("multilabel", prior_student(3, shared = TRUE), 2, 8),
-  "the default, heavy-tailed hyperpriors" = calibration_problem("gaussian", prior_normal(), 8, shape = 0.5),
+  "heavy-tailed hyperpriors" = calibration_problem("gaussian", prior_normal(), 8, shape = 0.5),
   "groups" = with_groups(calibration_problem("gaussian", prior_normal(), 4, 2, skip = TRUE), prior_normal()),
   "groups of classes" = with_groups(calibration_problem("categorical", prior_normal(), 0, 3), prior_normal()),
   "groups, with censored rows" = with_groups(calibration_problem("flexible", prior_normal(), 4, 2), prior_normal()),
   "missing inputs" = with_gaps(calibration_problem("gaussian", prior_normal(), 4)),
   "missing inputs, groups and trials" =
-    with_gaps(with_groups(calibration_problem("binomial", prior_normal(), 3), prior_normal()))
+    with_gaps(with_groups(calibration_problem("binomial", prior_normal(), 3), prior_normal())),
+  "sparse prior, two layers" = calibration_problem("binomial", sparse, c(4, 3)),
+  "held units" = holding(calibration_problem("gaussian", prior_normal(), 8), 4L),
+  "held units, sparse prior" = holding(calibration_problem("gaussian", sparse, 8), 5L),
+  "held units, student prior" = holding(calibration_problem("categorical", prior_student(), 4, 3), 2L),
+  "held units, censored rows" = holding(calibration_problem("flexible", prior_normal(), 8, 2), 3L),
+  "held units, missing inputs, groups and skips" =
+    holding(with_gaps(with_groups(calibration_problem("gaussian", sparse, 4, 2, skip = TRUE), sparse)), 2L)
 )
 
 for (name in names(problems)) {
@@ -43,6 +53,7 @@ test_that("so does its double-precision path", {
 
 test_that("a long chain with many rejections keeps to its distribution", {
   expect_lt(max(abs(long_run_errors(problems[[1]], 0.3))), 4)
+  expect_lt(max(abs(long_run_errors(problems[["held units"]], 0.3, 100000L))), 4)
   expect_lt(max(abs(long_run_errors(calibration_problem("gaussian", prior_isotropic(1), 0), 1.2))), 4)
 })
 
@@ -53,6 +64,26 @@ test_that("the test fails when a Gibbs step is wrong", {
   wrong_rate$prior$pool_shapes <- problem$prior$pool_shapes + (problem$prior$pool_shapes > 0)
   expect_lt(joint_test(problem, runs, sampled = wrong_noise)$p, 0.001)
   expect_lt(joint_test(problem, runs, sampled = wrong_rate)$p, 0.001)
+})
+
+test_that("the test fails without the sparse prior's tails or its floors", {
+  light <- unbounded <- problem <- problems[["held units, sparse prior"]]
+  light$prior$run_shape <- 1000
+  unbounded$prior$floors[] <- 0
+  expect_lt(joint_test(problem, 2 * runs, sampled = light)$p, 0.001)
+  expect_lt(joint_test(problem, runs, sampled = unbounded)$p, 0.001)
+})
+
+# The joint test cannot see a wrong gradient, which only costs acceptance.
+test_that("short steps conserve the energy", {
+  for (problem in problems[grep("held|sparse", names(problems))]) {
+    withr::local_seed(1)
+    state <- c(draw_from_prior(problem), fixed_tuning(problem, 0.004, 24L))
+    problem$targets <- draw_targets(problem, state)
+    settings <- list(warmup = 0L, draws = 2000L, steps = 0L, seed = 1L, stage = 1L)
+    chain <- core_sample(problem, settings, list(list(index = 1L, state = state)), 1L, identity)[[1]]
+    expect_gt(chain$acceptance, 0.998)
+  }
 })
 
 test_that("the test fails when moving parameters have the wrong prior", {

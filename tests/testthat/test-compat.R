@@ -21,7 +21,7 @@ test_that("rstantools' generics agree with predict() and log_predictive()", {
   withr::local_seed(1)
   noise <- rstantools::posterior_predict(fit) - predict(fit, summary = FALSE)
   expect_equal(sd(noise), sigma(fit), tolerance = 0.05)
-  expect_identical(rstantools::prior_summary(fit), prior_normal())
+  expect_identical(rstantools::prior_summary(fit), prior_sparse())
 
   classes <- quick_fit(factor(y > 0) ~ x, data, method = "laplace")
   expect_equal(

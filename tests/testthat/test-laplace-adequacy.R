@@ -11,7 +11,8 @@ test_that("too few rows for the parameters bring a warning that names MCMC, whic
     expect_warning(laplace(y ~ x, sine_data(rows), hidden = 0), "too few.*mcmc")
   }
   expect_match(summary(fit)$verdict, "too few")
-  expect_warning(laplace(matrix(rnorm(4000), 40), rnorm(40), hidden = 2), "too few.*mcmc")
+  x <- matrix(rnorm(1200), 40)
+  expect_warning(laplace(x, rowSums(x) + rnorm(40), hidden = 2), "too few.*mcmc")
   expect_silent(laplace(y ~ x, sine_data(5), weights = rep(9, 5), hidden = 0))
   expect_silent(laplace(y ~ x, sine_data(5), family = family_gaussian(0.2), hidden = 0))
   expect_silent(laplace(y ~ x, sine_data(40)))
@@ -71,5 +72,35 @@ test_that("a likelihood that is much narrower than the posterior is integrated e
     grid <- seq(-15, 15, by = 1e-4)
     expected <- sapply(1:3, function(i) log(1e-4 * sum(case[[3]](grid, i) * dnorm(grid, link$fit[i], link$se.fit[i]))))
     expect_equal(unname(log_predictive(fit, new)), expected, tolerance = 1e-3)
+  }
+})
+
+test_that("classes that separate well bring a warning, by how much the Gaussian takes from their probabilities", {
+  expect_warning(fit <- laplace(type ~ ., MASS::fgl[c(TRUE, FALSE), ]), "too timid.*mcmc")
+  x <- design_matrix(fit$design, fit$rows$frame, fit$scaling$x)
+  at_modes <- Reduce(`+`, lapply(1:4, function(mode) mlp_forward(as_network(fit, mode), x))) / 4
+  expect_equal(fit$doubts[["timidity"]], mean(apply(at_modes, 1, max) - apply(predict(fit), 1, max)))
+  expect_silent(laplace(type ~ ., MASS::Pima.tr))
+})
+
+test_that("so do modes that differ in their noise, and a fit that is less sure than the response varies", {
+  fit <- expect_silent(laplace(y ~ x + z, sine_data()))
+  doubts_of <- function(fit) doubt_sentences(list(doubts = measure_doubts(fit, 1L)))
+  missed <- fit
+  missed$family_parameters[, 1] <- fit$family_parameters[, 1] / 4
+  expect_match(doubts_of(missed), "disagree about the noise")
+  wild <- fit
+  wild$parameters[61, ] <- fit$parameters[61, ] + c(-2, 2)
+  expect_match(doubts_of(wild), "worse than the response's mean")
+})
+
+test_that("a skewed response that no input explains is predicted about as well as by its mean, or with a warning", {
+  for (seed in 1:4) {
+    withr::local_seed(seed)
+    data <- data.frame(matrix(rnorm(6000), 1000), y = exp(rnorm(1000, sd = 2)))
+    train <- 1:200
+    warnings <- capture_warnings(fit <- laplace(y ~ ., data[train, ]))
+    ratio <- mean((predict(fit, data[-train, ]) - data$y[-train])^2) / mean((mean(data$y[train]) - data$y[-train])^2)
+    expect_true(ratio < 1.05 || length(warnings) > 0)
   }
 })

@@ -17,3 +17,17 @@ test_that("screening is reported, and is the model of the terms that it keeps", 
   expect_same_fit(fit, quick_fit(y ~ X7 + X30, wide))
   expect_error(bayesmlp(y ~ ., wide, screen = 2, method = "map"), "every fold")
 })
+
+test_that("two terms that matter only together start with large scales, and few useless pairs do", {
+  withr::local_seed(1)
+  data <- data.frame(matrix(rnorm(500 * 40), 500), skewed = exp(2 * rnorm(500)), rare = runif(500) < 0.01)
+  data$y <- sign(data$X3 * data$X28) + rnorm(500, sd = 0.5)
+  fit <- quick_fit(y ~ ., data, hidden = 20)
+  problem <- core_problem(fit)
+  terms <- scale_terms(fit$design)
+  expect_true(all(c("X3", "X28") %in% promising_terms(problem, terms)))
+  # About one useless pair should pass.
+  passed <- replicate(20, length(interacting_terms(problem$x, cbind(rt(500, 3)), problem$weights, terms)))
+  expect_lt(mean(passed), 3)
+  expect_setequal(relevance(fit)$term[1:2], c("X3", "X28"))
+})

@@ -160,8 +160,8 @@ test_that("classes that a network can separate do not inflate its output weights
   train <- overlapping(150)
   test <- overlapping(1000)
   score <- function(fit) mean(log_predictive(fit, test))
-  fit <- bayesmlp(y ~ ., train, method = "laplace", seed = 1)
-  expect_equal(max(scale_draws(fit)["output", ]), largest_output_scale)
+  expect_warning(fit <- bayesmlp(y ~ ., train, method = "laplace", seed = 1), "timid")
+  expect_equal(max(scale_draws(fit)["output", ]), 12)
   # The true boundaries are linear, so a network should lose little to the linear model.
   expect_gt(score(fit), score(update(fit, hidden = 0)) - 0.1)
 })

@@ -58,3 +58,26 @@ test_that("prior draws are drawn as curves", {
   draws <- mlp_prior_draws(mlp_network(1, 5), prior_isotropic(), 1:4, 3)
   expect_equal(ggplot2::layer_data(plot(draws))$y, c(t(draws)))
 })
+
+test_that("the sparse prior's first layer is Student, and its learned scales stay near their ceilings", {
+  withr::local_seed(1)
+  network <- network_shape(2, 3, 1, "gaussian", "tanh", FALSE)
+  weights <- draw_weights(prior_groups(prior_sparse(3, scales = c(input = 2), fixed = TRUE), network), 4000)
+  expect_gt(ks.test(weights[2, ] / (2 / sqrt(2)), "pt", 3)$p.value, 0.001)
+  expect_gt(ks.test(weights[11, ] * sqrt(3), "pnorm")$p.value, 0.001)
+  expect_lt(abs(cor(abs(weights[2, ]), abs(weights[3, ]), method = "spearman")), 0.06)
+
+  wide <- network_shape(1, 400, 1, "gaussian", "tanh", FALSE)
+  scales <- function(prior) apply(draw_weights(prior_groups(prior, wide), 300)[2 * 1:400, ], 2, mad)
+  expect_lt(max(scales(prior_sparse(50))), 3)
+  expect_gt(max(scales(prior_normal())), 10)
+})
+
+test_that("the sparse prior is MCMC's default where there is a hidden layer, and is refused elsewhere", {
+  expect_output(print(quick_fit(dist ~ speed, cars)$prior), "sparse \\(df 2\\) with ARD")
+  expect_identical(quick_fit(dist ~ speed, cars, hidden = 0)$prior, prior_normal())
+  expect_identical(quick_fit(dist ~ speed, cars, method = "laplace")$prior, prior_normal())
+  expect_error(bayesmlp(dist ~ speed, cars, prior = prior_sparse(), method = "laplace"), "prior_sparse.*mcmc")
+  expect_error(bayesmlp(dist ~ speed, cars, prior = prior_sparse(), hidden = 0), "hidden layer")
+  expect_error(prior_sparse(df = 0), "df")
+})

@@ -48,7 +48,7 @@ constexpr double kSettledChange = 1e-6;
 
 // Up to here the exact Hessian is cheap enough to renew often, as in Newton's method.
 constexpr int kMostNewtonWeights = 600;
-constexpr Search kNewtonSearch{Optimiser::kLbfgs, 50, 1e-7};
+constexpr Search kNewtonSearch{Optimiser::kLbfgs, 50, 1e-8};
 constexpr int kMostNewtonHessians = 150;
 // Beyond, a few long searches each use one outer product. A network's last gains are slow and
 // change no prediction, while a linear model's come quickly.

@@ -42,7 +42,7 @@ void Arrival::record(const double log_likelihood, const Scales& scales) {
 
 bool Arrival::likelihood_settled() const {
   const Drift drift = drift_of(log_likelihoods_);
-  return drift.later - drift.earlier <= kSettledRise * drift.spread;
+  return std::abs(drift.later - drift.earlier) <= kSettledLikelihood * drift.spread;
 }
 
 // A group counts by its share of its pool's variance, so a term that is off may wander freely.

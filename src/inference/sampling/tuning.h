@@ -114,9 +114,9 @@ constexpr double kMetricFixedFrom = 0.7;
 // A warm-up may stay before its last stage until the chain has arrived. It looks again each time
 // its length has grown by this factor.
 constexpr double kWarmupGrowth = 1.57;
-// It has arrived if, from its third quarter to its last, the log-likelihood rose by fewer standard
+// It has arrived if, from its third quarter to its last, the log-likelihood moved by fewer standard
 // deviations than this...
-constexpr double kSettledRise = 1;
+constexpr double kSettledLikelihood = 1.25;
 // ...and no pool's variances changed by a larger share of their sum.
 constexpr double kSettledScales = 0.15;
 // Changes of fewer standard deviations than this do not count; a steady drift makes 3.5.
