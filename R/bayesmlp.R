@@ -10,8 +10,9 @@
 #' depends on the other rows, such as `I(x - mean(x))`, brings a warning; `scale()`, `poly()` and splines remember
 #' theirs.
 #'
-#' Character, logical and factor predictors get a column for each level but the first, so the order of the
-#' levels has a slight effect on the prior. Dates, times and other classes of numbers count as the numbers
+#' Character, logical and factor predictors get a column for each level but the first. Except under
+#' [prior_sparse()], the order of the levels therefore has a slight effect on the prior.
+#' Dates, times and other classes of numbers count as the numbers
 #' that `as.double()` gives. Constant columns are left out. A predictor with more than ten levels and fewer
 #' than two observations a level is refused, since it is an id or a column of numbers read as text.
 #'
@@ -41,7 +42,8 @@
 #' @param hidden (integer vector) Units in each hidden layer, such as `50` or `c(20, 8)`; `0` gives
 #'   a generalised linear model. `NULL` is the method's default.
 #' @param family (string or family) See [families]. `NULL` infers it from the response.
-#' @param prior (prior) See [priors]. `NULL` is `prior_normal()`; `"map"` takes none.
+#' @param prior (prior) See [priors]. `NULL` is `prior_sparse()` for MCMC with a hidden layer, and otherwise
+#'   `prior_normal()`; `"map"` takes none.
 #' @param method (string or method) `"mcmc"`, `"laplace"` or `"map"`, or an object from
 #'   [method_mcmc()], [method_laplace()] or [method_map()].
 #' @param activation (string) `"tanh"`, `"logistic"`, `"softplus"`, `"relu"` or `"identity"`.

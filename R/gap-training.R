@@ -67,7 +67,7 @@ draw_imputations <- function(model, run) {
   if (!any(has_gaps(model$rows))) {
     return(matrix(1, nrow(model$rows$frame), imputation_count))
   }
-  model$method <- method_mcmc(chains = imputation_count, draws = 1)
+  model$method <- method_mcmc(chains = imputation_count, warmup = warmup_range[1], draws = 1)
   chains <- sample_chains(model, run, "Imputing")
   likely_completions(draft_fit(model, networks_of(model, chains)), model$rows, run$cores)
 }

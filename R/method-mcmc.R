@@ -1,8 +1,9 @@
 #' Fit by Markov chain Monte Carlo
 #'
-#' The default and most accurate method: it draws networks from the exact posterior. Its default
-#' network has one layer of 150 units, since wide networks mix better than narrow ones, or as few as
-#' 20 if that would make more than 10,000 weights. A first layer of under 50 is followed by one of 8.
+#' The default and most accurate method: it draws networks from the exact posterior, by default under
+#' [prior_sparse()]. For a number, its default network has one layer of 200 units, since wide networks mix better
+#' than narrow ones, or fewer if that would make more than 10,000 weights. Classes, and inputs that leave room for
+#' under 50 units, get two layers, of 24 and 16.
 #'
 #' @section The sampler:
 #' Gibbs steps for the scales and the noise alternate with short Hamiltonian moves (Neal 1996).
@@ -10,6 +11,10 @@
 #' * **Momentum persists** from move to move (Horowitz 1991), and rejections are gathered together
 #'   (Neal 2020). A network's posterior is a thin, curved ridge, which a random walk would take
 #'   far longer to travel.
+#' * **Held units make up for the moving ones.** With one layer of 16 units or more, each move holds the incoming
+#'   weights of half of them, up to 100, and their outgoing weights follow the rest by ridge regression. The free
+#'   units then disturb the fit less, and take longer steps. This is a change of variables, so it is exact. It
+#'   stores every row's units, and is not used beyond 17 million rows times units.
 #' * **Scales move with their weights.** Given a hundred weights, a Gibbs step can hardly change
 #'   their scale. So each move also changes the scales, with the weights in units of them. This is
 #'   what switches useless inputs off.
@@ -19,8 +24,10 @@
 #'   double-precision energy, so this too is exact. Warm-up turns to double precision if rounding
 #'   would cost acceptance.
 #' * **Chains start rough.** From large scales a chain easily grows smoother, but from small ones it
-#'   can stay with a linear fit. With more than 20 terms, those that correlate with the response
-#'   start with the larger scales; this changes the start only, never the model.
+#'   can stay with a linear fit. With more than 20 terms, those that correlate with the response, alone or in a
+#'   product of two, start with the larger scales; this changes the start only, never the model.
+#' * **Warm-up waits for each chain to arrive.** It takes 80 draws, and goes on to at most 240 while the
+#'   log-likelihood or the scales that matter are still drifting. `fit$chains$warmup` has each chain's length.
 #' * **Precise data get more care.** Where the noise is under a tenth of the response's spread, a
 #'   draw takes up to six times as many steps, and early warm-up understates the noise, so that all
 #'   chains find the same fine structure.
@@ -30,18 +37,24 @@
 #' @section Convergence:
 #' Weights cannot be compared between chains, since many weight vectors give the same function.
 #' [summary()][summary.bayesmlp] shows R-hat and the bulk effective sample size (ESS) of the
-#' log-likelihood, the noise and 40 predictions at training rows, and gives one of three verdicts.
+#' log-likelihood, the noise and 60 predictions. These are for new rows, each a cross of two training rows that lie
+#' near each other, since chains can agree at the training rows and nowhere else. There are four verdicts, by the
+#' predictions' median R-hat.
 #'
-#' * **The chains agree** if the predictions' median R-hat is at most 1.01, no R-hat is above 1.05 and
-#'   no ESS is below 100.
-#' * **They disagree**, with a warning, if that median is above 1.25, if a chain accepts under 10% of
-#'   its moves, or if some R-hat is above 1.1 while half-chains differ by a quarter of the predictive
-#'   standard deviation or of a row's noise.
-#' * Otherwise they **agree well enough to predict**, though intervals for the noise and the scales
-#'   may be rough.
+#' | Median R-hat | The chains |
+#' | --- | --- |
+#' | up to 1.01 | **agree**, if also no R-hat is above 1.05 and no ESS is below 100 |
+#' | up to 1.03 | **agree well enough to predict**, though intervals for the noise and the scales may be rough |
+#' | up to 1.1 | **agree only roughly**: a longer run may predict a little better |
+#' | above 1.1 | **disagree**, with a warning |
+#'
+#' They also disagree if a chain accepts under 10% of its moves, or if some R-hat is above 1.1 while half-chains
+#' differ by a quarter of the predictive standard deviation or of a row's noise. `vignette("benchmarks")` sets each
+#' verdict beside a run ten times as long.
 #'
 #' @param chains (integer) The number of chains.
-#' @param warmup (integer) The length of each chain's warm-up, in draws, which are not kept.
+#' @param warmup (integer) The length of each chain's warm-up, in draws, which are not kept. `NULL` takes
+#'   from 80 to 240, as the chain needs.
 #' @param draws (integer) The draws kept from each chain.
 #' @param steps (integer) Leapfrog steps for each draw. `NULL` takes 48, and more for a narrow
 #'   network or precise data. Raising it improves mixing without making the fit larger.

@@ -1,14 +1,24 @@
 #' Priors on the weights
 #'
-#' Given their scales, weights are independent and centred on zero (Neal 1996). The scales are
+#' Weights are centred on zero, in groups that share a scale (Neal 1996). The scales are
 #' learned from the data unless you fix them.
 #'
 #' `prior_normal()` has a scale for each kind of parameter in each layer. With `ard`, for automatic
 #' relevance determination, the weights that leave each model term get a scale of their own, drawn
 #' around a common one, so that useless terms can be switched off.
 #'
-#' `prior_student()` is the same but for Student-t output weights, of scale `s / M^(1 / df)` for `M`
-#' units (or `s / sqrt(M)` if `df` is 2 or more). As the network widens, normal weights lead to a
+#' `prior_sparse()`, the default for MCMC with a hidden layer, lets each first-layer unit attend to a few terms, and
+#' be smooth or sharp, as the data ask. It differs from `prior_normal()` in three ways.
+#'
+#' * A unit's bias, and its weights from each term, are Student-t with `df` degrees of freedom. The columns of one
+#'   term share their heavy tail.
+#' * A factor's levels are all alike, so that it does not matter which comes first.
+#' * A learned standard deviation `sd` of the weights that reach a hidden layer has its prior multiplied by
+#'   `exp(-(sd / ceiling)^4)`, where the ceiling is 1.5 times the `input` scale or 3 times the `hidden` one.
+#'   Without that, all units can turn into steps, among which chains hardly move.
+#'
+#' `prior_student()` is `prior_normal()` but for Student-t output weights, of scale `s / M^(1 / df)`
+#' for `M` units (or `s / sqrt(M)` if `df` is 2 or more). As the network widens, normal weights lead to a
 #' Gaussian process, in which no unit matters; these lead to a stable process, in which a few do. It
 #' suits functions with jumps, and needs MCMC.
 #'
@@ -31,7 +41,7 @@
 #' Every scale is 1 by default. A learned precision has a gamma prior with shape 1/2 and the mean
 #' that its scale implies, which is vague: the scale can turn out many times larger.
 #'
-#' @param df (number) The output weights' degrees of freedom.
+#' @param df (number) The heavy-tailed weights' degrees of freedom.
 #' @param shared (flag) Whether all weights that leave a unit share one heavy-tailed scale, which
 #'   makes the outputs dependent.
 #' @param ard (flag) Whether each model term has its own scale. A factor is one term.

@@ -37,7 +37,8 @@ a generalised linear model. \code{NULL} is the method's default.}
 
 \item{family}{(string or family) See \link{families}. \code{NULL} infers it from the response.}
 
-\item{prior}{(prior) See \link{priors}. \code{NULL} is \code{prior_normal()}; \code{"map"} takes none.}
+\item{prior}{(prior) See \link{priors}. \code{NULL} is \code{prior_sparse()} for MCMC with a hidden layer, and otherwise
+\code{prior_normal()}; \code{"map"} takes none.}
 
 \item{method}{(string or method) \code{"mcmc"}, \code{"laplace"} or \code{"map"}, or an object from
 \code{\link[=method_mcmc]{method_mcmc()}}, \code{\link[=method_laplace]{method_laplace()}} or \code{\link[=method_map]{method_map()}}.}
@@ -93,8 +94,9 @@ Formulas work as in \code{\link[=lm]{lm()}}, except that the network always has 
 depends on the other rows, such as \code{I(x - mean(x))}, brings a warning; \code{scale()}, \code{poly()} and splines remember
 theirs.
 
-Character, logical and factor predictors get a column for each level but the first, so the order of the
-levels has a slight effect on the prior. Dates, times and other classes of numbers count as the numbers
+Character, logical and factor predictors get a column for each level but the first. Except under
+\code{\link[=prior_sparse]{prior_sparse()}}, the order of the levels therefore has a slight effect on the prior.
+Dates, times and other classes of numbers count as the numbers
 that \code{as.double()} gives. Constant columns are left out. A predictor with more than ten levels and fewer
 than two observations a level is refused, since it is an id or a column of numbers read as text.
 

@@ -9,7 +9,8 @@ method_mcmc(chains = 4, warmup = NULL, draws = 250, steps = NULL)
 \arguments{
 \item{chains}{(integer) The number of chains.}
 
-\item{warmup}{(integer) The length of each chain's warm-up, in draws, which are not kept.}
+\item{warmup}{(integer) The length of each chain's warm-up, in draws, which are not kept. \code{NULL} takes
+from 80 to 240, as the chain needs.}
 
 \item{draws}{(integer) The draws kept from each chain.}
 
@@ -20,9 +21,10 @@ network or precise data. Raising it improves mixing without making the fit large
 An object for the \code{method} argument of \code{\link[=bayesmlp]{bayesmlp()}}.
 }
 \description{
-The default and most accurate method: it draws networks from the exact posterior. Its default
-network has one layer of 150 units, since wide networks mix better than narrow ones, or as few as
-20 if that would make more than 10,000 weights. A first layer of under 50 is followed by one of 8.
+The default and most accurate method: it draws networks from the exact posterior, by default under
+\code{\link[=prior_sparse]{prior_sparse()}}. For a number, its default network has one layer of 200 units, since wide networks mix better
+than narrow ones, or fewer if that would make more than 10,000 weights. Classes, and inputs that leave room for
+under 50 units, get two layers, of 24 and 16.
 }
 \section{The sampler}{
 
@@ -31,6 +33,10 @@ Gibbs steps for the scales and the noise alternate with short Hamiltonian moves 
 \item \strong{Momentum persists} from move to move (Horowitz 1991), and rejections are gathered together
 (Neal 2020). A network's posterior is a thin, curved ridge, which a random walk would take
 far longer to travel.
+\item \strong{Held units make up for the moving ones.} With one layer of 16 units or more, each move holds the incoming
+weights of half of them, up to 100, and their outgoing weights follow the rest by ridge regression. The free
+units then disturb the fit less, and take longer steps. This is a change of variables, so it is exact. It
+stores every row's units, and is not used beyond 17 million rows times units.
 \item \strong{Scales move with their weights.} Given a hundred weights, a Gibbs step can hardly change
 their scale. So each move also changes the scales, with the weights in units of them. This is
 what switches useless inputs off.
@@ -40,8 +46,10 @@ Warm-up measures the curvature and tunes one common factor to 85\% acceptance.
 double-precision energy, so this too is exact. Warm-up turns to double precision if rounding
 would cost acceptance.
 \item \strong{Chains start rough.} From large scales a chain easily grows smoother, but from small ones it
-can stay with a linear fit. With more than 20 terms, those that correlate with the response
-start with the larger scales; this changes the start only, never the model.
+can stay with a linear fit. With more than 20 terms, those that correlate with the response, alone or in a
+product of two, start with the larger scales; this changes the start only, never the model.
+\item \strong{Warm-up waits for each chain to arrive.} It takes 80 draws, and goes on to at most 240 while the
+log-likelihood or the scales that matter are still drifting. \code{fit$chains$warmup} has each chain's length.
 \item \strong{Precise data get more care.} Where the noise is under a tenth of the response's spread, a
 draw takes up to six times as many steps, and early warm-up understates the noise, so that all
 chains find the same fine structure.
@@ -54,16 +62,20 @@ flexible family's noise starts out normal and even, or it would write off the ro
 
 Weights cannot be compared between chains, since many weight vectors give the same function.
 \link[=summary.bayesmlp]{summary()} shows R-hat and the bulk effective sample size (ESS) of the
-log-likelihood, the noise and 40 predictions at training rows, and gives one of three verdicts.
-\itemize{
-\item \strong{The chains agree} if the predictions' median R-hat is at most 1.01, no R-hat is above 1.05 and
-no ESS is below 100.
-\item \strong{They disagree}, with a warning, if that median is above 1.25, if a chain accepts under 10\% of
-its moves, or if some R-hat is above 1.1 while half-chains differ by a quarter of the predictive
-standard deviation or of a row's noise.
-\item Otherwise they \strong{agree well enough to predict}, though intervals for the noise and the scales
-may be rough.
+log-likelihood, the noise and 60 predictions. These are for new rows, each a cross of two training rows that lie
+near each other, since chains can agree at the training rows and nowhere else. There are four verdicts, by the
+predictions' median R-hat.\tabular{ll}{
+   Median R-hat \tab The chains \cr
+   up to 1.01 \tab \strong{agree}, if also no R-hat is above 1.05 and no ESS is below 100 \cr
+   up to 1.03 \tab \strong{agree well enough to predict}, though intervals for the noise and the scales may be rough \cr
+   up to 1.1 \tab \strong{agree only roughly}: a longer run may predict a little better \cr
+   above 1.1 \tab \strong{disagree}, with a warning \cr
 }
+
+
+They also disagree if a chain accepts under 10\% of its moves, or if some R-hat is above 1.1 while half-chains
+differ by a quarter of the predictive standard deviation or of a row's noise. \code{vignette("benchmarks")} sets each
+verdict beside a run ten times as long.
 }
 
 \examples{

@@ -30,7 +30,7 @@ prior_isotropic(alpha = NULL)
 \item{fixed}{(flag or character) The kinds whose scales are used as given and not learned, or
 \code{TRUE} for all.}
 
-\item{df}{(number) The output weights' degrees of freedom.}
+\item{df}{(number) The heavy-tailed weights' degrees of freedom.}
 
 \item{shared}{(flag) Whether all weights that leave a unit share one heavy-tailed scale, which
 makes the outputs dependent.}
@@ -41,7 +41,7 @@ makes the outputs dependent.}
 An object for the \code{prior} argument of \code{\link[=bayesmlp]{bayesmlp()}}.
 }
 \description{
-Given their scales, weights are independent and centred on zero (Neal 1996). The scales are
+Weights are centred on zero, in groups that share a scale (Neal 1996). The scales are
 learned from the data unless you fix them.
 }
 \details{
@@ -49,8 +49,19 @@ learned from the data unless you fix them.
 relevance determination, the weights that leave each model term get a scale of their own, drawn
 around a common one, so that useless terms can be switched off.
 
-\code{prior_student()} is the same but for Student-t output weights, of scale \code{s / M^(1 / df)} for \code{M}
-units (or \code{s / sqrt(M)} if \code{df} is 2 or more). As the network widens, normal weights lead to a
+\code{prior_sparse()}, the default for MCMC with a hidden layer, lets each first-layer unit attend to a few terms, and
+be smooth or sharp, as the data ask. It differs from \code{prior_normal()} in three ways.
+\itemize{
+\item A unit's bias, and its weights from each term, are Student-t with \code{df} degrees of freedom. The columns of one
+term share their heavy tail.
+\item A factor's levels are all alike, so that it does not matter which comes first.
+\item A learned standard deviation \code{sd} of the weights that reach a hidden layer has its prior multiplied by
+\code{exp(-(sd / ceiling)^4)}, where the ceiling is 1.5 times the \code{input} scale or 3 times the \code{hidden} one.
+Without that, all units can turn into steps, among which chains hardly move.
+}
+
+\code{prior_student()} is \code{prior_normal()} but for Student-t output weights, of scale \code{s / M^(1 / df)}
+for \code{M} units (or \code{s / sqrt(M)} if \code{df} is 2 or more). As the network widens, normal weights lead to a
 Gaussian process, in which no unit matters; these lead to a stable process, in which a few do. It
 suits functions with jumps, and needs MCMC.
 

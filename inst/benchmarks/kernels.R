@@ -9,14 +9,14 @@ shapes <- data.frame(
   hidden = c("16", "50", "50", "50 20", "50", "20"), outputs = c(1, 1, 1, 1, 10, 1)
 )
 
-# Seconds for a leapfrog step of the default sampler, with its share of the Gibbs and accept steps.
+# Seconds for a leapfrog step of all the weights, with its share of the Gibbs and accept steps.
 leapfrog_timer <- function(x, y, hidden) {
   method <- method_mcmc(chains = 1, warmup = 1, draws = 1, steps = 48)
-  fit <- suppressWarnings(bayesmlp(x, y, hidden = hidden, method = method, seed = 1))
+  fit <- suppressWarnings(bayesmlp(x, y, hidden = hidden, prior = prior_normal(), method = method, seed = 1))
   problem <- bayesmlp:::core_problem(fit)
   draws <- ceiling(3e6 / nrow(x) / length(coef(fit))) + 3
   settings <- list(warmup = 0L, draws = draws, steps = 0L, seed = 1L)
-  tasks <- list(list(index = 1L, state = fit$chains$states[[1]]))
+  tasks <- list(list(index = 1L, state = replace(fit$chains$states[[1]], "held", 0L)))
   list(steps = 48 * draws, run = function() bayesmlp:::core_sample(problem, settings, tasks, 1L, identity))
 }
 

@@ -1,4 +1,4 @@
-// One tanh layer under bayesmlp's default prior, non-centred as the Stan User's Guide advises.
+// One tanh layer under bayesmlp's prior_normal(), non-centred as the Stan User's Guide advises.
 data {
   int cases;
   int inputs;

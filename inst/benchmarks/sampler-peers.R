@@ -1,4 +1,4 @@
-# Effective samples of held-out predictions per CPU second, warm-up included, under the default prior
+# Effective samples of held-out predictions per CPU second, warm-up included, under prior_normal()
 # with its learned scales and noise. Each sampler runs four chains of 1000 draws after its usual warm-up.
 # Stan's compilation is not counted. The problems are small, since NUTS would take hours on larger ones.
 source("harness.R")
@@ -18,7 +18,8 @@ stan_model <- if (has_peer("rstan")) compile_stan("learned-scales.stan")
 samplers <- list(
   bayesmlp = function(rows, seed) {
     fit <- fit_noting_warnings( # nolint: object_usage_linter.
-      y ~ ., rows$train, hidden = units, method = method_mcmc(draws = 1000), standardize = FALSE, seed = seed, cores = 1
+      y ~ ., rows$train, hidden = units, prior = prior_normal(), method = method_mcmc(warmup = 80, draws = 1000),
+      standardize = FALSE, seed = seed, cores = 1
     )
     list(cpu = fit$time[["cpu"]], predictions = predict(fit, rows$test, summary = FALSE))
   },

@@ -55,3 +55,28 @@ log_loss_of <- function(probabilities, y) {
   if (NCOL(probabilities) == 1) probabilities <- cbind(1 - probabilities, probabilities)
   -mean(log(pmax(probabilities[cbind(seq_along(y), as.integer(y))], 0.001)))
 }
+
+score_suite <- function(data, split, family = NULL) {
+  rows <- with_known_levels(suite_split(data, split))
+  fit <- fit_noting_warnings( # nolint: object_usage_linter.
+    y ~ ., rows$train, family = family, seed = split, verbose = FALSE
+  )
+  scores <- if (is.factor(rows$test$y)) {
+    data.frame(loss = log_loss_of(predict(fit, rows$test), rows$test$y), rmse = NA, coverage = NA, share_covered = NA)
+  } else {
+    compared <- suppressWarnings(compare_fits(fit, newdata = rows$test), classes = "bayesmlp_outside_range")
+    # Whole numbers and piles lie on an interval's ends, where only part of their probability is inside.
+    calibration <- suppressWarnings(
+      plot(fit, "calibration", newdata = rows$test)$data, classes = "bayesmlp_outside_range"
+    )
+    data.frame(
+      loss = compared$crps, rmse = compared$error, coverage = compared$coverage,
+      share_covered = calibration$observed[calibration$nominal == 0.9]
+    )
+  }
+  data.frame(
+    scores, cpu = fit$time[["cpu"]], rhat = held_out_rhat(fit, rows$test), own_rhat = glance(fit)$rhat,
+    warmup = mean(fit$chains$warmup), warned = fit$warned, misfit = fit$misfit,
+    check_share = timed(bayesmlp:::misfit_sentences(fit))$cpu / fit$time[["cpu"]] # nolint: object_usage_linter.
+  )
+}
