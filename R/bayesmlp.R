@@ -10,8 +10,8 @@
 #' depends on the other rows, such as `I(x - mean(x))`, brings a warning; `scale()`, `poly()` and splines remember
 #' theirs.
 #'
-#' Character, logical and factor predictors get a column for each level but the first. Except under
-#' [prior_sparse()], the order of the levels therefore has a slight effect on the prior.
+#' Character, logical and factor predictors get a column for each level but the first. So the order of the
+#' levels has a slight effect on the prior, which [prior_sparse()] removes for main effects.
 #' Dates, times and other classes of numbers count as the numbers
 #' that `as.double()` gives. Constant columns are left out. A predictor with more than ten levels and fewer
 #' than two observations a level is refused, since it is an id or a column of numbers read as text.

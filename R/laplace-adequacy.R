@@ -60,9 +60,12 @@ measure_doubts <- function(fit, cores) {
     return(doubts)
   }
   if (has_classes(fit)) {
-    doubts[["timidity"]] <- mean(over_blocks(fit, slice_rows(fit$rows, representative_rows(fit, 200)), function(m, b) {
-      certainty <- function(p) if (fit$family$name %in% c("binomial", "multilabel")) pmax(p, 1 - p) else apply(p, 1, max)
-      certainty(average_components(component_means(m, definition))) - certainty(posterior_mean(m, definition))
+    labels <- fit$family$name %in% c("binomial", "multilabel")
+    certainty <- function(p) if (labels) pmax(p, 1 - p) else apply(p, 1, max)
+    rows <- slice_rows(fit$rows, representative_rows(fit, 200))
+    doubts[["timidity"]] <- mean(over_blocks(fit, rows, function(mixture, block) {
+      certainty(average_components(component_means(mixture, definition))) -
+        certainty(posterior_mean(mixture, definition))
     }, cores))
   } else if (has_sigma(fit) && learned_count(fit) > 0 && definition$link == "identity") {
     sigma <- named_parameters(fit)$sigma
@@ -80,8 +83,8 @@ doubt_sentences <- function(fit) {
   passes <- function(name, limit) isTRUE(fit$doubts[name] > limit)
   found <- c(
     if (passes("timidity", 0.05)) "The classes separate so well that the approximation's probabilities are too timid",
-    if (passes("noise_gap", 0.25)) "The modes disagree about the noise, so some have missed the signal or fit the noise",
-    if (passes("uncertainty", 1.2)) "The fit is so unsure of new rows that it may predict worse than the response's mean"
+    if (passes("noise_gap", 0.25)) "The modes disagree about the noise, so some may have missed the signal",
+    if (passes("uncertainty", 1.2)) "The fit is so unsure that it may predict worse than the response's mean"
   )
   if (length(found) > 0) paste0(found, "; use method = \"mcmc\".")
 }

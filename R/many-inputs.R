@@ -38,20 +38,22 @@ promising_terms <- function(problem, column_terms) {
 }
 
 # Two terms may matter only together. Their product then correlates with the `residuals`, as in the principal Hessian
-# directions of Li (1992). The search takes rows x columns^2 for each output, so it is kept within a budget.
+# directions of Li (1992). The search takes rows x columns^2 for each output, and columns^2 of memory,
+# so both are limited.
 interacting_terms <- function(x, residuals, weights, column_terms, budget = 2e9) {
   count <- min(nrow(x), budget %/% (ncol(x)^2 * ncol(residuals)))
-  if (count < min(nrow(x), 500)) {
+  if (count < min(nrow(x), 500) || ncol(x) > 2000) {
     return(NULL)
   }
   rows <- round(seq(1, nrow(x), length.out = count))
   x <- standardise(x[rows, , drop = FALSE], weighted_moments(x, weights))
+  terms <- match(column_terms, column_terms)
   # A chi-squared value that about one useless pair will pass.
   threshold <- stats::qchisq(2 / (ncol(x)^2 * ncol(residuals)), 1, lower.tail = FALSE)
   passing <- apply(residuals[rows, , drop = FALSE], 2, function(residual) {
     # Each sum is judged by its own terms' squares, so that a few large ones cannot carry it.
     strong <- crossprod(x, weights[rows] * residual * x)^2 > threshold * crossprod(sqrt(weights[rows]) * residual * x^2)
-    rowSums(strong & outer(column_terms, column_terms, "!=")) > 0
+    rowSums(strong & outer(terms, terms, "!=")) > 0
   })
   column_terms[rowSums(passing) > 0]
 }

@@ -19,10 +19,11 @@
 #' so for classes their scale is estimated as at most 12 times the prior's. You are warned if the Gaussian takes
 #' more than 0.05, on average, from the probabilities that the modes give the training rows' likeliest classes.
 #'
-#' Where the noise is estimated, hidden units tend to fit it. So the output scale is at most 4 times the prior's,
-#' unless `standardize = FALSE`, and the scales are estimated as if there were 1.4 times as many well-determined
-#' weights. You are warned if the modes' noise differs by over a quarter, as when one has missed the signal, or if
-#' rows like the training rows get a predictive variance over 1.2 times that of the response itself.
+#' Hidden units tend to fit the noise. So where the family has parameters to estimate, the scales are estimated as if
+#' there were 1.4 times as many well-determined weights, and a standardised number's output scale is at most 4 times
+#' the prior's. With Gaussian or Student noise, you are warned if its logarithm has a standard deviation above 0.25
+#' over the modes, as when one has missed the signal. So you are if crosses of neighbouring training rows get a
+#' predictive variance over 1.2 times that of the response itself.
 #'
 #' The noise and scales are taken as known, which needs enough rows. You are warned, and pointed to MCMC, if
 #' the effective parameters leave fewer than 15 rows, take 40% of them and leave fewer than 100, or take 70%. So

@@ -25,7 +25,7 @@
 #'   would cost acceptance.
 #' * **Chains start rough.** From large scales a chain easily grows smoother, but from small ones it
 #'   can stay with a linear fit. With more than 20 terms, those that correlate with the response, alone or in a
-#'   product of two, start with the larger scales; this changes the start only, never the model.
+#'   product of two (up to about 2000 columns), start with the larger scales. This changes the start only.
 #' * **Warm-up waits for each chain to arrive.** It takes 80 draws, and goes on to at most 240 while the
 #'   log-likelihood or the scales that matter are still drifting. `fit$chains$warmup` has each chain's length.
 #' * **Precise data get more care.** Where the noise is under a tenth of the response's spread, a
@@ -38,8 +38,8 @@
 #' Weights cannot be compared between chains, since many weight vectors give the same function.
 #' [summary()][summary.bayesmlp] shows R-hat and the bulk effective sample size (ESS) of the
 #' log-likelihood, the noise and 60 predictions. These are for new rows, each a cross of two training rows that lie
-#' near each other, since chains can agree at the training rows and nowhere else. There are four verdicts, by the
-#' predictions' median R-hat.
+#' near each other, since chains can agree at the training rows and nowhere else; with only one predictor, they are
+#' for training rows. There are four verdicts, by the predictions' median R-hat.
 #'
 #' | Median R-hat | The chains |
 #' | --- | --- |
@@ -119,11 +119,12 @@ fit_mcmc <- function(model, run) {
 sample_chains <- function(model, run, label) {
   method <- model$method
   check_draw_memory(model, method$draws)
+  problem <- with_sparse_start(core_problem(model), model)
   settings <- list(
     warmup = method$warmup %||% warmup_range, draws = method$draws, steps = method$steps %||% 0L,
-    held = held_units(model), seed = model$seed, stage = 0L
+    held = held_units(model$network$hidden, nrow(problem$x)), seed = model$seed, stage = 0L
   )
-  run_chains(model, with_sparse_start(core_problem(model), model), settings, numbered_tasks(method$chains), run, label)
+  run_chains(model, problem, settings, numbered_tasks(method$chains), run, label)
 }
 
 run_chains <- function(model, problem, settings, tasks, run, label) {
@@ -135,9 +136,8 @@ warmup_range <- c(80L, 240L)
 
 # The units that each move holds. Few units span too little to be worth it. Very many cost the cube of their number,
 # and very many rows too much memory, since each row keeps its units.
-held_units <- function(model) {
-  units <- model$network$hidden
-  if (length(units) != 1 || units < 16 || as.numeric(units) * nrow(model$rows$frame) > 2^24) {
+held_units <- function(units, rows) {
+  if (length(units) != 1 || units < 16 || as.numeric(units) * rows > 2^24) {
     return(0L)
   }
   as.integer(min(units / 2, 100))
@@ -169,7 +169,8 @@ mcmc_result <- function(model, chains, run) {
   constant <- log_likelihood(draft_fit(model, result), total, rows) - relative[total]
   result$chains <- list(
     log_likelihood = relative + constant, log_likelihood_constant = constant,
-    acceptance = field_of(chains, "acceptance"), warmup = field_of(chains, "warmup"), states = lapply(chains, `[[`, "state")
+    acceptance = field_of(chains, "acceptance"), warmup = field_of(chains, "warmup"),
+    states = lapply(chains, `[[`, "state")
   )
   result$chains$diagnostics <- diagnose_chains(draft_fit(model, result), run$cores)
   result

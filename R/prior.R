@@ -12,7 +12,8 @@
 #'
 #' * A unit's bias, and its weights from each term, are Student-t with `df` degrees of freedom. The columns of one
 #'   term share their heavy tail.
-#' * A factor's levels are all alike, so that it does not matter which comes first.
+#' * With standardised data, a factor's levels are all alike, whichever comes first. That does not extend to
+#'   interactions that the formula names.
 #' * A learned standard deviation `sd` of the weights that reach a hidden layer has its prior multiplied by
 #'   `exp(-(sd / ceiling)^4)`, where the ceiling is 1.5 times the `input` scale or 3 times the `hidden` one.
 #'   Without that, all units can turn into steps, among which chains hardly move.

@@ -2,7 +2,7 @@
 # chains or modes can agree there and nowhere else.
 
 # Each takes every other predictor from a training row, and the rest from a row nearby. That keeps to the region
-# where the data lie, and every value is one that occurs.
+# where the data lie, and every value is one that occurs. With one predictor, they are training rows.
 probe_rows <- function(fit, count) {
   counted <- which(case_weights(fit$rows) > 0)
   evenly <- function(index, count) index[round(seq(1, length(index), length.out = min(count, length(index))))]
@@ -18,9 +18,25 @@ probe_rows <- function(fit, count) {
     if (length(apart) > 0) apart[min(5, length(apart))] else 1L
   })
   rows <- slice_rows(fit$rows, pool[first])
+  variables <- term_variables(fit$design$terms)[predictor_places(fit$design$terms)]
+  turns <- linked_variables(variables)
   for (j in seq_along(rows$frame)) {
-    source <- ifelse((seq_along(first) + j) %% 2 == 0, partners, first)
-    rows$frame[j] <- fit$rows$frame[pool[source], j, drop = FALSE]
+    values <- fit$rows$frame[[j]]
+    sources <- function(turn) pool[ifelse((seq_along(first) + turn) %% 2 == 0, partners, first)]
+    if (is.matrix(values) && is.symbol(variables[[j]])) {
+      rows$frame[[j]][] <- vapply(seq_len(ncol(values)), function(k) values[sources(turns[j] + k), k] + 0, first + 0)
+    } else {
+      rows$frame[j] <- fit$rows$frame[sources(turns[j]), j, drop = FALSE]
+    }
   }
   rows
+}
+
+# Numbers the sets of variables that share a column of the data, such as `x` and `I(x^2)`, which must come from one row.
+linked_variables <- function(variables) {
+  columns <- lapply(variables, all.vars)
+  users <- split(rep(seq_along(columns), lengths(columns)), unlist(columns))
+  sets <- seq_along(variables)
+  for (linked in users[lengths(users) > 1]) sets[sets %in% sets[linked]] <- min(sets[linked])
+  match(sets, unique(sets))
 }

@@ -47,7 +47,7 @@ double-precision energy, so this too is exact. Warm-up turns to double precision
 would cost acceptance.
 \item \strong{Chains start rough.} From large scales a chain easily grows smoother, but from small ones it
 can stay with a linear fit. With more than 20 terms, those that correlate with the response, alone or in a
-product of two, start with the larger scales; this changes the start only, never the model.
+product of two (up to about 2000 columns), start with the larger scales. This changes the start only.
 \item \strong{Warm-up waits for each chain to arrive.} It takes 80 draws, and goes on to at most 240 while the
 log-likelihood or the scales that matter are still drifting. \code{fit$chains$warmup} has each chain's length.
 \item \strong{Precise data get more care.} Where the noise is under a tenth of the response's spread, a
@@ -63,8 +63,8 @@ flexible family's noise starts out normal and even, or it would write off the ro
 Weights cannot be compared between chains, since many weight vectors give the same function.
 \link[=summary.bayesmlp]{summary()} shows R-hat and the bulk effective sample size (ESS) of the
 log-likelihood, the noise and 60 predictions. These are for new rows, each a cross of two training rows that lie
-near each other, since chains can agree at the training rows and nowhere else. There are four verdicts, by the
-predictions' median R-hat.\tabular{ll}{
+near each other, since chains can agree at the training rows and nowhere else; with only one predictor, they are
+for training rows. There are four verdicts, by the predictions' median R-hat.\tabular{ll}{
    Median R-hat \tab The chains \cr
    up to 1.01 \tab \strong{agree}, if also no R-hat is above 1.05 and no ESS is below 100 \cr
    up to 1.03 \tab \strong{agree well enough to predict}, though intervals for the noise and the scales may be rough \cr

@@ -54,7 +54,8 @@ be smooth or sharp, as the data ask. It differs from \code{prior_normal()} in th
 \itemize{
 \item A unit's bias, and its weights from each term, are Student-t with \code{df} degrees of freedom. The columns of one
 term share their heavy tail.
-\item A factor's levels are all alike, so that it does not matter which comes first.
+\item With standardised data, a factor's levels are all alike, whichever comes first. That does not extend to
+interactions that the formula names.
 \item A learned standard deviation \code{sd} of the weights that reach a hidden layer has its prior multiplied by
 \code{exp(-(sd / ceiling)^4)}, where the ceiling is 1.5 times the \code{input} scale or 3 times the \code{hidden} one.
 Without that, all units can turn into steps, among which chains hardly move.

@@ -10,6 +10,15 @@ test_that("probes are new rows, made of values from two rows that lie near each 
   expect_identical(dim(probe_rows(quick_fit(y ~ poly(x, 2) + I(z > 0), data), 7)$frame[[1]]), c(7L, 2L))
 })
 
+test_that("terms of one variable come from one row, and a matrix is crossed by its columns", {
+  probes <- probe_rows(quick_fit(y ~ x + I(x^2) + z + I(x^3), data), 20)$frame
+  expect_equal(cbind(probes[[2]], probes[[4]]), cbind(probes$x^2, probes$x^3))
+  expect_true(all(match(probes$x, data$x) != match(probes$z, data$z)))
+  data$both <- cbind(data$x, data$z)
+  both <- probe_rows(quick_fit(y ~ both, data), 20)$frame$both
+  expect_true(all(match(both[, 1], data$x) != match(both[, 2], data$z)))
+})
+
 test_that("the verdict follows how far one chain's predictions are from the others'", {
   fit <- bayesmlp(y ~ x, transform(data, y = y + x), hidden = 0, method = method_mcmc(draws = 1000), seed = 1) |>
     suppressWarnings(classes = "bayesmlp_misfit")
