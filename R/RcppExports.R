@@ -89,8 +89,8 @@ core_use_instruction_set <- function(name) {
     invisible(.Call(`_bayesmlp_core_use_instruction_set`, name))
 }
 
-core_values <- function(network, parameters, x, layer, cores) {
-    .Call(`_bayesmlp_core_values`, network, parameters, x, layer, cores)
+core_values <- function(network, parameters, x, layer, cores, tolerance = 0) {
+    .Call(`_bayesmlp_core_values`, network, parameters, x, layer, cores, tolerance)
 }
 
 core_gradient <- function(problem, parameters, single, repeats = 1L) {

@@ -35,6 +35,13 @@ check_flag <- function(value, name = deparse(substitute(value))) {
   value
 }
 
+check_path <- function(value, name = deparse(substitute(value))) {
+  if (!rlang::is_string(value) || !nzchar(value)) {
+    refuse("{.arg {name}} must be the path of one file.")
+  }
+  as.character(value)
+}
+
 # Unique abbreviations are accepted, as by match.arg().
 check_choice <- function(value, choices, name = deparse(substitute(value))) {
   found <- if (rlang::is_string(value)) pmatch(value, choices) else NA

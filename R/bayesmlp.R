@@ -60,7 +60,8 @@
 #' @param standardize (flag) Whether to centre and scale the data; see the section on data.
 #' @param seed (integer) On one machine, a seed gives the same fit whatever `cores` is. `NULL` draws
 #'   one from R's random stream, so that [set.seed()] works.
-#' @param cores (integer) How many threads to use. See [clusters] for more machines.
+#' @param cores (integer) How many threads to use, which never changes the result. They take a chain, mode, start or
+#'   fold each, and from 4096 rows, any that are idle share the others' rows. See [clusters] for more machines.
 #' @param verbose (flag) Whether to show a progress bar. Giving `FALSE` also silences messages
 #'   about the data; warnings are always shown.
 #' @param screen (integer) If given, the network sees only this many terms: those whose columns, or
@@ -83,6 +84,9 @@ bayesmlp <- function(formula, data, hidden = NULL, family = NULL, prior = NULL, 
                      verbose = interactive(), screen = NULL, x, y) {
   run <- run_options(cores, verbose, quiet = !missing(verbose) && !verbose, distribute = TRUE)
   method <- as_method(method)
+  # The file belongs to this run, not to the model, which may be fitted again to other rows.
+  if (!is.null(method$checkpoint)) run$checkpoint <- open_checkpoint(method$checkpoint)
+  method$checkpoint <- NULL
   if (!is.null(prior)) prior <- method_definition(method)$check_prior(prior)
   check_flag(standardize)
 
@@ -106,9 +110,8 @@ bayesmlp <- function(formula, data, hidden = NULL, family = NULL, prior = NULL, 
   model$prior <- prior %||% method_definition(method)$default_prior(model$network)
   model$method <- method
   check_takes_groups(model)
-  model$seed <- check_count(
-    seed %||% sample.int(.Machine$integer.max, 1), -.Machine$integer.max, "seed"
-  )
+  drawn <- if (is.null(seed)) sample.int(.Machine$integer.max, 1)
+  model$seed <- check_count(seed %||% run$checkpoint$saved$seed %||% drawn, -.Machine$integer.max, "seed")
   model$call <- portable_call(match.call())
   if (called_by_parsnip()) model$call <- self_contained_call(model$call, parent.frame())
   if (!standardize) warn_of_units(model)

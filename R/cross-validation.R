@@ -6,6 +6,9 @@ cross_validate <- function(model, run) {
     refuse("{.arg screen} has seen every fold, so it cannot go with a cross-validated {.arg decay}. Give one.")
   }
   decays <- model$method$decay %||% default_decays(model)
+  if (nrow(model$rows$frame) > most_validated_rows) {
+    return(cross_validate_sample(model, decays, run))
+  }
   folds <- split_rows(model, model$method$folds, model$seed)
   held_out <- lapply(folds$held_out, held_out_weights, rows = model$rows)
   # The loss at one such row could choose the decay, so they always train.
@@ -36,6 +39,24 @@ cross_validate <- function(model, run) {
   unit <- model$scaling$link$scale
   squares <- Reduce(`+`, lapply(scores, function(score) (score$unit / unit)^2 * score$squares[, chosen]))
   list(decay = decays[chosen], cv = cv, folds = folds$ids, held_out_sigma = unit * sqrt(squares / sum(sizes)))
+}
+
+most_validated_rows <- 50000
+
+# A decay times the rows is a prior's precision, whose best value changes little with their number.
+cross_validate_sample <- function(model, decays, run) {
+  weights <- case_weights(model$rows)
+  size <- length(weights)
+  drawn <- withr::with_seed(model$seed, order(weights == 0, stats::runif(size)), .rng_kind = "Mersenne-Twister")
+  index <- sort(drawn[seq_len(most_validated_rows)])
+  if (length(model$method$folds) > 1) model$method$folds <- assign_folds(model, model$method$folds, model$seed)[index]
+  model$rows <- slice_rows(model$rows, index)
+  model$method$decay <- decays * sum(weights) / sum(weights[index])
+  choice <- cross_validate(model, run)
+  choice$decay <- decays[match(choice$decay, choice$cv$decay)]
+  choice$cv$decay <- decays
+  choice$folds <- choice$folds[match(seq_len(size), index)]
+  choice
 }
 
 # What a fold's training rows, which have these `weights`, say about the scaling and the gaps. `fills` are the

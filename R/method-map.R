@@ -24,6 +24,9 @@
 #' `splines::ns()` keep the knots of the whole data. The curve is in
 #' the fit as `$cv`, and `plot(fit, type = "cv")` draws it. The squared loss is shown in the response's own units.
 #'
+#' Beyond 50,000 rows, a random 50,000 are cross-validated, and the others' `$folds` are `NA`. Each decay is scaled to
+#' be the same prior for the sample as for all rows, which the final network is fitted to.
+#'
 #' @section Annealing:
 #' Each jump restarts some hidden units and descends again. A higher minimum is accepted with a
 #' probability that falls as the search cools, and the lowest one is kept. Folds are not annealed.

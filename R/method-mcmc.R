@@ -34,6 +34,22 @@
 #' * **A learned transformation or thresholds move with the weights**, to which they are tightly bound. The
 #'   flexible family's noise starts out normal and even, or it would write off the rows that are hard to fit.
 #'
+#' @section Many rows:
+#' From 8000 rows, warm-up starts on a sample of them, which grows fourfold until it has them all; fits with groups or
+#' gaps use all rows throughout. Beyond 10,000 rows, a draw takes fewer steps, down to 8, and beyond 84,000 the default
+#' network narrows, down to 50 units. The kept draws always see every row, so the chain stays exact. But such a
+#' posterior is very narrow, and default chains seldom cross it: expect a high R-hat, with good predictions.
+#'
+#' @section Checkpoints:
+#' With `checkpoint`, the chains are saved after every eighth of the time so far, and at least every two minutes unless
+#' a draw or the saving takes long. If R is killed, the same call carries on from the file, and on the same kind of
+#' processor gives exactly the fit that an unbroken run would. `cores` may differ, and without a `seed` the file's is
+#' used. Only the calling process writes, so any [future plan][clusters] works.
+#'
+#' Each save goes to the path with `.partial` added, and is then renamed, so a kill cannot spoil the last one. A file
+#' that is damaged, or comes from other data, settings or another version of bayesmlp, gets an error and is left as it
+#' is. The file stays when the fit is done: delete it to start afresh.
+#'
 #' @section Convergence:
 #' Weights cannot be compared between chains, since many weight vectors give the same function.
 #' [summary()][summary.bayesmlp] shows R-hat and the bulk effective sample size (ESS) of the
@@ -58,6 +74,8 @@
 #' @param draws (integer) The draws kept from each chain.
 #' @param steps (integer) Leapfrog steps for each draw. `NULL` takes 48, and more for a narrow
 #'   network or precise data. Raising it improves mixing without making the fit larger.
+#' @param checkpoint (string) The path of a file in which to save the chains as they run. See the section on
+#'   checkpoints.
 #' @return An object for the `method` argument of [bayesmlp()].
 #' @references
 #' Horowitz, A. M. (1991). A generalized guided Monte Carlo algorithm. *Physics Letters B*, 268.
@@ -69,12 +87,14 @@
 #' @examples
 #' bayesmlp(dist ~ speed, cars, hidden = 10, method = method_mcmc(chains = 2, draws = 500))
 #' @export
-method_mcmc <- function(chains = 4, warmup = NULL, draws = 250, steps = NULL) {
-  new_method(
+method_mcmc <- function(chains = 4, warmup = NULL, draws = 250, steps = NULL, checkpoint = NULL) {
+  method <- new_method(
     "mcmc",
     chains = check_count(chains), warmup = if (!is.null(warmup)) check_count(warmup), draws = check_count(draws),
     steps = if (!is.null(steps)) check_count(steps)
   )
+  method$checkpoint <- if (!is.null(checkpoint)) check_path(checkpoint)
+  method
 }
 
 mcmc_definition <- function() {
@@ -106,10 +126,10 @@ mcmc_definition <- function() {
 }
 
 # Boundaries between classes gain from a second layer, and their likelihood is mild enough for it to mix. A number's is
-# not, so it gets one wide layer, unless the inputs leave room for too few units.
+# not, so it gets one wide layer, unless the inputs leave room for too few units. Very many rows get fewer.
 mcmc_hidden <- function(model) {
   width <- width_within(model, 10000, 20, 200)
-  if (has_classes(model) || width < 50) c(24, 16) else width
+  if (has_classes(model) || width < 50) c(24, 16) else max(50, min(width, most_held_cells %/% nrow(model$rows$frame)))
 }
 
 fit_mcmc <- function(model, run) {
@@ -128,16 +148,24 @@ sample_chains <- function(model, run, label) {
 }
 
 run_chains <- function(model, problem, settings, tasks, run, label) {
-  lapply(run_tasks(core_sample, problem, settings, tasks, run, label), with_design_weights, model)
+  chains <- if (is.null(run$checkpoint)) {
+    run_tasks(core_sample, problem, settings, tasks, run, label)
+  } else {
+    run_saving_chains(model, problem, settings, tasks, run, label)
+  }
+  lapply(chains, with_design_weights, model)
 }
 
 # In draws.
 warmup_range <- c(80L, 240L)
 
+# Of rows times units.
+most_held_cells <- 2^24
+
 # The units that each move holds. Few units span too little to be worth it. Very many cost the cube of their number,
 # and very many rows too much memory, since each row keeps its units.
 held_units <- function(units, rows) {
-  if (length(units) != 1 || units < 16 || as.numeric(units) * rows > 2^24) {
+  if (length(units) != 1 || units < 16 || as.numeric(units) * rows > most_held_cells) {
     return(0L)
   }
   as.integer(min(units / 2, 100))

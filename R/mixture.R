@@ -51,14 +51,15 @@ component_count <- function(fit, joint) {
   if (joint) draw_count(fit) else ncol(fit$parameters)
 }
 
-# The `outputs` of a method whose components are the stored networks themselves.
-network_outputs <- function(fit, cores, joint, components) {
+# The `outputs` of a method whose components are the stored networks themselves. A `tolerance`, on the standardised
+# scale, lets them be rounded.
+network_outputs <- function(fit, cores, joint, components, tolerance = 0) {
   components <- components %||% seq_len(ncol(fit$parameters))
   parameters <- fit$parameters[, components, drop = FALSE]
   own <- named_parameters(fit, components)
   function(x, among = NULL) {
     networks <- if (is.null(among)) parameters else parameters[, among, drop = FALSE]
-    list(mean = core_values(fit$network, networks, x, length(fit$network$hidden), cores), parameters = own)
+    list(mean = core_values(fit$network, networks, x, length(fit$network$hidden), cores, tolerance), parameters = own)
   }
 }
 

@@ -1,5 +1,8 @@
 # Means, intervals and standard deviations of a mixture.
 
+# From so many rows on, draws are evaluated in single precision, whose error is far below the chains' own.
+rounded_rows <- 1e5
+
 # rows x outputs x statistics: the mean, then any interval's ends, then any standard deviation.
 summarise_rows <- function(fit, rows, request) {
   definition <- if (request$type == "link") link_scale_definition else family_definition(fit$family)
@@ -7,6 +10,9 @@ summarise_rows <- function(fit, rows, request) {
   # The mean of a linear function needs no covariance, which for a wide Laplace fit takes seconds.
   linear <- request$interval == "none" && !request$se && identical(definition$inverse_link, identity)
   source <- if (linear) network_outputs else method_definition(fit$method)$outputs
+  if (method_definition(fit$method)$samples && nrow(rows$frame) >= rounded_rows) {
+    source <- function(...) network_outputs(..., tolerance = 1e-4)
+  }
   limited <- character()
   values <- over_blocks(fit, rows, function(mixture, block) {
     mean <- posterior_mean(mixture, definition)

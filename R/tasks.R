@@ -18,22 +18,31 @@ long_fit_seconds <- 300
 # `core(problem, settings, tasks, cores, watcher)` returns a result for each element of `tasks`,
 # which depends on nothing but its first three arguments.
 run_tasks <- function(core, problem, settings, tasks, run, label) {
-  if (run$verbose) {
-    bar <- cli::cli_progress_bar(
-      label,
-      total = 1000,
-      format = "{cli::pb_name}{cli::pb_bar} {cli::pb_percent} | time left: {cli::pb_eta}"
-    )
-  }
-  announce <- long_fit_announcer(run, label)
-  show <- function(fraction) {
-    if (run$verbose) cli::cli_progress_update(id = bar, set = min(999, floor(1000 * fraction)))
-    announce(fraction)
-  }
+  show <- progress_shower(run, label)
+  dispatch_tasks(core, problem, settings, tasks, run, show)
+}
+
+dispatch_tasks <- function(core, problem, settings, tasks, run, show) {
   if (run$distribute && has_plan()) {
     return(run_on_workers(core, problem, settings, tasks, show))
   }
   core(problem, settings, tasks, run$cores, show)
+}
+
+# A function of the share that is done. Any progress bar ends with the `frame`.
+progress_shower <- function(run, label, frame = parent.frame()) {
+  if (run$verbose) {
+    bar <- cli::cli_progress_bar(
+      label,
+      total = 1000,
+      format = "{cli::pb_name}{cli::pb_bar} {cli::pb_percent} | time left: {cli::pb_eta}", .envir = frame
+    )
+  }
+  announce <- long_fit_announcer(run, label)
+  function(fraction) {
+    if (run$verbose) cli::cli_progress_update(id = bar, set = min(999, floor(1000 * fraction)))
+    announce(fraction)
+  }
 }
 
 # Scripts show no progress bar, so they are told once if the wait will be long.

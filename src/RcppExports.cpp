@@ -283,8 +283,8 @@ BEGIN_RCPP
 END_RCPP
 }
 // core_values
-Rcpp::NumericVector core_values(const Rcpp::List& network, const Rcpp::NumericMatrix& parameters, const Rcpp::NumericMatrix& x, const int layer, const int cores);
-RcppExport SEXP _bayesmlp_core_values(SEXP networkSEXP, SEXP parametersSEXP, SEXP xSEXP, SEXP layerSEXP, SEXP coresSEXP) {
+Rcpp::NumericVector core_values(const Rcpp::List& network, const Rcpp::NumericMatrix& parameters, const Rcpp::NumericMatrix& x, const int layer, const int cores, const double tolerance);
+RcppExport SEXP _bayesmlp_core_values(SEXP networkSEXP, SEXP parametersSEXP, SEXP xSEXP, SEXP layerSEXP, SEXP coresSEXP, SEXP toleranceSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type network(networkSEXP);
@@ -292,7 +292,8 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
     Rcpp::traits::input_parameter< const int >::type layer(layerSEXP);
     Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_values(network, parameters, x, layer, cores));
+    Rcpp::traits::input_parameter< const double >::type tolerance(toleranceSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_values(network, parameters, x, layer, cores, tolerance));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -395,7 +396,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_bayesmlp_core_random_draws", (DL_FUNC) &_bayesmlp_core_random_draws, 3},
     {"_bayesmlp_core_instruction_sets", (DL_FUNC) &_bayesmlp_core_instruction_sets, 0},
     {"_bayesmlp_core_use_instruction_set", (DL_FUNC) &_bayesmlp_core_use_instruction_set, 1},
-    {"_bayesmlp_core_values", (DL_FUNC) &_bayesmlp_core_values, 5},
+    {"_bayesmlp_core_values", (DL_FUNC) &_bayesmlp_core_values, 6},
     {"_bayesmlp_core_gradient", (DL_FUNC) &_bayesmlp_core_gradient, 4},
     {"_bayesmlp_core_parameter_gradient", (DL_FUNC) &_bayesmlp_core_parameter_gradient, 3},
     {"_bayesmlp_core_quantiles", (DL_FUNC) &_bayesmlp_core_quantiles, 5},

@@ -147,6 +147,8 @@ Problem as_problem(const Rcpp::List& problem) {
     result.trades = as_trades(element(groups, "trades"), result.size());
   }
   if (SEXP gaps = element(problem, "gaps"); gaps != R_NilValue) result.gaps = as_gaps(gaps, result);
+  result.data.factors =
+      find_factors(result.data.x, result.data.rows, architecture.inputs(), result.gaps.columns);
   if (SEXP prior = element(problem, "prior"); prior != R_NilValue) {
     result.prior = as_prior(prior, result.size());
     const std::vector<int>& runs = result.prior.run_lengths;

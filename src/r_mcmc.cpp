@@ -1,5 +1,7 @@
 // Bindings for the sampler.
-#include "inference/sampling/warmup.h"
+#include <chrono>
+
+#include "inference/sampling/chain_run.h"
 #include "r_convert.h"
 
 using namespace bayesmlp;
@@ -58,9 +60,10 @@ ChainState as_state(const Rcpp::List& state, const Problem& problem) {
   }
   const int held = held_units(state, problem);
   Emphasis emphasis;
-  if (held > 0)
+  if (held > 0) {
     emphasis = {like("row_emphasis", problem.data.rows),
                 like("output_emphasis", problem.architecture.outputs())};
+  }
   return {{like("weights", problem.size()),
            {like("precisions", groups), like("rates", problem.prior.pool_shapes.size())},
            as_likelihood(state, problem)},
@@ -73,44 +76,82 @@ ChainState as_state(const Rcpp::List& state, const Problem& problem) {
           completions};
 }
 
+// A chain before and after its turn.
+struct Turn {
+  ChainState state;
+  Vector snapshot;  // unless it has not begun, or has finished
+  double progress = 0;
+  Draws draws;
+};
+
+void take_turn(ChainRun& run, const double seconds, Turn& turn) {
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point started = Clock::now();
+  if (!turn.snapshot.empty()) {
+    Archive saved(std::exchange(turn.snapshot, {}));
+    run.keep(saved);
+  }
+  do {
+    run.draw();
+    report_progress(run.progress());
+  } while (!run.finished() &&
+           std::chrono::duration<double>(Clock::now() - started).count() < seconds);
+  if (run.finished()) {
+    turn.state = run.state();
+    turn.draws = run.release_draws();
+  } else {
+    Archive archive;
+    run.keep(archive);
+    turn.snapshot = archive.release();
+    turn.progress = run.progress();
+  }
+}
+
+Rcpp::List wrap_turn(const Turn& turn) {
+  using Rcpp::_;
+  if (!turn.snapshot.empty()) {
+    return Rcpp::List::create(_["snapshot"] = turn.snapshot, _["progress"] = turn.progress);
+  }
+  const Draws& draws = turn.draws;
+  return Rcpp::List::create(_["weights"] = draws.weights, _["precisions"] = draws.precisions,
+                            _["family_parameters"] = draws.family_parameters,
+                            _["rates"] = draws.rates, _["log_likelihoods"] = draws.log_likelihoods,
+                            _["acceptance"] = draws.acceptance, _["warmup"] = draws.warmup,
+                            _["state"] = wrap_state(turn.state));
+}
+
 }  // namespace
 
-// A task has a chain's `index` and, to carry it on in place of a warm-up, its `state`.
+// A task has a chain's `index` and, to carry it on in place of a warm-up, its `state`. A chain that
+// is not done after the settings' `seconds` gives a `snapshot`, from which a later task goes on.
 // [[Rcpp::export(rng = false)]]
 Rcpp::List core_sample(const Rcpp::List& problem, const Rcpp::List& settings,
                        const Rcpp::List& tasks, const int cores, const Rcpp::Function& show) {
   const Problem model = as_problem(problem);
   // The least and the most draws, or one number for both.
   const auto lengths = as<std::vector<int>>(settings["warmup"]);
-  const int warmup = lengths.back();
-  const WarmupPlan plan{lengths.front(), warmup, settings["steps"], held_units(settings, model)};
+  const WarmupPlan plan{lengths.front(), lengths.back(), settings["steps"],
+                        held_units(settings, model)};
   const int draws = settings["draws"];
+  SEXP limit = element(settings, "seconds");
+  const double seconds = limit == R_NilValue ? R_PosInf : as<double>(limit);
   const int count = tasks.size();
-  std::vector<Random> streams = streams_of(settings, tasks);
-  std::vector<ChainState> states(count);
-  for (int c = 0; c < count && warmup == 0; ++c) {
-    states[c] = as_state(element(tasks[c], "state"), model);
+  const std::vector<Random> streams = streams_of(settings, tasks);
+  std::vector<Turn> turns(count);
+  for (int c = 0; c < count; ++c) {
+    if (plan.most == 0) turns[c].state = as_state(element(tasks[c], "state"), model);
+    SEXP snapshot = element(tasks[c], "snapshot");
+    if (snapshot != R_NilValue) turns[c].snapshot = as<Vector>(snapshot);
   }
 
-  std::vector<Draws> results(count);
-  std::vector<int> warmups(count);
-  const double share = warmup / (static_cast<double>(warmup) + draws);
-  const auto run = [&](const int c) {
-    if (warmup > 0) states[c] = warm_up(model, plan, share, streams[c], warmups[c]);
-    results[c] = sample(model, draws, share, states[c], streams[c]);
+  const auto work = [&](const int c) {
+    ChainRun run(model, plan, draws, turns[c].state, streams[c]);
+    take_turn(run, seconds, turns[c]);
   };
-  run_tasks(count, cores, run, watcher_of(show));
+  run_tasks(count, cores, work, watcher_of(show));
 
   Rcpp::List chains(count);
-  for (int c = 0; c < count; ++c) {
-    const Draws result = std::move(results[c]);
-    chains[c] = Rcpp::List::create(
-        Rcpp::_["weights"] = result.weights, Rcpp::_["precisions"] = result.precisions,
-        Rcpp::_["family_parameters"] = result.family_parameters, Rcpp::_["rates"] = result.rates,
-        Rcpp::_["log_likelihoods"] = result.log_likelihoods,
-        Rcpp::_["acceptance"] = result.acceptance, Rcpp::_["warmup"] = warmups[c],
-        Rcpp::_["state"] = wrap_state(states[c]));
-  }
+  for (int c = 0; c < count; ++c) chains[c] = wrap_turn(std::exchange(turns[c], {}));
   return chains;
 }
 

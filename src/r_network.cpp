@@ -1,4 +1,7 @@
 // Bindings that evaluate networks and summarise their outputs.
+#include <algorithm>
+#include <cmath>
+
 #include "inference/moving_parameters.h"
 #include "model/normal_mixture.h"
 #include "platform/instruction_set.h"
@@ -6,19 +9,38 @@
 
 using namespace bayesmlp;
 
+namespace {
+
+// Whether single precision is within `tolerance` of double, under these weights.
+bool single_suffices(const Architecture& architecture, const std::string& family, const Data& data,
+                     const double* const weights, const double tolerance) {
+  Vector rough(static_cast<std::size_t>(data.rows) * architecture.outputs());
+  Vector exact(rough);
+  const int top = architecture.hidden_layers();
+  make_engine(architecture, family, data, Precision::kSingle)->values(weights, top, rough.data());
+  make_engine(architecture, family, data)->values(weights, top, exact.data());
+  return std::equal(rough.begin(), rough.end(), exact.begin(),
+                    [&](const double a, const double b) { return std::abs(a - b) <= tolerance; });
+}
+
+}  // namespace
+
 // [[Rcpp::export(rng = false)]]
 std::vector<std::string> core_instruction_sets() { return supported_instruction_sets(); }
 
 // [[Rcpp::export(rng = false)]]
 void core_use_instruction_set(const std::string& name) { use_instruction_set(name); }
 
-// One layer's values under each column of `parameters`: rows x units x columns.
+// One layer's values under each column of `parameters`: rows x units x columns. They are in single
+// precision if that keeps the first and the last networks' outputs within `tolerance`.
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericVector core_values(const Rcpp::List& network, const Rcpp::NumericMatrix& parameters,
-                                const Rcpp::NumericMatrix& x, const int layer, const int cores) {
+                                const Rcpp::NumericMatrix& x, const int layer, const int cores,
+                                const double tolerance = 0) {
   const Architecture architecture = as_architecture(network);
   const auto family = Rcpp::as<std::string>(network["family"]);
-  const Data data = as_data(Rcpp::List::create(Rcpp::_["x"] = x), architecture, family);
+  Data data = as_data(Rcpp::List::create(Rcpp::_["x"] = x), architecture, family);
+  data.factors = find_factors(data.x, data.rows, architecture.inputs());
   const int networks = parameters.ncol();
   const R_xlen_t size = architecture.size();
   const double* const weights = doubles_of(parameters, size * networks);
@@ -27,9 +49,14 @@ Rcpp::NumericVector core_values(const Rcpp::List& network, const Rcpp::NumericMa
   Rcpp::NumericVector result = new_array({data.rows, units, networks});
   double* const values = result.begin();
 
+  const auto suffices = [&](const int s) {
+    return single_suffices(architecture, family, data, weights + s * size, tolerance);
+  };
+  const bool single = tolerance > 0 && networks > 0 && suffices(0) && suffices(networks - 1);
   const int shares = std::min(cores, networks);
   const auto evaluate = [&](const int share) {
-    const auto engine = make_engine(architecture, family, data);
+    const auto engine =
+        make_engine(architecture, family, data, single ? Precision::kSingle : Precision::kDouble);
     for (int s = share; s < networks; s += shares) {
       check_cancelled();
       engine->values(weights + s * size, layer, values + s * slab);

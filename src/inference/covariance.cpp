@@ -175,7 +175,7 @@ Matrix Covariance::draws(const int count, Random& random) const {
 
 void Covariance::of_outputs(const Problem& problem, const Vector& weights, const View& out) const {
   const int outputs = problem.architecture.outputs();
-  for_each_block(problem, [&](const int first, CurvatureEngine& engine, const int rows) {
+  share_blocks(problem, [&](const int first, CurvatureEngine& engine, const int rows) {
     std::vector<Matrix> jacobians(outputs, Matrix(rows, root.rows()));
     std::vector<Matrix> projections(outputs);
     for (int k = 0; k < outputs; ++k) {

@@ -1,8 +1,8 @@
 // Kernel header: the forward and backward passes over one block of rows, which stays in the cache
 // between the two.
 
-// Whose units' values are stored.
-enum class Keep { kOneBlock, kAllRows };
+// What is stored for all rows, and not just for the block at hand.
+enum class Keep { kNothing, kRows, kRowsAndUnits };
 
 template <class V>
 class BlockNetwork {
@@ -13,11 +13,12 @@ class BlockNetwork {
     int groups;
     int row;
     int rows;
-    int slot;  // its first group in `values`
+    int source;  // its first group in `packed`
+    int slot;    // and in `values`
   };
 
   BlockNetwork(const Architecture& architecture, const std::string& family, const Data& data,
-               const Keep keep = Keep::kOneBlock)
+               const Keep keep = Keep::kRows)
       : layers(architecture.layers()),
         last(architecture.hidden_layers()),
         outputs(architecture.outputs()),
@@ -28,26 +29,19 @@ class BlockNetwork {
         block_groups(std::min(groups, kBlockGroups)),
         activation(activation_kernels<V>(architecture.activation())),
         family(family_kernels<V>(family)),
-        x(groups, 1 + architecture.inputs()),
-        targets(groups, data.responses),
-        offsets(data.offsets == nullptr ? 0 : groups, outputs),
-        case_weights(groups, 1),
-        has_offsets(data.offsets != nullptr),
+        packed(data, architecture.inputs(), outputs,
+               keep == Keep::kNothing ? block_groups : groups),
         lookup(data),
-        kept_groups(keep == Keep::kAllRows ? groups : block_groups),
+        kept_groups(keep == Keep::kRowsAndUnits ? groups : block_groups),
         values(kept_groups, columns.back()),
         deltas(1, outputs),
         parameters(groups_for<V>(size), 1),
-        totals(groups_for<V>(size), kLanes<V>) {
-    pack(data.x, data.stride, rows, architecture.inputs(), x.from(0, 1));
-    pack(data.targets, data.stride, rows, data.responses, targets.from(0));
-    pack(data.offsets, data.stride, rows, outputs, offsets.from(0));
-    // Lanes past the last row keep a case weight of zero.
-    for (int row = 0; row < rows; ++row) {
-      (*case_weights.group(row / kLanes<V>))[row % kLanes<V>] =
-          static_cast<Scalar<V>>(data.weight(row));
-    }
-    for (int g = 0; g < groups; ++g) x.group(g)[0] = splat<V>(1);
+        gained(groups_for<V>(size), 1),
+        totals(groups_for<V>(size), kLanes<V>),
+        activation_in_range_(activation_kernels<V, Range::kKnown>(architecture.activation())),
+        first_factors_(data, layers.front().units, 1, layers.front().stride),
+        skip_factors_(data, layers.back().skips > 0 ? outputs : 0,
+                      layers.back().first + 1 + layers.back().inputs, layers.back().stride) {
     for (int g = 0; g < kept_groups; ++g) {
       for (int l = 0; l < last; ++l) values.group(g)[columns[l]] = splat<V>(1);
     }
@@ -56,7 +50,12 @@ class BlockNetwork {
   Block block_at(const int first) const {
     const int count = std::min(block_groups, groups - first);
     const int row = first * kLanes<V>;
-    return {first, count, row, std::min(count * kLanes<V>, rows - row), first % kept_groups};
+    return {first,
+            count,
+            row,
+            std::min(count * kLanes<V>, rows - row),
+            packed.whole ? first : 0,
+            first % kept_groups};
   }
 
   template <class Visit>
@@ -64,12 +63,22 @@ class BlockNetwork {
     for (int first = 0; first < groups; first += block_groups) visit(block_at(first));
   }
 
-  void set_inputs(const double* const inputs) {
-    pack(inputs, rows, rows, layers.front().inputs, x.from(0, 1));
-  }
-
   void set_weights(const double* const weights) {
     pack(weights, 0, size, 1, parameters.from(0));
+    const V gain = splat<V>(activation.gain);
+    for (int g = 0; g < groups_for<V>(layers.back().first); ++g) {
+      *gained.group(g) = gain * *parameters.group(g);
+    }
+    largest_norm_ = 0;
+    for (int l = 0; l < last && activation_in_range_.forward != activation.forward; ++l) {
+      for (int unit = 0, i = layers[l].first; unit < layers[l].units; ++unit) {
+        double norm = 0;
+        for (const int end = i + layers[l].stride; i < end; ++i) norm += std::abs(weights[i]);
+        largest_norm_ = std::max(largest_norm_, norm);
+      }
+    }
+    first_factors_.set_weights(weights);
+    skip_factors_.set_weights(weights);
     intercepts = weights + size;
   }
 
@@ -84,7 +93,7 @@ class BlockNetwork {
 
   // What feeds a layer: a column of ones, then the units or inputs below.
   Panel<V> sources(const Block& block, const int l) const {
-    return l == 0 ? x.from(block.first) : values.from(block.slot, columns[l - 1]);
+    return l == 0 ? packed.x.from(block.source) : values.from(block.slot, columns[l - 1]);
   }
 
   // Views of a flat weight vector as one layer's matrices.
@@ -98,28 +107,47 @@ class BlockNetwork {
     return {scalars(flat) + layer.first + 1, layer.units, layer.inputs, layer.stride, 1};
   }
 
-  // out = the weighted sums that reach layer l under the weights `flat`.
+  // out = the weighted sums that reach layer l under the weights `flat`, but for the factors' part.
   void weighted_sums(const Block& block, const PackedMatrix<V>& flat, const int l,
                      const Panel<V> out) const {
-    const Layer& layer = layers[l];
-    combine<Assign>(sources(block, l).from(0, 1), upward<true>(flat, l), out, block.groups);
-    if (layer.skips == 0) return;
-    const Coefficients<V, false> skip{scalars(flat) + layer.first + 1 + layer.inputs, layer.skips,
-                                      layer.units, 1, layer.stride};
-    combine<Add>(x.from(block.first, 1), skip, out, block.groups);
+    Coefficients<V, true> weights = upward<true>(flat, l);
+    weights.inputs = dense_sources(l);
+    combine<Assign>(sources(block, l).from(0, 1), weights, out, block.groups);
+    add_input_runs(block, flat, l, out);
   }
 
-  void forward(const Block& block) {
-    for (int l = 0; l < last; ++l) {
-      activation.forward(sources(block, l).from(0, 1), upward<true>(parameters, l), units(block, l),
-                         block.groups);
-    }
+  // With `outputs_only`, the hidden units may not be stored.
+  void forward(const Block& block, const bool outputs_only = false) {
+    if (!packed.whole) packed.load_inputs(block.row, block.rows);
     const Panel<V> top = units(block, last);
-    weighted_sums(block, parameters, last, top);
+    const ActivationKernels<V>& kernels =
+        largest_norm_ * packed.largest_input < kTanhRange ? activation_in_range_ : activation;
+    const bool looks_up = first_factors_.active();
+    const bool fuses_output = outputs == 1 && last > (looks_up ? 1 : 0);
+    if (looks_up) {
+      weighted_sums(block, parameters, 0, units(block, 0));
+      first_factors_.add(block.row, block.rows, units(block, 0));
+      if (last > 0) activation.activate(units(block, 0), layers[0].units, block.groups);
+    }
+    for (int l = looks_up ? 1 : 0; l <= last; ++l) {
+      const Panel<V> in = sources(block, l).from(0, 1);
+      if (l == last) {
+        fuses_output ? add_input_runs(block, parameters, l, top)
+                     : weighted_sums(block, parameters, l, top);
+      } else if (l + 1 == last && fuses_output) {
+        // With no stride, all rows overwrite the same few cache lines.
+        const Panel<V> out{units(block, l).data, outputs_only ? 0 : units(block, l).stride};
+        kernels.forward_to_output(in, upward<true>(gained, l), out,
+                                  upward<true>(parameters, last).data, top, block.groups);
+      } else {
+        kernels.forward(in, upward<true>(gained, l), units(block, l), block.groups);
+      }
+    }
+    skip_factors_.add(block.row, block.rows, top);
     lookup.add(intercepts, block.row, block.rows, top);
-    if (!has_offsets) return;
-    for (int g = 0; g < block.groups; ++g) {
-      for (int k = 0; k < outputs; ++k) top.group(g)[k] += offsets.group(block.first + g)[k];
+    for (int g = 0; g < block.groups && packed.has_offsets; ++g) {
+      for (int k = 0; k < outputs; ++k)
+        top.group(g)[k] += packed.offsets.group(block.source + g)[k];
     }
   }
 
@@ -131,15 +159,16 @@ class BlockNetwork {
   }
 
   Cases<V> cases(const Block& block, const int g, const Likelihood& likelihood) const {
-    return {units(block, last).group(g), targets.group(block.first + g), outputs, likelihood,
-            derived.data()};
+    return {units(block, last).group(g), packed.targets.group(block.source + g), outputs,
+            likelihood, derived.data()};
   }
 
   // Returns the block's error and replaces the outputs by its derivatives. `pulls` is as in Cases.
   double score(const Block& block, const Likelihood& likelihood, V* const pulls = nullptr) {
+    if (!packed.whole) packed.load_responses(block.row, block.rows);
     V total{};
     for (int g = 0; g < block.groups; ++g) {
-      const V weight = *case_weights.group(block.first + g);
+      const V weight = *packed.case_weights.group(block.source + g);
       Cases<V> group = cases(block, g, likelihood);
       group.pulls = pulls;
       group.weight = weight;
@@ -154,22 +183,26 @@ class BlockNetwork {
 
   // Adds layer_deltas' * sources to layer l's totals; the first block starts them afresh.
   void accumulate_layer(const Block& block, const int l, const Panel<V> layer_deltas) {
-    const Layer& layer = layers[l];
-    const bool fresh = block.first == 0;
-    accumulate<V>({layer_deltas, sources(block, l), layer_totals(l, 0), block.groups, fresh},
-                  layer.units, 1 + layer.inputs);
-    if (layer.skips == 0) return;
-    accumulate<V>({layer_deltas, x.from(block.first, 1), layer_totals(l, 1 + layer.inputs),
-                   block.groups, fresh},
-                  layer.units, layer.skips);
+    accumulate_units(block, l, layer_deltas, {0, layers[l].units}, {0, 1 + dense_sources(l)});
   }
 
   // Follows score(). Each layer's values are replaced by its deltas once they have been used.
   void backward(const Block& block) {
-    for (int l = last; l >= 0; --l) {
+    skip_factors_.accumulate(block.row, block.rows, units(block, last));
+    const bool lone = outputs == 1 && last > 0;
+    lone ? backward_from_output(block) : accumulate_layer(block, last, units(block, last));
+    for (int l = last - (lone ? 2 : 1); l >= 0; --l) {
+      propagate(block, l + 1);
       accumulate_layer(block, l, units(block, l));
-      if (l > 0) propagate(block, l);
     }
+    first_factors_.accumulate(block.row, block.rows, units(block, 0));
+  }
+
+  // Follows backward() of every block.
+  void write_gradient(double* const gradient) {
+    sum_totals(totals, size, gradient);
+    first_factors_.write_gradient(gradient);
+    skip_factors_.write_gradient(gradient);
   }
 
   // From layer l's deltas to those of the layer below.
@@ -194,8 +227,8 @@ class BlockNetwork {
     for (std::size_t i = 0; i < derived.size(); ++i) by_derived[i] = sum_lanes(pulls_->group(0)[i]);
   }
 
-  // Enough to spread the cost of loading and storing the totals.
-  static constexpr int kBlockGroups = 32;
+  // Enough to spread the cost of loading and storing the totals, and a multiple of every tile's.
+  static constexpr int kBlockGroups = 48;
 
   const std::vector<Layer> layers;
   const int last;  // the output layer's index
@@ -207,21 +240,77 @@ class BlockNetwork {
   const int block_groups;
   const ActivationKernels<V> activation;
   const FamilyKernels<V> family;
-  const PackedMatrix<V> x;
-  const PackedMatrix<V> targets;
-  const PackedMatrix<V> offsets;
-  const PackedMatrix<V> case_weights;
-  const bool has_offsets;
+  PackedRows<V> packed;
   const InterceptLookup<V> lookup;
   const double* intercepts = nullptr;
   const int kept_groups;
   PackedMatrix<V> values;  // for each layer, a column of ones and then its units
   PackedMatrix<V> deltas;
   PackedMatrix<V> parameters;
+  PackedMatrix<V> gained;  // the hidden layers' parameters, times the activation's gain
   PackedMatrix<V> totals;  // a vector per weight, whose lanes add up to its derivative
   Vector derived;
 
  private:
+  struct Span {
+    int first;
+    int count;
+  };
+
+  // How many of a layer's sources follow its bias without a break.
+  int dense_sources(const int l) const {
+    return l == 0 ? packed.runs.front().count : layers[l].inputs;
+  }
+
+  // Calls visit(run, place) for the other inputs that reach layer l, with their place among a
+  // unit's weights.
+  template <class Visit>
+  void for_input_runs(const int l, const Visit& visit) const {
+    if (l > 0 && layers[l].skips == 0) return;
+    for (std::size_t r = l == 0 ? 1 : 0; r < packed.runs.size(); ++r) {
+      visit(packed.runs[r], 1 + (l == 0 ? 0 : layers[l].inputs) + packed.runs[r].first);
+    }
+  }
+
+  void add_input_runs(const Block& block, const PackedMatrix<V>& flat, const int l,
+                      const Panel<V> out) const {
+    const Layer& layer = layers[l];
+    for_input_runs(l, [&](const InputRun& run, const int place) {
+      const Coefficients<V, false> weights{scalars(flat) + layer.first + place, run.count,
+                                           layer.units, 1, layer.stride};
+      combine<Add>(packed.x.from(block.source, run.column), weights, out, block.groups);
+    });
+  }
+
+  // For some of the layer's units: the totals of some `dense` sources, and of the other inputs.
+  void accumulate_units(const Block& block, const int l, const Panel<V> layer_deltas,
+                        const Span some, const Span dense) {
+    const auto add = [&](const Panel<V> from, const int place, const int count) {
+      accumulate<V>({layer_deltas.from(0, some.first), from,
+                     layer_totals(l, place).from(some.first, 0), block.groups, block.first == 0},
+                    some.count, count);
+    };
+    add(sources(block, l).from(0, dense.first), dense.first, dense.count);
+    for_input_runs(l, [&](const InputRun& run, const int place) {
+      add(packed.x.from(block.source, run.column), place, run.count);
+    });
+  }
+
+  // The top two layers, a few units at a time, so that their deltas stay in the nearest cache.
+  void backward_from_output(const Block& block) {
+    const int l = last - 1;
+    const Panel<V> top = units(block, last);
+    accumulate_units(block, last, top, {0, 1}, {0, 1});
+    for (int unit = 0; unit < layers[l].units; unit += kTileUnits) {
+      const int count = std::min(kTileUnits, layers[l].units - unit);
+      activation.backward_from_output(
+          {top, upward<true>(parameters, last).data + unit, layer_totals(last, 1 + unit).data,
+           layer_totals(l, 0).from(unit, 0), block.groups, block.first == 0},
+          units(block, l).from(0, unit), count);
+      accumulate_units(block, l, units(block, l), {unit, count}, {1, dense_sources(l)});
+    }
+  }
+
   static const Scalar<V>* scalars(const PackedMatrix<V>& flat) {
     return reinterpret_cast<const Scalar<V>*>(flat.group(0));
   }
@@ -232,5 +321,9 @@ class BlockNetwork {
     return starts;
   }
 
+  const ActivationKernels<V> activation_in_range_;
+  double largest_norm_ = 0;  // of a hidden unit's weights, as the sum of their sizes
+  FactorLookup<V> first_factors_;
+  FactorLookup<V> skip_factors_;
   std::unique_ptr<PackedMatrix<V>> pulls_;
 };

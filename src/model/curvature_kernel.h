@@ -46,7 +46,7 @@ class FusedCurvatureEngine final : public CurvatureEngine {
         const int row = block.row + g * kLanes<V>;
         for (int j = 0; j < net_.outputs; ++j) {
           for (int k = 0; k < net_.outputs; ++k) {
-            unit[k] = k == j ? *net_.case_weights.group(first + g) : V{};
+            unit[k] = k == j ? *net_.packed.case_weights.group(first + g) : V{};
           }
           times(net_.cases(block, g, likelihood), unit, column);
           for (int k = 0; k < net_.outputs; ++k) {
@@ -95,7 +95,7 @@ class FusedCurvatureEngine final : public CurvatureEngine {
       V* const top = net_.units(tangents_, net_.last).group(g);
       net_.family.curvature_times(net_.cases(block, g, likelihood), top, curved);
       const V weight =
-          part == HessianPart::kWhole ? *net_.case_weights.group(block.first + g) : V{};
+          part == HessianPart::kWhole ? *net_.packed.case_weights.group(block.first + g) : V{};
       for (int k = 0; k < net_.outputs; ++k) top[k] = weight > 0 ? weight * curved[k] : V{};
     }
   }
@@ -142,8 +142,9 @@ class FusedCurvatureEngine final : public CurvatureEngine {
     const Panel<V> deltas = net_.units(net_.values, l);
     for (int j = 0; j < layer.units; ++j) {
       for (int i = 0; i < layer.stride; ++i) {
-        const Panel<V> source = i <= layer.inputs ? net_.sources(block, l).from(0, i)
-                                                  : net_.x.from(block.first, i - layer.inputs);
+        const Panel<V> source = i <= layer.inputs
+                                    ? net_.sources(block, l).from(0, i)
+                                    : net_.packed.x.from(block.first, i - layer.inputs);
         double* const column = out.column(layer.first + j * layer.stride + i) + block.row;
         for (int g = 0; g < block.groups; ++g) {
           write_lanes(deltas.group(g)[j] * *source.group(g), block.rows - g * kLanes<V>,
@@ -162,6 +163,7 @@ class FusedCurvatureEngine final : public CurvatureEngine {
 };
 
 inline std::unique_ptr<CurvatureEngine> make_fused_curvature_engine(
-    const Architecture& architecture, const std::string& family, const Data& data) {
+    const Architecture& architecture, const std::string& family, Data data) {
+  data.factors = nullptr;
   return std::make_unique<FusedCurvatureEngine>(architecture, family, data);
 }

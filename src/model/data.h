@@ -2,6 +2,10 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "model/factors.h"
 
 namespace bayesmlp {
 
@@ -22,6 +26,10 @@ struct Data {
   int grouped_outputs = 1;
   int intercepts = 0;
 
+  // Those of x, if they have been sought, and the place of these rows among theirs.
+  std::shared_ptr<const std::vector<Factor>> factors = nullptr;
+  int first_row = 0;
+
   double weight(const int row) const { return weights == nullptr ? 1 : weights[row]; }
 
   double total_weight() const {
@@ -36,6 +44,7 @@ struct Data {
     };
     Data part = *this;
     part.rows = count;
+    part.first_row += first;
     advance(part.x);
     advance(part.targets);
     advance(part.offsets);

@@ -11,9 +11,9 @@
 
 namespace bayesmlp {
 
-// An engine keeps its own packed copy of the rows and all its working memory, so no call
-// allocates. It serves one thread at a time. Matrices are column-major. Weights and
-// gradients include any intercepts of the data's groups.
+// An engine keeps its working memory, and must not outlive the data. It takes calls from one thread
+// at a time, though on many rows a call shares its work with any idle threads. Matrices are
+// column-major. Weights and gradients include any intercepts of the data's groups.
 class Engine {
  public:
   virtual ~Engine() = default;
@@ -33,7 +33,8 @@ class Engine {
   // A layer's values, rows x units; for the output layer, before the output function.
   virtual void values(const double* weights, int layer, double* values) = 0;
 
-  // Replaces the rows' inputs.
+  // Replaces the rows' inputs, but for any factors, by a matrix that is laid out as they were, and
+  // that must stay as it is while it is in use.
   virtual void set_inputs(const double* x) = 0;
 };
 

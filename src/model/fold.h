@@ -44,6 +44,8 @@ class FoldProblem {
     for (double& value : x_) {
       if (std::isnan(value) && fill != fold.fills.end()) value = *fill++;
     }
+    problem_.data.factors =
+        find_factors(x_.data(), problem_.data.rows, whole.architecture.inputs());
   }
   FoldProblem(const FoldProblem&) = delete;
   FoldProblem& operator=(const FoldProblem&) = delete;

@@ -3,15 +3,17 @@
 template <class V>
 class FusedEngine final : public Engine {
  public:
-  FusedEngine(const Architecture& architecture, const std::string& family, const Data& data)
-      : net_(architecture, family, data) {}
+  FusedEngine(const Architecture& architecture, const std::string& family, const Data& data,
+              const Shard& shard)
+      : net_(architecture, family, data, shard.streams ? Keep::kNothing : Keep::kRows),
+        stride_(shard.stride) {}
 
   double error_of(const double* const outputs, const Likelihood& likelihood) override {
     net_.derive(likelihood);
     double total = 0;
     for (int first = 0; first < net_.groups; first += net_.block_groups) {
       const auto block = net_.block_at(first);
-      pack(outputs + block.row, net_.rows, block.rows, net_.outputs,
+      pack(outputs + block.row, stride_, block.rows, net_.outputs,
            net_.units(net_.values, net_.last));
       total += net_.score(block, likelihood);
     }
@@ -36,13 +38,13 @@ class FusedEngine final : public Engine {
     net_.set_weights(weights);
     for (int first = 0; first < net_.groups; first += net_.block_groups) {
       const auto block = net_.block_at(first);
-      net_.forward(block);
+      net_.forward(block, layer == net_.last);
       unpack(net_.units(net_.values, layer), block.rows, net_.layers[layer].units,
-             values + block.row, net_.rows);
+             values + block.row, stride_);
     }
   }
 
-  void set_inputs(const double* const x) override { net_.set_inputs(x); }
+  void set_inputs(const double* const x) override { net_.packed.set_inputs(x); }
 
  private:
   double backpropagate(const double* const weights, const Likelihood& likelihood,
@@ -59,18 +61,19 @@ class FusedEngine final : public Engine {
                              gradient + net_.size);
       net_.backward(block);
     }
-    sum_totals(net_.totals, net_.size, gradient);
+    net_.write_gradient(gradient);
     return total;
   }
 
   BlockNetwork<V> net_;
+  const std::ptrdiff_t stride_;
 };
 
 inline std::unique_ptr<Engine> make_fused_engine(const Architecture& architecture,
                                                  const std::string& family, const Data& data,
-                                                 const Precision precision) {
+                                                 const Precision precision, const Shard& shard) {
   if (precision == Precision::kSingle) {
-    return std::make_unique<FusedEngine<Floats>>(architecture, family, data);
+    return std::make_unique<FusedEngine<Floats>>(architecture, family, data, shard);
   }
-  return std::make_unique<FusedEngine<Doubles>>(architecture, family, data);
+  return std::make_unique<FusedEngine<Doubles>>(architecture, family, data, shard);
 }

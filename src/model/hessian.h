@@ -19,9 +19,11 @@ enum class HessianType { kExact, kOuterProduct, kFiniteDifference };
 
 Matrix hessian(const Point& point, HessianType type);
 
-// Calls visit(first row, engine, count) for blocks of rows whose Jacobians stay in the cache.
-void for_each_block(const Problem& problem,
-                    const std::function<void(int, CurvatureEngine&, int)>& visit);
+using BlockVisitor = std::function<void(int first_row, CurvatureEngine& engine, int rows)>;
+
+// Visits blocks of rows whose Jacobians stay in the cache: in order, or on any idle threads.
+void for_each_block(const Problem& problem, const BlockVisitor& visit);
+void share_blocks(const Problem& problem, const BlockVisitor& visit);
 
 // One output's derivatives by the weights, for all of the engine's rows.
 void output_jacobian(CurvatureEngine& engine, const Vector& weights, int output, int outputs,

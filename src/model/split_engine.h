@@ -8,8 +8,9 @@ class FusedSplitEngine final : public SplitEngine {
  public:
   FusedSplitEngine(const Architecture& free, const int held, const std::string& family,
                    const Data& data)
-      : net_(free, family, data, Keep::kAllRows),
+      : net_(free, family, data, Keep::kRowsAndUnits),
         width_(1 + held),
+        held_factors_(data, held, 1, free.layers().front().stride),
         features_(net_.groups, width_),
         emphasis_(net_.groups, 1),
         scratch_(net_.block_groups, std::max(net_.outputs, kTileUnits)),
@@ -19,15 +20,32 @@ class FusedSplitEngine final : public SplitEngine {
     for (int g = 0; g < net_.groups; ++g) features_.group(g)[0] = splat<V>(1);
   }
 
-  void set_inputs(const double* const x) override { net_.set_inputs(x); }
+  void set_inputs(const double* const x) override { net_.packed.set_inputs(x); }
 
   void hold(const double* const held_weights, const double* const emphasis) override {
     const FlushSubnormals flush(std::is_same_v<V, Floats>);
     const Layer& layer = net_.layers.front();
     const Scalar<V>* const weights = as_scalars(held_weights, (width_ - 1) * layer.stride);
-    net_.activation.forward(net_.x.from(0, 1),
-                            {weights + 1, layer.inputs, width_ - 1, 1, layer.stride},
-                            features_.from(0, 1), net_.groups);
+    const Panel<V> inputs = net_.packed.x.from(0);
+    const Panel<V> held = features_.from(0, 1);
+    const Coefficients<V, true> leading{weights + 1, net_.packed.runs.front().count, width_ - 1, 1,
+                                        layer.stride};
+    if (held_factors_.active()) {
+      combine<Assign>(inputs.from(0, 1), leading, held, net_.groups);
+      for (auto run = net_.packed.runs.begin() + 1; run != net_.packed.runs.end(); ++run) {
+        const Coefficients<V, false> others{weights + 1 + run->first, run->count, width_ - 1, 1,
+                                            layer.stride};
+        combine<Add>(inputs.from(0, run->column), others, held, net_.groups);
+      }
+      held_factors_.set_weights(held_weights);
+      held_factors_.add(0, net_.rows, held);
+      net_.activation.activate(held, width_ - 1, net_.groups);
+    } else {
+      for (int g = 0; g < groups_for<V>((width_ - 1) * layer.stride); ++g) {
+        *scalars_.group(g) *= splat<V>(net_.activation.gain);
+      }
+      net_.activation.forward(inputs.from(0, 1), leading, held, net_.groups);
+    }
     pack(emphasis, net_.rows, net_.rows, 1, emphasis_.from(0));
   }
 
@@ -68,7 +86,7 @@ class FusedSplitEngine final : public SplitEngine {
     V* const pulls = by_derived != nullptr ? net_.fresh_pulls() : nullptr;
     net_.for_blocks([&](const Block& block) {
       const Panel<V> top = net_.units(block, net_.last);
-      combine<Add>(features_.from(block.first), matrix, top, block.groups);
+      add_columns(features_.from(block.first), matrix, top, block.groups);
       net_.score(block, likelihood, pulls);
       add_overlaps(block, top);
     });
@@ -82,7 +100,8 @@ class FusedSplitEngine final : public SplitEngine {
     std::fill_n(gradient + net_.size, net_.lookup.size(), 0);
     net_.for_blocks([&](const Block& block) {
       const Panel<V> top = net_.units(block, net_.last);
-      combine<Assign>(features_.from(block.first), matrix, scratch_.from(0), block.groups);
+      for (int g = 0; g < block.groups; ++g) std::fill_n(scratch_.group(g), net_.outputs, V{});
+      add_columns(features_.from(block.first), matrix, scratch_.from(0), block.groups);
       for (int g = 0; g < block.groups; ++g) {
         const V emphasis = *emphasis_.group(block.first + g);
         for (int k = 0; k < net_.outputs; ++k) top.group(g)[k] -= emphasis * scratch_.group(g)[k];
@@ -90,7 +109,7 @@ class FusedSplitEngine final : public SplitEngine {
       net_.lookup.accumulate(top, block.row, block.rows, gradient + net_.size);
       net_.backward(block);
     });
-    sum_totals(net_.totals, net_.size, gradient);
+    net_.write_gradient(gradient);
   }
 
  private:
@@ -122,6 +141,7 @@ class FusedSplitEngine final : public SplitEngine {
 
   BlockNetwork<V> net_;
   const int width_;
+  FactorLookup<V> held_factors_;
   PackedMatrix<V> features_;
   PackedMatrix<V> emphasis_;
   PackedMatrix<V> scratch_;

@@ -9,6 +9,10 @@
 #include <type_traits>
 #include <utility>
 
+#ifdef __SSE2__
+#include <immintrin.h>
+#endif
+
 #include "platform/instruction_set.h"
 
 #define BAYESMLP_INLINE inline __attribute__((always_inline))

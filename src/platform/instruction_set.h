@@ -4,8 +4,9 @@
 #include <string>
 #include <vector>
 
-// MinGW's GCC misaligns spilled AVX registers, so it gets the baseline alone.
-#if defined(__x86_64__) && (defined(__clang__) || !defined(_WIN32))
+// MinGW's GCC misaligns the wide registers that it spills. configure.win finds whether its assembler
+// can make up for that.
+#if defined(__x86_64__) && (defined(__clang__) || !defined(_WIN32) || defined(BAYESMLP_UNALIGNED_MOVES))
 #define BAYESMLP_WIDE_VECTORS
 #endif
 
@@ -18,6 +19,10 @@ std::vector<std::string> supported_instruction_sets();
 
 // The widest supported set, unless use_instruction_set() chose another.
 InstructionSet active_instruction_set();
+
+// Whether a division of the widest vectors takes as long as 20 or 30 multiplications, as on Intel's
+// cores.
+bool divides_slowly();
 
 // Lets tests and benchmarks run every path. Throws if the processor lacks the set.
 void use_instruction_set(const std::string& name);

@@ -28,28 +28,36 @@ constexpr int kTileUnits = 4;
 constexpr int kTileGroups = kVectorBytes == 64 ? 4 : 2;
 constexpr int kTileSources = kVectorBytes == 64 ? 5 : 3;
 
-template <int kUnits, int kGroups, class Finish, class V, bool kBias>
-BAYESMLP_INLINE void combine_tile(const Panel<V> in, const Coefficients<V, kBias>& coefficients,
-                                  const int first_unit, const Panel<V> out) {
+// The sums of kUnits new columns, from `first_unit` on, in the first kGroups groups.
+template <int kGroups, int kUnits, class V, bool kBias>
+BAYESMLP_INLINE void sum_tile(const Panel<V> in, const Coefficients<V, kBias>& coefficients,
+                              const int first_unit, V (&sums)[kGroups][kUnits]) {
   const std::ptrdiff_t unit_step = coefficients.output_step;
   const Scalar<V>* weight = coefficients.data + first_unit * unit_step;
-  V sums[kUnits][kGroups];
   BAYESMLP_UNROLL
   for (int u = 0; u < kUnits; ++u) {
     BAYESMLP_UNROLL
-    for (int g = 0; g < kGroups; ++g) sums[u][g] = kBias ? weight[u * unit_step - 1] - V{} : V{};
+    for (int g = 0; g < kGroups; ++g) sums[g][u] = kBias ? weight[u * unit_step - 1] - V{} : V{};
   }
   for (int i = 0; i < coefficients.inputs; ++i, weight += coefficients.input_step) {
     BAYESMLP_UNROLL
     for (int u = 0; u < kUnits; ++u) {
       BAYESMLP_UNROLL
-      for (int g = 0; g < kGroups; ++g) sums[u][g] += weight[u * unit_step] * in.group(g)[i];
+      for (int g = 0; g < kGroups; ++g) sums[g][u] += weight[u * unit_step] * in.group(g)[i];
     }
   }
+}
+
+template <int kGroups, int kUnits, class Finish, class V, bool kBias>
+BAYESMLP_INLINE void combine_tile(const Panel<V> in, const Coefficients<V, kBias>& coefficients,
+                                  const int first_unit, const Panel<V> out) {
+  V sums[kGroups][kUnits];
+  sum_tile(in, coefficients, first_unit, sums);
   BAYESMLP_UNROLL
   for (int g = 0; g < kGroups; ++g) {
+    Finish::prepare(sums[g]);
     BAYESMLP_UNROLL
-    for (int u = 0; u < kUnits; ++u) Finish::apply(sums[u][g], out.group(g)[first_unit + u]);
+    for (int u = 0; u < kUnits; ++u) Finish::apply(sums[g][u], out.group(g)[first_unit + u]);
   }
 }
 
@@ -58,14 +66,15 @@ void combine_strip(const Panel<V> in, const Coefficients<V, kBias> coefficients,
                    const Panel<V> out) {
   int unit = 0;
   for (; unit + kTileUnits <= coefficients.outputs; unit += kTileUnits) {
-    combine_tile<kTileUnits, kGroups, Finish>(in, coefficients, unit, out);
+    combine_tile<kGroups, kTileUnits, Finish>(in, coefficients, unit, out);
   }
   for (; unit < coefficients.outputs; ++unit) {
-    combine_tile<1, kGroups, Finish>(in, coefficients, unit, out);
+    combine_tile<kGroups, 1, Finish>(in, coefficients, unit, out);
   }
 }
 
 // Calls Finish::apply(sum, cell) for each cell of out, with sum taken from in * coefficients.
+// Before that, Finish::prepare() may change a few neighbouring columns' sums together.
 template <class Finish, class V, bool kBias>
 void combine(const Panel<V> in, const Coefficients<V, kBias>& coefficients, const Panel<V> out,
              const int groups) {
@@ -76,19 +85,38 @@ void combine(const Panel<V> in, const Coefficients<V, kBias>& coefficients, cons
   for (; g < groups; ++g) combine_strip<1, Finish>(in.from(g, 0), coefficients, out.from(g, 0));
 }
 
-struct Assign {
+struct Unprepared {
+  template <class V, int kUnits>
+  static BAYESMLP_INLINE void prepare(V (&/*sums*/)[kUnits]) {}
+};
+
+struct Assign : Unprepared {
   template <class V>
   static BAYESMLP_INLINE void apply(const V sum, V& cell) {
     cell = sum;
   }
 };
 
-struct Add {
+struct Add : Unprepared {
   template <class V>
   static BAYESMLP_INLINE void apply(const V sum, V& cell) {
     cell += sum;
   }
 };
+
+// combine<Add>, for few new columns. With the usual tiles, each sum would wait for its last term.
+template <class V, bool kBias>
+void add_columns(const Panel<V> in, const Coefficients<V, kBias>& coefficients, const Panel<V> out,
+                 const int groups) {
+  constexpr int kGroups = 8;
+  int g = 0;
+  for (; coefficients.outputs < kTileUnits && g + kGroups <= groups; g += kGroups) {
+    for (int unit = 0; unit < coefficients.outputs; ++unit) {
+      combine_tile<kGroups, 1, Add>(in.from(g, 0), coefficients, unit, out.from(g, 0));
+    }
+  }
+  combine<Add>(in.from(g, 0), coefficients, out.from(g, 0), groups - g);
+}
 
 // Lane-wise totals of left' * right, a row per column of left. `fresh` overwrites the old totals.
 template <class V>

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <sstream>
 
 #include "platform/boost_random.h"
 
@@ -19,6 +20,19 @@ double Random::normal() { return boost::random::normal_distribution<double>()(ge
 double Random::gamma(const double shape, const double rate) {
   const double draw = boost::random::gamma_distribution<double>(shape)(generator_) / rate;
   return std::max(draw, std::numeric_limits<double>::min());
+}
+
+// The standard gives the generator's state only as text.
+void Random::keep(Archive& archive) {
+  std::ostringstream written;
+  written.imbue(std::locale::classic());
+  written << generator_;
+  const std::string text = written.str();
+  std::vector<char> characters(text.begin(), text.end());
+  archive(characters);
+  std::istringstream read(std::string(characters.begin(), characters.end()));
+  read.imbue(std::locale::classic());
+  read >> generator_;
 }
 
 }  // namespace bayesmlp

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <random>
 
+#include "platform/archive.h"
+
 namespace bayesmlp {
 
 // The standard fixes the generator's algorithm but not the distributions', so those are Boost's.
@@ -17,6 +19,8 @@ class Random {
 
   // Never exactly zero, so that its logarithm exists.
   double gamma(double shape, double rate);
+
+  void keep(Archive& archive);
 
  private:
   std::mt19937_64 generator_;

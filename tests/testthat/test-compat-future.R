@@ -33,3 +33,12 @@ test_that("a worker that dies gives a clear error", {
   run <- run_options(1, FALSE, distribute = TRUE)
   expect_error(run_tasks(die, NULL, NULL, numbered_tasks(2), run, "Sampling"), "worker.*died")
 })
+
+test_that("a checkpoint works under a plan", {
+  path <- withr::local_tempfile()
+  method <- function(...) method_mcmc(chains = 2, warmup = 2000, draws = 40, ...)
+  threaded <- quick_fit(y ~ x, sine_data(), method = method())
+  local_cluster()
+  expect_identical(quick_fit(y ~ x, sine_data(), method = method(checkpoint = path))$parameters, threaded$parameters)
+  expect_identical(share_done(read_checkpoint(path)$chains), 1)
+})

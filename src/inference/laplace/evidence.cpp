@@ -6,6 +6,7 @@
 
 #include "inference/family_parameters.h"
 #include "inference/laplace/tuning.h"
+#include "model/row_sample.h"
 
 namespace bayesmlp {
 
@@ -101,6 +102,17 @@ class Candidate {
     understate_noise(problem, kStartingSharpness, mode.likelihood);
   }
 
+  // Goes on, with other rows, from where a hidden layer's search ended.
+  Candidate(const Problem& problem, const Vector& least_precisions, Mode earlier, Scales found)
+      : mode(std::move(earlier)),
+        scales(std::move(found)),
+        problem_(problem),
+        least_precisions_(least_precisions),
+        objective_(problem, Precision::kSingle),
+        rounds_(kWaitingRounds) {
+    objective_.preconditioner = preconditioner_from(outer_product_covariance(problem, mode));
+  }
+
   void advance() {
     if (finished_) return;
     descend(objective_, kRoundSearch, mode);
@@ -128,12 +140,10 @@ class Candidate {
   bool finished_ = false;
 };
 
-}  // namespace
-
 // Re-estimation has several fixed points: from a smooth start it may never find fine structure, and
 // from a rough one it may keep fitting the noise. A short trial of each lets the evidence choose.
-Mode find_mode(const Problem& problem, const Vector& least_precisions, Random& random,
-               Scales& scales) {
+Mode try_starts(const Problem& problem, const Vector& least_precisions, const double share_of_work,
+                Random& random, Scales& scales) {
   const int further_rounds =
       problem.architecture.hidden_layers() > 0 ? kFurtherRounds : kFurtherLinearRounds;
   const bool affordable = problem.architecture.hidden_layers() > 0 &&
@@ -144,7 +154,7 @@ Mode find_mode(const Problem& problem, const Vector& least_precisions, Random& r
   const auto advance = [&](const int rounds, Candidate& candidate) {
     for (int round = 0; round < rounds; ++round) {
       candidate.advance();
-      report_progress(++done / total);
+      report_progress(share_of_work * ++done / total);
     }
   };
 
@@ -156,8 +166,24 @@ Mode find_mode(const Problem& problem, const Vector& least_precisions, Random& r
   }
   advance(further_rounds, *best);
   scales = best->scales;
-  Mode mode = best->mode;
-  best.reset();
+  return best->mode;
+}
+
+}  // namespace
+
+Mode find_mode(const Problem& problem, const Vector& least_precisions, Random& random,
+               Scales& scales) {
+  int period = first_period(problem, kSmallestSample);
+  Mode mode = try_starts(RowSample(problem, period).problem(), least_precisions, 1.0 / period, random, scales);
+  while (period > 1 && mode.search.status != Status::kFailed) {
+    period /= kSampleGrowth;
+    const RowSample sample(problem, period);
+    Candidate candidate(sample.problem(), least_precisions, mode, scales);
+    for (int round = 0; round < kRoundsPerSample; ++round) candidate.advance();
+    mode = candidate.mode;
+    scales = candidate.scales;
+    report_progress(0.7 / period);
+  }
   if (mode.search.status != Status::kFailed) settle(problem, mode);
   return mode;
 }

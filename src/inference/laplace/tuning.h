@@ -44,6 +44,13 @@ constexpr int kFurtherLinearRounds = 30;
 // A change on the log scale that no result would show.
 constexpr double kSettledChange = 1e-6;
 
+// ---- Many rows
+
+// The starts are tried on a sample of at least so many rows, enough to show the same structure.
+constexpr int kSmallestSample = 5000;
+// On each larger one, the mode has only a short way to go.
+constexpr int kRoundsPerSample = 4;
+
 // ---- The last descent
 
 // Up to here the exact Hessian is cheap enough to renew often, as in Newton's method.

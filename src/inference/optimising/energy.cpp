@@ -7,6 +7,7 @@
 #include "inference/optimising/annealing.h"
 #include "inference/optimising/penalised_error.h"
 #include "inference/optimising/tuning.h"
+#include "model/row_sample.h"
 
 namespace bayesmlp {
 
@@ -131,9 +132,16 @@ class EnergyDescent {
 
 Mode minimise_energy(const Problem& problem, const double decay, const EnergySearch& settings,
                      Random& random) {
-  EnergyDescent descend(problem);
   Mode mode{random_weights(problem.architecture, random), precisions_for(problem, decay),
             problem.likelihood};
+  // On many rows, most of the way is made on samples of them.
+  for (int period = first_period(problem, kSmallestSample); period > 1; period /= kSampleGrowth) {
+    const RowSample sample(problem, period);
+    Mode nearer{mode.weights, precisions_for(sample.problem(), decay), mode.likelihood};
+    EnergyDescent(sample.problem()).with_parameters(settings.search, nearer);
+    if (nearer.search.status != Status::kFailed) mode.weights = nearer.weights;
+  }
+  EnergyDescent descend(problem);
   descend.set(mode);
   int annealing_iterations = 0;
   if (settings.jumps > 0 && problem.architecture.hidden_layers() > 0) {

@@ -52,4 +52,7 @@ constexpr double kRestartedOutput = 0.01;
 // Enough to tell whether a basin is the better one.
 constexpr int kIterationsPerJump = 300;
 
+// A start on many rows begins on a sample of at least so many.
+constexpr int kSmallestSample = 5000;
+
 }  // namespace bayesmlp::optimising

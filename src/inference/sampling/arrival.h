@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/prior.h"
+#include "platform/archive.h"
 
 namespace bayesmlp {
 
@@ -14,6 +15,8 @@ class Arrival {
 
   // Compares the last quarter of the draws with the one before.
   bool settled() const { return likelihood_settled() && scales_settled(); }
+
+  void keep(Archive& archive) { archive(log_likelihoods_, log_variances_); }
 
  private:
   bool likelihood_settled() const;

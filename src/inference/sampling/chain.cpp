@@ -18,9 +18,17 @@ namespace {
 
 double jitter(Random& random) { return std::exp(-kJitter * std::pow(random.uniform(), 3)); }
 
-void append(const Vector& values, Vector& to) { to.insert(to.end(), values.begin(), values.end()); }
-
 }  // namespace
+
+void ChainState::keep(Archive& archive) {
+  bool single = precision == Precision::kSingle;
+  archive(parameters.weights, parameters.scales.precisions, parameters.scales.rates,
+          parameters.likelihood.parameters, parameters.likelihood.restraint, metric.log_factor,
+          metric.weight_corrections, metric.scale_corrections, metric.parameter_corrections,
+          metric.intercept_corrections, metric.held, metric.emphasis.rows, metric.emphasis.outputs,
+          steps, single, completions);
+  precision = single ? Precision::kSingle : Precision::kDouble;
+}
 
 int moves_for(const ChainState& state) {
   return 1 +
@@ -126,24 +134,9 @@ double Chain::log_likelihood() {
          posterior_.exact_engine().error_of(outputs_.data(), likelihood);
 }
 
-Draws sample(const Problem& problem, const int draws, const double done, ChainState& state,
-             Random& random) {
-  Chain chain(problem, state, random);
-  const int moves = moves_for(state);
-  Draws result;
-  result.weights.reserve(state.parameters.weights.size() * draws);
-  for (int draw = 0; draw < draws; ++draw) {
-    for (int move = 0; move < moves; ++move) {
-      if (chain.advance(state.steps / moves).accepted) result.acceptance += 1.0 / moves / draws;
-    }
-    append(state.parameters.weights, result.weights);
-    append(state.parameters.scales.precisions, result.precisions);
-    append(state.parameters.likelihood.parameters, result.family_parameters);
-    append(state.parameters.scales.rates, result.rates);
-    result.log_likelihoods.push_back(chain.log_likelihood());
-    report_progress(done + (1 - done) * (draw + 1) / draws);
-  }
-  return result;
+void Chain::keep(Archive& archive) {
+  archive(particle_.slice, tightness_, momenta_, outputs_);
+  posterior_.keep(archive);
 }
 
 }  // namespace bayesmlp

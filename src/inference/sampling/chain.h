@@ -15,6 +15,9 @@ struct ChainState {
   int steps = 0;  // leapfrog steps for each draw
   Precision precision = Precision::kSingle;
   std::vector<int> completions = {};  // by row, if any has missing inputs
+
+  // The likelihood's family and constants are the problem's, and are not kept.
+  void keep(Archive& archive);
 };
 
 // A draw's steps are split into short moves, so that Gibbs steps come often.
@@ -45,6 +48,9 @@ class Chain {
   // Less the terms that no parameter affects.
   double log_likelihood();
 
+  // All that lasts from move to move, but for the state and the random stream.
+  void keep(Archive& archive);
+
  private:
   double persistence(int steps) const;
 
@@ -62,17 +68,5 @@ class Chain {
   Vector outputs_;
   Vector sizes_;
 };
-
-struct Draws {
-  Vector weights;            // weights x draws
-  Vector precisions;         // groups x draws
-  Vector family_parameters;  // parameters x draws
-  Vector rates;              // pools x draws
-  Vector log_likelihoods;
-  double acceptance = 0;
-};
-
-// Reports progress from `done`, the share of the chain's work that came before.
-Draws sample(const Problem& problem, int draws, double done, ChainState& state, Random& random);
 
 }  // namespace bayesmlp

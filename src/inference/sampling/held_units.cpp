@@ -7,27 +7,13 @@
 #include "inference/sampling/tuning.h"
 #include "platform/factorisation.h"
 #include "platform/linear_algebra.h"
+#include "platform/tasks.h"
 
 namespace bayesmlp {
 
 using namespace sampling;
 
 namespace {
-
-// x = L^-1 x
-void solve_lower(const Matrix& lower, double* const x) {
-  for (int j = 0; j < lower.rows(); ++j) {
-    x[j] /= lower(j, j);
-    add_scaled(-x[j], lower.column(j) + j + 1, x + j + 1, lower.rows() - j - 1);
-  }
-}
-
-// x = L'^-1 x
-void solve_upper(const Matrix& lower, double* const x) {
-  for (int j = lower.rows() - 1; j >= 0; --j) {
-    x[j] = (x[j] - dot(lower.column(j) + j + 1, x + j + 1, lower.rows() - j - 1)) / lower(j, j);
-  }
-}
 
 void append_range(const int first, const int count, std::vector<int>& to) {
   for (int i = 0; i < count; ++i) to.push_back(first + i);
@@ -47,8 +33,9 @@ Emphasis measure_emphasis(const Problem& problem, const Vector& weights,
   const int outputs = problem.architecture.outputs();
   Matrix diagonal(data.rows, outputs);
   // Each row has outputs^2 curvatures, so only a block of them is kept at a time.
-  const int block_rows = std::max(16, (1 << 16) / outputs / outputs);
-  for (int first = 0; first < data.rows; first += block_rows) {
+  const int block_rows = std::clamp((1 << 16) / outputs / outputs, 16, 4096);
+  share_work((data.rows + block_rows - 1) / block_rows, [&](const int index) {
+    const int first = index * block_rows;
     Problem block = problem;
     block.data = data.slice(first, std::min(block_rows, data.rows - first));
     Matrix curvatures(block.data.rows, outputs * outputs);
@@ -57,7 +44,7 @@ Emphasis measure_emphasis(const Problem& problem, const Vector& weights,
     for (int k = 0; k < outputs; ++k) {
       std::copy_n(curvatures.column(k * (outputs + 1)), block.data.rows, &diagonal(first, k));
     }
-  }
+  });
   Emphasis emphasis{Vector(data.rows), Vector(outputs)};
   double total = 0;
   for (int k = 0; k < outputs; ++k) {
@@ -179,8 +166,9 @@ void HeldUnits::find_position(const Vector& coefficients, double* const u) const
 
 void HeldUnits::find_coefficients(const double* const u, Vector& coefficients) const {
   for (std::size_t i = 0; i < shifts_.size(); ++i) coefficients[i] = u[i] - shifts_[i];
-  for (std::size_t k = 0; k < factors_.size(); ++k)
-    solve_upper(factors_[k], &coefficients[k * width_]);
+  for (std::size_t k = 0; k < factors_.size(); ++k) {
+    solve_transposed(factors_[k], &coefficients[k * width_]);
+  }
 }
 
 void HeldUnits::gradient(const Vector& coefficients, const Vector& pulls,
@@ -192,7 +180,7 @@ void HeldUnits::gradient(const Vector& coefficients, const Vector& pulls,
     const std::size_t first = k * width_;
     solve_lower(factors_[k], by_u + first);
     for (std::size_t i = first; i < first + width_; ++i) absorbed_[i] = informations_[k] * by_u[i];
-    solve_upper(factors_[k], &absorbed_[first]);
+    solve_transposed(factors_[k], &absorbed_[first]);
   }
   engine_->backward(absorbed_.data(), derivatives_.data());
   const Layer& top = network_.layers().back();

@@ -36,6 +36,9 @@ class HeldUnits {
   // Frees the units whose turn it is.
   void choose(Random& random);
 
+  // What lasts from move to move.
+  void keep(Archive& archive) { archive(queue_); }
+
   // Indices of weights: those that the free network has, less its output biases, then the
   // intercepts; c; and the held units' incoming weights.
   const std::vector<int>& free() const { return free_; }

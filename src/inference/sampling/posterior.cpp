@@ -36,13 +36,6 @@ Posterior::Posterior(const Problem& problem, const int held)
   for (std::size_t g = 0; g < sizes.size(); ++g) {
     if (problem.prior.shapes[g] > 0 && sizes[g] >= kSmallestMovingGroup) moving_.push_back(g);
   }
-  for (int i = architecture.size(); i < problem.size(); ++i) {
-    const int g = problem.prior.group[i];
-    if (runs_.empty() || runs_.back().group != g) {
-      runs_.push_back({g, weights_.size() - (problem.size() - i), 0});
-    }
-    ++runs_.back().count;
-  }
   places_.resize(size());
   std::iota(places_.begin(), places_.end(), fixed);
   groups_.resize(first_scale());
@@ -78,6 +71,7 @@ void Posterior::begin_move(const Parameters& parameters, const Vector& tightness
     widths_[i] = 1 / std::sqrt(tightness[places_[i]]);
     position[i] = all_weights_[places_[i]] / (widths_[i] * deviations_[groups_[i]]);
   }
+  find_runs();
   for (std::size_t m = 0; m < moving_.size(); ++m) {
     position[first_scale() + m] = std::log(anchored_[moving_[m]]);
     anchors_[m] = position[first_scale() + m] + anchor_spread_ * random.normal();
@@ -97,6 +91,17 @@ void Posterior::begin_move(const Parameters& parameters, const Vector& tightness
   }
   squares_.assign(size(), 0);
   gradients_ = 0;
+}
+
+void Posterior::find_runs() {
+  constexpr std::size_t kShortestRun = 16;
+  runs_.clear();
+  for (std::size_t first = 0, end = 0; first < weights_.size(); first = end) {
+    while (end < weights_.size() && groups_[end] == groups_[first]) ++end;
+    const int group = end - first < kShortestRun ? kMixed : groups_[first];
+    if (runs_.empty() || runs_.back().group != group) runs_.push_back({group, first, end});
+    runs_.back().end = end;
+  }
 }
 
 void Posterior::hold_units(const Vector& tightness, const Emphasis& emphasis,
@@ -130,12 +135,16 @@ void Posterior::find_weights(const Vector& position) {
   for (std::size_t m = 0; m < moving_.size(); ++m) {
     deviations_[moving_[m]] = std::exp(-position[first_scale() + m] / 2);
   }
-  for (std::size_t i = 0; i < weights_.size() - problem_.data.intercepts; ++i) {
-    weights_[i] = position[i] * widths_[i] * deviations_[groups_[i]];
-  }
-  for (const Run& run : runs_) {
-    std::fill_n(&weights_[run.first], run.count, 0);
-    add_scaled(deviations_[run.group], &position[run.first], &weights_[run.first], run.count);
+  for (const auto& [group, first, end] : runs_) {
+    if (group == kMixed) {
+      for (std::size_t i = first; i < end; ++i) {
+        weights_[i] = position[i] * widths_[i] * deviations_[groups_[i]];
+      }
+    } else {
+      std::fill_n(&weights_[first], end - first, 0);
+      add_products(deviations_[group], &position[first], &widths_[first], &weights_[first],
+                   end - first);
+    }
   }
   if (held_) held_->forward(weights_.data());
 }
@@ -208,15 +217,19 @@ void Posterior::gradient(const Vector& position, Vector& gradient) {
   parameters_.add_prior_gradient(likelihood_, gradient.data() + first_parameter());
 
   std::fill(pulls_.begin(), pulls_.end(), 0);
-  for (std::size_t i = 0; i < weights_.size() - problem_.data.intercepts; ++i) {
-    const int g = groups_[i];
-    pulls_[g] += derivatives_[i] * weights_[i];
-    gradient[i] = position[i] + derivatives_[i] * widths_[i] * deviations_[g];
-  }
-  for (const Run& run : runs_) {
-    pulls_[run.group] = dot(&derivatives_[run.first], &weights_[run.first], run.count);
-    std::copy_n(&position[run.first], run.count, &gradient[run.first]);
-    add_scaled(deviations_[run.group], &derivatives_[run.first], &gradient[run.first], run.count);
+  for (const auto& [group, first, end] : runs_) {
+    if (group == kMixed) {
+      for (std::size_t i = first; i < end; ++i) {
+        const int g = groups_[i];
+        pulls_[g] += derivatives_[i] * weights_[i];
+        gradient[i] = position[i] + derivatives_[i] * widths_[i] * deviations_[g];
+      }
+    } else {
+      pulls_[group] += dot(&derivatives_[first], &weights_[first], end - first);
+      std::copy_n(&position[first], end - first, &gradient[first]);
+      add_products(deviations_[group], &derivatives_[first], &widths_[first], &gradient[first],
+                   end - first);
+    }
   }
   for (std::size_t m = 0; m < moving_.size(); ++m) {
     const int g = moving_[m];

@@ -69,16 +69,24 @@ class Posterior final : public Potential {
   // since the move began.
   Vector mean_squared_derivatives() const;
 
+  // What lasts from move to move.
+  void keep(Archive& archive) {
+    if (held_) held_->keep(archive);
+  }
+
  private:
-  // The intercepts that share a spread lie together, and may be many, so they take vector steps.
+  // Adjacent free weights. Many of one group, such as a factor's or a term's intercepts, take
+  // vector steps; the others are in runs of kMixed.
+  static constexpr int kMixed = -1;
   struct Run {
     int group;
     std::size_t first;
-    std::size_t count;
+    std::size_t end;
   };
 
   std::size_t first_parameter() const { return first_scale() + moving_.size(); }
   void hold_units(const Vector& tightness, const Emphasis& emphasis, Precision precision);
+  void find_runs();
   void find_weights(const Vector& position);
   void find_coefficients(const Vector& position);
   void error_gradient();

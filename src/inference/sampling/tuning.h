@@ -84,6 +84,17 @@ constexpr double kShapedNoiseSteps = 1.25;
 // Enough rows to tell the information's order of magnitude.
 constexpr int kInformationRows = 2000;
 
+// ---- Many rows
+
+// Warm-up starts on a sample of at least so many rows.
+constexpr int kSmallestSample = 2000;
+// A later round waits for this share of the least warm-up.
+constexpr double kLaterRoundWait = 0.7;
+// Beyond these rows the posterior is narrow beside the noise, and slower to cross than any default
+// could afford. Steps then fall as the rows rise, down to so few that a move's other work tells.
+constexpr double kFullStepsRows = 10000;
+constexpr int kFewestSteps = 8;
+
 // ---- Starts
 
 // Learned scales start this many times their prior's: a smooth start can settle on a linear fit.

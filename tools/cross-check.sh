@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Builds the core, without R, for Windows or 64-bit ARM, and checks its kernels under Wine or qemu.
+# Usage: bash tools/cross-check.sh windows|arm
+# On Debian, windows needs g++-mingw-w64-x86-64-posix, wine and wine64; arm needs
+# g++-aarch64-linux-gnu and qemu-user. Both take Boost and Eigen from R's packages.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+case "${1:-}" in
+  windows) compiler=x86_64-w64-mingw32-g++-posix makevars=Makevars.win runner=wine ;;
+  arm) compiler=aarch64-linux-gnu-g++ makevars=Makevars runner=qemu-aarch64 ;;
+  *) echo "Give windows or arm."; exit 2 ;;
+esac
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+git ls-files -z src configure.win tools/cross-check | xargs -0 cp --parents -t "$scratch"
+cd "$scratch"
+if [ "$1" = windows ]; then CXX17=$compiler sh configure.win; fi
+
+# Links keep the host's other headers out of the search. Debian's BH stands for the system's Boost.
+mkdir include
+ln -s "$(Rscript -e 'cat(system.file("include/Eigen", package = "RcppEigen", mustWork = TRUE))')" include/Eigen
+boost=$(Rscript -e 'cat(system.file("include/boost", package = "BH"))')
+ln -s "${boost:-/usr/include/boost}" include/boost
+
+# The package's own objects and flags, less the bindings.
+make -s -C src -f "$makevars" -f - check.exe CXX="$compiler" -j"${JOBS:-$(nproc)}" <<'EOF'
+CXXFLAGS = -std=c++17 -O2 -Wall -Wextra -Werror -isystem ../include $(PKG_CPPFLAGS) $(PKG_CXXFLAGS)
+check.exe: $(filter-out RcppExports.o r_%,$(OBJECTS)) ../tools/cross-check/check_kernels.o
+	$(CXX) -static $^ $(PKG_LIBS) -o $@
+EOF
+WINEPREFIX="$scratch/wine" WINEDEBUG=-all "$runner" src/check.exe
