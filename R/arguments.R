@@ -65,18 +65,3 @@ check_rows <- function(bad, name, problem, rows = NULL) {
     refuse("{.var {name}} {problem}; see row {if (is.null(rows)) first else rows[first]}.")
   }
 }
-
-check_memory <- function(numbers, what, remedy) {
-  limit <- getOption("bayesmlp.memory_limit", 4e9)
-  if (8 * numbers > limit) {
-    refuse(c(
-      "{what} would take {format_bytes(8 * numbers)}, over the memory limit of
-       {format_bytes(limit)}.",
-      i = "{remedy}, or raise {.code options(bayesmlp.memory_limit = )}, which is in bytes."
-    ))
-  }
-}
-
-format_bytes <- function(bytes) {
-  format(structure(bytes, class = "object_size"), units = "auto", standard = "SI")
-}

@@ -51,6 +51,7 @@ design_matrix <- function(design, frame, scaling = NULL) {
   row.names(frame) <- NULL
   block_rows <- max(256, 2^19 %/% max(1, abs(design$kept)))
   for (first in seq(1, by = block_rows, length.out = ceiling(nrow(frame) / block_rows))) {
+    collect_garbage(length(x), full = first == 1)
     rows <- first:min(nrow(frame), first + block_rows - 1)
     block <- full_design_matrix(design, if (length(rows) < nrow(frame)) frame[rows, , drop = FALSE] else frame)
     block <- block[, abs(design$kept), drop = FALSE]

@@ -8,10 +8,12 @@ furthest_if_squeezed <- 10
 squeezing_ratio <- 2.5
 few_values <- 10
 
-# The sorted distinct `values` of the rows that count, and their total `weights`.
+# The sorted distinct `values` of the rows that count, and their total `weights`. Of very many rows, a sample shows
+# the bulk, and the two extremes what lies beyond it.
 value_table <- function(values, weights) {
   order <- order(values, na.last = NA)
   order <- order[weights[order] > 0]
+  if (length(order) > 2e5 && all(weights == 1)) order <- order[round(seq(1, length(order), length.out = 1e5))]
   values <- values[order]
   last <- c(values[-1] != values[-length(values)], TRUE)[seq_along(values)]
   list(values = values[last], weights = diff(c(0, cumsum(weights[order])[last])))
@@ -72,6 +74,7 @@ compress <- function(values, origin, width) {
 input_scaling <- function(x, weights, eligible = rep(TRUE, ncol(x))) {
   scaling <- c(weighted_moments(x, weights), list(origin = numeric(ncol(x)), width = numeric(ncol(x))))
   for (j in which(eligible)) {
+    collect_garbage(8 * nrow(x))
     table <- value_table(x[, j], weights)
     bulk <- hidden_bulk(table, scaling$scale[j])
     if (is.null(bulk)) next

@@ -48,11 +48,13 @@ passes_gaps <- function(na_action) {
 
 # For model.frame(): the user's action, after which no row may lack a response, a weight or an offset.
 noting_na_action <- function(na_action, run) {
+  act <- match.fun(na_action %||% identity)
   function(frame) {
-    kept <- if (is.null(na_action)) frame else match.fun(na_action)(frame)
+    # na.omit() would copy it.
     if (!anyNA(frame, recursive = TRUE)) {
-      return(kept)
+      return(frame)
     }
+    kept <- act(frame)
     needed <- c(1, attr(attr(frame, "terms"), "offset"), which(names(frame) %in% c("(weights)", "(offset)")))
     usable <- !lacks_any(kept[needed])
     if (!all(usable)) {

@@ -34,7 +34,8 @@ mixture_source <- function(fit, cores, joint = FALSE, components = NULL,
     if (!is.null(mixture$covariance)) {
       mixture$covariance <- mixture$covariance * rep(tcrossprod(link$scale), each = size)
     }
-    if (!all(is.finite(range(0, mixture$mean, mixture$covariance)))) {
+    # The sum is the quicker test, but can itself overflow.
+    if (!is.finite(sum(mixture$mean, mixture$covariance)) && !all(is.finite(c(mixture$mean, mixture$covariance)))) {
       refuse("The network's outputs overflowed. Look for extreme values in the predictors.")
     }
     mixture[c("unit", "response", "cores")] <- list(link$scale[1], fit$response, cores)

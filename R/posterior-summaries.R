@@ -27,7 +27,7 @@ summarise_rows <- function(fit, rows, request) {
       if (request$se) posterior_sd(mixture, definition)
     )
     matrix(statistics, nrow(block$frame))
-  }, request$cores, outputs = source)
+  }, request$cores, components = request$components, outputs = source)
   if (length(limited) > 0 && any(is_usable(fit, rows))) warn_of_limited_means(fit, limited)
   outputs <- length(predicted_names(fit, request$type))
   dim(values) <- c(nrow(values), outputs, ncol(values) / outputs)

@@ -3,6 +3,10 @@
 #' Averages over the posterior, a block of rows at a time, so that memory does not grow with rows
 #' times draws. It is deterministic and leaves R's random stream alone.
 #'
+#' An MCMC fit's time goes with rows times weights times draws, so `ndraws` is the way to a quicker answer. From
+#' 100,000 rows, its networks run in single precision, if that keeps the first and the last within 0.0001 of their
+#' exact, standardised outputs.
+#'
 #' Where the logarithm of a count's or a gamma's mean is very unsure, a far tail of the posterior would decide the mean.
 #' It is then held near the largest training value, with a warning; intervals and draws are left as they are.
 #'
@@ -28,6 +32,8 @@
 #' @param new_levels (string) For a factor's level that no training row had: `"error"`, or `"average"` to take it
 #'   as any of the known levels, each as likely, so that its intervals span their differences. The labels of
 #'   [groups] are always predicted.
+#' @param ndraws (integer) For an MCMC fit's means, intervals, classes and draws: how many draws to use, evenly
+#'   spaced. By default, all.
 #' @inheritParams bayesmlp
 #' @return A vector (for two classes, the probability of the second), or a matrix with a column for
 #'   each output or class. `type = "class"` gives a factor, or for multilabel a data frame of them.
@@ -54,7 +60,7 @@ predict.bayesmlp <- function(object, newdata = NULL, type = "response", interval
                              level = 0.95, se.fit = FALSE, # nolint: object_name_linter.
                              summary = TRUE, offset = NULL, which = NULL,
                              cores = getOption("mc.cores", 2L), ..., probs = NULL, times = NULL,
-                             new_levels = "error") {
+                             new_levels = "error", ndraws = NULL) {
   if (any(c("re.form", "re_formula", "allow.new.levels", "allow_new_levels") %in% ...names())) {
     refuse("New groups are always predicted. To predict for no group in particular, give it any unused label.")
   }
@@ -68,6 +74,11 @@ predict.bayesmlp <- function(object, newdata = NULL, type = "response", interval
   object <- open_fit(object)
   at <- check_distribution_request(object, request, list(probs = probs, times = times))
   check_request(object, request)
+  if (!is.null(ndraws)) {
+    require_method(object, "mcmc", "`ndraws`")
+    if (!is.null(at) || request$type == "hidden") refuse("{.code type = \"{request$type}\"} takes no {.arg ndraws}.")
+    request$components <- chosen_draws(object, ndraws)
+  }
   rows <- read_rows(object, newdata, offset, new_levels = new_levels)
   # na.exclude puts back the training rows that were left out.
   index <- stats::setNames(seq_len(nrow(rows$frame)), row.names(rows$frame))

@@ -30,6 +30,7 @@ weighted_moments <- function(x, weights) {
   total <- sum(weights)
   shares <- weights / total
   moments <- vapply(seq_len(ncol(x)), function(j) {
+    collect_garbage(8 * nrow(x))
     values <- if (isTRUE(counted)) x[, j] else x[counted, j]
     if (anyNA(values)) {
       return(if (all(is.na(values))) c(0, 1) else unlist(weighted_moments(cbind(values), weights * !is.na(values))))

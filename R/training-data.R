@@ -19,6 +19,8 @@ read_training_data <- function(source, extras, na_action, run) {
   values <- Map(plain_variable, values, names(values))
   check_extras(values, nrow(data))
   check_variables(data)
+  # The fit's one copy, which data.table cannot then change in place.
+  data <- rlang::duplicate(data)
 
   if (passes_gaps(na_action) && anyNA(data, recursive = TRUE)) terms <- with_observed_bases(terms, data)
   frame <- rlang::inject(stats::model.frame(
@@ -46,9 +48,10 @@ read_training_data <- function(source, extras, na_action, run) {
   inputs <- intersect(c(all.vars(terms[[3]]), group_variables(parts$groupings)), names(data))
   arguments <- setdiff(unlist(lapply(row_expressions, all.vars)), names(data))
   data[arguments] <- mask[arguments]
+  if (!identical(index, seq_len(nrow(data))) || length(arguments) > 0) data <- data[index, , drop = FALSE]
   rows <- list(
-    frame = code_factors(predictors, design$levels), data = data[index, inputs, drop = FALSE],
-    other_data = data[index, setdiff(names(data), inputs), drop = FALSE], index = index,
+    frame = code_factors(predictors, design$levels), data = data[inputs],
+    other_data = data[setdiff(names(data), inputs)], index = index,
     weights = as.numeric(stats::model.weights(frame) %||% rep(1, nrow(frame))),
     offset = stats::model.offset(frame)
   )

@@ -116,3 +116,10 @@ run_python <- function(module, script, ...) {
   }
   scan(text = system2(python, shQuote(c(script, ...)), stdout = TRUE), quiet = TRUE)
 }
+
+# Friedman's first function, with three useless inputs.
+friedman <- function(rows) {
+  x <- matrix(stats::runif(8 * rows), rows)
+  mean <- 10 * sin(pi * x[, 1] * x[, 2]) + 20 * (x[, 3] - 0.5)^2 + 10 * x[, 4] + 5 * x[, 5]
+  data.frame(x, y = stats::rnorm(rows, mean))
+}

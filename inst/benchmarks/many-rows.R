@@ -1,4 +1,4 @@
-# Two thirds of diamonds beside LightGBM. One chain on 50,000 rows, on one core and on two.
+# Two thirds of diamonds, beside LightGBM.
 source("harness.R")
 source("suite-data.R")
 source("peer-models.R")

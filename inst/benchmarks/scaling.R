@@ -1,27 +1,25 @@
-# Time and peak memory as the rows grow, each in a process of its own. Memory needs Linux.
+# Time and peak memory for a million rows of 8 inputs, each in a process of its own. Memory needs Linux.
 source("harness.R")
 
-measure <- function(task, method, rows) {
+measure <- function(task, method, friedman) {
   library(bayesmlp)
   peak_mb <- function() as.numeric(gsub("\\D", "", grep("VmHWM", readLines("/proc/self/status"), value = TRUE))) / 1000
-  friedman <- function(rows) {
-    x <- matrix(stats::runif(8 * rows), rows)
-    mean <- 10 * sin(pi * x[, 1] * x[, 2]) + 20 * (x[, 3] - 0.5)^2 + 10 * x[, 4] + 5 * x[, 5]
-    data.frame(x, y = stats::rnorm(rows, mean))
-  }
   set.seed(1)
-  data <- friedman(if (task == "fit") rows else 200)
+  data <- friedman(if (task == "fit") 1e6 else 200)
   time <- system.time(fit <- suppressWarnings(bayesmlp(y ~ ., data, method = method, seed = 1)))
   if (task == "predict") {
-    data <- friedman(rows)
+    data <- friedman(1e6)
     time <- system.time(predict(fit, data, interval = if (method == "map") "none" else "prediction"))
   }
-  data.frame(cpu = time[[1]] + time[[2]], peak_mb = peak_mb(), data_mb = c(utils::object.size(data)) / 1e6)
+  costs <- data.frame(cpu = time[[1]] + time[[2]], peak_mb = peak_mb(), data_mb = c(utils::object.size(data)) / 1e6)
+  test <- friedman(5000)
+  fitted <- task == "fit"
+  data.frame(
+    costs, rmse = if (fitted) sqrt(mean((predict(fit, test) - test$y)^2)) else NA,
+    rhat = if (fitted && method == "mcmc") glance(fit)$rhat else NA
+  )
 }
 
-sizes <- rbind(
-  cases(rows = c(500, 5000), task = "fit", method = "mcmc"),
-  cases(rows = c(2000, 20000), task = "fit", method = c("laplace", "map")),
-  cases(rows = c(1e5, 1e6), task = "predict", method = c("laplace", "map", "mcmc"))
-)
-record("scaling", sizes, function(rows, task, method) callr::r(measure, list(task, method, rows)))
+record("scaling", cases(method = c("map", "laplace", "mcmc"), task = c("fit", "predict")), function(method, task) {
+  callr::r(measure, list(task, method, friedman))
+})

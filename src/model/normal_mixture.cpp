@@ -20,22 +20,49 @@ double normal_quantile(const double probability) {
   return z;
 }
 
+// The order statistic at a fractional `rank`, from the first `count` of the values.
+double interpolate(Vector& values, const std::size_t count, const double rank) {
+  const auto end = values.begin() + count;
+  const auto below = values.begin() + static_cast<int>(rank);
+  std::nth_element(values.begin(), below, end);
+  const double above = below + 1 == end ? *below : *std::min_element(below + 1, end);
+  return *below + (rank - std::floor(rank)) * (above - *below);
+}
+
+// Selection is slow for its branches. So it is first tried among only the draws that lie beyond a
+// cut, a little inside where a normal's quantile would be.
 void sample_quantiles(const NormalMixtures& mixtures, const Vector& probabilities,
                       double* const quantiles) {
-  Vector draws(mixtures.components);
+  constexpr double kMargin = 0.35;
+  const int count = mixtures.components;
+  Vector cuts;
+  for (const double p : probabilities)
+    cuts.push_back(normal_quantile(std::min(p, 1 - p)) + kMargin);
+  Vector draws(count);
+  Vector tail(count);
   for (int row = 0; row < mixtures.rows; ++row) {
-    for (int s = 0; s < mixtures.components; ++s) {
+    double sum = 0;
+    double squares = 0;
+    for (int s = 0; s < count; ++s) {
       draws[s] = mixtures.means[row + s * mixtures.stride];
+      sum += draws[s] - draws[0];
+      squares += (draws[s] - draws[0]) * (draws[s] - draws[0]);
     }
-    double* out = quantiles + row;
-    for (const double probability : probabilities) {
-      const double rank = probability * (mixtures.components - 1);
-      const auto below = draws.begin() + static_cast<int>(rank);
-      std::nth_element(draws.begin(), below, draws.end());
-      const double above =
-          below + 1 == draws.end() ? *below : *std::min_element(below + 1, draws.end());
-      *out = *below + (rank - std::floor(rank)) * (above - *below);
-      out += mixtures.stride;
+    const double mean = draws[0] + sum / count;
+    const double spread = std::sqrt((squares - sum * sum / count) / count);
+    for (std::size_t p = 0; p < probabilities.size(); ++p) {
+      const double sign = probabilities[p] > 0.5 ? -1 : 1;
+      const double cut = sign * mean + cuts[p] * spread;
+      std::size_t kept = 0;
+      for (const double draw : draws) {
+        tail[kept] = draw;
+        kept += sign * draw <= cut ? 1 : 0;
+      }
+      const double rank = probabilities[p] * (count - 1);
+      const double within = sign > 0 ? rank : rank - static_cast<double>(count - kept);
+      quantiles[row + p * mixtures.stride] = within >= 0 && within + 1 < static_cast<double>(kept)
+                                                 ? interpolate(tail, kept, within)
+                                                 : interpolate(draws, count, rank);
     }
   }
 }

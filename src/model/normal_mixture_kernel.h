@@ -17,12 +17,63 @@ BAYESMLP_INLINE TailAndDensity standard_normal(const Doubles z, const MillsSerie
   return {z < 0 ? tail : 1 - tail, density};
 }
 
+// The tail's Taylor series about x, to the seventh power, from one pass over the components: the
+// derivatives of a normal's density are Hermite polynomials times it. Moves x to where the series
+// meets `target`, and gives a bound on the tail's error there.
+inline Doubles solve_series(const Panel<Doubles> parts, const int components, const double sign,
+                            const double target, Doubles& x) {
+  constexpr int kOrder = 7;
+  // The largest size of the normal density's seventh derivative, over 8!.
+  constexpr double kRemainder = 14.2 / 40320;
+  const MillsSeries& series = mills_series();
+  Doubles excess = splat<Doubles>(-target);
+  Doubles derivatives[kOrder] = {};
+  Doubles sharpness{};
+  for (int s = 0; s < components; ++s) {
+    const Doubles inverse = parts.group(2)[s];
+    const Doubles z = (x - sign * parts.group(0)[s]) * inverse;
+    const TailAndDensity normal = standard_normal(z, series);
+    const Doubles pull = -z * inverse;
+    const Doubles precision = inverse * inverse;
+    excess += normal.lower_tail;
+    sharpness += (precision * precision) * (precision * precision);
+    Doubles before{};
+    Doubles term = normal.density * inverse;
+    BAYESMLP_UNROLL
+    for (int k = 0; k < kOrder; ++k) {
+      derivatives[k] += term;
+      const Doubles next = pull * term - (precision * static_cast<double>(k)) * before;
+      before = term;
+      term = next;
+    }
+  }
+  Doubles step{};
+  Doubles left = excess;
+  Doubles slope = derivatives[0];
+  for (int round = 0; round < 5; ++round) {
+    step -= left / slope;
+    left = slope = Doubles{};
+    for (int k = kOrder - 1; k >= 0; --k) {
+      slope = slope * step / (k + 1.0) + derivatives[k];
+      left = (left + derivatives[k]) * step / (k + 1.0);
+    }
+    left += excess;
+  }
+  x += step;
+  const Doubles fourth = (step * step) * (step * step);
+  // In very large or small units, the powers would leave the range of doubles.
+  return sharpness > 1e-200 ? at_least(left, -left) + kRemainder * sharpness * fourth * fourth
+                            : splat<Doubles>(target);
+}
+
 // The `probability` quantile, at most a half, of mixtures whose means are multiplied by `sign`.
-// Newton's method on the log of the tail, with bisection whenever a step leaves the bracket.
+// Where the series is not enough, Newton's method on the log of the tail takes over, with bisection
+// whenever a step leaves the bracket.
 inline Doubles lower_quantile(const Panel<Doubles> parts, const int components, const double sign,
                               const double probability) {
   const MillsSeries& series = mills_series();
   const double normal_z = normal_quantile(probability);
+  const double share = 1.0 / components;
   const Doubles* const means = parts.group(0);
   const Doubles* const scales = parts.group(1);
   const Doubles* const inverse_scales = parts.group(2);
@@ -35,19 +86,21 @@ inline Doubles lower_quantile(const Panel<Doubles> parts, const int components, 
     const Doubles own = sign * means[s] + normal_z * scales[s];
     low = at_most(own, low);
     high = at_least(own, high);
-    centre += sign * means[s] / components;
+    centre += sign * share * means[s];
   }
   Doubles spread{};
   for (int s = 0; s < components; ++s) {
     const Doubles gap = sign * means[s] - centre;
     spread += gap * gap + scales[s] * scales[s];
   }
-  for (int lane = 0; lane < kLanes<Doubles>; ++lane) {
-    spread[lane] = std::sqrt(spread[lane] / components);
-  }
+  for (int lane = 0; lane < kLanes<Doubles>; ++lane) spread[lane] = std::sqrt(spread[lane] * share);
 
-  Doubles x = at_most(at_least(centre + normal_z * spread, low), high);
-  Doubles active = splat<Doubles>(1);
+  const Doubles start = at_most(at_least(centre + normal_z * spread, low), high);
+  const double target = probability * components;
+  Doubles x = start;
+  const Doubles error = solve_series(parts, components, sign, target, x);
+  x = error < 0.01 * target ? at_most(at_least(x, low), high) : start;
+  Doubles active = error < 1e-10 * target ? Doubles{} : splat<Doubles>(1);
   for (int step = 0; step < 200 && sum_lanes(active) > 0; ++step) {
     Doubles tail{};
     Doubles density{};
@@ -57,7 +110,7 @@ inline Doubles lower_quantile(const Panel<Doubles> parts, const int components, 
       tail += normal.lower_tail;
       density += normal.density * inverse_scales[s];
     }
-    const Doubles excess = log(tail / (probability * components));
+    const Doubles excess = log(tail / target);
     high = excess > 0 ? x : high;
     low = excess > 0 ? low : x;
     const Doubles newton = x - excess * tail / density;
@@ -80,6 +133,8 @@ inline void normal_quantiles(const NormalMixtures& mixtures, const Vector& proba
     const int rows = mixtures.rows - row;
     for (int s = 0; s < count; ++s) {
       const std::ptrdiff_t first = row + s * mixtures.stride;
+      read_lanes(mixtures.means + first, rows, parts.group(0)[s]);
+      if (row > 0 && mixtures.variances == nullptr) continue;
       const double noise =
           mixtures.noise == nullptr ? 0 : mixtures.noise[s * mixtures.noise_stride];
       Doubles scale = splat<Doubles>(std::sqrt(noise));
@@ -88,7 +143,6 @@ inline void normal_quantiles(const NormalMixtures& mixtures, const Vector& proba
           scale[lane] = std::sqrt(std::max(mixtures.variances[first + lane], 0.0) + noise);
         }
       }
-      read_lanes(mixtures.means + first, rows, parts.group(0)[s]);
       parts.group(1)[s] = scale;
       parts.group(2)[s] = 1 / at_least(scale, splat<Doubles>(1e-150));
     }

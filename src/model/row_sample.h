@@ -10,9 +10,9 @@ namespace bayesmlp {
 // Each sample of a search that works up to all rows is so many times the last.
 constexpr int kSampleGrowth = 4;
 
-// The sparsest such sample that has the `fewest` rows takes one in so many. Groups and gaps allow no
-// sample, which would leave out whole groups or the rows that completions refer to. A linear model
-// needs none.
+// The sparsest such sample that has the `fewest` rows takes one in so many. Groups and gaps allow
+// no sample, which would leave out whole groups or the rows that completions refer to. A linear
+// model needs none.
 inline int first_period(const Problem& problem, const int fewest) {
   const Data& data = problem.data;
   if (data.intercepts > 0 || problem.gaps.count > 0 || problem.architecture.hidden_layers() == 0) {

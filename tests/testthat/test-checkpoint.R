@@ -38,9 +38,10 @@ test_that("a checkpoint changes nothing in the fit, and remembers a seed that wa
   expect_false(file.exists(paste0(path, ".partial")))
 
   # Later fits of the same model must not meet the file.
+  skip_if_not_installed("loo")
   before <- tools::md5sum(path)
   expect_identical(suppressWarnings(continue_sampling(fit, 5))$method$draws, 25L)
-  expect_s3_class(suppressWarnings(compare_fits(fit, folds = 2)), "data.frame")
+  expect_true(is.finite(suppressWarnings(kfold.bayesmlp(fit, K = 2))$estimates[1]))
   expect_identical(tools::md5sum(path), before)
 })
 

@@ -55,3 +55,12 @@ test_that("arrays, logical matrices and unused columns with no name are fitted",
   expect_equal(predict(fit, odd[2:3, ]), predict(fit)[2:3])
   expect_same_fit(quick_fit(mean ~ x, odd), quick_fit(mean ~ x, plain))
 })
+
+test_that("a data.table that is later changed in place leaves the fit as it was", {
+  skip_if_not_installed("data.table")
+  table <- data.table::as.data.table(sine_data())
+  fit <- quick_fit(y ~ x + z, table, na.action = na.pass, method = "laplace")
+  before <- list(fitted(fit), residuals(fit))
+  data.table::setorderv(table, "z")
+  expect_identical(list(fitted(fit), residuals(fit)), before)
+})

@@ -45,7 +45,7 @@ test_that("the progress bar shows the time left", {
   withr::local_options(cli.progress_show_after = 0, cli.dynamic = FALSE)
   core <- function(problem, settings, tasks, cores, show) {
     show(0.25)
-    cli::cli_progress_update(set = 500, force = TRUE, .envir = parent.frame())
+    cli::cli_progress_update(set = 500, force = TRUE, id = environment(show)$bar)
   }
   shown <- capture_messages(run_tasks(core, NULL, NULL, NULL, run_options(1, TRUE), "Sampling"))
   expect_match(shown, "50%.*time left", all = FALSE)

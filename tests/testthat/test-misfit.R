@@ -23,9 +23,11 @@ test_that("each fault is named, with the family to use, by every method", {
       cbind(successes, 30 - successes)
     })
   )
+  # A chain that has not arrived has too wide a noise to show a fault.
+  methods <- list(method_mcmc(chains = 2, draws = 40), "laplace", "map")
   for (case in cases) {
     data <- simulated(case[[3]])
-    for (method in names(quick_methods)) expect_match(misfit_of(data, case[[1]], method = method), case[[2]])
+    for (method in methods) expect_match(misfit_of(data, case[[1]], method = method), case[[2]])
   }
 })
 

@@ -115,3 +115,16 @@ test_that("a Laplace mean is the same with and without its interval", {
     expect_equal(predict(fit), predict(fit, interval = "confidence")[, "fit"])
   }
 })
+
+test_that("ndraws summarises that many evenly spaced draws", {
+  data <- transform(sine_data(), site = gl(8, 10))
+  fit <- quick_fit(y ~ x + (1 | site), data)
+  draws <- predict(fit, summary = FALSE)[thinned_draws(fit, 10), ]
+  expect_identical(predict(fit, summary = FALSE, ndraws = 10), draws)
+  bounds <- predict(fit, interval = "confidence", level = 0.5, ndraws = 10)
+  expect_equal(unname(bounds), unname(cbind(colMeans(draws), t(apply(draws, 2, quantile, c(0.25, 0.75))))))
+  upper <- predict(fit, interval = "prediction", ndraws = 10)[1, "upr"]
+  expect_equal(mean(pnorm(upper, draws[, 1], c(as.array(fit)[, , "sigma"])[thinned_draws(fit, 10)])), 0.975)
+  expect_error(predict(fit, type = "quantile", ndraws = 10), "takes no")
+  expect_error(predict(quick_fit(y ~ x, data, method = "laplace"), ndraws = 10), "ndraws")
+})

@@ -174,7 +174,8 @@ Mode try_starts(const Problem& problem, const Vector& least_precisions, const do
 Mode find_mode(const Problem& problem, const Vector& least_precisions, Random& random,
                Scales& scales) {
   int period = first_period(problem, kSmallestSample);
-  Mode mode = try_starts(RowSample(problem, period).problem(), least_precisions, 1.0 / period, random, scales);
+  Mode mode = try_starts(RowSample(problem, period).problem(), least_precisions, 1.0 / period,
+                         random, scales);
   while (period > 1 && mode.search.status != Status::kFailed) {
     period /= kSampleGrowth;
     const RowSample sample(problem, period);
