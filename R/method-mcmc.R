@@ -36,7 +36,7 @@
 #'
 #' @section Many rows:
 #' From 8000 rows, warm-up starts on a sample of them, which grows fourfold until it has them all; fits with groups or
-#' gaps use all rows throughout. Beyond 10,000 rows, a draw takes fewer steps, down to 8, and beyond 84,000 the default
+#' gaps use all rows throughout. Beyond 10,000 rows, a draw takes fewer steps, down to 8, and the default
 #' network narrows, down to 50 units. The kept draws always see every row, so the chain stays exact. But such a
 #' posterior is very narrow, and default chains seldom cross it: expect a high R-hat, with good predictions.
 #'
@@ -126,10 +126,11 @@ mcmc_definition <- function() {
 }
 
 # Boundaries between classes gain from a second layer, and their likelihood is mild enough for it to mix. A number's is
-# not, so it gets one wide layer, unless the inputs leave room for too few units. Very many rows get fewer.
+# not, so it gets one wide layer, unless the inputs leave room for too few units. Many rows get fewer units: a
+# chain could not cross a wide network's posterior, and goes further with cheaper steps.
 mcmc_hidden <- function(model) {
   width <- width_within(model, 10000, 20, 200)
-  if (has_classes(model) || width < 50) c(24, 16) else max(50, min(width, most_held_cells %/% nrow(model$rows$frame)))
+  if (has_classes(model) || width < 50) c(24, 16) else max(50, min(width, 2^21 %/% nrow(model$rows$frame)))
 }
 
 fit_mcmc <- function(model, run) {
@@ -159,13 +160,10 @@ run_chains <- function(model, problem, settings, tasks, run, label) {
 # In draws.
 warmup_range <- c(80L, 240L)
 
-# Of rows times units.
-most_held_cells <- 2^24
-
 # The units that each move holds. Few units span too little to be worth it. Very many cost the cube of their number,
 # and very many rows too much memory, since each row keeps its units.
 held_units <- function(units, rows) {
-  if (length(units) != 1 || units < 16 || as.numeric(units) * rows > most_held_cells) {
+  if (length(units) != 1 || units < 16 || as.numeric(units) * rows > 2^24) {
     return(0L)
   }
   as.integer(min(units / 2, 100))

@@ -4,10 +4,9 @@ source("harness.R")
 methods <- list(mcmc = method_mcmc(chains = 1), map = method_map(decay = 1e-4), laplace = method_laplace(modes = 1))
 models <- data.frame(method = c("mcmc", "mcmc", "map", "laplace"), hidden = c(NA, 50, NA, NA))
 record("factors", models, function(method, hidden) {
-  rows <- 2000
   set.seed(1)
-  plain <- friedman(rows)
-  level <- factor(sample(200, rows, replace = TRUE))
+  plain <- friedman(2000)
+  level <- factor(sample(200, 2000, replace = TRUE))
   cpu <- vapply(list(plain, transform(plain, level = level, y = y + stats::rnorm(200)[level])), function(data) {
     units <- if (!is.na(hidden)) hidden
     timed(fit_noting_warnings(y ~ ., data, hidden = units, method = methods[[method]], seed = 1))$cpu

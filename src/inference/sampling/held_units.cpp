@@ -46,18 +46,19 @@ Emphasis measure_emphasis(const Problem& problem, const Vector& weights,
     }
   });
   Emphasis emphasis{Vector(data.rows), Vector(outputs)};
+  const double weight = data.total_weight();
   double total = 0;
   for (int k = 0; k < outputs; ++k) {
     add_scaled(1, diagonal.column(k), emphasis.rows.data(), data.rows);
     const double sum = std::accumulate(diagonal.column(k), diagonal.column(k) + data.rows, 0.0);
-    emphasis.outputs[k] = sum / data.total_weight() / likelihood.information(data, k);
+    emphasis.outputs[k] = sum / weight / likelihood.information(data, k);
     total += sum;
   }
   // A distant start can leave no curvature, or too much to add up.
   if (!std::isnormal(total)) return even_emphasis(problem);
   for (int i = 0; i < data.rows; ++i) {
-    emphasis.rows[i] = (1 - kEvenEmphasis) * emphasis.rows[i] * data.total_weight() / total +
-                       kEvenEmphasis * data.weight(i);
+    emphasis.rows[i] =
+        (1 - kEvenEmphasis) * emphasis.rows[i] * weight / total + kEvenEmphasis * data.weight(i);
   }
   return emphasis;
 }

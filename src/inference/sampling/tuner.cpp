@@ -42,7 +42,7 @@ int steps_for(const Problem& problem, const Parameters& parameters) {
       most > 1 ? std::sqrt(typical_information(problem, parameters) / kUsualInformation) : 1;
   const double shaped =
       parameters.likelihood.rules().noise_precision != nullptr ? kShapedNoiseSteps : 1;
-  const double many_rows = std::min(kFullStepsRows / problem.data.rows, 1.0);
+  const double many_rows = std::pow(std::min(kFullStepsRows / problem.data.rows, 1.0), 1.5);
   const double extra = wanted > 1 ? std::min(wanted, most) : 1;
   return std::max(kFewestSteps, static_cast<int>(shaped * usual * many_rows * extra));
 }

@@ -91,7 +91,8 @@ constexpr int kSmallestSample = 2000;
 // A later round waits for this share of the least warm-up.
 constexpr double kLaterRoundWait = 0.7;
 // Beyond these rows the posterior is narrow beside the noise, and slower to cross than any default
-// could afford. Steps then fall as the rows rise, down to so few that a move's other work tells.
+// could afford. Steps then fall faster than the rows rise, down to so few that a move's other work
+// tells.
 constexpr double kFullStepsRows = 10000;
 constexpr int kFewestSteps = 8;
 
