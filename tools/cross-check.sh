@@ -24,8 +24,10 @@ ln -s "${boost:-/usr/include/boost}" include/boost
 
 # The package's own objects and flags, less the bindings.
 make -s -C src -f "$makevars" -f - check.exe CXX="$compiler" -j"${JOBS:-$(nproc)}" <<'EOF'
-CXXFLAGS = -std=c++17 -O2 -Wall -Wextra -Werror -isystem ../include $(PKG_CPPFLAGS) $(PKG_CXXFLAGS)
+CXXFLAGS = -std=c++17 -O2 -Wall -Wextra -Wno-psabi -Werror -isystem ../include $(PKG_CPPFLAGS) $(PKG_CXXFLAGS)
 check.exe: $(filter-out RcppExports.o r_%,$(OBJECTS)) ../tools/cross-check/check_kernels.o
 	$(CXX) -static $^ $(PKG_LIBS) -o $@
 EOF
-WINEPREFIX="$scratch/wine" WINEDEBUG=-all "$runner" src/check.exe
+export WINEPREFIX="$scratch/wine" WINEDEBUG=-all
+"$runner" src/check.exe
+if [ "$1" = windows ]; then wineserver --wait; fi
