@@ -41,8 +41,8 @@
 #' posterior is very narrow, and default chains seldom cross it: expect a high R-hat, with good predictions.
 #'
 #' @section Checkpoints:
-#' With `checkpoint`, the chains are saved after every eighth of the time so far, and at least every two minutes unless
-#' a draw or the saving takes long. If R is killed, the same call carries on from the file, and on the same kind of
+#' With `checkpoint`, the chains are saved each time they have all run for an eighth of the time so far, or for two
+#' minutes if that is less. If R is killed, the same call carries on from the file, and on the same kind of
 #' processor gives exactly the fit that an unbroken run would. `cores` may differ, and without a `seed` the file's is
 #' used. Only the calling process writes, so any [future plan][clusters] works.
 #'

@@ -65,7 +65,8 @@ from \code{\link[=lm]{lm()}}, where weights are relative precisions. Give import
 \item{seed}{(integer) On one machine, a seed gives the same fit whatever \code{cores} is. \code{NULL} draws
 one from R's random stream, so that \code{\link[=set.seed]{set.seed()}} works.}
 
-\item{cores}{(integer) How many threads to use. See \link{clusters} for more machines.}
+\item{cores}{(integer) How many threads to use, which never changes the result. They take a chain, mode, start or
+fold each, and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
 
 \item{verbose}{(flag) Whether to show a progress bar. Giving \code{FALSE} also silences messages
 about the data; warnings are always shown.}

@@ -70,6 +70,9 @@ starting each from the last. Folds are stratified for classes, and share out the
 row with a whole weight. Rows with stray values (see \code{\link[=bayesmlp]{bayesmlp()}}) are never held out. Terms such as
 \code{splines::ns()} keep the knots of the whole data. The curve is in
 the fit as \verb{$cv}, and \code{plot(fit, type = "cv")} draws it. The squared loss is shown in the response's own units.
+
+Beyond 50,000 rows, a random 50,000 are cross-validated, and the others' \verb{$folds} are \code{NA}. Each decay is scaled to
+be the same prior for the sample as for all rows, which the final network is fitted to.
 }
 
 \section{Annealing}{

@@ -4,7 +4,13 @@
 \alias{method_mcmc}
 \title{Fit by Markov chain Monte Carlo}
 \usage{
-method_mcmc(chains = 4, warmup = NULL, draws = 250, steps = NULL)
+method_mcmc(
+  chains = 4,
+  warmup = NULL,
+  draws = 250,
+  steps = NULL,
+  checkpoint = NULL
+)
 }
 \arguments{
 \item{chains}{(integer) The number of chains.}
@@ -16,6 +22,9 @@ from 80 to 240, as the chain needs.}
 
 \item{steps}{(integer) Leapfrog steps for each draw. \code{NULL} takes 48, and more for a narrow
 network or precise data. Raising it improves mixing without making the fit larger.}
+
+\item{checkpoint}{(string) The path of a file in which to save the chains as they run. See the section on
+checkpoints.}
 }
 \value{
 An object for the \code{method} argument of \code{\link[=bayesmlp]{bayesmlp()}}.
@@ -56,6 +65,26 @@ chains find the same fine structure.
 \item \strong{A learned transformation or thresholds move with the weights}, to which they are tightly bound. The
 flexible family's noise starts out normal and even, or it would write off the rows that are hard to fit.
 }
+}
+
+\section{Many rows}{
+
+From 8000 rows, warm-up starts on a sample of them, which grows fourfold until it has them all; fits with groups or
+gaps use all rows throughout. Beyond 10,000 rows, a draw takes fewer steps, down to 8, and the default
+network narrows, down to 50 units. The kept draws always see every row, so the chain stays exact. But such a
+posterior is very narrow, and default chains seldom cross it: expect a high R-hat, with good predictions.
+}
+
+\section{Checkpoints}{
+
+With \code{checkpoint}, the chains are saved each time they have all run for an eighth of the time so far, or for two
+minutes if that is less. If R is killed, the same call carries on from the file, and on the same kind of
+processor gives exactly the fit that an unbroken run would. \code{cores} may differ, and without a \code{seed} the file's is
+used. Only the calling process writes, so any \link[=clusters]{future plan} works.
+
+Each save goes to the path with \code{.partial} added, and is then renamed, so a kill cannot spoil the last one. A file
+that is damaged, or comes from other data, settings or another version of bayesmlp, gets an error and is left as it
+is. The file stays when the fit is done: delete it to start afresh.
 }
 
 \section{Convergence}{

@@ -18,7 +18,8 @@
   ...,
   probs = NULL,
   times = NULL,
-  new_levels = "error"
+  new_levels = "error",
+  ndraws = NULL
 )
 }
 \arguments{
@@ -47,7 +48,8 @@ for \code{newdata}. It is not needed if that argument was made from columns of t
 \item{which}{(integer) For \code{type = "hidden"}, which draw or mode; by default the last draw or the
 best mode.}
 
-\item{cores}{(integer) How many threads to use. See \link{clusters} for more machines.}
+\item{cores}{(integer) How many threads to use, which never changes the result. They take a chain, mode, start or
+fold each, and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
 
 \item{...}{Must be empty.}
 
@@ -58,6 +60,9 @@ best mode.}
 \item{new_levels}{(string) For a factor's level that no training row had: \code{"error"}, or \code{"average"} to take it
 as any of the known levels, each as likely, so that its intervals span their differences. The labels of
 \link{groups} are always predicted.}
+
+\item{ndraws}{(integer) For an MCMC fit's means, intervals, classes and draws: how many draws to use, evenly
+spaced. By default, all.}
 }
 \value{
 A vector (for two classes, the probability of the second), or a matrix with a column for
@@ -76,6 +81,10 @@ Averages over the posterior, a block of rows at a time, so that memory does not 
 times draws. It is deterministic and leaves R's random stream alone.
 }
 \details{
+An MCMC fit's time goes with rows times weights times draws, so \code{ndraws} is the way to a quicker answer. From
+100,000 rows, its networks run in single precision, if that keeps the first and the last within 0.0001 of their
+exact, standardised outputs.
+
 Where the logarithm of a count's or a gamma's mean is very unsure, a far tail of the posterior would decide the mean.
 It is then held near the largest training value, with a warning; intervals and draws are left as they are.
 }

@@ -11,7 +11,8 @@ relevance(fit, level = 0.95, cores = getOption("mc.cores", 2L))
 
 \item{level}{(number) The probability of the credible intervals.}
 
-\item{cores}{(integer) How many threads to use. See \link{clusters} for more machines.}
+\item{cores}{(integer) How many threads to use, which never changes the result. They take a chain, mode, start or
+fold each, and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
 }
 \value{
 A data frame with a row for each model term, most relevant first: \code{term}, its posterior

@@ -32,7 +32,8 @@ for \code{newdata}. It is not needed if that argument was made from columns of t
 \item{y}{(matrix) For a model of successes and failures fitted to \code{x} and \code{y}, counts whose row
 sums give the trials.}
 
-\item{cores}{(integer) How many threads to use. See \link{clusters} for more machines.}
+\item{cores}{(integer) How many threads to use, which never changes the result. They take a chain, mode, start or
+fold each, and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
 
 \item{...}{Must be empty.}
 }

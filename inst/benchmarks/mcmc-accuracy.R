@@ -2,7 +2,8 @@
 source("harness.R")
 
 splits <- rbind(
-  cases(split = 1:20, data = c("concrete", "yacht", "energy")), cases(split = 1:3, data = "kin8nm")
+  cases(split = 1:20, data = "concrete"), cases(split = 1:4, data = c("yacht", "energy")),
+  cases(split = 1, data = "kin8nm")
 )
 record("mcmc-accuracy", splits, function(split, data) {
   rows <- uci_split(data, split)

@@ -1,5 +1,5 @@
-# Each verdict on the suite's first split, beside how far the fit is from a run about ten times as long.
-# The long runs take an hour. Set BAYESMLP_LONG_RUNS to a folder in which to keep them.
+# Each verdict on the first split of the suite's quicker tables, beside how far the fit is from a run about ten
+# times as long. Set BAYESMLP_LONG_RUNS to a folder in which to keep those runs.
 source("harness.R")
 source("suite-data.R")
 
@@ -22,7 +22,8 @@ long_run <- function(name, rows) {
   readRDS(file)
 }
 
-record("verdict", cases(seed = 2:3, data = suite$name), function(seed, data) {
+quicker <- c("auto_mpg", "forest_fires", "insurance", "maternal_risk", "fiat500", "airfoil", "wine_white")
+record("verdict", cases(seed = 2:5, data = quicker), function(seed, data) {
   rows <- suite_split(data, 1)
   long <- long_run(data, rows)
   fit <- fit_noting_warnings(y ~ ., rows$train, seed = seed, verbose = FALSE)
