@@ -146,8 +146,9 @@ class BlockNetwork {
     skip_factors_.add(block.row, block.rows, top);
     lookup.add(intercepts, block.row, block.rows, top);
     for (int g = 0; g < block.groups && packed.has_offsets; ++g) {
-      for (int k = 0; k < outputs; ++k)
+      for (int k = 0; k < outputs; ++k) {
         top.group(g)[k] += packed.offsets.group(block.source + g)[k];
+      }
     }
   }
 

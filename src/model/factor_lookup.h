@@ -87,8 +87,9 @@ class FactorLookup {
         const Panel<V> levels = pulls_.from(first_level, c);
         V all{};
         for (int level = 0; level < factor.levels; ++level) all += *levels.group(level);
-        for (int j = 0; j < factor.columns(); ++j)
+        for (int j = 0; j < factor.columns(); ++j) {
           *columns.group(j) = splat<V>(factor.base[j]) * all;
+        }
         for (const Factor::Entry& entry : factor.entries) {
           *columns.group(entry.column) += splat<V>(entry.excess) * *levels.group(entry.level);
         }
@@ -96,8 +97,9 @@ class FactorLookup {
       for (int unit = 0; unit < units_; ++unit) {
         double* const own = gradient + place(factor, unit);
         const auto* const cells = reinterpret_cast<const Scalar<V>*>(by_column_.group(0)) + unit;
-        for (std::ptrdiff_t j = 0; j < factor.columns(); ++j)
+        for (std::ptrdiff_t j = 0; j < factor.columns(); ++j) {
           own[j] = cells[j * chunks_ * kLanes<V>];
+        }
       }
     });
   }

@@ -160,8 +160,9 @@ Matrix hessian(const Point& point, const HessianType type) {
 }
 
 void for_each_block(const Problem& problem, const BlockVisitor& visit) {
-  for (int first = 0; first < problem.data.rows; first += kBlockRows)
+  for (int first = 0; first < problem.data.rows; first += kBlockRows) {
     visit_block(problem, first, visit);
+  }
 }
 
 void share_blocks(const Problem& problem, const BlockVisitor& visit) {

@@ -190,8 +190,8 @@ ActivationKernels<V> tanh_kernels() {
 // Both ranges give the same values.
 template <class V, Range kRange = Range::kAny>
 ActivationKernels<V> activation_kernels(const std::string& name) {
-  if (name == "tanh")
-    return tanh_kernels < V, std::is_same_v<V, Doubles> ? kRange : Range::kAny > ();
+  constexpr Range kUsed = std::is_same_v<V, Doubles> ? kRange : Range::kAny;
+  if (name == "tanh") return tanh_kernels<V, kUsed>();
   if (name == "logistic") return kernels_of<Logistic, V>();
   if (name == "softplus") return kernels_of<Softplus, V>();
   if (name == "relu") return kernels_of<Relu, V>();

@@ -36,8 +36,9 @@ void sample_quantiles(const NormalMixtures& mixtures, const Vector& probabilitie
   constexpr double kMargin = 0.35;
   const int count = mixtures.components;
   Vector cuts;
-  for (const double p : probabilities)
+  for (const double p : probabilities) {
     cuts.push_back(normal_quantile(std::min(p, 1 - p)) + kMargin);
+  }
   Vector draws(count);
   Vector tail(count);
   for (int row = 0; row < mixtures.rows; ++row) {

@@ -39,8 +39,9 @@ class RowSample {
       for (int i = 0; i < count && from != nullptr; ++i) {
         const int row =
             i * period + static_cast<int>(period * std::fmod(i * 0.6180339887498949, 1));
-        for (std::ptrdiff_t j = 0; j < columns; ++j)
+        for (std::ptrdiff_t j = 0; j < columns; ++j) {
           to[j * count + i] = from[j * data.stride + row];
+        }
       }
       return from == nullptr ? nullptr : to.data();
     };

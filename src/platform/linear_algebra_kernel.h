@@ -46,8 +46,9 @@ inline void solve_lower_kernel(const Matrix& lower, double* const x) {
     for (; i + kBand <= lower.rows(); i += kBand) {
       Doubles rest = load<Doubles>(x + i);
       BAYESMLP_UNROLL
-      for (int j = 0; j < kBand; ++j)
+      for (int j = 0; j < kBand; ++j) {
         rest -= x[first + j] * load<Doubles>(lower.column(first + j) + i);
+      }
       store(rest, x + i);
     }
     for (; i < lower.rows(); ++i) {
@@ -65,8 +66,9 @@ inline void solve_transposed_kernel(const Matrix& lower, double* const x) {
     Doubles sums[kBand] = {};
     for (int i = end; i < lower.rows(); i += kBand) {
       BAYESMLP_UNROLL
-      for (int j = 0; j < kBand; ++j)
+      for (int j = 0; j < kBand; ++j) {
         sums[j] += load<Doubles>(x + i) * load<Doubles>(lower.column(first + j) + i);
+      }
     }
     const Doubles below = sum_each(sums);
     for (int j = end - 1; j >= first; --j) {

@@ -11,7 +11,7 @@ struct Format<Floats> {
   using Bits = std::uint32_t __attribute__((vector_size(kVectorBytes)));
   static constexpr int kMantissaBits = 23;
   static constexpr int kExponentBias = 127;
-  static constexpr int kLargestExponent = 80;
+  static constexpr Scalar kLargestExponent = 80;
   static constexpr int kLogTerms = 5;
 };
 template <>
@@ -20,7 +20,7 @@ struct Format<Doubles> {
   using Bits = std::uint64_t __attribute__((vector_size(kVectorBytes)));
   static constexpr int kMantissaBits = 52;
   static constexpr int kExponentBias = 1023;
-  static constexpr int kLargestExponent = 690;
+  static constexpr Scalar kLargestExponent = 690;
   static constexpr int kLogTerms = 10;
 };
 

@@ -2,7 +2,7 @@
 
 # Numbers and factors in a random order, with the factors' columns plain, standardised or in sum contrasts.
 factor_case <- function(seed) {
-  case <- random_case(seed, rows = c(128, 333, 4200)[seed %% 3 + 1], smooth = TRUE)
+  case <- random_case(seed, rows = c(128, 333, 4200)[seed %% 3 + 1], smooth = TRUE) # nolint: object_usage_linter.
   withr::local_seed(seed)
   rows <- nrow(case$x)
   coded <- replicate(sample(2, 1), simplify = FALSE, {

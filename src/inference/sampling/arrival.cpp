@@ -23,8 +23,9 @@ Drift drift_of(const Vector& series) {
   double squares = 0;
   const auto mean_from = [&](const Vector::const_iterator first) {
     const double mean = std::accumulate(first, first + quarter, 0.0) / quarter;
-    for (auto value = first; value < first + quarter; ++value)
+    for (auto value = first; value < first + quarter; ++value) {
       squares += std::pow(*value - mean, 2);
+    }
     return mean;
   };
   const double earlier = mean_from(series.end() - 2 * quarter);

@@ -54,8 +54,9 @@ void Warmup::draw() {
   if (!tuner_) begin_round();
   const double log_likelihood = tuner_->draw(next_stage());
   if (period_ == first_period_) ++first_round_draws_;
-  if (!arrived_ && plan_.most > plan_.least)
+  if (!arrived_ && plan_.most > plan_.least) {
     arrival_.record(log_likelihood, state_.parameters.scales);
+  }
   if (stage_ < plan_.least) return;
   tuner_->finish();
   tuner_.reset();
