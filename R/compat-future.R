@@ -35,7 +35,7 @@ run_on_workers <- function(core, problem, settings, tasks, show) {
   # After an interrupt or an error the workers would go on. future can stop them from version 1.40.
   futures <- list()
   finished <- FALSE
-  on.exit(if (!finished && utils::packageVersion("future") >= "1.40.0") future::cancel(futures))
+  on.exit(if (!finished && utils::packageVersion("future") >= "1.40.0") getExportedValue("future", "cancel")(futures))
   tryCatch({
     for (task in tasks) futures <- c(futures, list(send(task)))
     results <- lapply(seq_along(futures), function(index) {
