@@ -22,7 +22,7 @@ long_run <- function(name, rows) {
   readRDS(file)
 }
 
-quicker <- c("auto_mpg", "forest_fires", "airfoil", "insurance", "maternal_risk", "fiat500", "wine_white")
+quicker <- c("auto_mpg", "forest_fires", "airfoil", "insurance", "maternal_risk", "fiat500")
 record("verdict", cases(seed = 2:5, data = quicker), function(seed, data) {
   rows <- suite_split(data, 1)
   long <- long_run(data, rows)
