@@ -49,10 +49,11 @@ passes_gaps <- function(na_action) {
 # For model.frame(): the user's action, after which no row may lack a response, a weight or an offset.
 noting_na_action <- function(na_action, run) {
   act <- match.fun(na_action %||% identity)
+  only_omits <- identical(act, stats::na.omit) || identical(act, stats::na.exclude)
   function(frame) {
-    # na.omit() would copy it.
+    # Those two would only copy a complete frame, but a user's own function may do more.
     if (!anyNA(frame, recursive = TRUE)) {
-      return(frame)
+      return(if (only_omits) frame else act(frame))
     }
     kept <- act(frame)
     needed <- c(1, attr(attr(frame, "terms"), "offset"), which(names(frame) %in% c("(weights)", "(offset)")))

@@ -55,3 +55,9 @@ test_that("augment() pads under na.exclude, and keeps row names", {
   expect_identical(augment(quick_fit(y ~ x, data))$.rownames, as.character(c(1:2, 4:80)))
   expect_false(".rownames" %in% names(augment(quick_fit(y ~ z, data))))
 })
+
+test_that("a user's own na.action also sees rows that have no gaps", {
+  data <- within(sine_data(), x[3] <- Inf)
+  finite <- function(frame) frame[is.finite(frame$x), ]
+  expect_same_fit(quick_fit(y ~ x, data, na.action = finite), quick_fit(y ~ x, data[-3, ]))
+})
