@@ -18,12 +18,12 @@ long_fit_seconds <- 300
 # `core(problem, settings, tasks, cores, watcher)` returns a result for each element of `tasks`,
 # which depends on nothing but its first three arguments.
 run_tasks <- function(core, problem, settings, tasks, run, label) {
-  collect_garbage(length(problem$x), full = TRUE)
   show <- progress_shower(run, label)
   dispatch_tasks(core, problem, settings, tasks, run, show)
 }
 
 dispatch_tasks <- function(core, problem, settings, tasks, run, show) {
+  collect_garbage(length(problem$x), full = TRUE)
   if (run$distribute && has_plan()) {
     return(run_on_workers(core, problem, settings, tasks, show))
   }
