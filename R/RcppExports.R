@@ -93,6 +93,10 @@ core_values <- function(network, parameters, x, layer, cores, tolerance = 0) {
     .Call(`_bayesmlp_core_values`, network, parameters, x, layer, cores, tolerance)
 }
 
+core_shapley <- function(network, parameters, x, walks, cores) {
+    .Call(`_bayesmlp_core_shapley`, network, parameters, x, walks, cores)
+}
+
 core_gradient <- function(problem, parameters, single, repeats = 1L) {
     .Call(`_bayesmlp_core_gradient`, problem, parameters, single, repeats)
 }

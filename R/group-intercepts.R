@@ -22,19 +22,24 @@ spread_draws <- function(fit) {
 # Adds the rows' intercepts to standardised outputs of rows x outputs x `draws`.
 add_intercepts <- function(outputs, fit, rows, draws) {
   blocks <- intercept_blocks(fit)
-  numbers <- level_numbers(fit, rows)
   for (b in seq_len(nrow(blocks))) {
-    block <- blocks[b, ]
-    values <- fit$intercepts[block$before + numbers[, block$term], draws, drop = FALSE]
-    unseen <- is.na(numbers[, block$term])
-    if (any(unseen)) {
-      labels <- rows$groups[unseen, block$term]
-      drawn <- unseen_intercepts(paste(b, unique(labels)), standard_spreads(fit)[block$spread, ])
-      values[unseen, ] <- drawn[match(labels, unique(labels)), draws]
-    }
-    outputs[, block$output, ] <- outputs[, block$output, ] + values
+    outputs[, blocks$output[b], ] <- outputs[, blocks$output[b], ] + row_intercepts(fit, rows, b, draws)
   }
   outputs
+}
+
+# rows x `draws`, for one of intercept_blocks().
+row_intercepts <- function(fit, rows, b, draws) {
+  block <- intercept_blocks(fit)[b, ]
+  numbers <- level_numbers(fit, rows)[, block$term]
+  values <- fit$intercepts[block$before + numbers, draws, drop = FALSE]
+  unseen <- is.na(numbers)
+  if (any(unseen)) {
+    labels <- rows$groups[unseen, block$term]
+    drawn <- unseen_intercepts(paste(b, unique(labels)), standard_spreads(fit)[block$spread, ])
+    values[unseen, ] <- drawn[match(labels, unique(labels)), draws]
+  }
+  values
 }
 
 # labels x draws. Each label has the normal's quantiles in an order of its own, so its rows share their

@@ -30,6 +30,11 @@ mode_covariances <- function(fit, cores, indices = seq_len(ncol(fit$parameters))
   lapply(approximate_modes(fit, indices, run_options(cores, FALSE), keep = TRUE), `[[`, "covariance")
 }
 
+# weights x draws: how far each of a mode's joint draws lies from it.
+mode_shifts <- function(fit, covariances, mode) {
+  core_covariance_draws(covariances[[mode]], nrow(fit$parameters), draws_per_mode(fit), fit$seed, mode)
+}
+
 linearised_outputs <- function(fit, cores, joint, components) {
   covariances <- mode_covariances(fit, cores)
   at_modes <- network_outputs(fit, cores, FALSE, NULL)
@@ -49,8 +54,7 @@ linearised_outputs <- function(fit, cores, joint, components) {
   components <- components %||% seq_len(draw_count(fit))
   modes <- (components - 1) %/% count + 1
   shifts <- lapply(seq_along(covariances), function(m) {
-    draws <- core_covariance_draws(covariances[[m]], nrow(fit$parameters), count, fit$seed, m)
-    draws[, components[modes == m] - (m - 1) * count, drop = FALSE]
+    mode_shifts(fit, covariances, m)[, components[modes == m] - (m - 1) * count, drop = FALSE]
   })
   function(x, among = rep(TRUE, length(modes))) {
     mixture <- select_components(at_modes(x), modes[among])

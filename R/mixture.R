@@ -34,10 +34,7 @@ mixture_source <- function(fit, cores, joint = FALSE, components = NULL,
     if (!is.null(mixture$covariance)) {
       mixture$covariance <- mixture$covariance * rep(tcrossprod(link$scale), each = size)
     }
-    # The sum is the quicker test, but can itself overflow.
-    if (!is.finite(sum(mixture$mean, mixture$covariance)) && !all(is.finite(c(mixture$mean, mixture$covariance)))) {
-      refuse("The network's outputs overflowed. Look for extreme values in the predictors.")
-    }
+    check_outputs(mixture$mean, mixture$covariance)
     mixture[c("unit", "response", "cores")] <- list(link$scale[1], fit$response, cores)
     mixture
   }
@@ -73,13 +70,8 @@ over_blocks <- function(fit, rows, summarise, cores, joint = FALSE, components =
   rows[c("data", "other_data")] <- NULL
   points <- if (is.null(components)) draw_count(fit) else length(components)
   per_row <- max(fit$network$outputs, length(fit$response$means)) * points + length(fit$design$columns)
-  blocks <- unlist(recursive = FALSE, lapply(variant_sets(fit, rows, which(is_usable(fit, rows))), function(set) {
-    size <- max(16, min(2^14, 2^20 %/% (per_row * if (crossed) set$count else 1)))
-    count <- length(set$index)
-    lapply(seq(1, count, by = size), function(first) set$index[first:min(first + size - 1, count)])
-  }))
   result <- NULL
-  for (index in blocks %||% list(integer())) {
+  for (index in row_blocks(fit, rows, per_row, crossed) %||% list(integer())) {
     # With no usable row, a training row shows the result's width.
     block <- if (length(index) > 0) slice_rows(rows, index) else slice_rows(fit$rows, 1)
     values <- as.matrix(summarise(mixture_at(block), block))
@@ -90,6 +82,23 @@ over_blocks <- function(fit, rows, summarise, cores, joint = FALSE, components =
     result[index, ] <- values[seq_along(index), ]
   }
   result
+}
+
+# The numbers of the usable rows, in blocks whose rows have as many variants. A row takes so many `numbers`, and if
+# `crossed`, so many for each variant.
+row_blocks <- function(fit, rows, numbers, crossed = FALSE) {
+  unlist(recursive = FALSE, lapply(variant_sets(fit, rows, which(is_usable(fit, rows))), function(set) {
+    size <- max(16, min(2^14, 2^20 %/% (numbers * if (crossed) set$count else 1)))
+    count <- length(set$index)
+    lapply(seq(1, count, by = size), function(first) set$index[first:min(first + size - 1, count)])
+  }))
+}
+
+check_outputs <- function(...) {
+  # The sum is the quicker test, but can itself overflow.
+  if (!is.finite(sum(...)) && !all(is.finite(c(...)))) {
+    refuse("The network's outputs overflowed. Look for extreme values in the predictors.")
+  }
 }
 
 draw_count <- function(fit) {

@@ -96,6 +96,18 @@ response_label <- function(fit) {
   }
 }
 
+# What the outputs measure.
+link_label <- function(fit) {
+  subject <- if (length(fit$response$outputs) == 1) valid_text(fit$response$outputs) else "the response"
+  switch(family_definition(fit$family)$link,
+    identity = subject,
+    log = paste("the log mean of", subject),
+    logit = paste(if (fit$family$name == "ordinal") "the log odds of a higher" else "the log odds of", subject),
+    softmax = "the logit",
+    learned = "the transformed response"
+  )
+}
+
 # The data's variables that the predictors are made from.
 input_variables <- function(fit) {
   design <- fit$design

@@ -79,21 +79,26 @@ predict.bayesmlp <- function(object, newdata = NULL, type = "response", interval
     if (!is.null(at) || request$type == "hidden") refuse("{.code type = \"{request$type}\"} takes no {.arg ndraws}.")
     request$components <- chosen_draws(object, ndraws)
   }
-  rows <- read_rows(object, newdata, offset, new_levels = new_levels)
-  # na.exclude puts back the training rows that were left out.
-  index <- stats::setNames(seq_len(nrow(rows$frame)), row.names(rows$frame))
-  if (is.null(newdata)) index <- stats::napredict(object$na.action, index)
-  if (anyNA(index)) rows <- slice_rows(rows, index)
+  rows <- predicted_rows(object, newdata, offset, new_levels)
+  labels <- attr(rows, "labels")
 
   if (request$type == "hidden") {
-    predict_hidden(object, rows, which, names(index))
+    predict_hidden(object, rows, which, labels)
   } else if (!is.null(at)) {
-    predict_distribution(object, rows, request, at, names(index))
+    predict_distribution(object, rows, request, at, labels)
   } else if (request$draws) {
-    predict_draws(object, rows, request, names(index))
+    predict_draws(object, rows, request, labels)
   } else {
-    shape_prediction(object, summarise_rows(object, rows, request), request, names(index))
+    shape_prediction(object, summarise_rows(object, rows, request), request, labels)
   }
+}
+
+# With their `labels` as an attribute. na.exclude puts back the training rows that were left out.
+predicted_rows <- function(fit, newdata, offset, new_levels) {
+  rows <- read_rows(fit, newdata, offset, new_levels = new_levels)
+  index <- stats::setNames(seq_len(nrow(rows$frame)), row.names(rows$frame))
+  if (is.null(newdata)) index <- stats::napredict(fit$na.action, index)
+  structure(if (anyNA(index)) slice_rows(rows, index) else rows, labels = names(index))
 }
 
 check_request <- function(fit, request) {

@@ -19,7 +19,7 @@ probe_rows <- function(fit, count) {
   })
   rows <- slice_rows(fit$rows, pool[first])
   variables <- term_variables(fit$design$terms)[predictor_places(fit$design$terms)]
-  turns <- linked_variables(variables)
+  turns <- linked_sets(lapply(variables, all.vars))
   for (j in seq_along(rows$frame)) {
     values <- fit$rows$frame[[j]]
     sources <- function(turn) pool[ifelse((seq_along(first) + turn) %% 2 == 0, partners, first)]
@@ -32,11 +32,11 @@ probe_rows <- function(fit, count) {
   rows
 }
 
-# Numbers the sets of variables that share a column of the data, such as `x` and `I(x^2)`, which must come from one row.
-linked_variables <- function(variables) {
-  columns <- lapply(variables, all.vars)
+# Numbers the sets of terms that share a column of the data, such as `x` and `I(x^2)`, which must come from one row.
+# `columns` has the names of each term's.
+linked_sets <- function(columns) {
   users <- split(rep(seq_along(columns), lengths(columns)), unlist(columns))
-  sets <- seq_along(variables)
+  sets <- seq_along(columns)
   for (linked in users[lengths(users) > 1]) sets[sets %in% sets[linked]] <- min(sets[linked])
   match(sets, unique(sets))
 }

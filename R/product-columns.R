@@ -29,6 +29,13 @@ column_sources <- function(design) {
   unname(by_term[match(design$column_terms, design$term_labels)])
 }
 
+# For each term that has columns, and named by it, the columns of the data that it is made from.
+term_sources <- function(design) {
+  first <- !duplicated(design$column_terms)
+  sources <- lapply(column_sources(design)[first], intersect, names(design$prototypes))
+  stats::setNames(sources, design$column_terms[first])
+}
+
 # Adds the products' missing cells of `x` to the completions that were `found` for the rest.
 with_products <- function(found, gaps, x) {
   scaling <- gaps$scaling

@@ -23,14 +23,12 @@ as_points <- function(mixture) {
 }
 
 # Spreads a Laplace fit's family parameters by the standard `errors` of their logarithms. `draws` numbers the
-# components. The stream is apart from the user's, and the same for every call.
+# components.
 with_parameter_errors <- function(mixture, errors, draws) {
   for (name in names(Filter(length, errors))) {
     size <- length(errors[[name]])
     count <- points_per_mixture / 4
-    normals <- withr::with_seed(
-      1, matrix(stats::rnorm(size * count), size), .rng_kind = "Mersenne-Twister", .rng_normal_kind = "Inversion"
-    )
+    normals <- with_fixed_stream(matrix(stats::rnorm(size * count), size))
     normals <- normals / sqrt(rowMeans(normals^2))
     pairs <- normals[, (draws - 1) %/% 2 %% count + 1, drop = FALSE] * rep((-1)^draws, each = size)
     mixture$parameters[[name]] <- mixture$parameters[[name]] * exp(errors[[name]] * pairs)
@@ -116,6 +114,13 @@ covariance_roots <- function(covariance) {
     }
   }
   root
+}
+
+# Runs `code` on a random stream that is apart from the user's, and the same for every call.
+with_fixed_stream <- function(code) {
+  withr::with_seed(
+    1, code, .rng_kind = "Mersenne-Twister", .rng_normal_kind = "Inversion", .rng_sample_kind = "Rejection"
+  )
 }
 
 # Points of (0, 1) that are evenly spread, and of which neighbours lie far apart.

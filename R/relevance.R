@@ -17,6 +17,7 @@
 #' @inheritParams bayesmlp
 #' @return A data frame with a row for each model term, most relevant first: `term`, its posterior
 #'   median `estimate`, and `lower` and `upper`, which are `NA` for a MAP fit.
+#' @seealso [contributions()] for single rows, and [interactions()] for pairs of terms.
 #' @examples
 #' fit <- bayesmlp(mpg ~ wt + hp + drat + factor(am), mtcars, hidden = 10, seed = 1)
 #' relevance(fit)
@@ -30,17 +31,15 @@ relevance <- function(fit, level = 0.95, cores = getOption("mc.cores", 2L)) {
   draws <- thinned_draws(fit, max(40, 200 * share))
   outputs_at <- method_definition(fit$method)$outputs(fit, check_count(cores), TRUE, draws)
 
-  pairs <- max(100, round(1000 * share))
-  rows <- slice_rows(fit$rows, rep_len(representative_rows(fit, pairs), pairs))
-  x <- input_variants(fit, rows, cores)$at(1)
-  partners <- withr::with_seed(1, sample.int(pairs), .rng_kind = "Mersenne-Twister", .rng_sample_kind = "Rejection")
+  sample <- partnered_rows(fit, max(100, round(1000 * share)), cores)
+  x <- sample$x
   before <- outputs_at(x)$mean
   table <- vapply(terms, function(term) {
     columns <- fit$design$column_terms == term
     if (!any(columns)) {
       return(numeric(3))
     }
-    x[, columns] <- x[partners, columns]
+    x[, columns] <- sample$partners[, columns]
     stats::quantile(change_size(fit, outputs_at(x)$mean - before), probs, names = FALSE)
   }, numeric(3))
   if (!has_uncertainty(fit)) table[-1, ] <- NA
@@ -48,12 +47,24 @@ relevance <- function(fit, level = 0.95, cores = getOption("mc.cores", 2L)) {
   data.frame(result[order(-result$estimate), ], row.names = NULL)
 }
 
+# The inputs `x` of so many training rows, and the same in a fixed random order as their `partners`.
+partnered_rows <- function(fit, count, cores) {
+  x <- input_variants(fit, slice_rows(fit$rows, rep_len(representative_rows(fit, count), count)), cores)$at(1)
+  list(x = x, partners = x[with_fixed_stream(sample.int(count)), , drop = FALSE])
+}
+
 # For each draw, from rows x outputs x draws.
 change_size <- function(fit, change) {
-  squares <- sum_outputs(change^2) / ncol(change)
-  # A softmax ignores what all its outputs have in common.
-  if (family_definition(fit$family)$coupled) squares <- squares - (sum_outputs(change) / ncol(change))^2
-  sqrt(pmax(colMeans(squares), 0) / 2)
+  sqrt(colMeans(matrix(telling_part(fit, change)^2, ncol = dim(change)[3])) / 2)
+}
+
+# A softmax ignores what all its outputs have in common. `change` is rows x outputs x draws.
+telling_part <- function(fit, change) {
+  if (family_definition(fit$family)$coupled) {
+    common <- sum_outputs(change) / ncol(change)
+    for (k in seq_len(ncol(change))) change[, k, ] <- change[, k, ] - common
+  }
+  change
 }
 
 plot_relevance <- function(fit, level, ..., most = 30) {

@@ -37,3 +37,6 @@ fit <- bayesmlp(mpg ~ wt + hp + drat + factor(am), mtcars, hidden = 10, seed = 1
 relevance(fit)
 plot(fit, type = "relevance")
 }
+\seealso{
+\code{\link[=contributions]{contributions()}} for single rows, and \code{\link[=interactions]{interactions()}} for pairs of terms.
+}

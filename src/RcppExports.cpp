@@ -297,6 +297,20 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// core_shapley
+Rcpp::NumericVector core_shapley(const Rcpp::List& network, const Rcpp::NumericMatrix& parameters, const Rcpp::NumericMatrix& x, const Rcpp::List& walks, const int cores);
+RcppExport SEXP _bayesmlp_core_shapley(SEXP networkSEXP, SEXP parametersSEXP, SEXP xSEXP, SEXP walksSEXP, SEXP coresSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type network(networkSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type parameters(parametersSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type walks(walksSEXP);
+    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_shapley(network, parameters, x, walks, cores));
+    return rcpp_result_gen;
+END_RCPP
+}
 // core_gradient
 Rcpp::List core_gradient(const Rcpp::List& problem, const Rcpp::NumericVector& parameters, const bool single, const int repeats);
 RcppExport SEXP _bayesmlp_core_gradient(SEXP problemSEXP, SEXP parametersSEXP, SEXP singleSEXP, SEXP repeatsSEXP) {
@@ -397,6 +411,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_bayesmlp_core_instruction_sets", (DL_FUNC) &_bayesmlp_core_instruction_sets, 0},
     {"_bayesmlp_core_use_instruction_set", (DL_FUNC) &_bayesmlp_core_use_instruction_set, 1},
     {"_bayesmlp_core_values", (DL_FUNC) &_bayesmlp_core_values, 6},
+    {"_bayesmlp_core_shapley", (DL_FUNC) &_bayesmlp_core_shapley, 5},
     {"_bayesmlp_core_gradient", (DL_FUNC) &_bayesmlp_core_gradient, 4},
     {"_bayesmlp_core_parameter_gradient", (DL_FUNC) &_bayesmlp_core_parameter_gradient, 3},
     {"_bayesmlp_core_quantiles", (DL_FUNC) &_bayesmlp_core_quantiles, 5},

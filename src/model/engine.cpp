@@ -5,13 +5,16 @@
 #include <cmath>
 #include <functional>
 #include <limits>
+#include <numeric>
 #include <stdexcept>
 
+#include "model/shapley.h"
 #include "model/shards.h"
 #include "model/special_functions.h"
 #include "platform/aligned_buffer.h"
 #include "platform/linear_algebra.h"
 #include "platform/subnormals.h"
+#include "platform/tasks.h"
 
 #define BAYESMLP_KERNEL "model/engine_kernels.h"
 #include "platform/for_each_instruction_set.h"
@@ -75,6 +78,11 @@ std::unique_ptr<CurvatureEngine> make_curvature_engine(const Architecture& archi
                                                        const std::string& family,
                                                        const Data& data) {
   return BAYESMLP_DISPATCH(make_fused_curvature_engine)(architecture, family, data);
+}
+
+std::unique_ptr<Walker> make_walker(const Architecture& architecture, const ConstView& x,
+                                    const Walks& walks) {
+  return BAYESMLP_DISPATCH(make_fused_walker)(architecture, x, walks);
 }
 
 }  // namespace bayesmlp

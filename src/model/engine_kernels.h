@@ -16,4 +16,5 @@
 #include "model/split_engine.h"
 #include "model/curvature_kernel.h"
 #include "model/predictive_kernel.h"
+#include "model/shapley_kernel.h"
 // clang-format on

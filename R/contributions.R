@@ -1,0 +1,155 @@
+#' Why each prediction is what it is
+#'
+#' Shares out each row's prediction among the model's terms, with a credible interval for each share. The shares
+#' are Shapley values (Štrumbelj and Kononenko 2014), of the interventional kind that SHAP made known (Lundberg and
+#' Lee 2017): how far the prediction moves, on average, when a term goes from a training row's value to this row's,
+#' with the terms going in random order. So two terms share their interaction equally.
+#'
+#' The shares are on the link scale. A row's estimates add up to `predict(fit, newdata, type = "link")` less the
+#' `baseline`, which is the average of that over the training rows. With `hidden = 0`, a share is the term's
+#' coefficients times its centred columns, as from `predict.lm(type = "terms")`.
+#'
+#' A factor, a spline or a column with gaps is one term, and so is each grouping term and the offset. A missing value's
+#' share is averaged over what it may be, and its interval includes that doubt. With three or more classes, the
+#' intervals leave out what all classes' logits have in common, which moves no probability.
+#'
+#' The shares describe the model, and are not causal effects. Where terms carry the same information, the data cannot
+#' say how it divides, and their intervals are wide.
+#'
+#' @section Accuracy and time:
+#' The averages are over up to 2000 training rows, each with two orders of the terms, and over all draws. The result is
+#' deterministic, and one row's does not depend on the others. Sampling the orders widens intervals by a few per cent.
+#' Time goes with rows times terms times units times draws; a row costs about what 16 predictions do for each term.
+#'
+#' @param fit (bayesmlp) A fitted model.
+#' @param newdata (data frame or matrix) The rows to explain; by default, the training rows.
+#' @param level (number) The probability of the credible intervals.
+#' @inheritParams predict.bayesmlp
+#' @inheritParams bayesmlp
+#' @return A data frame with a row for each row and term: `row` (its position in `newdata`), `term`, the posterior mean
+#'   `estimate`, and `lower` and `upper`, which are `NA` for a MAP fit. With several outputs, it also has `output`. The
+#'   attribute `baseline` has a value for each output. Rows that cannot be predicted get `NA`.
+#' @references
+#' Lundberg, S. M. and Lee, S.-I. (2017). A unified approach to interpreting model predictions. *Advances in Neural
+#' Information Processing Systems*, 30.
+#'
+#' Štrumbelj, E. and Kononenko, I. (2014). Explaining prediction models and individual predictions with feature
+#' contributions. *Knowledge and Information Systems*, 41.
+#' @seealso [plot.bayesmlp_contributions()], [interactions()] and [relevance()].
+#' @examples
+#' fit <- bayesmlp(mpg ~ wt + hp + factor(am), mtcars, hidden = 10, seed = 1)
+#' contributions(fit, mtcars["Fiat 128", ])
+#' @export
+contributions <- function(fit, newdata = NULL, level = 0.95, offset = NULL, new_levels = "error",
+                          cores = getOption("mc.cores", 2L), verbose = interactive()) {
+  fit <- open_fit(fit)
+  run <- run_options(cores, verbose, quiet = !missing(verbose) && !verbose)
+  probs <- (1 + c(-1, 1) * check_level(level)) / 2
+  rows <- predicted_rows(fit, newdata, offset, new_levels)
+  terms <- c(fit$design$term_labels, grouping_labels(fit), offset_label(fit))
+  outputs <- fit$response$outputs
+  shape <- c(nrow(rows$frame), length(terms), length(outputs))
+  check_memory(prod(shape[2:3]) * (12 * shape[1] + 64 * draw_count(fit)), "The contributions", "Use fewer rows or terms")
+
+  sources <- c(list(network_shares(fit, run$cores)), intercept_shares(fit), offset_shares(fit))
+  table <- array(NA_real_, c(shape, 3))
+  blocks <- row_blocks(fit, rows, prod(shape[2:3]) * draw_count(fit) + length(fit$design$columns))
+  show <- progress_shower(run, "Explaining")
+  for (b in seq_along(blocks)) {
+    # A term with no columns has no share.
+    table[blocks[[b]], , , ] <- 0
+    for (source in Filter(function(source) length(source$terms) > 0, sources)) {
+      shares <- source$at(slice_rows(rows, blocks[[b]]))
+      table[blocks[[b]], match(source$terms, terms), , ] <- summarise_shares(fit, shares, probs, run$cores)
+    }
+    show(b / length(blocks))
+  }
+  if (!has_uncertainty(fit)) table[, , , -1] <- NA
+  baseline <- fit$scaling$link$center + fit$scaling$link$scale * Reduce(`+`, lapply(sources, `[[`, "baseline"))
+  structure(
+    long_shares(table, terms, outputs), class = c("bayesmlp_contributions", "data.frame"),
+    baseline = stats::setNames(baseline, if (length(outputs) > 1) outputs),
+    about = list(
+      level = level, labels = attr(rows, "labels"), values = term_values(fit, rows), scale = link_label(fit)
+    )
+  )
+}
+
+#' @export
+print.bayesmlp_contributions <- function(x, ...) {
+  NextMethod()
+  baseline <- attr(x, "baseline")
+  if (!is.null(baseline)) cat("Baseline:", toString(trimws(paste(names(baseline), format(baseline)))), "\n")
+  invisible(x)
+}
+
+grouping_labels <- function(fit) {
+  sprintf("(1 | %s)", names(fit$design$groupings))
+}
+
+offset_label <- function(fit) {
+  if (!is.null(fit$rows$offset)) {
+    written <- term_variables(fit$design$terms)[attr(fit$design$terms, "offset")]
+    if (length(written) == 1 && !"offset" %in% fit$design$arguments) valid_text(deparse1(written[[1]])) else "(offset)"
+  }
+}
+
+# The next two give lists of what network_shares() gives. Both only add to the outputs, so a share is the
+# difference from the training rows' average.
+intercept_shares <- function(fit) {
+  draws <- seq_len(ncol(fit$parameters))
+  lapply(seq_along(fit$design$groupings), function(term) {
+    blocks <- intercept_blocks(fit)
+    own <- which(blocks$term == term)
+    levels <- factor(level_numbers(fit, fit$rows)[, term], seq_len(blocks$count[own[1]]))
+    weights <- tapply(case_weights(fit$rows), levels, sum, default = 0)
+    averages <- matrix(0, fit$network$outputs, length(draws))
+    for (b in own) {
+      intercepts <- fit$intercepts[blocks$before[b] + seq_along(weights), , drop = FALSE]
+      averages[blocks$output[b], ] <- crossprod(c(weights) / sum(weights), intercepts)
+    }
+    list(terms = grouping_labels(fit)[term], baseline = rowMeans(averages), at = function(rows) {
+      values <- array(rep(-averages, each = nrow(rows$frame)), c(nrow(rows$frame), dim(averages)))
+      for (b in own) values[, blocks$output[b], ] <- values[, blocks$output[b], ] + row_intercepts(fit, rows, b, draws)
+      list(estimate = average_components(values), deviations = values - c(average_components(values)))
+    })
+  })
+}
+
+offset_shares <- function(fit) {
+  lapply(offset_label(fit), function(label) {
+    standard <- function(offset) sweep(offset, 2, fit$scaling$link$scale, "/")
+    baseline <- weighted_moments(standard(fit$rows$offset), case_weights(fit$rows))$center
+    list(terms = label, baseline = baseline, at = function(rows) list(estimate = sweep(standard(rows$offset), 2, baseline)))
+  })
+}
+
+# The estimates, the lower ends and then the upper ends, each as rows x terms x outputs on the link scale.
+summarise_shares <- function(fit, shares, probs, cores) {
+  check_outputs(shares$estimate, shares$deviations)
+  outputs <- fit$network$outputs
+  size <- length(shares$estimate)
+  margins <- numeric(2 * size)
+  if (!is.null(shares$deviations)) {
+    deviations <- array(shares$deviations, c(size / outputs, outputs, dim(shares$deviations)[3]))
+    margins <- mixture_quantiles(telling_part(fit, deviations), 0, probs, cores)
+  }
+  (c(shares$estimate) + c(numeric(size), margins)) * rep(fit$scaling$link$scale, each = size / outputs)
+}
+
+# From rows x terms x outputs x 3, with the terms of one row and output together.
+long_shares <- function(table, terms, outputs) {
+  places <- expand.grid(term = seq_along(terms), output = seq_along(outputs), row = seq_len(nrow(table)))
+  values <- matrix(aperm(table, c(2, 3, 1, 4)), ncol = 3, dimnames = list(NULL, c("estimate", "lower", "upper")))
+  result <- data.frame(row = places$row, term = terms[places$term], values)
+  if (length(outputs) > 1) result$output <- factor(outputs[places$output], outputs)
+  result
+}
+
+# For each term that comes from one plain column of the data, a data frame of that column.
+term_values <- function(fit, rows) {
+  sources <- lapply(term_sources(fit$design), function(names) rows$data[names])
+  groups <- lapply(names(fit$design$groupings), function(name) stats::setNames(data.frame(rows$groups[, name]), name))
+  values <- c(sources, stats::setNames(groups, grouping_labels(fit)))
+  Filter(function(columns) ncol(columns) == 1 && NCOL(columns[[1]]) == 1, values)
+}
