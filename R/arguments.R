@@ -51,9 +51,9 @@ check_choice <- function(value, choices, name = deparse(substitute(value))) {
   choices[found]
 }
 
-check_level <- function(level) {
+check_level <- function(level, name = "level") {
   if (!is_number(level) || level <= 0 || level >= 1) {
-    refuse("{.arg level} must be one number between 0 and 1, such as 0.95.")
+    refuse("{.arg {name}} must be one number between 0 and 1, such as 0.95.")
   }
   level
 }

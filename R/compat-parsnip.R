@@ -1,10 +1,13 @@
 #' Use with tidymodels and marginaleffects
 #'
-#' Once bayesmlp is loaded, `parsnip::mlp()` has the engine `"bayesmlp"`, for regression and
-#' classification. `hidden_units` and `activation` can be set or tuned. Other arguments of
-#' [bayesmlp()], such as `method`, go in `set_engine()`. There is no `penalty`, `epochs`, `dropout` or
-#' `learn_rate`, and setting one is an error. Predictions may be of type `"numeric"`, `"class"`,
-#' `"prob"`, `"conf_int"` and, for regression, `"pred_int"`.
+#' Once bayesmlp is loaded, `parsnip::mlp()` has the engine `"bayesmlp"`, for regression, classification and quantile
+#' regression. `hidden_units` and `activation` can be set or tuned. Other arguments of [bayesmlp()], such as `method`,
+#' `family` or `na.action`, go in `set_engine()`. There is no `penalty`, `epochs`, `dropout` or `learn_rate`, and setting
+#' one is an error. Predictions may be of type `"numeric"`, `"class"`, `"prob"`, `"conf_int"` and, for regression,
+#' `"pred_int"` and `"quantile"`.
+#'
+#' The family is `"gaussian"` for regression and `"flexible"` for quantile regression, unless you name another. In a
+#' workflow, a formula with [groups] goes in `add_model(formula = )`. For `Surv()`, call [bayesmlp()] itself.
 #'
 #' `marginaleffects::predictions()`, `avg_slopes()` and their relatives take a fit directly, and give
 #' posterior intervals. They need the collapse package. `hypotheses()` on the weights needs `hidden = 0`.
@@ -17,11 +20,16 @@
 #' @name tidymodels
 NULL
 
+# Each mode's default family. Regression names one, or a 0/1 outcome would be taken for classes.
+parsnip_families <- list(
+  regression = list(family = "gaussian"), classification = list(), "quantile regression" = list(family = "flexible")
+)
+
 register_parsnip <- function(...) {
   if ("bayesmlp" %in% parsnip::get_from_env("mlp")$engine) {
     return(invisible())
   }
-  for (mode in c("regression", "classification")) register_parsnip_mode(mode)
+  for (mode in intersect(names(parsnip_families), parsnip::get_from_env("modes"))) register_parsnip_mode(mode)
   # parsnip drops an argument that an engine does not list; listed, bayesmlp() refuses it.
   for (name in c("hidden_units", "activation", "penalty", "epochs", "dropout", "learn_rate")) {
     grid <- c(list(pkg = "dials", fun = name), if (name == "activation") list(values = activations))
@@ -40,13 +48,13 @@ self_contained_call <- function(call, caller) {
 }
 
 register_parsnip_mode <- function(mode) {
+  parsnip::set_model_mode("mlp", mode)
   parsnip::set_model_engine("mlp", mode, "bayesmlp")
   parsnip::set_dependency("mlp", "bayesmlp", "bayesmlp", mode)
   parsnip::set_fit("mlp", mode, "bayesmlp", list(
     interface = "formula", protect = c("formula", "data", "weights"),
     func = c(pkg = "bayesmlp", fun = "bayesmlp"),
-    # A 0/1 outcome would otherwise be taken for classes.
-    defaults = if (mode == "regression") list(family = "gaussian") else list()
+    defaults = parsnip_families[[mode]]
   ))
   parsnip::set_encoding("mlp", mode, "bayesmlp", list(
     predictor_indicators = "none", compute_intercept = FALSE, remove_intercept = FALSE,
@@ -59,14 +67,22 @@ register_parsnip_mode <- function(mode) {
     ))
   }
   add("raw", NULL)
-  add("conf_int", parsnip_interval, interval = "confidence", level = quote(level))
+  if (mode != "classification") {
+    add("quantile", parsnip_quantiles, type = "quantile", probs = quote(object$spec$quantile_levels))
+  }
+  if (mode != "quantile regression") add("conf_int", parsnip_interval, interval = "confidence", level = quote(level))
   if (mode == "regression") {
     add("numeric", function(result, object) if (is.matrix(result)) tibble::as_tibble(result) else unname(result))
     add("pred_int", parsnip_interval, interval = "prediction", level = quote(level))
-  } else {
+  } else if (mode == "classification") {
     add("class", NULL, type = "class")
     add("prob", function(result, object) by_level(result, 1 - result, object))
   }
+}
+
+parsnip_quantiles <- function(result, object) {
+  if (length(dim(result)) > 2) refuse("parsnip takes the quantiles of one outcome. Use {.fn predict} on the engine's fit.")
+  tibble::tibble(.pred_quantile = hardhat::quantile_pred(unname(result), object$spec$quantile_levels))
 }
 
 # A column for each of the outcome's levels, even one that had no rows. With two classes, `values`

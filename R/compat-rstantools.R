@@ -9,14 +9,16 @@
 #' @param newdata (data frame or matrix) By default, the training rows that were used.
 #' @param ndraws (integer) How many evenly spaced draws to use; `NULL` is all, or for `pp_check()` 50.
 #' @param transform (flag) Whether to apply the output function, as `posterior_epred()` does.
+#' @param prob (number) The probability of the interval for a new observation.
 #' @param fun (string or function) A `ppc_*()` function of bayesplot, or the rest of its name. By
 #'   default `"dens_overlay"` for numbers and `"bars"` for classes.
 #' @param output (integer) With several outputs, the one to check.
 #' @param ... For `pp_check()`, passed to `fun`. Otherwise empty.
 #' @inheritParams log_predictive
 #' @return Draws by rows (by outputs). `posterior_predict()` gives two classes as 0 and 1, and more as
-#'   their numbers. `log_lik()` multiplies the training rows by their weights. `prior_summary()`
-#'   gives the prior, and `pp_check()` a ggplot.
+#'   their numbers. `log_lik()` multiplies the training rows by their weights. `predictive_interval()` gives rows by
+#'   the two ends (by outputs), `prior_summary()` the prior, and `pp_check()` a ggplot.
+#' @seealso [r-squared] for `bayes_R2()` and `loo_R2()`.
 #' @examplesIf rlang::is_installed(c("rstantools", "bayesplot"))
 #' fit <- bayesmlp(dist ~ speed, cars, hidden = 10, seed = 1)
 #' dim(rstantools::posterior_predict(fit))
@@ -75,6 +77,23 @@ log_lik.bayesmlp <- function(object, newdata = NULL, ndraws = NULL, offset = NUL
   rows <- read_rows(object, newdata, offset, y, response = TRUE)
   values <- component_log_likelihoods(object, rows, getOption("mc.cores", 2L), TRUE, components)
   draws_first(values, row.names(rows$frame), 1)
+}
+
+#' @rdname rstantools-methods
+#' @exportS3Method rstantools::predictive_interval
+predictive_interval.bayesmlp <- function(object, prob = 0.9, newdata = NULL, offset = NULL, y = NULL, ...) {
+  rlang::check_dots_empty()
+  object <- open_fit(object)
+  require_uncertainty(object)
+  probs <- (1 + c(-1, 1) * check_level(prob, "prob")) / 2
+  if (!is.null(object$rows$observed$trials)) {
+    successes <- posterior_predict.bayesmlp(object, newdata, offset = offset, y = y)
+    return(t(apply(successes, 2, stats::quantile, probs, type = 1, na.rm = TRUE)))
+  }
+  require_distribution(object)
+  rows <- read_rows(object, newdata, offset)
+  request <- list(type = "quantile", cores = getOption("mc.cores", 2L))
+  predict_distribution(object, rows, request, probs, row.names(rows$frame))
 }
 
 #' @rdname rstantools-methods

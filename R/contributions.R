@@ -70,17 +70,10 @@ contributions <- function(fit, newdata = NULL, level = 0.95, offset = NULL, new_
     long_shares(table, terms, outputs), class = c("bayesmlp_contributions", "data.frame"),
     baseline = stats::setNames(baseline, if (length(outputs) > 1) outputs),
     about = list(
-      level = level, labels = attr(rows, "labels"), values = term_values(fit, rows), scale = link_label(fit)
+      level = level, labels = attr(rows, "labels"), values = term_values(fit, rows), scale = link_label(fit),
+      totals = sweep(colSums(aperm(table[, , , 1, drop = FALSE], c(2, 1, 3, 4))), 2, baseline, `+`)
     )
   )
-}
-
-#' @export
-print.bayesmlp_contributions <- function(x, ...) {
-  NextMethod()
-  baseline <- attr(x, "baseline")
-  if (!is.null(baseline)) cat("Baseline:", toString(trimws(paste(names(baseline), format(baseline)))), "\n")
-  invisible(x)
 }
 
 grouping_labels <- function(fit) {

@@ -49,3 +49,9 @@ unseen_intercepts <- function(labels, spreads) {
   values <- shuffled_by_label(normals, labels) * rep(spreads, each = length(labels))
   values - rowMeans(values)
 }
+
+# For predictions only: the fit with every intercept at zero, as for a typical group.
+without_groups <- function(fit) {
+  fit$design$groupings <- NULL
+  fit
+}

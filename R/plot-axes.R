@@ -65,10 +65,11 @@ variable_scale <- function(fit, name, scale) {
 
 # Facets share one kind of axis. If numbers, dates and labels must mix, each panel gets its own
 # stretch of a number line, with its own ticks.
-panel_axes <- function(fit, variables, grids, discrete) {
+panel_axes <- function(fit, variables, grids, discrete, upright = FALSE, margin = 0.12) {
+  scale <- if (upright) ggplot2::scale_y_continuous else ggplot2::scale_x_continuous
   compressed <- lengths(lapply(variables, variable_compression, fit = fit)) > 0
   if (!any(discrete | compressed) && all(vapply(grids, is.numeric, NA))) {
-    return(list(positions = grids, scale = ggplot2::scale_x_continuous(n.breaks = 4)))
+    return(list(positions = grids, scale = scale(n.breaks = 4)))
   }
   axes <- Map(function(name, grid, discrete, compressed, start) {
     if (discrete) {
@@ -81,14 +82,15 @@ panel_axes <- function(fit, variables, grids, discrete) {
     place <- function(values) start + (along(values) - ends[1]) / max(diff(ends), 1e-300)
     list(positions = place(grid), breaks = place(ticks), labels = tick_labels(ticks))
   }, variables, grids, discrete, compressed, 10 * seq_along(grids))
-  crowded <- any(vapply(axes[discrete], function(axis) sum(nchar(axis$labels) + 2), 1) > 80 / min(length(grids), 3))
+  widths <- vapply(axes[discrete], function(axis) sum(nchar(axis$labels) + 2), 1)
+  crowded <- !upright && any(widths > 80 / min(length(grids), 3))
   labels <- field_of(axes, "labels")
-  if (crowded && length(grids) > 1) labels <- abbreviate_labels(labels)
+  if ((crowded || upright) && length(grids) > 1) labels <- abbreviate_labels(labels)
   list(
     positions = lapply(axes, `[[`, "positions"),
-    scale = ggplot2::scale_x_continuous(
+    scale = scale(
       breaks = field_of(axes, "breaks"), labels = labels,
-      expand = ggplot2::expansion(if (crowded) 0.05 else 0.12),
+      expand = ggplot2::expansion(if (crowded) min(0.05, margin) else margin),
       guide = ggplot2::guide_axis(check.overlap = TRUE, angle = if (crowded) 90 else 0)
     )
   )

@@ -3,9 +3,7 @@
 plot_effects <- function(fit, level, terms = NULL, ...) {
   variables <- effect_variables(fit, terms)
   mixture_at <- mixture_source(fit, getOption("mc.cores", 2L), TRUE, thinned_draws(fit, 200))
-  background <- slice_rows(fit$rows, representative_rows(fit, 60))
-  # A row's missing values must not follow the variable that is changed.
-  background$filled <- if (any(has_gaps(background))) input_variants(fit, background, 1L)$at(1)
+  background <- background_rows(fit, 60)
   grids <- lapply(variables, variable_grid, fit = fit, points = 25)
   discrete <- vapply(variables, is_discrete, NA, fit = fit)
   axes <- panel_axes(fit, variables, grids, discrete)
@@ -61,13 +59,27 @@ effect_variables <- function(fit, chosen) {
   utils::head(intersect(unlist(lapply(labels, function(label) all.vars(str2lang(label)))), available), 6)
 }
 
-partial_effect <- function(fit, mixture_at, background, name, grid, level) {
+# Training rows to average over. Their missing values are filled in, since they must not follow a changed variable.
+background_rows <- function(fit, count) {
+  background <- slice_rows(fit$rows, representative_rows(fit, count))
+  background$filled <- if (any(has_gaps(background))) input_variants(fit, background, 1L)$at(1)
+  background
+}
+
+# The `background` once for each of the `values`, a list of equally long variables.
+varied_rows <- function(fit, background, values) {
   size <- nrow(background$frame)
-  rows <- slice_rows(background, rep(seq_len(size), length(grid)))
-  rows$data[[name]] <- rep(grid, each = size)
+  rows <- slice_rows(background, rep(seq_len(size), length(values[[1]])))
+  rows$data[names(values)] <- lapply(values, rep, each = size)
   terms <- stats::delete.response(fit$design$terms)
   frame <- new_model_frame(terms, rows$data, fit$rows$data)
   rows$frame <- code_factors(predictor_columns(frame, terms), fit$design$levels)
+  rows
+}
+
+partial_effect <- function(fit, mixture_at, background, name, grid, level) {
+  size <- nrow(background$frame)
+  rows <- varied_rows(fit, background, stats::setNames(list(grid), name))
   means <- component_means(mixture_at(rows), family_definition(fit$family))
   averages <- colMeans(array(means, c(size, length(grid), dim(means)[-1])))
   bounds <- mixture_quantiles(averages, 0, (1 + c(-1, 1, 0) * level) / 2, 1L)

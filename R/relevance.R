@@ -67,19 +67,23 @@ telling_part <- function(fit, change) {
   change
 }
 
-plot_relevance <- function(fit, level, ..., most = 30) {
+plot_relevance <- function(fit, level, ...) {
   table <- relevance(fit, level)
   if (nrow(table) == 0) refuse("The model has no terms.")
+  plot_sizes(table, "Relevance", "terms", level, 30)
+}
+
+# The first rows of a table of `term`, `estimate`, `lower` and `upper`.
+plot_sizes <- function(table, title, things, level, most) {
   shown <- utils::head(table, most)
   shown$term <- factor(shown$term, rev(shown$term))
+  uncertain <- !anyNA(shown$lower)
   ggplot2::ggplot(shown, ggplot2::aes(.data$estimate, .data$term)) +
-    list(if (has_uncertainty(fit)) {
-      ggplot2::geom_linerange(ggplot2::aes(xmin = .data$lower, xmax = .data$upper), colour = accent)
-    }) +
+    list(if (uncertain) ggplot2::geom_linerange(ggplot2::aes(xmin = .data$lower, xmax = .data$upper), colour = accent)) +
     ggplot2::geom_point(colour = accent, size = 2) +
     ggplot2::expand_limits(x = 0) +
     ggplot2::labs(
-      x = paste0("Relevance", if (has_uncertainty(fit)) paste(", with", percent(level), "intervals")),
-      y = NULL, caption = if (nrow(table) > most) paste("The first", most, "of", nrow(table), "terms")
+      x = paste0(title, if (uncertain) paste(", with", percent(level), "intervals")),
+      y = NULL, caption = if (nrow(table) > most) paste("The first", most, "of", nrow(table), things)
     )
 }

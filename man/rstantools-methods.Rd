@@ -6,6 +6,7 @@
 \alias{posterior_epred.bayesmlp}
 \alias{posterior_linpred.bayesmlp}
 \alias{log_lik.bayesmlp}
+\alias{predictive_interval.bayesmlp}
 \alias{prior_summary.bayesmlp}
 \alias{pp_check.bayesmlp}
 \title{Methods for rstantools and bayesplot}
@@ -45,6 +46,15 @@ log_lik.bayesmlp(
   ...
 )
 
+predictive_interval.bayesmlp(
+  object,
+  prob = 0.9,
+  newdata = NULL,
+  offset = NULL,
+  y = NULL,
+  ...
+)
+
 prior_summary.bayesmlp(object, ...)
 
 pp_check.bayesmlp(object, fun = NULL, ndraws = 50, output = 1, ...)
@@ -65,6 +75,8 @@ for \code{newdata}. It is not needed if that argument was made from columns of t
 
 \item{transform}{(flag) Whether to apply the output function, as \code{posterior_epred()} does.}
 
+\item{prob}{(number) The probability of the interval for a new observation.}
+
 \item{fun}{(string or function) A \verb{ppc_*()} function of bayesplot, or the rest of its name. By
 default \code{"dens_overlay"} for numbers and \code{"bars"} for classes.}
 
@@ -72,8 +84,8 @@ default \code{"dens_overlay"} for numbers and \code{"bars"} for classes.}
 }
 \value{
 Draws by rows (by outputs). \code{posterior_predict()} gives two classes as 0 and 1, and more as
-their numbers. \code{log_lik()} multiplies the training rows by their weights. \code{prior_summary()}
-gives the prior, and \code{pp_check()} a ggplot.
+their numbers. \code{log_lik()} multiplies the training rows by their weights. \code{predictive_interval()} gives rows by
+the two ends (by outputs), \code{prior_summary()} the prior, and \code{pp_check()} a ggplot.
 }
 \description{
 The generics that rstanarm and brms users know. They need a fit by MCMC or the Laplace
@@ -85,4 +97,7 @@ fit <- bayesmlp(dist ~ speed, cars, hidden = 10, seed = 1)
 dim(rstantools::posterior_predict(fit))
 bayesplot::pp_check(fit)
 \dontshow{\}) # examplesIf}
+}
+\seealso{
+\link{r-squared} for \code{bayes_R2()} and \code{loo_R2()}.
 }

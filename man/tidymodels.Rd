@@ -4,13 +4,16 @@
 \alias{tidymodels}
 \title{Use with tidymodels and marginaleffects}
 \description{
-Once bayesmlp is loaded, \code{parsnip::mlp()} has the engine \code{"bayesmlp"}, for regression and
-classification. \code{hidden_units} and \code{activation} can be set or tuned. Other arguments of
-\code{\link[=bayesmlp]{bayesmlp()}}, such as \code{method}, go in \code{set_engine()}. There is no \code{penalty}, \code{epochs}, \code{dropout} or
-\code{learn_rate}, and setting one is an error. Predictions may be of type \code{"numeric"}, \code{"class"},
-\code{"prob"}, \code{"conf_int"} and, for regression, \code{"pred_int"}.
+Once bayesmlp is loaded, \code{parsnip::mlp()} has the engine \code{"bayesmlp"}, for regression, classification and quantile
+regression. \code{hidden_units} and \code{activation} can be set or tuned. Other arguments of \code{\link[=bayesmlp]{bayesmlp()}}, such as \code{method},
+\code{family} or \code{na.action}, go in \code{set_engine()}. There is no \code{penalty}, \code{epochs}, \code{dropout} or \code{learn_rate}, and setting
+one is an error. Predictions may be of type \code{"numeric"}, \code{"class"}, \code{"prob"}, \code{"conf_int"} and, for regression,
+\code{"pred_int"} and \code{"quantile"}.
 }
 \details{
+The family is \code{"gaussian"} for regression and \code{"flexible"} for quantile regression, unless you name another. In a
+workflow, a formula with \link{groups} goes in \code{add_model(formula = )}. For \code{Surv()}, call \code{\link[=bayesmlp]{bayesmlp()}} itself.
+
 \code{marginaleffects::predictions()}, \code{avg_slopes()} and their relatives take a fit directly, and give
 posterior intervals. They need the collapse package. \code{hypotheses()} on the weights needs \code{hidden = 0}.
 }

@@ -1,0 +1,74 @@
+# nolint start: object_name_linter, object_length_linter.
+
+#' Use with DHARMa
+#'
+#' `DHARMa::simulateResiduals()` takes a fit directly, and gets its replicates from [simulate()][simulate.bayesmlp]. It
+#' warns of any class of model that is not on its own list. `DHARMa::createDHARMa()` does not, and can also check
+#' held-out rows, as in the example. Prefer those: a network has seen its training rows, so their residuals are a little
+#' too small.
+#'
+#' The response must be one column of uncensored numbers, two classes, ordered classes or counts of successes, with no
+#' weights. Replicates use the groups' fitted intercepts, while the predictions that residuals are drawn against leave
+#' them out. `refit = TRUE` is refused.
+#'
+#' @examplesIf rlang::is_installed("DHARMa")
+#' fit <- bayesmlp(stations ~ mag + depth, quakes[1:300, ], family = "negative_binomial", seed = 1)
+#' held_out <- quakes[301:600, ]
+#' residuals <- DHARMa::createDHARMa(
+#'   as.matrix(simulate(fit, 250, newdata = held_out)), held_out$stations, predict(fit, held_out),
+#'   integerResponse = TRUE
+#' )
+#' DHARMa::testDispersion(residuals, plot = FALSE)
+#' @name dharma-methods
+NULL
+
+#' @exportS3Method DHARMa::getObservedResponse
+getObservedResponse.bayesmlp <- function(object, ...) {
+  object <- open_fit(object)
+  lacking <- c(
+    "one response column" = length(object$response$means) > 1 && !has_classes(object) || object$family$name == "multilabel",
+    "classes that have an order" = object$family$name == "categorical",
+    "uncensored rows" = any(is_censored(object$rows$observed)), "rows without weights" = any(object$rows$weights != 1)
+  )
+  if (any(lacking)) {
+    refuse(c("DHARMa needs {names(which(lacking))}.", i = "Use {.code plot(fit, type = \"calibration\")}."))
+  }
+  as.numeric(response_codes(observed_response(object, object$rows), object))
+}
+
+#' @exportS3Method DHARMa::getSimulations
+getSimulations.bayesmlp <- function(object, nsim = 1, simulateREs = "conditional", type = "normal", ...) {
+  object <- open_fit(object)
+  if (identical(type, "refit")) refuse("{.code refit = TRUE} is for point estimates; a posterior needs no refitting.")
+  if (has_groups(object) && identical(simulateREs[1], "unconditional")) {
+    refuse("To simulate new groups, give {.fn simulate} rows with unused labels, and use {.fn DHARMa::createDHARMa}.")
+  }
+  object$na.action <- NULL
+  vapply(simulate.bayesmlp(object, nsim), function(y) as.numeric(response_codes(y, object)), object$rows$weights + 0)
+}
+
+# Against predictions with the groups' intercepts, even a true model's residuals would slope.
+#' @exportS3Method DHARMa::getFitted
+getFitted.bayesmlp <- function(object, ...) {
+  expected_codes(without_groups(open_fit(object)))
+}
+
+#' @exportS3Method DHARMa::getResiduals
+getResiduals.bayesmlp <- function(object, ...) {
+  object <- open_fit(object)
+  getObservedResponse.bayesmlp(object) / (object$rows$observed$trials %||% 1) - expected_codes(object)
+}
+
+#' @exportS3Method DHARMa::getFixedEffects
+getFixedEffects.bayesmlp <- function(object, ...) {
+  coef.bayesmlp(object)
+}
+
+# nolint end
+
+# The training rows' means; for ordered classes, their mean number.
+expected_codes <- function(fit) {
+  fit$na.action <- NULL
+  means <- predict.bayesmlp(fit)
+  if (is.matrix(means)) c(means %*% seq_len(ncol(means))) else unname(means)
+}

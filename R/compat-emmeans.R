@@ -1,0 +1,89 @@
+# nolint start: object_name_linter.
+
+#' Use with emmeans
+#'
+#' `emmeans::emmeans()`, `emtrends()` and their contrasts take a fit directly, and summarise its posterior draws.
+#'
+#' As for any model, emmeans sets the other numeric variables to their means, here over the complete training rows. In a
+#' network all terms may interact, so that is a prediction at those values, not an average over the data; for that, give
+#' `cov.reduce = FALSE`, or use `marginaleffects::avg_predictions()`.
+#'
+#' Results are on the link scale until you ask for `type = "response"`. Groups' intercepts are zero, and emmeans adds any
+#' offset. The flexible family gives the response's mean, and the categorical family each class's probability. The
+#' ordinal family gives its latent scale, or probabilities with `mode = "prob"`. Classes, or several outputs, are the
+#' levels of a factor that is named after the response, or else `output`. A MAP fit is refused.
+#'
+#' @examplesIf rlang::is_installed("emmeans")
+#' fit <- bayesmlp(breaks ~ wool + tension, warpbreaks, family = "negative_binomial", hidden = 5, seed = 1)
+#' means <- emmeans::emmeans(fit, ~ tension | wool, type = "response")
+#' pairs(means)
+#' @name emmeans-methods
+NULL
+
+#' @exportS3Method emmeans::recover_data
+recover_data.bayesmlp <- function(object, data = NULL, ...) {
+  object <- open_fit(object)
+  require_uncertainty(object)
+  formula <- stats::formula(object$design$terms)
+  counted <- case_weights(object$rows) > 0
+  weights <- if (is.null(data)) object$rows$weights[counted]
+  data <- data %||% object$rows$data[counted, , drop = FALSE]
+  if (!is.null(object$rows$offset)) {
+    check_plain_offset(object)
+    if ("offset" %in% object$design$arguments) {
+      # emmeans knows the formula's own offsets, so the argument's mean joins them.
+      written <- stats::model.offset(stats::model.frame(
+        stats::delete.response(object$design$terms), object$rows$data, na.action = stats::na.pass
+      ))
+      given <- stats::weighted.mean(object$rows$offset[, 1] - (written %||% 0), object$rows$weights)
+      data$.offset_argument <- given
+      formula[[3]] <- call("+", formula[[3]], quote(offset(.offset_argument)))
+    }
+  }
+  terms <- stats::delete.response(stats::terms(formula))
+  used <- intersect(all.vars(terms), names(data))
+  complete <- stats::complete.cases(data[used], seq_len(nrow(data)))
+  if (!any(complete)) refuse("emmeans needs complete rows for its grid, and there are none. Give it some as {.arg data}.")
+  result <- emmeans::recover_data(
+    call("bayesmlp", formula = formula), terms, NULL, data = data[complete, , drop = FALSE],
+    params = setdiff(all.vars(terms), used)
+  )
+  if (length(used) > 0) result[["(weights)"]] <- weights[complete]
+  result
+}
+
+check_plain_offset <- function(fit) {
+  offsets <- fit$rows$offset[, seq_along(fit$response$means), drop = FALSE]
+  if (has_classes(fit) && !fit$family$name %in% c("binomial", "multilabel") || any(offsets != offsets[, 1])) {
+    refuse("emmeans cannot add this model's offset. Use {.fn predict} or the marginaleffects package.")
+  }
+}
+
+# Each point of the grid is its own coefficient.
+#' @exportS3Method emmeans::emm_basis
+emm_basis.bayesmlp <- function(object, trms, xlev, grid, mode = "latent", ...) {
+  fit <- without_groups(open_fit(object))
+  link <- family_definition(fit$family)$link
+  latent <- fit$family$name == "ordinal" && check_choice(mode, c("latent", "prob")) == "latent"
+  linked <- link %in% c("identity", "log", "logit") && fit$family$name != "ordinal"
+  outputs <- if (latent) fit$response$outputs else fit$response$means
+  size <- nrow(grid) * length(outputs)
+  check_memory(4 * size^2, "The reference grid", "Give emmeans fewer values, or some factors as `nuisance`")
+
+  fit$design[c("arguments", "row_expressions")] <- NULL
+  rows <- read_rows(fit, grid)
+  rows$offset <- NULL
+  request <- list(type = if (linked || latent) "link" else "response", cores = getOption("mc.cores", 2L))
+  draws <- matrix(predict_draws(fit, rows, request, NULL), draw_count(fit))[, seq_len(size), drop = FALSE]
+  misc <- if (linked) emmeans::.std.link.labels(list(family = fit$family$name, link = link), list())
+  if (length(outputs) > 1) {
+    name <- fit$response$name
+    misc$ylevs <- stats::setNames(list(outputs), if (name == make.names(name)) name else "output")
+  }
+  list(
+    X = diag(size), bhat = colMeans(draws), nbasis = matrix(NA), V = stats::cov(draws), misc = as.list(misc),
+    dffun = function(k, dfargs) Inf, dfargs = list(), post.beta = draws
+  )
+}
+
+# nolint end

@@ -1,0 +1,30 @@
+# The tables of contributions() and interactions() carry what their plots need, as the attribute `about`.
+
+#' @export
+print.bayesmlp_contributions <- function(x, ...) {
+  NextMethod()
+  baseline <- attr(x, "baseline")
+  cat("Baseline:", toString(trimws(paste(names(baseline), format(baseline)))), "\n")
+  invisible(x)
+}
+
+#' @export
+`[.bayesmlp_contributions` <- function(x, ...) {
+  part_of_table(NextMethod(), x)
+}
+
+#' @export
+`[.bayesmlp_interactions` <- function(x, ...) {
+  part_of_table(NextMethod(), x)
+}
+
+# Some of the rows can still be plotted, but some of the columns are a plain data frame.
+part_of_table <- function(part, whole) {
+  if (!is.data.frame(part)) {
+    return(part)
+  }
+  if (!all(names(whole) %in% names(part))) {
+    return(structure(part, class = "data.frame"))
+  }
+  structure(part, about = attr(whole, "about"), baseline = attr(whole, "baseline"))
+}
