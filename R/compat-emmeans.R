@@ -2,7 +2,8 @@
 
 #' Use with emmeans
 #'
-#' `emmeans::emmeans()`, `emtrends()` and their contrasts take a fit directly, and summarise its posterior draws.
+#' `emmeans::emmeans()`, `emtrends()` and their contrasts take a fit directly, and summarise its posterior draws. They
+#' need the coda package.
 #'
 #' As for any model, emmeans sets the other numeric variables to their means, here over the complete training rows. In a
 #' network all terms may interact, so that is a prediction at those values, not an average over the data; for that, give
@@ -13,7 +14,7 @@
 #' ordinal family gives its latent scale, or probabilities with `mode = "prob"`. Classes, or several outputs, are the
 #' levels of a factor that is named after the response, or else `output`. A MAP fit is refused.
 #'
-#' @examplesIf rlang::is_installed("emmeans")
+#' @examplesIf rlang::is_installed(c("emmeans", "coda"))
 #' fit <- bayesmlp(breaks ~ wool + tension, warpbreaks, family = "negative_binomial", hidden = 5, seed = 1)
 #' means <- emmeans::emmeans(fit, ~ tension | wool, type = "response")
 #' pairs(means)
@@ -23,27 +24,25 @@ NULL
 #' @exportS3Method emmeans::recover_data
 recover_data.bayesmlp <- function(object, data = NULL, ...) {
   object <- open_fit(object)
-  require_uncertainty(object)
   formula <- stats::formula(object$design$terms)
   counted <- case_weights(object$rows) > 0
   weights <- if (is.null(data)) object$rows$weights[counted]
   data <- data %||% object$rows$data[counted, , drop = FALSE]
-  if (!is.null(object$rows$offset)) {
-    check_plain_offset(object)
-    if ("offset" %in% object$design$arguments) {
-      # emmeans knows the formula's own offsets, so the argument's mean joins them.
-      written <- stats::model.offset(stats::model.frame(
-        stats::delete.response(object$design$terms), object$rows$data, na.action = stats::na.pass
-      ))
-      given <- stats::weighted.mean(object$rows$offset[, 1] - (written %||% 0), object$rows$weights)
-      data$.offset_argument <- given
-      formula[[3]] <- call("+", formula[[3]], quote(offset(.offset_argument)))
-    }
+  if ("offset" %in% object$design$arguments) {
+    # emmeans knows the formula's own offsets, so the argument's mean joins them.
+    written <- stats::model.offset(stats::model.frame(
+      stats::delete.response(object$design$terms), object$rows$data, na.action = stats::na.pass
+    ))
+    data$.offset_argument <- stats::weighted.mean(object$rows$offset[, 1] - (written %||% 0), object$rows$weights)
+    formula[[3]] <- call("+", formula[[3]], quote(offset(.offset_argument)))
   }
   terms <- stats::delete.response(stats::terms(formula))
   used <- intersect(all.vars(terms), names(data))
   complete <- stats::complete.cases(data[used], seq_len(nrow(data)))
-  if (!any(complete)) refuse("emmeans needs complete rows for its grid, and there are none. Give it some as {.arg data}.")
+  if (!any(complete)) {
+    # emmeans shows a string as its error, but would hide an error.
+    return("No row is complete, so there are none from which to make a grid. Give some as `data`.")
+  }
   result <- emmeans::recover_data(
     call("bayesmlp", formula = formula), terms, NULL, data = data[complete, , drop = FALSE],
     params = setdiff(all.vars(terms), used)
@@ -53,8 +52,8 @@ recover_data.bayesmlp <- function(object, data = NULL, ...) {
 }
 
 check_plain_offset <- function(fit) {
-  offsets <- fit$rows$offset[, seq_along(fit$response$means), drop = FALSE]
-  if (has_classes(fit) && !fit$family$name %in% c("binomial", "multilabel") || any(offsets != offsets[, 1])) {
+  offsets <- fit$rows$offset[, seq_len(min(fit$network$outputs, length(fit$response$means))), drop = FALSE]
+  if (fit$family$name %in% c("categorical", "ordinal") || any(offsets != offsets[, 1])) {
     refuse("emmeans cannot add this model's offset. Use {.fn predict} or the marginaleffects package.")
   }
 }
@@ -63,6 +62,8 @@ check_plain_offset <- function(fit) {
 #' @exportS3Method emmeans::emm_basis
 emm_basis.bayesmlp <- function(object, trms, xlev, grid, mode = "latent", ...) {
   fit <- without_groups(open_fit(object))
+  require_uncertainty(fit)
+  if (!is.null(fit$rows$offset)) check_plain_offset(fit)
   link <- family_definition(fit$family)$link
   latent <- fit$family$name == "ordinal" && check_choice(mode, c("latent", "prob")) == "latent"
   linked <- link %in% c("identity", "log", "logit") && fit$family$name != "ordinal"

@@ -9,9 +9,9 @@
 #' on the link scale: under a log link, effects that multiply do not interact.
 #'
 #' The estimate is the strength in the posterior mean. Every single draw has some small interaction of its own, so
-#' their strengths give the interval's upper end, but would never let it reach zero. Its lower end is from how far each
-#' draw goes along the interaction that the other half of the draws show. **So a `lower` of zero means that the data do
-#' not establish the interaction.**
+#' their strengths give the interval's upper end, but would never let it reach zero. Its lower end is the estimate less
+#' the draws' distance from their mean, which errs on the low side. **So a `lower` of zero means that the data do not
+#' establish the interaction.**
 #'
 #' Terms that share a variable, such as `x` and `I(x^2)`, count as one. A term such as `a:b` counts towards the pair
 #' of `a` and `b`. Groups' intercepts and offsets only add, so they are in no pair. With more than 64 terms, only the
@@ -33,7 +33,8 @@ interactions <- function(fit, level = 0.95, cores = getOption("mc.cores", 2L)) {
   fit <- open_fit(fit)
   probs <- (1 + c(-1, 1) * check_level(level)) / 2
   movable <- movable_terms(fit)
-  work <- nrow(fit$parameters) * max(length(movable$columns), choose(min(length(movable$columns), most_paired), 2), 1)
+  count <- length(movable$columns)
+  work <- nrow(fit$parameters) * max(count, choose(min(count, most_paired), 2), 1)
   share <- min(1, sqrt(2e5 / work))
   draws <- thinned_draws(fit, max(80, 200 * share))
   outputs_at <- method_definition(fit$method)$outputs(fit, check_count(cores), TRUE, draws)
@@ -87,18 +88,15 @@ bootstrap_weights <- function(shape) {
 
 # The estimate and the interval's ends. `excess` and `weights` have a column for each draw.
 pair_strength <- function(excess, weights, probs) {
-  estimate <- sqrt(mean(rowMeans(excess)^2))
+  mean_excess <- rowMeans(excess)
+  estimate <- sqrt(mean(mean_excess^2))
   if (is.null(weights)) {
     return(c(estimate, NA, NA))
   }
-  weighted <- weights * excess
-  # A projection is never longer than the draw itself, so its quantile is a safe lower end.
-  early <- seq_len(ncol(excess)) <= ncol(excess) / 2
-  along <- unlist(lapply(list(early, !early), function(half) {
-    direction <- rowSums(excess[, !half, drop = FALSE])
-    (crossprod(weighted, direction) / pmax(sqrt(crossprod(weights, direction^2)), 1e-300))[half]
-  }))
-  lower <- stats::quantile(along, probs[1], names = FALSE)
-  upper <- stats::quantile(sqrt(colSums(weighted * excess)), probs[2], names = FALSE)
+  strengths <- function(values) sqrt(colSums(weights * values^2))
+  # By the triangle inequality. Projecting the draws on their mean is tighter, but in simulations it put a fifth of
+  # the absent pairs above zero.
+  lower <- stats::quantile(strengths(mean_excess) - strengths(excess - mean_excess), probs[1], names = FALSE)
+  upper <- stats::quantile(strengths(excess), probs[2], names = FALSE)
   c(estimate, min(max(lower, 0), estimate), max(upper, estimate))
 }

@@ -48,11 +48,14 @@ explained_row <- function(row, labels) {
 plot_breakdown <- function(shares, about, baseline, note) {
   row <- shares$row[1]
   uncertain <- !anyNA(shares$lower)
-  totals <- sprintf("%s at the baseline, %s here", short_number(baseline), short_number(about$totals[row, , 1]))
   several <- !is.null(shares$output)
-  if (several) levels(shares$output) <- paste0(valid_text(names(baseline)), "\n", totals)[
-    match(levels(shares$output), names(baseline))
-  ]
+  totals <- paste0(
+    short_number(baseline), " at baseline,", if (several) "\n" else " ", short_number(about$totals[row, , 1]), " here"
+  )
+  if (several) {
+    shares$output <- factor(shares$output, names(baseline), paste0(valid_text(names(baseline)), "\n", totals))
+  }
+  name <- valid_text(about$labels[row])
   ggplot2::ggplot(shares, ggplot2::aes(.data$estimate, .data$term)) +
     list(
       ggplot2::geom_col(ggplot2::aes(fill = .data$estimate > 0), width = 0.7, alpha = 0.6, orientation = "y"),
@@ -63,7 +66,7 @@ plot_breakdown <- function(shares, about, baseline, note) {
       if (several) ggplot2::facet_wrap(ggplot2::vars(.data$output))
     ) +
     ggplot2::labs(
-      subtitle = paste0("Row ", valid_text(about$labels[row]), if (!several) paste0(": ", totals)),
+      subtitle = paste0("Row ", row, if (name != row) paste0(', "', name, '"'), if (!several) paste0(": ", totals)),
       caption = caption_lines(if (uncertain) paste("With", percent(about$level), "intervals"), note)
     )
 }

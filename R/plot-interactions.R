@@ -129,8 +129,8 @@ surface_axis <- function(fit, variables, upright, points = 30, most_levels = 20)
     positions <- axes$positions[[panel]]
     if (discrete[panel] || length(positions) == 1) {
       # Rows of one level would otherwise hide each other.
-      scatter <- 0.6 * cell_size(positions) * (golden_sequence(length(values))^(1 + upright) - 0.5)
-      return(positions[match(values, grids[[panel]])] + scatter)
+      scatter <- (seq_along(values) * sqrt(2 + upright)) %% 1 - 0.5
+      return(positions[match(values, grids[[panel]])] + 0.6 * cell_size(positions) * scatter)
     }
     along <- function(values) as.numeric(axis_positions(fit, variables[panel], values))
     stats::approx(along(grids[[panel]]), positions, along(values), rule = 2)$y
@@ -138,7 +138,7 @@ surface_axis <- function(fit, variables, upright, points = 30, most_levels = 20)
 }
 
 cell_size <- function(positions) {
-  if (length(positions) > 1) mean(diff(positions)) else 1
+  if (length(positions) > 1) max(diff(positions)) else 1
 }
 
 # The mean output over the background, as the first grid x the second x draws.

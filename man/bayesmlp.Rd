@@ -96,7 +96,8 @@ depends on the other rows, such as \code{I(x - mean(x))}, brings a warning; \cod
 theirs.
 
 Character, logical and factor predictors get a column for each level but the first. So the order of the
-levels has a slight effect on the prior, which \code{\link[=prior_sparse]{prior_sparse()}} removes for main effects.
+levels changes the prior, which in small samples can move a fit by a standard error or two. MCMC's default,
+\code{\link[=prior_sparse]{prior_sparse()}}, removes that for main effects.
 Dates, times and other classes of numbers count as the numbers
 that \code{as.double()} gives. Constant columns are left out. A predictor with more than ten levels and fewer
 than two observations a level is refused, since it is an id or a column of numbers read as text.

@@ -4,7 +4,8 @@
 \alias{emmeans-methods}
 \title{Use with emmeans}
 \description{
-\code{emmeans::emmeans()}, \code{emtrends()} and their contrasts take a fit directly, and summarise its posterior draws.
+\code{emmeans::emmeans()}, \code{emtrends()} and their contrasts take a fit directly, and summarise its posterior draws. They
+need the coda package.
 }
 \details{
 As for any model, emmeans sets the other numeric variables to their means, here over the complete training rows. In a
@@ -17,7 +18,7 @@ ordinal family gives its latent scale, or probabilities with \code{mode = "prob"
 levels of a factor that is named after the response, or else \code{output}. A MAP fit is refused.
 }
 \examples{
-\dontshow{if (rlang::is_installed("emmeans")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
+\dontshow{if (rlang::is_installed(c("emmeans", "coda"))) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 fit <- bayesmlp(breaks ~ wool + tension, warpbreaks, family = "negative_binomial", hidden = 5, seed = 1)
 means <- emmeans::emmeans(fit, ~ tension | wool, type = "response")
 pairs(means)

@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 case "${1:-}" in
   address) flags="-fsanitize=address,undefined -fno-sanitize-recover=all" runtime=asan pattern="${2:-.}" ;;
-  thread) flags="-fsanitize=thread" runtime=tsan pattern="${2:-predict|continue|compare|retrain|prune|missing|groups|many-rows}" ;;
+  thread) flags="-fsanitize=thread" runtime=tsan pattern="${2:-predict|contributions|continue|compare|retrain|prune|missing|groups|many-rows}" ;;
   *) echo "Give address or thread."; exit 2 ;;
 esac
 scratch=$(mktemp -d)

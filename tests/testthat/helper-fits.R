@@ -34,3 +34,50 @@ linear_posterior <- function(x, y, alpha, sigma) {
   covariance <- solve(diag(alpha, ncol(x)) + crossprod(x) / sigma^2)
   list(mean = c(covariance %*% crossprod(x, y)) / sigma^2, covariance = unname(covariance))
 }
+
+# Friedman's first function, and an additive one with the same inputs.
+friedman_mean <- function(x, additive = FALSE) {
+  first <- if (additive) 5 * sin(pi * x[, 1]) + 4 * x[, 2]^2 else 10 * sin(pi * x[, 1] * x[, 2])
+  first + 20 * (x[, 3] - 0.5)^2 + 10 * x[, 4] + 5 * x[, 5]
+}
+
+friedman_data <- function(rows, additive = FALSE, seed = 1) {
+  withr::local_seed(seed)
+  x <- matrix(stats::runif(10 * rows), rows, dimnames = list(NULL, paste0("x", 1:10)))
+  data.frame(x, y = friedman_mean(x, additive) + stats::rnorm(rows))
+}
+
+# Rows with a response for each family, and a column of each other kind.
+mixed_data <- function(rows = 90, seed = 1) {
+  withr::local_seed(seed)
+  data <- data.frame(
+    x = stats::rnorm(rows), z = stats::runif(rows), kind = factor(sample(c("a", "b", "c"), rows, TRUE)),
+    site = sample(LETTERS[1:8], rows, TRUE), exposure = stats::runif(rows, 1, 3), copies = sample(3, rows, TRUE)
+  )
+  link <- data$x * data$z + (data$kind == "b") + match(data$site, LETTERS) / 8 - 1
+  noisy <- function() link + stats::rnorm(rows, sd = 0.5)
+  data$gappy <- replace(data$x, seq(2, rows, by = 6), NA)
+  data$number <- noisy()
+  data$other <- 10 * noisy()
+  data$amount <- exp(noisy())
+  data$count <- stats::rnbinom(rows, 3, mu = data$exposure * exp(link))
+  data$yes <- noisy() > 0
+  data$also <- noisy() > 0.3
+  data$wins <- stats::rbinom(rows, 6, stats::plogis(link))
+  data$grade <- cut(noisy(), c(-Inf, -0.4, 0.4, Inf), c("low", "mid", "high"), ordered_result = TRUE)
+  data$event <- stats::runif(rows) < 0.75
+  data
+}
+
+family_responses <- c(
+  gaussian = "cbind(number, other)", binomial = "cbind(wins, 6 - wins)", multilabel = "cbind(yes, also)",
+  categorical = "grade", student = "number", heteroscedastic = "number", poisson = "count",
+  negative_binomial = "count", gamma = "amount", ordinal = "grade", flexible = "amount"
+)
+
+skip_without_marginaleffects <- function(frame = parent.frame()) {
+  testthat::skip_if_not_installed("marginaleffects")
+  testthat::skip_if_not_installed("collapse", "2.0.18")
+  # marginaleffects 1.0.0 expects `%||%` to be in base, which it is only from R 4.4.
+  withr::local_environment(list2env(list(`%||%` = rlang::`%||%`)), .local_envir = frame)
+}

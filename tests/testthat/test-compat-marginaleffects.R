@@ -1,7 +1,4 @@
-skip_if_not_installed("marginaleffects")
-skip_if_not_installed("collapse", "2.0.18")
-# marginaleffects 1.0.0 expects `%||%` to be in base, which it is only from R 4.4.
-withr::local_environment(list2env(list(`%||%` = `%||%`)))
+skip_without_marginaleffects()
 data <- sine_data()
 
 test_that("marginaleffects gives posterior intervals", {

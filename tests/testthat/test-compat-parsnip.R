@@ -71,3 +71,19 @@ test_that("importance weights warn that weights are frequencies", {
   expect_match(warnings, "frequencies", all = FALSE)
   expect_equal(unname(weights(fit_with(parsnip::frequency_weights(rep(1:2, 40)))$fit)), rep(1:2, 40))
 })
+
+test_that("quantile predictions are the fit's own, in either mode", {
+  skip_if_not_installed("parsnip", "1.3.0")
+  levels <- c(0.1, 0.5, 0.95)
+  model <- parsnip::fit(specification("regression", hidden_units = 4), y ~ x, data)
+  quantiles <- predict(model, data[1:3, ], type = "quantile", quantile_levels = levels)$.pred_quantile
+  expect_equal(as.matrix(quantiles), unname(predict(model$fit, data[1:3, ], type = "quantile", probs = levels)))
+
+  model <- specification("unknown", hidden_units = 4) |>
+    parsnip::set_mode("quantile regression", quantile_levels = levels) |>
+    parsnip::fit(y ~ x, data)
+  expect_identical(model$fit$family$name, "flexible")
+  quantiles <- predict(model, data[1, ])$.pred_quantile
+  expect_identical(hardhat::extract_quantile_levels(quantiles), levels)
+  expect_equal(as.matrix(quantiles), unname(predict(model$fit, data[1, ], type = "quantile", probs = levels)))
+})

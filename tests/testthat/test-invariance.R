@@ -71,11 +71,18 @@ for (seed in seq_len(if (slow_tests()) 100 else 10)) {
       }
     }
     # The first level has no column, so the prior depends on it, but by less than the posterior's spread.
-    links <- lapply(levels(data$group), function(first) {
-      rows <- transform(data, group = relevel(group, first))
-      fit <- quick_fit(formula, rows, weights = times, family = family, hidden = 0, method = "laplace")
-      predict(fit, data, type = "link", se.fit = TRUE)
-    })
-    for (link in links[-1]) expect_lt(max(abs(link$fit - links[[1]]$fit) / link$se.fit), 1)
+    shifts <- function(prior) {
+      links <- lapply(levels(data$group), function(first) {
+        rows <- transform(data, group = relevel(group, first))
+        fit <- quick_fit(formula, rows, weights = times, family = family, hidden = 0, method = "laplace", prior = prior)
+        predict(fit, data, type = "link", se.fit = TRUE)
+      })
+      do.call(rbind, lapply(links[-1], function(link) as.matrix(abs(link$fit - links[[1]]$fit) / link$se.fit)))
+    }
+    shifted <- shifts(NULL)
+    # The flexible family's spread is shrunk so hard that the prior can matter more, under MCMC too.
+    expect_lt(max(if (family == "flexible") shifted[, 1] else shifted), 1)
+    # Under a wide prior, nothing else may depend on it.
+    expect_lt(max(shifts(prior_isotropic(0.01))), 0.1)
   })
 }

@@ -1,0 +1,35 @@
+skip_if_not_installed("DHARMa")
+data <- mixed_data(300)
+
+residuals_of <- function(fit, ...) suppressWarnings(DHARMa::simulateResiduals(fit, ...))
+
+test_that("DHARMa finds over-dispersion under Poisson's family, and none under the right one", {
+  withr::local_seed(1)
+  data$count <- rnbinom(300, 1, mu = exp(2 + data$x / 2))
+  dispersion <- vapply(c("poisson", "negative_binomial"), function(family) {
+    fit <- quick_fit(count ~ x, data, family = family, hidden = 0)
+    made <- DHARMa::createDHARMa(as.matrix(simulate(fit, 250)), data$count, fitted(fit), integerResponse = TRUE)
+    vapply(list(made, residuals_of(fit)), function(one) DHARMa::testDispersion(one, plot = FALSE)$p.value, 1)
+  }, numeric(2))
+  expect_true(all(dispersion[, "poisson"] < 0.01 & dispersion[, "negative_binomial"] > 0.05))
+})
+
+test_that("residuals of other responses are uniform, with groups and gaps", {
+  responses <- c(binomial = "yes", family_responses[c("binomial", "ordinal", "flexible", "student")])
+  for (i in seq_along(responses)) {
+    formula <- reformulate(c("gappy", "z", "kind", "(1 | site)"), responses[[i]])
+    action <- if (i == 1) na.exclude else na.pass
+    fit <- suppressMessages(quick_fit(formula, data, family = names(responses)[i], na.action = action))
+    residuals <- residuals_of(fit)
+    expect_length(residuals$fittedResiduals, nobs(fit))
+    expect_gt(suppressWarnings(DHARMa::testUniformity(residuals, plot = FALSE))$p.value, 0.01)
+  }
+})
+
+test_that("what DHARMa cannot take is refused by name", {
+  expect_error(residuals_of(quick_fit(kind ~ x, data)), "have an order")
+  expect_error(residuals_of(quick_fit(cbind(number, other) ~ x, data)), "one response column")
+  expect_error(residuals_of(quick_fit(number ~ x, data, weights = copies)), "without weights")
+  expect_error(residuals_of(quick_fit(survival::Surv(amount, event) ~ x, data)), "uncensored")
+  expect_error(residuals_of(quick_fit(number ~ x, data), refit = TRUE), "no refitting")
+})

@@ -1,0 +1,67 @@
+skip_if_not_installed("rstantools")
+data <- mixed_data()
+
+test_that("bayes_R2() is rstantools' own, given the draws", {
+  cases <- list(
+    list(number ~ x + (1 | site), y = data$number), list(yes ~ x + kind, method = "laplace", y = data$yes),
+    list(count ~ x + offset(log(exposure)), family = "negative_binomial", y = data$count),
+    list(amount ~ x, family = "flexible", y = data$amount)
+  )
+  for (case in cases) {
+    fit <- do.call(quick_fit, c(case[names(case) != "y"], list(data = data)))
+    expect_equal(rstantools::bayes_R2(fit), rstantools::bayes_R2(rstantools::posterior_epred(fit), case$y))
+  }
+  fit <- quick_fit(cbind(wins, 6 - wins) ~ x, data, family = "binomial")
+  expect_equal(rstantools::bayes_R2(fit), rstantools::bayes_R2(6 * rstantools::posterior_epred(fit), data$wins))
+
+  fit <- quick_fit(cbind(number, other) ~ x, data, weights = copies)
+  index <- rep(seq_len(nrow(data)), data$copies)
+  expected <- rstantools::bayes_R2(rstantools::posterior_epred(fit)[, index, "other"], data$other[index])
+  expect_equal(rstantools::bayes_R2(fit)[, "other"], expected)
+})
+
+test_that("with gaps, R-squared is that of the averaged predictions", {
+  withr::local_seed(1)
+  rows <- data.frame(x = rnorm(400))
+  rows$y <- rows$x + rnorm(400, sd = 0.1)
+  rows$x[1:300] <- NA
+  fit <- quick_fit(y ~ x, rows, hidden = 0, na.action = na.pass)
+  expect_equal(median(rstantools::bayes_R2(fit)), cor(fitted(fit), rows$y)^2, tolerance = 0.1)
+})
+
+test_that("loo_R2() agrees with exact leave-one-out regression", {
+  skip_if_not_installed("loo")
+  withr::local_seed(1)
+  formula <- number ~ x + z + kind + site
+  exact <- 1 - var(rstandard(lm(formula, data), type = "predictive")) / var(data$number)
+  fit <- quick_fit(formula, data, hidden = 0, prior = prior_isotropic(0.01), method = method_mcmc(2, 100, 1000))
+  # Old versions of loo warn from a Pareto k of 0.5.
+  draws <- suppressWarnings(rstantools::loo_R2(fit))
+  expect_lt(abs(median(draws) - exact), 0.02)
+  expect_gt(summary(lm(formula, data))$r.squared - exact, 0.08)
+  both <- suppressWarnings(rstantools::loo_R2(quick_fit(cbind(number, exposure) ~ x, data, weights = copies)))
+  expect_gt(median(both[, "number"]), median(both[, "exposure"]) + 0.1)
+})
+
+test_that("R-squared is refused where it has no meaning", {
+  expect_error(rstantools::bayes_R2(quick_fit(grade ~ x, data, family = "ordinal")), "classes lack")
+  expect_error(rstantools::bayes_R2(quick_fit(number ~ x, data, method = "map")), "MAP")
+  skip_if_not_installed("survival")
+  expect_error(rstantools::bayes_R2(quick_fit(survival::Surv(amount, event) ~ x, data)), "censored rows lack")
+})
+
+test_that("predictive_interval() is rstantools' own, given many replicates", {
+  withr::local_seed(1)
+  fit <- quick_fit(number ~ x, data)
+  replicates <- t(as.matrix(simulate(fit, 20000, newdata = data[1:3, ])))
+  expect_equal(
+    rstantools::predictive_interval(fit, 0.8, data[1:3, ]), rstantools::predictive_interval(replicates, 0.8),
+    tolerance = 0.03
+  )
+  trials <- quick_fit(cbind(wins, 6 - wins) ~ x:z + kind + site, data, family = "binomial", hidden = 0)
+  bounds <- rstantools::predictive_interval(trials)
+  expect_true(all(bounds %in% 0:6) && mean(bounds[, 2] - bounds[, 1]) < 4)
+  expect_gt(mean(bounds[, "5%"] <= data$wins & data$wins <= bounds[, "95%"]), 0.9)
+  expect_error(rstantools::predictive_interval(quick_fit(yes ~ x, data)), "numeric response")
+  expect_error(rstantools::predictive_interval(fit, 90), "prob")
+})
