@@ -1,24 +1,26 @@
 #' Response families
 #'
-#' The `family` argument of [bayesmlp()] takes one of these names, the matching [stats::family]
-#' object with its canonical link (`Gamma(link = "log")` for the gamma), or a `family_*()` object.
+#' Which family suits which response:
 #'
-#' | `family` | Response | Inferred |
+#' | The response | `family` | Inferred |
 #' | --- | --- | --- |
-#' | `"gaussian"` | numeric; `cbind()` for several outputs | yes |
-#' | `"binomial"` | two labels, logical or 0/1 | yes |
-#' | `"binomial"` | `cbind(successes, failures)` | no |
-#' | `"binomial"` | proportions, with their trials as `weights`; they are then handled as such counts | no |
-#' | `"multilabel"` | `cbind()` of binary columns, with a sigmoid each | no |
-#' | `"categorical"` | three or more labels | yes |
-#' | `"student"` | numeric, with outliers | no |
-#' | `"heteroscedastic"` | numeric, with noise that depends on the inputs | no |
-#' | `"poisson"` | counts; give exposure as `offset(log(exposure))` | no |
-#' | `"negative_binomial"` | counts that spread more than Poisson's, as most do; exposure likewise | no |
-#' | `"gamma"` | positive amounts, whose spread grows with their mean; a log link | no |
-#' | `"ordinal"` | an ordered factor, or a factor in its levels' order | no |
-#' | `"flexible"` | one numeric column of any shape: skewed, whole, piled at an end, unevenly spread | no |
-#' | `"flexible"` | `survival::Surv()`, censored on the right, on the left or in an interval | yes |
+#' | a measurement with even, bell-shaped noise; `cbind()` for several | `"gaussian"` | yes |
+#' | a measurement with stray values | `"student"` | no |
+#' | a measurement whose noise depends on the inputs | `"heteroscedastic"` | no |
+#' | a cost or other positive amount, whose spread grows with its mean | `"gamma"` | no |
+#' | a number of any shape: skewed, whole, piled at zero or at an end | `"flexible"` | no |
+#' | a `survival::Surv()` time, censored on the right, on the left or in an interval | `"flexible"` | yes |
+#' | a count; give exposure as `offset(log(exposure))` | `"negative_binomial"` | no |
+#' | a count whose variance is its mean, which is rare | `"poisson"` | no |
+#' | yes or no: two labels, logical or 0/1 | `"binomial"` | yes |
+#' | `cbind(successes, failures)`, or proportions with their trials as `weights` | `"binomial"` | no |
+#' | `cbind()` of several yes-or-no columns | `"multilabel"` | no |
+#' | one of three or more labels | `"categorical"` | yes |
+#' | a rating or grade: an ordered factor, or a factor in its levels' order | `"ordinal"` | no |
+#'
+#' The `family` argument of [bayesmlp()] takes one of these names, a `family_*()` object, or the matching
+#' [stats::family] object. The links are fixed: the log for counts and the gamma, and the logit for classes. Proportions
+#' are handled as counts of successes.
 #'
 #' A `cbind()` of binary columns, or of two columns of counts, could mean several things, so it
 #' needs `family`. Classes with no training rows get no output. A [check of fit][misfit] warns

@@ -11,7 +11,8 @@
 #' The estimate is the strength in the posterior mean. Every single draw has some small interaction of its own, so
 #' their strengths give the interval's upper end, but would never let it reach zero. Its lower end is the estimate less
 #' the draws' distance from their mean, which errs on the low side. **So a `lower` of zero means that the data do not
-#' establish the interaction.**
+#' establish the interaction.** That is common for closely related terms, since the data say little about the
+#' combinations of their values that seldom occur.
 #'
 #' Terms that share a variable, such as `x` and `I(x^2)`, count as one. A term such as `a:b` counts towards the pair
 #' of `a` and `b`. Groups' intercepts and offsets only add, so they are in no pair. With more than 64 terms, only the

@@ -34,28 +34,30 @@ output. \code{NULL} learns it.}
 An object for the \code{family} argument of \code{\link[=bayesmlp]{bayesmlp()}}.
 }
 \description{
-The \code{family} argument of \code{\link[=bayesmlp]{bayesmlp()}} takes one of these names, the matching \link[stats:family]{stats::family}
-object with its canonical link (\code{Gamma(link = "log")} for the gamma), or a \verb{family_*()} object.
+Which family suits which response:
 }
 \details{
 \tabular{lll}{
-   \code{family} \tab Response \tab Inferred \cr
-   \code{"gaussian"} \tab numeric; \code{cbind()} for several outputs \tab yes \cr
-   \code{"binomial"} \tab two labels, logical or 0/1 \tab yes \cr
-   \code{"binomial"} \tab \code{cbind(successes, failures)} \tab no \cr
-   \code{"binomial"} \tab proportions, with their trials as \code{weights}; they are then handled as such counts \tab no \cr
-   \code{"multilabel"} \tab \code{cbind()} of binary columns, with a sigmoid each \tab no \cr
-   \code{"categorical"} \tab three or more labels \tab yes \cr
-   \code{"student"} \tab numeric, with outliers \tab no \cr
-   \code{"heteroscedastic"} \tab numeric, with noise that depends on the inputs \tab no \cr
-   \code{"poisson"} \tab counts; give exposure as \code{offset(log(exposure))} \tab no \cr
-   \code{"negative_binomial"} \tab counts that spread more than Poisson's, as most do; exposure likewise \tab no \cr
-   \code{"gamma"} \tab positive amounts, whose spread grows with their mean; a log link \tab no \cr
-   \code{"ordinal"} \tab an ordered factor, or a factor in its levels' order \tab no \cr
-   \code{"flexible"} \tab one numeric column of any shape: skewed, whole, piled at an end, unevenly spread \tab no \cr
-   \code{"flexible"} \tab \code{survival::Surv()}, censored on the right, on the left or in an interval \tab yes \cr
+   The response \tab \code{family} \tab Inferred \cr
+   a measurement with even, bell-shaped noise; \code{cbind()} for several \tab \code{"gaussian"} \tab yes \cr
+   a measurement with stray values \tab \code{"student"} \tab no \cr
+   a measurement whose noise depends on the inputs \tab \code{"heteroscedastic"} \tab no \cr
+   a cost or other positive amount, whose spread grows with its mean \tab \code{"gamma"} \tab no \cr
+   a number of any shape: skewed, whole, piled at zero or at an end \tab \code{"flexible"} \tab no \cr
+   a \code{survival::Surv()} time, censored on the right, on the left or in an interval \tab \code{"flexible"} \tab yes \cr
+   a count; give exposure as \code{offset(log(exposure))} \tab \code{"negative_binomial"} \tab no \cr
+   a count whose variance is its mean, which is rare \tab \code{"poisson"} \tab no \cr
+   yes or no: two labels, logical or 0/1 \tab \code{"binomial"} \tab yes \cr
+   \code{cbind(successes, failures)}, or proportions with their trials as \code{weights} \tab \code{"binomial"} \tab no \cr
+   \code{cbind()} of several yes-or-no columns \tab \code{"multilabel"} \tab no \cr
+   one of three or more labels \tab \code{"categorical"} \tab yes \cr
+   a rating or grade: an ordered factor, or a factor in its levels' order \tab \code{"ordinal"} \tab no \cr
 }
 
+
+The \code{family} argument of \code{\link[=bayesmlp]{bayesmlp()}} takes one of these names, a \verb{family_*()} object, or the matching
+\link[stats:family]{stats::family} object. The links are fixed: the log for counts and the gamma, and the logit for classes. Proportions
+are handled as counts of successes.
 
 A \code{cbind()} of binary columns, or of two columns of counts, could mean several things, so it
 needs \code{family}. Classes with no training rows get no output. A \link[=misfit]{check of fit} warns

@@ -31,7 +31,8 @@ on the link scale: under a log link, effects that multiply do not interact.
 The estimate is the strength in the posterior mean. Every single draw has some small interaction of its own, so
 their strengths give the interval's upper end, but would never let it reach zero. Its lower end is the estimate less
 the draws' distance from their mean, which errs on the low side. \strong{So a \code{lower} of zero means that the data do not
-establish the interaction.}
+establish the interaction.} That is common for closely related terms, since the data say little about the
+combinations of their values that seldom occur.
 
 Terms that share a variable, such as \code{x} and \code{I(x^2)}, count as one. A term such as \code{a:b} counts towards the pair
 of \code{a} and \code{b}. Groups' intercepts and offsets only add, so they are in no pair. With more than 64 terms, only the

@@ -1,0 +1,31 @@
+template:
+  bootstrap: 5
+
+reference:
+  - title: Fit a model
+    contents: [bayesmlp, families, missing-values, groups]
+  - title: Predict
+    contents: [predict.bayesmlp, simulate.bayesmlp]
+  - title: Check and compare fits
+    contents: [summary.bayesmlp, plot.bayesmlp, misfit, log_predictive, compare_fits, loo-methods, r-squared, evidence]
+  - title: Explain a fit
+    contents:
+      - contributions
+      - plot.bayesmlp_contributions
+      - interactions
+      - plot.bayesmlp_interactions
+      - relevance
+      - ranef.bayesmlp
+  - title: Choose the method and the prior
+    contents: [method_mcmc, method_laplace, method_map, priors, clusters]
+  - title: Inspect or change a fit
+    contents: [accessors, vcov.bayesmlp, continue_sampling, retrain, prune_weights]
+  - title: Use other packages
+    contents: [tidiers, as_draws.bayesmlp, rstantools-methods, tidymodels, emmeans-methods, dharma-methods]
+  - title: Work with one network
+    contents: [mlp_network, mlp_forward, mlp_hessian, mlp_prior_draws]
+
+articles:
+  - title: Articles
+    navbar: ~
+    contents: [bayesmlp, worked-analyses, laplace-or-mcmc, priors, inside-the-network, benchmarks]
