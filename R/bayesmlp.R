@@ -2,7 +2,7 @@
 #'
 #' Fits a multilayer perceptron to a formula and a data frame, or to `x` and `y`. The defaults need
 #' no tuning. Whatever the method, the result works with [predict()][predict.bayesmlp],
-#' [plot()][plot.bayesmlp], [summary()][summary.bayesmlp] and the [accessors].
+#' [plot()][plot.bayesmlp], [summary()][summary.bayesmlp], [contributions()], [interactions()] and the [accessors].
 #'
 #' @section Data:
 #' Formulas work as in [lm()], except that the network always has biases, so `- 1` changes nothing.
@@ -12,8 +12,7 @@
 #'
 #' Character, logical and factor predictors get a column for each level but the first. So the order of the
 #' levels changes the prior, which in small samples can move a fit by a standard error or two. MCMC's default,
-#' [prior_sparse()], removes that for main effects.
-#' Dates, times and other classes of numbers count as the numbers
+#' [prior_sparse()], removes that for main effects. Dates, times and other classes of numbers count as the numbers
 #' that `as.double()` gives. Constant columns are left out. A predictor with more than ten levels and fewer
 #' than two observations a level is refused, since it is an id or a column of numbers read as text.
 #'

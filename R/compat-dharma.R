@@ -26,7 +26,7 @@ NULL
 getObservedResponse.bayesmlp <- function(object, ...) {
   object <- open_fit(object)
   lacking <- c(
-    "one response column" = length(object$response$means) > 1 && !has_classes(object) || object$family$name == "multilabel",
+    "one response column" = length(object$response$means) > 1 && is.null(object$response$classes),
     "classes that have an order" = object$family$name == "categorical",
     "uncensored rows" = any(is_censored(object$rows$observed)), "rows without weights" = any(object$rows$weights != 1)
   )

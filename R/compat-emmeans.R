@@ -5,12 +5,13 @@
 #' `emmeans::emmeans()`, `emtrends()` and their contrasts take a fit directly, and summarise its posterior draws. They
 #' need the coda package.
 #'
-#' As for any model, emmeans sets the other numeric variables to their means, here over the complete training rows. In a
-#' network all terms may interact, so that is a prediction at those values, not an average over the data; for that, give
-#' `cov.reduce = FALSE`, or use `marginaleffects::avg_predictions()`.
+#' As for any model, emmeans sets the other numeric variables to their means, here over the complete training rows and
+#' without their weights. In a network all terms may interact, so that is a prediction at those values. For an average
+#' over the data, use `marginaleffects::avg_predictions()`; emmeans' `counterfactuals` is not supported.
+#' `ggeffects::ggemmeans()` draws the same means, with their intervals, which `ggpredict()` lacks.
 #'
-#' Results are on the link scale until you ask for `type = "response"`. Groups' intercepts are zero, and emmeans adds any
-#' offset. The flexible family gives the response's mean, and the categorical family each class's probability. The
+#' Results are on the link scale until you ask for `type = "response"`. Groups' intercepts are zero, and emmeans adds
+#' any offset. The flexible family gives the response's mean, and the categorical family each class's probability. The
 #' ordinal family gives its latent scale, or probabilities with `mode = "prob"`. Classes, or several outputs, are the
 #' levels of a factor that is named after the response, or else `output`. A MAP fit is refused.
 #'
@@ -24,19 +25,20 @@ NULL
 #' @exportS3Method emmeans::recover_data
 recover_data.bayesmlp <- function(object, data = NULL, ...) {
   object <- open_fit(object)
-  formula <- stats::formula(object$design$terms)
+  terms <- stats::delete.response(object$design$terms)
   counted <- case_weights(object$rows) > 0
   weights <- if (is.null(data)) object$rows$weights[counted]
   data <- data %||% object$rows$data[counted, , drop = FALSE]
   if ("offset" %in% object$design$arguments) {
     # emmeans knows the formula's own offsets, so the argument's mean joins them.
-    written <- stats::model.offset(stats::model.frame(
-      stats::delete.response(object$design$terms), object$rows$data, na.action = stats::na.pass
-    ))
+    written <- stats::model.offset(stats::model.frame(terms, object$rows$data, na.action = stats::na.pass))
     data$.offset_argument <- stats::weighted.mean(object$rows$offset[, 1] - (written %||% 0), object$rows$weights)
-    formula[[3]] <- call("+", formula[[3]], quote(offset(.offset_argument)))
+    terms <- with_offset_term(terms, quote(offset(.offset_argument)))
   }
-  terms <- stats::delete.response(stats::terms(formula))
+  # Given both a link and a function of the response, emmeans would undo the link twice for draws.
+  plain <- family_definition(object$family)$link %in% c("identity", "learned") && is.null(object$response$censoring)
+  formula <- stats::formula(object$design$terms)
+  if (!plain) formula[[2]] <- quote(response)
   used <- intersect(all.vars(terms), names(data))
   complete <- stats::complete.cases(data[used], seq_len(nrow(data)))
   if (!any(complete)) {
@@ -49,6 +51,22 @@ recover_data.bayesmlp <- function(object, data = NULL, ...) {
   )
   if (length(used) > 0) result[["(weights)"]] <- weights[complete]
   result
+}
+
+with_offset_term <- function(terms, offset) {
+  formula <- stats::formula(terms)
+  formula[[2]] <- call("+", formula[[2]], offset)
+  structure(stats::terms(formula), predvars = as.call(c(as.list(attr(terms, "predvars")), offset)))
+}
+
+# emmeans turns dates and times into plain numbers.
+with_training_classes <- function(grid, prototypes) {
+  for (name in intersect(names(grid), names(prototypes))) {
+    if (inherits(prototypes[[name]], c("Date", "POSIXct", "difftime")) && !is.object(grid[[name]])) {
+      attributes(grid[[name]]) <- attributes(prototypes[[name]])
+    }
+  }
+  grid
 }
 
 check_plain_offset <- function(fit) {
@@ -72,7 +90,7 @@ emm_basis.bayesmlp <- function(object, trms, xlev, grid, mode = "latent", ...) {
   check_memory(4 * size^2, "The reference grid", "Give emmeans fewer values, or some factors as `nuisance`")
 
   fit$design[c("arguments", "row_expressions")] <- NULL
-  rows <- read_rows(fit, grid)
+  rows <- read_rows(fit, with_training_classes(grid, fit$design$prototypes))
   rows$offset <- NULL
   request <- list(type = if (linked || latent) "link" else "response", cores = getOption("mc.cores", 2L))
   draws <- matrix(predict_draws(fit, rows, request, NULL), draw_count(fit))[, seq_len(size), drop = FALSE]

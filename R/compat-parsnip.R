@@ -2,9 +2,9 @@
 #'
 #' Once bayesmlp is loaded, `parsnip::mlp()` has the engine `"bayesmlp"`, for regression, classification and quantile
 #' regression. `hidden_units` and `activation` can be set or tuned. Other arguments of [bayesmlp()], such as `method`,
-#' `family` or `na.action`, go in `set_engine()`. There is no `penalty`, `epochs`, `dropout` or `learn_rate`, and setting
-#' one is an error. Predictions may be of type `"numeric"`, `"class"`, `"prob"`, `"conf_int"` and, for regression,
-#' `"pred_int"` and `"quantile"`.
+#' `family` or `na.action`, go in `set_engine()`. There is no `penalty`, `epochs`, `dropout` or `learn_rate`, and
+#' setting one is an error. Predictions may be of type `"numeric"`, `"class"`, `"prob"`, `"conf_int"` and, for
+#' regression, `"pred_int"` and `"quantile"`.
 #'
 #' The family is `"gaussian"` for regression and `"flexible"` for quantile regression, unless you name another. In a
 #' workflow, a formula with [groups] goes in `add_model(formula = )`. For `Surv()`, call [bayesmlp()] itself.
@@ -81,7 +81,7 @@ register_parsnip_mode <- function(mode) {
 }
 
 parsnip_quantiles <- function(result, object) {
-  if (length(dim(result)) > 2) refuse("parsnip takes the quantiles of one outcome. Use {.fn predict} on the engine's fit.")
+  if (length(dim(result)) > 2) refuse("parsnip takes the quantiles of one outcome. Use the engine's own fit.")
   tibble::tibble(.pred_quantile = hardhat::quantile_pred(unname(result), object$spec$quantile_levels))
 }
 

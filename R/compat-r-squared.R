@@ -76,8 +76,8 @@ counted_targets <- function(observed) {
   observed$targets * (observed$trials %||% 1)
 }
 
-# over_blocks() of the training rows, whose means are rows x outputs x draws. A draw's one guess at a missing value would
-# add noise to both variances, so it takes them all.
+# over_blocks() of the training rows, whose means are rows x outputs x draws. A draw's one guess at a missing value
+# would add noise to both variances, so it takes them all.
 over_fitted_means <- function(fit, summarise) {
   over_blocks(fit, fit$rows, function(mixture, block) {
     means <- average_variants(component_means(mixture, family_definition(fit$family)), draw_count(fit))

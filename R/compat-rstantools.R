@@ -88,9 +88,10 @@ predictive_interval.bayesmlp <- function(object, prob = 0.9, newdata = NULL, off
   probs <- (1 + c(-1, 1) * check_level(prob, "prob")) / 2
   if (!is.null(object$rows$observed$trials)) {
     successes <- posterior_predict.bayesmlp(object, newdata, offset = offset, y = y)
-    return(t(apply(successes, 2, stats::quantile, probs, type = 1, na.rm = TRUE)))
+    ends <- function(values) stats::quantile(values, probs, type = 1, na.rm = TRUE)
+    return(t(vapply(as.data.frame(successes), ends, ends(0))))
   }
-  require_distribution(object)
+  if (has_classes(object)) refuse("A class has no interval. For its probability's, use {.fn posterior_epred}.")
   rows <- read_rows(object, newdata, offset)
   request <- list(type = "quantile", cores = getOption("mc.cores", 2L))
   predict_distribution(object, rows, request, probs, row.names(rows$frame))

@@ -46,10 +46,15 @@ contributions <- function(fit, newdata = NULL, level = 0.95, offset = NULL, new_
   run <- run_options(cores, verbose, quiet = !missing(verbose) && !verbose)
   probs <- (1 + c(-1, 1) * check_level(level)) / 2
   rows <- predicted_rows(fit, newdata, offset, new_levels)
+  if (is.null(newdata) && nrow(rows$frame) != fit$design$source_rows) {
+    tell(run, "{.var row} counts only the {nrow(rows$frame)} rows that were used. To number them as in your data, give
+               it as {.arg newdata}.")
+  }
   terms <- c(fit$design$term_labels, grouping_labels(fit), offset_label(fit))
   outputs <- fit$response$outputs
   shape <- c(nrow(rows$frame), length(terms), length(outputs))
-  check_memory(prod(shape[2:3]) * (12 * shape[1] + 64 * draw_count(fit)), "The contributions", "Use fewer rows or terms")
+  numbers <- prod(shape[2:3]) * (12 * shape[1] + 64 * draw_count(fit))
+  check_memory(numbers, "The contributions", "Use fewer rows or terms")
 
   sources <- c(list(network_shares(fit, run$cores)), intercept_shares(fit), offset_shares(fit))
   table <- array(NA_real_, c(shape, 3))
@@ -113,7 +118,9 @@ offset_shares <- function(fit) {
   lapply(offset_label(fit), function(label) {
     standard <- function(offset) sweep(offset, 2, fit$scaling$link$scale, "/")
     baseline <- weighted_moments(standard(fit$rows$offset), case_weights(fit$rows))$center
-    list(terms = label, baseline = baseline, at = function(rows) list(estimate = sweep(standard(rows$offset), 2, baseline)))
+    list(terms = label, baseline = baseline, at = function(rows) {
+      list(estimate = sweep(standard(rows$offset), 2, baseline))
+    })
   })
 }
 

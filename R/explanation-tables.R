@@ -28,3 +28,9 @@ part_of_table <- function(part, whole) {
   }
   structure(part, about = attr(whole, "about"), baseline = attr(whole, "baseline"))
 }
+
+about_table <- function(table, keys) {
+  absent <- setdiff(c(keys, "estimate", "lower", "upper"), names(table))
+  if (length(absent) > 0) refuse("The plot needs the table's column{?s} {.var {absent}}.")
+  attr(table, "about") %||% refuse("The table has lost its attributes. Plot it as it was made, or some of its rows.")
+}

@@ -63,7 +63,10 @@ draft_fit <- function(model, result) {
 # Every function that takes a fit starts here, and goes on with what this returns.
 open_fit <- function(fit, name = deparse(substitute(fit))) {
   if (!inherits(fit, "bayesmlp")) {
-    refuse("{.arg {name}} must be a model from {.fn bayesmlp}.")
+    refuse(c(
+      "{.arg {name}} must be a model from {.fn bayesmlp}.",
+      i = if (inherits(fit, c("model_fit", "workflow"))) "Take it out with {.fn parsnip::extract_fit_engine}."
+    ))
   }
   if (!isTRUE(fit$format_version <= format_version)) {
     refuse("This fit was saved by a later version of bayesmlp. Update the package to use it.")

@@ -5,8 +5,9 @@
 #' root mean square of `f(a, b) - f(a', b) - f(a, b') + f(a', b')`, where `a'` and `b'` come from another training row,
 #' which makes it the root of the total interaction index (Fruth, Roustant and Kuhnt 2014).
 #'
-#' The units are those of [relevance()], so set a pair beside its terms' relevance to see whether it matters. Both are
-#' on the link scale: under a log link, effects that multiply do not interact.
+#' The units are those of [relevance()]: the response's standard deviation for a measurement, and otherwise the link's.
+#' So set a pair beside its terms' relevance to see whether it matters. Under a log link, effects that multiply do not
+#' interact.
 #'
 #' The estimate is the strength in the posterior mean. Every single draw has some small interaction of its own, so
 #' their strengths give the interval's upper end, but would never let it reach zero. Its lower end is the estimate less
@@ -14,8 +15,8 @@
 #' establish the interaction.** That is common for closely related terms, since the data say little about the
 #' combinations of their values that seldom occur.
 #'
-#' Terms that share a variable, such as `x` and `I(x^2)`, count as one. A term such as `a:b` counts towards the pair
-#' of `a` and `b`. Groups' intercepts and offsets only add, so they are in no pair. With more than 64 terms, only the
+#' Terms that share a variable, such as `x` and `I(x^2)`, count as one. If `a` and `b` are terms, `a:b` counts towards
+#' their pair. Groups' intercepts and offsets only add, so they are in no pair. With more than 64 terms, only the
 #' 64 most relevant are paired, and you are told. It uses up to 1000 pairs of rows and 200 draws, and the intervals
 #' include the error of that sample of rows.
 #'
@@ -56,7 +57,8 @@ interactions <- function(fit, level = 0.95, cores = getOption("mc.cores", 2L)) {
   }, numeric(3))
   labels <- as.character(names(columns))
   result <- data.frame(
-    term1 = labels[pairs[, 1]], term2 = labels[pairs[, 2]], estimate = table[1, ], lower = table[2, ], upper = table[3, ]
+    term1 = labels[pairs[, 1]], term2 = labels[pairs[, 2]],
+    estimate = table[1, ], lower = table[2, ], upper = table[3, ]
   )
   structure(
     data.frame(result[order(-result$estimate), ], row.names = NULL), class = c("bayesmlp_interactions", "data.frame"),
@@ -68,8 +70,9 @@ interactions <- function(fit, level = 0.95, cores = getOption("mc.cores", 2L)) {
 most_paired <- 64
 
 paired_terms <- function(fit, columns, change_by) {
-  if (length(columns) == 1 && length(unique(fit$design$column_terms)) > 1) {
-    tell(list(quiet = FALSE), "The terms {.var {names(columns)}} share their variables, so they make no pair.")
+  if (length(columns) == 1 && length(input_variables(fit)) > 1) {
+    tell(list(quiet = FALSE), "{.var {names(columns)}} counts as one term, so there is no pair. Give each variable a
+                               term of its own.")
   }
   if (length(columns) <= most_paired) {
     return(columns)

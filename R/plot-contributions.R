@@ -16,7 +16,7 @@
 #' @export
 plot.bayesmlp_contributions <- function(x, row = NULL, top = 12, ...) {
   rlang::check_dots_empty()
-  about <- attr(x, "about")
+  about <- about_table(x, c("row", "term"))
   shares <- as.data.frame(x)
   if (anyDuplicated(shares[intersect(c("row", "term", "output"), names(shares))])) {
     refuse("{.arg x} has a row's term twice. Plot one result of {.fn contributions} at a time.")
@@ -49,13 +49,15 @@ plot_breakdown <- function(shares, about, baseline, note) {
   row <- shares$row[1]
   uncertain <- !anyNA(shares$lower)
   several <- !is.null(shares$output)
-  totals <- paste0(
-    short_number(baseline), " at baseline,", if (several) "\n" else " ", short_number(about$totals[row, , 1]), " here"
-  )
+  totals <- vapply(seq_along(baseline), function(k) {
+    ends <- distinct_numbers(c(baseline[k], about$totals[row, k, 1]))
+    paste0(ends[1], " at baseline,", if (several) "\n" else " ", ends[2], " here")
+  }, "")
   if (several) {
     shares$output <- factor(shares$output, names(baseline), paste0(valid_text(names(baseline)), "\n", totals))
   }
   name <- valid_text(about$labels[row])
+  title <- paste0("Row ", row, if (name != row) paste0(', named "', name, '"'))
   ggplot2::ggplot(shares, ggplot2::aes(.data$estimate, .data$term)) +
     list(
       ggplot2::geom_col(ggplot2::aes(fill = .data$estimate > 0), width = 0.7, alpha = 0.6, orientation = "y"),
@@ -66,13 +68,15 @@ plot_breakdown <- function(shares, about, baseline, note) {
       if (several) ggplot2::facet_wrap(ggplot2::vars(.data$output))
     ) +
     ggplot2::labs(
-      subtitle = paste0("Row ", row, if (name != row) paste0(', "', name, '"'), if (!several) paste0(": ", totals)),
+      subtitle = paste0(title, if (!several) paste0(": ", totals)),
       caption = caption_lines(if (uncertain) paste("With", percent(about$level), "intervals"), note)
     )
 }
 
-short_number <- function(values) {
-  vapply(values, format, "", digits = 3)
+# Two numbers, with enough digits to show their difference.
+distinct_numbers <- function(values) {
+  shared <- floor(log10(max(abs(values)) / abs(diff(values))))
+  vapply(values, format, "", digits = min(max(2 + shared, 3, na.rm = TRUE), 10))
 }
 
 caption_lines <- function(...) {
@@ -97,7 +101,8 @@ plot_swarm <- function(shares, about, baseline, note, most = 1000) {
   shares <- shares[shares$row %in% rows[round(seq(1, length(rows), length.out = min(most, length(rows))))], ]
   panels <- c(list(shares$term), if (!is.null(shares$output)) list(shares$output))
   span <- diff(range(shares$estimate))
-  shares$height <- as.integer(shares$term) + stats::ave(shares$estimate, panels, FUN = function(x) swarm_offsets(x, span))
+  offsets <- stats::ave(shares$estimate, panels, FUN = function(x) swarm_offsets(x, span))
+  shares$height <- as.integer(shares$term) + offsets
   shares$rank <- unsplit(lapply(split(shares, shares$term), function(own) {
     value_ranks(about$values[[as.character(own$term[1])]][[1]], own$row)
   }), shares$term)

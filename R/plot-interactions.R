@@ -26,7 +26,7 @@ plot.bayesmlp_interactions <- function(x, type = "surface", top = NULL, output =
   rlang::check_dots_empty()
   type <- check_choice(type, c("surface", "excess", "strength"))
   top <- check_count(top %||% if (type == "strength") 20 else 4, name = "top")
-  about <- attr(x, "about")
+  about <- about_table(x, c("term1", "term2"))
   fit <- open_fit(about$fit)
   if (nrow(x) == 0) refuse("There is no pair of terms to draw.")
   pairs <- as.data.frame(x)
@@ -87,8 +87,11 @@ plot_surfaces <- function(fit, pairs, output, excess, level) {
   })
   cells <- do.call(rbind, lapply(panels, `[[`, "cells"))
   fill <- if (excess) {
-    limits <- c(-1, 1) * max(abs(cells$value), 1e-8, na.rm = TRUE)
-    ggplot2::scale_fill_gradient2(low = accent, high = contrast, na.value = NA, limits = limits, n.breaks = 3)
+    largest <- max(abs(cells$value), 1e-8, na.rm = TRUE)
+    ggplot2::scale_fill_gradient2(
+      low = accent, high = contrast, na.value = NA, limits = c(-1, 1) * largest,
+      breaks = -1:1 * signif(0.7 * largest, 1)
+    )
   } else {
     ggplot2::scale_fill_viridis_b(n.breaks = 10, guide = ggplot2::guide_coloursteps(barwidth = 16))
   }
@@ -108,6 +111,7 @@ plot_surfaces <- function(fit, pairs, output, excess, level) {
       ),
       caption = caption_lines(
         "Averaged over the other variables; dots are training rows",
+        if (fit$scaling$link$scale[output] != 1) "Strengths are in the response's standard deviations",
         if (excess && has_uncertainty(fit)) paste("Blank where the", percent(level), "interval includes zero")
       )
     )

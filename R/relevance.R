@@ -79,7 +79,9 @@ plot_sizes <- function(table, title, things, level, most) {
   shown$term <- factor(shown$term, rev(shown$term))
   uncertain <- !anyNA(shown$lower)
   ggplot2::ggplot(shown, ggplot2::aes(.data$estimate, .data$term)) +
-    list(if (uncertain) ggplot2::geom_linerange(ggplot2::aes(xmin = .data$lower, xmax = .data$upper), colour = accent)) +
+    list(if (uncertain) {
+      ggplot2::geom_linerange(ggplot2::aes(xmin = .data$lower, xmax = .data$upper), colour = accent)
+    }) +
     ggplot2::geom_point(colour = accent, size = 2) +
     ggplot2::expand_limits(x = 0) +
     ggplot2::labs(

@@ -54,7 +54,7 @@ network_shares <- function(fit, cores) {
     at = function(rows) {
       variants <- input_variants(fit, rows, cores)
       draws <- if (!is.null(drawn)) {
-        if (variants$count == 1) drawn(variants$at(1))$mean else paired_outputs(drawn, variants, seq_len(nrow(sets)))$mean
+        (if (variants$count == 1) drawn(variants$at(1)) else paired_outputs(drawn, variants, seq_len(nrow(sets))))$mean
       }
       estimate <- if (samples) average_components(draws) else mean_over_variants(stored, variants)
       list(estimate = estimate, deviations = if (!is.null(draws)) within_sets(draws, sets$set))

@@ -86,7 +86,7 @@ An object of class \code{"bayesmlp"}. It is plain R data, which \code{\link[=sav
 \description{
 Fits a multilayer perceptron to a formula and a data frame, or to \code{x} and \code{y}. The defaults need
 no tuning. Whatever the method, the result works with \link[=predict.bayesmlp]{predict()},
-\link[=plot.bayesmlp]{plot()}, \link[=summary.bayesmlp]{summary()} and the \link{accessors}.
+\link[=plot.bayesmlp]{plot()}, \link[=summary.bayesmlp]{summary()}, \code{\link[=contributions]{contributions()}}, \code{\link[=interactions]{interactions()}} and the \link{accessors}.
 }
 \section{Data}{
 
@@ -97,8 +97,7 @@ theirs.
 
 Character, logical and factor predictors get a column for each level but the first. So the order of the
 levels changes the prior, which in small samples can move a fit by a standard error or two. MCMC's default,
-\code{\link[=prior_sparse]{prior_sparse()}}, removes that for main effects.
-Dates, times and other classes of numbers count as the numbers
+\code{\link[=prior_sparse]{prior_sparse()}}, removes that for main effects. Dates, times and other classes of numbers count as the numbers
 that \code{as.double()} gives. Constant columns are left out. A predictor with more than ten levels and fewer
 than two observations a level is refused, since it is an id or a column of numbers read as text.
 

@@ -25,8 +25,9 @@ root mean square of \verb{f(a, b) - f(a', b) - f(a, b') + f(a', b')}, where \ver
 which makes it the root of the total interaction index (Fruth, Roustant and Kuhnt 2014).
 }
 \details{
-The units are those of \code{\link[=relevance]{relevance()}}, so set a pair beside its terms' relevance to see whether it matters. Both are
-on the link scale: under a log link, effects that multiply do not interact.
+The units are those of \code{\link[=relevance]{relevance()}}: the response's standard deviation for a measurement, and otherwise the link's.
+So set a pair beside its terms' relevance to see whether it matters. Under a log link, effects that multiply do not
+interact.
 
 The estimate is the strength in the posterior mean. Every single draw has some small interaction of its own, so
 their strengths give the interval's upper end, but would never let it reach zero. Its lower end is the estimate less
@@ -34,8 +35,8 @@ the draws' distance from their mean, which errs on the low side. \strong{So a \c
 establish the interaction.} That is common for closely related terms, since the data say little about the
 combinations of their values that seldom occur.
 
-Terms that share a variable, such as \code{x} and \code{I(x^2)}, count as one. A term such as \code{a:b} counts towards the pair
-of \code{a} and \code{b}. Groups' intercepts and offsets only add, so they are in no pair. With more than 64 terms, only the
+Terms that share a variable, such as \code{x} and \code{I(x^2)}, count as one. If \code{a} and \code{b} are terms, \code{a:b} counts towards
+their pair. Groups' intercepts and offsets only add, so they are in no pair. With more than 64 terms, only the
 64 most relevant are paired, and you are told. It uses up to 1000 pairs of rows and 200 draws, and the intervals
 include the error of that sample of rows.
 }

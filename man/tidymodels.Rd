@@ -6,9 +6,9 @@
 \description{
 Once bayesmlp is loaded, \code{parsnip::mlp()} has the engine \code{"bayesmlp"}, for regression, classification and quantile
 regression. \code{hidden_units} and \code{activation} can be set or tuned. Other arguments of \code{\link[=bayesmlp]{bayesmlp()}}, such as \code{method},
-\code{family} or \code{na.action}, go in \code{set_engine()}. There is no \code{penalty}, \code{epochs}, \code{dropout} or \code{learn_rate}, and setting
-one is an error. Predictions may be of type \code{"numeric"}, \code{"class"}, \code{"prob"}, \code{"conf_int"} and, for regression,
-\code{"pred_int"} and \code{"quantile"}.
+\code{family} or \code{na.action}, go in \code{set_engine()}. There is no \code{penalty}, \code{epochs}, \code{dropout} or \code{learn_rate}, and
+setting one is an error. Predictions may be of type \code{"numeric"}, \code{"class"}, \code{"prob"}, \code{"conf_int"} and, for
+regression, \code{"pred_int"} and \code{"quantile"}.
 }
 \details{
 The family is \code{"gaussian"} for regression and \code{"flexible"} for quantile regression, unless you name another. In a

@@ -38,5 +38,5 @@ record("explanations-time", cases(seed = 1:5), function(seed) {
   fit <- timed(fit_noting_warnings(y ~ ., rows$train, seed = seed))
   shares <- timed(contributions(fit$value, rows$test[1:100, ]))
   pairs <- timed(interactions(fit$value))
-  data.frame(fit = fit$elapsed, contributions = shares$elapsed / fit$elapsed, interactions = pairs$elapsed / fit$elapsed)
+  data.frame(fit = fit$elapsed, t(c(contributions = shares$elapsed, interactions = pairs$elapsed) / fit$elapsed))
 })

@@ -52,3 +52,24 @@ test_that("groups' intercepts are left out, and a MAP fit is refused", {
   expect_equal(emmeans::ref_grid(fit)@bhat, unname(typical))
   expect_error(emmeans::ref_grid(quick_fit(number ~ kind, data, method = "map")), "MAP")
 })
+
+test_that("a function of the response under a link, polynomials and dates give predict()'s numbers", {
+  data$day <- as.Date("2020-01-01") + round(100 * data$z)
+  rows <- data.frame(x = mean(data$x), day = mean(data$day), exposure = 1, kind = levels(data$kind))
+  fits <- list(
+    quick_fit(factor(yes) ~ poly(x, 2) + kind, data), quick_fit(number > 0 ~ day + kind, data),
+    quick_fit(I(amount / 10) ~ poly(x, 2) + kind, data, offset = log(exposure), family = "gamma")
+  )
+  for (fit in fits) {
+    medians <- unname(apply(predict(fit, rows, summary = FALSE), 2, median))
+    expect_equal(means_of(fit, "kind", type = "response", offset = 0)[[2]], medians, tolerance = 1e-3)
+  }
+})
+
+test_that("insight, on which ggeffects rests, is not left to guess", {
+  skip_if_not_installed("insight", "1.0.0")
+  expect_identical(insight::find_transformation(quick_fit(log(amount) ~ x, data)), "log")
+  counts <- quick_fit(count ~ x, data, family = "negative_binomial")
+  expect_false(insight::model_info(counts)$is_binomial)
+  expect_error(insight::get_predicted(quick_fit(grade ~ x, data, family = "ordinal")), "ggemmeans")
+})

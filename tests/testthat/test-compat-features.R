@@ -61,6 +61,6 @@ for (name in names(cases)) {
     }
     expected <- predict(do.call(quick_fit, c(cases[[name]], list(data = data, hidden = 3))), data)
     predicted <- as.matrix(predict(train(), data, type = if (classes) "prob" else "numeric"))
-    expect_equal(c(predicted[, ncol(predicted) - (NCOL(expected):1) + 1]), c(expected), ignore_attr = TRUE)
+    expect_equal(tail(c(predicted), length(expected)), c(expected), ignore_attr = TRUE)
   })
 }

@@ -62,6 +62,7 @@ test_that("predictive_interval() is rstantools' own, given many replicates", {
   bounds <- rstantools::predictive_interval(trials)
   expect_true(all(bounds %in% 0:6) && mean(bounds[, 2] - bounds[, 1]) < 4)
   expect_gt(mean(bounds[, "5%"] <= data$wins & data$wins <= bounds[, "95%"]), 0.9)
-  expect_error(rstantools::predictive_interval(quick_fit(yes ~ x, data)), "numeric response")
+  expect_error(rstantools::predictive_interval(quick_fit(yes ~ x, data)), "no interval")
+  expect_identical(dim(rstantools::predictive_interval(trials, newdata = data[0, ])), c(0L, 2L))
   expect_error(rstantools::predictive_interval(fit, 90), "prob")
 })

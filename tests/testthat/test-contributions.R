@@ -116,13 +116,16 @@ test_that("groups and offsets are terms, and the baseline is the training rows' 
 
 test_that("a missing value's share is unsure, and a row that cannot be predicted has none", {
   rows <- data.frame(gappy = c(0, NA), z = 0.9)
-  shares <- contributions(quick_fit(number ~ gappy + z, data, na.action = na.pass), rows)
-  widths <- with(shares[shares$term == "gappy", ], upper - lower)
-  expect_gt(widths[2], 3 * widths[1])
+  fit <- quick_fit(number ~ gappy + z, data, hidden = 0, method = "laplace", na.action = na.pass)
+  widths <- with(subset(contributions(fit, rows), term == "gappy"), upper - lower)
+  slope <- unname(diff(predict(fit, data.frame(gappy = 0:1, z = 0.9))))
+  expect_equal(widths[2], slope * diff(quantile(data$x, c(0.025, 0.975), names = FALSE)), tolerance = 0.25)
+  expect_lt(widths[1], widths[2] / 10)
   strict <- suppressMessages(quick_fit(number ~ gappy + z, data, na.action = na.exclude))
   expect_identical(is.na(contributions(strict, rows)$estimate), rep(c(FALSE, TRUE), each = 2))
   expect_identical(is.na(contributions(strict)$estimate), rep(is.na(data$gappy), each = 2))
   expect_identical(nrow(contributions(strict, rows[0, ])), 0L)
+  expect_message(contributions(suppressMessages(quick_fit(number ~ gappy, data))), "only the 75 rows")
 })
 
 test_that("a row's shares depend on no other row, thread or random stream", {
@@ -156,6 +159,8 @@ test_that("the plots draw the table's own numbers, and labels stay text", {
   expect_identical(class(shares[c("term", "estimate")]), "data.frame")
   expect_error(plot(shares, row = 31), "from 1 to 30")
   expect_error(plot(rbind(shares, shares)), "twice")
+  expect_error(plot(setNames(shares, toupper(names(shares)))), "needs the table's columns")
+  expect_identical(distinct_numbers(c(2000.312, 2000.468)), c("2000.31", "2000.47"))
 
   classes <- contributions(quick_fit(Species ~ ., iris, method = "map"), iris[1:3, ])
   for (row in list(NULL, 2)) expect_identical(nlevels(ggplot2::layer_data(plot(classes, row))$PANEL), 3L)

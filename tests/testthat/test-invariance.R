@@ -82,7 +82,7 @@ for (seed in seq_len(if (slow_tests()) 100 else 10)) {
     shifted <- shifts(NULL)
     # The flexible family's spread is shrunk so hard that the prior can matter more, under MCMC too.
     expect_lt(max(if (family == "flexible") shifted[, 1] else shifted), 1)
-    # Under a wide prior, nothing else may depend on it.
-    expect_lt(max(shifts(prior_isotropic(0.01))), 0.1)
+    # Under a wide prior nothing may depend on it, except that the flexible family's fit varies with its start.
+    expect_lt(max(shifts(prior_isotropic(0.01))), if (family == "flexible") 1 else 0.01)
   })
 }

@@ -81,3 +81,14 @@ test_that("the sparse prior is MCMC's default where there is a hidden layer, and
   expect_error(bayesmlp(dist ~ speed, cars, prior = prior_sparse(), hidden = 0), "hidden layer")
   expect_error(prior_sparse(df = 0), "df")
 })
+
+test_that("a very vague prior gives a linear model glm()'s fit", {
+  data <- mixed_data()
+  for (case in list(list(count ~ x + kind, poisson()), list(amount ~ x + kind, Gamma("log")))) {
+    expected <- predict(glm(case[[1]], case[[2]], data), se.fit = TRUE)
+    for (method in c("mcmc", "laplace")) {
+      fit <- quick_fit(case[[1]], data, family = case[[2]], hidden = 0, method = method, prior = prior_isotropic(1e-6))
+      expect_lt(max(abs(predict(fit, type = "link") - expected$fit) / expected$se.fit), 0.5)
+    }
+  }
+})

@@ -6,6 +6,7 @@
 
 #include "inference/family_parameters.h"
 #include "inference/laplace/tuning.h"
+#include "inference/optimising/tuning.h"
 #include "model/row_sample.h"
 
 namespace bayesmlp {
@@ -98,7 +99,13 @@ class Candidate {
     const Prior& prior = problem.prior;
     mode = {deviations_of(prior.weight_precisions(prior.start)), prior.weight_precisions(scales),
             problem.likelihood};
-    for (double& weight : mode.weights) weight *= start.weights * random.normal();
+    const std::size_t first_output = problem.architecture.layers().back().first;
+    for (std::size_t i = 0; i < mode.weights.size(); ++i) {
+      if (i >= first_output) {
+        mode.weights[i] = std::min(mode.weights[i], optimising::kWidestStartingOutput);
+      }
+      mode.weights[i] *= start.weights * random.normal();
+    }
     understate_noise(problem, kStartingSharpness, mode.likelihood);
   }
 

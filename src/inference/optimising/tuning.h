@@ -27,6 +27,10 @@ constexpr double kLeastDamping = 1e-9;
 
 // ---- Starts
 
+// Under every method, output weights start as if their prior's scale were at most this. From a
+// vague prior's own draws, a log link overflows and a bounded spread has no slope to follow.
+constexpr double kWidestStartingOutput = 1;
+
 // Spreads the units' bends over standardised inputs.
 constexpr double kStartingBias = 0.5;
 // A strong decay leaves idle units at zero, where no gradient wakes them. So each further decay of

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "inference/optimising/penalised_error.h"
+#include "inference/optimising/tuning.h"
 #include "inference/sampling/tuning.h"
 
 namespace bayesmlp {
@@ -42,7 +43,10 @@ Parameters random_start(const Problem& problem, Random& random) {
   }
   Parameters start{problem.prior.weight_precisions(scales), scales, problem.likelihood};
   const std::size_t first_output = problem.architecture.layers().back().first;
+  const double least_precision =
+      1 / std::pow(kStartingRoughness * optimising::kWidestStartingOutput, 2);
   for (std::size_t i = 0; i < start.weights.size(); ++i) {
+    if (i >= first_output) start.weights[i] = std::max(start.weights[i], least_precision);
     start.weights[i] = (i < first_output ? 1 : kStartingOutputShare) * random.normal() /
                        std::sqrt(start.weights[i]);
   }
