@@ -31,7 +31,9 @@ for (method in names(quick_methods)) {
     noise <- replace(data$y - sin(2 * data$x), 1, 999999)
     t <- exp(optim(c(0, 1), function(p) 200 * p[1] - sum(dt(noise / exp(p[1]), exp(p[2]), log = TRUE)))$par)
     expect_equal(width(spoilt), 2 * t[1] * qt(0.95, t[2]), tolerance = 0.1)
-    fixed <- function(rows) fit_to(y ~ x, rows, family = family_student(4))
+    # The quick chains' own error in a width is nearly 2%.
+    longer <- if (method == "mcmc") method_mcmc(2, 100, 200) else method
+    fixed <- function(rows) quick_fit(y ~ x, rows, family = family_student(4), hidden = 10, method = longer)
     expect_equal(width(fixed(transform(data, y = replace(y, 1, 999999)))), width(fixed(data)), tolerance = 0.05)
   })
 }
