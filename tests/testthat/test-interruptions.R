@@ -18,6 +18,38 @@ test_that("a time limit is an ordinary error, which the script survives", {
   expect_identical(outcome[2], "bayesmlp")
 })
 
+# R 4.6 goes on ignoring Ctrl-C if it was started so, as a script's background jobs are.
+plain_r_can_be_interrupted <- function() {
+  session <- callr::r_session$new()
+  withr::defer(session$kill_tree())
+  session$call(function() repeat NULL)
+  Sys.sleep(1)
+  session$interrupt()
+  session$poll_process(10000) == "ready"
+}
+skip_if_not(plain_r_can_be_interrupted(), "this R process ignores Ctrl-C")
+
+test_that("Ctrl-C stops a fit and its threads", {
+  skip_if_not(dir.exists("/proc/self/task"))
+  ready <- withr::local_tempfile()
+  child <- callr::r_bg(function(ready) {
+    threads <- function() length(dir("/proc/self/task"))
+    # The fit would take hours, so only an interrupt can end it.
+    endless <- bayesmlp::method_mcmc(steps = 1e8)
+    before <- threads()
+    tryCatch({
+      file.create(ready)
+      bayesmlp::bayesmlp(dist ~ speed, datasets::cars, method = endless)
+    }, interrupt = function(condition) threads() - before)
+  }, list(ready))
+  withr::defer(child$kill())
+  while (!file.exists(ready) && child$is_alive()) Sys.sleep(0.1)
+  Sys.sleep(1)
+  child$interrupt()
+  child$wait(30000)
+  expect_identical(child$get_result(), 0L)
+})
+
 # Interrupts `work` once it has had time to start, then gives the value of `afterwards`.
 interrupted <- function(prepare, work, afterwards) {
   session <- callr::r_session$new()

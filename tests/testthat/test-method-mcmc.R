@@ -51,29 +51,6 @@ test_that("the progress bar shows the time left", {
   expect_match(shown, "50%.*time left", all = FALSE)
 })
 
-test_that("Ctrl-C stops a fit and its threads", {
-  skip_if_not_installed("callr")
-  skip_on_cran()
-  skip_if_not(dir.exists("/proc/self/task"))
-  ready <- withr::local_tempfile()
-  child <- callr::r_bg(function(ready) {
-    threads <- function() length(dir("/proc/self/task"))
-    # The fit would take hours, so only an interrupt can end it.
-    endless <- bayesmlp::method_mcmc(steps = 1e8)
-    before <- threads()
-    tryCatch({
-      file.create(ready)
-      bayesmlp::bayesmlp(dist ~ speed, datasets::cars, method = endless)
-    }, interrupt = function(condition) threads() - before)
-  }, list(ready))
-  withr::defer(child$kill())
-  while (!file.exists(ready) && child$is_alive()) Sys.sleep(0.1)
-  Sys.sleep(1)
-  child$interrupt()
-  child$wait(30000)
-  expect_identical(child$get_result(), 0L)
-})
-
 test_that("chains that differ in each row's noise disagree, though its average is the same", {
   withr::local_seed(1)
   data <- data.frame(x = seq(-1, 1, length.out = 200))

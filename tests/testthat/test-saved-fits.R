@@ -4,6 +4,7 @@ for (file in dir(test_path("fixtures"), "[.]rds$", full.names = TRUE)) {
   test_that(paste(basename(file), "still predicts the same"), {
     saved <- readRDS(file)
     fit <- saved$fit
+    if ("survival" %in% all.names(fit$call$formula)) skip_if_not_installed("survival")
     interval <- c(available_intervals(fit), "none")[1]
     expect_equal(predict(fit, saved$newdata, interval = interval), saved$predictions)
     if (has_density(fit)) expect_equal(log_predictive(fit, saved$newdata), saved$log_predictive)
