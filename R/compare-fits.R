@@ -50,8 +50,10 @@ compare_fits <- function(..., newdata, y = NULL, offset = NULL, level = 0.9,
   scores <- matrix(nrow = sum(complete), mapply(function(fit, rows) {
     if (has_density(fit)) score_rows(fit, rows, cores) else rep(NA_real_, sum(complete))
   }, fits, rows))
-  differences <- scores - scores[, order(-colMeans(scores))[1]]
-  standard_errors <- function(values) apply(values, 2, stats::sd) / sqrt(nrow(values))
+  # A row that a fit finds impossible scores -Inf, from which no distance can be measured.
+  measurable <- function(values) replace(values, is.infinite(values), NA)
+  differences <- scores - measurable(scores[, order(-colMeans(scores))[1]])
+  standard_errors <- function(values) apply(measurable(values), 2, stats::sd) / sqrt(nrow(values))
   table <- data.frame(
     model = labels, method = vapply(fits, function(fit) fit$method$name, ""),
     log_score = colMeans(scores), se = standard_errors(scores),
@@ -86,7 +88,7 @@ point_and_interval_scores <- function(fit, rows, level, cores) {
   upper <- predicted$upr %||% NA
   covered <- observed >= lower & observed <= upper
   if (anyNA(observed) && interval != "none") covered <- covered_shares(fit, rows, level, cores)
-  c(error = error, coverage = mean(covered), width = mean(upper - lower))
+  c(error = error, coverage = mean(covered), width = mean(replace(upper - lower, is.infinite(lower), Inf)))
 }
 
 #' @rdname compare_fits

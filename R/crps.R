@@ -34,7 +34,9 @@ sample_crps <- function(samples, observed) {
   size <- nrow(samples)
   errors <- samples - rep(observed, each = size)
   errors[] <- errors[order(col(errors), errors)]
-  colMeans(abs(errors)) - colSums(errors * (2 * seq_len(size) - size - 1)) / size / (size - 1)
+  distance <- colMeans(abs(errors))
+  half_spread <- colSums(errors * ((2 * seq_len(size) - size - 1) / size / (size - 1)))
+  replace(distance - half_spread, is.infinite(distance), Inf)
 }
 
 # For ordered classes, one apart, the integral is the ranked probability score.

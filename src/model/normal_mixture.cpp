@@ -26,7 +26,10 @@ double interpolate(Vector& values, const std::size_t count, const double rank) {
   const auto below = values.begin() + static_cast<int>(rank);
   std::nth_element(values.begin(), below, end);
   const double above = below + 1 == end ? *below : *std::min_element(below + 1, end);
-  return *below + (rank - std::floor(rank)) * (above - *below);
+  const double share = rank - std::floor(rank);
+  // Far outside the data, a log link's means can overflow.
+  if (share == 0 || std::isinf(*below)) return *below;
+  return *below + share * (above - *below);
 }
 
 // Selection is slow for its branches. So it is first tried among only the draws that lie beyond a

@@ -29,3 +29,17 @@ test_that("what a fit cannot give is NA, and different responses are refused", {
   )
   expect_error(compare_fits(classes, network, newdata = test), "different responses")
 })
+
+test_that("predictions that overflow or vanish give infinite scores, and no standard errors", {
+  amounts <- transform(train, y = exp(x + y / 10))
+  rising <- quick_fit(y ~ x, amounts, hidden = 0, family = "gamma")
+  level <- quick_fit(y ~ 1, amounts, hidden = 0, family = "gamma")
+  far <- data.frame(x = c(0, -1e6, 1e6), y = 1)
+  result <- suppressWarnings(compare_fits(rising, level, newdata = far), classes = "bayesmlp_warning")
+  expect_identical(
+    unlist(result[1, c("log_score", "se", "difference", "difference_se", "width", "crps")], use.names = FALSE),
+    c(-Inf, NA, -Inf, NA, Inf, Inf)
+  )
+  expect_equal(result$log_score[2], mean(log_predictive(level, far)))
+  expect_identical(result$difference[2], 0)
+})

@@ -28,8 +28,8 @@ spoil <- function(values, chance) {
   replace(values, places, pick(0, 1, -1, 1e-300, 1e12, 1e150, 1e300, NA, NaN, Inf))
 }
 
-# The last few have responses whose squares overflow.
-cases <- if (slow_tests()) 1:1000 else c(1:63, 265, 657, 688, 869)
+# In the last few, the response's squares or the predicted means overflow.
+cases <- if (slow_tests()) 1:1000 else c(1:63, 265, 657, 688, 869, 953, 989)
 
 test_that("the network's functions", {
   for (seed in cases) {

@@ -47,7 +47,10 @@ for (seed in seq_len(if (slow_tests()) 100 else 10)) {
     for (rewrite in rewrites) {
       fit <- fit_to(rewrite(data))
       expect_equal(core_problem(fit)[1:7], expected[1:7], ignore_attr = TRUE, tolerance = 1e-6)
-      expect_equal(unname(predict(fit, rewrite(data))), unname(predict(fit)))
+      # Five draws can be too wide for a mean.
+      suppressWarnings(classes = "bayesmlp_wide_posterior", {
+        expect_equal(unname(predict(fit, rewrite(data))), unname(predict(fit)))
+      })
     }
     # The hidden layer's compression, too, is the same for weights as for copies in any order.
     copies <- transform(data[sample(rep(seq_len(nrow(data)), data$times)), ], times = 1)

@@ -35,6 +35,13 @@ test_that("nearly normal mixtures, which one pass solves, are as exact in any un
   }
 })
 
+test_that("draws that have overflowed have R's own quantiles", {
+  draws <- rbind(c(1, 2, 3, Inf, Inf), Inf, c(-Inf, -Inf, 0, 1, 2))
+  probs <- c(0.1, 0.3, 0.5, 0.6, 0.9)
+  expected <- t(apply(draws, 1, quantile, probs, names = FALSE))
+  expect_equal(mixture_quantiles(array(draws, c(3, 1, 5)), 0, probs, 1L), expected)
+})
+
 test_that("sample quantiles are exact for skewed, tied, constant and single draws", {
   withr::local_seed(1)
   probs <- c(0.001, 0.025, 0.5, 0.8, 0.975)
