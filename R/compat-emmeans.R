@@ -16,7 +16,9 @@
 #' levels of a factor that is named after the response, or else `output`. A MAP fit is refused.
 #'
 #' @examplesIf rlang::is_installed(c("emmeans", "coda"))
-#' fit <- bayesmlp(breaks ~ wool + tension, warpbreaks, family = "negative_binomial", hidden = 5, seed = 1)
+#' fit <- bayesmlp(
+#'   breaks ~ wool + tension, warpbreaks, family = "negative_binomial", hidden = 5, seed = 1
+#' )
 #' means <- emmeans::emmeans(fit, ~ tension | wool, type = "response")
 #' pairs(means)
 #' @name emmeans-methods

@@ -24,7 +24,8 @@
 #' @examples
 #' fit <- bayesmlp(log(weight) ~ Time + Diet + (1 | Chick), ChickWeight, hidden = 5, seed = 1)
 #' summary(fit)$groups
-#' predict(fit, data.frame(Time = 10, Diet = "1", Chick = c("1", "a new chick")), interval = "prediction")
+#' chicks <- data.frame(Time = 10, Diet = "1", Chick = c("1", "a new chick"))
+#' predict(fit, chicks, interval = "prediction")
 #' @name groups
 NULL
 

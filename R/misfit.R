@@ -24,7 +24,9 @@
 #' @references Dunn, P. K. and Smyth, G. K. (1996). Randomized quantile residuals. *Journal of Computational and
 #'   Graphical Statistics*, 5.
 #' @examples
-#' fit <- suppressWarnings(bayesmlp(breaks ~ wool + tension, warpbreaks, hidden = 0, family = "poisson"))
+#' fit <- suppressWarnings(
+#'   bayesmlp(breaks ~ wool + tension, warpbreaks, hidden = 0, family = "poisson")
+#' )
 #' summary(fit)$misfit
 #' @name misfit
 NULL

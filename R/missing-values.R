@@ -31,7 +31,9 @@
 #' Schenker, N. and Taylor, J. M. G. (1996). Partially parametric techniques for multiple imputation.
 #' *Computational Statistics & Data Analysis*, 22.
 #' @examples
-#' fit <- bayesmlp(Temp ~ Ozone + Solar.R + Wind, airquality, hidden = 10, na.action = na.pass, seed = 1)
+#' fit <- bayesmlp(
+#'   Temp ~ Ozone + Solar.R + Wind, airquality, hidden = 10, na.action = na.pass, seed = 1
+#' )
 #' predict(fit, data.frame(Ozone = c(30, NA), Solar.R = 200, Wind = 10), interval = "prediction")
 #' @name missing-values
 NULL

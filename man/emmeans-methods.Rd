@@ -20,7 +20,9 @@ levels of a factor that is named after the response, or else \code{output}. A MA
 }
 \examples{
 \dontshow{if (rlang::is_installed(c("emmeans", "coda"))) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
-fit <- bayesmlp(breaks ~ wool + tension, warpbreaks, family = "negative_binomial", hidden = 5, seed = 1)
+fit <- bayesmlp(
+  breaks ~ wool + tension, warpbreaks, family = "negative_binomial", hidden = 5, seed = 1
+)
 means <- emmeans::emmeans(fit, ~ tension | wool, type = "response")
 pairs(means)
 \dontshow{\}) # examplesIf}

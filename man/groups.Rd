@@ -31,5 +31,6 @@ a few large groups, the network and the intercepts compete for its effect, and t
 \examples{
 fit <- bayesmlp(log(weight) ~ Time + Diet + (1 | Chick), ChickWeight, hidden = 5, seed = 1)
 summary(fit)$groups
-predict(fit, data.frame(Time = 10, Diet = "1", Chick = c("1", "a new chick")), interval = "prediction")
+chicks <- data.frame(Time = 10, Diet = "1", Chick = c("1", "a new chick"))
+predict(fit, chicks, interval = "prediction")
 }

@@ -27,7 +27,9 @@ silence does not prove that a model fits: a network can follow its training rows
 \code{plot(type = "calibration")} on held-out rows shows more.
 }
 \examples{
-fit <- suppressWarnings(bayesmlp(breaks ~ wool + tension, warpbreaks, hidden = 0, family = "poisson"))
+fit <- suppressWarnings(
+  bayesmlp(breaks ~ wool + tension, warpbreaks, hidden = 0, family = "poisson")
+)
 summary(fit)$misfit
 }
 \references{

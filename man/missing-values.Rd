@@ -36,7 +36,9 @@ the complete rows only, since a row's completions would follow the variable that
 }
 
 \examples{
-fit <- bayesmlp(Temp ~ Ozone + Solar.R + Wind, airquality, hidden = 10, na.action = na.pass, seed = 1)
+fit <- bayesmlp(
+  Temp ~ Ozone + Solar.R + Wind, airquality, hidden = 10, na.action = na.pass, seed = 1
+)
 predict(fit, data.frame(Ozone = c(30, NA), Solar.R = 200, Wind = 10), interval = "prediction")
 }
 \references{
