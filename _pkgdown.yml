@@ -1,5 +1,14 @@
 template:
   bootstrap: 5
+  includes:
+    # The README links to source files, which suits a clone. On the site, those links lead to the built pages.
+    after_body: |
+      <script>
+      for (const link of document.querySelectorAll('a[href^="vignettes/"], a[href="NEWS.html"]')) {
+        link.href = link.getAttribute("href")
+          .replace("vignettes/", "articles/").replace(".Rmd", ".html").replace("NEWS.html", "news/index.html");
+      }
+      </script>
 
 reference:
   - title: Fit a model

@@ -1,5 +1,6 @@
 #' Response families
 #'
+#' @description
 #' Which family suits which response:
 #'
 #' | The response | `family` | Inferred |
@@ -18,6 +19,7 @@
 #' | one of three or more labels | `"categorical"` | yes |
 #' | a rating or grade: an ordered factor, or a factor in its levels' order | `"ordinal"` | no |
 #'
+#' @details
 #' The `family` argument of [bayesmlp()] takes one of these names, a `family_*()` object, or the matching
 #' [stats::family] object. The links are fixed: the log for counts and the gamma, and the logit for classes. Proportions
 #' are handled as counts of successes.

@@ -1,5 +1,6 @@
 #' Plot interactions
 #'
+#' @description
 #' Each `type` is one view:
 #'
 #' * `"surface"`: the prediction on the link scale as a pair's variables change together, averaged over training rows.

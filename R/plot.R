@@ -1,5 +1,6 @@
 #' Plot a fitted model
 #'
+#' @description
 #' Each `type` is one view:
 #'
 #' * `"fit"`: with one input, the fit and its bands; with two numeric inputs and classes, the

@@ -34,10 +34,7 @@ output. \code{NULL} learns it.}
 An object for the \code{family} argument of \code{\link[=bayesmlp]{bayesmlp()}}.
 }
 \description{
-Which family suits which response:
-}
-\details{
-\tabular{lll}{
+Which family suits which response:\tabular{lll}{
    The response \tab \code{family} \tab Inferred \cr
    a measurement with even, bell-shaped noise; \code{cbind()} for several \tab \code{"gaussian"} \tab yes \cr
    a measurement with stray values \tab \code{"student"} \tab no \cr
@@ -53,8 +50,8 @@ Which family suits which response:
    one of three or more labels \tab \code{"categorical"} \tab yes \cr
    a rating or grade: an ordered factor, or a factor in its levels' order \tab \code{"ordinal"} \tab no \cr
 }
-
-
+}
+\details{
 The \code{family} argument of \code{\link[=bayesmlp]{bayesmlp()}} takes one of these names, a \verb{family_*()} object, or the matching
 \link[stats:family]{stats::family} object. The links are fixed: the log for counts and the gamma, and the logit for classes. Proportions
 are handled as counts of successes.

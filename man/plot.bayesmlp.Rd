@@ -38,8 +38,6 @@ A ggplot, which you can add to.
 }
 \description{
 Each \code{type} is one view:
-}
-\details{
 \itemize{
 \item \code{"fit"}: with one input, the fit and its bands; with two numeric inputs and classes, the
 probability surface; otherwise, or with \code{newdata}, observed against predicted.

@@ -22,8 +22,6 @@ A ggplot, which you can add to.
 }
 \description{
 Each \code{type} is one view:
-}
-\details{
 \itemize{
 \item \code{"surface"}: the prediction on the link scale as a pair's variables change together, averaged over training rows.
 \item \code{"excess"}: the same, less the two separate effects, which leaves the interaction alone. It is blank where its
