@@ -16,8 +16,8 @@
 #' * `fitted()`, `residuals()`: the posterior mean at the training rows, and the response less that
 #'   mean. For classes the response is an indicator. A censored row's residual is `NA`.
 #' * `nobs()`: the number of training rows with a positive weight.
-#' * `logLik()`: the training log-likelihood. Its `df` counts every weight, so [AIC()] overstates a
-#'   network's complexity; prefer [log_predictive()] on held-out rows.
+#' * `logLik()`: the training log-likelihood. Its `df` counts every weight. So [AIC()] and [BIC()] are refused,
+#'   in favour of [loo()][loo-methods], except for a generalised linear model at its mode.
 #' * `weights()`: how often each training row counts: its weight, times any trials.
 #' * `family()`: the family, with the `family`, `link` and `linkinv` of a [stats::family].
 #' * `model.frame()`, `model.matrix()`: the training rows, as the fit holds them. The matrix has an
@@ -97,6 +97,10 @@ nobs.bayesmlp <- function(object, ...) {
 #' @export
 formula.bayesmlp <- function(x, ...) {
   design <- open_fit(x)$design
+  with_parts(model_formula(design), design$parts)
+}
+
+model_formula <- function(design) {
   formula <- stats::formula(design$terms)
   for (bar in design$bars) formula[[3]] <- call("+", formula[[3]], bar)
   formula
@@ -113,12 +117,34 @@ logLik.bayesmlp <- function(object, which = NULL, ...) {
   rlang::check_dots_empty()
   object <- open_fit(object)
   require_density(object)
+  if (called_for_criterion()) check_counts_parameters(object)
   index <- network_index(object, which)
   structure(
     log_likelihood(object, index),
     df = nrow(object$parameters) + intercept_count(object) - NROW(object$pruned[[index]]) + learned_count(object),
     nobs = nobs(object), class = "logLik"
   )
+}
+
+# AIC(lm_fit, fit) and AIC(logLik(fit)) reach no method of ours but logLik().
+called_for_criterion <- function() {
+  callers <- lapply(seq_len(sys.nframe()), sys.function)
+  any(vapply(callers, function(caller) identical(caller, stats::AIC) || identical(caller, stats::BIC), NA))
+}
+
+check_counts_parameters <- function(fit) {
+  reasons <- c(
+    "a network's prior leaves most of its weights far from free" = length(fit$network$hidden) > 0,
+    "a draw is not a maximum of the likelihood" = method_definition(fit$method)$samples,
+    "the family's prior leaves its parameters far from free" = !is.null(fit$response$scale),
+    "`screen` chose the terms by the same rows" = !is.null(fit$design$screen)
+  )
+  if (any(reasons)) {
+    refuse(c(
+      "AIC and BIC count parameters, which means nothing here: {names(which(reasons))[1]}.",
+      i = "Compare models by {.fn loo::loo} or {.fn loo::kfold}."
+    ))
+  }
 }
 
 log_likelihood <- function(fit, index, rows = fit$rows) {

@@ -14,6 +14,47 @@ check_censoring <- function(y, name) {
   y
 }
 
+# Surv() only warns where it makes a row missing, and the rows that are left would be those of another question.
+refusing_lost_times <- function(expression) {
+  withCallingHandlers(expression, warning = function(warning) {
+    call <- conditionCall(warning)
+    if (rlang::is_call(call) && identical(rlang::call_name(call), "Surv")) {
+      refuse(c(
+        "{.code {deparse1(call)}} would lose rows: {conditionMessage(warning)}.",
+        i = "A status must be 0 and 1, 1 and 2, or FALSE and TRUE. With other codes, name the event, as in
+             {.code Surv(time, status == 2)}.",
+        i = "An interval must not end before it starts."
+      ))
+    }
+  })
+}
+
+# Left-censored values are measurements, and logarithms of times are often negative.
+warn_of_negative_times <- function(y, name, rows) {
+  times <- unclass(y)[, 1]
+  rows <- rows[which(times < 0)]
+  if (attr(y, "type") != "left" && length(rows) > 0 && stats::median(times) > 0 && !grepl("log[0-9p]*[(]", name)) {
+    caution(c(
+      "{.var {name}} has a negative time in row{cli::qty(length(rows))}{?s} {utils::head(rows, 5)}, so the model lets
+       any time be negative.", i = "If that is a code or a slip, set it to NA."
+    ), "bayesmlp_negative_time")
+  }
+}
+
+# Surv() notes the units of a difftime, but keeps only its numbers.
+time_units <- function(y) {
+  attr(y, "inputAttributes")$time$units
+}
+
+in_time_units <- function(y, units) {
+  if (is.null(units) || is.null(time_units(y))) {
+    return(y)
+  }
+  parts <- unclass(y)
+  parts[, -ncol(parts)] <- parts[, -ncol(parts)] * as.numeric(.difftime(1, time_units(y)), units = units)
+  `oldClass<-`(parts, oldClass(y))
+}
+
 check_takes_censoring <- function(y, name, family) {
   if (is_surv(y) && !isTRUE(family_definition(family)$censored)) {
     refuse("{.var {name}} is censored, which needs {.code family = \"flexible\"}, not {.val {family$name}}.")
@@ -57,5 +98,5 @@ new_surv <- function(expression, newdata, fit) {
   if (is.name(expression) || length(used) == 0) {
     return(eval(expression, newdata, home))
   }
-  eval(expression, rbind(newdata[used], training[used]), home)[seq_len(nrow(newdata))]
+  refusing_lost_times(eval(expression, rbind(newdata[used], training[used]), home))[seq_len(nrow(newdata))]
 }

@@ -33,7 +33,7 @@ write_checkpoint <- function(contents, path) {
   on.exit(unlink(path.expand(partial), expand = FALSE))
   checkpoint_access(verb = "written", path = path, {
     write_parts(partial, charToRaw(paste0(checkpoint_signature, cli::hash_raw_md5(bytes))), bytes)
-    file.rename(partial, path)
+    if (!file.rename(partial, path)) warning("The new file could not take the place of the old one.")
   })
 }
 
@@ -45,7 +45,9 @@ write_parts <- function(path, ...) {
 
 # R only warns of a full disk or a failed renaming.
 checkpoint_access <- function(action, verb, path) {
-  tryCatch(action, warning = function(cause) {
-    refuse(c("The checkpoint {.file {path}} could not be {verb}.", x = "{conditionMessage(cause)}"))
-  })
+  result <- tryCatch(action, warning = identity, error = identity)
+  if (inherits(result, "condition")) {
+    refuse(c("The checkpoint {.file {path}} could not be {verb}.", x = "{conditionMessage(result)}"))
+  }
+  result
 }

@@ -48,8 +48,16 @@ run_identity <- function(model, problem, settings) {
 
 # Of a list's values. Version 2 of the format has one form for each, after 14 bytes that name R's version.
 fingerprint <- function(parts) {
-  one <- function(part) cli::hash_raw_md5(replace(serialize(unname(part), NULL, version = 2), 1:14, as.raw(0)))
+  one <- function(part) cli::hash_raw_md5(replace(serialize(bare_values(part), NULL, version = 2), 1:14, as.raw(0)))
   cli::hash_md5(paste(vapply(parts, one, ""), collapse = ""))
+}
+
+# The same text may come with another mark of its encoding, and names hold text too.
+bare_values <- function(part) {
+  if (is.list(part)) {
+    return(lapply(unname(unclass(part)), bare_values))
+  }
+  if (is.character(part)) charToRaw(paste(composed(part), collapse = "\n")) else as.vector(part)
 }
 
 check_same_run <- function(saved, wanted, path) {

@@ -8,8 +8,9 @@
 #' too small.
 #'
 #' The response must be one column of uncensored numbers, two classes, ordered classes or counts of successes, with no
-#' weights. Replicates use the groups' fitted intercepts, while the predictions that residuals are drawn against leave
-#' them out. `refit = TRUE` is refused.
+#' weights. Replicates use the groups' fitted intercepts, or those that `re.form` names, as in
+#' [predict()][predict.bayesmlp]. The predictions that residuals are drawn against leave them out.
+#' `refit = TRUE` is refused.
 #'
 #' @examplesIf rlang::is_installed("DHARMa")
 #' fit <- bayesmlp(stations ~ mag + depth, quakes[1:300, ], family = "negative_binomial", seed = 1)
@@ -37,8 +38,9 @@ getObservedResponse.bayesmlp <- function(object, ...) {
 }
 
 #' @exportS3Method DHARMa::getSimulations
-getSimulations.bayesmlp <- function(object, nsim = 1, simulateREs = "conditional", type = "normal", ...) {
-  object <- open_fit(object)
+getSimulations.bayesmlp <- function(object, nsim = 1, simulateREs = "conditional", type = "normal", ...,
+                                    re.form = NULL) {
+  object <- with_groups(open_fit(object), re.form)
   if (identical(type, "refit")) refuse("{.code refit = TRUE} is for point estimates; a posterior needs no refitting.")
   if (has_groups(object) && identical(simulateREs[1], "unconditional")) {
     refuse("To simulate new groups, give {.fn simulate} rows with unused labels, and use {.fn DHARMa::createDHARMa}.")
@@ -50,7 +52,7 @@ getSimulations.bayesmlp <- function(object, nsim = 1, simulateREs = "conditional
 # Against predictions with the groups' intercepts, even a true model's residuals would slope.
 #' @exportS3Method DHARMa::getFitted
 getFitted.bayesmlp <- function(object, ...) {
-  expected_codes(without_groups(open_fit(object)))
+  expected_codes(with_groups(open_fit(object), NA))
 }
 
 #' @exportS3Method DHARMa::getResiduals
@@ -64,7 +66,31 @@ getFixedEffects.bayesmlp <- function(object, ...) {
   coef.bayesmlp(object)
 }
 
+# DHARMa tells whole numbers by the family's name.
+#' @exportS3Method DHARMa::getFamily
+getFamily.bayesmlp <- function(object, ...) {
+  object <- open_fit(object)
+  family <- family.bayesmlp(object)
+  if (object$family$name == "negative_binomial") {
+    family$family <- "Negative Binomial"
+  } else if (isTRUE(family_definition(object$family)$ordered) || !is.null(object$response$scale) && is_discrete(object)) {
+    family$family <- "integer-valued"
+  }
+  family
+}
+
 # nolint end
+
+is_discrete <- function(fit) {
+  is_rounded(response_rounding(fit)) || any(is_piled(fit, fit$rows))
+}
+
+# Only DHARMa 0.5 and later have this generic, so NAMESPACE cannot name it.
+register_dharma <- function(...) {
+  if ("getData" %in% getNamespaceExports("DHARMa")) {
+    registerS3method("getData", "bayesmlp", function(object, ...) training_variables(open_fit(object)), asNamespace("DHARMa"))
+  }
+}
 
 # The training rows' means; for ordered classes, their mean number.
 expected_codes <- function(fit) {

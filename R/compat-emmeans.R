@@ -27,7 +27,7 @@ NULL
 #' @exportS3Method emmeans::recover_data
 recover_data.bayesmlp <- function(object, data = NULL, ...) {
   object <- open_fit(object)
-  terms <- stats::delete.response(object$design$terms)
+  terms <- stats::delete.response(full_terms(object$design))
   counted <- case_weights(object$rows) > 0
   weights <- if (is.null(data)) object$rows$weights[counted]
   data <- data %||% object$rows$data[counted, , drop = FALSE]
@@ -80,8 +80,11 @@ check_plain_offset <- function(fit) {
 
 # Each point of the grid is its own coefficient.
 #' @exportS3Method emmeans::emm_basis
-emm_basis.bayesmlp <- function(object, trms, xlev, grid, mode = "latent", ...) {
-  fit <- without_groups(open_fit(object))
+emm_basis.bayesmlp <- function(object, trms, xlev, grid, mode = "latent", ..., re.form = NA) {
+  if (has_groups(object) && length(with_groups(open_fit(object), re.form)$design$omitted) < length(object$design$groupings)) {
+    refuse("emmeans' grid has no groups, so it takes only {.code re.form = NA}. For given groups, use {.fn predict}.")
+  }
+  fit <- with_groups(open_fit(object), NA)
   require_uncertainty(fit)
   if (!is.null(fit$rows$offset)) check_plain_offset(fit)
   link <- family_definition(fit$family)$link
@@ -89,14 +92,19 @@ emm_basis.bayesmlp <- function(object, trms, xlev, grid, mode = "latent", ...) {
   linked <- link %in% c("identity", "log", "logit") && fit$family$name != "ordinal"
   outputs <- if (latent) fit$response$outputs else fit$response$means
   size <- nrow(grid) * length(outputs)
-  check_memory(4 * size^2, "The reference grid", "Give emmeans fewer values, or some factors as `nuisance`")
+  check_memory(
+    4 * size^2, "The reference grid",
+    "Give emmeans fewer values by `at`, or average over the data with `marginaleffects::avg_predictions()`"
+  )
 
   fit$design[c("arguments", "row_expressions")] <- NULL
   rows <- read_rows(fit, with_training_classes(grid, fit$design$prototypes))
   rows$offset <- NULL
   request <- list(type = if (linked || latent) "link" else "response", cores = getOption("mc.cores", 2L))
   draws <- matrix(predict_draws(fit, rows, request, NULL), draw_count(fit))[, seq_len(size), drop = FALSE]
-  misc <- if (linked) emmeans::.std.link.labels(list(family = fit$family$name, link = link), list())
+  # emmeans names the means by the family's name, and takes any that holds "binomial" for probabilities.
+  named_as <- if (link == "logit") "binomial" else sub("negative_binomial", "counts", fit$family$name)
+  misc <- if (linked) emmeans::.std.link.labels(list(family = named_as, link = link), list())
   if (length(outputs) > 1) {
     name <- fit$response$name
     misc$ylevs <- stats::setNames(list(outputs), if (name == make.names(name)) name else "output")

@@ -4,7 +4,7 @@
 #' `future::plan()` other than the sequential one, each runs on one of its workers instead. The fit is
 #' the same, provided that the machines have the same processor and build of bayesmlp. Workers need
 #' the package installed, but no shared file system. bayesmlp never sets a plan itself. An
-#' interrupt stops the workers too, given future 1.40 or later.
+#' interrupt stops the workers too, given future 1.49 or later.
 #'
 #' On a Slurm cluster, inside a job that has been given several tasks:
 #'
@@ -32,10 +32,10 @@ run_on_workers <- function(core, problem, settings, tasks, show) {
       globals = list(core = core, problem = problem, settings = settings, task = task)
     )
   }
-  # After an interrupt or an error the workers would go on. future can stop them from version 1.40.
+  # After an interrupt or an error the workers would go on.
   futures <- list()
   finished <- FALSE
-  on.exit(if (!finished && utils::packageVersion("future") >= "1.40.0") getExportedValue("future", "cancel")(futures))
+  on.exit(if (!finished && rlang::is_installed("future", version = "1.49.0")) future::cancel(futures))
   tryCatch({
     for (task in tasks) futures <- c(futures, list(send(task)))
     results <- lapply(seq_along(futures), function(index) {

@@ -6,6 +6,16 @@ find_transformation.bayesmlp <- function(x, ...) {
   insight::find_transformation(deparse1(formula(x)[[2]]))
 }
 
+#' @exportS3Method insight::find_formula
+find_formula.bayesmlp <- function(x, verbose = TRUE, ...) {
+  design <- open_fit(x)$design
+  random <- lapply(unlist(lapply(design$bars, reformulas::findbars)), function(bar) {
+    rlang::new_formula(NULL, bar, environment(design$terms))
+  })
+  parts <- list(conditional = stats::formula(design$terms), random = if (length(random) == 1) random[[1]] else random)
+  structure(Filter(length, parts), class = c("insight_formula", "list"))
+}
+
 #' @exportS3Method insight::model_info
 model_info.bayesmlp <- function(x, ...) {
   info <- NextMethod()
@@ -16,11 +26,15 @@ model_info.bayesmlp <- function(x, ...) {
 }
 
 #' @exportS3Method insight::get_predicted
-get_predicted.bayesmlp <- function(x, ...) {
+get_predicted.bayesmlp <- function(x, ..., re.form = NULL, include_random = "default") {
+  if (isFALSE(include_random)) re.form <- NA
+  if (inherits(include_random, "formula")) re.form <- include_random
+  x <- with_groups(open_fit(x), re.form)
   if (x$network$outputs > 1 || x$family$name == "ordinal") {
     refuse("insight cannot work out this model's means from its link. Use {.fn ggeffects::ggemmeans} or {.fn predict}.")
   }
-  NextMethod()
+  # NextMethod() would pass on the fit as it came.
+  utils::getS3method("get_predicted", "default", envir = asNamespace("insight"))(x, ...)
 }
 
 # nolint end

@@ -6,7 +6,8 @@
 #' single rows move the posterior a long way, which shows as high Pareto k values. The estimate is
 #' then unreliable: usually too good for MCMC, and often far too poor for Laplace, whose Gaussian has
 #' draws that the data rule out. `kfold()`, which refits the model, is the one to trust. All three
-#' results can go to `loo::loo_compare()`.
+#' results can go to `loo::loo_compare()`, which warns if the scores are not of the same responses, or if one fit gives a
+#' probability where another gives a density. A fit with `screen` takes only `kfold()`.
 #'
 #' @param x (bayesmlp) A fitted model; only `kfold()` takes a MAP fit.
 #' @param K (integer) The number of folds. They are stratified for classes, and depend only on the
@@ -56,12 +57,21 @@ observation_rows <- function(fit) {
 # loo_compare() warns if this differs between models, whose scores are then not comparable.
 with_response_hash <- function(result, fit) {
   y <- observed_response(fit, slice_rows(fit$rows, observation_rows(fit)))
-  structure(result, yhash = rlang::hash(if (is.factor(y)) enc2utf8(as.character(y)) else as.numeric(unclass(y))))
+  # A probability and a density differ by the response's units, so the rows that have each must agree too.
+  piled <- is_piled(fit, fit$rows)[observation_rows(fit)]
+  y <- if (is.factor(y)) enc2utf8(as.character(y)) else as.numeric(unclass(y))
+  structure(result, yhash = rlang::hash(if (any(piled)) list(y, piled) else y))
 }
 
 counted_log_lik <- function(fit) {
   if (!has_uncertainty(fit)) {
     refuse("This needs draws, which a MAP fit lacks. Use {.fn loo::kfold}, or fit by MCMC.")
+  }
+  if (!is.null(fit$design$screen)) {
+    refuse(c(
+      "{.arg screen} chose the terms by every row, so this would flatter the model.",
+      i = "Use {.fn loo::kfold}, which screens each fold afresh."
+    ))
   }
   check_memory(
     4 * sum(row_copies(fit$rows)) * draw_count(fit), "A value for each draw and observation", "Use `loo::kfold()`"

@@ -2,8 +2,9 @@
 
 # marginaleffects summarises posterior draws if get_predict() attaches them, a row for each estimate.
 #' @exportS3Method marginaleffects::get_predict
-get_predict.bayesmlp <- function(model, newdata = NULL, type = "response", ...) {
-  model <- open_fit(model)
+get_predict.bayesmlp <- function(model, newdata = NULL, type = "response", ..., re.form = NULL) {
+  if ("re_formula" %in% ...names()) refuse("Choose the groups by {.arg re.form}, as in lme4.")
+  model <- with_groups(open_fit(model), re.form)
   type <- check_choice(type %||% "response", c("response", "link"))
   newdata <- as.data.frame(newdata %||% get_data.bayesmlp(model))
   if (!is.null(model$gaps) && any(lacks_inputs(model, read_rows(model, newdata)))) {
@@ -54,10 +55,14 @@ get_parameters.bayesmlp <- function(x, ...) {
 }
 
 #' @exportS3Method insight::get_data
-get_data.bayesmlp <- function(x, ...) {
+get_data.bayesmlp <- function(x, effects = "all", ...) {
   x <- open_fit(x)
   incomplete <- lacks_inputs(x, x$rows)
-  training_variables(x)[!incomplete | all(incomplete), , drop = FALSE]
+  data <- training_variables(x)[!incomplete | all(incomplete), , drop = FALSE]
+  grouping <- names(data) %in% group_variables(x$design$groupings)
+  switch(effects,
+    random = data[grouping], fixed = data[!grouping | names(data) %in% all.vars(x$design$terms)], data
+  )
 }
 
 #' @exportS3Method insight::find_weights

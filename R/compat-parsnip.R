@@ -44,7 +44,7 @@ called_by_parsnip <- function() {
 # parsnip's call names objects that exist only while it fits, so update() needs their values.
 self_contained_call <- function(call, caller) {
   call[-1] <- lapply(call[-1], rlang::eval_tidy, env = caller)
-  portable_call(call)
+  call
 }
 
 register_parsnip_mode <- function(mode) {

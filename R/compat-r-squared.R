@@ -3,7 +3,7 @@
 #' Bayesian R-squared
 #'
 #' Methods for rstantools' generics, after Gelman, Goodrich, Gabry and Vehtari (2019). Under each draw, `bayes_R2()` is
-#' the variance of the fitted means, over that variance plus the residuals'. It scores the training rows, which flatter
+#' the variance of the fitted means, over that plus the mean variance that the family gives a new observation. It scores the training rows, which flatter
 #' a network. `loo_R2()` is one less the variance of the leave-one-out errors over the response's, with a Bayesian
 #' bootstrap of the rows; it warns when [loo()][loo-methods] does.
 #'
@@ -27,15 +27,15 @@ bayes_R2.bayesmlp <- function(object, ...) {
   center <- weighted_moments(explained_response(object), object$rows$weights)$center
   # Running sums, for each output and draw, spare a matrix of rows by draws.
   sums <- 0
-  over_fitted_means(object, function(means, block) {
-    errors <- means - c(counted_targets(block$observed))
+  over_fitted_means(object, function(means, block, variances) {
     means <- means - rep(center, each = nrow(means))
     total <- function(values) c(crossprod(block$weights, matrix(values, nrow(values))))
-    sums <<- sums + cbind(total(means), total(means^2), total(errors), total(errors^2)) / sum(object$rows$weights)
+    sums <<- sums + cbind(total(means), total(means^2), total(variances)) / sum(object$rows$weights)
     block$weights
   })
-  explained <- sums[, 2] - sums[, 1]^2
-  draws_by_output(explained / (explained + sums[, 4] - sums[, 3]^2), object)
+  size <- sum(object$rows$weights)
+  explained <- (sums[, 2] - sums[, 1]^2) * size / max(size - 1, size / 2)
+  draws_by_output(explained / (explained + sums[, 3]), object)
 }
 
 #' @rdname r-squared
@@ -47,7 +47,7 @@ loo_R2.bayesmlp <- function(object, ...) {
   index <- observation_rows(object)
   y <- explained_response(object)[index, , drop = FALSE]
   importance <- t(stats::weights(loo.bayesmlp(object, save_psis = TRUE)$psis_object, log = FALSE))
-  means <- over_fitted_means(object, function(means, block) matrix(means, nrow(means)))[index, , drop = FALSE]
+  means <- over_fitted_means(object, function(means, ...) matrix(means, nrow(means)))[index, , drop = FALSE]
   errors <- y - vapply(seq_len(ncol(y)), function(k) {
     rowSums(importance * means[, seq(k, ncol(means), by = ncol(y)), drop = FALSE])
   }, numeric(nrow(y)))
@@ -76,12 +76,17 @@ counted_targets <- function(observed) {
   observed$targets * (observed$trials %||% 1)
 }
 
-# over_blocks() of the training rows, whose means are rows x outputs x draws. A draw's one guess at a missing value
-# would add noise to both variances, so it takes them all.
+# over_blocks() of the training rows, whose means and variances are rows x outputs x draws. A draw's one guess at a
+# missing value would pass for explained variance, so it takes them all, and their spread counts as noise.
 over_fitted_means <- function(fit, summarise) {
+  definition <- family_definition(fit$family)
   over_blocks(fit, fit$rows, function(mixture, block) {
-    means <- average_variants(component_means(mixture, family_definition(fit$family)), draw_count(fit))
-    summarise(means * (block$observed$trials %||% 1), block)
+    trials <- block$observed$trials %||% 1
+    each <- component_means(mixture, definition)
+    average <- function(values) average_variants(values, draw_count(fit))
+    means <- average(each)
+    spread <- average((each - means[, , rep(seq_len(dim(means)[3]), each = length(each) / length(means)), drop = FALSE])^2)
+    summarise(trials * means, block, trials * average(definition$variance(mixture, each)) + trials^2 * spread)
   }, getOption("mc.cores", 2L), joint = TRUE, crossed = TRUE)
 }
 

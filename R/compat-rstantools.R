@@ -15,6 +15,7 @@
 #' @param output (integer) With several outputs, the one to check.
 #' @param ... For `pp_check()`, passed to `fun`. Otherwise empty.
 #' @inheritParams log_predictive
+#' @inheritParams predict.bayesmlp
 #' @return Draws by rows (by outputs). `posterior_predict()` gives two classes as 0 and 1, and more as
 #'   their numbers. `log_lik()` multiplies the training rows by their weights. `predictive_interval()` gives rows by
 #'   the two ends (by outputs), `prior_summary()` the prior, and `pp_check()` a ggplot.
@@ -25,9 +26,10 @@
 #' bayesplot::pp_check(fit)
 #' @name rstantools-methods
 #' @exportS3Method rstantools::posterior_predict
-posterior_predict.bayesmlp <- function(object, newdata = NULL, ndraws = NULL, offset = NULL, y = NULL, ...) {
+posterior_predict.bayesmlp <- function(object, newdata = NULL, ndraws = NULL, offset = NULL, y = NULL, ...,
+                                       re.form = NULL) {
   rlang::check_dots_empty()
-  object <- open_fit(object)
+  object <- with_groups(open_fit(object), re.form)
   components <- chosen_draws(object, ndraws)
   rows <- read_rows(object, newdata, offset, y, response = !is.null(object$rows$observed$trials))
   simulated <- simulate_rows(object, rows, components, getOption("mc.cores", 2L))
@@ -50,16 +52,16 @@ response_codes <- function(values, fit) {
 
 #' @rdname rstantools-methods
 #' @exportS3Method rstantools::posterior_epred
-posterior_epred.bayesmlp <- function(object, newdata = NULL, ndraws = NULL, offset = NULL, ...) {
-  posterior_linpred.bayesmlp(object, TRUE, newdata, ndraws, offset, ...)
+posterior_epred.bayesmlp <- function(object, newdata = NULL, ndraws = NULL, offset = NULL, ..., re.form = NULL) {
+  posterior_linpred.bayesmlp(object, TRUE, newdata, ndraws, offset, ..., re.form = re.form)
 }
 
 #' @rdname rstantools-methods
 #' @exportS3Method rstantools::posterior_linpred
 posterior_linpred.bayesmlp <- function(object, transform = FALSE, newdata = NULL, ndraws = NULL,
-                                       offset = NULL, ...) {
+                                       offset = NULL, ..., re.form = NULL) {
   rlang::check_dots_empty()
-  object <- open_fit(object)
+  object <- with_groups(open_fit(object), re.form)
   request <- list(
     type = if (check_flag(transform)) "response" else "link", cores = getOption("mc.cores", 2L),
     components = chosen_draws(object, ndraws)
@@ -70,9 +72,9 @@ posterior_linpred.bayesmlp <- function(object, transform = FALSE, newdata = NULL
 
 #' @rdname rstantools-methods
 #' @exportS3Method rstantools::log_lik
-log_lik.bayesmlp <- function(object, newdata = NULL, ndraws = NULL, offset = NULL, y = NULL, ...) {
+log_lik.bayesmlp <- function(object, newdata = NULL, ndraws = NULL, offset = NULL, y = NULL, ..., re.form = NULL) {
   rlang::check_dots_empty()
-  object <- open_fit(object)
+  object <- with_groups(open_fit(object), re.form)
   components <- chosen_draws(object, ndraws)
   rows <- read_rows(object, newdata, offset, y, response = TRUE)
   values <- component_log_likelihoods(object, rows, getOption("mc.cores", 2L), TRUE, components)
@@ -81,9 +83,10 @@ log_lik.bayesmlp <- function(object, newdata = NULL, ndraws = NULL, offset = NUL
 
 #' @rdname rstantools-methods
 #' @exportS3Method rstantools::predictive_interval
-predictive_interval.bayesmlp <- function(object, prob = 0.9, newdata = NULL, offset = NULL, y = NULL, ...) {
+predictive_interval.bayesmlp <- function(object, prob = 0.9, newdata = NULL, offset = NULL, y = NULL, ...,
+                                         re.form = NULL) {
   rlang::check_dots_empty()
-  object <- open_fit(object)
+  object <- with_groups(open_fit(object), re.form)
   require_uncertainty(object)
   probs <- (1 + c(-1, 1) * check_level(prob, "prob")) / 2
   if (!is.null(object$rows$observed$trials)) {

@@ -30,6 +30,7 @@ continue_sampling <- function(fit, draws = NULL, cores = getOption("mc.cores", 2
     earlier <- list(
       weights = rbind(fit$parameters[, old, drop = FALSE], fit$intercepts[, old, drop = FALSE]),
       precisions = fit$precisions[, old], rates = fit$rates[, old], family_parameters = fit$family_parameters[, old],
+      group_completions = fit$group_completions[, old],
       log_likelihoods = fit$chains$log_likelihood[old] - fit$chains$log_likelihood_constant
     )
     chain[names(earlier)] <- Map(c, earlier, chain[names(earlier)])

@@ -68,7 +68,7 @@ learn_fold <- function(model, weights, cores) {
   x <- if (!is.null(gaps)) design_matrix(model$design, rows$frame, scaling$x)
   list(
     rows = which(weights > 0), weights = case_weights(rows), scaling = scaling, gaps = gaps,
-    fills = if (anyNA(x)) expected_inputs(gaps, x, cores)[is.na(x)] else numeric()
+    fills = if (anyNA(x)) expected_inputs(replace(model, "gaps", list(gaps)), rows, x, cores)[is.na(x)] else numeric()
   )
 }
 

@@ -6,6 +6,13 @@ categorical_definition <- function() {
     coupled = TRUE,
     describe = function(y, name) {
       response <- describe_classes(y, name)
+      if (is.numeric(y) && length(response$classes) > max(few_labels, length(y) / 2)) {
+        refuse(c(
+          "{.var {name}} has {length(response$classes)} different values in {length(y)} rows, so they are not classes.",
+          i = "For a number of any shape, use {.code family = \"flexible\"}."
+        ))
+      }
+      check_memory(4 * length(y) * length(response$classes), "A column for each class", "Use fewer classes")
       c(list(outputs = class_names(response$classes), means = class_names(response$classes)), response)
     },
     encode = function(y, response, rows) {

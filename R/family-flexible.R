@@ -32,13 +32,13 @@ flexible_definition <- function() {
     report_title = "Shape of the distribution",
     describe = function(y, name) {
       if (is.matrix(y) && !is_surv(y)) refuse("The flexible family needs a response of one column.")
-      list(outputs = make.unique(c(name, "spread")), means = name, named = FALSE, censoring = attr(y, "type"))
+      list(
+        outputs = make.unique(c(name, "spread")), means = name, named = FALSE, censoring = attr(y, "type"),
+        time_units = time_units(y)
+      )
     },
     encode = encode_flexible,
-    learn = function(rows, response, family) {
-      # It fades as the rows grow, so that they can show any spread in the end.
-      list(scale = learn_response_scale(rows, response, family), firmness = 3 / sqrt(sum(rows$weights)))
-    },
+    learn = function(model, run) with_scale(model$response, learn_bounded_scale(model, run), model$rows),
     constants = function(response, scaling) c(response$firmness, response$scale$constants),
     core_targets = function(observed, response) {
       interval_targets(latent_bounds(observed$bounds, response$scale), response$scale, 0.01)$targets
@@ -48,12 +48,15 @@ flexible_definition <- function() {
     variance = function(mixture, mean) flexible_moments(mixture)$variance,
     marginalise = as_points,
     log_density = function(mixture, observed) {
-      flexible_log_probability(mixture, latent_bounds(observed$bounds, mixture$response$scale))
+      scale <- mixture$response$scale
+      flexible_log_probability(mixture, latent_bounds(observed$bounds, scale)) -
+        log(recorded_widths(observed$bounds, scale))
     },
     survival = function(mixture, values) {
       scale <- mixture$response$scale
-      values <- rep_len(if (scale$whole) floor(values) + 0.5 else values, nrow(mixture$mean))
-      latent_survival(mixture, ifelse(values < scale$lower, -Inf, ifelse(values >= scale$upper, Inf, values)))
+      values <- rep_len(values, nrow(mixture$mean))
+      edges <- exceeded_edge(values, predicted_rounding(scale))
+      latent_survival(mixture, ifelse(pmax(values, edges) >= scale$upper, Inf, ifelse(edges < scale$lower, -Inf, edges)))
     },
     tails = function(mixture, observed) {
       latent <- latent_bounds(observed$bounds, mixture$response$scale)
@@ -70,6 +73,11 @@ flexible_definition <- function() {
   )
 }
 
+with_scale <- function(response, scale, rows) {
+  # The prior on the spread fades as the rows grow, so that they can show any spread in the end.
+  c(response, list(scale = scale, firmness = 3 / sqrt(sum(rows$weights))))
+}
+
 # A censored row's target is the end that is known, or the middle of its interval.
 encode_flexible <- function(y, response, rows) {
   bounds <- if (is_surv(y)) censored_bounds(y) else numeric_targets(y, response, "flexible")[, c(1, 1), drop = FALSE]
@@ -84,17 +92,20 @@ warn_of_impossible <- function(bounds, response, rows) {
     caution(c(
       "The model takes {.var {response$name}} for {describe_scale(response$scale)}, which {length(rows)} row{?s}
        ({utils::head(rows, 5)}) {?is/are} not.",
-      i = "A value out of range is scored as one censored at the training values' end, and a fraction by the unit
-           around it.",
-      i = "To allow such values, fit with {.code family_flexible(range = , whole = )}."
+      i = "A value out of range is scored as one censored at the training values' end.",
+      i = "To allow such values, fit with {.code family_flexible(range = )}."
     ), "bayesmlp_outside_range")
   }
 }
 
 describe_scale <- function(scale) {
+  rounding <- predicted_rounding(scale)
+  whole <- rounding$step == 1 && rounding$origin == 0
   paste0(
-    if (scale$whole) "whole numbers" else "numbers",
-    if (is.finite(scale$lower)) paste(if (scale$approaches_lower) " above" else " from", format(scale$lower)),
+    if (whole) "whole numbers" else "numbers", if (rounding$step > 0 && !whole) paste(" in steps of", format(rounding$step)),
+    if (is.finite(scale$lower)) {
+      paste(if (scale$approaches_lower && scale$asymptote == scale$lower) " above" else " from", format(scale$lower))
+    },
     if (is.finite(scale$upper)) paste(" up to", format(scale$upper))
   )
 }

@@ -13,9 +13,10 @@ heteroscedastic_definition <- function() {
       list(outputs = make.unique(c(name, "log_sigma")), means = name, named = FALSE)
     },
     encode = function(y, response, rows) list(targets = numeric_targets(y, response, "heteroscedastic")),
-    learn = function(rows, response, family) {
+    learn = function(model, run) {
+      rows <- model$rows
       left <- (rows$observed$targets - (rows$offset[, 1] %||% 0))[rows$weights > 0]
-      if (!is_constant(left)) list(noise_ceiling = diff(range(left)))
+      c(model$response, if (!is_constant(left)) list(noise_ceiling = diff(range(left))))
     },
     constants = function(response, scaling) {
       if (!is.null(response$noise_ceiling)) c(log(response$noise_ceiling) - scaling$link$center[2], 1)

@@ -1,5 +1,8 @@
 # Ordered classes: one output, which thresholds cut into a probability for each.
 
+# Each has a threshold, and time and memory go with rows times thresholds.
+most_ordered_classes <- 100
+
 ordinal_definition <- function() {
   list(
     link = "logit",
@@ -25,12 +28,19 @@ ordinal_definition <- function() {
       }
       response <- describe_classes(y, name)
       if (anyNA(response$classes)) refuse("{.var {name}} has NA as a level, which has no place in an order.")
+      if (length(response$classes) > most_ordered_classes) {
+        refuse(c(
+          "{.var {name}} has {length(response$classes)} different values, but the ordinal family takes up to
+           {most_ordered_classes}.", i = "For a number of any shape, use {.code family = \"flexible\"}."
+        ))
+      }
+      if (is.factor(y) && !is.ordered(y)) warn_of_alphabetical_order(response$classes, name)
       c(list(outputs = name, means = class_names(response$classes)), response)
     },
     encode = categorical_definition()$encode,
-    learn = function(rows, response, family) {
-      counts <- colSums(rows$weights * rows$observed$targets) + 0.5
-      list(thresholds = stats::qlogis(utils::head(cumsum(counts), -1) / sum(counts)))
+    learn = function(model, run) {
+      counts <- colSums(model$rows$weights * model$rows$observed$targets) + 0.5
+      c(model$response, list(thresholds = stats::qlogis(utils::head(cumsum(counts), -1) / sum(counts))))
     },
     constants = function(response, scaling) response$thresholds,
     scaling = function(rows, moments) unscaled_outputs(rows, outputs = 1),
@@ -52,6 +62,20 @@ ordinal_definition <- function() {
     classify = categorical_definition()$classify,
     alternative = "categorical"
   )
+}
+
+# factor() sorts labels by the alphabet, which is their true order only by luck, or if they count upwards.
+warn_of_alphabetical_order <- function(classes, name) {
+  classes <- valid_text(classes)
+  numbers <- as.numeric(regmatches(classes, regexpr("(?<![[:alnum:]])-[0-9]+([.][0-9]+)?|[0-9]+([.][0-9]+)?", classes, perl = TRUE)))
+  counts_up <- length(numbers) == length(classes) && !is.unsorted(numbers, strictly = TRUE)
+  sorted <- !is.unsorted(classes) || identical(order(enc2utf8(classes), method = "radix"), seq_along(classes))
+  if (length(classes) > 2 && sorted && !counts_up) {
+    caution(c(
+      "{.var {name}} is taken in the order {paste(classes, collapse = ' < ')}, which is merely alphabetical.",
+      i = "Give the order, as by {.code ordered({name}, levels = )}."
+    ), "bayesmlp_class_order")
+  }
 }
 
 # thresholds x components

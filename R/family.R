@@ -119,7 +119,7 @@ new_family <- function(name, ...) {
 #   report(mixture), report_title  plainer values for summaries, a named row each, and their heading
 #   parameter_errors(fit)          the standard errors of their logarithms, where Laplace must not ignore them
 #   settings                       the names of its other settings
-#   learn(rows, response, family)  more fields for the response, from the training rows
+#   learn(model, run)              the response, with more fields from the training rows
 #   constants(response, scaling)   those as the core takes them
 #   core_targets(observed, response)  if not the standardised targets
 #   component_means(mixture)       in place of inverse_link(), if the means depend on the parameters

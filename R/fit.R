@@ -2,7 +2,7 @@
 # changes a fit builds a new one here, from a specification and a whole result.
 
 # Raise this, and add a step to migrate_fit(), whenever a stored field changes its meaning.
-format_version <- 2L
+format_version <- 3L
 
 specification_fields <- c(
   "call", "family", "response", "design", "rows", "na.action", "standardize", "scaling", "gaps", "network",
@@ -77,7 +77,8 @@ open_fit <- function(fit, name = deparse(substitute(fit))) {
 fit_model <- function(model, run) {
   model$scaling <- learn_scaling(model, model$rows)
   started <- proc.time()
-  model$gaps <- learn_gaps(model, model$rows, model$scaling, run$cores)
+  model$gaps <- if (isTRUE(model$design$keeps_gaps)) list()
+  if (any(has_gaps(model$rows))) model <- with_input_model(model, run$cores)
   if (imputes(model)) model$rows$imputations <- draw_imputations(model, run)
   result <- method_definition(model$method)$fit(specification(model), run)
   report_problems(new_fit(model, result, seconds_since(started)))

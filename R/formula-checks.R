@@ -38,9 +38,13 @@ term_advice <- function(variable, data, home) {
     return("Write it as `offset()`, with no package before it, or R takes it for a predictor.")
   }
   # The user's own function of such a name is an ordinary one.
-  found <- if (is.name(variable[[1]])) get0(name, home, mode = "function")
-  own <- is.function(found) && !is.primitive(found) && !isNamespace(environment(found))
+  own <- is.name(variable[[1]]) && is_own_function(name, home)
   if (!own) names(Filter(function(names) name %in% names, foreign_terms))
+}
+
+is_own_function <- function(name, home) {
+  found <- get0(name, home, mode = "function")
+  is.function(found) && !is.primitive(found) && !isNamespace(environment(found))
 }
 
 # A term such as I(x - mean(x)) gives a row a value that depends on the rows beside it. That shows when

@@ -28,12 +28,13 @@ core_inputs <- function(fit, rows, x) {
     return(list(x = x))
   }
   if (!method_definition(fit$method)$samples) {
-    return(list(x = rows$filled %||% expected_inputs(fit$gaps, x, 1L)))
+    return(list(x = rows$filled %||% expected_inputs(fit, rows, x, 1L)))
   }
-  found <- input_completions(fit$gaps, x, 1L)
+  found <- input_completions(fit, rows, x, 1L)
   list(x = replace(x, found$cells, rowMeans(found$values)), gaps = list(
     rows = found$cells[, 1], columns = found$cells[, 2], values = found$values,
-    trials = as.numeric(rows$observed$trials %||% rep(1, nrow(x)))
+    trials = as.numeric(rows$observed$trials %||% rep(1, nrow(x))), units = fit$gaps$grouped$units %||% 0,
+    shared = lapply(found$shared, function(part) replace(part, "units", list(replace(part$units, is.na(part$units), 0))))
   ))
 }
 
@@ -41,7 +42,7 @@ core_inputs <- function(fit, rows, x) {
 filled_rows <- function(fit, rows, chosen) {
   x <- design_matrix(fit$design, rows$frame, fit$scaling$x)
   if (anyNA(x)) {
-    found <- input_completions(fit$gaps, x, 1L)
+    found <- input_completions(fit, rows, x, 1L)
     x[found$cells] <- found$values[cbind(seq_len(nrow(found$cells)), rep_len(chosen, nrow(x))[found$cells[, 1]])]
     rows$filled <- x
   }

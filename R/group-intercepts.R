@@ -22,7 +22,7 @@ spread_draws <- function(fit) {
 # Adds the rows' intercepts to standardised outputs of rows x outputs x `draws`.
 add_intercepts <- function(outputs, fit, rows, draws) {
   blocks <- intercept_blocks(fit)
-  for (b in seq_len(nrow(blocks))) {
+  for (b in which(!names(fit$design$groupings)[blocks$term] %in% fit$design$omitted)) {
     outputs[, blocks$output[b], ] <- outputs[, blocks$output[b], ] + row_intercepts(fit, rows, b, draws)
   }
   outputs
@@ -50,8 +50,22 @@ unseen_intercepts <- function(labels, spreads) {
   values - rowMeans(values)
 }
 
-# For predictions only: the fit with every intercept at zero, as for a typical group.
-without_groups <- function(fit) {
-  fit$design$groupings <- NULL
+# For predictions only: the fit with those groupings that `re_form` names, as in lme4. The rest are `omitted`, and have
+# intercepts of zero, as for a typical group.
+with_groups <- function(fit, re_form) {
+  if (is.null(re_form)) {
+    return(fit)
+  }
+  if (!identical(re_form, NA) && !inherits(re_form, "formula")) {
+    refuse("{.arg re.form} must be NULL for all groups, NA for none, or a formula such as {.code ~ (1 | site)}.")
+  }
+  wanted <- if (!identical(re_form, NA)) split_formula(rlang::new_formula(quote(y), rlang::f_rhs(re_form)), NULL)
+  key <- function(groupings) vapply(strsplit(names(groupings), ":"), function(parts) toString(sort(parts)), "")
+  known <- key(c(a = 1, fit$design$groupings))[-1]
+  named <- key(c(a = 1, wanted$groupings))[-1]
+  if (!all(named %in% known) || !all(all.vars(wanted$fixed[[3]]) %in% group_variables(wanted$groupings))) {
+    refuse("{.arg re.form} may have only the model's own grouping terms, not {.code {deparse1(re_form)}}.")
+  }
+  fit$design$omitted <- names(fit$design$groupings)[!known %in% named]
   fit
 }

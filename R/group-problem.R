@@ -25,7 +25,9 @@ intercept_count <- function(fit) {
 # rows x groupings: each row's place among the levels, or NA.
 level_numbers <- function(fit, rows) {
   levels <- fit$design$group_levels
-  do.call(cbind, lapply(names(levels), function(name) match(rows$groups[, name], levels[[name]])))
+  do.call(cbind, lapply(names(levels), function(name) {
+    match(rows$groups[, name], if (!name %in% fit$design$omitted) levels[[name]])
+  }))
 }
 
 # Rows to add to a prior's plan.

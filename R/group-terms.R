@@ -108,9 +108,14 @@ group_labels <- function(groupings, data, home) {
     return(NULL)
   }
   text_of <- function(expression) {
-    value <- plain_variable(eval(expression, data, home), deparse1(expression))
+    name <- deparse1(expression)
+    value <- eval(expression, data, home)
+    value <- if (is_long_id(value, name)) as.character(value) else plain_variable(value, name)
     if (!is.atomic(value) || length(value) != nrow(data)) {
-      refuse("{.code {deparse1(expression)}} must give one group for each row.")
+      refuse("{.code {name}} must give one group for each row.")
+    }
+    if (is.double(value) && any(abs(unclass(value)) >= largest_exact_id & is.finite(value))) {
+      refuse("{.var {name}} has ids with more digits than a number holds, so groups may have merged. Read it as text.")
     }
     distinct <- unique(value)
     replace(label_text(distinct)[match(value, distinct)], is.na(value), NA)
@@ -136,6 +141,7 @@ group_levels <- function(design, rows) {
   counted <- case_weights(rows) > 0
   Map(design$groupings, names(design$groupings), f = function(parts, name) {
     keys <- lapply(parts, function(part) eval(part, rows$data, environment(design$terms))[counted])
+    keys <- lapply(keys, function(key) if (inherits(key, "integer64")) as.character(key) else key)
     unique(rows$groups[counted, name][do.call(order, unname(keys))])
   })
 }
@@ -165,11 +171,12 @@ check_groups <- function(model, run) {
 warn_of_twin_groups <- function(labels, levels) {
   for (name in colnames(labels)) {
     unseen <- setdiff(labels[, name], c(levels[[name]], NA))
-    twins <- if (length(unseen) > 0) unseen[fold_labels(unseen) %in% fold_labels(levels[[name]])]
+    fold <- function(labels) sub("^0+(?=[0-9])", "", fold_labels(labels), perl = TRUE)
+    twins <- if (length(unseen) > 0) unseen[fold(unseen) %in% fold(levels[[name]])]
     if (length(twins) > 0) {
       caution(
-        "{.var {name}} has {.val {shown_labels(twins)}}, taken for {?a new group/new groups}, though only case or spaces
-         differ from the training rows' labels.", "bayesmlp_labels"
+        "{.var {name}} has {.val {shown_labels(twins)}}, taken for {?a new group/new groups}, though only leading
+         zeros, case or spaces differ from the training rows' labels.", "bayesmlp_labels"
       )
     }
   }

@@ -1,8 +1,8 @@
 # A row with a gap or an unseen level has several equally likely inputs, its variants. Draws take one each, in
 # turn; a few modes are crossed with them all.
 
-# The `count` of variants, and `at(variant)`, the standardised inputs of all the rows. Rows may bring the `turns` at
-# which they start, or their inputs already `filled`.
+# The `count` of variants, `at(variant)`, the standardised inputs of all the rows, and any completions that were `found`.
+# Rows may bring the `turns` at which they start, or their inputs already `filled`.
 input_variants <- function(fit, rows, cores) {
   unseen <- names(Filter(function(labels) !all(is.na(labels)), rows$unseen))
   if (length(unseen) == 0) {
@@ -14,7 +14,8 @@ input_variants <- function(fit, rows, cores) {
     choices <- rep_len(seq_along(fit$design$levels[[name]]), count)
     shuffled_by_label(choices, paste(name, unique(labels)))[match(labels, unique(labels)), , drop = FALSE]
   })
-  list(count = count, at = function(variant) {
+  found <- if (shares_completions(fit)) gap_variants(fit, rows, cores)$found
+  list(count = count, found = found, at = function(variant) {
     for (name in unseen) {
       rows$frame[[name]][!is.na(rows$unseen[[name]])] <- fit$design$levels[[name]][codes[[name]][, variant]]
     }
@@ -25,16 +26,20 @@ input_variants <- function(fit, rows, cores) {
 gap_variants <- function(fit, rows, cores) {
   x <- design_matrix(fit$design, rows$frame, fit$scaling$x)
   count <- variant_count(fit, NULL, any(has_gaps(rows)) && is.null(rows$filled))
+  found <- if (anyNA(x) && (count > 1 || shares_completions(fit))) input_completions(fit, rows, x, cores)
   if (anyNA(x) && !is.null(rows$filled)) x[is.na(x)] <- rows$filled[is.na(x)]
-  if (anyNA(x) && count == 1) x <- expected_inputs(fit$gaps, x, cores)
+  if (count == 1) x <- expected_inputs(fit, rows, x, cores)
   if (!anyNA(x)) {
-    return(list(count = count, at = function(variant) x))
+    return(list(count = count, found = found, at = function(variant) x))
   }
-  found <- input_completions(fit$gaps, x, cores)
   turns <- (rows$turns %||% row_turns(x))[found$cells[, 1]]
-  list(count = count, at = function(variant) {
+  list(count = count, found = found, at = function(variant) {
     replace(x, found$cells, found$values[cbind(seq_along(turns), (variant - 1 + turns) %% count + 1)])
   })
+}
+
+shares_completions <- function(fit) {
+  isTRUE(fit$gaps$grouped$units > 0)
 }
 
 # For rows with the named factors `unseen`, and with or without `gaps`. MAP takes a gap at its mean.

@@ -55,42 +55,8 @@ refuse_unseen_levels <- function(frame, levels, unseen) {
   ))
 }
 
-# With more labels than this, a column may be an id or numbers that were read as text.
-few_labels <- 10
-
-# `observations` counts weights and trials. `declared` says that the user asked for labels.
-check_labels <- function(value, name, rows, observations, declared, run, predictor = TRUE) {
-  labels <- valid_text(as.character(unique(value)))
-  labels <- labels[!is.na(labels)]
-  text <- labels[is.na(suppressWarnings(as.numeric(labels)))]
-  # Numbers with a few stray entries, such as "n/a".
-  strays <- if (length(text) > 0 && length(text) < length(labels) / 4) {
-    row <- rows[match(text[1], valid_text(as.character(value)))] # nolint: object_usage_linter.
-    "It holds numbers, but row {row} has {.val {text[1]}}. Set such entries to NA, and convert the rest."
-  }
-  if (length(labels) > max(few_labels, observations / 2)) {
-    refuse(c(
-      "{.var {name}} has {length(labels)} different labels in {length(value)} rows, such as {.val {labels[1:3]}}.",
-      i = strays %||% "If it holds numbers that were read as text, convert it; if it is an id, leave it out.",
-      i = if (predictor && is.null(strays)) "If it names groups of rows, write it as {.code (1 | {name})}."
-    ))
-  }
-  tell_of_twin_labels(labels, name, run)
-  as_text <- length(text) == 0 && is.character(value) && length(labels) > few_labels
-  if (declared || is.null(strays) && !as_text) {
-    return(NULL)
-  }
-  list(
-    serious = !is.null(strays) && length(labels) - length(text) > few_labels,
-    message = c(
-      cli::format_inline("{.var {name}} would be taken as {length(labels)} labels."),
-      cli::format_inline(strays %||% "They are all numbers. To use them as such, convert the column.")
-    )
-  )
-}
-
 fold_labels <- function(labels) {
-  tolower(gsub("[\\h\\v]+", " ", trimws(labels, whitespace = "[\\h\\v]"), perl = TRUE))
+  tolower(gsub("[\\h\\v]+", " ", trim_spaces(labels), perl = TRUE))
 }
 
 tell_of_twin_labels <- function(labels, name, run) {
@@ -99,26 +65,4 @@ tell_of_twin_labels <- function(labels, name, run) {
   if (length(twins) > 0) {
     tell(run, "{.var {name}} has the labels {.val {twins}}, which differ only in case or spaces but are kept apart.")
   }
-}
-
-check_predictor_labels <- function(rows, run) {
-  for (name in names(Filter(is.factor, rows$frame))) {
-    value <- if (is.character(rows$data[[name]])) rows$data[[name]] else rows$frame[[name]]
-    declared <- !name %in% names(rows$data)
-    doubt <- check_labels(value, name, row.names(rows$frame), sum(pmax(case_weights(rows), 1)), declared, run)
-    if (is.null(doubt)) next
-    message <- c("{doubt$message[1]}", i = "{doubt$message[2]}", i = "If they are labels, write it in {.fn factor}.")
-    if (doubt$serious) caution(message, "bayesmlp_labels") else tell(run, message)
-  }
-}
-
-check_response_labels <- function(y, name, rows, declared, run) {
-  doubt <- check_labels(y, name, row.names(rows$frame), sum(pmax(rows$weights, 1)), declared, run, predictor = FALSE)
-  if (is.null(doubt)) {
-    return()
-  }
-  message <- c(
-    "{doubt$message[1]}", i = "{doubt$message[2]}", i = "If they are classes, give {.code family = \"categorical\"}."
-  )
-  if (doubt$serious) refuse(message) else tell(run, message)
 }

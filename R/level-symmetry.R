@@ -37,7 +37,10 @@ symmetric_inputs <- function(inputs, blocks) {
   inputs$x <- symmetric_columns(inputs$x, blocks)
   gaps <- inputs$gaps
   if (!is.null(gaps) && !is.null(blocks)) {
-    inputs$gaps$values <- mix_levels(gaps$values, gaps$rows + nrow(inputs$x) * as.numeric(blocks[gaps$columns]))
+    mixed <- function(part) {
+      replace(part, "values", list(mix_levels(part$values, gaps$rows + nrow(inputs$x) * as.numeric(blocks[gaps$columns]))))
+    }
+    inputs$gaps <- replace(mixed(gaps), "shared", list(lapply(gaps$shared, mixed)))
   }
   inputs
 }

@@ -37,6 +37,7 @@ score_rows <- function(fit, rows, cores, components = NULL) {
 
 # rows x components, times the rows' weights. A row's variants are averaged over.
 component_log_likelihoods <- function(fit, rows, cores, joint, components, ...) {
+  check_memory(prod(nrow(rows$frame), length(components)), "The result", "Use fewer rows, or `ndraws`")
   over_blocks(fit, rows, function(mixture, block) {
     size <- nrow(block$frame)
     densities <- family_definition(fit$family)$log_density(mixture, block$observed)

@@ -103,7 +103,7 @@ mcmc_definition <- function() {
     check_prior = as_prior,
     default_prior = function(network) if (length(network$hidden) > 0) prior_sparse() else prior_normal(),
     default_hidden = mcmc_hidden,
-    fields = c("precisions", "rates", "chains", "intercepts"),
+    fields = c("precisions", "rates", "chains", "intercepts", "group_completions"),
     gap_rows = separate_copies,
     fit = fit_mcmc,
     problems = function(fit, moved) if (convergence_status(fit) == "unreliable") convergence_sentences(fit),
@@ -186,7 +186,8 @@ mcmc_result <- function(model, chains, run) {
     rates = matrix(field_of(chains, "rates"), ncol = total),
     intercepts = if (has_groups(model)) {
       matrix(field_of(chains, "weights"), ncol = total)[-seq_len(parameter_count(model$network)), , drop = FALSE]
-    }
+    },
+    group_completions = if (shares_completions(model)) matrix(field_of(chains, "group_completions"), ncol = total)
   ))
   # The core leaves out the log-likelihood's constant terms, which one draw reveals.
   relative <- field_of(chains, "log_likelihoods")

@@ -3,6 +3,7 @@
 migrate_fit <- function(fit) {
   fit <- unclass(fit)
   if (fit$format_version == 1) fit <- from_format_1(fit)
+  fit <- from_format_2(fit)
   new_fit(fit, result_of(fit), fit$time)
 }
 
@@ -24,5 +25,22 @@ from_format_1 <- function(fit) {
   columns <- seq_along(fit$response$means)
   fit$rows$observed$targets <- fit$rows$observed$targets[, columns, drop = FALSE]
   fit$scaling$targets <- lapply(fit$scaling$targets, `[`, columns)
+  fit
+}
+
+# Format 2 knew of no rounding but to whole numbers, and had one block of donors, which knew nothing of groups.
+from_format_2 <- function(fit) {
+  scale <- fit$response$scale
+  if (!is.null(scale)) {
+    scale[c("rounding", "continuous", "asymptote")] <- list(replace(no_rounding, "step", scale$whole + 0), FALSE, scale$lower)
+    if (scale$whole && is.finite(scale$lower)) scale$atoms <- atoms_of(scale$lower:min(scale$upper, scale$lower + 23), scale)
+    scale$whole <- NULL
+    fit$response$scale <- scale
+  }
+  if (!is.null(fit$gaps)) {
+    shared <- c("columns", "products", "scaling")
+    block <- c(list(columns = seq_along(fit$gaps$columns)), fit$gaps[setdiff(names(fit$gaps), shared)])
+    fit$gaps <- c(fit$gaps[intersect(shared, names(fit$gaps))], list(blocks = if (length(block) > 1) list(block)))
+  }
   fit
 }

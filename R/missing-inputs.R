@@ -1,122 +1,105 @@
-# What the training rows' inputs say about a row's missing ones; see src/model/missing_inputs.h. The
-# response plays no part here.
+# What the training rows' inputs say about a row's missing ones. The response plays no part here.
+#
+# A fit that takes rows with gaps has `gaps`:
+#   products  the columns that follow from others, by the `scaling`
+#   factors   those with too many levels for a block, each with its `columns` and its levels' `shares`
+#   columns   all other inputs but the flags of gaps
+#   blocks    the donors' model of those
+#   grouped   their model given a row's groups, if those tell anything
+# While no training row has a gap, it is empty, and is learned when a new row needs it.
 
-# Equally likely completions of each row. A prime, so that evenly spaced draws meet them all.
-completion_count <- 61L
-
-# Time grows with the cube of the first, and with the second for each row that is completed.
-max_gap_columns <- 1000
-max_donors <- 2000
-
-# The donor of rank r is drawn in proportion to (r + doubt)^-closeness. Zero leaves only the linear regression.
-closeness_choices <- c(0, 0.5, 1, 1.5, 2, 3)
-closeness_trials <- 600
-
-# NULL unless the fit takes rows with gaps. Its `columns` are the inputs other than the flags of gaps and the
-# `products`, which follow from them by the `scaling`. It standardises them by its own `moments`.
-# The rest is as the core takes it.
-learn_gaps <- function(model, rows, scaling, cores) {
-  design <- model$design
-  columns <- which(design$kept > 0)
-  if (!isTRUE(design$keeps_gaps) || length(columns) > max_gap_columns) {
-    return(NULL)
-  }
-  products <- product_columns(design, rows$frame)
-  columns <- setdiff(columns, as.integer(names(products)))
-  if (length(columns) == 0) {
-    return(list(columns = columns))
-  }
-  rows$observed <- NULL
-  counted <- which(rows$weights > 0)
-  many <- length(counted) > max_donors
-  index <- if (many) representative_rows(list(rows = rows), max_donors) else counted
-  x <- design_matrix(design, rows$frame[index, , drop = FALSE], scaling$x)[, columns, drop = FALSE]
-  # Sorted, so that the order of the rows does not matter.
-  sorted <- do.call(order, unname(as.data.frame(x)))
-  weights <- if (many) rep(1, max_donors) else rows$weights[index][sorted]
-  moments <- weighted_moments(x[sorted, , drop = FALSE], weights)
-  x <- unname(t(standardise(x[sorted, , drop = FALSE], moments)))
-
-  gaps <- c(
-    list(columns = columns, moments = moments, lacks = is.na(x) + 0, weights = weights / mean(weights)),
-    list(products = products, scaling = scaling$x),
-    core_input_normal(x, weights)
-  )
-  gaps <- with_pulls(gaps, weights)
-  gaps$closeness <- choose_closeness(gaps, x, column_sources(design)[columns], cores)
-  # The donors' own gaps were drawn from the normal; now their neighbours can do better.
-  own <- donor_completions(gaps, x, cores, seq_len(ncol(x)))
-  turns <- ceiling(completion_count * golden_sequence(ncol(x)))[col(x)[is.na(x)]]
-  gaps$values[is.na(x)] <- own[cbind(seq_along(turns), turns)]
-  with_pulls(gaps, weights)
+with_input_model <- function(fit, cores) {
+  if (identical(fit$gaps, list())) fit$gaps <- learn_gaps(fit, fit$rows, fit$scaling, cores)
+  fit
 }
 
-# A donor helped to fit the regression, so its residual is enlarged to what it would have been if left out.
-with_pulls <- function(gaps, weights) {
-  centred <- gaps$values - gaps$center
-  pulls <- gaps$precision %*% centred
-  leverages <- pmin(weights, 1) * colSums(centred * pulls) / (sum(weights) + nrow(pulls))
-  gaps$pulls <- pulls / rep(1 - pmin(leverages, 0.8), each = nrow(pulls))
+learn_gaps <- function(model, rows, scaling, cores) {
+  design <- model$design
+  rows <- slice_rows(rows[c("frame", "weights", if (has_groups(model)) "groups")], which(rows$weights > 0))
+  products <- product_columns(design, rows$frame)
+  gaps <- list(products = products, scaling = scaling$x, factors = wide_factors(design, rows))
+  gaps$columns <- setdiff(which(design$kept > 0), c(as.integer(names(products)), field_of(gaps$factors, "columns")))
+  model$gaps <- gaps
+  numbers <- grouping_numbers(model, rows)
+  if (is.null(numbers) && nrow(rows$frame) > max_donors) {
+    rows <- slice_rows(rows, representative_rows(list(rows = rows), max_donors))
+    rows$weights[] <- 1
+  }
+  x <- design_matrix(design, rows$frame, scaling$x)[, gaps$columns, drop = FALSE]
+  sources <- column_sources(design)[gaps$columns]
+  gaps$blocks <- learn_donors(x, rows$weights, sources, cores)
+  if (!is.null(numbers)) gaps$grouped <- learn_grouped_inputs(model, x, numbers, rows, sources, cores)
   gaps
 }
 
-# `x` is inputs x rows, on the model's own scale, and `skips` are the rows' own numbers as donors.
-donor_completions <- function(gaps, x, cores, skips = numeric(ncol(x))) {
-  count <- completion_count * ceiling(max_donors / completion_count)
-  shares <- matrix((seq_len(count) - 0.5) / count, ncol = completion_count)
-  donors <- sum(gaps$weights)
-  power <- 1 - gaps$closeness
-  ranks <- vector("list", nrow(x))
-  for (lacking in setdiff(colSums(is.na(x)), 0)) {
-    # In a grid of the donors, so many would match the row in all that it has.
-    doubt <- donors^(lacking / nrow(x))
-    last <- 1 + donors / doubt
-    ranks[[lacking]] <- doubt * (if (power == 0) last^shares - 1 else (1 + shares * (last^power - 1))^(1 / power) - 1)
-  }
-  core_completions(gaps, x, ranks, completion_count, skips, cores)
+# A list by the factors' names in the frame. A factor's `levels` are those that its `columns` indicate.
+wide_factors <- function(design, rows) {
+  codes <- predictor_codes(design)
+  terms <- match(design$column_terms, design$term_labels)
+  counts <- tabulate(terms[design$indicator & design$kept > 0], length(design$term_labels))
+  wide <- which(counts > most_block_columns & tabulate(codes[, "term"], length(counts)) == 1)
+  names(wide) <- names(rows$frame)[codes[match(wide, codes[, "term"]), "variable"]]
+  Map(wide, names(wide), f = function(term, name) {
+    value <- rows$frame[[name]]
+    columns <- which(terms == term & design$kept > 0)
+    examples <- match(seq_len(nlevels(value)), as.integer(value))
+    x <- design_matrix(design, rows$frame[stats::na.omit(examples), , drop = FALSE])[, columns, drop = FALSE]
+    weights <- tapply(rows$weights, value, sum, default = 0)
+    list(columns = columns, levels = which(!is.na(examples))[max.col(t(x), "first")], shares = c(weights) / sum(weights))
+  })
 }
 
-# The choice that best recovers what is hidden from donors, by the CRPS. Variables with gaps are the ones to hide.
-# `sources` are the variables that each input is made from.
-choose_closeness <- function(gaps, x, sources, cores) {
-  tried <- unique(unlist(if (anyNA(x)) sources[rowSums(is.na(x)) > 0] else sources))
-  donors <- ceiling(ncol(x) * golden_sequence(closeness_trials))
-  truth <- x[, donors, drop = FALSE]
-  hidden <- do.call(rbind, lapply(sources, `%in%`, x = rep_len(c(tried, NA[length(tried) == 0]), closeness_trials)))
-  hidden <- hidden & !is.na(truth)
-  if (!any(hidden)) {
-    return(0)
-  }
-  holed <- replace(truth, hidden, NA)
-  scores <- vapply(closeness_choices, function(closeness) {
-    values <- donor_completions(replace(gaps, "closeness", closeness), holed, cores, donors)
-    crps <- sample_crps(t(values[hidden[is.na(holed)], , drop = FALSE]), truth[hidden])
-    sum(crps / colSums(hidden)[col(hidden)[hidden]])
-  }, 1)
-  closeness_choices[which.min(scores)]
+# The missing `cells` of the `rows`' standardised inputs `x`, as a row and a column each, and their `values`, with a
+# column for each completion. Rows of one group may have `shared` completions too, which add to those.
+input_completions <- function(fit, rows, x, cores) {
+  fit <- with_input_model(fit, cores)
+  gaps <- fit$gaps
+  known <- x[, gaps$columns, drop = FALSE]
+  cells <- unname(which(is.na(t(known)), arr.ind = TRUE))[, 2:1, drop = FALSE]
+  check_memory(3 * completion_count * sum(is.na(x)), "The missing values' completions", "Use fewer rows or columns")
+  numbers <- if (!is.null(gaps$grouped)) grouping_numbers(fit, rows)
+  values <- complete_within_groups(gaps$grouped, known, numbers, cells, cores)
+  left <- is.na(values[, 1])
+  values[left, ] <- complete_cells(gaps$blocks, known, cells[left, , drop = FALSE], cores)
+  shared <- shared_completions(gaps$grouped, numbers, cells, !left)
+
+  levels <- level_completions(gaps, x)
+  cells <- rbind(cbind(cells[, 1], gaps$columns[cells[, 2]]), levels$cells)
+  whole <- function(values, more) with_products(list(cells = cells, values = rbind(values, more)), gaps, x)
+  found <- whole(values, levels$values)
+  # A product is taken as linear in what a group shares, which is exact unless two of its variables are missing.
+  means <- function(values) matrix(rowMeans(values), nrow(values), completion_count)
+  found$shared <- lapply(shared, function(part) {
+    at <- function(shift) whole(means(values) + shift, means(levels$values))$values
+    replace(part, "values", list(at(part$values) - at(0)))
+  })
+  found
 }
 
-# The missing `cells` of the standardised inputs `x`, as a row and a column each, and their `values`, with a
-# column for each completion.
-input_completions <- function(gaps, x, cores) {
-  incomplete <- which(lacks_value(x))
-  known <- t(standardise(x[incomplete, gaps$columns, drop = FALSE], gaps$moments))
-  place <- unname(which(is.na(known), arr.ind = TRUE))
-  check_memory(3 * completion_count * nrow(place), "The missing values' completions", "Use fewer rows or columns")
-  values <- donor_completions(gaps, known, cores)
-  found <- list(
-    cells = cbind(incomplete[place[, 2]], gaps$columns[place[, 1]]),
-    values = values * gaps$moments$scale[place[, 1]] + gaps$moments$center[place[, 1]]
-  )
-  with_products(found, gaps, x)
+# A wide factor's completions are levels, in proportion to their shares.
+level_completions <- function(gaps, x) {
+  parts <- lapply(gaps$factors, function(factor) {
+    rows <- which(is.na(x[, factor$columns[1]]))
+    phases <- (row_turns(x[rows, , drop = FALSE]) + 0.5) / completion_count
+    drawn <- findInterval(outer(-phases, seq_len(completion_count), `+`) / completion_count, cumsum(factor$shares)) + 1
+    columns <- rep(factor$columns, length(rows))
+    values <- matrix(drawn, length(rows), completion_count)[rep(seq_along(rows), each = length(factor$columns)), ]
+    list(
+      cells = cbind(rep(rows, each = length(factor$columns)), columns, deparse.level = 0),
+      values = ((values == factor$levels) - gaps$scaling$center[columns]) / gaps$scaling$scale[columns]
+    )
+  })
+  do.call(Map, c(list(rbind, list(cells = matrix(0L, 0, 2), values = matrix(0, 0, completion_count))), unname(parts)))
 }
 
 # `x` with each gap at the mean of its completions.
-expected_inputs <- function(gaps, x, cores) {
+expected_inputs <- function(fit, rows, x, cores) {
   incomplete <- which(lacks_value(x))
-  for (rows in split(incomplete, seq_along(incomplete) %/% max(1, 2^16 %/% ncol(x)))) {
-    found <- input_completions(gaps, x[rows, , drop = FALSE], cores)
-    x[cbind(rows[found$cells[, 1]], found$cells[, 2])] <- rowMeans(found$values)
+  if (length(incomplete) > 0) fit <- with_input_model(fit, cores)
+  rows <- rows[intersect(c("frame", "groups"), names(rows))]
+  for (index in split(incomplete, seq_along(incomplete) %/% max(1, 2^16 %/% ncol(x)))) {
+    found <- input_completions(fit, slice_rows(rows, index), x[index, , drop = FALSE], cores)
+    x[cbind(index[found$cells[, 1]], found$cells[, 2])] <- rowMeans(found$values)
   }
   x
 }

@@ -12,11 +12,13 @@
 # all the variants of rows with gaps or unseen levels.
 mixture_source <- function(fit, cores, joint = FALSE, components = NULL,
                            outputs = method_definition(fit$method)$outputs, crossed = is_crossed(fit, joint)) {
-  outputs_at <- outputs(fit, cores, joint, components)
+  network_at <- outputs(fit, cores, joint, components)
   components <- components %||% seq_len(component_count(fit, joint))
   link <- fit$scaling$link
   function(rows) {
+    if (any(has_gaps(rows))) fit <<- with_input_model(fit, cores)
     variants <- input_variants(fit, rows, cores)
+    outputs_at <- with_shared_completions(network_at, fit, variants$found, components)
     mixture <- if (variants$count == 1) {
       outputs_at(variants$at(1))
     } else if (crossed) {

@@ -5,10 +5,11 @@ specify_model <- function(training, family, standardize, run) {
   rows <- training$rows
   name <- training$design$response_name
   y <- as_response(training$y, name, row.names(rows$frame))
-  if (is.factor(y) || is.character(y) && !is.matrix(y)) {
+  if (is_text(y)) {
     declared <- !is.null(family) && !is.null(family_definition(as_family(family))$classify)
-    check_response_labels(y, name, rows, declared || rlang::is_call(training$design$terms[[2]], "factor"), run)
+    check_response_labels(y, name, rows, declared || rlang::is_call(training$design$terms[[2]], label_makers), run)
   }
+  if (is_surv(y)) warn_of_negative_times(y, name, row.names(rows$frame))
   family <- if (is.null(family)) infer_family(y, name, rows$offset, run) else as_family(family)
   definition <- family_definition(family)
   check_takes_censoring(y, name, family)
@@ -24,7 +25,6 @@ specify_model <- function(training, family, standardize, run) {
   rows$observed <- definition$encode(y, response, row.names(rows$frame))
   check_predictor_labels(rows, run)
   rows$offset <- as_offset(rows$offset, response, family, row.names(rows$frame))
-  if (!is.null(definition$learn)) response <- c(response, definition$learn(rows, response, family))
 
   model <- list(
     family = family, response = response, rows = rows,
@@ -34,6 +34,7 @@ specify_model <- function(training, family, standardize, run) {
   model$rows$groups <- if (!is.null(rows$groups)) label_unknown_groups(rows$groups, "training")
   model <- with_inputs(model, run)
   check_groups(model, run)
+  if (!is.null(definition$learn)) model$response <- definition$learn(model, run)
   model
 }
 
@@ -41,13 +42,6 @@ specify_model <- function(training, family, standardize, run) {
 with_inputs <- function(model, run) {
   model$design <- screen_terms(choose_columns(model$design, model$rows, run), model$rows)
   if (has_groups(model)) model$design$group_levels <- group_levels(model$design, model$rows)
-  width <- sum(model$design$kept > 0)
-  if (width > max_gap_columns && any(has_gaps(model$rows))) {
-    refuse(c(
-      "Rows with missing values can be kept with up to {max_gap_columns} columns, but the design has {width}.",
-      i = "Use fewer terms, as by {.arg screen}, or write a factor of many levels as {.code (1 | g)}."
-    ))
-  }
   model
 }
 

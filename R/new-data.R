@@ -17,13 +17,13 @@ read_rows <- function(fit, newdata, offset = NULL, y = NULL, response = FALSE, w
   }
   newdata <- without_empty_variables(as_new_frame(newdata, design), fit)
   terms <- stats::delete.response(design$terms)
-  data <- conform_variables(newdata, design, all.vars(attr(terms, "variables")))
+  data <- conform_variables(newdata, fit, all.vars(attr(terms, "variables")))
   frame <- new_model_frame(terms, data, fit$rows$data)
   labels <- row.names(frame)
   Map(check_finite, frame, names(frame), list(labels))
 
   offsets <- Filter(Negate(is.null), list(
-    stats::model.offset(frame), row_argument(design, "offset", newdata, offset)
+    stats::model.offset(frame), row_argument(fit, "offset", newdata, offset)
   ))
   predictors <- list(frame = predictor_columns(frame, terms))
   if (average) predictors <- set_aside_levels(predictors$frame, design$levels)
@@ -38,20 +38,28 @@ read_rows <- function(fit, newdata, offset = NULL, y = NULL, response = FALSE, w
   rows
 }
 
-# Groups are matched by their labels, so the columns may be of any class.
+# Groups are matched by their labels, however those are stored.
 read_groups <- function(fit, newdata) {
   design <- fit$design
+  all_labels <- matrix(unknown_group, nrow(newdata), length(design$groupings), dimnames = list(NULL, names(design$groupings)))
+  design$groupings[design$omitted] <- NULL
+  if (length(design$groupings) == 0) {
+    return(all_labels)
+  }
   needed <- intersect(group_variables(design$groupings), names(design$prototypes))
   absent <- setdiff(needed, names(newdata))
   if (length(absent) > 0) {
     refuse(c(
-      "{.arg newdata} lacks the column{?s} {.var {absent}}.", i = "To predict a new group, give it any unused label."
+      "{.arg newdata} lacks the column{?s} {.var {absent}}.",
+      i = "To predict a new group, give it any unused label. For a typical one, use {.code re.form = NA}."
     ))
   }
   check_variable_names(names(newdata)[names(newdata) %in% needed])
-  labels <- group_labels(design$groupings, newdata[needed], environment(design$terms))
+  labels <- group_labels(design$groupings, like_training(newdata[needed], fit), environment(design$terms))
+  check_group_types(labels, newdata, design)
   warn_of_twin_groups(labels, design$group_levels)
-  if (isTRUE(design$keeps_gaps)) label_unknown_groups(labels, "new") else labels
+  all_labels[, colnames(labels)] <- labels
+  if (isTRUE(design$keeps_gaps)) label_unknown_groups(all_labels, "new") else all_labels
 }
 
 # A variable that no training row had is of no known class, and its values can say nothing.
@@ -96,70 +104,17 @@ as_new_frame <- function(newdata, design) {
     }
     names(frame) <- expected
   }
-  named_columns(frame, c(names(design$prototypes), unlist(lapply(design$row_expressions, all.vars))))
-}
-
-# The columns of `newdata` that hold the named variables, each in its training form.
-conform_variables <- function(newdata, design, named) {
-  needed <- intersect(named, names(design$prototypes))
-  require_columns(newdata, needed)
-  check_variable_names(names(newdata)[names(newdata) %in% needed])
-  data <- newdata[needed]
-  data[needed] <- Map(conform_variable, data, design$prototypes[needed], needed)
-  data
-}
-
-variable_prototype <- function(value) {
-  if (is.null(dim(value))) unname(value[0]) else value[0, , drop = FALSE]
-}
-
-variable_kind <- function(value) {
-  if (is.factor(value) || is.character(value)) {
-    "text or a factor"
-  } else if (is.numeric(value) || is.logical(value) && is.matrix(value)) {
-    if (NCOL(value) == 1) "numeric" else paste("a matrix of", ncol(value), "columns")
-  } else {
-    paste("of class", setdiff(class(value), "AsIs")[1])
-  }
-}
-
-conform_variable <- function(value, prototype, name) {
-  # A column of nothing but NA is read as logical.
-  if (is.logical(value) && all(is.na(value)) && is.null(dim(prototype))) {
-    return(prototype[rep(NA_integer_, length(value))])
-  }
-  if (variable_kind(value) != variable_kind(prototype)) {
-    refuse(
-      "{.var {name}} was {variable_kind(prototype)} in the training data, but is
-       {variable_kind(value)} in {.arg newdata}. Convert it."
-    )
-  }
-  has_units <- function(x) inherits(x, c("difftime", "units"))
-  if (has_units(value) && has_units(prototype)) units(value) <- units(prototype)
-  if (is.factor(prototype)) {
-    # The codes matter to terms such as as.integer(grade).
-    labels <- as.character(value)
-    levels <- union(levels(prototype), labels[!is.na(labels)])
-    value <- factor(labels, levels, ordered = is.ordered(prototype), exclude = NULL)
-  }
-  match_columns(value, colnames(prototype), name)
-}
-
-match_columns <- function(value, expected, name) {
-  if (NCOL(value) == 1 || is.null(expected) || is.null(colnames(value)) || anyDuplicated(expected)) {
-    return(value)
-  }
-  absent <- setdiff(expected, colnames(value))
-  if (length(absent) > 0) refuse("{.var {name}} lacks the column{?s} {.var {absent}}.")
-  value[, expected, drop = FALSE]
+  used <- c(names(design$prototypes), unlist(lapply(design$row_expressions, all.vars)))
+  named_columns(with_part_columns(frame, design), used, id_variables(term_variables(design$terms), design$groupings))
 }
 
 # The "offset" or "weights" of new rows: as `given`, or else from the columns that gave them before.
-row_argument <- function(design, name, newdata, given) {
+row_argument <- function(fit, name, newdata, given) {
+  design <- fit$design
   expression <- design$row_expressions[[name]]
   if (is.null(given) && !is.null(expression)) {
     require_columns(newdata, all.vars(expression))
-    given <- eval(expression, newdata, environment(design$terms))
+    given <- eval(expression, like_training(newdata[all.vars(expression)], fit), environment(design$terms))
   }
   if (is.null(given) && name %in% design$arguments) {
     refuse("The model was fitted with {.arg {name}}, so give {.arg {name}} for the new rows too.")
@@ -181,9 +136,12 @@ read_observed <- function(fit, newdata, y, labels, weights) {
     expression <- attr(design$terms, "predvars")[[2]]
     absent <- setdiff(intersect(all.vars(expression), names(design$prototypes)), names(newdata))
     if (length(absent) > 0) refuse("{.arg newdata} lacks the response {.var {absent}}.")
+    data <- like_training(newdata[names(newdata) %in% all.vars(expression)], fit)
     censored <- !is.null(fit$response$censoring)
-    y <- if (censored) new_surv(expression, newdata, fit) else eval(expression, newdata, environment(design$terms))
+    y <- if (censored) new_surv(expression, data, fit) else eval(expression, data, environment(design$terms))
   }
+  if (is_text(y) && !is.null(fit$response$classes)) y <- respelt(y, fit$response$classes)
+  if (is_surv(y)) y <- in_time_units(y, fit$response$time_units)
   if (NROW(y) != length(labels)) {
     refuse("{.arg newdata} has {length(labels)} row{?s}, but {.arg y} has {NROW(y)}.")
   }
@@ -192,7 +150,7 @@ read_observed <- function(fit, newdata, y, labels, weights) {
     if (is.null(weights %||% design$row_expressions$weights)) {
       refuse("The model's trials were given as {.arg weights}, so give {.arg y} as {.code cbind(successes, failures)}.")
     }
-    y <- outcome_counts(y, row_argument(design, "weights", newdata, weights), fit$response$name, labels)
+    y <- outcome_counts(y, row_argument(fit, "weights", newdata, weights), fit$response$name, labels)
   }
   family_definition(fit$family)$encode(y, fit$response, labels)
 }

@@ -3,4 +3,6 @@
   # parsnip is slow to load, so the engine waits until something else loads it.
   setHook(packageEvent("parsnip", "onLoad"), register_parsnip)
   if (isNamespaceLoaded("parsnip")) register_parsnip()
+  setHook(packageEvent("DHARMa", "onLoad"), register_dharma)
+  if (isNamespaceLoaded("DHARMa")) register_dharma()
 }

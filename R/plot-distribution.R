@@ -1,6 +1,7 @@
 # Some rows' predictive densities and survival curves.
 
 most_distribution_rows <- 12
+most_bars <- 60
 
 # The rows of `newdata`, or else the training rows with a low, a middling and a high prediction.
 distribution_rows <- function(fit, newdata, offset) {
@@ -51,7 +52,7 @@ band_caption <- function(fit, level, newdata) {
 
 plot_survival <- function(fit, level, newdata = NULL, offset = NULL, ...) {
   rows <- distribution_rows(fit, newdata, offset)
-  whole <- has_whole_values(fit)
+  rounding <- response_rounding(fit)
   curves <- distribution_curves(fit, rows, c(0.005, 0.98), level, function(survival, ends, row) {
     limits <- range(ends)
     # Past the last time that was seen, the curves would show only the prior.
@@ -60,10 +61,11 @@ plot_survival <- function(fit, level, newdata = NULL, offset = NULL, ...) {
       limits <- c(if (is.finite(scale$lower)) scale$lower else min(scale$knots, ends), max(scale$knots))
     }
     times <- seq(limits[1], limits[2], length.out = 150)
-    if (!whole) {
+    if (!is_rounded(rounding)) {
       return(list(x = times, draws = survival(times)))
     }
-    times <- unique(c(limits[1] - 1, round(times), limits[2] + 1))
+    margin <- max(rounding$step, diff(limits) / 50)
+    times <- sort(unique(c(limits[1] - margin, rounded_values(times, rounding), limits[2] + margin)))
     steps <- rep(seq_along(times), each = 2)
     list(x = times[steps[-1]], draws = survival(times)[steps[-length(steps)], , drop = FALSE])
   })
@@ -83,27 +85,33 @@ plot_survival <- function(fit, level, newdata = NULL, offset = NULL, ...) {
 
 plot_density <- function(fit, level, newdata = NULL, offset = NULL, ...) {
   rows <- distribution_rows(fit, newdata, offset)
-  whole <- has_whole_values(fit)
+  rounding <- response_rounding(fit)
   scale <- fit$response$scale
-  piles <- if (!is.null(scale) && !whole) Filter(is.finite, c(if (!scale$approaches_lower) scale$lower, scale$upper))
+  bounds <- if (!is.null(scale)) Filter(is.finite, c(if (!scale$approaches_lower) scale$lower, scale$upper))
   curves <- distribution_curves(fit, rows, c(0.002, 0.99), level, function(survival, ends, row) {
-    edges <- seq(ends[row, 1] - whole, ends[row, 2], length.out = 151)
+    grids <- lapply(asplit(ends, 1), function(end) unique(rounded_values(seq(end[1], end[2], length.out = 151), rounding)))
+    values <- grids[[row]]
+    hair <- max(rounding$step / 2, 1e-9 * diff(range(ends, scale$knots)))
+    masses <- function(values) survival(values - hair) - survival(values)
+    if (is_rounded(rounding) && max(lengths(grids)) <= most_bars) {
+      return(list(x = values, pile = FALSE, bars = TRUE, draws = masses(values)))
+    }
     # A pile at the upper bound is kept out of the last bin.
-    edges <- if (whole) unique(round(edges)) else pmin(edges, ends[row, 2] - 1e-9 * diff(ends[row, ]))
-    bins <- which(diff(edges) > 0)
-    if (length(bins) + length(piles) == 0) refuse("A row's distribution is too narrow to draw.")
-    below <- piles - 1e-9 * if (length(piles) > 0) diff(range(scale$knots))
-    densities <- (-diff(survival(edges)) / diff(edges))[bins, , drop = FALSE]
+    edges <- pmin(values, (scale$upper %||% Inf) - hair)
+    bins <- which(diff(edges) > hair)
+    if (length(bins) + length(bounds) == 0) refuse("A row's distribution is too narrow to draw.")
+    densities <- (-diff(survival(edges)) / diff(point_below(edges, rounding)))[bins, , drop = FALSE]
     list(
-      x = c(edges[bins] + (diff(edges)[bins] + whole) / 2, piles),
-      pile = rep(c(FALSE, TRUE), c(length(bins), length(piles))),
-      draws = rbind(densities, if (length(piles) > 0) survival(below) - survival(piles))
+      x = c(edges[bins] + (diff(edges)[bins] + rounding$step) / 2, bounds), bars = FALSE,
+      pile = rep(c(FALSE, TRUE), c(length(bins), length(bounds))),
+      draws = rbind(densities, if (length(bounds) > 0) masses(bounds))
     )
   })
+  bars <- all(curves$bars)
   spread <- curves[!curves$pile, ]
   piled <- curves[curves$pile & curves$estimate >= 0.005, ]
   band <- ggplot2::aes(ymin = .data$lower, ymax = .data$upper)
-  layers <- if (whole && max(table(spread$row, spread$output)) <= 60) {
+  layers <- if (bars) {
     list(
       ggplot2::geom_col(fill = accent, alpha = 0.4),
       if (has_uncertainty(fit)) ggplot2::geom_linerange(band, colour = accent)
@@ -129,6 +137,6 @@ plot_density <- function(fit, level, newdata = NULL, offset = NULL, ...) {
     ggplot2::scale_y_continuous(expand = ggplot2::expansion(c(0.02, 0.12))) +
     ggplot2::facet_wrap(c("row", if (several) "output"), scales = "free") +
     ggplot2::labs(
-      x = response_label(fit), y = if (whole) "Probability" else "Density", caption = band_caption(fit, level, newdata)
+      x = response_label(fit), y = if (bars) "Probability" else "Density", caption = band_caption(fit, level, newdata)
     )
 }

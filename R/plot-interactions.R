@@ -36,7 +36,8 @@ plot.bayesmlp_interactions <- function(x, type = "surface", top = NULL, output =
     return(plot_sizes(pairs, "Strength of the interaction", "pairs", about$level, top) + plot_theme())
   }
   plot_surfaces(fit, drawable_pairs(fit, pairs, top), output_index(fit, output), type == "excess", about$level) +
-    plot_theme()
+    plot_theme() +
+    ggplot2::theme(legend.key.width = ggplot2::unit(if (type == "excess") 1.2 else 3.2, "lines"))
 }
 
 output_index <- function(fit, output) {
@@ -94,7 +95,7 @@ plot_surfaces <- function(fit, pairs, output, excess, level) {
       breaks = -1:1 * signif(0.7 * largest, 1)
     )
   } else {
-    ggplot2::scale_fill_viridis_b(n.breaks = 10, guide = ggplot2::guide_coloursteps(barwidth = 16))
+    ggplot2::scale_fill_viridis_b(n.breaks = 10)
   }
   several <- length(fit$response$outputs) > 1
   ggplot2::ggplot(cells, ggplot2::aes(.data$x, .data$y)) +

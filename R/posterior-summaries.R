@@ -18,15 +18,13 @@ summarise_rows <- function(fit, rows, request) {
     mean <- posterior_mean(mixture, definition)
     shown <- if (is.null(definition$limit_mean)) mean else definition$limit_mean(mean, mixture, fit, block)
     limited <<- c(limited, row.names(block$frame)[rowSums(shown < mean) > 0])
-    statistics <- c(
-      shown,
-      switch(request$interval,
-        confidence = mean_quantiles(mixture, definition, probs, request$cores),
-        prediction = definition$quantiles(mixture, probs, request$cores)
-      ),
-      if (request$se) posterior_sd(mixture, definition)
-    )
-    matrix(statistics, nrow(block$frame))
+    statistics <- c(shown, switch(request$interval,
+      confidence = mean_quantiles(mixture, definition, probs, request$cores),
+      prediction = definition$quantiles(mixture, probs, request$cores)
+    ))
+    # An average of values that lie on a bound can be rounded to just beyond it.
+    if (request$type != "link" && !is.null(fit$response$scale)) statistics <- within_bounds(statistics, fit$response$scale)
+    matrix(c(statistics, if (request$se) posterior_sd(mixture, definition)), nrow(block$frame))
   }, request$cores, components = request$components, outputs = source)
   if (length(limited) > 0 && any(is_usable(fit, rows))) warn_of_limited_means(fit, limited)
   outputs <- length(predicted_names(fit, request$type))

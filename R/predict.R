@@ -34,6 +34,8 @@
 #'   [groups] are always predicted.
 #' @param ndraws (integer) For an MCMC fit's means, intervals, classes and draws: how many draws to use, evenly
 #'   spaced. By default, all.
+#' @param re.form (formula) Which [groups]' intercepts to add: `NULL` for all, `NA` or `~ 0` for none, or terms such as
+#'   `~ (1 | site)`. The rest are zero, as for a typical group, and `newdata` needs no columns for them.
 #' @inheritParams bayesmlp
 #' @return A vector (for two classes, the probability of the second), or a matrix with a column for
 #'   each output or class. `type = "class"` gives a factor, or for multilabel a data frame of them.
@@ -60,9 +62,9 @@ predict.bayesmlp <- function(object, newdata = NULL, type = "response", interval
                              level = 0.95, se.fit = FALSE, # nolint: object_name_linter.
                              summary = TRUE, offset = NULL, which = NULL,
                              cores = getOption("mc.cores", 2L), ..., probs = NULL, times = NULL,
-                             new_levels = "error", ndraws = NULL) {
-  if (any(c("re.form", "re_formula", "allow.new.levels", "allow_new_levels") %in% ...names())) {
-    refuse("New groups are always predicted. To predict for no group in particular, give it any unused label.")
+                             new_levels = "error", ndraws = NULL, re.form = NULL) { # nolint: object_name_linter.
+  if (any(c("re_formula", "allow.new.levels", "allow_new_levels") %in% ...names())) {
+    refuse("New groups are always predicted. To predict for a typical group, use {.code re.form = NA}.")
   }
   rlang::check_dots_empty()
   request <- list(
@@ -71,7 +73,7 @@ predict.bayesmlp <- function(object, newdata = NULL, type = "response", interval
     level = check_level(level), se = check_flag(se.fit), draws = !check_flag(summary),
     which = which, cores = check_count(cores)
   )
-  object <- open_fit(object)
+  object <- with_groups(open_fit(object), re.form)
   at <- check_distribution_request(object, request, list(probs = probs, times = times))
   check_request(object, request)
   if (!is.null(ndraws)) {
@@ -89,7 +91,9 @@ predict.bayesmlp <- function(object, newdata = NULL, type = "response", interval
   } else if (request$draws) {
     predict_draws(object, rows, request, labels)
   } else {
-    shape_prediction(object, summarise_rows(object, rows, request), request, labels)
+    values <- summarise_rows(object, rows, request)
+    if (request$type == "response") warn_of_follow_up(object, values[, 1, 1], labels)
+    shape_prediction(object, values, request, labels)
   }
 }
 
@@ -138,7 +142,7 @@ predict_hidden <- function(fit, rows, which, labels) {
   units <- utils::tail(hidden, 1)
   check_memory(as.numeric(length(labels)) * units, "The result", "Use fewer rows")
   x <- design_matrix(fit$design, rows$frame, fit$scaling$x)
-  if (!is.null(fit$gaps)) x <- expected_inputs(fit$gaps, x, 1L)
+  if (!is.null(fit$gaps)) x <- expected_inputs(fit, rows, x, 1L)
   parameters <- fit$parameters[, network_index(fit, which), drop = FALSE]
   values <- matrix(
     core_values(fit$network, parameters, x, length(hidden) - 1, 1L), nrow(x), units,
@@ -151,6 +155,8 @@ predict_hidden <- function(fit, rows, which, labels) {
 predict_draws <- function(fit, rows, request, labels) {
   outputs <- predicted_names(fit, request$type)
   definition <- if (request$type == "link") link_scale_definition else family_definition(fit$family)
+  draws <- length(request$components %||% seq_len(draw_count(fit)))
+  check_memory(prod(nrow(rows$frame), length(outputs), draws), "The result", "Use fewer rows, or `ndraws`")
   values <- over_blocks(fit, rows, function(mixture, block) {
     matrix(component_means(mixture, definition), nrow(block$frame))
   }, request$cores, joint = TRUE, request$components)

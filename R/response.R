@@ -7,6 +7,13 @@ as_response <- function(y, name, rows) {
     check_finite(unclass(y), name, rows)
     return(check_censoring(y, name))
   }
+  # Such as Surv2(), whose columns are not so many responses.
+  if (NCOL(y) > 1 && is.object(y) && !inherits(y, c("AsIs", "ts", "zoo", "table", "matrix"))) {
+    refuse(c(
+      "The response {.var {name}} is of class {class(y)[1]}, which is not supported.",
+      i = "Give censored times as {.code survival::Surv(time, status)}, and several responses as {.fn cbind}."
+    ))
+  }
   if (!is.numeric(y) && !is_categorical(y)) {
     refuse("The response {.var {name}} is of class {class(y)[1]}. Convert it to numbers or labels.")
   }

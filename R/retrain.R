@@ -31,6 +31,8 @@ retrain <- function(fit, add = NULL, drop = NULL, y = NULL, offset = NULL, weigh
   if (!is.null(drop) && (!is_whole(drop, 1) || any(drop > fit$design$source_rows))) {
     refuse("{.arg drop} must be row numbers from 1 to {fit$design$source_rows}.")
   }
+  # Any model of missing values is that of the rows that the fit was made with.
+  fit <- with_input_model(fit, check_count(cores))
   added <- added_rows(fit, add, y, offset, weights)
   leaving <- fit$rows$index %in% drop
   dropped <- slice_rows(fit$rows, leaving)
@@ -61,9 +63,9 @@ added_rows <- function(fit, add, y, offset, weights) {
   rows <- read_rows(fit, add, offset, y, response = TRUE, weights)
   labels <- row.names(rows$frame)
   add <- as_new_frame(add, fit$design)
-  weights <- if (!isTRUE(fit$response$proportions)) row_argument(fit$design, "weights", add, weights)
+  weights <- if (!isTRUE(fit$response$proportions)) row_argument(fit, "weights", add, weights)
   others <- names(fit$rows$other_data)
-  if (length(others) > 0 && is.null(y) && all(others %in% names(add))) rows$other_data <- add[others]
+  if (length(others) > 0 && is.null(y) && all(others %in% names(add))) rows$other_data <- like_training(add[others], fit)
   rows$weights <- as.numeric(weights %||% rows$weights)
   check_rows(!is_usable(fit, rows) | is.na(rows$weights), "add", "has a missing value", labels)
   check_rows(!is.finite(rows$weights) | rows$weights < 0, "weights", "must be finite and not negative", labels)

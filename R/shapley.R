@@ -18,7 +18,7 @@ shapley_walks <- function(fit, cores) {
   if (length(fit$network$hidden) == 0 || fit$network$activation == "identity") {
     # A linear function's average over the rows is its value at their average.
     x <- design_matrix(fit$design, fit$rows$frame, fit$scaling$x)
-    if (anyNA(x)) x <- expected_inputs(fit$gaps, x, cores)
+    x <- expected_inputs(fit, fit$rows, x, cores)
     weights <- case_weights(fit$rows)
     return(list(starts = crossprod(x, weights / sum(weights)), orders = cbind(seq_len(terms)), owners = owners))
   }
@@ -52,9 +52,11 @@ network_shares <- function(fit, cores) {
   list(
     terms = unique(fit$design$column_terms), baseline = mean_start(fit, walks, own_sets, cores),
     at = function(rows) {
+      if (any(has_gaps(rows))) fit <<- with_input_model(fit, cores)
       variants <- input_variants(fit, rows, cores)
       draws <- if (!is.null(drawn)) {
-        (if (variants$count == 1) drawn(variants$at(1)) else paired_outputs(drawn, variants, seq_len(nrow(sets))))$mean
+        at <- with_shared_completions(drawn, fit, variants$found, seq_len(nrow(sets)))
+        (if (variants$count == 1) at(variants$at(1)) else paired_outputs(at, variants, seq_len(nrow(sets))))$mean
       }
       estimate <- if (samples) average_components(draws) else mean_over_variants(stored, variants)
       list(estimate = estimate, deviations = if (!is.null(draws)) within_sets(draws, sets$set))

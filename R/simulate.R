@@ -16,9 +16,10 @@
 #' simulate(fit, nsim = 3, newdata = data.frame(speed = c(10, 20)))
 #' @export
 simulate.bayesmlp <- function(object, nsim = 1, seed = NULL, newdata = NULL, offset = NULL,
-                              y = NULL, cores = getOption("mc.cores", 2L), ...) {
+                              y = NULL, cores = getOption("mc.cores", 2L), ...,
+                              re.form = NULL) { # nolint: object_name_linter.
   rlang::check_dots_empty()
-  object <- open_fit(object)
+  object <- with_groups(open_fit(object), re.form)
   require_density(object)
   nsim <- check_count(nsim)
   if (!is.null(seed)) withr::local_seed(check_count(seed, -.Machine$integer.max))

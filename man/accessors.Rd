@@ -60,8 +60,8 @@ flexible family, see \link{families}.
 \item \code{fitted()}, \code{residuals()}: the posterior mean at the training rows, and the response less that
 mean. For classes the response is an indicator. A censored row's residual is \code{NA}.
 \item \code{nobs()}: the number of training rows with a positive weight.
-\item \code{logLik()}: the training log-likelihood. Its \code{df} counts every weight, so \code{\link[=AIC]{AIC()}} overstates a
-network's complexity; prefer \code{\link[=log_predictive]{log_predictive()}} on held-out rows.
+\item \code{logLik()}: the training log-likelihood. Its \code{df} counts every weight. So \code{\link[=AIC]{AIC()}} and \code{\link[=BIC]{BIC()}} are refused,
+in favour of \link[=loo-methods]{loo()}, except for a generalised linear model at its mode.
 \item \code{weights()}: how often each training row counts: its weight, times any trials.
 \item \code{family()}: the family, with the \code{family}, \code{link} and \code{linkinv} of a \link[stats:family]{stats::family}.
 \item \code{model.frame()}, \code{model.matrix()}: the training rows, as the fit holds them. The matrix has an

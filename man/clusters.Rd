@@ -8,7 +8,7 @@ By default, chains, modes, starts and folds run on \code{cores} threads. If you 
 \code{future::plan()} other than the sequential one, each runs on one of its workers instead. The fit is
 the same, provided that the machines have the same processor and build of bayesmlp. Workers need
 the package installed, but no shared file system. bayesmlp never sets a plan itself. An
-interrupt stops the workers too, given future 1.40 or later.
+interrupt stops the workers too, given future 1.49 or later.
 }
 \details{
 On a Slurm cluster, inside a job that has been given several tasks:

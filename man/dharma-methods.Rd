@@ -11,8 +11,9 @@ too small.
 }
 \details{
 The response must be one column of uncensored numbers, two classes, ordered classes or counts of successes, with no
-weights. Replicates use the groups' fitted intercepts, while the predictions that residuals are drawn against leave
-them out. \code{refit = TRUE} is refused.
+weights. Replicates use the groups' fitted intercepts, or those that \code{re.form} names, as in
+\link[=predict.bayesmlp]{predict()}. The predictions that residuals are drawn against leave them out.
+\code{refit = TRUE} is refused.
 }
 \examples{
 \dontshow{if (rlang::is_installed("DHARMa")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -19,7 +19,8 @@
   probs = NULL,
   times = NULL,
   new_levels = "error",
-  ndraws = NULL
+  ndraws = NULL,
+  re.form = NULL
 )
 }
 \arguments{
@@ -63,6 +64,9 @@ as any of the known levels, each as likely, so that its intervals span their dif
 
 \item{ndraws}{(integer) For an MCMC fit's means, intervals, classes and draws: how many draws to use, evenly
 spaced. By default, all.}
+
+\item{re.form}{(formula) Which \link{groups}' intercepts to add: \code{NULL} for all, \code{NA} or \code{~ 0} for none, or terms such as
+\code{~ (1 | site)}. The rest are zero, as for a typical group, and \code{newdata} needs no columns for them.}
 }
 \value{
 A vector (for two classes, the probability of the second), or a matrix with a column for

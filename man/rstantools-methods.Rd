@@ -17,7 +17,8 @@ posterior_predict.bayesmlp(
   ndraws = NULL,
   offset = NULL,
   y = NULL,
-  ...
+  ...,
+  re.form = NULL
 )
 
 posterior_epred.bayesmlp(
@@ -25,7 +26,8 @@ posterior_epred.bayesmlp(
   newdata = NULL,
   ndraws = NULL,
   offset = NULL,
-  ...
+  ...,
+  re.form = NULL
 )
 
 posterior_linpred.bayesmlp(
@@ -34,7 +36,8 @@ posterior_linpred.bayesmlp(
   newdata = NULL,
   ndraws = NULL,
   offset = NULL,
-  ...
+  ...,
+  re.form = NULL
 )
 
 log_lik.bayesmlp(
@@ -43,7 +46,8 @@ log_lik.bayesmlp(
   ndraws = NULL,
   offset = NULL,
   y = NULL,
-  ...
+  ...,
+  re.form = NULL
 )
 
 predictive_interval.bayesmlp(
@@ -52,7 +56,8 @@ predictive_interval.bayesmlp(
   newdata = NULL,
   offset = NULL,
   y = NULL,
-  ...
+  ...,
+  re.form = NULL
 )
 
 prior_summary.bayesmlp(object, ...)
@@ -72,6 +77,9 @@ for \code{newdata}. It is not needed if that argument was made from columns of t
 \item{y}{(vector, factor or matrix) The response, for a model fitted to \code{x} and \code{y}.}
 
 \item{...}{For \code{pp_check()}, passed to \code{fun}. Otherwise empty.}
+
+\item{re.form}{(formula) Which \link{groups}' intercepts to add: \code{NULL} for all, \code{NA} or \code{~ 0} for none, or terms such as
+\code{~ (1 | site)}. The rest are zero, as for a typical group, and \code{newdata} needs no columns for them.}
 
 \item{transform}{(flag) Whether to apply the output function, as \code{posterior_epred()} does.}
 

@@ -12,7 +12,8 @@
   offset = NULL,
   y = NULL,
   cores = getOption("mc.cores", 2L),
-  ...
+  ...,
+  re.form = NULL
 )
 }
 \arguments{
@@ -36,6 +37,9 @@ sums give the trials.}
 fold each, and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
 
 \item{...}{Must be empty.}
+
+\item{re.form}{(formula) Which \link{groups}' intercepts to add: \code{NULL} for all, \code{NA} or \code{~ 0} for none, or terms such as
+\code{~ (1 | site)}. The rest are zero, as for a typical group, and \code{newdata} needs no columns for them.}
 }
 \value{
 A data frame with a row for each row of \code{newdata} and a column for each simulation, in

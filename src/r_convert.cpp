@@ -72,10 +72,26 @@ Gaps as_gaps(const Rcpp::List& gaps, const Problem& problem) {
   if (Rf_xlength(gaps["rows"]) != cells || Rf_xlength(gaps["columns"]) != cells) {
     Rcpp::stop("The completions do not fit the gaps.");
   }
-  return {zero_based(gaps["rows"], problem.data.rows),
-          zero_based(gaps["columns"], problem.architecture.inputs()),
-          doubles_of(gaps["values"], cells * count), count,
-          doubles_of(gaps["trials"], problem.data.rows)};
+  Gaps result{zero_based(gaps["rows"], problem.data.rows),
+              zero_based(gaps["columns"], problem.architecture.inputs()),
+              doubles_of(gaps["values"], cells * count), count,
+              doubles_of(gaps["trials"], problem.data.rows)};
+  if (element(gaps, "shared") == R_NilValue) return result;
+  result.units = as<int>(gaps["units"]);
+  for (const Rcpp::List part : as<Rcpp::List>(gaps["shared"])) {
+    SharedGaps shared{as<int>(part["grouping"]) - 1, as<std::vector<int>>(part["units"]),
+                      doubles_of(part["values"], cells * count)};
+    const auto is_known = [&](const int unit) { return unit >= 0 && unit <= result.units; };
+    if (shared.grouping < 0 ||
+        shared.grouping * problem.data.grouped_outputs >= problem.data.lookups ||
+        static_cast<int>(shared.units.size()) != problem.data.rows ||
+        !std::all_of(shared.units.begin(), shared.units.end(), is_known)) {
+      Rcpp::stop("The shared completions do not fit the groups.");
+    }
+    for (int& unit : shared.units) --unit;
+    result.shared.push_back(std::move(shared));
+  }
+  return result;
 }
 
 }  // namespace

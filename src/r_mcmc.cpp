@@ -56,7 +56,7 @@ ChainState as_state(const Rcpp::List& state, const Problem& problem) {
   std::vector<int> completions;
   if (problem.gaps.count > 0) {
     completions =
-        zero_based(Rcpp::wrap(like("completions", problem.data.rows)), problem.gaps.count);
+        zero_based(Rcpp::wrap(like("completions", problem.data.rows + problem.gaps.units)), problem.gaps.count);
   }
   const int held = held_units(state, problem);
   Emphasis emphasis;
@@ -116,6 +116,7 @@ Rcpp::List wrap_turn(const Turn& turn) {
   return Rcpp::List::create(_["weights"] = draws.weights, _["precisions"] = draws.precisions,
                             _["family_parameters"] = draws.family_parameters,
                             _["rates"] = draws.rates, _["log_likelihoods"] = draws.log_likelihoods,
+                            _["group_completions"] = draws.group_completions,
                             _["acceptance"] = draws.acceptance, _["warmup"] = draws.warmup,
                             _["state"] = wrap_state(turn.state));
 }

@@ -73,10 +73,24 @@ Rcpp::NumericVector core_row_errors(const Rcpp::List& mixture, SEXP targets, con
 Rcpp::List core_flexible_moments(const Rcpp::List& mixture, const Rcpp::List& scale,
                                  const int cores) {
   const Components components(mixture);
-  const ResponseScale response{as<Vector>(scale["knots"]),  as<double>(scale["lower"]),
-                               as<double>(scale["upper"]),  as<bool>(scale["approaches_lower"]),
-                               as<bool>(scale["whole"]),    as<Vector>(scale["nodes"]),
+  SEXP atoms = element(scale, "atoms");
+  const auto of_atoms = [&](const char* const name) {
+    return atoms == R_NilValue ? Vector() : as<Vector>(element(atoms, name));
+  };
+  const ResponseScale response{as<Vector>(scale["knots"]),
+                               as<double>(scale["lower"]),
+                               as<double>(scale["upper"]),
+                               as<bool>(scale["approaches_lower"]),
+                               as<double>(scale["asymptote"]),
+                               of_atoms("values"),
+                               of_atoms("edges"),
+                               of_atoms("beside"),
+                               as<Vector>(scale["nodes"]),
                                as<Vector>(scale["weights"])};
+  if (atoms != R_NilValue &&
+      (response.edges.size() != response.atoms.size() + 1 || response.beside.size() != 2)) {
+    Rcpp::stop("The atoms do not fit their edges.");
+  }
   Rcpp::NumericVector mean = new_array({components.rows(), 1, components.count()});
   Rcpp::NumericVector variance = new_array({components.rows(), 1, components.count()});
   double* const means = mean.begin();

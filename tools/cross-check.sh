@@ -6,15 +6,14 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 case "${1:-}" in
-  windows) compiler=x86_64-w64-mingw32-g++-posix makevars=Makevars.win runner=wine ;;
-  arm) compiler=aarch64-linux-gnu-g++ makevars=Makevars runner=qemu-aarch64 ;;
+  windows) compiler=x86_64-w64-mingw32-g++-posix runner=wine ;;
+  arm) compiler=aarch64-linux-gnu-g++ runner=qemu-aarch64 ;;
   *) echo "Give windows or arm."; exit 2 ;;
 esac
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-git ls-files -z src configure.win tools/cross-check | xargs -0 cp --parents -t "$scratch"
+git ls-files -z src tools/cross-check | xargs -0 cp --parents -t "$scratch"
 cd "$scratch"
-if [ "$1" = windows ]; then CXX17=$compiler sh configure.win; fi
 
 # Links keep the host's other headers out of the search. Debian's BH stands for the system's Boost.
 mkdir include
@@ -23,7 +22,7 @@ boost=$(Rscript -e 'cat(system.file("include/boost", package = "BH"))')
 ln -s "${boost:-/usr/include/boost}" include/boost
 
 # The package's own objects and flags, less the bindings.
-make -s -C src -f "$makevars" -f - check.exe CXX="$compiler" -j"${JOBS:-$(nproc)}" <<'EOF'
+make -s -C src -f Makevars -f - check.exe CXX="$compiler" -j"${JOBS:-$(nproc)}" <<'EOF'
 CXXFLAGS = -std=c++17 -O2 -Wall -Wextra -Wno-psabi -Werror -isystem ../include $(PKG_CPPFLAGS) $(PKG_CXXFLAGS)
 check.exe: $(filter-out RcppExports.o r_%,$(OBJECTS)) ../tools/cross-check/check_kernels.o
 	$(CXX) -static $^ $(PKG_LIBS) -o $@

@@ -1,12 +1,12 @@
 #include "inference/family_parameters.h"
 
 #include <algorithm>
+#include <boost/math/tools/minima.hpp>
 #include <cmath>
 #include <limits>
 
 #include "inference/moving_parameters.h"
 #include "inference/slice.h"
-#include "platform/boost_minima.h"
 
 // Each parameter is handled as the logarithm of its excess over its least value.
 

@@ -27,57 +27,55 @@ class FlexibleResponse {
   FlexibleResponse(const ResponseScale& scale, const Likelihood& likelihood)
       : scale_(scale), last_(static_cast<int>(scale.knots.size())) {
     F::derive(likelihood.constants, likelihood.parameters, derived_);
-    // Rounding matters most just above the least value, so the first steps are summed one by one.
-    from_ = scale.lower;
-    if (scale.whole && std::isfinite(from_)) {
-      while (from_ < std::min(scale.upper, scale.lower + kExactSteps)) {
-        steps_.push_back(transformed(from_ + 0.5));
-        ++from_;
-      }
-    }
-    ends_ = {transformed(from_), transformed(scale.upper)};
+    for (const double edge : scale.edges) edges_.push_back(transformed(edge));
+    const auto stretch = [&](const double least, const double most) {
+      return Stretch{least, most, transformed(least), transformed(most)};
+    };
+    below_ = stretch(scale.lower, edges_.empty() ? scale.upper : scale.beside[0]);
+    if (!edges_.empty()) above_ = stretch(scale.beside[1], scale.upper);
   }
 
   // Adds `share` of the moments about the first knot, where h(Y) is normal.
   BAYESMLP_INLINE void add_moments(const V centre, const V width, const double share, V& mean,
                                    V& square) const {
-    const double origin = scale_.knots[0];
-    const V inverse = 1 / width;
-    V reached{};
-    for (std::size_t j = 0; j < steps_.size(); ++j) {
-      const V below = normal_below((steps_[j] - centre) * inverse);
-      add_atom(scale_.lower + j, share * (below - reached), mean, square);
-      reached = below;
+    const Normal noise{centre, width, 1 / width, share};
+    if (edges_.empty()) return add_stretch(below_, noise, V{}, V{}, mean, square);
+    V reached = noise.under(edges_.front());
+    if (std::isfinite(edges_.front())) add_stretch(below_, noise, V{}, 1 - reached, mean, square);
+    for (std::size_t j = 0; j < scale_.atoms.size(); ++j) {
+      const V under = noise.under(edges_[j + 1]);
+      add_atom(scale_.atoms[j], share * (under - reached), mean, square);
+      reached = under;
     }
-    if (from_ >= scale_.upper) return add_atom(from_, share * (1 - reached), mean, square);
-
-    const V low = within_reach((ends_[0] - centre) * inverse);
-    const V high = within_reach((ends_[1] - centre) * inverse);
-    const V under = std::isfinite(ends_[0]) ? normal_below((ends_[0] - centre) * inverse) : V{};
-    const V over = std::isfinite(ends_[1]) ? normal_below((centre - ends_[1]) * inverse) : V{};
-    if (std::isfinite(ends_[0])) add_atom(from_, share * (under - reached), mean, square);
-    if (std::isfinite(ends_[1])) add_atom(scale_.upper, share * over, mean, square);
-    V total = splat<V>(1e-300);
-    V first{};
-    V second{};
-    for (std::size_t i = 0; i < scale_.nodes.size(); ++i) {
-      const V z = (low + high + (high - low) * scale_.nodes[i]) / 2;
-      const V weight = scale_.weights[i] * exp(z * z / -2);
-      const V value = at_least(from_first_knot(centre + width * z), splat<V>(from_ - origin));
-      const V bounded = at_most(value, splat<V>(scale_.upper - origin));
-      total += weight;
-      first += weight * bounded;
-      second += weight * bounded * bounded;
-    }
-    const V between = share * at_least(1 - under - over, V{}) / total;
-    mean += between * first;
-    square += between * second;
+    if (std::isfinite(edges_.back())) add_stretch(above_, noise, reached, V{}, mean, square);
   }
 
   const double* normal(const int index) const { return derived_.data() + index * F::kPerNormal; }
 
  private:
-  static constexpr int kExactSteps = 24;
+  // Values that are taken as continuous, with h at their ends.
+  struct Stretch {
+    double least;
+    double most;
+    double from;
+    double to;
+  };
+
+  struct Normal {
+    V centre;
+    V width;
+    V inverse;
+    double share;
+
+    BAYESMLP_INLINE V under(const double value) const {
+      if (!std::isfinite(value)) return splat<V>(value > 0 ? 1 : 0);
+      return normal_below((value - centre) * inverse);
+    }
+    BAYESMLP_INLINE V over(const double value) const {
+      return std::isfinite(value) ? normal_below((centre - value) * inverse) : V{};
+    }
+  };
+
   static constexpr double kReach = 6;  // standard deviations
 
   static BAYESMLP_INLINE V within_reach(const V z) {
@@ -88,6 +86,37 @@ class FlexibleResponse {
     const double excess = value - scale_.knots[0];
     mean += probability * excess;
     square += probability * (excess * excess);
+  }
+
+  // Whatever lies outside the stretch goes to its ends, less the probabilities that are `before`
+  // and `after` it.
+  BAYESMLP_INLINE void add_stretch(const Stretch& stretch, const Normal& noise, const V before,
+                                   const V after, V& mean, V& square) const {
+    const double origin = scale_.knots[0];
+    const V low = within_reach((stretch.from - noise.centre) * noise.inverse);
+    const V high = within_reach((stretch.to - noise.centre) * noise.inverse);
+    const V under = noise.under(stretch.from);
+    const V over = noise.over(stretch.to);
+    if (std::isfinite(stretch.from)) {
+      add_atom(stretch.least, noise.share * (under - before), mean, square);
+    }
+    if (std::isfinite(stretch.to)) add_atom(stretch.most, noise.share * (over - after), mean, square);
+    V total = splat<V>(1e-300);
+    V first{};
+    V second{};
+    for (std::size_t i = 0; i < scale_.nodes.size(); ++i) {
+      const V z = (low + high + (high - low) * scale_.nodes[i]) / 2;
+      const V weight = scale_.weights[i] * exp(z * z / -2);
+      const V value = at_least(from_first_knot(noise.centre + noise.width * z),
+                               splat<V>(stretch.least - origin));
+      const V bounded = at_most(value, splat<V>(stretch.most - origin));
+      total += weight;
+      first += weight * bounded;
+      second += weight * bounded * bounded;
+    }
+    const V between = noise.share * at_least(1 - under - over, V{}) / total;
+    mean += between * first;
+    square += between * second;
   }
 
   const double* segment(const int k) const {
@@ -101,18 +130,22 @@ class FlexibleResponse {
 
   double transformed(const double value) const {
     if (!std::isfinite(value)) return value;
-    if (scale_.approaches_lower && value <= scale_.lower) return -HUGE_VAL;
+    if (scale_.approaches_lower && value <= scale_.asymptote) return -HUGE_VAL;
     int k = 0;
     while (k < last_ && value >= scale_.knots[k]) ++k;
     const double* const s = segment(k);
-    const double t = (value - origin_of(k)) / length_of(k);
+    const double room = scale_.knots[0] - scale_.asymptote;
+    const double distance = k == 0 && scale_.approaches_lower
+                                ? room * std::log((value - scale_.asymptote) / room)
+                                : value - origin_of(k);
+    const double t = distance / length_of(k);
     return s[F::kStart] + s[F::kSlope] * std::log1p(s[F::kBend] * t) / s[F::kBend];
   }
 
   // The inverse of h, less the first knot.
   BAYESMLP_INLINE V from_first_knot(const V value) const {
     // Below the first knot, a logarithm takes the response towards a bound that it only approaches.
-    const double room = scale_.knots[0] - scale_.lower;
+    const double room = scale_.knots[0] - scale_.asymptote;
     V bend = splat<V>(scale_.approaches_lower ? length_of(0) / room : 0);
     V along = (value - segment(0)[F::kStart]) * (1 / segment(0)[F::kSlope]);
     V length = splat<V>(length_of(0));
@@ -132,9 +165,9 @@ class FlexibleResponse {
   const ResponseScale& scale_;
   const int last_;
   Vector derived_;
-  Vector steps_;  // h at the first half-integers
-  double from_;   // where those end
-  std::array<double, 2> ends_{};
+  Vector edges_;  // h at those of the atoms
+  Stretch below_{};  // the atoms; without them, all values
+  Stretch above_{};
 };
 
 inline void moments_by_row(const ResponseScale& scale, const double* const outputs, const int rows,
@@ -157,7 +190,9 @@ inline void moments_by_row(const ResponseScale& scale, const double* const outpu
       response.add_moments(centre + width * normal[F::kCentre], width,
                            std::exp(normal[F::kLogShare]), mean, square);
     }
-    write_lanes(mean + scale.knots[0], rows - row, means + row);
+    // Rounding can take a sum of values that lie on a bound to just beyond it.
+    const V total = at_least(mean + scale.knots[0], splat<V>(scale.lower));
+    write_lanes(at_most(total, splat<V>(scale.upper)), rows - row, means + row);
     write_lanes(at_least(square - mean * mean, V{}), rows - row, variances + row);
   }
 }

@@ -6,6 +6,14 @@
 
 namespace bayesmlp {
 
+// The groups of one grouping term that lack an input in all their rows. Each is a unit, with
+// completions of its own, which add to those of its rows.
+struct SharedGaps {
+  int grouping;
+  std::vector<int> units;  // by row, or -1
+  const double* values;    // cells x count
+};
+
 // Each row with missing inputs has `count` equally likely completions, of which one is true.
 struct Gaps {
   std::vector<int> rows;  // of each missing cell
@@ -13,6 +21,8 @@ struct Gaps {
   const double* values = nullptr;  // cells x count
   int count = 0;
   const double* trials = nullptr;  // by row: how many of its observations share a completion
+  std::vector<SharedGaps> shared = {};
+  int units = 0;
 };
 
 // A direction in which the weights can move without changing any output, such as a bias against all

@@ -7,11 +7,17 @@ namespace bayesmlp {
 
 struct ResponseScale {
   Vector knots;
-  // The bounds may be infinite. Values pile up at them, unless the lower one is only approached.
+  // The bounds may be infinite. Values pile up at them, unless the continuous response only
+  // approaches an asymptote below.
   double lower;
   double upper;
   bool approaches_lower;
-  bool whole;
+  double asymptote;
+  // Any neighbouring recorded values that the moments sum one by one, the ends of the intervals
+  // that are rounded to them, and the nearest recorded values below and above.
+  Vector atoms;
+  Vector edges;
+  Vector beside;
   // A Gauss-Legendre rule on (-1, 1), for the moments.
   Vector nodes;
   Vector weights;

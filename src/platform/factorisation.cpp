@@ -1,9 +1,9 @@
 #include "platform/factorisation.h"
 
+#include <Eigen/Eigenvalues>
 #include <cmath>
 #include <stdexcept>
 
-#include "platform/eigen.h"
 #include "platform/linear_algebra.h"
 #include "platform/tasks.h"
 

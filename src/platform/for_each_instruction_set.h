@@ -26,6 +26,17 @@ constexpr int kVectorBytes = 16;
 
 #ifdef BAYESMLP_WIDE_VECTORS
 
+// GCC on Windows aligns the stack to 16 bytes only, and then spills wide registers with moves that
+// need more (GCC bug 54412). These macros make the assembler write the unaligned moves instead.
+#if defined(_WIN32) && !defined(__clang__)
+__asm__(
+    ".macro vmovaps operands:vararg\n vmovups \\operands\n.endm\n"
+    ".macro vmovapd operands:vararg\n vmovupd \\operands\n.endm\n"
+    ".macro vmovdqa operands:vararg\n vmovdqu \\operands\n.endm\n"
+    ".macro vmovdqa32 operands:vararg\n vmovdqu32 \\operands\n.endm\n"
+    ".macro vmovdqa64 operands:vararg\n vmovdqu64 \\operands\n.endm\n");
+#endif
+
 #define BAYESMLP_PRAGMA(text) _Pragma(#text)
 #ifdef __clang__
 #define BAYESMLP_BEGIN_TARGET(features) \

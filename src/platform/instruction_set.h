@@ -4,10 +4,7 @@
 #include <string>
 #include <vector>
 
-// MinGW's GCC misaligns the wide registers that it spills. configure.win finds whether its
-// assembler can make up for that.
-#if defined(__x86_64__) && \
-    (defined(__clang__) || !defined(_WIN32) || defined(BAYESMLP_UNALIGNED_MOVES))
+#ifdef __x86_64__
 #define BAYESMLP_WIDE_VECTORS
 #endif
 

@@ -1,10 +1,11 @@
 #include "platform/random.h"
 
 #include <algorithm>
+#include <boost/random/gamma_distribution.hpp>
+#include <boost/random/normal_distribution.hpp>
+#include <boost/random/uniform_01.hpp>
 #include <limits>
 #include <sstream>
-
-#include "platform/boost_random.h"
 
 namespace bayesmlp {
 

@@ -10,7 +10,7 @@ plain_transformation <- function(scale, own) {
   widths <- cumprod(c(1, own[-(1:6)] * own[6]^(8 * constants$logs)))
   width_at <- function(y) {
     inner <- stats::approx(knots, widths, y, rule = 2)$y
-    if (scale$approaches_lower) inner * pmin((y - scale$lower) / (knots[1] - scale$lower), 1) else inner
+    if (scale$approaches_lower) inner * pmin((y - scale$asymptote) / (knots[1] - scale$asymptote), 1) else inner
   }
   raw <- Vectorize(function(y) {
     if (is.infinite(y)) {
@@ -60,7 +60,8 @@ flexible_responses <- list(
     kind <- seq_along(z) %% 4
     lower <- ifelse(kind == 0, NA, z - 0.3 * (kind == 1))
     survival::Surv(lower, ifelse(kind == 2, NA, z + 0.01 * (kind == 1)), type = "interval2")
-  }
+  },
+  halves = function(z) round(4 * z) / 2
 )
 
 flexible_data <- function(kind, rows = 120, seed = 1) {

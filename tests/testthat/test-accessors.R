@@ -43,3 +43,16 @@ test_that("the summary has the model, the noise, the scales and a verdict, but n
   }
   expect_output(print(fit), "Convergence:")
 })
+
+test_that("AIC() and BIC() are lm()'s where parameters can be counted, and are refused elsewhere", {
+  peer <- lm(mpg ~ wt + hp, mtcars)
+  fit_by <- function(...) quick_fit(mpg ~ wt + hp, mtcars, ...)
+  linear <- fit_by(hidden = 0, method = "laplace")
+  expect_equal(c(AIC(linear), BIC(linear)), c(AIC(peer), BIC(peer)), tolerance = 0.005)
+  others <- list(fit_by(), fit_by(hidden = 0), fit_by(method = "map"), fit_by(hidden = 0, method = "laplace", family = "flexible"))
+  for (fit in others) {
+    expect_error(AIC(fit), "loo")
+    expect_error(BIC(peer, fit), "loo")
+    expect_error(AIC(logLik(fit)), "loo")
+  }
+})

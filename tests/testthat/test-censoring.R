@@ -71,3 +71,30 @@ test_that("what cannot be modelled is refused", {
   skip_if_not_installed("bayesplot")
   expect_error(bayesplot::pp_check(fit), "calibration")
 })
+
+test_that("a status that Surv() would turn into missing rows is refused, with how to name the event", {
+  expect_error(bayesmlp(survival::Surv(time, status) ~ age, survival::pbc), "status == 2")
+  expect_error(log_predictive(fit, transform(data, status = status - 1 + (x > 1))), "name the event")
+  expect_error(bayesmlp(survival::Surv(time, 5 + 0 * time, type = "interval2") ~ x, data), "end before it starts")
+  expect_identical(nobs(quick_fit(survival::Surv(time, status == 2) ~ age, survival::pbc)), 418L)
+})
+
+test_that("a negative time is named, and other classes of times are refused", {
+  slipped <- transform(data, time = replace(time, 7, -1))
+  expect_warning(quick_fit(formula, slipped), "negative time in row 7", class = "bayesmlp_negative_time")
+  expect_silent(quick_fit(survival::Surv(log(time), status) ~ x, data))
+  for (family in list(NULL, "gaussian", "flexible")) {
+    expect_error(bayesmlp(survival::Surv2(time, status) ~ x, data, family = family), "class Surv2")
+  }
+})
+
+test_that("a prediction past the last follow-up is called an extrapolation", {
+  short <- quick_fit(survival::Surv(pmin(lived, 8), lived < 8) ~ x, data, hidden = 0)
+  rows <- data.frame(x = c(-1.5, 2))
+  for (arguments in list(list(type = "quantile", probs = 0.5), list(type = "response"))) {
+    expect_warning(do.call(predict, c(list(short, rows), arguments)), "1 row \\(2\\)", class = "bayesmlp_extrapolation")
+    expect_silent(do.call(predict, c(list(short, rows[1, , drop = FALSE]), arguments)))
+  }
+  expect_warning(predict(short, rows, type = "survival", times = 20), "last follow-up, 8")
+  expect_silent(predict(short, rows, type = "survival", times = c(0, 8)))
+})

@@ -102,3 +102,24 @@ test_that("a run that is killed, in the middle of a write too, resumes to the sa
   method$checkpoint <- NULL
   expect_identical(without_call(resumed), without_call(quick_fit(y ~ x, sine_data(), hidden = 16, method = method)))
 })
+
+test_that("the same text resumes a checkpoint whatever its encoding's mark", {
+  path <- withr::local_tempfile()
+  rows <- transform(sine_data(), drink = c("caf\u00e9", "tea"), g = paste0("\u00e9", 1:8))
+  fit_to <- function(rows) quick_fit(y ~ drink + (1 | g), rows, method = method_mcmc(2, 20, 20, checkpoint = path))
+  first <- fit_to(rows)
+  marks <- list(function(text) iconv(text, "UTF-8", "latin1"), function(text) `Encoding<-`(text, "unknown"))
+  for (mark in marks[c(TRUE, l10n_info()$`UTF-8`)]) {
+    expect_message(resumed <- fit_to(transform(rows, drink = mark(drink), g = mark(g))), "Resuming")
+    expect_same_fit(resumed, first)
+  }
+})
+
+test_that("a renaming that fails is an error, with or without a warning from R", {
+  folder <- withr::local_tempfile()
+  dir.create(file.path(folder, "inside"), recursive = TRUE)
+  expect_error(write_checkpoint(list(), folder), "could not be written")
+  silent <- write_checkpoint
+  environment(silent) <- list2env(list(file.rename = function(...) FALSE), parent = environment(silent))
+  expect_error(silent(list(), withr::local_tempfile()), "could not be written")
+})

@@ -64,3 +64,31 @@ test_that("a data.table that is later changed in place leaves the fit as it was"
   data.table::setorderv(table, "z")
   expect_identical(list(fitted(fit), residuals(fit)), before)
 })
+
+test_that("ids too long for a double stay apart, or are refused if they have already been read as one", {
+  skip_if_not_installed("bit64")
+  data$text <- paste0("12345678901234567", 11:30)
+  data$id <- bit64::as.integer64(data$text)
+  for (formulas in list(c(y ~ x + (1 | id), y ~ x + (1 | text)), c(y ~ factor(id), y ~ factor(text)))) {
+    fit <- quick_fit(formulas[[1]], data)
+    expect_equal(predict(fit, data[80:1, ]), predict(quick_fit(formulas[[2]], data), data[80:1, ]))
+  }
+  expect_identical(ranef(quick_fit(y ~ (1 | id), data))$id$group, unique(data$text))
+  expect_error(quick_fit(y ~ (1 | as.numeric(text)), data), "Read it as text")
+})
+
+test_that("the codes that an SPSS file declares missing are missing in training and in new data", {
+  skip_if_not_installed("haven")
+  plain <- transform(data, score = c(1, 2, 3, NA))
+  codes <- c(1, 2, 3, 9)
+  for (score in list(haven::labelled_spss(codes, na_values = 9), haven::labelled_spss(codes, na_range = c(8, 99)))) {
+    data$score <- rep(score, 20)
+    for (action in c(na.omit, na.pass)) {
+      fit_to <- function(rows) quick_fit(y ~ x + sqrt(score), rows, na.action = action, verbose = FALSE)
+      expected <- predict(fit_to(plain), plain)
+      expect_equal(predict(fit_to(data), data), expected)
+      expect_equal(predict(fit_to(data), transform(plain, score = codes)), expected)
+      expect_equal(predict(fit_to(plain), data), expected)
+    }
+  }
+})

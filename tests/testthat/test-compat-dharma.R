@@ -33,3 +33,19 @@ test_that("what DHARMa cannot take is refused by name", {
   expect_error(residuals_of(quick_fit(survival::Surv(amount, event) ~ x, data)), "uncensored")
   expect_error(residuals_of(quick_fit(number ~ x, data), refit = TRUE), "no refitting")
 })
+
+test_that("DHARMa sees whole numbers where there are any", {
+  whole <- function(...) residuals_of(quick_fit(..., data = data))$integerResponse
+  expect_true(whole(count ~ x, family = "negative_binomial"))
+  expect_true(whole(count ~ x, family = "flexible"))
+  expect_true(whole(grade ~ x, family = "ordinal"))
+  expect_false(whole(amount ~ x, family = "flexible"))
+})
+
+test_that("DHARMa gets the training rows, whatever the workspace holds", {
+  skip_if_not_installed("DHARMa", "0.5.0")
+  fit <- quick_fit(number ~ gappy + kind, data, verbose = FALSE)
+  expected <- data[!is.na(data$gappy), c("gappy", "kind", "number")]
+  data <- cars
+  expect_equal(getExportedValue("DHARMa", "getData")(fit), expected)
+})

@@ -73,3 +73,19 @@ test_that("insight, on which ggeffects rests, is not left to guess", {
   expect_false(insight::model_info(counts)$is_binomial)
   expect_error(insight::get_predicted(quick_fit(grade ~ x, data, family = "ordinal")), "ggemmeans")
 })
+
+test_that("negative binomial means are not called probabilities", {
+  fit <- quick_fit(breaks ~ wool + tension, warpbreaks, family = "negative_binomial", hidden = 0)
+  expect_identical(names(summary(emmeans::emmeans(fit, "wool", type = "response")))[2], "response")
+})
+
+test_that("joint tests are lm()'s, and what cannot be done is refused with advice that works", {
+  formula <- breaks ~ wool * tension
+  fit <- quick_fit(formula, warpbreaks, hidden = 0, prior = prior_isotropic(0.01), method = method_mcmc(draws = 2000))
+  expected <- emmeans::joint_tests(lm(formula, warpbreaks))
+  expect_equal(emmeans::joint_tests(fit)[c("model term", "F.ratio")], expected[c("model term", "F.ratio")], tolerance = 0.1, ignore_attr = TRUE)
+  expect_error(emmeans::emmeans(quick_fit(breaks ~ wool + tension, warpbreaks), "wool", nuisance = "tension"), "`at`")
+  withr::local_options(bayesmlp.memory_limit = 1000)
+  expect_error(emmeans::emmeans(fit, "wool"), "fewer values by `at`")
+  expect_error(emmeans::emmeans(quick_fit(breaks ~ wool + (1 | tension), warpbreaks), "wool", re.form = NULL))
+})

@@ -1,23 +1,29 @@
 skip_if_not_installed("rstantools")
 data <- mixed_data()
 
-test_that("bayes_R2() is rstantools' own, given the draws", {
-  cases <- list(
-    list(number ~ x + (1 | site), y = data$number), list(yes ~ x + kind, method = "laplace", y = data$yes),
-    list(count ~ x + offset(log(exposure)), family = "negative_binomial", y = data$count),
-    list(amount ~ x, family = "flexible", y = data$amount)
-  )
-  for (case in cases) {
-    fit <- do.call(quick_fit, c(case[names(case) != "y"], list(data = data)))
-    expect_equal(rstantools::bayes_R2(fit), rstantools::bayes_R2(rstantools::posterior_epred(fit), case$y))
+test_that("bayes_R2() sets the means' variance beside the model's own, as Gelman and others define it", {
+  by_definition <- function(means, variances) {
+    explained <- apply(means, 1, var)
+    explained / (explained + rowMeans(variances + 0 * means))
   }
+  draws <- function(fit, name) c(as.array(fit)[, , name])
+  fit <- quick_fit(number ~ x + (1 | site), data)
+  expect_equal(rstantools::bayes_R2(fit), by_definition(rstantools::posterior_epred(fit), draws(fit, "sigma")^2))
+  fit <- quick_fit(yes ~ x + kind, data, method = "laplace")
+  p <- rstantools::posterior_epred(fit)
+  expect_equal(rstantools::bayes_R2(fit), by_definition(p, p * (1 - p)))
+  fit <- quick_fit(count ~ x + offset(log(exposure)), data, family = "negative_binomial")
+  mu <- rstantools::posterior_epred(fit)
+  expect_equal(rstantools::bayes_R2(fit), by_definition(mu, mu + mu^2 / draws(fit, "theta")))
   fit <- quick_fit(cbind(wins, 6 - wins) ~ x, data, family = "binomial")
-  expect_equal(rstantools::bayes_R2(fit), rstantools::bayes_R2(6 * rstantools::posterior_epred(fit), data$wins))
+  p <- rstantools::posterior_epred(fit)
+  expect_equal(rstantools::bayes_R2(fit), by_definition(6 * p, 6 * p * (1 - p)))
 
   fit <- quick_fit(cbind(number, other) ~ x, data, weights = copies)
-  index <- rep(seq_len(nrow(data)), data$copies)
-  expected <- rstantools::bayes_R2(rstantools::posterior_epred(fit)[, index, "other"], data$other[index])
-  expect_equal(rstantools::bayes_R2(fit)[, "other"], expected)
+  means <- rstantools::posterior_epred(fit)[, rep(seq_len(nrow(data)), data$copies), "other"]
+  expect_equal(rstantools::bayes_R2(fit)[, "other"], by_definition(means, draws(fit, "sigma[other]")^2))
+  r_squared <- function(family) median(rstantools::bayes_R2(quick_fit(number ~ x + kind, data, family = family)))
+  expect_lt(abs(r_squared("flexible") - r_squared("gaussian")), 0.06)
 })
 
 test_that("with gaps, R-squared is that of the averaged predictions", {

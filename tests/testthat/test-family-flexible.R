@@ -16,7 +16,8 @@ test_that("the likelihood and its derivatives are right for every kind of row, a
     fit$family_parameters[] <- own
     scale <- fit$response$scale
     link <- plain_link(fit$network, core_problem(fit)$x, w)
-    expected <- plain_flexible_likelihood(link, latent_bounds(fit$rows$observed$bounds, scale), scale, own)
+    expected <- plain_flexible_likelihood(link, latent_bounds(fit$rows$observed$bounds, scale), scale, own) /
+      if (names(flexible_responses)[seed] == "halves") 0.5 else 1
     expect_equal(unname(log_predictive(fit)), log(expected), tolerance = 1e-6)
     expect_core_derivatives(fit, own, w)
   }
@@ -47,7 +48,7 @@ test_that("the chain's log-likelihood is the rows' own", {
 test_that("the response's range is read from the data", {
   expect_identical(unname(vapply(fits, function(fit) describe_scale(fit$response$scale), "")), c(
     "numbers", "numbers above 0", "numbers from -0.5 up to 0.8", "whole numbers from 0", "whole numbers from 1 up to 5",
-    "whole numbers from 0", "numbers above 0", "numbers", "numbers"
+    "whole numbers from 0", "numbers above 0", "numbers", "numbers", "numbers in steps of 0.5"
   ))
   far <- data.frame(x = c(-50, 0, 50), z = c(30, 0, -30))
   for (fit in fits) {
@@ -120,7 +121,8 @@ test_that("a range can be given, and new values outside it are named", {
   expect_identical(as_family(family(bounded)), bounded$family)
   expect_error(quick_fit(I(2 * y) ~ x, data, family = family_flexible(c(0, 1))), "must lie in the `range`")
   expect_error(family_flexible(c(1, 0)), "lower and an upper")
-  expect_false(quick_fit(y ~ x, flexible_data("counts"), family = family_flexible(whole = FALSE))$response$scale$whole)
+  unrounded <- unlist(simulate(quick_fit(y ~ x, flexible_data("counts"), family = family_flexible(whole = FALSE))))
+  expect_true(all(unrounded == 0 | unrounded != round(unrounded)))
   rows <- data.frame(x = 0, z = 0, y = c(-1, 0, 1))
   expect_warning(
     scores <- log_predictive(fits$positive, rows), "above 0, which 2 rows", class = "bayesmlp_outside_range"

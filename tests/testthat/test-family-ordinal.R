@@ -73,3 +73,21 @@ test_that("two classes are logistic regression, and text has no order", {
   }
   expect_error(fit_ordinal(as.character(y) ~ x, data), "no order")
 })
+
+test_that("an order that is merely alphabetical is shown in a warning", {
+  data <- sine_data()
+  fit_to <- function(labels, make = factor) {
+    quick_fit(data["x"], make(labels[cut(data$y, 3, labels = FALSE)]), family = "ordinal", method = "laplace")
+  }
+  expect_warning(fit_to(c("low", "medium", "high")), "high < low < medium", class = "bayesmlp_class_order")
+  expect_warning(fit_to(c("2", "5", "10")), "10 < 2 < 5")
+  expect_silent(fit_to(c("grade 1", "grade 2", "grade 3")))
+  expect_silent(fit_to(c("a", "b", "c"), ordered))
+  expect_silent(fit_to(c("low", "medium", "high"), function(y) factor(y, c("low", "medium", "high"))))
+})
+
+test_that("a number of many values is sent to the flexible family", {
+  data <- sine_data(200)
+  for (family in c("ordinal", "categorical")) expect_error(bayesmlp(y ~ x, data, family = family), "flexible")
+  expect_error(bayesmlp(y ~ x, data[rep(1:200, 50), ], family = "ordinal"), "up to\\s+100")
+})

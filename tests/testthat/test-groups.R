@@ -139,7 +139,7 @@ test_that("groups are matched by their labels, however those are stored", {
   expect_equal(predict(by_hour, data[1, ]), fitted(by_hour)[1])
   expect_warning(quick_fit(y ~ x + (1 | cut(id, 3)), data), class = "bayesmlp_row_dependence")
   expect_no_warning(quick_fit(y ~ x + (1 | factor(id)), data))
-  expect_error(predict(fit, data, re.form = NA), "unused label")
+  expect_error(predict(fit, data, allow.new.levels = TRUE), "always predicted")
   by_text <- quick_fit(y ~ x + (1 | g), data)
   expect_warning(predict(by_text, data.frame(x = 0, g = "S01 ")), "case or spaces")
   expect_error(predict(by_text, data.frame(x = 0)), "unused label")
@@ -215,4 +215,46 @@ test_that("spreads mix, with few rows in a group and with many", {
     fit <- quick_fit(y ~ x + (1 | g), grouped_data(shape[1], shape[2]), hidden = NULL, method = method_mcmc())
     expect_lte(summary(fit)$details["sd[g]", "rhat"], 1.05)
   }
+})
+
+test_that("groups whose column has changed its type are refused, unless their labels match or are plainly new", {
+  data <- transform(grouped_data(), g = sub("s", "", g), number = as.integer(factor(g)))
+  by_text <- quick_fit(y ~ x + (1 | g), data)
+  expect_error(predict(by_text, transform(data, g = number)), "`g` was text or a factor.*but is\\s+numeric")
+  by_number <- quick_fit(y ~ x + (1 | number), data)
+  expect_error(predict(by_number, transform(data, number = g)), "`number` was numeric")
+  expect_equal(predict(by_number, data.frame(x = 0, number = "new")), predict(by_number, data.frame(x = 0, number = 99)))
+  expect_warning(predict(by_text, data.frame(x = 0, g = "1")), "leading\\s+zeros")
+})
+
+test_that("re.form is lme4's, in every method that takes it", {
+  for (package in c("lme4", "rstantools", "insight")) skip_if_not_installed(package)
+  data <- lme4::Penicillin
+  formula <- diameter ~ (1 | plate) + (1 | sample)
+  fit <- quick_fit(formula, data, hidden = 0, method = method_mcmc())
+  peer <- lme4::lmer(formula, data)
+  for (re_form in list(NULL, NA, ~0, ~ (1 | plate), ~ (1 | sample) + (1 | plate))) {
+    means <- predict(fit, data, re.form = re_form)
+    expect_lt(max(abs(means - predict(peer, data, re.form = re_form))), 0.15)
+    expect_equal(predict(fit, re.form = re_form), means)
+    expect_equal(colMeans(rstantools::posterior_epred(fit, data, re.form = re_form)), means)
+    expect_equal(get_predict.bayesmlp(fit, data, re.form = re_form)$estimate, unname(means))
+    expect_equal(as.numeric(insight::get_predicted(fit, data = data, re.form = re_form)), unname(means))
+    withr::local_seed(1)
+    expect_lt(max(abs(colMeans(rstantools::posterior_predict(fit, re.form = re_form)) - means)), 0.1)
+    expect_lt(max(abs(rowMeans(simulate(fit, 1000, re.form = re_form)) - means)), 0.1)
+  }
+  expect_equal(predict(fit, data["plate"], re.form = ~ (1 | plate)), predict(fit, re.form = ~ (1 | plate)))
+  for (re_form in list(~ (1 | other), ~plate, "none")) expect_error(predict(fit, re.form = re_form), "re.form")
+})
+
+test_that("insight and marginaleffects take a grouping variable for a random part", {
+  skip_if_not_installed("insight")
+  data <- transform(grouped_data(), h = c("p", "q"))
+  fit <- quick_fit(y ~ x + (1 | g / h), data)
+  expect_identical(insight::find_predictors(fit), list(conditional = "x"))
+  expect_setequal(insight::find_random(fit, split_nested = TRUE, flatten = TRUE), c("g", "h"))
+  expect_setequal(names(insight::get_random(fit)), c("g", "h"))
+  skip_without_marginaleffects()
+  expect_identical(marginaleffects::avg_slopes(fit)$term, "x")
 })

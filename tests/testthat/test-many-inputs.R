@@ -31,3 +31,13 @@ test_that("two terms that matter only together start with large scales, and few 
   expect_lt(mean(passed), 3)
   expect_setequal(relevance(fit)$term[1:2], c("X3", "X28"))
 })
+
+test_that("no estimate of held-out error reuses the screening", {
+  for (package in c("loo", "rstantools")) skip_if_not_installed(package)
+  noise <- withr::with_seed(1, data.frame(y = rnorm(60), matrix(rnorm(60 * 300), 60)))
+  fit <- quick_fit(y ~ ., noise, screen = 10, hidden = 0, method = "laplace")
+  for (estimate in c(loo::loo, loo::waic, rstantools::loo_R2, AIC)) expect_error(estimate(fit), "screen.*kfold")
+  mean_alone <- sum(dnorm(noise$y, mean(noise$y), sd(noise$y), log = TRUE))
+  expect_gt(sum(log_predictive(fit)), mean_alone)
+  expect_lt(suppressWarnings(loo::kfold(fit, K = 5))$estimates[1, 1], mean_alone)
+})

@@ -262,8 +262,42 @@ test_that("the user is told of lost rows and of empty columns", {
   expect_identical(gap_fit(y ~ splines::ns(none, 3) + b, data)$design$columns, c("b", "is.na(b)"))
 })
 
-test_that("too wide a design with gaps is refused", {
-  x <- matrix(seq_len(4004) %% 7, 4)
-  x[1] <- NA
-  expect_error(gap_fit(x, 1:4 / 2), "up to 1000 columns")
+test_that("a design of over a thousand columns is completed from the columns that correlate", {
+  withr::local_seed(1)
+  x <- matrix(rnorm(80 * 1100), 80)
+  x[, 900] <- x[, 3] + rnorm(80, sd = 0.1)
+  new <- x[1:20, ]
+  new[, 3] <- NA
+  fit <- gap_fit(x, x[, 3], hidden = 0, method = method_map(1, starts = 1))
+  expect_lt(sd(predict(fit, new) - predict(fit)[1:20]), 0.02)
+  completed <- expected_inputs(fit, read_rows(fit, new), design_matrix(fit$design, read_rows(fit, new)$frame, fit$scaling$x), 1L)
+  expect_gt(cor(completed[, 3], x[1:20, 3]), 0.7)
+  x[1:5, 7] <- NA
+  expect_true(all(is.finite(predict(gap_fit(x, x[, 3], hidden = 0, method = method_map(1, starts = 1)), new))))
+})
+
+test_that("complete data give the fit that they give without na.pass, and learn of gaps only when they must", {
+  data <- gappy_data(100, 0)
+  fit <- gap_fit(y ~ a + b, data)
+  expect_same_fit(fit, quick_fit(y ~ a + b, data))
+  expect_identical(fit$gaps, list())
+  new <- data.frame(a = NA, b = c(-1, 1))
+  expect_identical(predict(fit, new), predict(with_input_model(fit, 1L), new))
+})
+
+test_that("a factor of many levels is completed by its levels, and tells of the other inputs", {
+  withr::local_seed(1)
+  data <- data.frame(f = factor(sample(100, 800, TRUE)))
+  effects <- rnorm(100)
+  data$u <- rnorm(100)[data$f]
+  data$y <- effects[data$f] + data$u + rnorm(800, sd = 0.2)
+  holed <- transform(data, u = replace(u, 1:80, NA), f = replace(f, 81:100, NA))
+  fit <- gap_fit(y ~ u + f, holed, hidden = 0)
+  expect_lt(sd(predict(fit)[1:80] - data$y[1:80]), 0.25)
+  expect_equal(predictive_sd(fit, data.frame(u = NA, f = NA)), sd(data$y), tolerance = 0.2)
+  x <- design_matrix(fit$design, fit$rows$frame, fit$scaling$x)[81, , drop = FALSE]
+  found <- input_completions(fit, slice_rows(fit$rows, 81), x, 1L)
+  indicators <- found$values * 0.5 + fit$scaling$x$center[found$cells[, 2]]
+  expect_equal(indicators, round(indicators))
+  expect_lte(max(colSums(round(indicators))), 1)
 })

@@ -96,3 +96,14 @@ test_that("requests that make no sense are refused", {
   expect_error(predict(fit, type = "survival", times = 1, interval = "prediction"), "confidence")
   expect_error(predict(quick_fit(y > 0 ~ x, data), type = "quantile"), "numeric response")
 })
+
+test_that("a result past the size limit is refused before any row is worked out", {
+  fit <- quick_fit(y ~ x, sine_data())
+  withr::local_options(bayesmlp.memory_limit = 1e4)
+  # Evaluating these networks would be an error of another kind.
+  fit$parameters[] <- NaN
+  expect_error(predict(fit, type = "survival", times = 1:100), "memory limit")
+  expect_error(predict(fit, type = "quantile", probs = 1:99 / 100), "memory limit")
+  expect_error(predict(fit, summary = FALSE), "memory limit")
+  expect_error(log_lik.bayesmlp(fit), "memory limit")
+})

@@ -14,7 +14,7 @@ struct ChainState {
   Metric metric;
   int steps = 0;  // leapfrog steps for each draw
   Precision precision = Precision::kSingle;
-  std::vector<int> completions = {};  // by row, if any has missing inputs
+  std::vector<int> completions = {};  // by row and then by unit, if any input is missing
 
   // The likelihood's family and constants are the problem's, and are not kept.
   void keep(Archive& archive);

@@ -34,6 +34,9 @@ void ChainRun::draw() {
   append(state_.parameters.scales.precisions, draws_.precisions);
   append(state_.parameters.likelihood.parameters, draws_.family_parameters);
   append(state_.parameters.scales.rates, draws_.rates);
+  for (int unit = 0; unit < problem_.gaps.units; ++unit) {
+    draws_.group_completions.push_back(state_.completions[problem_.data.rows + unit] + 1);
+  }
   draws_.log_likelihoods.push_back(chain_->log_likelihood());
 }
 
@@ -47,7 +50,7 @@ void ChainRun::keep(Archive& archive) {
   bool warming = warmup_.has_value();
   bool sampling = chain_.has_value();
   archive(warming, sampling, draws_.weights, draws_.precisions, draws_.family_parameters,
-          draws_.rates, draws_.log_likelihoods, draws_.acceptance, draws_.warmup);
+          draws_.rates, draws_.log_likelihoods, draws_.group_completions, draws_.acceptance, draws_.warmup);
   if (warming) {
     warmup_->keep(archive);
   } else {

@@ -11,6 +11,7 @@ struct Draws {
   Vector family_parameters;  // parameters x draws
   Vector rates;              // pools x draws
   Vector log_likelihoods;
+  std::vector<int> group_completions;  // units x draws, from 1
   double acceptance = 0;
   int warmup = 0;  // the draws that it took
 };

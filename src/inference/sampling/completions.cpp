@@ -21,8 +21,12 @@ void Completions::fill(const std::vector<int>& completions) {
   const std::size_t cells = gaps.rows.size();
   for (std::size_t cell = 0; cell < cells; ++cell) {
     const int row = gaps.rows[cell];
-    x_[gaps.columns[cell] * problem_.data.stride + row] =
-        gaps.values[completions[row] * cells + cell];
+    double value = gaps.values[completions[row] * cells + cell];
+    for (const SharedGaps& shared : gaps.shared) {
+      const int unit = shared.units[row];
+      if (unit >= 0) value += shared.values[completions[problem_.data.rows + unit] * cells + cell];
+    }
+    x_[gaps.columns[cell] * problem_.data.stride + row] = value;
   }
   posterior_.exact_engine().set_inputs(x_.data());
 }
@@ -32,7 +36,7 @@ void Completions::use_chosen() {
   posterior_.set_inputs(x_.data());
 }
 
-void Completions::draw(const Parameters& parameters, Random& random, Vector& outputs) {
+void Completions::draw(Parameters& parameters, Random& random, Vector& outputs) {
   if (incomplete_.empty()) return;
   const Data& data = problem_.data;
   const Gaps& gaps = problem_.gaps;
@@ -57,7 +61,79 @@ void Completions::draw(const Parameters& parameters, Random& random, Vector& out
       }
     }
   }
+  for (const SharedGaps& shared : gaps.shared) {
+    for (int attempt = 0; attempt < sampling::kCompletionTries; ++attempt) {
+      draw_shared(shared, parameters, random, outputs, errors);
+    }
+  }
   use_chosen();
+}
+
+// A group's rows pin down the sum of its intercept and of what its missing input does. So the
+// intercept moves with the completion, by whatever keeps the rows' mean output as it was. The move
+// back has the opposite shift, which makes the proposal symmetric.
+void Completions::draw_shared(const SharedGaps& shared, Parameters& parameters, Random& random,
+                              Vector& outputs, Vector& errors) {
+  const Data& data = problem_.data;
+  const int units = problem_.gaps.units;
+  std::vector<int> members;
+  std::vector<int> examples(units, -1);
+  Vector sizes(units);
+  for (int row = 0; row < data.rows; ++row) {
+    const int unit = shared.units[row];
+    if (unit < 0) continue;
+    members.push_back(row);
+    examples[unit] = row;
+    sizes[unit] += data.weight(row);
+  }
+  std::vector<int> tried = chosen_;
+  for (int unit = 0; unit < units; ++unit) {
+    if (examples[unit] < 0) continue;
+    tried[data.rows + unit] = static_cast<int>(problem_.gaps.count * random.uniform());
+  }
+  fill(tried);
+  Vector tried_outputs = posterior_.evaluate(parameters.weights);
+  Matrix shifts(units, data.grouped_outputs);
+  for (int k = 0; k < data.grouped_outputs; ++k) {
+    const std::size_t first = static_cast<std::size_t>(k) * data.rows;
+    for (const int row : members) {
+      const int unit = shared.units[row];
+      shifts(unit, k) +=
+          data.weight(row) / sizes[unit] * (outputs[first + row] - tried_outputs[first + row]);
+    }
+    for (const int row : members) tried_outputs[first + row] += shifts(shared.units[row], k);
+  }
+  Vector tried_errors(data.rows);
+  row_errors(data, tried_outputs.data(), problem_.architecture.outputs(), parameters.likelihood,
+             tried_errors.data());
+  Vector gains(units);
+  for (const int row : members) {
+    gains[shared.units[row]] += data.weight(row) * (errors[row] - tried_errors[row]);
+  }
+
+  std::vector<bool> accepted(units);
+  for (int unit = 0; unit < units; ++unit) {
+    if (examples[unit] < 0) continue;
+    const auto place = [&](const int k) {
+      const int lookup = shared.grouping * data.grouped_outputs + k;
+      return problem_.architecture.size() + data.levels[lookup * data.stride + examples[unit]];
+    };
+    for (int k = 0; k < data.grouped_outputs; ++k) {
+      const double precision = parameters.scales.precisions[problem_.prior.group[place(k)]];
+      gains[unit] -= precision * shifts(unit, k) * (parameters.weights[place(k)] + shifts(unit, k) / 2);
+    }
+    accepted[unit] = random.uniform() < std::exp(gains[unit]);
+    if (!accepted[unit]) continue;
+    chosen_[data.rows + unit] = tried[data.rows + unit];
+    for (int k = 0; k < data.grouped_outputs; ++k) parameters.weights[place(k)] += shifts(unit, k);
+  }
+  for (const int row : members) {
+    if (!accepted[shared.units[row]]) continue;
+    errors[row] = tried_errors[row];
+    for (std::size_t cell = row; cell < outputs.size(); cell += data.rows) {
+      outputs[cell] = tried_outputs[cell];
+    }
+  }
 }
 
 }  // namespace bayesmlp

@@ -30,7 +30,7 @@ Warmup::Warmup(const Problem& problem, const WarmupPlan& plan, ChainState& state
       staged_(draws_before(kMetricFixedFrom, plan)),
       arrival_(problem.prior) {
   state = {random_start(problem, random), first_metric(problem, plan.held)};
-  if (problem.gaps.count > 0) state.completions.resize(problem.data.rows);
+  if (problem.gaps.count > 0) state.completions.resize(problem.data.rows + problem.gaps.units);
 }
 
 void Warmup::begin_round() {
