@@ -14,7 +14,17 @@
 #' levels changes the prior, which in small samples can move a fit by a standard error or two. MCMC's default,
 #' [prior_sparse()], removes that for main effects. Dates, times and other classes of numbers count as the numbers
 #' that `as.double()` gives. Constant columns are left out. A predictor with more than ten levels and fewer
-#' than two observations a level is refused, since it is an id or a column of numbers read as text.
+#' than two observations a level is refused, since it is an id. Text in which most values look like numbers or dates is
+#' refused as a response, unless `family` asks for classes, and brings a warning as a predictor.
+#'
+#' New rows are read as the training rows were: in their time zone, with their units for a difference of times, their
+#' spelling of accents, and the codes that an SPSS file declares missing. A blank is missing, unless training had it as
+#' a level.
+#'
+#' @section What a fit holds:
+#' The rows that it was fitted to, and the values that its terms need: of `poly(x, cfg$k)` the number and not `cfg`,
+#' and of your own function a copy with the objects that it reads. Nothing else of the workspace or the data is saved
+#' with it. A column that is written as `d$x` must have that name in new data too, so prefer `data = d`.
 #'
 #' With `standardize = TRUE`, numeric inputs and a numeric response get mean 0 and standard
 #' deviation 1, and a factor's columns are centred and doubled, so that rare levels are not
@@ -67,7 +77,7 @@
 #' @param screen (integer) If given, the network sees only this many terms: those whose columns, or
 #'   their squares, correlate most with the response in the training rows. With hundreds of mostly
 #'   useless inputs this is faster and can be more accurate, but it loses any term that acts only
-#'   through interactions.
+#'   through interactions. Only [kfold()][loo-methods] can then estimate the held-out error.
 #' @param x (matrix or data frame) Predictors, in place of `formula` and `data`.
 #' @param y (vector, factor or matrix) The response that goes with `x`.
 #' @return An object of class `"bayesmlp"`. It is plain R data, which [saveRDS()] can store.

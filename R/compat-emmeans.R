@@ -84,6 +84,13 @@ emm_basis.bayesmlp <- function(object, trms, xlev, grid, mode = "latent", ..., r
   if (has_groups(object) && length(with_groups(open_fit(object), re.form)$design$omitted) < length(object$design$groupings)) {
     refuse("emmeans' grid has no groups, so it takes only {.code re.form = NA}. For given groups, use {.fn predict}.")
   }
+  # emmeans would average such a factor's effect as if it only added, and does not pass the argument on.
+  if (length(dynGet("nuisance", NULL)) > 0) {
+    refuse(c(
+      "In a network any factor may interact with the rest, so none can be a {.arg nuisance}.",
+      i = "Keep the grid small by {.arg at}, or average over the data with {.fn marginaleffects::avg_predictions}."
+    ))
+  }
   fit <- with_groups(open_fit(object), NA)
   require_uncertainty(fit)
   if (!is.null(fit$rows$offset)) check_plain_offset(fit)

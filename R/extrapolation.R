@@ -2,22 +2,25 @@
 
 # `values` of the response have a row for each of the `labels`, unless they are the times that were asked for.
 warn_of_follow_up <- function(fit, values, labels = NULL) {
-  bounds <- fit$rows$observed$bounds[fit$rows$weights > 0, , drop = FALSE]
   if (is.null(fit$response$censoring)) {
     return()
   }
+  bounds <- fit$rows$observed$bounds[fit$rows$weights > 0, , drop = FALSE]
   seen <- range(bounds, finite = TRUE)
-  early <- any(bounds[, 1] == -Inf) & values < seen[1]
+  values <- matrix(replace(values, !is.finite(values), seen[1]), NROW(values))
   late <- any(bounds[, 2] == Inf) & values > seen[2]
-  beyond <- (early | late) & is.finite(values)
+  beyond <- rowSums(late | any(bounds[, 1] == -Inf) & values < seen[1]) > 0
   if (!any(beyond)) {
     return()
   }
-  limit <- if (any(late & beyond)) paste("past the last follow-up,", format(seen[2])) else # nolint: object_usage_linter.
-    paste("below the least value that was seen,", format(seen[1]))
-  rows <- labels[rowSums(as.matrix(beyond)) > 0] # nolint: object_usage_linter.
+  subject <- if (is.null(labels)) {
+    "{.arg times} go"
+  } else {
+    "{sum(beyond)} row{?s} ({utils::head(labels[beyond], 5)}) {cli::qty(sum(beyond))}{?is/are} predicted"
+  }
+  limit <- if (any(late)) "past the last follow-up, {format(seen[2])}." else "below all values, from {format(seen[1])}."
   caution(c(
-    if (is.null(labels)) "{.arg times} go {limit}." else "{length(rows)} row{?s} ({utils::head(rows, 5)}) {cli::qty(length(rows))}{?is/are} predicted {limit}.",
+    paste(subject, limit),
     i = "That is an extrapolation, which rests on the prior. Prefer survival probabilities at times that were seen."
   ), "bayesmlp_extrapolation")
 }

@@ -50,7 +50,8 @@
 #'
 #' The ordinal family is the cumulative logit model of `MASS::polr()`, with the network as its predictor. Its
 #' results are shaped as for `"categorical"`, but its link is one number. The prior of the gaps between thresholds
-#' is centred on those that the classes' shares alone would give.
+#' is centred on those that the classes' shares alone would give. It takes up to 100 classes, and warns if a factor's
+#' levels are merely in alphabetical order.
 #'
 #' @section The flexible family:
 #' It learns the whole distribution, as `P(Y <= y) = F((h(y) - f(x)) / s(x))`; compare Hothorn, Möst and
@@ -65,15 +66,22 @@
 #' * **`s`** is a second output. It stays within a factor of 20 of its usual value, and a prior that fades as
 #'   the rows grow holds it near that value, so repeated rows cannot shrink it to nothing.
 #'
-#' The values that the response can take are read from the training rows, and `print()` shows them. If all are
-#' whole, so are the predicted ones. If none is negative, none will be. If rows pile up at the least or the
-#' greatest value, so that five more would be expected beyond it, that value is a bound with a probability of
-#' its own; so is a least value of zero. `family_flexible()` overrides these. `Surv()` times are continuous.
+#' The values that the response can take are read from the training rows, and `print()` shows them.
+#' `family_flexible()` overrides them.
 #'
-#' [log_predictive()] is a probability for a whole number, a pile or a censored row, and otherwise a density in the
-#' data's units. A new value outside the range brings a warning, and is scored as censored at the training values' end.
-#' Where the longest times are censored, the mean rests on the straight part of `h`; prefer
-#' quantiles and survival probabilities. `sigma()` is the median row's standard deviation.
+#' * **Rounding.** If all values lie on a grid, such as whole numbers, halves, fives or twelfths, each stands for the
+#'   interval that is rounded to it, and predictions lie on the grid too. Values that are tied far more often than chance
+#'   allows, such as visits at 1, 3, 6 and 12 months, share out the gaps between them. A time that is censored at a
+#'   recorded value lies beyond it, so survival at those values is comparable with Kaplan-Meier's.
+#' * **Bounds.** If no value is negative, none will be. If rows pile up at the least or the greatest value, and a small
+#'   trial network finds that some would have passed it, that value is a bound with a probability of its own. So is a
+#'   least value of zero.
+#'
+#' [log_predictive()] is a density in the data's units: for a rounded value, its probability over its interval's length.
+#' It is a probability for a censored row, and for a pile in a response that is otherwise continuous. A new value outside
+#' the range brings a warning, and is scored as censored at the training values' end. Where the longest times are
+#' censored, the mean rests on the straight part of `h`, and a prediction past the last follow-up brings a warning of
+#' class `bayesmlp_extrapolation`; prefer survival probabilities. `sigma()` is the median row's standard deviation.
 #'
 #' Each draw has its own `h`, so the link scale has no fixed units, and there can be no offset. The Laplace
 #' method takes `h` and `F` as known, and its intervals are a little narrow. MAP is refused: it learns them from
@@ -85,7 +93,8 @@
 #' @param theta (numeric) The negative binomial's shape, once or for each output. `NULL` learns it.
 #' @param range (numeric) The least and greatest possible values, which may be infinite. `NULL` reads them from
 #'   the data.
-#' @param whole (flag) Whether the response is a whole number. `NULL` reads it from the data.
+#' @param whole (flag) `TRUE` if the response is a whole number, and `FALSE` for predictions that are never rounded.
+#'   `NULL` reads the rounding from the data.
 #' @references Hothorn, T., Möst, L. and Bühlmann, P. (2018). Most likely transformations. *Scandinavian Journal of
 #'   Statistics*, 45.
 #' @return An object for the `family` argument of [bayesmlp()].

@@ -72,7 +72,7 @@ warn_of_row_dependence <- function(frame, data, groupings) {
     }, NA))
   }
   # new_surv() sees to a censored response.
-  computed <- vapply(calls, is.call, NA) & !vapply(values, is_surv, NA)
+  computed <- vapply(calls, is.call, NA) & !vapply(values, inherits, NA, c("Surv", "Surv2"))
   dependent <- names(values)[Filter(depends, which(computed))]
   if (length(dependent) > 0) {
     caution(c(

@@ -91,7 +91,7 @@ map_variables <- function(expression, change) {
 # or a local variable of a function within, are not offered.
 replace_calls <- function(call, change, locals = character()) {
   changed <- if (length(locals) == 0 || !any(free_variables(call) %in% locals)) change(call)
-  if (!is.null(changed) || rlang::is_call(call, "<<-")) {
+  if (!is.null(changed) || length(locals) > 0 && rlang::is_call(call, "<<-")) {
     return(changed %||% call)
   }
   if (rlang::is_call(call, c("function", "{"))) {
@@ -116,7 +116,17 @@ free_variables <- function(expression) {
 
 # A function's source reference would bring the whole script that it was in.
 without_source <- function(expression) {
-  if (any(c("function", "{") %in% all.names(expression))) rlang::zap_srcref(expression) else expression
+  if (!is.call(expression) || !any(c("function", "{") %in% all.names(expression))) {
+    return(expression)
+  }
+  strip <- function(call) {
+    if (rlang::is_call(call, "function")) {
+      call("function", as.pairlist(lapply(call[[2]], without_source)), without_source(call[[3]]))
+    } else if (rlang::is_call(call, "{")) {
+      as.call(lapply(as.list(call), without_source))
+    }
+  }
+  map_variables(expression, function(variable) replace_calls(variable, strip))
 }
 
 # As the user wrote it.

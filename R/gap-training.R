@@ -31,7 +31,10 @@ core_inputs <- function(fit, rows, x) {
     return(list(x = rows$filled %||% expected_inputs(fit, rows, x, 1L)))
   }
   found <- input_completions(fit, rows, x, 1L)
-  list(x = replace(x, found$cells, rowMeans(found$values)), gaps = list(
+  # The core finds a wide factor by its columns' values, which must therefore be a level's.
+  is_level <- found$cells[, 2] %in% field_of(fit$gaps$factors, "columns")
+  list(x = replace(x, found$cells, ifelse(is_level, found$values[, 1], rowMeans(found$values))), gaps = list(
+    changing = unique(found$cells[!is_level, 2]),
     rows = found$cells[, 1], columns = found$cells[, 2], values = found$values,
     trials = as.numeric(rows$observed$trials %||% rep(1, nrow(x))), units = fit$gaps$grouped$units %||% 0,
     shared = lapply(found$shared, function(part) replace(part, "units", list(replace(part$units, is.na(part$units), 0))))

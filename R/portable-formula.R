@@ -57,8 +57,8 @@ portable_function <- function(f, copies, columns = NULL, folds = TRUE) {
   }
   home <- environment(f)
   own <- new.env(parent = globalenv())
-  copy <- rlang::zap_srcref(f)
-  environment(copy) <- own
+  copy <- rlang::new_function(lapply(formals(f), without_source), without_source(body(f)), own)
+  attributes(copy) <- attributes(f)[names(attributes(f)) != "srcref"]
   copies$words <- c(copies$words, code_words(body(copy)), code_words(formals(copy)))
   if (folds && is.call(body(copy))) copy <- with_folded_parts(copy, home, copies)
   copies$functions <- c(copies$functions, list(list(original = f, copy = copy)))

@@ -42,7 +42,7 @@ response_limits <- function(ends, ties, rounding, response, family, allowed) {
   lower <- point_above(limits[1] + (censored && ends[1] > limits[1]) * rounding$step / 1000, rounding)
   list(
     lower = lower, upper = point_below(limits[2], rounding), piled = piled,
-    approaches_lower = is.finite(lower) && ends[1] > lower, asymptote = lower - rounding$step / 2
+    approaches_lower = is.finite(lower) && ends[1] > lower, asymptote = on_grid_edges(lower - rounding$step / 2, rounding)
   )
 }
 
@@ -64,6 +64,7 @@ latent_bounds <- function(bounds, scale) {
   latent <- cbind(exceeded_edge(held[, 1], scale$rounding), exceeded_edge(held[, 2], scale$rounding))
   single <- which(exact | latent[, 1] >= latent[, 2])
   latent[single, ] <- rounded_interval(held[single, 2], scale$rounding)
+  latent <- on_grid_edges(latent, scale$rounding)
   # A censored row lies above its lower end, so it cannot be in a pile there.
   at_lower <- replace(bounds[, 1] < scale$lower, single, latent[single, 1] <= scale$lower)
   latent[which(at_lower | scale$approaches_lower & latent[, 1] <= scale$asymptote), 1] <- -Inf

@@ -48,6 +48,12 @@ grid_point <- function(values, rounding, choose = round) {
   if (rounding$slack > 0) signif(points, 14) else points
 }
 
+# Two values' common edge must be one number, whichever it was reached from.
+on_grid_edges <- function(edges, rounding) {
+  step <- rounding$step
+  if (step == 0) edges else rounding$origin + step * (floor((edges - rounding$origin) / step) + 0.5)
+}
+
 point_below <- function(values, rounding) {
   if (rounding$step == 0) values else grid_point(values + rounding$slack, rounding, floor)
 }

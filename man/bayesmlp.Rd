@@ -74,7 +74,7 @@ about the data; warnings are always shown.}
 \item{screen}{(integer) If given, the network sees only this many terms: those whose columns, or
 their squares, correlate most with the response in the training rows. With hundreds of mostly
 useless inputs this is faster and can be more accurate, but it loses any term that acts only
-through interactions.}
+through interactions. Only \link[=loo-methods]{kfold()} can then estimate the held-out error.}
 
 \item{x}{(matrix or data frame) Predictors, in place of \code{formula} and \code{data}.}
 
@@ -99,7 +99,19 @@ Character, logical and factor predictors get a column for each level but the fir
 levels changes the prior, which in small samples can move a fit by a standard error or two. MCMC's default,
 \code{\link[=prior_sparse]{prior_sparse()}}, removes that for main effects. Dates, times and other classes of numbers count as the numbers
 that \code{as.double()} gives. Constant columns are left out. A predictor with more than ten levels and fewer
-than two observations a level is refused, since it is an id or a column of numbers read as text.
+than two observations a level is refused, since it is an id. Text in which most values look like numbers or dates is
+refused as a response, unless \code{family} asks for classes, and brings a warning as a predictor.
+
+New rows are read as the training rows were: in their time zone, with their units for a difference of times, their
+spelling of accents, and the codes that an SPSS file declares missing. A blank is missing, unless training had it as
+a level.
+}
+
+\section{What a fit holds}{
+
+The rows that it was fitted to, and the values that its terms need: of \code{poly(x, cfg$k)} the number and not \code{cfg},
+and of your own function a copy with the objects that it reads. Nothing else of the workspace or the data is saved
+with it. A column that is written as \code{d$x} must have that name in new data too, so prefer \code{data = d}.
 
 With \code{standardize = TRUE}, numeric inputs and a numeric response get mean 0 and standard
 deviation 1, and a factor's columns are centred and doubled, so that rare levels are not

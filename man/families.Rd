@@ -21,7 +21,8 @@ family_student(df = NULL)
 \item{range}{(numeric) The least and greatest possible values, which may be infinite. \code{NULL} reads them from
 the data.}
 
-\item{whole}{(flag) Whether the response is a whole number. \code{NULL} reads it from the data.}
+\item{whole}{(flag) \code{TRUE} if the response is a whole number, and \code{FALSE} for predictions that are never rounded.
+\code{NULL} reads the rounding from the data.}
 
 \item{sigma}{(numeric) The noise's standard deviation in the response's units, once or for each
 output. \code{NULL} learns it.}
@@ -82,7 +83,8 @@ A gamma amount with mean \code{mu} has the variance \code{mu^2 / shape}. The sha
 
 The ordinal family is the cumulative logit model of \code{MASS::polr()}, with the network as its predictor. Its
 results are shaped as for \code{"categorical"}, but its link is one number. The prior of the gaps between thresholds
-is centred on those that the classes' shares alone would give.
+is centred on those that the classes' shares alone would give. It takes up to 100 classes, and warns if a factor's
+levels are merely in alphabetical order.
 }
 \section{The flexible family}{
 
@@ -99,15 +101,23 @@ tail's share, and its width and shift in units of the core's.
 the rows grow holds it near that value, so repeated rows cannot shrink it to nothing.
 }
 
-The values that the response can take are read from the training rows, and \code{print()} shows them. If all are
-whole, so are the predicted ones. If none is negative, none will be. If rows pile up at the least or the
-greatest value, so that five more would be expected beyond it, that value is a bound with a probability of
-its own; so is a least value of zero. \code{family_flexible()} overrides these. \code{Surv()} times are continuous.
+The values that the response can take are read from the training rows, and \code{print()} shows them.
+\code{family_flexible()} overrides them.
+\itemize{
+\item \strong{Rounding.} If all values lie on a grid, such as whole numbers, halves, fives or twelfths, each stands for the
+interval that is rounded to it, and predictions lie on the grid too. Values that are tied far more often than chance
+allows, such as visits at 1, 3, 6 and 12 months, share out the gaps between them. A time that is censored at a
+recorded value lies beyond it, so survival at those values is comparable with Kaplan-Meier's.
+\item \strong{Bounds.} If no value is negative, none will be. If rows pile up at the least or the greatest value, and a small
+trial network finds that some would have passed it, that value is a bound with a probability of its own. So is a
+least value of zero.
+}
 
-\code{\link[=log_predictive]{log_predictive()}} is a probability for a whole number, a pile or a censored row, and otherwise a density in the
-data's units. A new value outside the range brings a warning, and is scored as censored at the training values' end.
-Where the longest times are censored, the mean rests on the straight part of \code{h}; prefer
-quantiles and survival probabilities. \code{sigma()} is the median row's standard deviation.
+\code{\link[=log_predictive]{log_predictive()}} is a density in the data's units: for a rounded value, its probability over its interval's length.
+It is a probability for a censored row, and for a pile in a response that is otherwise continuous. A new value outside
+the range brings a warning, and is scored as censored at the training values' end. Where the longest times are
+censored, the mean rests on the straight part of \code{h}, and a prediction past the last follow-up brings a warning of
+class \code{bayesmlp_extrapolation}; prefer survival probabilities. \code{sigma()} is the median row's standard deviation.
 
 Each draw has its own \code{h}, so the link scale has no fixed units, and there can be no offset. The Laplace
 method takes \code{h} and \code{F} as known, and its intervals are a little narrow. MAP is refused: it learns them from

@@ -19,10 +19,10 @@ freedom and a scale of 1 on the standardised link scale. Each output that is a m
 spread, but the categorical family's outputs share one spread. \link[=summary.bayesmlp]{summary()} and
 \link[=as_draws.bayesmlp]{as_draws()} show the spreads, as \code{sd[g]}, and \link[=ranef.bayesmlp]{ranef()} the intercepts.
 
-Groups are matched by their labels, with times in UTC. An unseen group is predicted with the spread in its
+Groups are matched by their labels, with times in UTC; a column of another type must match them all. An unseen group is predicted with the spread in its
 intervals, and its rows share each draw of its intercept. \code{loo::kfold(fit, group = "g")} scores such
 predictions. Under \code{na.action = na.pass}, a row whose group is missing is a group by itself. A dot in the
-formula leaves out the groups' variables.
+formula leaves out the groups' variables. \code{re.form = NA} predicts for a typical group, in every method that takes it.
 
 Groups work with every family, but need MCMC: a mode makes the spread too small. There are no random
 slopes. \code{\link[=coef]{coef()}}, \code{\link[=relevance]{relevance()}} and \code{\link[=as_network]{as_network()}} describe the network alone. If a predictor is constant within

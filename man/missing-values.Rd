@@ -13,8 +13,15 @@ with gaps too, in any column.
 Each row with gaps gets 61 equally likely completions. Each is a linear regression on the columns that the
 row has, plus the residuals of a training row that resembles it (Schenker and Taylor 1996). How closely it must
 is chosen by hiding known values. This is learnt from the predictors of up to 2000 training rows, and
-afresh in each fold of cross-validation. It is done on the design's columns, of which there may be up to
-1000. So a factor's completions may lie between its levels. An interaction's are the products of its variables'.
+afresh in each fold of cross-validation. If no training row has a gap, it is learnt each time that new rows have one.
+
+It is done on the design's columns, in blocks of up to 64 that correlate. So a factor's completions may lie between
+its levels, unless it has too many for a block: then they are levels, in proportion to their shares. An interaction's
+are the products of its variables'.
+
+With \link{groups}, or such a factor, each input is first split into its groups' effects and a residual. So a value that
+is constant within groups is taken from the row's own group. Where a whole group lacks an input, its rows share one
+missing effect, which MCMC draws together with the group's intercept.
 
 Being missing may itself predict the response. So each term with gaps in training gets one more input,
 \code{is.na(term)}, with a prior scale of its own. \code{\link[=relevance]{relevance()}} counts it as part of the term.

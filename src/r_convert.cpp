@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "model/missing_levels.h"
+
 namespace bayesmlp {
 namespace {
 
@@ -162,9 +164,14 @@ Problem as_problem(const Rcpp::List& problem) {
     read_groups(groups, architecture.outputs(), result.data);
     result.trades = as_trades(element(groups, "trades"), result.size());
   }
-  if (SEXP gaps = element(problem, "gaps"); gaps != R_NilValue) result.gaps = as_gaps(gaps, result);
-  result.data.factors =
-      find_factors(result.data.x, result.data.rows, architecture.inputs(), result.gaps.columns);
+  std::vector<int> changing;
+  if (SEXP gaps = element(problem, "gaps"); gaps != R_NilValue) {
+    result.gaps = as_gaps(gaps, result);
+    SEXP columns = element(gaps, "changing");
+    changing =
+        columns == R_NilValue ? result.gaps.columns : zero_based(columns, architecture.inputs());
+  }
+  find_factors_with_gaps(changing, result);
   if (SEXP prior = element(problem, "prior"); prior != R_NilValue) {
     result.prior = as_prior(prior, result.size());
     const std::vector<int>& runs = result.prior.run_lengths;

@@ -56,7 +56,8 @@ ChainState as_state(const Rcpp::List& state, const Problem& problem) {
   std::vector<int> completions;
   if (problem.gaps.count > 0) {
     completions =
-        zero_based(Rcpp::wrap(like("completions", problem.data.rows + problem.gaps.units)), problem.gaps.count);
+        zero_based(Rcpp::wrap(like("completions", problem.data.rows + problem.gaps.units)),
+                   problem.gaps.count);
   }
   const int held = held_units(state, problem);
   Emphasis emphasis;
@@ -146,7 +147,8 @@ Rcpp::List core_sample(const Rcpp::List& problem, const Rcpp::List& settings,
   }
 
   const auto work = [&](const int c) {
-    ChainRun run(model, plan, draws, turns[c].state, streams[c]);
+    const Problem own = model.for_one_chain();
+    ChainRun run(own, plan, draws, turns[c].state, streams[c]);
     take_turn(run, seconds, turns[c]);
   };
   run_tasks(count, cores, work, watcher_of(show));

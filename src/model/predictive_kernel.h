@@ -100,7 +100,8 @@ class FlexibleResponse {
     if (std::isfinite(stretch.from)) {
       add_atom(stretch.least, noise.share * (under - before), mean, square);
     }
-    if (std::isfinite(stretch.to)) add_atom(stretch.most, noise.share * (over - after), mean, square);
+    if (std::isfinite(stretch.to))
+      add_atom(stretch.most, noise.share * (over - after), mean, square);
     V total = splat<V>(1e-300);
     V first{};
     V second{};
@@ -165,7 +166,7 @@ class FlexibleResponse {
   const ResponseScale& scale_;
   const int last_;
   Vector derived_;
-  Vector edges_;  // h at those of the atoms
+  Vector edges_;     // h at those of the atoms
   Stretch below_{};  // the atoms; without them, all values
   Stretch above_{};
 };

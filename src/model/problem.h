@@ -14,6 +14,13 @@ struct SharedGaps {
   const double* values;    // cells x count
 };
 
+// A row that lacks a factor which is looked up, with the level of each of its completions.
+struct MissingLevel {
+  int factor;
+  int row;
+  std::vector<int> levels;
+};
+
 // Each row with missing inputs has `count` equally likely completions, of which one is true.
 struct Gaps {
   std::vector<int> rows;  // of each missing cell
@@ -23,6 +30,9 @@ struct Gaps {
   const double* trials = nullptr;  // by row: how many of its observations share a completion
   std::vector<SharedGaps> shared = {};
   int units = 0;
+  std::vector<MissingLevel> levels = {};
+  // The data's factors, where a chain may change their rows' levels; see Problem::for_one_chain().
+  std::shared_ptr<std::vector<Factor>> factors = nullptr;
 };
 
 // A direction in which the weights can move without changing any output, such as a bias against all
@@ -43,6 +53,14 @@ struct Problem {
 
   // The network's weights, then the groups' intercepts.
   int size() const { return architecture.size() + data.intercepts; }
+
+  // A copy whose factors are its own.
+  Problem for_one_chain() const {
+    Problem own = *this;
+    if (gaps.levels.empty()) return own;
+    own.data.factors = own.gaps.factors = std::make_shared<std::vector<Factor>>(*data.factors);
+    return own;
+  }
 
   std::unique_ptr<Engine> engine(const Precision precision = Precision::kDouble) const {
     return make_engine(architecture, likelihood.family, data, precision);

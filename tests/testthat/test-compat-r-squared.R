@@ -32,7 +32,8 @@ test_that("with gaps, R-squared is that of the averaged predictions", {
   rows$y <- rows$x + rnorm(400, sd = 0.1)
   rows$x[1:300] <- NA
   fit <- quick_fit(y ~ x, rows, hidden = 0, na.action = na.pass)
-  expect_equal(median(rstantools::bayes_R2(fit)), cor(fitted(fit), rows$y)^2, tolerance = 0.1)
+  noise <- mean(apply(simulate(fit, 1000), 1, var))
+  expect_equal(median(rstantools::bayes_R2(fit)), var(fitted(fit)) / (var(fitted(fit)) + noise), tolerance = 0.1)
 })
 
 test_that("loo_R2() agrees with exact leave-one-out regression", {

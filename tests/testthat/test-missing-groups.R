@@ -2,7 +2,8 @@
 two_level_data <- function(between, whole_groups, groups = 40, each = 10, seed = 1) {
   withr::local_seed(seed)
   g <- rep(seq_len(groups), each = each)
-  data <- data.frame(g, x = rnorm(length(g)), full = sqrt(between) * rnorm(groups)[g] + sqrt(1 - between) * rnorm(length(g)))
+  unit <- function(count) runif(count, -sqrt(3), sqrt(3))
+  data <- data.frame(g, x = unit(length(g)), full = sqrt(between) * unit(groups)[g] + sqrt(1 - between) * unit(length(g)))
   data$mean <- data$full + rnorm(groups, sd = 0.5)[g]
   data$y <- data$mean + rnorm(length(g), sd = 0.3)
   data$u <- replace(data$full, if (whole_groups) g <= groups / 5 else runif(length(g)) < 0.2, NA)

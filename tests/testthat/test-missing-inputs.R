@@ -300,4 +300,11 @@ test_that("a factor of many levels is completed by its levels, and tells of the 
   indicators <- found$values * 0.5 + fit$scaling$x$center[found$cells[, 2]]
   expect_equal(indicators, round(indicators))
   expect_lte(max(colSums(round(indicators))), 1)
+
+  # The core looks the drawn levels up, and R multiplies out their columns.
+  fit <- gap_fit(y ~ f + u, holed, hidden = 16)
+  last <- vapply(1:2, function(chain) {
+    log_likelihood(fit, 40 * chain, filled_rows(fit, fit$rows, fit$chains$states[[chain]]$completions))
+  }, 1)
+  expect_equal(fit$chains$log_likelihood[c(40, 80)], last, tolerance = 1e-6)
 })

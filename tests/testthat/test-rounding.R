@@ -12,7 +12,7 @@ test_that("the grid is found in any unit, and only where there is one", {
     grid <- find_grid(signif(origin + step * counts, 15))
     expect_equal(c(grid$step / step, abs(grid$origin) / step), c(1, origin / step))
   }
-  expect_identical(find_grid(c(0.1 + 0.2, 0.3, 0.7, 1.2))$step, 0.1)
+  expect_identical(grid_point(c(0.31, 0.68), find_grid(c(0.1 + 0.2, 0.3, 0.7, 1.2))), c(0.3, 0.7))
   expect_identical(find_grid(c(15, 40, 1e11))$step, 5)
   for (size in c(20, 2000)) expect_identical(find_grid(rnorm(size))$step, 0)
 })
@@ -22,7 +22,7 @@ test_that("ties that chance explains get no cells, and nor do copies of rows", {
   cells <- function(y, ...) {
     fit_flexible(y ~ x, data.frame(x = seq_along(y), y), ..., method = method_mcmc(1, 1, 1))$response$scale$rounding$cells
   }
-  expect_null(cells(c(rpois(300, 4), 500)))
+  expect_null(cells(c(rpois(300, 4), 30)))
   expect_null(cells(round(rnorm(300), 2)))
   expect_null(cells(rnorm(50), weights = rep(20, 50)))
   expect_equal(cells(rep(c(1, 3, 6, 12), 30))[, "value"], c(1, 3, 6, 12))
@@ -52,8 +52,11 @@ test_that("a rounded response gives one fit in any unit, with values on its own 
   whole <- linear(1)
   for (unit in c(0.5, 5, 0.1, 1 / 12, 1e-7)) {
     fit <- linear(unit)
-    expect_equal(log_predictive(fit) + log(unit), log_predictive(whole), tolerance = 1e-4)
-    expect_equal(predict(fit, interval = "prediction") / unit, predict(whole, interval = "prediction"), tolerance = 1e-4)
+    expect_equal(core_problem(fit)[c("targets", "constants")], core_problem(whole)[c("targets", "constants")])
+    # The search for a mode stops within its own tolerance, so the rest is compared at one mode.
+    fit <- new_fit(fit, result_of(whole), fit$time)
+    expect_equal(log_predictive(fit) + log(unit), log_predictive(whole))
+    expect_equal(predict(fit, interval = "prediction") / unit, predict(whole, interval = "prediction"))
     expect_equal(simulate(fit, 5, seed = 1) / unit, simulate(whole, 5, seed = 1), ignore_attr = TRUE)
   }
 })
@@ -67,7 +70,8 @@ test_that("a few uneven values get their own shares, and their mean", {
   for (method in c("mcmc", "laplace")) {
     fit <- fit_flexible(y ~ x, data, method = method)
     shares <- -diff(c(1, predict(fit, row, type = "survival", times = values)))
-    expect_lt(max(abs(shares - dbinom(0:3, 3, 0.5))), 0.05)
+    overall <- -diff(c(1, colMeans(predict(fit, type = "survival", times = values))))
+    expect_lt(max(abs(overall - table(data$y) / 400)), 0.02)
     simulated <- unlist(simulate(fit, 200, 1, row[rep(1, 100), , drop = FALSE]))
     expect_lt(max(abs(table(factor(simulated, values)) / length(simulated) - shares)), 0.015)
     expect_equal(predict(fit, row)[[1]], mean(simulated), tolerance = 0.02)

@@ -1,25 +1,42 @@
-# Each fixture is a list of a `fit`, saved by a released version, its `newdata`, and what it gave then.
+# Each fixture is a list of a `fit`, saved by a released version, its `newdata`, and what it gave then; or a list of such.
 
-for (file in dir(test_path("fixtures"), "[.]rds$", full.names = TRUE)) {
-  test_that(paste(basename(file), "still predicts the same"), {
-    saved <- readRDS(file)
+fixtures <- unlist(recursive = FALSE, lapply(dir(test_path("fixtures"), "[.]rds$"), function(file) {
+  saved <- readRDS(test_path("fixtures", file))
+  if (is.null(saved$fit)) stats::setNames(saved, paste(file, names(saved))) else stats::setNames(list(saved), file)
+}))
+
+for (name in names(fixtures)) {
+  test_that(paste(name, "still predicts the same, and goes on from where it stopped"), {
+    saved <- fixtures[[name]]
     fit <- saved$fit
     if ("survival" %in% all.names(fit$call$formula)) skip_if_not_installed("survival")
+    quietly <- function(value) suppressWarnings(value, classes = "bayesmlp_warning")
     interval <- c(available_intervals(fit), "none")[1]
-    expect_equal(predict(fit, saved$newdata, interval = interval), saved$predictions)
-    if (has_density(fit)) expect_equal(log_predictive(fit, saved$newdata), saved$log_predictive)
+    expect_equal(quietly(predict(fit, saved$newdata, interval = interval)), saved$predictions)
+    if (has_density(fit)) expect_equal(quietly(log_predictive(fit, saved$newdata)), saved$log_predictive)
     if (!is.null(saved$noise)) expect_equal(summary(fit)$noise, saved$noise)
     if (!is.null(saved$log_likelihood)) expect_equal(logLik(fit), saved$log_likelihood)
     expect_output(print(summary(fit)), "Convergence")
-    changed <- suppressWarnings(classes = c("bayesmlp_convergence", "bayesmlp_misfit"), {
-      if (fit$method$name == "mcmc") continue_sampling(fit, 5) else retrain(fit, drop = 1)
-    })
-    expect_equal(predict(changed, saved$newdata), predict(fit, saved$newdata), tolerance = 0.05)
+    if (fit$method$name != "mcmc") {
+      # With no row added or dropped, a mode stays where it is.
+      changed <- quietly(retrain(fit))
+      expect_equal(quietly(predict(changed, saved$newdata)), quietly(predict(fit, saved$newdata)), tolerance = 0.01)
+    } else {
+      changed <- quietly(continue_sampling(fit, 20))
+      old <- rep(seq_len(changed$method$draws) <= fit$method$draws, fit$method$chains)
+      expect_identical(changed$parameters[, old], fit$parameters)
+      expect_equal(changed$chains$log_likelihood[old], fit$chains$log_likelihood)
+      # A state that had been misread would not move, or would start from somewhere far less likely.
+      expect_gt(length(unique(changed$parameters[1, !old])), sum(!old) / 2)
+      first <- changed$chains$log_likelihood[!old & c(FALSE, old[-length(old)])]
+      expect_gt(min(first), min(fit$chains$log_likelihood) - 3 * sd(fit$chains$log_likelihood))
+    }
     expect_identical(changed$format_version, format_version)
   })
 }
 
-test_that("every method has a fixture, and a fit from a later format is refused", {
+test_that("every method and family has a fixture, and a fit from a later format is refused", {
+  expect_setequal(vapply(fixtures, function(saved) saved$fit$family$name, ""), names(family_definitions()))
   expect_true(all(file.exists(test_path("fixtures", paste0("format-1-", names(method_definitions()), ".rds")))))
   fit <- readRDS(test_path("fixtures", "format-1-map.rds"))$fit
   fit$format_version <- format_version + 1L

@@ -50,7 +50,8 @@ void ChainRun::keep(Archive& archive) {
   bool warming = warmup_.has_value();
   bool sampling = chain_.has_value();
   archive(warming, sampling, draws_.weights, draws_.precisions, draws_.family_parameters,
-          draws_.rates, draws_.log_likelihoods, draws_.group_completions, draws_.acceptance, draws_.warmup);
+          draws_.rates, draws_.log_likelihoods, draws_.group_completions, draws_.acceptance,
+          draws_.warmup);
   if (warming) {
     warmup_->keep(archive);
   } else {

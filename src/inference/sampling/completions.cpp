@@ -28,6 +28,10 @@ void Completions::fill(const std::vector<int>& completions) {
     }
     x_[gaps.columns[cell] * problem_.data.stride + row] = value;
   }
+  for (const MissingLevel& missing : gaps.levels) {
+    gaps.factors->at(missing.factor).level_of[missing.row] =
+        missing.levels[completions[missing.row]];
+  }
   posterior_.exact_engine().set_inputs(x_.data());
 }
 
@@ -120,7 +124,8 @@ void Completions::draw_shared(const SharedGaps& shared, Parameters& parameters, 
     };
     for (int k = 0; k < data.grouped_outputs; ++k) {
       const double precision = parameters.scales.precisions[problem_.prior.group[place(k)]];
-      gains[unit] -= precision * shifts(unit, k) * (parameters.weights[place(k)] + shifts(unit, k) / 2);
+      gains[unit] -=
+          precision * shifts(unit, k) * (parameters.weights[place(k)] + shifts(unit, k) / 2);
     }
     accepted[unit] = random.uniform() < std::exp(gains[unit]);
     if (!accepted[unit]) continue;

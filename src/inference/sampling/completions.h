@@ -7,7 +7,8 @@ namespace bayesmlp {
 
 class Completions {
  public:
-  // `chosen` has a completion for each row, then for each unit. The posterior's engines are given those inputs.
+  // `chosen` has a completion for each row, then for each unit. The posterior's engines are given
+  // those inputs.
   Completions(const Problem& problem, Posterior& posterior, std::vector<int>& chosen);
 
   // Metropolis steps for all rows at once, since given the weights they are independent. `outputs`

@@ -1,0 +1,12 @@
+// Lets a factor be looked up although some rows lack it.
+#pragma once
+
+#include "model/problem.h"
+
+namespace bayesmlp {
+
+// Sets the data's factors, which leave out the `changing` columns, and the gaps' levels. If some
+// completion is no level of its factor, they leave out every column that has a gap.
+void find_factors_with_gaps(const std::vector<int>& changing, Problem& problem);
+
+}  // namespace bayesmlp
