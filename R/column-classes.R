@@ -60,7 +60,9 @@ without_missing_codes <- function(value, declaring) {
   }
   bare <- unclass(value)
   coded <- bare %in% codes$na_values
-  if (!is.null(codes$na_range) && is.numeric(bare)) coded <- coded | bare >= codes$na_range[1] & bare <= codes$na_range[2]
+  if (!is.null(codes$na_range) && is.numeric(bare)) {
+    coded <- coded | bare >= codes$na_range[1] & bare <= codes$na_range[2]
+  }
   `oldClass<-`(replace(bare, which(coded), NA), oldClass(value))
 }
 

@@ -73,7 +73,8 @@ getFamily.bayesmlp <- function(object, ...) {
   family <- family.bayesmlp(object)
   if (object$family$name == "negative_binomial") {
     family$family <- "Negative Binomial"
-  } else if (isTRUE(family_definition(object$family)$ordered) || !is.null(object$response$scale) && is_discrete(object)) {
+  } else if (isTRUE(family_definition(object$family)$ordered) || !is.null(object$response$scale) &&
+    is_discrete(object)) {
     family$family <- "integer-valued"
   }
   family
@@ -88,7 +89,9 @@ is_discrete <- function(fit) {
 # Only DHARMa 0.5 and later have this generic, so NAMESPACE cannot name it.
 register_dharma <- function(...) {
   if ("getData" %in% getNamespaceExports("DHARMa")) {
-    registerS3method("getData", "bayesmlp", function(object, ...) training_variables(open_fit(object)), asNamespace("DHARMa"))
+    registerS3method(
+      "getData", "bayesmlp", function(object, ...) training_variables(open_fit(object)), asNamespace("DHARMa")
+    )
   }
 }
 

@@ -81,7 +81,8 @@ check_plain_offset <- function(fit) {
 # Each point of the grid is its own coefficient.
 #' @exportS3Method emmeans::emm_basis
 emm_basis.bayesmlp <- function(object, trms, xlev, grid, mode = "latent", ..., re.form = NA) {
-  if (has_groups(object) && length(with_groups(open_fit(object), re.form)$design$omitted) < length(object$design$groupings)) {
+  if (has_groups(object) &&
+    length(with_groups(open_fit(object), re.form)$design$omitted) < length(object$design$groupings)) {
     refuse("emmeans' grid has no groups, so it takes only {.code re.form = NA}. For given groups, use {.fn predict}.")
   }
   # emmeans would average such a factor's effect as if it only added, and does not pass the argument on.

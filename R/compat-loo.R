@@ -6,8 +6,8 @@
 #' single rows move the posterior a long way, which shows as high Pareto k values. The estimate is
 #' then unreliable: usually too good for MCMC, and often far too poor for Laplace, whose Gaussian has
 #' draws that the data rule out. `kfold()`, which refits the model, is the one to trust. All three
-#' results can go to `loo::loo_compare()`, which warns if the scores are not of the same responses, or if one fit gives a
-#' probability where another gives a density. A fit with `screen` takes only `kfold()`.
+#' results can go to `loo::loo_compare()`, which warns if the scores are not of the same responses, or if one fit gives
+#' a probability where another gives a density. A fit with `screen` takes only `kfold()`.
 #'
 #' @param x (bayesmlp) A fitted model; only `kfold()` takes a MAP fit.
 #' @param K (integer) The number of folds. They are stratified for classes, and depend only on the

@@ -3,9 +3,9 @@
 #' Bayesian R-squared
 #'
 #' Methods for rstantools' generics, after Gelman, Goodrich, Gabry and Vehtari (2019). Under each draw, `bayes_R2()` is
-#' the variance of the fitted means, over that plus the mean variance that the family gives a new observation. It scores the training rows, which flatter
-#' a network. `loo_R2()` is one less the variance of the leave-one-out errors over the response's, with a Bayesian
-#' bootstrap of the rows; it warns when [loo()][loo-methods] does.
+#' the variance of the fitted means, over that plus the mean variance that the family gives a new observation. It scores
+#' the training rows, which flatter a network. `loo_R2()` is one less the variance of the leave-one-out errors over the
+#' response's, with a Bayesian bootstrap of the rows; it warns when [loo()][loo-methods] does.
 #'
 #' Both need draws, and a response of uncensored numbers, two classes or counts of successes. Rows count by their
 #' weights, and means include the groups' intercepts and are averaged over any missing predictors.
@@ -85,7 +85,9 @@ over_fitted_means <- function(fit, summarise) {
     each <- component_means(mixture, definition)
     average <- function(values) average_variants(values, draw_count(fit))
     means <- average(each)
-    spread <- average((each - means[, , rep(seq_len(dim(means)[3]), each = length(each) / length(means)), drop = FALSE])^2)
+    spread <- average(
+      (each - means[, , rep(seq_len(dim(means)[3]), each = length(each) / length(means)), drop = FALSE])^2
+    )
     summarise(trials * means, block, trials * average(definition$variance(mixture, each)) + trials^2 * spread)
   }, getOption("mc.cores", 2L), joint = TRUE, crossed = TRUE)
 }

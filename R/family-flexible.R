@@ -56,7 +56,9 @@ flexible_definition <- function() {
       scale <- mixture$response$scale
       values <- rep_len(values, nrow(mixture$mean))
       edges <- exceeded_edge(values, predicted_rounding(scale))
-      latent_survival(mixture, ifelse(pmax(values, edges) >= scale$upper, Inf, ifelse(edges < scale$lower, -Inf, edges)))
+      latent_survival(
+        mixture, ifelse(pmax(values, edges) >= scale$upper, Inf, ifelse(edges < scale$lower, -Inf, edges))
+      )
     },
     tails = function(mixture, observed) {
       latent <- latent_bounds(observed$bounds, mixture$response$scale)
@@ -102,7 +104,8 @@ describe_scale <- function(scale) {
   rounding <- predicted_rounding(scale)
   whole <- rounding$step == 1 && rounding$origin == 0
   paste0(
-    if (whole) "whole numbers" else "numbers", if (rounding$step > 0 && !whole) paste(" in steps of", format(rounding$step)),
+    if (whole) "whole numbers" else "numbers",
+    if (rounding$step > 0 && !whole) paste(" in steps of", format(rounding$step)),
     if (is.finite(scale$lower)) {
       paste(if (scale$approaches_lower && scale$asymptote == scale$lower) " above" else " from", format(scale$lower))
     },

@@ -67,7 +67,9 @@ ordinal_definition <- function() {
 # factor() sorts labels by the alphabet, which is their true order only by luck, or if they count upwards.
 warn_of_alphabetical_order <- function(classes, name) {
   classes <- valid_text(classes)
-  numbers <- as.numeric(regmatches(classes, regexpr("(?<![[:alnum:]])-[0-9]+([.][0-9]+)?|[0-9]+([.][0-9]+)?", classes, perl = TRUE)))
+  numbers <- as.numeric(
+    regmatches(classes, regexpr("(?<![[:alnum:]])-[0-9]+([.][0-9]+)?|[0-9]+([.][0-9]+)?", classes, perl = TRUE))
+  )
   counts_up <- length(numbers) == length(classes) && !is.unsorted(numbers, strictly = TRUE)
   sorted <- !is.unsorted(classes) || identical(order(enc2utf8(classes), method = "radix"), seq_along(classes))
   if (length(classes) > 2 && sorted && !counts_up) {

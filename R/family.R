@@ -70,18 +70,18 @@
 #' `family_flexible()` overrides them.
 #'
 #' * **Rounding.** If all values lie on a grid, such as whole numbers, halves, fives or twelfths, each stands for the
-#'   interval that is rounded to it, and predictions lie on the grid too. Values that are tied far more often than chance
-#'   allows, such as visits at 1, 3, 6 and 12 months, share out the gaps between them. A time that is censored at a
-#'   recorded value lies beyond it, so survival at those values is comparable with Kaplan-Meier's.
+#'   interval that is rounded to it, and predictions lie on the grid too. Values that are tied far more often than
+#'   chance allows, such as visits at 1, 3, 6 and 12 months, share out the gaps between them. A time that is censored at
+#'   a recorded value lies beyond it, so survival at those values is comparable with Kaplan-Meier's.
 #' * **Bounds.** If no value is negative, none will be. If rows pile up at the least or the greatest value, and a small
 #'   trial network finds that some would have passed it, that value is a bound with a probability of its own. So is a
 #'   least value of zero.
 #'
 #' [log_predictive()] is a density in the data's units: for a rounded value, its probability over its interval's length.
-#' It is a probability for a censored row, and for a pile in a response that is otherwise continuous. A new value outside
-#' the range brings a warning, and is scored as censored at the training values' end. Where the longest times are
-#' censored, the mean rests on the straight part of `h`, and a prediction past the last follow-up brings a warning of
-#' class `bayesmlp_extrapolation`; prefer survival probabilities. `sigma()` is the median row's standard deviation.
+#' It is a probability for a censored row, and for a pile in a response that is otherwise continuous. A new value
+#' outside the range brings a warning, and is scored as censored at the training values' end. Where the longest times
+#' are censored, the mean rests on the straight part of `h`, and a prediction past the last follow-up brings a warning
+#' of class `bayesmlp_extrapolation`; prefer survival probabilities. `sigma()` is the median row's standard deviation.
 #'
 #' Each draw has its own `h`, so the link scale has no fixed units, and there can be no offset. The Laplace
 #' method takes `h` and `F` as known, and its intervals are a little narrow. MAP is refused: it learns them from

@@ -37,7 +37,9 @@ core_inputs <- function(fit, rows, x) {
     changing = unique(found$cells[!is_level, 2]),
     rows = found$cells[, 1], columns = found$cells[, 2], values = found$values,
     trials = as.numeric(rows$observed$trials %||% rep(1, nrow(x))), units = fit$gaps$grouped$units %||% 0,
-    shared = lapply(found$shared, function(part) replace(part, "units", list(replace(part$units, is.na(part$units), 0))))
+    shared = lapply(
+      found$shared, function(part) replace(part, "units", list(replace(part$units, is.na(part$units), 0)))
+    )
   ))
 }
 

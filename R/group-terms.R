@@ -12,10 +12,11 @@
 #' spread, but the categorical family's outputs share one spread. [summary()][summary.bayesmlp] and
 #' [as_draws()][as_draws.bayesmlp] show the spreads, as `sd[g]`, and [ranef()][ranef.bayesmlp] the intercepts.
 #'
-#' Groups are matched by their labels, with times in UTC; a column of another type must match them all. An unseen group is predicted with the spread in its
-#' intervals, and its rows share each draw of its intercept. `loo::kfold(fit, group = "g")` scores such
-#' predictions. Under `na.action = na.pass`, a row whose group is missing is a group by itself. A dot in the
-#' formula leaves out the groups' variables. `re.form = NA` predicts for a typical group, in every method that takes it.
+#' Groups are matched by their labels, with times in UTC; a column of another type must match them all. An unseen group
+#' is predicted with the spread in its intervals, and its rows share each draw of its intercept.
+#' `loo::kfold(fit, group = "g")` scores such predictions. Under `na.action = na.pass`, a row whose group is missing is
+#' a group by itself. A dot in the formula leaves out the groups' variables. `re.form = NA` predicts for a typical
+#' group, in every method that takes it.
 #'
 #' Groups work with every family, but need MCMC: a mode makes the spread too small. There are no random
 #' slopes. [coef()], [relevance()] and [as_network()] describe the network alone. If a predictor is constant within

@@ -1,8 +1,8 @@
 # A row with a gap or an unseen level has several equally likely inputs, its variants. Draws take one each, in
 # turn; a few modes are crossed with them all.
 
-# The `count` of variants, `at(variant)`, the standardised inputs of all the rows, and any completions that were `found`.
-# Rows may bring the `turns` at which they start, or their inputs already `filled`.
+# The `count` of variants, `at(variant)`, the standardised inputs of all the rows, and any completions that were
+# `found`. Rows may bring the `turns` at which they start, or their inputs already `filled`.
 input_variants <- function(fit, rows, cores) {
   unseen <- names(Filter(function(labels) !all(is.na(labels)), rows$unseen))
   if (length(unseen) == 0) {

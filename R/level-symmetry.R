@@ -38,7 +38,9 @@ symmetric_inputs <- function(inputs, blocks) {
   gaps <- inputs$gaps
   if (!is.null(gaps) && !is.null(blocks)) {
     mixed <- function(part) {
-      replace(part, "values", list(mix_levels(part$values, gaps$rows + nrow(inputs$x) * as.numeric(blocks[gaps$columns]))))
+      replace(
+        part, "values", list(mix_levels(part$values, gaps$rows + nrow(inputs$x) * as.numeric(blocks[gaps$columns])))
+      )
     }
     inputs$gaps <- replace(mixed(gaps), "shared", list(lapply(gaps$shared, mixed)))
   }

@@ -32,8 +32,12 @@ from_format_1 <- function(fit) {
 from_format_2 <- function(fit) {
   scale <- fit$response$scale
   if (!is.null(scale)) {
-    scale[c("rounding", "continuous", "asymptote")] <- list(replace(no_rounding, "step", scale$whole + 0), FALSE, scale$lower)
-    if (scale$whole && is.finite(scale$lower)) scale$atoms <- atoms_of(scale$lower:min(scale$upper, scale$lower + 23), scale)
+    scale[c("rounding", "continuous", "asymptote")] <- list(
+      replace(no_rounding, "step", scale$whole + 0), FALSE, scale$lower
+    )
+    if (scale$whole && is.finite(scale$lower)) {
+      scale$atoms <- atoms_of(scale$lower:min(scale$upper, scale$lower + 23), scale)
+    }
     scale$whole <- NULL
     fit$response$scale <- scale
   }

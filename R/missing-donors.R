@@ -47,7 +47,9 @@ learn_block <- function(x, weights, sources, cores, closeness = NULL) {
   moments <- weighted_moments(x[sorted, , drop = FALSE], weights)
   x <- unname(t(standardise(x[sorted, , drop = FALSE], moments)))
 
-  gaps <- c(list(moments = moments, lacks = is.na(x) + 0, weights = weights / mean(weights)), core_input_normal(x, weights))
+  gaps <- c(
+    list(moments = moments, lacks = is.na(x) + 0, weights = weights / mean(weights)), core_input_normal(x, weights)
+  )
   gaps <- with_pulls(gaps, weights)
   gaps$closeness <- closeness %||% choose_closeness(gaps, x, sources, cores)
   # The donors' own gaps were drawn from the normal; now their neighbours can do better.

@@ -90,11 +90,20 @@ with_lacking_groups <- function(grouping, shares, before, sources, cores) {
   # Shrunken effects vary less than true ones do.
   effects <- (grouping$effects / sqrt(grouping$shrinkage))[, used, drop = FALSE]
   cells <- unname(which(lacking, arr.ind = TRUE))
-  donors <- learn_donors(effects[rowSums(!is.na(effects)) > 0, , drop = FALSE], rep(1, sum(rowSums(!is.na(effects)) > 0)), sources[used], cores)
+  donors <- learn_donors(
+    effects[rowSums(!is.na(effects)) > 0, , drop = FALSE], rep(1, sum(rowSums(!is.na(effects)) > 0)), sources[used],
+    cores
+  )
   values <- complete_cells(donors, effects, cbind(cells[, 1], cumsum(used)[cells[, 2]]), cores)
   result$effects[cells] <- rowMeans(values)
   has_unit <- rowSums(lacking) > 0
-  c(result, list(units = ifelse(has_unit, before + cumsum(has_unit), NA), cells = which(lacking), deviations = values - rowMeans(values)))
+  c(
+    result,
+    list(
+      units = ifelse(has_unit, before + cumsum(has_unit), NA), cells = which(lacking),
+      deviations = values - rowMeans(values)
+    )
+  )
 }
 
 # cells x completions, or NA for a cell whose groups are not all known.
@@ -118,13 +127,15 @@ complete_within_groups <- function(grouped, x, numbers, cells, cores) {
   effects[cells] + rowMeans(values) + widening * (values - rowMeans(values))
 }
 
-# A list with, for each `grouping` that has any, each row's unit or NA, and what each of a unit's completions adds to the
-# `cells`. Only those that were completed `within` their groups have a share.
+# A list with, for each `grouping` that has any, each row's unit or NA, and what each of a unit's completions adds to
+# the `cells`. Only those that were completed `within` their groups have a share.
 shared_completions <- function(grouped, numbers, cells, within) {
   parts <- Map(grouped$groupings, seq_along(grouped$groupings), f = function(grouping, g) {
     own <- match(numbers[cells[, 1], g] + nrow(grouping$effects) * (cells[, 2] - 1), grouping$cells)
     own[!within] <- NA
-    if (!all(is.na(own))) list(grouping = g, units = grouping$units[numbers[, g]], values = level_rows(grouping$deviations, own))
+    if (!all(is.na(own))) {
+      list(grouping = g, units = grouping$units[numbers[, g]], values = level_rows(grouping$deviations, own))
+    }
   })
   Filter(Negate(is.null), parts)
 }

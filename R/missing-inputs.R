@@ -45,7 +45,9 @@ wide_factors <- function(design, rows) {
     examples <- match(seq_len(nlevels(value)), as.integer(value))
     x <- design_matrix(design, rows$frame[stats::na.omit(examples), , drop = FALSE])[, columns, drop = FALSE]
     weights <- tapply(rows$weights, value, sum, default = 0)
-    list(columns = columns, levels = which(!is.na(examples))[max.col(t(x), "first")], shares = c(weights) / sum(weights))
+    list(
+      columns = columns, levels = which(!is.na(examples))[max.col(t(x), "first")], shares = c(weights) / sum(weights)
+    )
   })
 }
 

@@ -41,7 +41,9 @@ read_rows <- function(fit, newdata, offset = NULL, y = NULL, response = FALSE, w
 # Groups are matched by their labels, however those are stored.
 read_groups <- function(fit, newdata) {
   design <- fit$design
-  all_labels <- matrix(unknown_group, nrow(newdata), length(design$groupings), dimnames = list(NULL, names(design$groupings)))
+  all_labels <- matrix(
+    unknown_group, nrow(newdata), length(design$groupings), dimnames = list(NULL, names(design$groupings))
+  )
   design$groupings[design$omitted] <- NULL
   if (length(design$groupings) == 0) {
     return(all_labels)

@@ -89,7 +89,9 @@ plot_density <- function(fit, level, newdata = NULL, offset = NULL, ...) {
   scale <- fit$response$scale
   bounds <- if (!is.null(scale)) Filter(is.finite, c(if (!scale$approaches_lower) scale$lower, scale$upper))
   curves <- distribution_curves(fit, rows, c(0.002, 0.99), level, function(survival, ends, row) {
-    grids <- lapply(asplit(ends, 1), function(end) unique(rounded_values(seq(end[1], end[2], length.out = 151), rounding)))
+    grids <- lapply(
+      asplit(ends, 1), function(end) unique(rounded_values(seq(end[1], end[2], length.out = 151), rounding))
+    )
     values <- grids[[row]]
     hair <- max(rounding$step / 2, 1e-9 * diff(range(ends, scale$knots)))
     masses <- function(values) survival(values - hair) - survival(values)

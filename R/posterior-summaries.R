@@ -23,7 +23,9 @@ summarise_rows <- function(fit, rows, request) {
       prediction = definition$quantiles(mixture, probs, request$cores)
     ))
     # An average of values that lie on a bound can be rounded to just beyond it.
-    if (request$type != "link" && !is.null(fit$response$scale)) statistics <- within_bounds(statistics, fit$response$scale)
+    if (request$type != "link" && !is.null(fit$response$scale)) {
+      statistics <- within_bounds(statistics, fit$response$scale)
+    }
     matrix(c(statistics, if (request$se) posterior_sd(mixture, definition)), nrow(block$frame))
   }, request$cores, components = request$components, outputs = source)
   if (length(limited) > 0 && any(is_usable(fit, rows))) warn_of_limited_means(fit, limited)

@@ -1,7 +1,7 @@
 # Whether the flexible family's response stops at its least or its greatest value.
 
-# In simulations, this Bayes factor kept 7 in 10 of the true ends of a five-point scale on 120 rows, and gave a ceiling to
-# 2 of 100 rounded responses that had none.
+# In simulations, this Bayes factor kept 7 in 10 of the true ends of a five-point scale on 120 rows, and gave a ceiling
+# to 2 of 100 rounded responses that had none.
 least_bound_odds <- 5
 most_pilot_rows <- 1000
 

@@ -29,7 +29,10 @@ learn_response_scale <- function(rows, response, family, allowed) {
   scale[c("rounding", "continuous")] <- list(rounding, isFALSE(family$whole))
   outside <- is_impossible(rows$observed$bounds, scale) & counted
   check_rows(outside, response$name, "must lie in the `range` of family_flexible()", row.names(rows$frame))
-  c(scale, place_knots(latent_bounds(bounds, scale), rows$weights[counted], scale), list(atoms = find_atoms(ties, scale)))
+  c(
+    scale, place_knots(latent_bounds(bounds, scale), rows$weights[counted], scale),
+    list(atoms = find_atoms(ties, scale))
+  )
 }
 
 # `ends` are the least and the greatest value.
@@ -42,7 +45,8 @@ response_limits <- function(ends, ties, rounding, response, family, allowed) {
   lower <- point_above(limits[1] + (censored && ends[1] > limits[1]) * rounding$step / 1000, rounding)
   list(
     lower = lower, upper = point_below(limits[2], rounding), piled = piled,
-    approaches_lower = is.finite(lower) && ends[1] > lower, asymptote = on_grid_edges(lower - rounding$step / 2, rounding)
+    approaches_lower = is.finite(lower) && ends[1] > lower,
+    asymptote = on_grid_edges(lower - rounding$step / 2, rounding)
   )
 }
 
@@ -70,7 +74,9 @@ latent_bounds <- function(bounds, scale) {
   latent[which(at_lower | scale$approaches_lower & latent[, 1] <= scale$asymptote), 1] <- -Inf
   latent[which(latent[, 2] >= scale$upper), 2] <- Inf
   # A new value past a bound that is only approached counts as one below all the training values.
-  if (scale$approaches_lower) latent[which(is_impossible(bounds, scale) & held[, 2] == scale$lower), 2] <- scale$knots[1] %||% NA
+  if (scale$approaches_lower) {
+    latent[which(is_impossible(bounds, scale) & held[, 2] == scale$lower), 2] <- scale$knots[1] %||% NA
+  }
   latent
 }
 

@@ -65,7 +65,9 @@ added_rows <- function(fit, add, y, offset, weights) {
   add <- as_new_frame(add, fit$design)
   weights <- if (!isTRUE(fit$response$proportions)) row_argument(fit, "weights", add, weights)
   others <- names(fit$rows$other_data)
-  if (length(others) > 0 && is.null(y) && all(others %in% names(add))) rows$other_data <- like_training(add[others], fit)
+  if (length(others) > 0 && is.null(y) && all(others %in% names(add))) {
+    rows$other_data <- like_training(add[others], fit)
+  }
   rows$weights <- as.numeric(weights %||% rows$weights)
   check_rows(!is_usable(fit, rows) | is.na(rows$weights), "add", "has a missing value", labels)
   check_rows(!is.finite(rows$weights) | rows$weights < 0, "weights", "must be finite and not negative", labels)

@@ -136,7 +136,9 @@ rounded_interval <- function(values, rounding) {
 
 rounded_values <- function(latent, rounding) {
   numbers <- cell_numbers(latent, rounding)
-  replace(grid_point(latent, rounding), !is.na(numbers), rounding$cells[numbers[!is.na(numbers)], "value"] %||% numeric())
+  replace(
+    grid_point(latent, rounding), !is.na(numbers), rounding$cells[numbers[!is.na(numbers)], "value"] %||% numeric()
+  )
 }
 
 # The recorded response exceeds each value when the continuous one exceeds this.

@@ -92,11 +92,15 @@ without_other_labels <- function(data, design) {
     value <- data[[name]]
     own <- calls[vapply(named, `%in%`, NA, x = name)]
     if (length(own) == 0 && !is.null(attr(value, "labels"))) {
-      data[[name]] <- `attributes<-`(value, attributes(value)[intersect(missing_code_attributes, names(attributes(value)))])
+      data[[name]] <- `attributes<-`(
+        value, attributes(value)[intersect(missing_code_attributes, names(attributes(value)))]
+      )
     }
     if (!is.factor(value) || all(tabulate(value, nlevels(value)) > 0)) next
     reversed <- replace(data, name, list(factor(value, rev(used_levels(value)), exclude = NULL)))
-    values <- function(rows) lapply(own, function(call) as.character(trial_value(call, rows, environment(design$terms))))
+    values <- function(rows) {
+      lapply(own, function(call) as.character(trial_value(call, rows, environment(design$terms))))
+    }
     dropped <- replace(data, name, list(droplevels(value)))
     if (identical(values(reversed), values(data)) && identical(values(dropped), values(data))) data <- dropped
   }

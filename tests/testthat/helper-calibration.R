@@ -132,7 +132,7 @@ calibration_problem <- function(family, prior, hidden, outputs = 1, skip = FALSE
   network <- network_shape(3, hidden, outputs, family, "tanh", skip)
   prior$shape <- shape
   # Priors that are narrow enough for six rows to be drawn from them.
-  scale <- list(lower = -Inf, upper = Inf, whole = FALSE, approaches_lower = FALSE)
+  scale <- list(lower = -Inf, upper = Inf, rounding = no_rounding, continuous = TRUE, approaches_lower = FALSE)
   scale <- c(scale, place_knots(cbind(c(0.2, 1, 2, 4), c(0.2, 1, 2, 4)), rep(1, 4), scale))
   own <- parameter_table(new_family(family), rep(1, outputs), list(outputs = 1:outputs, classes = 1:4, scale = scale))
   own$shape[] <- shape

@@ -49,7 +49,9 @@ test_that("AIC() and BIC() are lm()'s where parameters can be counted, and are r
   fit_by <- function(...) quick_fit(mpg ~ wt + hp, mtcars, ...)
   linear <- fit_by(hidden = 0, method = "laplace")
   expect_equal(c(AIC(linear), BIC(linear)), c(AIC(peer), BIC(peer)), tolerance = 0.005)
-  others <- list(fit_by(), fit_by(hidden = 0), fit_by(method = "map"), fit_by(hidden = 0, method = "laplace", family = "flexible"))
+  others <- list(
+    fit_by(), fit_by(hidden = 0), fit_by(method = "map"), fit_by(hidden = 0, method = "laplace", family = "flexible")
+  )
   for (fit in others) {
     expect_error(AIC(fit), "loo")
     expect_error(BIC(peer, fit), "loo")

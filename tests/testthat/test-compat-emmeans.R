@@ -83,7 +83,10 @@ test_that("joint tests are lm()'s, and what cannot be done is refused with advic
   formula <- breaks ~ wool * tension
   fit <- quick_fit(formula, warpbreaks, hidden = 0, prior = prior_isotropic(0.01), method = method_mcmc(draws = 2000))
   expected <- emmeans::joint_tests(lm(formula, warpbreaks))
-  expect_equal(emmeans::joint_tests(fit)[c("model term", "F.ratio")], expected[c("model term", "F.ratio")], tolerance = 0.1, ignore_attr = TRUE)
+  expect_equal(
+    emmeans::joint_tests(fit)[c("model term", "F.ratio")], expected[c("model term", "F.ratio")], tolerance = 0.1,
+    ignore_attr = TRUE
+  )
   expect_error(emmeans::emmeans(quick_fit(breaks ~ wool + tension, warpbreaks), "wool", nuisance = "tension"), "`at`")
   withr::local_options(bayesmlp.memory_limit = 1000)
   expect_error(emmeans::emmeans(fit, "wool"), "fewer values by `at`")

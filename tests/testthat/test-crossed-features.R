@@ -36,14 +36,16 @@ crossed_case <- function(seed) {
     x = rnorm(size), u = rnorm(10)[g], f = sample(c("a", "b", "c"), size, TRUE), g = letters[g],
     o = runif(size, -0.3, 0.3), w = if (has$weights) sample(0:2, size, TRUE, c(1, 8, 8)) else 1
   )
-  data$y <- crossed_responses[[kind]](with(data, x / 2 + u / 3 + (f == "b") / 2 + has$offset * o + rnorm(10, sd = 0.3)[match(g, letters)]))
+  data$y <- crossed_responses[[kind]](with(data, x / 2 + u / 3 + (f == "b") / 2 + has$offset * o +
+    rnorm(10, sd = 0.3)[match(g, letters)]))
   if (has$gaps) {
     data$x[runif(size) < 0.15] <- data$f[runif(size) < 0.1] <- NA
     data$u[g == 1 | runif(size) < 0.1] <- NA
   }
   terms <- c("x", "u", if (has$factor) "f", if (has$offset) "offset(o)", if (has$groups) "(1 | g)")
   list(
-    data = data, formula = stats::reformulate(terms, "y"), family = family, method = method, hidden = sample(c(0, 4), 1),
+    data = data, formula = stats::reformulate(terms, "y"), family = family, method = method,
+    hidden = sample(c(0, 4), 1),
     label = paste(seed, family, "by", method, "with", toString(names(which(unlist(has)))))
   )
 }
@@ -101,7 +103,8 @@ expect_weights_are_copies <- function(case) {
   expect_equal(fits[[1]]$scaling, fits[[2]]$scaling)
   rows <- data[!lacks_any(data), ]
   means <- lapply(fits, function(fit) quietly(predict(fit, rows)))
-  spread <- if (case$method == "map") stats::sd(means[[1]]) / 4 else quietly(predict(fits[[1]], rows, se.fit = TRUE))$se.fit
+  spread <- if (case$method == "map") stats::sd(means[[1]]) /
+    4 else quietly(predict(fits[[1]], rows, se.fit = TRUE))$se.fit
   drawn <- case$method == "mcmc" || case$method == "laplace" && any(has_gaps(fits[[1]]$rows))
   expect_lt(mean(abs(means[[1]] - means[[2]]) / spread), if (drawn) 0.5 else 0.05)
 }

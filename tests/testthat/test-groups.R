@@ -223,7 +223,9 @@ test_that("groups whose column has changed its type are refused, unless their la
   expect_error(predict(by_text, transform(data, g = number)), "`g` was text or a factor.*but is\\s+numeric")
   by_number <- quick_fit(y ~ x + (1 | number), data)
   expect_error(predict(by_number, transform(data, number = g)), "`number` was numeric")
-  expect_equal(predict(by_number, data.frame(x = 0, number = "new")), predict(by_number, data.frame(x = 0, number = 99)))
+  expect_equal(
+    predict(by_number, data.frame(x = 0, number = "new")), predict(by_number, data.frame(x = 0, number = 99))
+  )
   expect_warning(predict(by_text, data.frame(x = 0, g = "1")), "leading\\s+zeros")
 })
 

@@ -18,7 +18,9 @@ test_that("a response of numbers read as text is refused, with a value that is n
 })
 
 test_that("labels that only hold digits are classes", {
-  sets <- list(c("1st", "2nd", "3rd"), c("18-24", "25-34", "35+"), c("<5", "5-10", ">10"), c("A", "B", "1"), c("0", "1"))
+  sets <- list(
+    c("1st", "2nd", "3rd"), c("18-24", "25-34", "35+"), c("<5", "5-10", ">10"), c("A", "B", "1"), c("0", "1")
+  )
   for (labels in c(sets, list(factor(1:3), ordered(c("0", "1", "2+"))))) {
     expect_silent(quick_fit(data["x"], rep_len(labels, 200)))
     expect_silent(quick_fit(y ~ f, cbind(data, f = rep_len(labels, 200))))
@@ -28,16 +30,22 @@ test_that("labels that only hold digits are classes", {
 test_that("a predictor with many labels is refused as what it looks like", {
   refusal <- function(f) gsub("\\s+", " ", conditionMessage(expect_error(bayesmlp(y ~ f, cbind(data, f)))))
   expect_match(refusal(format(1001:1200, big.mark = ",")), "numbers read as text: row 1 has \"1,001\"")
-  expect_match(refusal(format(as.Date("2020-01-12") + 1:200, "%d/%m/%Y")), "dates read as text: row 1 has \"13/01/2020\"")
+  expect_match(
+    refusal(format(as.Date("2020-01-12") + 1:200, "%d/%m/%Y")), "dates read as text: row 1 has \"13/01/2020\""
+  )
   expect_match(refusal(c(1:199, "Total")), "row 200 has \"Total\".*row of totals")
   expect_match(refusal(paste(1:200, "kg")), "numbers read as text")
   expect_match(refusal(paste0("patient", 1:200)), "If it is an id")
-  expect_warning(quick_fit(y ~ f, cbind(data, f = c("1,5", "2,5", "4", "8"))), "decimal comma", class = "bayesmlp_labels")
+  expect_warning(
+    quick_fit(y ~ f, cbind(data, f = c("1,5", "2,5", "4", "8"))), "decimal comma", class = "bayesmlp_labels"
+  )
 })
 
 test_that("a file gives the clean result, or a message that names the cause, however it was saved", {
   clean <- transform(data[1:40, ], x = round(1500 * x, 1), z = NULL, y = round(y, 2), shop = c("caf\u00e9", "bar"))
-  lines <- function(rows = clean, ...) utils::capture.output(utils::write.table(rows, row.names = FALSE, quote = FALSE, ...))
+  lines <- function(rows = clean, ...) {
+    utils::capture.output(utils::write.table(rows, row.names = FALSE, quote = FALSE, ...))
+  }
   plain <- lines(sep = ",")
   fitted_to <- function(text, ..., end = "\n") {
     path <- withr::local_tempfile()

@@ -3,7 +3,9 @@ two_level_data <- function(between, whole_groups, groups = 40, each = 10, seed =
   withr::local_seed(seed)
   g <- rep(seq_len(groups), each = each)
   unit <- function(count) runif(count, -sqrt(3), sqrt(3))
-  data <- data.frame(g, x = unit(length(g)), full = sqrt(between) * unit(groups)[g] + sqrt(1 - between) * unit(length(g)))
+  data <- data.frame(
+    g, x = unit(length(g)), full = sqrt(between) * unit(groups)[g] + sqrt(1 - between) * unit(length(g))
+  )
   data$mean <- data$full + rnorm(groups, sd = 0.5)[g]
   data$y <- data$mean + rnorm(length(g), sd = 0.3)
   data$u <- replace(data$full, if (whole_groups) g <= groups / 5 else runif(length(g)) < 0.2, NA)
@@ -58,7 +60,9 @@ test_that("a group that lacks the predictor is predicted as surely as its rows a
   # The core's likelihood of each draw is R's, so the completions that were stored are those that were drawn.
   expect_equal(fit$chains$log_likelihood[c(5, 300)], c(logLik(fit, 5), logLik(fit, 300)), tolerance = 1e-6)
   longer <- suppressWarnings(continue_sampling(fit, 10))
-  expect_equal(longer$chains$log_likelihood[c(5, 255, 300)], vapply(c(5, 255, 300), function(s) c(logLik(longer, s)), 1))
+  expect_equal(
+    longer$chains$log_likelihood[c(5, 255, 300)], vapply(c(5, 255, 300), function(s) c(logLik(longer, s)), 1)
+  )
 })
 
 test_that("a group's shared completion is drawn from its exact posterior", {

@@ -270,7 +270,9 @@ test_that("a design of over a thousand columns is completed from the columns tha
   new[, 3] <- NA
   fit <- gap_fit(x, x[, 3], hidden = 0, method = method_map(1, starts = 1))
   expect_lt(sd(predict(fit, new) - predict(fit)[1:20]), 0.02)
-  completed <- expected_inputs(fit, read_rows(fit, new), design_matrix(fit$design, read_rows(fit, new)$frame, fit$scaling$x), 1L)
+  completed <- expected_inputs(
+    fit, read_rows(fit, new), design_matrix(fit$design, read_rows(fit, new)$frame, fit$scaling$x), 1L
+  )
   expect_gt(cor(completed[, 3], x[1:20, 3]), 0.7)
   x[1:5, 7] <- NA
   expect_true(all(is.finite(predict(gap_fit(x, x[, 3], hidden = 0, method = method_map(1, starts = 1)), new))))

@@ -82,7 +82,8 @@ test_that("columns that are taken from a table are kept without it", {
   people <- cbind(data, name = secret)
   listed <- as.list(people)
   expected <- unname(predict(fit_map(y ~ x, data)))
-  for (formula in c(people$y ~ people$x, people[["y"]] ~ people[, 1], listed$y ~ listed$x, people$y ~ with(people, x))) {
+  for (formula in c(people$y ~ people$x, people[["y"]] ~ people[, 1], listed$y ~ listed$x, people$y ~ with(people,
+    x))) {
     fit <- fit_map(formula)
     expect_false(holds(fit))
     expect_equal(unname(predict(fit)), expected)

@@ -20,7 +20,8 @@ test_that("the grid is found in any unit, and only where there is one", {
 test_that("ties that chance explains get no cells, and nor do copies of rows", {
   withr::local_seed(1)
   cells <- function(y, ...) {
-    fit_flexible(y ~ x, data.frame(x = seq_along(y), y), ..., method = method_mcmc(1, 1, 1))$response$scale$rounding$cells
+    fit_flexible(y ~ x, data.frame(x = seq_along(y), y), ..., method = method_mcmc(1, 1,
+      1))$response$scale$rounding$cells
   }
   expect_null(cells(c(rpois(300, 4), 30)))
   expect_null(cells(round(rnorm(300), 2)))
@@ -32,7 +33,8 @@ test_that("survival at the recorded times follows Kaplan-Meier, however they wer
   visits <- c(30, 91, 183, 365, 730, 1100)
   roundings <- list(
     function(days) ceiling(days / 365.25), function(days) ceiling(days / 182.625) / 2,
-    function(days) round(ceiling(days / 91.3125) / 12 * 3.1, 3), function(days) visits[findInterval(days, visits) + 1] / pi,
+    function(days) round(ceiling(days / 91.3125) / 12 * 3.1, 3),
+    function(days) visits[findInterval(days, visits) + 1] / pi,
     function(days) replace(ceiling(days / 182.625) / 2, c(3, 50, 100), c(0.77, 1.31, 2.2))
   )
   for (i in seq_along(roundings)) {
@@ -90,7 +92,9 @@ test_that("an end is a bound only if the model would have passed it", {
   x <- runif(300, 0, 10)
   upper <- function(x, y) fit_flexible(y ~ x, data.frame(x, y), method = method_mcmc(1, 5, 5))$response$scale$upper
   expect_identical(c(upper(x, round(x)), upper(round(x), round(x)), upper(x, round(2 * sqrt(x)) / 4)), rep(Inf, 3))
-  expect_identical(c(upper(x, pmin(round(x), 7)), upper(x, pmin(x, 7)), upper(x, pmin(round(x + rnorm(300)), 8) / 2)), c(7, 7, 4))
+  expect_identical(
+    c(upper(x, pmin(round(x), 7)), upper(x, pmin(x, 7)), upper(x, pmin(round(x + rnorm(300)), 8) / 2)), c(7, 7, 4)
+  )
   fit <- fit_flexible(y ~ x, data.frame(x, y = -round(x) - 3), hidden = 0)
   expect_lt(max(abs(predict(fit, data.frame(x = c(-2, 12))) - c(-1, -15))), 1)
 })

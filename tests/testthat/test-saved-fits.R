@@ -1,4 +1,5 @@
-# Each fixture is a list of a `fit`, saved by a released version, its `newdata`, and what it gave then; or a list of such.
+# Each fixture is a list of a `fit`, saved by a released version, its `newdata`, and what it gave then; or a list of
+# such.
 
 fixtures <- unlist(recursive = FALSE, lapply(dir(test_path("fixtures"), "[.]rds$"), function(file) {
   saved <- readRDS(test_path("fixtures", file))

@@ -47,7 +47,8 @@ test_that("durations in a response, an offset or Surv() are converted", {
 })
 
 test_that("the same instants give the same predictions in any time zone", {
-  for (formula in c(y ~ as.numeric(format(a, "%H")), y ~ I(as.POSIXlt(a)$hour), y ~ weekdays(a), y ~ (1 | format(a, "%a")))) {
+  for (formula in c(y ~ as.numeric(format(a, "%H")), y ~ I(as.POSIXlt(a)$hour), y ~ weekdays(a), y ~ (1 |
+    format(a, "%a")))) {
     fit <- quick_fit(formula, data)
     expect_equal(predict(fit, transform(data, a = structure(a, tzone = "Asia/Tokyo"))), predict(fit))
   }
