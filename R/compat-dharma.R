@@ -74,7 +74,7 @@ getFamily.bayesmlp <- function(object, ...) {
   if (object$family$name == "negative_binomial") {
     family$family <- "Negative Binomial"
   } else if (isTRUE(family_definition(object$family)$ordered) || !is.null(object$response$scale) &&
-    is_discrete(object)) {
+    has_ties(object)) {
     family$family <- "integer-valued"
   }
   family
@@ -82,7 +82,7 @@ getFamily.bayesmlp <- function(object, ...) {
 
 # nolint end
 
-is_discrete <- function(fit) {
+has_ties <- function(fit) {
   is_rounded(response_rounding(fit)) || any(is_piled(fit, fit$rows))
 }
 
