@@ -21,14 +21,6 @@ core_eigenvalues <- function(matrix) {
     .Call(`_bayesmlp_core_eigenvalues`, matrix)
 }
 
-core_input_normal <- function(rows, weights) {
-    .Call(`_bayesmlp_core_input_normal`, rows, weights)
-}
-
-core_completions <- function(model, rows, ranks, completions, skips, cores) {
-    .Call(`_bayesmlp_core_completions`, model, rows, ranks, completions, skips, cores)
-}
-
 core_laplace <- function(problem, settings, tasks, cores, show) {
     .Call(`_bayesmlp_core_laplace`, problem, settings, tasks, cores, show)
 }
@@ -81,6 +73,14 @@ core_random_draws <- function(seed, count, shape) {
     .Call(`_bayesmlp_core_random_draws`, seed, count, shape)
 }
 
+core_input_normal <- function(rows, weights) {
+    .Call(`_bayesmlp_core_input_normal`, rows, weights)
+}
+
+core_imputations <- function(model, rows, ranks, imputations, skips, cores) {
+    .Call(`_bayesmlp_core_imputations`, model, rows, ranks, imputations, skips, cores)
+}
+
 core_instruction_sets <- function() {
     .Call(`_bayesmlp_core_instruction_sets`)
 }
@@ -89,8 +89,8 @@ core_use_instruction_set <- function(name) {
     invisible(.Call(`_bayesmlp_core_use_instruction_set`, name))
 }
 
-core_values <- function(network, parameters, x, layer, cores, tolerance = 0) {
-    .Call(`_bayesmlp_core_values`, network, parameters, x, layer, cores, tolerance)
+core_values <- function(problem, parameters, layer, cores, tolerance = 0) {
+    .Call(`_bayesmlp_core_values`, problem, parameters, layer, cores, tolerance)
 }
 
 core_shapley <- function(network, parameters, x, walks, cores) {

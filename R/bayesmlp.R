@@ -110,7 +110,7 @@ bayesmlp <- function(formula, data, hidden = NULL, family = NULL, prior = NULL, 
   na_action <- if (missing(na.action)) getOption("na.action", "na.omit") else na.action
   training <- read_training_data(source, extras, na_action, run)
   training$design["screen"] <- list(if (!is.null(screen)) check_count(screen))
-  model <- specify_model(training, family, standardize, run)
+  model <- specify_model(training, family, method, standardize, run)
 
   hidden <- hidden %||% method_definition(method)$default_hidden(model)
   model$network <- network_shape(
@@ -118,8 +118,6 @@ bayesmlp <- function(formula, data, hidden = NULL, family = NULL, prior = NULL, 
     activation, skip
   )
   model$prior <- prior %||% method_definition(method)$default_prior(model$network)
-  model$method <- method
-  check_takes_groups(model)
   drawn <- if (is.null(seed)) sample.int(.Machine$integer.max, 1)
   model$seed <- check_count(seed %||% run$checkpoint$saved$seed %||% drawn, -.Machine$integer.max, "seed")
   call <- if (called_by_parsnip()) self_contained_call(match.call(), parent.frame()) else match.call()

@@ -42,7 +42,7 @@ glance.bayesmlp <- function(x, ...) {
   x <- open_fit(x)
   tibble::tibble(
     method = x$method$name, family = x$family$name, nobs = nobs(x),
-    parameters = nrow(x$parameters), sigma = if (has_sigma(x) && x$network$outputs == 1) sigma(x) else NA_real_,
+    parameters = coef_count(x), sigma = if (has_sigma(x) && x$network$outputs == 1) sigma(x) else NA_real_,
     rhat = x$chains$diagnostics$table$rhat[1] %||% NA_real_,
     log_evidence = if (x$method$name == "laplace") evidence(x) else NA_real_,
     decay = x$decay %||% NA_real_, time = x$time[["elapsed"]]
@@ -73,7 +73,7 @@ augment.bayesmlp <- function(x, data = NULL, newdata = NULL, interval = "none", 
     result[paste0(name, suffixes)] <- split(columns[[name]], predicted$output)
   }
   if (!is.null(x$response$classes)) {
-    result$.class <- family_definition(x$family)$classify(matrix(predicted$fit, ncol = length(suffixes)), x$response)
+    result$.class <- classify(matrix(predicted$fit, ncol = length(suffixes)), x$response)
   }
   if (is.null(newdata) && inherits(x$na.action, "exclude")) result <- with_excluded_rows(x, result, data)
   named <- !identical(row.names(result), as.character(seq_len(nrow(result))))

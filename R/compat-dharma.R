@@ -28,7 +28,7 @@ getObservedResponse.bayesmlp <- function(object, ...) {
   object <- open_fit(object)
   lacking <- c(
     "one response column" = length(object$response$means) > 1 && is.null(object$response$classes),
-    "classes that have an order" = object$family$name == "categorical",
+    "classes that have an order" = has_support(object, "nominal"),
     "uncensored rows" = any(is_censored(object$rows$observed)), "rows without weights" = any(object$rows$weights != 1)
   )
   if (any(lacking)) {
@@ -71,10 +71,9 @@ getFixedEffects.bayesmlp <- function(object, ...) {
 getFamily.bayesmlp <- function(object, ...) {
   object <- open_fit(object)
   family <- family.bayesmlp(object)
-  if (object$family$name == "negative_binomial") {
+  if (is_overdispersed(object)) {
     family$family <- "Negative Binomial"
-  } else if (isTRUE(family_definition(object$family)$ordered) || !is.null(object$response$scale) &&
-    has_ties(object)) {
+  } else if (has_support(object, "ordered") || has_support(object, "interval") && has_ties(object)) {
     family$family <- "integer-valued"
   }
   family
@@ -83,7 +82,7 @@ getFamily.bayesmlp <- function(object, ...) {
 # nolint end
 
 has_ties <- function(fit) {
-  is_rounded(response_rounding(fit)) || any(is_piled(fit, fit$rows))
+  is_rounded(response_rounding(fit)) || any(is_point_mass(fit, fit$rows))
 }
 
 # Only DHARMa 0.5 and later have this generic, so NAMESPACE cannot name it.

@@ -73,7 +73,7 @@ with_training_classes <- function(grid, prototypes) {
 
 check_plain_offset <- function(fit) {
   offsets <- fit$rows$offset[, seq_len(min(fit$network$outputs, length(fit$response$means))), drop = FALSE]
-  if (fit$family$name %in% c("categorical", "ordinal") || any(offsets != offsets[, 1])) {
+  if (has_support(fit, c("nominal", "ordered")) || any(offsets != offsets[, 1])) {
     refuse("emmeans cannot add this model's offset. Use {.fn predict} or the marginaleffects package.")
   }
 }
@@ -81,8 +81,7 @@ check_plain_offset <- function(fit) {
 # Each point of the grid is its own coefficient.
 #' @exportS3Method emmeans::emm_basis
 emm_basis.bayesmlp <- function(object, trms, xlev, grid, mode = "latent", ..., re.form = NA) {
-  if (has_groups(object) &&
-    length(with_groups(open_fit(object), re.form)$design$omitted) < length(object$design$groupings)) {
+  if (length(with_groups(open_fit(object), re.form)$design$omitted) < length(object$design$groupings)) {
     refuse("emmeans' grid has no groups, so it takes only {.code re.form = NA}. For given groups, use {.fn predict}.")
   }
   # emmeans would average such a factor's effect as if it only added, and does not pass the argument on.
@@ -96,8 +95,8 @@ emm_basis.bayesmlp <- function(object, trms, xlev, grid, mode = "latent", ..., r
   require_uncertainty(fit)
   if (!is.null(fit$rows$offset)) check_plain_offset(fit)
   link <- family_definition(fit$family)$link
-  latent <- fit$family$name == "ordinal" && check_choice(mode, c("latent", "prob")) == "latent"
-  linked <- link %in% c("identity", "log", "logit") && fit$family$name != "ordinal"
+  latent <- has_support(fit, "ordered") && check_choice(mode, c("latent", "prob")) == "latent"
+  linked <- link %in% c("identity", "log", "logit") && !has_support(fit, "ordered")
   outputs <- if (latent) fit$response$outputs else fit$response$means
   size <- nrow(grid) * length(outputs)
   check_memory(
@@ -111,7 +110,7 @@ emm_basis.bayesmlp <- function(object, trms, xlev, grid, mode = "latent", ..., r
   request <- list(type = if (linked || latent) "link" else "response", cores = getOption("mc.cores", 2L))
   draws <- matrix(predict_draws(fit, rows, request, NULL), draw_count(fit))[, seq_len(size), drop = FALSE]
   # emmeans names the means by the family's name, and takes any that holds "binomial" for probabilities.
-  named_as <- if (link == "logit") "binomial" else sub("negative_binomial", "counts", fit$family$name)
+  named_as <- if (link == "logit") "binomial" else if (is_overdispersed(fit)) "counts" else fit$family$name
   misc <- if (linked) emmeans::.std.link.labels(list(family = named_as, link = link), list())
   if (length(outputs) > 1) {
     name <- fit$response$name

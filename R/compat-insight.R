@@ -19,7 +19,7 @@ find_formula.bayesmlp <- function(x, verbose = TRUE, ...) {
 #' @exportS3Method insight::model_info
 model_info.bayesmlp <- function(x, ...) {
   info <- NextMethod()
-  if (x$family$name == "negative_binomial") {
+  if (is_overdispersed(x)) {
     info[c("is_binomial", "is_bernoulli", "is_count", "is_negbin")] <- list(FALSE, FALSE, TRUE, TRUE)
   }
   info
@@ -30,7 +30,7 @@ get_predicted.bayesmlp <- function(x, ..., re.form = NULL, include_random = "def
   if (isFALSE(include_random)) re.form <- NA
   if (inherits(include_random, "formula")) re.form <- include_random
   x <- with_groups(open_fit(x), re.form)
-  if (x$network$outputs > 1 || x$family$name == "ordinal") {
+  if (x$network$outputs > 1 || has_support(x, "ordered")) {
     refuse("insight cannot work out this model's means from its link. Use {.fn ggeffects::ggemmeans} or {.fn predict}.")
   }
   # NextMethod() would pass on the fit as it came.

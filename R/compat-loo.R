@@ -58,9 +58,9 @@ observation_rows <- function(fit) {
 with_response_hash <- function(result, fit) {
   y <- observed_response(fit, slice_rows(fit$rows, observation_rows(fit)))
   # A probability and a density differ by the response's units, so the rows that have each must agree too.
-  piled <- is_piled(fit, fit$rows)[observation_rows(fit)]
+  at_mass <- is_point_mass(fit, fit$rows)[observation_rows(fit)]
   y <- if (is.factor(y)) enc2utf8(as.character(y)) else as.numeric(unclass(y))
-  structure(result, yhash = rlang::hash(if (any(piled)) list(y, piled) else y))
+  structure(result, yhash = rlang::hash(if (any(at_mass)) list(y, at_mass) else y))
 }
 
 counted_log_lik <- function(fit) {

@@ -7,7 +7,7 @@ get_predict.bayesmlp <- function(model, newdata = NULL, type = "response", ..., 
   model <- with_groups(open_fit(model), re.form)
   type <- check_choice(type %||% "response", c("response", "link"))
   newdata <- as.data.frame(newdata %||% get_data.bayesmlp(model))
-  if (!is.null(model$gaps) && any(lacks_inputs(model, read_rows(model, newdata)))) {
+  if (!is.null(model$imputer) && any(lacks_inputs(model, read_rows(model, newdata)))) {
     refuse(c(
       "marginaleffects cannot take rows with missing predictors: their likely values would follow the variable that
        it changes, and pass for its effect.",
@@ -44,7 +44,7 @@ get_coef.bayesmlp <- function(model, ...) {
 set_coef.bayesmlp <- function(model, coefs, ...) {
   model <- open_fit(model)
   result <- result_of(model)
-  result$parameters <- result$parameters + unname(coefs - get_coef.bayesmlp(model))
+  result$parameters[seq_along(coefs), ] <- input_parameters(model) + unname(coefs - get_coef.bayesmlp(model))
   new_fit(model, result, model$time)
 }
 
@@ -74,7 +74,7 @@ find_weights.bayesmlp <- function(x, ...) {
 # nolint end
 
 lacks_inputs <- function(fit, rows) {
-  if (any(has_gaps(rows))) lacks_value(design_matrix(fit$design, rows$frame)) else logical(nrow(rows$frame))
+  if (any(has_missing(rows))) lacks_value(design_matrix(fit$design, rows$frame)) else logical(nrow(rows$frame))
 }
 
 register_marginaleffects <- function() {

@@ -1,7 +1,7 @@
 #' Draws for the posterior and bayesplot packages
 #'
 #' Gives the quantities on which chains can agree: for MCMC, `log_likelihood`, the noise, any groups'
-#' spreads and the prior's scales; and for MCMC and Laplace fits, the mean prediction `mu` at some rows. A Laplace
+#' SDs and the prior's scales; and for MCMC and Laplace fits, the mean prediction `mu` at some rows. A Laplace
 #' fit's draws form one chain.
 #'
 #' @param x (bayesmlp) A model fitted by MCMC or the Laplace approximation.
@@ -31,7 +31,7 @@ as_draws.bayesmlp <- function(x, newdata = NULL, weights = NULL, ...) {
 
   values <- cbind(if (sampled) t(rbind(scalar_draws(x), scale_draws(x))), means)
   colnames(values)[colnames(values) == "log-likelihood"] <- "log_likelihood"
-  if (weights) values <- cbind(values, structure(t(x$parameters), dimnames = list(NULL, coef_names(x))))
+  if (weights) values <- cbind(values, t(coef_draws(x)))
   chains <- if (sampled) x$method$chains else 1
   posterior::as_draws_array(array(
     values, c(nrow(values) / chains, chains, ncol(values)), list(NULL, NULL, make.unique(colnames(values)))

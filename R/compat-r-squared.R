@@ -63,7 +63,7 @@ loo_R2.bayesmlp <- function(object, ...) {
 
 explained_response <- function(fit) {
   require_uncertainty(fit)
-  if (fit$family$name %in% c("categorical", "ordinal") || any(is_censored(fit$rows$observed))) {
+  if (has_support(fit, c("nominal", "ordered")) || any(is_censored(fit$rows$observed))) {
     refuse(c(
       "R-squared needs the response's variance, which {if (has_classes(fit)) 'classes' else 'censored rows'} lack.",
       i = "Compare models by {.fn loo::kfold} or {.fn log_predictive}."
@@ -77,7 +77,7 @@ counted_targets <- function(observed) {
 }
 
 # over_blocks() of the training rows, whose means and variances are rows x outputs x draws. A draw's one guess at a
-# missing value would pass for explained variance, so it takes them all, and their spread counts as noise.
+# missing value would pass for explained variance, so it takes them all, and their variance counts as noise.
 over_fitted_means <- function(fit, summarise) {
   definition <- family_definition(fit$family)
   over_blocks(fit, fit$rows, function(mixture, block) {
@@ -85,10 +85,10 @@ over_fitted_means <- function(fit, summarise) {
     each <- component_means(mixture, definition)
     average <- function(values) average_variants(values, draw_count(fit))
     means <- average(each)
-    spread <- average(
+    imputed <- average(
       (each - means[, , rep(seq_len(dim(means)[3]), each = length(each) / length(means)), drop = FALSE])^2
     )
-    summarise(trials * means, block, trials * average(definition$variance(mixture, each)) + trials^2 * spread)
+    summarise(trials * means, block, trials * average(definition$variance(mixture, each)) + trials^2 * imputed)
   }, getOption("mc.cores", 2L), joint = TRUE, crossed = TRUE)
 }
 

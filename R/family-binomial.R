@@ -3,15 +3,10 @@
 binomial_definition <- function() {
   list(
     link = "logit",
-    coupled = FALSE,
+    support = "trials",
     describe = describe_binomial,
     encode = encode_binomial,
-    from_proportions = outcome_counts,
-    check_targets = check_probabilities,
-    scaling = unscaled_outputs,
-    inverse_link = function(link) inside_unit_interval(stats::plogis(link)),
     marginalise = moderate_logits,
-    is_sharp = function(observed) !is.null(observed$trials),
     log_density = binomial_log_density,
     variance = function(mixture, mean) mean * (1 - mean),
     tails = function(mixture, observed) {
@@ -22,28 +17,15 @@ binomial_definition <- function() {
       successes <- c(round(observed$targets * trials))
       if (any(trials > 1)) list(from = above(successes - 1), beyond = above(successes))
     },
-    simulate = simulate_binomial,
-    indicators = function(y) class_indicators(y)[, -1, drop = FALSE],
-    classify = function(mean, response) class_labels(1 + (mean[, 1] > 0.5), response)
+    simulate = simulate_binomial
   )
 }
 
 multilabel_definition <- function() {
   utils::modifyList(binomial_definition(), list(
-    indicators = NULL,
-    from_proportions = NULL,
-    describe = describe_columns,
-    encode = function(y, response, rows) {
-      targets <- numeric_targets(y, response, "multilabel")
-      check_rows(targets != 0 & targets != 1, response$name, "must hold only 0 and 1", rows)
-      list(targets = targets)
-    },
+    support = "binary", describe = NULL, encode = NULL,
     simulate = function(mixture, response, trials) {
       split_components((stats::rlogis(length(mixture$mean)) < mixture$mean) + 0L, response)
-    },
-    classify = function(mean, response) {
-      labels <- lapply(seq_len(ncol(mean)), function(k) factor(as.integer(mean[, k] > 0.5), 0:1))
-      data.frame(stats::setNames(labels, response$means), check.names = FALSE)
     }
   ))
 }
@@ -95,12 +77,6 @@ outcome_counts <- function(y, trials, name, rows) {
     abs(y * trials - successes) > 0.00501 * trials, name, "times `weights` must be a whole number of successes", rows
   )
   cbind(successes, failures = trials - successes)
-}
-
-# Rounding must not turn a very likely event into a certain one.
-inside_unit_interval <- function(p) {
-  p[] <- pmin.int(pmax.int(p, .Machine$double.xmin), 1 - .Machine$double.eps)
-  p
 }
 
 # The moderated sigmoid of MacKay (1992): a logit of variance s2 acts like a smaller, certain one.

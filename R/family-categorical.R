@@ -3,7 +3,7 @@
 categorical_definition <- function() {
   list(
     link = "softmax",
-    coupled = TRUE,
+    support = "nominal",
     describe = function(y, name) {
       response <- describe_classes(y, name)
       if (is.numeric(y) && length(response$classes) > max(few_labels, length(y) / 2)) {
@@ -18,20 +18,6 @@ categorical_definition <- function() {
     encode = function(y, response, rows) {
       list(targets = outer(class_numbers(y, response, rows), seq_along(response$classes), "==") + 0)
     },
-    network_outputs = function(outputs) {
-      if (is.null(outputs) || outputs < 2) {
-        refuse("The categorical family needs {.arg outputs} to be the number of classes, 2 or more.")
-      }
-      outputs
-    },
-    indicators = class_indicators,
-    check_targets = function(y) {
-      check_probabilities(y)
-      check_rows(abs(rowSums(y) - 1) > 1e-8, "y", "must have rows that sum to one")
-    },
-    scaling = unscaled_outputs,
-    inverse_link = function(link) inside_unit_interval(exp(log_softmax(link))),
-    marginalise = as_points,
     log_density = function(mixture, observed) {
       sum_outputs(c(observed$targets) * log_softmax(mixture$mean))
     },
@@ -40,8 +26,7 @@ categorical_definition <- function() {
       # The largest logit after adding Gumbel noise is a draw from the softmax.
       noisy <- mixture$mean - log(stats::rexp(length(mixture$mean)))
       lapply(asplit(noisy, 3), function(logits) class_values(max.col(logits, "first"), response))
-    },
-    classify = function(mean, response) class_labels(max.col(mean, "first"), response)
+    }
   )
 }
 

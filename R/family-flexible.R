@@ -11,12 +11,8 @@ flexible_definition <- function() {
   tail_parameter <- function(...) family_parameter(..., each_output = FALSE, waits = TRUE)
   list(
     link = "learned",
-    coupled = FALSE,
-    noise_outputs = 1,
-    censored = TRUE,
-    settings = c("range", "whole"),
-    no_offset = "its link scale is learned, so an offset would have no units. Give the variable as a predictor",
-    no_map = "one network would learn the distribution from residuals that it has itself made too small",
+    support = "interval",
+    noise_outputs = 1L,
     parameters = list(
       precision = family_parameter(start = 10, shape = 0.5, rate = noise_rate, sharpening = 1, each_output = FALSE),
       tail_odds = tail_parameter(start = 0.1, shape = 2, rate = 8),
@@ -39,14 +35,13 @@ flexible_definition <- function() {
     },
     encode = encode_flexible,
     learn = function(model, run) with_scale(model$response, learn_bounded_scale(model, run), model$rows),
-    constants = function(response, scaling) c(response$firmness, response$scale$constants),
+    constants = function(response, scaling) c(response$penalty, response$scale$constants),
     core_targets = function(observed, response) {
       interval_targets(latent_bounds(observed$bounds, response$scale), response$scale, 0.01)$targets
     },
     scaling = function(rows, moments) list(targets = no_scaling(4), link = no_scaling(2), offsets = no_scaling(2)),
     component_means = function(mixture) flexible_moments(mixture)$mean,
     variance = function(mixture, mean) flexible_moments(mixture)$variance,
-    marginalise = as_points,
     log_density = function(mixture, observed) {
       scale <- mixture$response$scale
       flexible_log_probability(mixture, latent_bounds(observed$bounds, scale)) -
@@ -76,8 +71,8 @@ flexible_definition <- function() {
 }
 
 with_scale <- function(response, scale, rows) {
-  # The prior on the spread fades as the rows grow, so that they can show any spread in the end.
-  c(response, list(scale = scale, firmness = 3 / sqrt(sum(rows$weights))))
+  # The prior on the scale fades as the rows grow, so that they can show any scale in the end.
+  c(response, list(scale = scale, penalty = 3 / sqrt(sum(rows$weights))))
 }
 
 # A censored row's target is the end that is known, or the middle of its interval.

@@ -16,11 +16,7 @@ gaussian_definition <- function() {
     link = "identity",
     parameters = list(sigma = noise_scale()),
     least_squares = TRUE,
-    coupled = FALSE,
-    describe = describe_columns,
-    encode = function(y, response, rows) list(targets = numeric_targets(y, response, "gaussian")),
-    scaling = location_scaling,
-    inverse_link = identity,
+    support = "real",
     marginalise = identity,
     log_density = gaussian_log_density,
     variance = function(mixture, mean) parameter_array(mixture, "sigma")^2 + output_variances(mixture),
@@ -35,14 +31,6 @@ gaussian_definition <- function() {
       mixture_quantiles(mixture$mean, output_variances(mixture), probs, cores, mixture$parameters$sigma^2)
     }
   )
-}
-
-# The network explains what the offset leaves, so that is what gets standardised.
-location_scaling <- function(rows, moments) {
-  targets <- rows$observed$targets
-  if (!is.null(rows$offset)) targets <- targets - rows$offset[, seq_len(ncol(targets)), drop = FALSE]
-  outputs <- moments(targets, rows$weights)
-  list(targets = outputs, link = outputs, offsets = list(center = 0 * outputs$center, scale = outputs$scale))
 }
 
 gaussian_log_density <- function(mixture, observed) {

@@ -6,13 +6,12 @@ least_noise <- 0.003
 heteroscedastic_definition <- function() {
   list(
     link = "identity",
-    noise_outputs = 1,
-    coupled = FALSE,
+    support = "real",
+    noise_outputs = 1L,
     describe = function(y, name) {
       if (is.matrix(y)) refuse("The heteroscedastic family needs a response of one column.")
       list(outputs = make.unique(c(name, "log_sigma")), means = name, named = FALSE)
     },
-    encode = function(y, response, rows) list(targets = numeric_targets(y, response, "heteroscedastic")),
     learn = function(model, run) {
       rows <- model$rows
       left <- (rows$observed$targets - (rows$offset[, 1] %||% 0))[rows$weights > 0]
@@ -20,12 +19,6 @@ heteroscedastic_definition <- function() {
     },
     constants = function(response, scaling) {
       if (!is.null(response$noise_ceiling)) c(log(response$noise_ceiling) - scaling$link$center[2], 1)
-    },
-    network_outputs = function(outputs) {
-      if (!is.null(outputs) && outputs != 2) {
-        refuse("The heteroscedastic family has 2 {.arg outputs}: a mean and a log noise scale.")
-      }
-      2L
     },
     scaling = function(rows, moments) {
       scaling <- location_scaling(rows, moments)
@@ -39,7 +32,6 @@ heteroscedastic_definition <- function() {
       link
     },
     marginalise = given_noise,
-    exact_mean = function(mixture) mixture$mean[, 1, , drop = FALSE],
     log_density = function(mixture, observed) {
       normals <- given_noise(mixture)
       sum_outputs(stats::dnorm(normals$mean, observed$targets[, 1], sqrt(normals$variance), TRUE))
@@ -72,20 +64,20 @@ given_noise <- function(mixture) {
   rows <- dim(mixture$mean)[1]
   mean <- c(mixture$mean[, 1, ])
   log_noise <- c(mixture$mean[, 2, ])
-  spread <- 0
+  unsure <- 0
   if (!is.null(mixture$covariance)) {
     z <- rep(normal_points(128, 1), each = length(mean))
     root <- covariance_roots(mixture$covariance[, 2:1, 2:1, , drop = FALSE])
     log_noise <- log_noise + c(root[, 1, 1, ]) * z
     mean <- mean + c(root[, 2, 1, ]) * z
-    spread <- c(root[, 2, 2, ])^2
+    unsure <- c(root[, 2, 2, ])^2
   }
   if (!is.null(mixture$response$noise_ceiling)) {
     knee <- log(mixture$response$noise_ceiling) - 1
     log_noise <- pmin.int(log_noise, knee) + tanh(pmax.int(log_noise - knee, 0))
   }
   # Far from the data a linearised log noise can be anything; its square must stay finite.
-  variance <- spread + exp(2 * pmin.int(log_noise, 150)) + (least_noise * mixture$unit)^2
+  variance <- unsure + exp(2 * pmin.int(log_noise, 150)) + (least_noise * mixture$unit)^2
   shape <- c(rows, 1, if (rows > 0) length(mean) / rows else dim(mixture$mean)[3])
   list(mean = array(mean, shape), variance = array(variance, shape))
 }

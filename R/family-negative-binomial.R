@@ -5,10 +5,11 @@ family_negative_binomial <- function(theta = NULL) {
 }
 
 negative_binomial_definition <- function() {
-  utils::modifyList(count_definition("negative_binomial"), list(
+  list(
+    link = "log",
+    support = "count",
     # A shape of 1/2 keeps much of the prior of 1 / theta near zero, where the counts are Poisson.
     parameters = list(theta = family_parameter(start = 1, shape = 0.5, rate = 0.2, power = -1, sharpening = -1)),
-    check_targets = function(y) check_counts(y, list(name = "y"), NULL),
     log_density = function(mixture, observed) {
       theta <- parameter_array(mixture, "theta")
       counts <- c(observed$targets)
@@ -29,18 +30,8 @@ negative_binomial_definition <- function() {
       counts <- pmin(floor(c(values)), 1e6 * largest_count)
       array(stats::pnbinom(counts, theta, mu = count_means(mixture), lower.tail = FALSE), dim(theta))
     },
-    quantiles = negative_binomial_quantiles,
     error_constant = function(targets, parameters) {
       -stats::dnbinom(targets, rep(1 / parameters, each = nrow(targets)), mu = targets, log = TRUE)
     }
-  ))
-}
-
-negative_binomial_quantiles <- function(mixture, probs, cores) {
-  points <- as_points(mixture)
-  means <- count_means(points)
-  theta <- array(parameter_array(points, "theta"), dim(means))
-  count_quantiles(means, means + means^2 / theta, function(counts, index) {
-    stats::pnbinom(counts, theta[index, , drop = FALSE], mu = means[index, , drop = FALSE])
-  }, probs)
+  )
 }

@@ -6,8 +6,7 @@ most_ordered_classes <- 100
 ordinal_definition <- function() {
   list(
     link = "logit",
-    coupled = FALSE,
-    ordered = TRUE,
+    support = "ordered",
     # Each multiplies the gap between two thresholds that the classes' shares alone would give.
     parameters = list(gap = family_parameter(
       start = 1, shape = 1, rate = 0.25, moves = TRUE, count = function(response) length(response$classes) - 2
@@ -45,7 +44,6 @@ ordinal_definition <- function() {
     constants = function(response, scaling) response$thresholds,
     scaling = function(rows, moments) unscaled_outputs(rows, outputs = 1),
     component_means = function(mixture) inside_unit_interval(exp(ordinal_log_probabilities(mixture))),
-    marginalise = as_points,
     log_density = function(mixture, observed) sum_outputs(c(observed$targets) * ordinal_log_probabilities(mixture)),
     variance = function(mixture, mean) mean * (1 - mean),
     tails = function(mixture, observed) {
@@ -59,7 +57,6 @@ ordinal_definition <- function() {
       thresholds <- ordinal_thresholds(mixture)
       lapply(seq_len(ncol(latent)), function(s) class_values(1 + findInterval(latent[, s], thresholds[, s]), response))
     },
-    classify = categorical_definition()$classify,
     alternative = "categorical"
   )
 }

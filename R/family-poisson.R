@@ -1,5 +1,7 @@
 poisson_definition <- function() {
-  c(count_definition("poisson"), list(
+  list(
+    link = "log",
+    support = "count",
     log_density = function(mixture, observed) {
       counts <- c(observed$targets)
       sum_outputs(counts * mixture$mean - exp(mixture$mean) - lfactorial(counts))
@@ -13,10 +15,6 @@ poisson_definition <- function() {
       array(stats::ppois(floor(c(values)), count_means(mixture), lower.tail = FALSE), dim(mixture$mean))
     },
     alternative = "negative_binomial",
-    quantiles = function(mixture, probs, cores) {
-      means <- count_means(as_points(mixture))
-      count_quantiles(means, means, function(counts, index) stats::ppois(counts, means[index, , drop = FALSE]), probs)
-    },
     error_constant = function(targets, parameters) lfactorial(targets) + targets * (1 - log(pmax(targets, 1e-30)))
-  ))
+  )
 }

@@ -12,9 +12,7 @@ student_definition <- function() {
       sigma = noise_scale(), df = family_parameter(start = 4, shape = 2, rate = 0.1, least = 1, each_output = FALSE)
     ),
     least_squares = NULL,
-    encode = function(y, response, rows) list(targets = numeric_targets(y, response, "student")),
-    marginalise = as_points,
-    exact_mean = function(mixture) mixture$mean,
+    marginalise = NULL,
     log_density = function(mixture, observed) {
       sigma <- parameter_array(mixture, "sigma")
       standard <- (c(observed$targets) - mixture$mean) / sigma

@@ -8,8 +8,8 @@
 #' | a measurement with even, bell-shaped noise; `cbind()` for several | `"gaussian"` | yes |
 #' | a measurement with stray values | `"student"` | no |
 #' | a measurement whose noise depends on the inputs | `"heteroscedastic"` | no |
-#' | a cost or other positive amount, whose spread grows with its mean | `"gamma"` | no |
-#' | a number of any shape: skewed, whole, piled at zero or at an end | `"flexible"` | no |
+#' | a cost or other positive amount, whose standard deviation grows with its mean | `"gamma"` | no |
+#' | a number of any shape: skewed, whole, with a point mass at zero or at an end | `"flexible"` | no |
 #' | a `survival::Surv()` time, censored on the right, on the left or in an interval | `"flexible"` | yes |
 #' | a count; give exposure as `offset(log(exposure))` | `"negative_binomial"` | no |
 #' | a count whose variance is its mean, which is rare | `"poisson"` | no |
@@ -73,12 +73,12 @@
 #'   interval that is rounded to it, and predictions lie on the grid too. Values that are tied far more often than
 #'   chance allows, such as visits at 1, 3, 6 and 12 months, share out the gaps between them. A time that is censored at
 #'   a recorded value lies beyond it, so survival at those values is comparable with Kaplan-Meier's.
-#' * **Bounds.** If no value is negative, none will be. If rows pile up at the least or the greatest value, and a small
+#' * **Bounds.** If no value is negative, none will be. If many rows share the least or the greatest value, and a small
 #'   trial network finds that some would have passed it, that value is a bound with a probability of its own. So is a
 #'   least value of zero.
 #'
 #' [log_predictive()] is a density in the data's units: for a rounded value, its probability over its interval's length.
-#' It is a probability for a censored row, and for a pile in a response that is otherwise continuous. A new value
+#' It is a probability for a censored row, and for a point mass in a response that is otherwise continuous. A new value
 #' outside the range brings a warning, and is scored as censored at the training values' end. Where the longest times
 #' are censored, the mean rests on the straight part of `h`, and a prediction past the last follow-up brings a warning
 #' of class `bayesmlp_extrapolation`; prefer survival probabilities. `sigma()` is the median row's standard deviation.
@@ -110,46 +110,27 @@ new_family <- function(name, ...) {
 }
 
 # A fit stores only a family's name and settings. Its behaviour is a list of:
-#   link                           its name
-#   coupled                        whether a mean needs several outputs
-#   describe(y, name)              outputs' names, and what is needed to give labels back
-#   encode(y, response, rows)      targets (rows x means) and any trials
-#   scaling(rows, moments)         `targets`, `offsets` and `link`, as in learn_scaling()
-#   inverse_link(link)             means from outputs, both rows x outputs x components
-#   marginalise(mixture)           a mixture whose means and densities need no more integration
+#   link                           "identity", "log", "logit", "softmax", or "learned" if it has no units
+#   support                        "real", "positive", "count", "interval" (rounded or censored), "trials", "binary",
+#                                  "nominal" or "ordered"
 #   log_density(mixture, observed) rows x components, for a marginalised mixture
+#   survival(mixture, values)      for numbers: each marginalised component's P(Y > value), like its means
 #   variance(mixture, mean)        of a new observation, given each component
 #   simulate(mixture, response, trials)  a list with an observation of the rows per component
-#   quantiles(mixture, probs, cores)     for numbers: of a new observation
-#   survival(mixture, values)    for numbers: each marginalised component's P(Y > value), like its means
-#   classify(mean, response)       for classes
-# and, where they apply:
-#   parameters                     a named family_parameter() for each of its own, in the core's order
-#   report(mixture), report_title  plainer values for summaries, a named row each, and their heading
-#   parameter_errors(fit)          the standard errors of their logarithms, where Laplace must not ignore them
-#   settings                       the names of its other settings
+#   parameters                     a named family_parameter() for each of its own, if any, in the core's order
+# The link and the support give the rest, in family-defaults.R. A family that is not of their usual kind may replace
+# any of those, and may add:
 #   learn(model, run)              the response, with more fields from the training rows
 #   constants(response, scaling)   those as the core takes them
 #   core_targets(observed, response)  if not the standardised targets
 #   component_means(mixture)       in place of inverse_link(), if the means depend on the parameters
 #   tails(mixture, observed)       as observed_tails() gives, if survival() cannot tell
-#   censored, ordered              TRUE if it takes Surv(), or if its classes have an order
-#   no_offset, no_map              why it takes no offset, or cannot be fitted by MAP
-#   fault(mixture)                 a misfit that residuals cannot show, in words, or NULL
-#   alternative                    the family to try if this one does not fit, unless that is "flexible"
-#   robust                         TRUE if stray values of the response should not set its scale
-#   from_proportions(y, trials, name, rows)  a response from proportions, whose weights are trials
-#   counts                         TRUE if the response is a count
-#   least_squares                  TRUE if MAP minimises squared error; the parameters are precisions
-#   noise_outputs                  how many outputs, after the means, describe the noise
+#   report(mixture)                plainer values than the parameters, for summaries, a named row each
+#   parameter_errors(fit)          the standard errors of their logarithms, where Laplace must not ignore them
 #   noise(fit)                     what sigma() gives, if that is not a parameter
-#   exact_mean(mixture)            each component's mean, in closed form
-#   limit_mean(mean, mixture, fit, rows)  the posterior mean, where a far tail could decide it
-#   is_sharp(observed)             whether a row's log-concave likelihood may be far narrower than the posterior
+#   fault(mixture), alternative    a misfit that residuals cannot show, in words; the family to try, if not "flexible"
+#   robust, least_squares          TRUE if stray values should not set the scale; or if MAP minimises squared error
 #   error_constant(targets, parameters)  what the core leaves out of each row's error, at its values
-# and for a network by itself:
-#   network_outputs(outputs)       how many it has; `outputs` is NULL unless the user gave it
-#   indicators(y), check_targets(y)  targets from a factor; a check of any targets
 #   output_function(link)          what mlp_forward() gives, if more than the means
 family_definitions <- function() {
   list(
@@ -168,16 +149,31 @@ family_definitions <- function() {
 }
 
 family_definition <- function(family) {
-  family_definitions()[[family$name]]()
+  with_family_defaults(family_definitions()[[family$name]](), family$name)
+}
+
+has_link <- function(fit, links) {
+  family_definition(fit$family)$link %in% links
+}
+
+has_support <- function(fit, supports) {
+  family_definition(fit$family)$support %in% supports
+}
+
+has_classes <- function(fit) {
+  has_support(fit, c("trials", "binary", "nominal", "ordered"))
+}
+
+is_overdispersed <- function(fit) {
+  has_support(fit, "count") && length(family_definition(fit$family)$parameters) > 0
 }
 
 as_family <- function(family) {
   if (is.function(family)) family <- family()
   if (inherits(family, "bayesmlp_family")) {
     # family() adds what a stats::family has.
-    definition <- family_definition(family)
-    settings <- intersect(c(names(definition$parameters), definition$settings), names(family))
-    return(do.call(new_family, unclass(family)[c("name", settings)]))
+    added <- c("family", "link", "linkfun", "linkinv", "mu.eta")
+    return(do.call(new_family, unclass(family)[!names(family) %in% added]))
   }
   if (inherits(family, "family")) {
     if (family$family == "Gamma") family$family <- "gamma"
@@ -188,7 +184,7 @@ as_family <- function(family) {
     family <- family$family
   }
   if (identical(family, "quasipoisson")) {
-    refuse("For counts that spread more than Poisson's, use {.code family = \"negative_binomial\"}.")
+    refuse("For counts that vary more than Poisson's, use {.code family = \"negative_binomial\"}.")
   }
   new_family(check_choice(family, names(family_definitions())))
 }
@@ -219,5 +215,5 @@ infer_family <- function(y, name, offset, run) {
 }
 
 mean_count <- function(network) {
-  network$outputs - (family_definition(new_family(network$family))$noise_outputs %||% 0)
+  network$outputs - family_definition(new_family(network$family))$noise_outputs
 }

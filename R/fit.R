@@ -5,12 +5,12 @@
 format_version <- 3L
 
 specification_fields <- c(
-  "call", "family", "response", "design", "rows", "na.action", "standardize", "scaling", "gaps", "network",
+  "call", "family", "response", "design", "rows", "na.action", "standardize", "scaling", "imputer", "network",
   "prior", "method", "seed"
 )
 
 # Every result has these, and then its method's `fields`:
-#   parameters         weights x networks, on the standardised scale
+#   parameters         the weights and then the terms' parameters x networks, on the standardised scale
 #   family_parameters  the family's own x networks, as the core holds them
 #   default_network    the one that coef() gives
 network_fields <- c("parameters", "family_parameters", "default_network")
@@ -32,7 +32,7 @@ new_fit <- function(model, result, time) {
   fields <- result_fields(model)
   stopifnot(
     "a result has all of its method's fields and no other" = setequal(names(result), fields),
-    "a result's weights fit the network" = nrow(result$parameters) == parameter_count(model$network),
+    "a result's weights fit the network" = nrow(result$parameters) == total_size(model),
     "each network has the family's parameters" = identical(
       dim(result$family_parameters), c(length(fit_parameter_table(model)$name), ncol(result$parameters))
     ),
@@ -46,9 +46,7 @@ new_fit <- function(model, result, time) {
 
 # The networks that the core returned, task after task: the start of a result.
 networks_of <- function(model, results) {
-  size <- parameter_count(model$network)
-  parameters <- matrix(field_of(results, "weights"), size + intercept_count(model))
-  if (has_groups(model)) parameters <- parameters[seq_len(size), , drop = FALSE]
+  parameters <- matrix(field_of(results, "weights"), total_size(model))
   list(
     parameters = parameters,
     family_parameters = matrix(field_of(results, "family_parameters"), ncol = ncol(parameters))
@@ -77,9 +75,7 @@ open_fit <- function(fit, name = deparse(substitute(fit))) {
 fit_model <- function(model, run) {
   model$scaling <- learn_scaling(model, model$rows)
   started <- proc.time()
-  model$gaps <- if (isTRUE(model$design$keeps_gaps)) list()
-  if (any(has_gaps(model$rows))) model <- with_input_model(model, run$cores)
-  if (imputes(model)) model$rows$imputations <- draw_imputations(model, run)
+  model <- learn_missing(model, run)
   result <- method_definition(model$method)$fit(specification(model), run)
   report_problems(new_fit(model, result, seconds_since(started)))
 }
@@ -92,7 +88,7 @@ refit_to_rows <- function(fit, rows, run) {
   model$network$inputs <- length(model$design$columns)
   refitted <- fit_model(model, run)
   # A column that is constant in these rows has taken its weights with it.
-  excess <- nrow(refitted$parameters) - (nrow(fit$parameters) - NROW(fit$pruned[[1]]))
+  excess <- parameter_count(model$network) - (parameter_count(fit$network) - NROW(fit$pruned[[1]]))
   if (excess > 0) prune_weights(refitted, excess, run$cores, run$verbose) else refitted
 }
 

@@ -1,13 +1,13 @@
-# Completes the missing values of a matrix by regression and donors; see src/model/missing_inputs.h.
+# Completes the missing values of a matrix by regression and donors; see src/model/missing/donors.h.
 
-# Equally likely completions of each row. A prime, so that evenly spaced draws meet them all.
-completion_count <- 61L
+# Equally likely imputations of each row. A prime, so that evenly spaced draws meet them all.
+imputation_count <- 61L
 
 # Time grows with the cube of the columns in a block, and with the donors for each row that is completed.
 most_block_columns <- 64
 max_donors <- 2000
 
-# The donor of rank r is drawn in proportion to (r + doubt)^-closeness. Zero leaves only the linear regression.
+# The donor of rank r is drawn in proportion to (r + slack)^-closeness. Zero leaves only the linear regression.
 closeness_choices <- c(0, 0.5, 1, 1.5, 2, 3)
 closeness_trials <- 600
 
@@ -47,21 +47,21 @@ learn_block <- function(x, weights, sources, cores, closeness = NULL) {
   moments <- weighted_moments(x[sorted, , drop = FALSE], weights)
   x <- unname(t(standardise(x[sorted, , drop = FALSE], moments)))
 
-  gaps <- c(
+  imputer <- c(
     list(moments = moments, lacks = is.na(x) + 0, weights = weights / mean(weights)), core_input_normal(x, weights)
   )
-  gaps <- with_pulls(gaps, weights)
-  gaps$closeness <- closeness %||% choose_closeness(gaps, x, sources, cores)
-  # The donors' own gaps were drawn from the normal; now their neighbours can do better.
-  own <- donor_completions(gaps, x, cores, seq_len(ncol(x)))
-  turns <- ceiling(completion_count * golden_sequence(ncol(x)))[col(x)[is.na(x)]]
-  gaps$values[is.na(x)] <- own[cbind(seq_along(turns), turns)]
-  with_pulls(gaps, weights)
+  imputer <- with_pulls(imputer, weights)
+  imputer$closeness <- closeness %||% choose_closeness(imputer, x, sources, cores)
+  # The donors' own missing values were drawn from the normal; now their neighbours can do better.
+  own <- donor_imputations(imputer, x, cores, seq_len(ncol(x)))
+  turns <- ceiling(imputation_count * golden_sequence(ncol(x)))[col(x)[is.na(x)]]
+  imputer$values[is.na(x)] <- own[cbind(seq_along(turns), turns)]
+  with_pulls(imputer, weights)
 }
 
-# For each of the `cells` of `x`, a row and a column each, a row of completions.
-complete_cells <- function(blocks, x, cells, cores) {
-  values <- matrix(NA_real_, nrow(cells), completion_count)
+# For each of the `cells` of `x`, a row and a column each, a row of imputations.
+impute_cells <- function(blocks, x, cells, cores) {
+  values <- matrix(NA_real_, nrow(cells), imputation_count)
   for (block in blocks) {
     wanted <- which(cells[, 2] %in% block$columns)
     if (length(wanted) == 0) next
@@ -69,40 +69,40 @@ complete_cells <- function(blocks, x, cells, cores) {
     known <- t(standardise(x[rows, block$columns, drop = FALSE], block$moments))
     column <- match(cells[wanted, 2], block$columns)
     place <- cumsum(is.na(known))[column + nrow(known) * (match(cells[wanted, 1], rows) - 1)]
-    found <- donor_completions(block, known, cores)[place, , drop = FALSE]
+    found <- donor_imputations(block, known, cores)[place, , drop = FALSE]
     values[wanted, ] <- found * block$moments$scale[column] + block$moments$center[column]
   }
   values
 }
 
 # A donor helped to fit the regression, so its residual is enlarged to what it would have been if left out.
-with_pulls <- function(gaps, weights) {
-  centred <- gaps$values - gaps$center
-  pulls <- gaps$precision %*% centred
+with_pulls <- function(imputer, weights) {
+  centred <- imputer$values - imputer$center
+  pulls <- imputer$precision %*% centred
   leverages <- pmin(weights, 1) * colSums(centred * pulls) / (sum(weights) + nrow(pulls))
-  gaps$pulls <- pulls / rep(1 - pmin(leverages, 0.8), each = nrow(pulls))
-  gaps
+  imputer$pulls <- pulls / rep(1 - pmin(leverages, 0.8), each = nrow(pulls))
+  imputer
 }
 
 # `x` is inputs x rows, on the model's own scale, and `skips` are the rows' own numbers as donors.
-donor_completions <- function(gaps, x, cores, skips = numeric(ncol(x))) {
-  count <- completion_count * ceiling(max_donors / completion_count)
-  shares <- matrix((seq_len(count) - 0.5) / count, ncol = completion_count)
-  donors <- sum(gaps$weights)
-  power <- 1 - gaps$closeness
+donor_imputations <- function(imputer, x, cores, skips = numeric(ncol(x))) {
+  count <- imputation_count * ceiling(max_donors / imputation_count)
+  shares <- matrix((seq_len(count) - 0.5) / count, ncol = imputation_count)
+  donors <- sum(imputer$weights)
+  power <- 1 - imputer$closeness
   ranks <- vector("list", nrow(x))
   for (lacking in setdiff(colSums(is.na(x)), 0)) {
     # In a grid of the donors, so many would match the row in all that it has.
-    doubt <- donors^(lacking / nrow(x))
-    last <- 1 + donors / doubt
-    ranks[[lacking]] <- doubt * (if (power == 0) last^shares - 1 else (1 + shares * (last^power - 1))^(1 / power) - 1)
+    slack <- donors^(lacking / nrow(x))
+    last <- 1 + donors / slack
+    ranks[[lacking]] <- slack * (if (power == 0) last^shares - 1 else (1 + shares * (last^power - 1))^(1 / power) - 1)
   }
-  core_completions(gaps, x, ranks, completion_count, skips, cores)
+  core_imputations(imputer, x, ranks, imputation_count, skips, cores)
 }
 
-# The choice that best recovers what is hidden from donors, by the CRPS. Variables with gaps are the ones to hide.
+# The choice that best recovers what is hidden from donors, by the CRPS. Variables with missing values are the ones to hide.
 # `sources` are the variables that each input is made from.
-choose_closeness <- function(gaps, x, sources, cores) {
+choose_closeness <- function(imputer, x, sources, cores) {
   tried <- unique(unlist(if (anyNA(x)) sources[rowSums(is.na(x)) > 0] else sources))
   donors <- ceiling(ncol(x) * golden_sequence(closeness_trials))
   truth <- x[, donors, drop = FALSE]
@@ -113,7 +113,7 @@ choose_closeness <- function(gaps, x, sources, cores) {
   }
   holed <- replace(truth, hidden, NA)
   scores <- vapply(closeness_choices, function(closeness) {
-    values <- donor_completions(replace(gaps, "closeness", closeness), holed, cores, donors)
+    values <- donor_imputations(replace(imputer, "closeness", closeness), holed, cores, donors)
     crps <- sample_crps(t(values[hidden[is.na(holed)], , drop = FALSE]), truth[hidden])
     sum(crps / colSums(hidden)[col(hidden)[hidden]])
   }, 1)

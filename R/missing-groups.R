@@ -2,12 +2,12 @@
 # get noise that it does not have, and the groups' intercepts would take over its effect.
 #
 # So each input is split, as in a one-way analysis of variance, into an effect for each grouping and a residual. A
-# missing value is its groups' effects plus a completion of its residual. Where a whole group lacks the input, its
-# effect has completions too, which the group's rows share.
+# missing value is its groups' effects plus an imputation of its residual. Where a whole group lacks the input, its
+# effect has imputations too, which the group's rows share.
 
 # rows x groupings: each row's level in the formula's groupings, and then in the wide factors. NULL if there are none.
 grouping_numbers <- function(fit, rows) {
-  factors <- lapply(unname(rows$frame[names(fit$gaps$factors)]), as.integer)
+  factors <- lapply(unname(rows$frame[names(fit$imputer$factors)]), as.integer)
   do.call(cbind, c(if (has_groups(fit)) list(level_numbers(fit, rows)), factors))
 }
 
@@ -15,7 +15,7 @@ grouping_numbers <- function(fit, rows) {
 # stand for residuals which do not vary.
 learn_grouped_inputs <- function(model, x, numbers, rows, sources, cores) {
   copies <- row_copies(rows)
-  counts <- c(lengths(model$design$group_levels), vapply(model$gaps$factors, function(f) length(f$shares), 1))
+  counts <- c(lengths(model$design$group_levels), vapply(model$imputer$factors, function(f) length(f$shares), 1))
   groupings <- vector("list", ncol(numbers))
   # An input that is constant within groups belongs to them wholly. Otherwise larger groups explain what they can first.
   for (only_constant in c(TRUE, FALSE)) {
@@ -34,14 +34,14 @@ learn_grouped_inputs <- function(model, x, numbers, rows, sources, cores) {
     units <- max(units, groupings[[g]]$units, na.rm = TRUE)
   }
   moments <- weighted_moments(x, rows$weights)
-  varies <- apply(abs(x - rep(moments$center, each = nrow(x))) > negligible_spread, 2, any, na.rm = TRUE)
+  varies <- apply(abs(x - rep(moments$center, each = nrow(x))) > negligible_sd, 2, any, na.rm = TRUE)
   blocks <- learn_donors(x[, varies, drop = FALSE], rows$weights, sources[varies], cores)
   blocks <- lapply(blocks, function(block) replace(block, "columns", list(which(varies)[block$columns])))
   list(groupings = groupings, blocks = blocks, constants = replace(moments$center, varies, NA), units = units)
 }
 
 # On the standardised scale.
-negligible_spread <- 1e-8
+negligible_sd <- 1e-8
 
 # A row of `values` for each of the `levels`, and zeros for one that is not known.
 level_rows <- function(values, levels) {
@@ -67,8 +67,8 @@ group_effects <- function(x, levels, count, weights, only_constant) {
   deviations <- means - by_column(colSums(sizes * means) / pmax(size, 1))
   within <- colSums(seen * (x - level_rows(means, levels))^2) / (size - groups)
   between <- (colSums(sizes * deviations^2) / (groups - 1) - within) * (groups - 1) / (size - colSums(sizes^2) / size)
-  constant <- within < negligible_spread^2
-  used <- size - groups > 1 & groups > 1 & between > negligible_spread^2 & constant == only_constant
+  constant <- within < negligible_sd^2
+  used <- size - groups > 1 & groups > 1 & between > negligible_sd^2 & constant == only_constant
   leverage <- 1 / (sizes + by_column(ifelse(constant, 0, within / between)))
   leverage[sizes == 0 | !by_column(used)] <- 0
   list(effects = sizes * leverage * deviations, shrinkage = sizes * leverage, leverage = leverage)
@@ -94,7 +94,7 @@ with_lacking_groups <- function(grouping, shares, before, sources, cores) {
     effects[rowSums(!is.na(effects)) > 0, , drop = FALSE], rep(1, sum(rowSums(!is.na(effects)) > 0)), sources[used],
     cores
   )
-  values <- complete_cells(donors, effects, cbind(cells[, 1], cumsum(used)[cells[, 2]]), cores)
+  values <- impute_cells(donors, effects, cbind(cells[, 1], cumsum(used)[cells[, 2]]), cores)
   result$effects[cells] <- rowMeans(values)
   has_unit <- rowSums(lacking) > 0
   c(
@@ -106,9 +106,9 @@ with_lacking_groups <- function(grouping, shares, before, sources, cores) {
   )
 }
 
-# cells x completions, or NA for a cell whose groups are not all known.
-complete_within_groups <- function(grouped, x, numbers, cells, cores) {
-  values <- matrix(NA_real_, nrow(cells), completion_count)
+# cells x imputations, or NA for a cell whose groups are not all known.
+impute_within_groups <- function(grouped, x, numbers, cells, cores) {
+  values <- matrix(NA_real_, nrow(cells), imputation_count)
   if (is.null(grouped)) {
     return(values)
   }
@@ -123,13 +123,13 @@ complete_within_groups <- function(grouped, x, numbers, cells, cores) {
   }
   values[] <- grouped$constants[cells[, 2]]
   drawn <- !is.na(effects[cells]) & is.na(values[, 1])
-  values[drawn, ] <- complete_cells(grouped$blocks, x - effects, cells[drawn, , drop = FALSE], cores)
+  values[drawn, ] <- impute_cells(grouped$blocks, x - effects, cells[drawn, , drop = FALSE], cores)
   effects[cells] + rowMeans(values) + widening * (values - rowMeans(values))
 }
 
-# A list with, for each `grouping` that has any, each row's unit or NA, and what each of a unit's completions adds to
+# A list with, for each `grouping` that has any, each row's unit or NA, and what each of a unit's imputations adds to
 # the `cells`. Only those that were completed `within` their groups have a share.
-shared_completions <- function(grouped, numbers, cells, within) {
+shared_imputations <- function(grouped, numbers, cells, within) {
   parts <- Map(grouped$groupings, seq_along(grouped$groupings), f = function(grouping, g) {
     own <- match(numbers[cells[, 1], g] + nrow(grouping$effects) * (cells[, 2] - 1), grouping$cells)
     own[!within] <- NA
@@ -140,9 +140,9 @@ shared_completions <- function(grouped, numbers, cells, within) {
   Filter(Negate(is.null), parts)
 }
 
-# Like `outputs_at(x, among)`, but with the completions that the rows' groups had in each of the `draws`. A group's
+# Like `outputs_at(x, among)`, but with the imputations that the rows' groups had in each of the `draws`. A group's
 # intercept was drawn with them, and suits no others. `x` may hold the rows several times over.
-with_shared_completions <- function(outputs_at, fit, found, draws) {
+with_shared_imputations <- function(outputs_at, fit, found, draws) {
   if (length(found$shared) == 0) {
     return(outputs_at)
   }
@@ -158,7 +158,7 @@ with_shared_completions <- function(outputs_at, fit, found, draws) {
     places <- outer(cells[, 1] + nrow(x) * (cells[, 2] - 1), seq(0, nrow(x) - size, by = size), `+`)
     means <- lapply(picked, function(component) {
       for (part in found$shared) {
-        chosen <- fit$group_completions[part$units[cells[, 1]], draws[component]]
+        chosen <- fit$group_imputations[part$units[cells[, 1]], draws[component]]
         x[c(places)] <- x[c(places)] + part$values[cbind(moved, replace(chosen, is.na(chosen), 1))]
       }
       outputs_at(x, seq_along(draws) == component)$mean

@@ -2,15 +2,15 @@
 #'
 #' By default, rows with missing values are left out, and you are told if that is over a tenth of them. With
 #' `na.action = na.pass`, only rows that lack the response, a weight or an offset are. The fit then predicts rows
-#' with gaps too, in any column.
+#' with missing values too, in any column.
 #'
 #' @section What a missing value may be:
-#' Each row with gaps gets 61 equally likely completions. Each is a linear regression on the columns that the
+#' Each row with missing values gets 61 equally likely imputations. Each is a linear regression on the columns that the
 #' row has, plus the residuals of a training row that resembles it (Schenker and Taylor 1996). How closely it must
 #' is chosen by hiding known values. This is learnt from the predictors of up to 2000 training rows, and
-#' afresh in each fold of cross-validation. If no training row has a gap, it is learnt each time that new rows have one.
+#' afresh in each fold of cross-validation. If no training row has a missing value, it is learnt each time that new rows have one.
 #'
-#' It is done on the design's columns, in blocks of up to 64 that correlate. So a factor's completions may lie between
+#' It is done on the design's columns, in blocks of up to 64 that correlate. So a factor's imputations may lie between
 #' its levels, unless it has too many for a block: then they are levels, in proportion to their shares. An interaction's
 #' are the products of its variables'.
 #'
@@ -18,19 +18,19 @@
 #' is constant within groups is taken from the row's own group. Where a whole group lacks an input, its rows share one
 #' missing effect, which MCMC draws together with the group's intercept.
 #'
-#' Being missing may itself predict the response. So each term with gaps in training gets one more input,
+#' Being missing may itself predict the response. So each term with missing values in training gets one more input,
 #' `is.na(term)`, with a prior scale of its own. [relevance()] counts it as part of the term.
 #'
 #' @section By method:
-#' * **MCMC** draws each training row's completion with the weights. Predictions average over the completions, so
+#' * **MCMC** draws each training row's imputation with the weights. Predictions average over the imputations, so
 #'   intervals widen by as much as the missing values matter. [sigma()] is the noise of a complete row.
-#' * **Laplace** predicts in the same way. It is fitted to three completions of each row, which a short run of
+#' * **Laplace** predicts in the same way. It is fitted to three imputations of each row, which a short run of
 #'   MCMC draws given the response (Kim 2011). It takes them as known, so the weights' own intervals are a little
 #'   narrow.
-#' * **MAP** puts the mean of the completions in each gap. Its [sigma()] is an average over all rows.
+#' * **MAP** puts the mean of the imputations in each missing value. Its [sigma()] is an average over all rows.
 #'
 #' A copy of a row, by a whole weight, has missing values of its own, up to 20 copies. marginaleffects is given
-#' the complete rows only, since a row's completions would follow the variable that it changes.
+#' the complete rows only, since a row's imputations would follow the variable that it changes.
 #'
 #' @references
 #' Kim, J. K. (2011). Parametric fractional imputation for missing data analysis. *Biometrika*, 98.
@@ -51,7 +51,7 @@ NULL
 notable_loss <- 0.1
 nearly_missing <- 0.8
 
-passes_gaps <- function(na_action) {
+passes_missing <- function(na_action) {
   is.null(na_action) || identical(match.fun(na_action), stats::na.pass)
 }
 
@@ -81,8 +81,8 @@ noting_na_action <- function(na_action, run) {
 
 # For each row, whether any of its value is missing.
 lacks_value <- function(value) {
-  gaps <- is.na(value)
-  if (is.matrix(gaps)) rowSums(gaps) > 0 else gaps
+  absent <- is.na(value)
+  if (is.matrix(absent)) rowSums(absent) > 0 else absent
 }
 
 # The same over all the columns of a data frame.
@@ -99,8 +99,8 @@ named_frame_columns <- function(frame) {
 
 tell_of_lost_rows <- function(frame, kept, needed, na_action, run) {
   lost <- frame[!frame[["(index)"]] %in% kept[["(index)"]], , drop = FALSE]
-  # If gaps were let through, the other columns' are not to blame.
-  causes <- named_frame_columns(if (passes_gaps(na_action)) lost[needed] else lost)
+  # If missing values were let through, the other columns' are not to blame.
+  causes <- named_frame_columns(if (passes_missing(na_action)) lost[needed] else lost)
   counts <- vapply(causes, function(value) sum(lacks_value(value)), 1)
   counts <- sort(counts[counts > 0], decreasing = TRUE)
   blamed <- sprintf("`%s` (%d)", names(counts), counts) # nolint: object_usage_linter.
@@ -114,8 +114,8 @@ tell_of_lost_rows <- function(frame, kept, needed, na_action, run) {
 tell_of_empty_columns <- function(rows, run) {
   columns <- Filter(anyNA, c(as.list(rows$frame), as.data.frame(rows$groups)))
   shares <- unlist(unname(Map(columns, valid_text(as.character(names(columns))), f = function(value, name) {
-    gaps <- as.matrix(is.na(value))[rows$weights > 0, , drop = FALSE]
-    shares <- colMeans(gaps)
+    absent <- as.matrix(is.na(value))[rows$weights > 0, , drop = FALSE]
+    shares <- colMeans(absent)
     if (all(shares == shares[1])) rlang::set_names(shares[1], name) else
       rlang::set_names(shares, paste0(name, colnames(value) %||% seq_along(shares)))
   })))
@@ -150,7 +150,7 @@ with_observed_bases <- function(terms, data) {
   structure(terms, predvars = as.call(c(quote(list), calls)))
 }
 
-describe_gaps <- function(fit) {
+describe_missing <- function(fit) {
   rows <- fit$rows$frame[fit$rows$weights > 0, , drop = FALSE]
   shares <- vapply(Filter(anyNA, rows), function(value) mean(lacks_value(value)), 1)
   shares <- sort(shares, decreasing = TRUE)

@@ -50,5 +50,5 @@ coverage_table <- function(fit, rows) {
 }
 
 is_coarse <- function(fit, rows) {
-  is_rounded(response_rounding(fit)) || any(is_censored(rows$observed) | is_piled(fit, rows))
+  is_rounded(response_rounding(fit)) || any(is_censored(rows$observed) | is_point_mass(fit, rows))
 }

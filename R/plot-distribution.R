@@ -96,22 +96,22 @@ plot_density <- function(fit, level, newdata = NULL, offset = NULL, ...) {
     hair <- max(rounding$step / 2, 1e-9 * diff(range(ends, scale$knots)))
     masses <- function(values) survival(values - hair) - survival(values)
     if (is_rounded(rounding) && max(lengths(grids)) <= most_bars) {
-      return(list(x = values, pile = FALSE, bars = TRUE, draws = masses(values)))
+      return(list(x = values, point_mass = FALSE, bars = TRUE, draws = masses(values)))
     }
-    # A pile at the upper bound is kept out of the last bin.
+    # A point mass at the upper bound is kept out of the last bin.
     edges <- pmin(values, (scale$upper %||% Inf) - hair)
     bins <- which(diff(edges) > hair)
     if (length(bins) + length(bounds) == 0) refuse("A row's distribution is too narrow to draw.")
     densities <- (-diff(survival(edges)) / diff(point_below(edges, rounding)))[bins, , drop = FALSE]
     list(
       x = c(edges[bins] + (diff(edges)[bins] + rounding$step) / 2, bounds), bars = FALSE,
-      pile = rep(c(FALSE, TRUE), c(length(bins), length(bounds))),
+      point_mass = rep(c(FALSE, TRUE), c(length(bins), length(bounds))),
       draws = rbind(densities, if (length(bounds) > 0) masses(bounds))
     )
   })
   bars <- all(curves$bars)
-  spread <- curves[!curves$pile, ]
-  piled <- curves[curves$pile & curves$estimate >= 0.005, ]
+  continuous <- curves[!curves$point_mass, ]
+  massed <- curves[curves$point_mass & curves$estimate >= 0.005, ]
   band <- ggplot2::aes(ymin = .data$lower, ymax = .data$upper)
   layers <- if (bars) {
     list(
@@ -124,16 +124,16 @@ plot_density <- function(fit, level, newdata = NULL, offset = NULL, ...) {
       ggplot2::geom_line(colour = accent)
     )
   }
-  pile_label <- ggplot2::aes(
+  mass_label <- ggplot2::aes(
     y = Inf, label = paste0(" ", percent(round(.data$estimate, 2)), " at ", signif(.data$x, 4), " "),
     hjust = as.numeric(.data$x == max(scale$upper, -Inf))
   )
   several <- length(fit$response$means) > 1
-  ggplot2::ggplot(spread, ggplot2::aes(.data$x, .data$estimate)) +
+  ggplot2::ggplot(continuous, ggplot2::aes(.data$x, .data$estimate)) +
     layers +
-    list(if (nrow(piled) > 0) list(
-      ggplot2::geom_vline(ggplot2::aes(xintercept = .data$x), piled, colour = contrast),
-      ggplot2::geom_text(pile_label, piled, vjust = 1.2, colour = contrast, size = 3.3)
+    list(if (nrow(massed) > 0) list(
+      ggplot2::geom_vline(ggplot2::aes(xintercept = .data$x), massed, colour = contrast),
+      ggplot2::geom_text(mass_label, massed, vjust = 1.2, colour = contrast, size = 3.3)
     )) +
     ggplot2::expand_limits(y = 0) +
     ggplot2::scale_y_continuous(expand = ggplot2::expansion(c(0.02, 0.12))) +

@@ -62,7 +62,7 @@ effect_variables <- function(fit, chosen) {
 # Training rows to average over. Their missing values are filled in, since they must not follow a changed variable.
 background_rows <- function(fit, count) {
   background <- slice_rows(fit$rows, representative_rows(fit, count))
-  background$filled <- if (any(has_gaps(background))) input_variants(fit, background, 1L)$at(1)
+  background$filled <- if (any(has_missing(background))) input_variants(fit, background, 1L)$at(1)
   background
 }
 

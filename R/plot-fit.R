@@ -5,7 +5,7 @@ plot_fit <- function(fit, level, newdata = NULL, y = NULL, offset = NULL, ...) {
   inputs <- input_variables(fit)
   plain <- is.null(newdata) && is.null(fit$rows$offset) && !has_groups(fit) &&
     all(vapply(fit$rows$data[inputs], NCOL, 1) == 1) && !any(vapply(fit$rows$data, function(x) all(is.na(x)), NA))
-  placed <- slice_rows(rows, !has_gaps(rows))
+  placed <- slice_rows(rows, !has_missing(rows))
   if (plain && length(inputs) == 1) {
     return(plot_curve(fit, placed, inputs, level))
   }
@@ -82,7 +82,7 @@ plot_surface <- function(fit, training, inputs) {
   surface <- data.frame(long_predictions(fit, read_rows(fit, grid), "none", 0.5), positions(grid))
   observed <- data.frame(
     positions(training$data),
-    class = family_definition(fit$family)$classify(training$observed$targets, fit$response)
+    class = classify(training$observed$targets, fit$response)
   )
   crosses_half <- stats::ave(surface$fit > 0.5, surface$output, FUN = function(x) any(x) && !all(x))
   ggplot2::ggplot(surface, ggplot2::aes(.data$x, .data$y)) +

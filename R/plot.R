@@ -84,10 +84,6 @@ facet_outputs <- function(fit, scales = "free_y") {
   }
 }
 
-has_classes <- function(fit) {
-  !is.null(family_definition(fit$family)$classify)
-}
-
 response_label <- function(fit) {
   means <- fit$response$means
   if (has_classes(fit)) {
@@ -103,7 +99,7 @@ link_label <- function(fit) {
   switch(family_definition(fit$family)$link,
     identity = subject,
     log = paste("the log mean of", subject),
-    logit = paste(if (fit$family$name == "ordinal") "the log odds of a higher" else "the log odds of", subject),
+    logit = paste(if (has_support(fit, "ordered")) "the log odds of a higher" else "the log odds of", subject),
     softmax = "the logit",
     learned = "the transformed response"
   )

@@ -115,7 +115,7 @@ check_request <- function(fit, request) {
     refuse("{.code type = \"{request$type}\"} has no intervals, standard errors or draws.")
   }
   if (any(uncertainty)) require_uncertainty(fit)
-  if (request$type == "class" && is.null(definition$classify)) {
+  if (request$type == "class" && !has_classes(fit)) {
     refuse("The {fit$family$name} family has no classes. Use {.code type = \"response\"}.")
   }
   if (request$type != "hidden" && !is.null(request$which)) {
@@ -141,11 +141,9 @@ predict_hidden <- function(fit, rows, which, labels) {
   if (!is.null(rows$unseen)) refuse("{.code type = \"hidden\"} cannot average over levels.")
   units <- utils::tail(hidden, 1)
   check_memory(as.numeric(length(labels)) * units, "The result", "Use fewer rows")
-  x <- design_matrix(fit$design, rows$frame, fit$scaling$x)
-  if (!is.null(fit$gaps)) x <- expected_inputs(fit, rows, x, 1L)
-  parameters <- fit$parameters[, network_index(fit, which), drop = FALSE]
+  problem <- input_problem(fit)(expected_inputs(fit, rows, 1L))
   values <- matrix(
-    core_values(fit$network, parameters, x, length(hidden) - 1, 1L), nrow(x), units,
+    core_values(problem, input_parameters(fit, network_index(fit, which)), length(hidden) - 1, 1L), length(labels), units,
     dimnames = list(labels, paste0("h", seq_len(units)))
   )
   values[!is_usable(fit, rows["frame"]), ] <- NA
@@ -183,7 +181,7 @@ shape_prediction <- function(fit, values, request, labels) {
   }
   if (request$type == "class") {
     means <- matrix(values, length(labels), length(outputs))
-    return(family_definition(fit$family)$classify(means, fit$response))
+    return(classify(means, fit$response))
   }
   result <- statistic(1)
   if (request$interval != "none") {

@@ -16,46 +16,47 @@
 #' plot(mlp_prior_draws(net, prior, seq(-1, 1, by = 0.01), draws = 5))
 #' @export
 mlp_prior_draws <- function(net, prior, x, draws = 5) {
-  x <- network_problem(net, x)$x
-  groups <- prior_groups(as_prior(prior), net)
+  problem <- network_problem(net, x)
+  x <- problem$x
+  blocks <- prior_blocks(as_prior(prior), net)
   check_memory(as.numeric(check_count(draws)) * nrow(x) * net$outputs, "The draws", "Use fewer rows or `draws`")
-  batches <- split(seq_len(draws), seq_len(draws) %/% max(1, 1e6 %/% length(groups$group)))
+  batches <- split(seq_len(draws), seq_len(draws) %/% max(1, 1e6 %/% length(blocks$block)))
   values <- unlist(use.names = FALSE, lapply(batches, function(batch) {
-    network_functions(net, draw_weights(groups, length(batch)), x)
+    network_functions(problem, draw_weights(blocks, length(batch)))
   }))
   values <- unname(draws_first(matrix(values, nrow(x), net$outputs * draws), NULL, seq_len(net$outputs)))
   structure(values, x = x, class = c("mlp_prior_draws", class(values)))
 }
 
 # weights x draws
-draw_weights <- function(groups, draws) {
-  precisions <- matrix(0, length(groups$shapes), 0)
+draw_weights <- function(blocks, draws) {
+  precisions <- matrix(0, length(blocks$shapes), 0)
   # Floors are met by rejection.
   while (ncol(precisions) < draws) {
-    drawn <- draw_precisions(groups, draws)
-    if (!is.null(groups$floors)) drawn <- drawn[, stats::rexp(draws) > colSums((groups$floors / drawn)^2), drop = FALSE]
+    drawn <- draw_precisions(blocks, draws)
+    if (!is.null(blocks$floors)) drawn <- drawn[, stats::rexp(draws) > colSums((blocks$floors / drawn)^2), drop = FALSE]
     precisions <- cbind(precisions, drawn)
   }
-  precisions <- precisions[groups$group, seq_len(draws), drop = FALSE]
-  if (!is.null(groups$run_lengths)) {
-    lengths <- rep(groups$run_lengths, groups$run_units)
-    factors <- matrix(stats::rgamma(length(lengths) * draws, groups$run_shape, groups$run_shape), ncol = draws)
+  precisions <- precisions[blocks$block, seq_len(draws), drop = FALSE]
+  if (!is.null(blocks$run_lengths)) {
+    lengths <- rep(blocks$run_lengths, blocks$run_units)
+    factors <- matrix(stats::rgamma(length(lengths) * draws, blocks$run_shape, blocks$run_shape), ncol = draws)
     first <- seq_len(sum(lengths))
     precisions[first, ] <- precisions[first, ] * factors[rep(seq_along(lengths), lengths), ]
   }
   stats::rnorm(length(precisions)) / sqrt(precisions)
 }
 
-# groups x draws
-draw_precisions <- function(groups, draws) {
+# blocks x draws
+draw_precisions <- function(blocks, draws) {
   draw_level <- function(values, shapes, rates) {
     values <- matrix(values, length(values), draws)
     learned <- shapes > 0
     values[learned, ] <- stats::rgamma(sum(learned) * draws, shapes[learned], rates[learned, ])
     values
   }
-  rates <- draw_level(groups$rates, groups$pool_shapes, cbind(groups$pool_rates))
-  draw_level(groups$precisions, groups$shapes, rates[groups$pool, , drop = FALSE])
+  rates <- draw_level(blocks$rates, blocks$pool_shapes, cbind(blocks$pool_rates))
+  draw_level(blocks$precisions, blocks$shapes, rates[blocks$pool, , drop = FALSE])
 }
 
 #' @export

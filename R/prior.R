@@ -1,6 +1,6 @@
 #' Priors on the weights
 #'
-#' Weights are centred on zero, in groups that share a scale (Neal 1996). The scales are
+#' Weights are centred on zero, in blocks that share a scale (Neal 1996). The scales are
 #' learned from the data unless you fix them.
 #'
 #' `prior_normal()` has a scale for each kind of parameter in each layer. With `ard`, for automatic

@@ -24,7 +24,7 @@ A \code{draws_array}, or from \code{as.array()} a plain array, of draws by chain
 }
 \description{
 Gives the quantities on which chains can agree: for MCMC, \code{log_likelihood}, the noise, any groups'
-spreads and the prior's scales; and for MCMC and Laplace fits, the mean prediction \code{mu} at some rows. A Laplace
+SDs and the prior's scales; and for MCMC and Laplace fits, the mean prediction \code{mu} at some rows. A Laplace
 fit's draws form one chain.
 }
 \examples{

@@ -40,8 +40,8 @@ Which family suits which response:\tabular{lll}{
    a measurement with even, bell-shaped noise; \code{cbind()} for several \tab \code{"gaussian"} \tab yes \cr
    a measurement with stray values \tab \code{"student"} \tab no \cr
    a measurement whose noise depends on the inputs \tab \code{"heteroscedastic"} \tab no \cr
-   a cost or other positive amount, whose spread grows with its mean \tab \code{"gamma"} \tab no \cr
-   a number of any shape: skewed, whole, piled at zero or at an end \tab \code{"flexible"} \tab no \cr
+   a cost or other positive amount, whose standard deviation grows with its mean \tab \code{"gamma"} \tab no \cr
+   a number of any shape: skewed, whole, with a point mass at zero or at an end \tab \code{"flexible"} \tab no \cr
    a \code{survival::Surv()} time, censored on the right, on the left or in an interval \tab \code{"flexible"} \tab yes \cr
    a count; give exposure as \code{offset(log(exposure))} \tab \code{"negative_binomial"} \tab no \cr
    a count whose variance is its mean, which is rare \tab \code{"poisson"} \tab no \cr
@@ -105,19 +105,19 @@ The values that the response can take are read from the training rows, and \code
 \code{family_flexible()} overrides them.
 \itemize{
 \item \strong{Rounding.} If all values lie on a grid, such as whole numbers, halves, fives or twelfths, each stands for the
-interval that is rounded to it, and predictions lie on the grid too. Values that are tied far more often than chance
-allows, such as visits at 1, 3, 6 and 12 months, share out the gaps between them. A time that is censored at a
-recorded value lies beyond it, so survival at those values is comparable with Kaplan-Meier's.
-\item \strong{Bounds.} If no value is negative, none will be. If rows pile up at the least or the greatest value, and a small
+interval that is rounded to it, and predictions lie on the grid too. Values that are tied far more often than
+chance allows, such as visits at 1, 3, 6 and 12 months, share out the gaps between them. A time that is censored at
+a recorded value lies beyond it, so survival at those values is comparable with Kaplan-Meier's.
+\item \strong{Bounds.} If no value is negative, none will be. If many rows share the least or the greatest value, and a small
 trial network finds that some would have passed it, that value is a bound with a probability of its own. So is a
 least value of zero.
 }
 
 \code{\link[=log_predictive]{log_predictive()}} is a density in the data's units: for a rounded value, its probability over its interval's length.
-It is a probability for a censored row, and for a pile in a response that is otherwise continuous. A new value outside
-the range brings a warning, and is scored as censored at the training values' end. Where the longest times are
-censored, the mean rests on the straight part of \code{h}, and a prediction past the last follow-up brings a warning of
-class \code{bayesmlp_extrapolation}; prefer survival probabilities. \code{sigma()} is the median row's standard deviation.
+It is a probability for a censored row, and for a point mass in a response that is otherwise continuous. A new value
+outside the range brings a warning, and is scored as censored at the training values' end. Where the longest times
+are censored, the mean rests on the straight part of \code{h}, and a prediction past the last follow-up brings a warning
+of class \code{bayesmlp_extrapolation}; prefer survival probabilities. \code{sigma()} is the median row's standard deviation.
 
 Each draw has its own \code{h}, so the link scale has no fixed units, and there can be no offset. The Laplace
 method takes \code{h} and \code{F} as known, and its intervals are a little narrow. MAP is refused: it learns them from

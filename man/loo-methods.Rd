@@ -56,8 +56,8 @@ if \code{folds} or \code{group} is given.
 single rows move the posterior a long way, which shows as high Pareto k values. The estimate is
 then unreliable: usually too good for MCMC, and often far too poor for Laplace, whose Gaussian has
 draws that the data rule out. \code{kfold()}, which refits the model, is the one to trust. All three
-results can go to \code{loo::loo_compare()}, which warns if the scores are not of the same responses, or if one fit gives a
-probability where another gives a density. A fit with \code{screen} takes only \code{kfold()}.
+results can go to \code{loo::loo_compare()}, which warns if the scores are not of the same responses, or if one fit gives
+a probability where another gives a density. A fit with \code{screen} takes only \code{kfold()}.
 }
 \examples{
 \dontshow{if (rlang::is_installed("loo")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -6,16 +6,16 @@
 \description{
 By default, rows with missing values are left out, and you are told if that is over a tenth of them. With
 \code{na.action = na.pass}, only rows that lack the response, a weight or an offset are. The fit then predicts rows
-with gaps too, in any column.
+with missing values too, in any column.
 }
 \section{What a missing value may be}{
 
-Each row with gaps gets 61 equally likely completions. Each is a linear regression on the columns that the
+Each row with missing values gets 61 equally likely imputations. Each is a linear regression on the columns that the
 row has, plus the residuals of a training row that resembles it (Schenker and Taylor 1996). How closely it must
 is chosen by hiding known values. This is learnt from the predictors of up to 2000 training rows, and
-afresh in each fold of cross-validation. If no training row has a gap, it is learnt each time that new rows have one.
+afresh in each fold of cross-validation. If no training row has a missing value, it is learnt each time that new rows have one.
 
-It is done on the design's columns, in blocks of up to 64 that correlate. So a factor's completions may lie between
+It is done on the design's columns, in blocks of up to 64 that correlate. So a factor's imputations may lie between
 its levels, unless it has too many for a block: then they are levels, in proportion to their shares. An interaction's
 are the products of its variables'.
 
@@ -23,23 +23,23 @@ With \link{groups}, or such a factor, each input is first split into its groups'
 is constant within groups is taken from the row's own group. Where a whole group lacks an input, its rows share one
 missing effect, which MCMC draws together with the group's intercept.
 
-Being missing may itself predict the response. So each term with gaps in training gets one more input,
+Being missing may itself predict the response. So each term with missing values in training gets one more input,
 \code{is.na(term)}, with a prior scale of its own. \code{\link[=relevance]{relevance()}} counts it as part of the term.
 }
 
 \section{By method}{
 
 \itemize{
-\item \strong{MCMC} draws each training row's completion with the weights. Predictions average over the completions, so
+\item \strong{MCMC} draws each training row's imputation with the weights. Predictions average over the imputations, so
 intervals widen by as much as the missing values matter. \code{\link[=sigma]{sigma()}} is the noise of a complete row.
-\item \strong{Laplace} predicts in the same way. It is fitted to three completions of each row, which a short run of
+\item \strong{Laplace} predicts in the same way. It is fitted to three imputations of each row, which a short run of
 MCMC draws given the response (Kim 2011). It takes them as known, so the weights' own intervals are a little
 narrow.
-\item \strong{MAP} puts the mean of the completions in each gap. Its \code{\link[=sigma]{sigma()}} is an average over all rows.
+\item \strong{MAP} puts the mean of the imputations in each missing value. Its \code{\link[=sigma]{sigma()}} is an average over all rows.
 }
 
 A copy of a row, by a whole weight, has missing values of its own, up to 20 copies. marginaleffects is given
-the complete rows only, since a row's completions would follow the variable that it changes.
+the complete rows only, since a row's imputations would follow the variable that it changes.
 }
 
 \examples{

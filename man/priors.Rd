@@ -41,7 +41,7 @@ makes the outputs dependent.}
 An object for the \code{prior} argument of \code{\link[=bayesmlp]{bayesmlp()}}.
 }
 \description{
-Weights are centred on zero, in groups that share a scale (Neal 1996). The scales are
+Weights are centred on zero, in blocks that share a scale (Neal 1996). The scales are
 learned from the data unless you fix them.
 }
 \details{

@@ -69,32 +69,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// core_input_normal
-Rcpp::List core_input_normal(const Rcpp::NumericMatrix& rows, SEXP weights);
-RcppExport SEXP _bayesmlp_core_input_normal(SEXP rowsSEXP, SEXP weightsSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type rows(rowsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type weights(weightsSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_input_normal(rows, weights));
-    return rcpp_result_gen;
-END_RCPP
-}
-// core_completions
-Rcpp::NumericVector core_completions(const Rcpp::List& model, const Rcpp::NumericMatrix& rows, const Rcpp::List& ranks, const int completions, SEXP skips, const int cores);
-RcppExport SEXP _bayesmlp_core_completions(SEXP modelSEXP, SEXP rowsSEXP, SEXP ranksSEXP, SEXP completionsSEXP, SEXP skipsSEXP, SEXP coresSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type model(modelSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type rows(rowsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type ranks(ranksSEXP);
-    Rcpp::traits::input_parameter< const int >::type completions(completionsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type skips(skipsSEXP);
-    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_completions(model, rows, ranks, completions, skips, cores));
-    return rcpp_result_gen;
-END_RCPP
-}
 // core_laplace
 Rcpp::List core_laplace(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks, const int cores, const Rcpp::Function& show);
 RcppExport SEXP _bayesmlp_core_laplace(SEXP problemSEXP, SEXP settingsSEXP, SEXP tasksSEXP, SEXP coresSEXP, SEXP showSEXP) {
@@ -264,6 +238,32 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// core_input_normal
+Rcpp::List core_input_normal(const Rcpp::NumericMatrix& rows, SEXP weights);
+RcppExport SEXP _bayesmlp_core_input_normal(SEXP rowsSEXP, SEXP weightsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type weights(weightsSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_input_normal(rows, weights));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_imputations
+Rcpp::NumericVector core_imputations(const Rcpp::List& model, const Rcpp::NumericMatrix& rows, const Rcpp::List& ranks, const int imputations, SEXP skips, const int cores);
+RcppExport SEXP _bayesmlp_core_imputations(SEXP modelSEXP, SEXP rowsSEXP, SEXP ranksSEXP, SEXP imputationsSEXP, SEXP skipsSEXP, SEXP coresSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type model(modelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type ranks(ranksSEXP);
+    Rcpp::traits::input_parameter< const int >::type imputations(imputationsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type skips(skipsSEXP);
+    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_imputations(model, rows, ranks, imputations, skips, cores));
+    return rcpp_result_gen;
+END_RCPP
+}
 // core_instruction_sets
 std::vector<std::string> core_instruction_sets();
 RcppExport SEXP _bayesmlp_core_instruction_sets() {
@@ -283,17 +283,16 @@ BEGIN_RCPP
 END_RCPP
 }
 // core_values
-Rcpp::NumericVector core_values(const Rcpp::List& network, const Rcpp::NumericMatrix& parameters, const Rcpp::NumericMatrix& x, const int layer, const int cores, const double tolerance);
-RcppExport SEXP _bayesmlp_core_values(SEXP networkSEXP, SEXP parametersSEXP, SEXP xSEXP, SEXP layerSEXP, SEXP coresSEXP, SEXP toleranceSEXP) {
+Rcpp::NumericVector core_values(const Rcpp::List& problem, const Rcpp::NumericMatrix& parameters, const int layer, const int cores, const double tolerance);
+RcppExport SEXP _bayesmlp_core_values(SEXP problemSEXP, SEXP parametersSEXP, SEXP layerSEXP, SEXP coresSEXP, SEXP toleranceSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type network(networkSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type problem(problemSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type parameters(parametersSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
     Rcpp::traits::input_parameter< const int >::type layer(layerSEXP);
     Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
     Rcpp::traits::input_parameter< const double >::type tolerance(toleranceSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_values(network, parameters, x, layer, cores, tolerance));
+    rcpp_result_gen = Rcpp::wrap(core_values(problem, parameters, layer, cores, tolerance));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -393,8 +392,6 @@ static const R_CallMethodDef CallEntries[] = {
     {"_bayesmlp_core_hessian_times", (DL_FUNC) &_bayesmlp_core_hessian_times, 4},
     {"_bayesmlp_core_inverse_hessian", (DL_FUNC) &_bayesmlp_core_inverse_hessian, 3},
     {"_bayesmlp_core_eigenvalues", (DL_FUNC) &_bayesmlp_core_eigenvalues, 1},
-    {"_bayesmlp_core_input_normal", (DL_FUNC) &_bayesmlp_core_input_normal, 2},
-    {"_bayesmlp_core_completions", (DL_FUNC) &_bayesmlp_core_completions, 6},
     {"_bayesmlp_core_laplace", (DL_FUNC) &_bayesmlp_core_laplace, 5},
     {"_bayesmlp_core_output_covariances", (DL_FUNC) &_bayesmlp_core_output_covariances, 4},
     {"_bayesmlp_core_covariance_matrix", (DL_FUNC) &_bayesmlp_core_covariance_matrix, 2},
@@ -408,9 +405,11 @@ static const R_CallMethodDef CallEntries[] = {
     {"_bayesmlp_core_minimise", (DL_FUNC) &_bayesmlp_core_minimise, 3},
     {"_bayesmlp_core_sample", (DL_FUNC) &_bayesmlp_core_sample, 5},
     {"_bayesmlp_core_random_draws", (DL_FUNC) &_bayesmlp_core_random_draws, 3},
+    {"_bayesmlp_core_input_normal", (DL_FUNC) &_bayesmlp_core_input_normal, 2},
+    {"_bayesmlp_core_imputations", (DL_FUNC) &_bayesmlp_core_imputations, 6},
     {"_bayesmlp_core_instruction_sets", (DL_FUNC) &_bayesmlp_core_instruction_sets, 0},
     {"_bayesmlp_core_use_instruction_set", (DL_FUNC) &_bayesmlp_core_use_instruction_set, 1},
-    {"_bayesmlp_core_values", (DL_FUNC) &_bayesmlp_core_values, 6},
+    {"_bayesmlp_core_values", (DL_FUNC) &_bayesmlp_core_values, 5},
     {"_bayesmlp_core_shapley", (DL_FUNC) &_bayesmlp_core_shapley, 5},
     {"_bayesmlp_core_gradient", (DL_FUNC) &_bayesmlp_core_gradient, 4},
     {"_bayesmlp_core_parameter_gradient", (DL_FUNC) &_bayesmlp_core_parameter_gradient, 3},

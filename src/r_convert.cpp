@@ -2,28 +2,29 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
-#include "model/missing_levels.h"
+#include "model/missing/levels.h"
 
 namespace bayesmlp {
 namespace {
 
 using Rcpp::as;
 
-Prior as_prior(const Rcpp::List& groups, const int weights) {
+Prior as_prior(const Rcpp::List& blocks, const int weights) {
   Prior prior;
-  prior.shapes = as<Vector>(groups["shapes"]);
-  prior.pool_shapes = as<Vector>(groups["pool_shapes"]);
-  prior.pool_rates = as<Vector>(groups["pool_rates"]);
-  prior.start = {as<Vector>(groups["precisions"]), as<Vector>(groups["rates"])};
-  prior.group = zero_based(groups["group"], prior.shapes.size());
-  prior.pool = zero_based(groups["pool"], prior.pool_shapes.size());
-  if (element(groups, "run_lengths") != R_NilValue) {
-    prior.run_lengths = as<std::vector<int>>(groups["run_lengths"]);
-    prior.run_shape = as<double>(groups["run_shape"]);
-    prior.floors = vector_of(groups["floors"], prior.shapes.size());
+  prior.shapes = as<Vector>(blocks["shapes"]);
+  prior.pool_shapes = as<Vector>(blocks["pool_shapes"]);
+  prior.pool_rates = as<Vector>(blocks["pool_rates"]);
+  prior.start = {as<Vector>(blocks["precisions"]), as<Vector>(blocks["rates"])};
+  prior.block = zero_based(blocks["block"], prior.shapes.size());
+  prior.pool = zero_based(blocks["pool"], prior.pool_shapes.size());
+  if (element(blocks, "run_lengths") != R_NilValue) {
+    prior.run_lengths = as<std::vector<int>>(blocks["run_lengths"]);
+    prior.run_shape = as<double>(blocks["run_shape"]);
+    prior.floors = vector_of(blocks["floors"], prior.shapes.size());
   }
-  if (static_cast<int>(prior.group.size()) != weights) {
+  if (static_cast<int>(prior.block.size()) != weights) {
     Rcpp::stop("The prior does not fit the network.");
   }
   return prior;
@@ -45,50 +46,52 @@ std::vector<ParameterPrior> as_parameter_priors(const Rcpp::List& table, const s
   return priors;
 }
 
-void read_groups(const Rcpp::List& groups, const int outputs, Data& data) {
-  SEXP levels = groups["levels"];
-  data.grouped_outputs = as<int>(groups["outputs"]);
-  data.intercepts = as<int>(groups["intercepts"]);
-  const auto is_known = [&](const int level) { return level >= 0 && level < data.intercepts; };
-  if (TYPEOF(levels) != INTSXP || Rf_nrows(levels) != data.rows || data.grouped_outputs < 1 ||
-      data.grouped_outputs > outputs ||
-      !std::all_of(INTEGER(levels), INTEGER(levels) + Rf_xlength(levels), is_known)) {
-    Rcpp::stop("The groups do not fit the network.");
+std::shared_ptr<const Terms> as_terms(const Rcpp::List& given, const ConstView& x,
+                                      const int outputs) {
+  auto terms = std::make_shared<Terms>();
+  for (const Rcpp::List term : given) {
+    const TermShape shape{as<int>(term["first_column"]) - 1, term["columns"], term["outputs"],
+                          term["size"], term["precision"]};
+    if (shape.outputs < 1 || shape.outputs > outputs)
+      Rcpp::stop("A term does not fit the network.");
+    terms->append(term["kind"], shape, x);
   }
-  data.levels = INTEGER(levels);
-  data.lookups = Rf_ncols(levels);
+  return terms;
 }
 
-std::vector<Trade> as_trades(const Rcpp::List& trades, const int size) {
-  std::vector<Trade> result;
-  for (const Rcpp::List trade : trades) {
-    result.push_back({zero_based(trade["indices"], size),
-                      vector_of(trade["amounts"], Rf_xlength(trade["indices"]))});
+std::vector<Shift> as_shifts(const Rcpp::List& shifts, const int size) {
+  std::vector<Shift> result;
+  for (const Rcpp::List shift : shifts) {
+    result.push_back({zero_based(shift["indices"], size),
+                      vector_of(shift["amounts"], Rf_xlength(shift["indices"]))});
   }
   return result;
 }
 
-Gaps as_gaps(const Rcpp::List& gaps, const Problem& problem) {
-  const R_xlen_t cells = Rf_nrows(gaps["values"]);
-  const int count = Rf_ncols(gaps["values"]);
-  if (Rf_xlength(gaps["rows"]) != cells || Rf_xlength(gaps["columns"]) != cells) {
-    Rcpp::stop("The completions do not fit the gaps.");
+MissingInputs as_missing_inputs(const Rcpp::List& missing_inputs, const Problem& problem) {
+  const R_xlen_t cells = Rf_nrows(missing_inputs["values"]);
+  const int count = Rf_ncols(missing_inputs["values"]);
+  if (Rf_xlength(missing_inputs["rows"]) != cells ||
+      Rf_xlength(missing_inputs["columns"]) != cells) {
+    Rcpp::stop("The imputations do not fit the missing values.");
   }
-  Gaps result{zero_based(gaps["rows"], problem.data.rows),
-              zero_based(gaps["columns"], problem.architecture.inputs()),
-              doubles_of(gaps["values"], cells * count), count,
-              doubles_of(gaps["trials"], problem.data.rows)};
-  if (element(gaps, "shared") == R_NilValue) return result;
-  result.units = as<int>(gaps["units"]);
-  for (const Rcpp::List part : as<Rcpp::List>(gaps["shared"])) {
-    SharedGaps shared{as<int>(part["grouping"]) - 1, as<std::vector<int>>(part["units"]),
-                      doubles_of(part["values"], cells * count)};
-    const auto is_known = [&](const int unit) { return unit >= 0 && unit <= result.units; };
-    if (shared.grouping < 0 ||
-        shared.grouping * problem.data.grouped_outputs >= problem.data.lookups ||
-        static_cast<int>(shared.units.size()) != problem.data.rows ||
-        !std::all_of(shared.units.begin(), shared.units.end(), is_known)) {
-      Rcpp::stop("The shared completions do not fit the groups.");
+  MissingInputs result{zero_based(missing_inputs["rows"], problem.data.rows),
+                       zero_based(missing_inputs["columns"], problem.columns()),
+                       doubles_of(missing_inputs["values"], cells * count), count,
+                       doubles_of(missing_inputs["trials"], problem.data.rows)};
+  if (element(missing_inputs, "shared") == R_NilValue) return result;
+  result.units = as<int>(missing_inputs["units"]);
+  for (const Rcpp::List part : as<Rcpp::List>(missing_inputs["shared"])) {
+    SharedImputations shared{as<std::vector<int>>(part["units"]),
+                             doubles_of(part["values"], cells * count),
+                             zero_based(part["intercepts"], problem.size())};
+    std::set<int> units(shared.units.begin(), shared.units.end());
+    units.erase(0);
+    if (static_cast<int>(shared.units.size()) != problem.data.rows || units.empty() ||
+        *units.begin() < 1 || *units.rbegin() > result.units ||
+        shared.intercepts.size() > units.size() * problem.architecture.outputs() ||
+        shared.intercepts.size() % units.size() != 0) {
+      Rcpp::stop("The shared imputations do not fit the groups.");
     }
     for (int& unit : shared.units) --unit;
     result.shared.push_back(std::move(shared));
@@ -130,13 +133,20 @@ Vector constants_of(const Rcpp::List& problem) {
 Data as_data(const Rcpp::List& rows, const Architecture& architecture, const std::string& family) {
   const int responses = family_rules(family).responses(architecture.outputs(), constants_of(rows));
   const R_xlen_t count = Rf_nrows(rows["x"]);
-  return {static_cast<int>(count),
-          responses,
-          count,
-          doubles_of(rows["x"], count * architecture.inputs()),
-          doubles_of(element(rows, "targets"), count * responses),
-          doubles_of(element(rows, "offsets"), count * architecture.outputs()),
-          doubles_of(element(rows, "weights"), count)};
+  const ConstView x = view_of(rows["x"]);
+  SEXP terms = element(rows, "terms");
+  Data data{x.rows,
+            responses,
+            count,
+            x.data,
+            doubles_of(element(rows, "targets"), count * responses),
+            doubles_of(element(rows, "weights"), count)};
+  if (terms != R_NilValue) data.terms = as_terms(terms, x, architecture.outputs());
+  if (x.columns != std::max(architecture.inputs(), data.terms->columns()) ||
+      TYPEOF(rows["x"]) != REALSXP) {
+    Rcpp::stop("The inputs do not fit the network.");
+  }
+  return data;
 }
 
 Problem as_problem(const Rcpp::List& problem) {
@@ -160,18 +170,16 @@ Problem as_problem(const Rcpp::List& problem) {
     result.likelihood.family = "loss";
     result.likelihood.loss = std::make_shared<ResidualLoss>(as_loss(loss));
   }
-  if (SEXP groups = element(problem, "groups"); groups != R_NilValue) {
-    read_groups(groups, architecture.outputs(), result.data);
-    result.trades = as_trades(element(groups, "trades"), result.size());
-  }
+  if (SEXP shifts = element(problem, "shifts"); shifts != R_NilValue)
+    result.shifts = as_shifts(shifts, result.size());
   std::vector<int> changing;
-  if (SEXP gaps = element(problem, "gaps"); gaps != R_NilValue) {
-    result.gaps = as_gaps(gaps, result);
-    SEXP columns = element(gaps, "changing");
-    changing =
-        columns == R_NilValue ? result.gaps.columns : zero_based(columns, architecture.inputs());
+  if (SEXP missing_inputs = element(problem, "missing"); missing_inputs != R_NilValue) {
+    result.missing_inputs = as_missing_inputs(missing_inputs, result);
+    SEXP columns = element(missing_inputs, "changing");
+    changing = columns == R_NilValue ? result.missing_inputs.columns
+                                     : zero_based(columns, result.columns());
   }
-  find_factors_with_gaps(changing, result);
+  find_factors_with_missing(changing, result);
   if (SEXP prior = element(problem, "prior"); prior != R_NilValue) {
     result.prior = as_prior(prior, result.size());
     const std::vector<int>& runs = result.prior.run_lengths;
@@ -214,7 +222,7 @@ Covariance as_covariance(const Rcpp::List& covariance, const int size) {
 }
 
 Mode as_mode(const Rcpp::List& mode, const Problem& problem) {
-  const int size = problem.architecture.size();
+  const int size = problem.size();
   return {vector_of(mode["weights"], size),
           vector_of(mode["weight_precisions"], size),
           as_likelihood(mode, problem),

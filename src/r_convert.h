@@ -11,7 +11,7 @@ namespace bayesmlp {
 
 Architecture as_architecture(const Rcpp::List& network);
 
-// Reads x and whichever of targets, offsets and weights are there.
+// Reads x and whichever of targets, weights and terms are there.
 Vector constants_of(const Rcpp::List& problem);
 Data as_data(const Rcpp::List& rows, const Architecture& architecture, const std::string& family);
 

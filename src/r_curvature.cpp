@@ -10,7 +10,7 @@ using namespace bayesmlp;
 Rcpp::NumericVector core_jacobian(const Rcpp::List& problem,
                                   const Rcpp::NumericVector& parameters) {
   const Problem model = as_problem(problem);
-  const int size = model.architecture.size();
+  const int size = model.size();
   const int outputs = model.architecture.outputs();
   const Vector weights = vector_of(parameters, size);
   Rcpp::NumericVector result = new_array({model.data.rows, size, outputs});
@@ -29,7 +29,7 @@ Rcpp::NumericVector core_jacobian(const Rcpp::List& problem,
 Rcpp::NumericVector core_hessian(const Rcpp::List& problem, const Rcpp::NumericVector& parameters,
                                  const std::string& type) {
   const Problem model = as_problem(problem);
-  const Vector weights = vector_of(parameters, model.architecture.size());
+  const Vector weights = vector_of(parameters, model.size());
   const HessianType chosen = as_hessian_type(type);
   Matrix result;
   run_interruptibly([&] { result = hessian({model, weights, model.likelihood}, chosen); });
@@ -43,7 +43,7 @@ Rcpp::NumericVector core_hessian_times(const Rcpp::List& problem,
                                        const Rcpp::NumericVector& direction,
                                        const int repeats = 1) {
   const Problem model = as_problem(problem);
-  const int size = model.architecture.size();
+  const int size = model.size();
   const auto engine = model.curvature_engine();
   Rcpp::NumericVector product(size);
   for (int i = 0; i < repeats; ++i) {
@@ -58,8 +58,8 @@ Rcpp::NumericVector core_hessian_times(const Rcpp::List& problem,
 SEXP core_inverse_hessian(const Rcpp::List& problem, const Rcpp::NumericVector& parameters,
                           const double alpha) {
   const Problem model = as_problem(problem);
-  const Vector weights = vector_of(parameters, model.architecture.size());
-  Matrix inverse = Matrix::identity(model.architecture.size(), 1 / alpha);
+  const Vector weights = vector_of(parameters, model.size());
+  Matrix inverse = Matrix::identity(model.size(), 1 / alpha);
   bool definite = false;
   run_interruptibly([&] {
     definite = update_inverse({model, weights, model.likelihood}, 1, inverse);

@@ -84,7 +84,7 @@ Rcpp::NumericVector core_output_covariances(const Rcpp::List& problem,
                                             const Rcpp::List& covariances, const int cores) {
   const Problem model = as_problem(problem);
   const int rows = model.data.rows;
-  const int size = model.architecture.size();
+  const int size = model.size();
   const int outputs = model.architecture.outputs();
   const int modes = covariances.size();
   const double* const weights = doubles_of(parameters, static_cast<R_xlen_t>(size) * modes);
@@ -124,7 +124,7 @@ Rcpp::NumericVector core_output_shifts(const Rcpp::List& problem,
                                        const Rcpp::NumericMatrix& shifts) {
   const Problem model = as_problem(problem);
   const int rows = model.data.rows;
-  const int size = model.architecture.size();
+  const int size = model.size();
   const int outputs = model.architecture.outputs();
   const Vector weights = vector_of(parameters, size);
   const ConstView moves = view_of(shifts, size);

@@ -1,9 +1,9 @@
 // Bindings for energy minimisation, pruning and retraining.
 #include "inference/laplace/evidence.h"
 #include "inference/laplace/surgery.h"
-#include "inference/optimising/annealing.h"
-#include "inference/optimising/energy.h"
-#include "model/fold.h"
+#include "inference/map/annealing.h"
+#include "inference/map/energy.h"
+#include "inference/map/fold.h"
 #include "r_convert.h"
 
 using namespace bayesmlp;
@@ -28,13 +28,10 @@ Scaling as_scaling(const Rcpp::List& scaling, const int columns) {
 
 Fold as_fold(const Rcpp::List& task, const Problem& problem) {
   const Rcpp::List scaling = task["scaling"];
-  const int outputs = problem.architecture.outputs();
   return {zero_based(task["rows"], problem.data.rows),
           vector_of(task["weights"], Rf_xlength(task["rows"])),
-          as_scaling(scaling["x"], problem.architecture.inputs()),
-          as_scaling(scaling["targets"], problem.data.responses),
-          as_scaling(scaling["offsets"], outputs),
-          as<Vector>(task["fills"])};
+          as_scaling(scaling["x"], problem.columns()),
+          as_scaling(scaling["targets"], problem.data.responses), as<Vector>(task["fills"])};
 }
 
 std::vector<Mode> modes_of(const Rcpp::List& tasks, const Problem& problem) {

@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "inference/moving_parameters.h"
-#include "model/normal_mixture.h"
-#include "model/shapley.h"
 #include "platform/instruction_set.h"
+#include "predict/normal_mixture.h"
+#include "predict/shapley.h"
 #include "r_convert.h"
 
 using namespace bayesmlp;
@@ -35,15 +35,15 @@ void core_use_instruction_set(const std::string& name) { use_instruction_set(nam
 // One layer's values under each column of `parameters`: rows x units x columns. They are in single
 // precision if that keeps the first and the last networks' outputs within `tolerance`.
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericVector core_values(const Rcpp::List& network, const Rcpp::NumericMatrix& parameters,
-                                const Rcpp::NumericMatrix& x, const int layer, const int cores,
-                                const double tolerance = 0) {
+Rcpp::NumericVector core_values(const Rcpp::List& problem, const Rcpp::NumericMatrix& parameters,
+                                const int layer, const int cores, const double tolerance = 0) {
+  const Rcpp::List network = problem["network"];
   const Architecture architecture = as_architecture(network);
   const auto family = Rcpp::as<std::string>(network["family"]);
-  Data data = as_data(Rcpp::List::create(Rcpp::_["x"] = x), architecture, family);
+  Data data = as_data(problem, architecture, family);
   data.factors = find_factors(data.x, data.rows, architecture.inputs());
   const int networks = parameters.ncol();
-  const R_xlen_t size = architecture.size();
+  const R_xlen_t size = architecture.size() + data.terms->size();
   const double* const weights = doubles_of(parameters, size * networks);
   const int units = architecture.layers().at(layer).units;
   const R_xlen_t slab = static_cast<R_xlen_t>(data.rows) * units;
@@ -127,11 +127,11 @@ std::vector<double> core_parameter_gradient(const Rcpp::List& problem,
                                             const bool single) {
   const Problem model = as_problem(problem);
   MovingParameters moving(model);
-  Vector by_weights(model.architecture.size());
+  Vector by_weights(model.size());
   Vector by_logarithms(moving.size());
   moving.error_gradient(*model.engine(single ? Precision::kSingle : Precision::kDouble),
-                        doubles_of(parameters, model.architecture.size()), model.likelihood,
-                        by_weights.data(), by_logarithms.data());
+                        doubles_of(parameters, model.size()), model.likelihood, by_weights.data(),
+                        by_logarithms.data());
   return by_logarithms;
 }
 

@@ -1,10 +1,10 @@
-# A fifth of the predictors' cells removed, at random or by their own size, beside LightGBM with the same gaps.
+# A fifth of the predictors' cells removed, at random or by their own size, beside LightGBM with the same missing values.
 source("harness.R")
 source("suite-data.R")
 source("peer-models.R")
 
 # By size, a number's chance of going rises in proportion to its rank, and a label's with its level's.
-with_gaps <- function(data, pattern) {
+with_missing <- function(data, pattern) {
   for (name in setdiff(names(data), "y")) {
     share <- if (pattern == "random") 0.2 else 0.4 * (rank(as.numeric(data[[name]])) - 0.5) / nrow(data)
     data[stats::runif(nrow(data)) < share, name] <- NA
@@ -12,13 +12,13 @@ with_gaps <- function(data, pattern) {
   data
 }
 
-gap_split <- function(name, pattern, split) {
+missing_split <- function(name, pattern, split) {
   rows <- if (name == "concrete") {
     shuffled_split(utils::read.csv(data_file("uci", "concrete.csv")), split) # nolint: object_usage_linter.
   } else {
     suite_split(name, split) # nolint: object_usage_linter.
   }
-  data <- with_gaps(rbind(rows$train, rows$test), pattern)
+  data <- with_missing(rbind(rows$train, rows$test), pattern)
   train <- seq_len(nrow(rows$train))
   list(train = data[train, ], test = data[-train, ])
 }
@@ -27,9 +27,9 @@ methods <- c("mcmc", "laplace", "map", if (has_peer("lightgbm")) "lightgbm")
 runs <- cases(method = methods, pattern = c("random", "size"), data = c("concrete", "phoneme", "credit_g"), split = 1:3)
 
 record("gaps", runs, function(method, pattern, data, split) {
-  rows <- gap_split(data, pattern, split)
+  rows <- missing_split(data, pattern, split)
   y <- rows$test$y
-  scores <- data.frame(loss = NA, coverage_with_gaps = NA, coverage_complete = NA, cpu = NA, warned = NA)
+  scores <- data.frame(loss = NA, coverage_with_missing = NA, coverage_complete = NA, cpu = NA, warned = NA)
   if (method == "lightgbm") {
     run <- timed(boosting(rows$train, rows$test))
     scores[c("loss", "cpu")] <- c((if (is.factor(y)) log_loss_of else crps_of)(run$value, y), run$cpu)
@@ -47,7 +47,7 @@ record("gaps", runs, function(method, pattern, data, split) {
     if (method != "map") {
       bounds <- predict(fit, rows$test, interval = "prediction", level = 0.9)
       covered <- tapply(y >= bounds[, "lwr"] & y <= bounds[, "upr"], stats::complete.cases(rows$test), mean)
-      scores[c("coverage_with_gaps", "coverage_complete")] <- covered
+      scores[c("coverage_with_missing", "coverage_complete")] <- covered
     }
   }
   scores

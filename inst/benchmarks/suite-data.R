@@ -9,7 +9,7 @@ suite_split <- function(name, split) {
   shuffled_split(data, split)
 }
 
-# Numeric gaps become the training median, with an indicator.
+# Numeric missing values become the training median, with an indicator.
 shuffled_split <- function(data, split) {
   set.seed(split)
   data <- data[sample(nrow(data)), ]

@@ -71,7 +71,7 @@ Covariance from_weights(const Matrix& hessian, const Vector& deviations) {
 }
 
 Covariance from_rows(const Point& point, const Vector& deviations) {
-  const int size = point.problem.architecture.size();
+  const int size = point.problem.size();
   const int rows = point.problem.data.rows * point.problem.architecture.outputs();
   Covariance covariance{Matrix(size, rows), deviations, Matrix(rows, rows)};
   Matrix& root = covariance.root;
@@ -98,7 +98,7 @@ Matrix normal_matrix(const int rows, const int columns, Random& random) {
 
 bool uses_rows_side(const Problem& problem, const HessianType type) {
   const double rows = static_cast<double>(problem.data.rows) * problem.architecture.outputs();
-  return type == HessianType::kOuterProduct && rows < 0.8 * problem.architecture.size();
+  return type == HessianType::kOuterProduct && rows < 0.8 * problem.size();
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/factors.h"
+#include "model/terms/term.h"
 
 namespace bayesmlp {
 
@@ -14,23 +15,18 @@ struct Data {
   int rows = 0;
   int responses = 0;
   std::ptrdiff_t stride = 0;
-  const double* x = nullptr;        // rows x inputs
+  const double* x = nullptr;        // rows x the network's inputs, and then the terms' columns
   const double* targets = nullptr;  // rows x responses
-  const double* offsets = nullptr;  // rows x outputs, added before the output function
   const double* weights = nullptr;  // how many times each row counts; null is once
-
-  // Groups' intercepts follow the network's weights. Column j of `levels` says which of them each
-  // row adds to output j modulo `grouped_outputs`.
-  const int* levels = nullptr;  // rows x lookups
-  int lookups = 0;
-  int grouped_outputs = 1;
-  int intercepts = 0;
+  std::shared_ptr<const Terms> terms = std::make_shared<Terms>();
 
   // Those of x, if they have been sought, and the place of these rows among theirs.
   std::shared_ptr<const std::vector<Factor>> factors = nullptr;
   int first_row = 0;
 
   double weight(const int row) const { return weights == nullptr ? 1 : weights[row]; }
+
+  ConstView term_view() const { return {x, rows, terms->columns(), 1, stride}; }
 
   double total_weight() const {
     double total = 0;
@@ -47,9 +43,7 @@ struct Data {
     part.first_row += first;
     advance(part.x);
     advance(part.targets);
-    advance(part.offsets);
     advance(part.weights);
-    advance(part.levels);
     return part;
   }
 };

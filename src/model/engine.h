@@ -6,14 +6,14 @@
 #include "model/architecture.h"
 #include "model/data.h"
 #include "model/likelihood.h"
-#include "model/response_scale.h"
 #include "platform/matrix.h"
+#include "predict/response_scale.h"
 
 namespace bayesmlp {
 
 // An engine keeps its working memory, and must not outlive the data. It takes calls from one thread
 // at a time, though on many rows a call shares its work with any idle threads. Matrices are
-// column-major. Weights and gradients include any intercepts of the data's groups.
+// column-major. Weights and gradients include the parameters of the data's terms.
 class Engine {
  public:
   virtual ~Engine() = default;
@@ -33,7 +33,7 @@ class Engine {
   // A layer's values, rows x units; for the output layer, before the output function.
   virtual void values(const double* weights, int layer, double* values) = 0;
 
-  // Replaces the rows' inputs, but for any factors, by a matrix that is laid out as they were, and
+  // Replaces the rows' x, but for any factors, by a matrix that is laid out as they were, and
   // that must stay as it is while it is in use.
   virtual void set_inputs(const double* x) = 0;
 };
@@ -46,14 +46,14 @@ std::unique_ptr<Engine> make_engine(const Architecture& architecture, const std:
 
 // A network of one hidden layer in two parts: a smaller, free network, and units whose incoming
 // weights are held. Those units, after a column of ones, are fixed features F, and the outputs are
-// free + F coefficients. E is the diagonal matrix of the rows' emphasis. Coefficients, and all that
+// free + F coefficients. E is the diagonal matrix of the rows' weights. Coefficients, and all that
 // is shaped like them, are features x outputs. The last three calls come in their order here.
 class SplitEngine {
  public:
   virtual ~SplitEngine() = default;
 
   virtual void set_inputs(const double* x) = 0;
-  virtual void hold(const double* held_weights, const double* emphasis) = 0;
+  virtual void hold(const double* held_weights, const double* row_weights) = 0;
 
   // Adds F' E F to the lower triangle.
   virtual void cross_features(const View& out) = 0;

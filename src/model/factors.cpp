@@ -87,7 +87,9 @@ std::shared_ptr<const std::vector<Factor>> find_factors(const double* const x, c
                                                         const std::vector<int>& changing) {
   if (rows < kFewestRows || columns < kFewestColumns) return nullptr;
   std::vector<bool> fixed(columns, true);
-  for (const int j : changing) fixed[j] = false;
+  for (const int j : changing) {
+    if (j < columns) fixed[j] = false;
+  }
   std::vector<Factor> factors;
   Coding coding;
   const auto is_coded = [&](const int j) {

@@ -40,7 +40,7 @@ void take_roots(const View& curvatures, const int outputs) {
 }
 
 Matrix outer_product(const Point& point) {
-  const int size = point.problem.architecture.size();
+  const int size = point.problem.size();
   Matrix result(size, size);
   for_each_root_block(point, [&](const View& roots) {
     add_product(1, roots.transposed(), roots, result.view(), Part::kLower);
@@ -50,7 +50,7 @@ Matrix outer_product(const Point& point) {
 
 // J' C J with the exact C, which need not have a root.
 Matrix exact_outer_product(const Point& point) {
-  const int size = point.problem.architecture.size();
+  const int size = point.problem.size();
   const int outputs = point.problem.architecture.outputs();
   Matrix result(size, size);
   Matrix plain;
@@ -104,7 +104,7 @@ Matrix exact(const Point& point) {
     return result;
   }
   // In a deeper network the remainder is dense, and a product for each column costs no more.
-  const int size = problem.architecture.size();
+  const int size = problem.size();
   Matrix result = Matrix::identity(size);
   for (int j = 0; j < size; ++j) {
     check_cancelled();
@@ -115,7 +115,7 @@ Matrix exact(const Point& point) {
 }
 
 Matrix finite_difference(const Point& point) {
-  const int size = point.problem.architecture.size();
+  const int size = point.problem.size();
   const auto engine = point.problem.engine();
   Matrix result(size, size);
   Vector moved = point.weights;
@@ -140,7 +140,7 @@ Matrix finite_difference(const Point& point) {
 Matrix hessian(const Point& point, const HessianType type) {
   // Each shard of the rows fills a matrix of its own, and together they may hold so many numbers.
   constexpr int kMostCells = 1 << 22;
-  const int size = point.problem.architecture.size();
+  const int size = point.problem.size();
   const std::vector<int> bounds = shard_bounds(point.problem.data.rows, kMostCells / size / size);
   std::vector<Matrix> parts(bounds.size() - 1);
   share_work(static_cast<int>(parts.size()), [&](const int s) {
@@ -181,7 +181,7 @@ void for_each_root_block(const Point& point, const std::function<void(const View
   const int outputs = point.problem.architecture.outputs();
   Matrix block;
   for_each_block(point.problem, [&](int /*first*/, CurvatureEngine& engine, const int rows) {
-    if (block.rows() != rows) block = Matrix(rows, point.problem.architecture.size());
+    if (block.rows() != rows) block = Matrix(rows, point.problem.size());
     Matrix roots(rows, outputs * outputs);
     engine.output_curvatures(point.weights.data(), point.likelihood, Curvature::kExpected,
                              roots.view());

@@ -14,7 +14,7 @@ struct Likelihood {
   Vector constants = {};
   std::shared_ptr<const ResidualLoss> loss = nullptr;  // for the family "loss" only
   // In early warm-up only: a precision that holds the outputs for the noise near zero at each row.
-  double restraint = 0;
+  double tempering = 0;
 
   FamilyRules rules() const { return family_rules(family); }
   double log_normaliser(const Data& data) const { return rules().log_normaliser(data, parameters); }

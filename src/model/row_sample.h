@@ -10,12 +10,15 @@ namespace bayesmlp {
 // Each sample of a search that works up to all rows is so many times the last.
 constexpr int kSampleGrowth = 4;
 
-// The sparsest such sample that has the `fewest` rows takes one in so many. Groups and gaps allow
-// no sample, which would leave out whole groups or the rows that completions refer to. A linear
-// model needs none.
+// The methods that seek a mode start on at least so many rows, enough to show the same structure.
+constexpr int kSmallestModeSample = 5000;
+
+// The sparsest such sample that has the `fewest` rows takes one in so many. A sample would leave
+// out rows that imputations refer to, and a linear model needs none.
 inline int first_period(const Problem& problem, const int fewest) {
   const Data& data = problem.data;
-  if (data.intercepts > 0 || problem.gaps.count > 0 || problem.architecture.hidden_layers() == 0) {
+  if (!data.terms->allows_samples() || problem.missing_inputs.count > 0 ||
+      problem.architecture.hidden_layers() == 0) {
     return 1;
   }
   int counted = 0;
@@ -49,10 +52,10 @@ class RowSample {
     problem_.data = {count,
                      data.responses,
                      count,
-                     copy(data.x, inputs, x_),
+                     copy(data.x, whole.columns(), x_),
                      copy(data.targets, data.responses, targets_),
-                     copy(data.offsets, whole.architecture.outputs(), offsets_),
-                     copy(data.weights, 1, weights_)};
+                     copy(data.weights, 1, weights_),
+                     data.terms};
     problem_.data.factors = find_factors(x_.data(), count, inputs);
   }
   RowSample(const RowSample&) = delete;
@@ -64,7 +67,6 @@ class RowSample {
   Problem problem_;
   Vector x_;
   Vector targets_;
-  Vector offsets_;
   Vector weights_;
 };
 

@@ -109,9 +109,9 @@ class ShardedSplitEngine final : public SplitEngine {
     });
   }
 
-  void hold(const double* const held_weights, const double* const emphasis) override {
+  void hold(const double* const held_weights, const double* const row_weights) override {
     shards_.run([&](SplitEngine& engine, const int first, Results& /*results*/) {
-      engine.hold(held_weights, emphasis + first);
+      engine.hold(held_weights, row_weights + first);
     });
   }
 

@@ -1,49 +1,53 @@
-// Saves objects as a list of numbers, or restores them. One function of each class serves for both,
-// so the two cannot disagree.
+// Saves objects as named vectors of numbers, or restores them. One function of each class serves
+// for both, so the two cannot disagree.
 #pragma once
 
-#include <cstddef>
+#include <map>
+#include <stdexcept>
+#include <string>
 #include <utility>
 #include <vector>
 
 namespace bayesmlp {
 
+using NamedVectors = std::map<std::string, std::vector<double>>;
+
+// It takes numbers that a double holds exactly. A value that has no entry is left as it is.
 class Archive {
  public:
-  // It restores from any `cells`, and saves if there are none.
-  explicit Archive(std::vector<double> cells = {})
-      : restores_(!cells.empty()), cells_(std::move(cells)) {}
+  // It restores from any `entries`, and saves if there are none.
+  explicit Archive(NamedVectors entries = {})
+      : restores_(!entries.empty()), entries_(std::move(entries)) {}
 
   bool restores() const { return restores_; }
-  std::vector<double> release() { return std::move(cells_); }
+  NamedVectors release() { return std::move(entries_); }
 
-  // Takes numbers that a double holds exactly, and vectors of them.
-  template <class... Value>
-  void operator()(Value&... values) {
-    (exchange(values), ...);
+  template <class Number>
+  void operator()(const std::string& name, Number& number) {
+    std::vector<Number> one{number};
+    (*this)(name, one);
+    number = one.front();
   }
 
- private:
   template <class Number>
-  void exchange(Number& number) {
-    if (restores_) {
-      number = static_cast<Number>(cells_.at(next_++));
-    } else {
-      cells_.push_back(static_cast<double>(number));
+  void operator()(const std::string& name, std::vector<Number>& numbers) {
+    const std::size_t size = numbers.size();
+    any_length(name, numbers);
+    if (numbers.size() != size) throw std::runtime_error("The saved " + name + " do not fit.");
+  }
+
+  template <class Number>
+  void any_length(const std::string& name, std::vector<Number>& numbers) {
+    if (!restores_) {
+      entries_[name].assign(numbers.begin(), numbers.end());
+    } else if (const auto entry = entries_.find(name); entry != entries_.end()) {
+      numbers.assign(entry->second.begin(), entry->second.end());
     }
   }
 
-  template <class Element>
-  void exchange(std::vector<Element>& elements) {
-    std::size_t size = elements.size();
-    exchange(size);
-    elements.resize(size);
-    for (Element& element : elements) exchange(element);
-  }
-
+ private:
   const bool restores_;
-  std::vector<double> cells_;
-  std::size_t next_ = 0;
+  NamedVectors entries_;
 };
 
 }  // namespace bayesmlp

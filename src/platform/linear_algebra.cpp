@@ -5,7 +5,7 @@
 #include "platform/aligned_buffer.h"
 #include "platform/tasks.h"
 
-#define BAYESMLP_KERNEL "platform/linear_algebra_kernel.h"
+#define BAYESMLP_KERNEL "kernels/linear_algebra_kernel.h"
 #include "platform/for_each_instruction_set.h"
 
 namespace bayesmlp {

@@ -15,6 +15,7 @@ struct ConstView {
   std::ptrdiff_t column_step;
 
   double operator()(const int i, const int j) const { return data[i * row_step + j * column_step]; }
+  const double* column(const int j) const { return data + j * column_step; }
   ConstView transposed() const { return {data, columns, rows, column_step, row_step}; }
   ConstView block(const int i, const int j, const int height, const int width) const {
     return {data + i * row_step + j * column_step, height, width, row_step, column_step};

@@ -30,7 +30,7 @@ void Random::keep(Archive& archive) {
   written << generator_;
   const std::string text = written.str();
   std::vector<char> characters(text.begin(), text.end());
-  archive(characters);
+  archive.any_length("random_stream", characters);
   std::istringstream read(std::string(characters.begin(), characters.end()));
   read.imbue(std::locale::classic());
   read >> generator_;

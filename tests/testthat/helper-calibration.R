@@ -8,11 +8,12 @@ learned <- function(values, shapes, rates) {
   ifelse(shapes > 0, stats::rgamma(length(values), pmax(shapes, 1e-3), pmax(rates, 1e-300)), values)
 }
 
-# By weight, or 0 if it is in no run. Every problem's three inputs are two terms.
+# By weight, or 0 if it is in no run. Every problem has three inputs, of two terms unless the prior has three.
 run_numbers <- function(problem) {
   units <- if (is.null(problem$prior$run_shape)) 0 else problem$network$hidden[1]
-  runs <- rep(c(1, 2, 3, 3), units) + rep(3 * seq_len(units) - 3, each = 4)
-  c(runs, numeric(length(problem$prior$group) - length(runs)))
+  count <- max(3, length(problem$prior$run_lengths))
+  runs <- rep(pmin(1:4, count), units) + rep(count * (seq_len(units) - 1), each = 4)
+  c(runs, numeric(length(problem$prior$block) - length(runs)))
 }
 
 # Written from the help pages, apart from the sampler's own code.
@@ -29,17 +30,17 @@ draw_from_prior <- function(problem) {
   values <- own$least + learned(own$start - own$least, own$shape, own$rate)
   if (any(own$moves)) values[own$moves] <- exp(stats::rnorm(sum(own$moves)) / sqrt(values[own$moves][1]))
   list(
-    weights = stats::rnorm(length(prior$group)) / sqrt(precisions[prior$group] * c(1, factors)[runs + 1]),
+    weights = stats::rnorm(length(prior$block)) / sqrt(precisions[prior$block] * c(1, factors)[runs + 1]),
     precisions = precisions, rates = rates,
     family_parameters = values,
-    completions = if (!is.null(problem$gaps)) sample.int(ncol(problem$gaps$values), nrow(problem$x), replace = TRUE)
+    imputations = if (!is.null(problem$missing)) sample.int(ncol(problem$missing$values), nrow(problem$x), replace = TRUE)
   )
 }
 
-completed_inputs <- function(problem, state) {
-  gaps <- problem$gaps
-  for (cell in seq_along(gaps$rows)) {
-    problem$x[gaps$rows[cell], gaps$columns[cell]] <- gaps$values[cell, state$completions[gaps$rows[cell]]]
+imputed_inputs <- function(problem, state) {
+  cells <- problem$missing
+  for (cell in seq_along(cells$rows)) {
+    problem$x[cells$rows[cell], cells$columns[cell]] <- cells$values[cell, state$imputations[cells$rows[cell]]]
   }
   problem$x
 }
@@ -59,7 +60,8 @@ plain_intercepts <- function(problem, weights) {
 
 draw_targets <- function(problem, state) {
   weights <- state$weights[seq_len(parameter_count(problem$network))]
-  link <- plain_link(problem$network, completed_inputs(problem, state), weights) + # nolint: object_usage_linter.
+  x <- imputed_inputs(problem, state)[, 1:3]
+  link <- plain_link(problem$network, x, weights) + # nolint: object_usage_linter.
     problem$offsets + plain_intercepts(problem, state$weights)
   # A row of weight w stands for w observations; their mean is all that the weights depend on.
   repeats <- problem$weights
@@ -84,7 +86,7 @@ draw_targets <- function(problem, state) {
   matrix(as.numeric(targets), nrow(link))
 }
 
-# Two exact rows, then one censored on the right, one on the left, one rounded, and one with both piles.
+# Two exact rows, then one censored on the right, one on the left, one rounded, and one with both point masses.
 draw_flexible_targets <- function(problem, link, own) {
   scale <- problem$scale
   names <- problem$family_parameters$name
@@ -103,10 +105,10 @@ draw_flexible_targets <- function(problem, link, own) {
 # Quantities that are uniform under the prior, but for the scales under one with floors.
 uniform_scores <- function(problem, state) {
   prior <- problem$prior
-  squares <- state$weights^2 * state$precisions[prior$group]
+  squares <- state$weights^2 * state$precisions[prior$block]
   runs <- run_numbers(problem)
   normal <- runs == 0
-  standard <- rowsum(cbind(squares, 1)[normal, , drop = FALSE], prior$group[normal])
+  standard <- rowsum(cbind(squares, 1)[normal, , drop = FALSE], prior$block[normal])
   heavy <- rowsum(cbind(squares, 1)[!normal, , drop = FALSE], runs[!normal])
   learned <- prior$shapes > 0
   own <- problem$family_parameters
@@ -123,7 +125,7 @@ uniform_scores <- function(problem, state) {
       own$moves, stats::pt(log(state$family_parameters) * sqrt(own$shape / own$rate), 2 * own$shape),
       stats::pgamma(state$family_parameters - own$least, own$shape, own$rate)
     ),
-    completion = (state$completions - stats::runif(length(state$completions))) / ncol(problem$gaps$values)
+    imputation = (state$imputations - stats::runif(length(state$imputations))) / ncol(problem$missing$values)
   )
 }
 
@@ -133,63 +135,73 @@ calibration_problem <- function(family, prior, hidden, outputs = 1, skip = FALSE
   prior$shape <- shape
   # Priors that are narrow enough for six rows to be drawn from them.
   scale <- list(lower = -Inf, upper = Inf, rounding = no_rounding, continuous = TRUE, approaches_lower = FALSE)
+  scale$asymptote <- -Inf
   scale <- c(scale, place_knots(cbind(c(0.2, 1, 2, 4), c(0.2, 1, 2, 4)), rep(1, 4), scale))
   own <- parameter_table(new_family(family), rep(1, outputs), list(outputs = 1:outputs, classes = 1:4, scale = scale))
   own$shape[] <- shape
   own$rate[] <- shape / 4
   if (family == "flexible") own$rate[-1] <- ifelse(own$moves[-1], shape / 100, 2 * shape)
-  list(
-    # With no firmness, the weights' prior is one that can be drawn from.
+  problem <- list(
+    # With no penalty, the weights' prior is one that can be drawn from.
     constants = switch(family, heteroscedastic = c(1, 0), ordinal = c(-1, 0.3, 1), flexible = c(0, scale$constants)),
     scale = scale,
     network = network, x = matrix(stats::rnorm(18), 6),
     weights = if (family == "binomial") rep(c(1, 3), 3) else rep(1, 6),
     offsets = matrix(stats::rnorm(6 * outputs, sd = 0.3), 6),
     family_parameters = own,
-    prior = prior_groups(prior, network, c("a", "b", "b"))
+    prior = prior_blocks(prior, network, c("a", "b", "b"))
   )
+  with_terms(problem, list(core_term("offset", problem$offsets, outputs)))
 }
 
-# Nested groups and a crossed one, of which the last has enough intercepts to move with its spread. The first
-# input is constant within the first term's groups.
-with_groups <- function(problem, prior) {
-  groups <- list(a = c(1, 1, 1, 2, 2, 2), b = c(1, 1, 2, 3, 4, 4), c = c(1, 2, 3, 1, 2, 4))
-  problem$x[, 1] <- groups$a - 1.5
+# Adds intercepts for the `groups`, a list of each row's numbers, and returns their rows of the prior's plan too.
+with_intercepts <- function(problem, groups) {
   labels <- sapply(groups, as.character)
-  levels <- lapply(as.data.frame(labels), unique)
   fit <- list(
     network = problem$network, family = new_family(problem$network$family),
-    design = list(groupings = groups, group_levels = levels)
+    design = list(groupings = groups, group_levels = lapply(groups, function(g) as.character(seq_len(max(g)))))
   )
+  rows <- list(groups = labels, weights = rep(1, nrow(labels)))
+  term <- groups_term()
+  problem$shifts <- term$shifts(fit, rows, problem$x)
+  c(with_terms(problem, term$core(fit, rows)), list(plain_groups = groups, plan = term$prior(fit)))
+}
+
+# Nested groups and a crossed one, of which the last has enough intercepts to move with its SD. The first
+# input is constant within the first term's groups.
+with_nested_groups <- function(problem, prior) {
+  groups <- list(a = c(1, 1, 1, 2, 2, 2), b = c(1, 1, 2, 3, 4, 4), c = c(1, 2, 3, 1, 2, 4))
+  problem$x[, 1] <- groups$a - 1.5
+  problem <- with_intercepts(problem, groups)
   prior$shape <- 3
-  plan <- transform(intercept_plan(fit), pool_shape = 3, precision = 4)
-  problem$prior <- prior_groups(prior, problem$network, c("a", "b", "b"), plan)
-  problem$groups <- core_groups(fit, list(groups = labels, weights = rep(1, 6)), problem$x)
-  c(problem, list(plain_groups = groups))
+  plan <- transform(problem$plan, pool_shape = 3, precision = 4)
+  problem$prior <- prior_blocks(prior, problem$network, c("a", "b", "b"), plan)
+  problem
 }
 
 holding <- function(problem, units) {
   c(problem, list(held = units))
 }
 
-with_gaps <- function(problem) {
+with_missing <- function(problem) {
   withr::local_seed(1)
   values <- matrix(stats::rnorm(20, sd = 2), 5)
-  problem$gaps <- list(rows = c(1, 2, 2, 4, 6), columns = c(2, 2, 3, 3, 2), values = values, trials = problem$weights)
+  problem$missing <- list(rows = c(1, 2, 2, 4, 6), columns = c(2, 2, 3, 3, 2), values = values, trials = problem$weights)
   problem
 }
 
 fixed_tuning <- function(problem, step, steps, single = TRUE) {
-  ones <- rep(1, length(problem$prior$shapes))
-  held <- if (!is.null(problem$held)) {
-    # Any emphasis is valid, so these are deliberately unlike the error's curvature.
-    list(held = problem$held, row_emphasis = 1:6 / 4, output_emphasis = seq_len(problem$network$outputs) / 2)
-  }
-  c(held, list(
-    log_factor = log(step), weight_corrections = ones, scale_corrections = ones, steps = steps,
-    single_precision = single, parameter_corrections = rep(1, sum(problem$family_parameters$moves)),
-    intercept_corrections = rep(1, problem$groups$intercepts %||% 0)
-  ))
+  # Any row weights are valid, so these are deliberately unlike the error's curvature.
+  list(
+    log_factor = log(step), steps = steps, single_precision = single, row_weights = 1:6 / 4,
+    output_weights = seq_len(problem$network$outputs) / 2
+  )
+}
+
+# Carries a chain on from a `state`, with no warm-up.
+chain_from <- function(problem, state, draws, seed = 1L, stage = 1L) {
+  settings <- list(warmup = 0L, draws = draws, steps = 0L, held = problem[["held"]] %||% 0L, seed = seed, stage = stage)
+  core_sample(problem, settings, list(list(index = 1L, state = Filter(length, state))), 1L, identity)[[1]]
 }
 
 # One long chain on rows of no weight, whose posterior is the prior. Slips in the handling of momentum, the slice
@@ -198,13 +210,11 @@ long_run_errors <- function(problem, step, draws = 200000L) {
   withr::local_seed(1)
   problem$weights[] <- 1e-12
   problem$targets <- matrix(0, 6)
-  task <- list(index = 1L, state = c(draw_from_prior(problem), fixed_tuning(problem, step, 1L)))
-  settings <- list(warmup = 0L, draws = draws, steps = 0L, seed = 1L, stage = 1L)
-  chain <- core_sample(problem, settings, list(task), 1L, identity)[[1]]
+  chain <- chain_from(problem, c(draw_from_prior(problem), fixed_tuning(problem, step, 1L)), draws)$draws
   chain <- lapply(chain[c("weights", "precisions", "rates")], matrix, ncol = draws)
   prior <- problem$prior
   errors <- list(
-    colMeans(chain$weights^2 * chain$precisions[prior$group, ]) - 1,
+    colMeans(chain$weights^2 * chain$precisions[prior$block, ]) - 1,
     if (all(prior$shapes > 0)) {
       colMeans((stats::pgamma(chain$precisions, prior$shapes, chain$rates[prior$pool, ]) - 0.5)^2) - 1 / 12
     }
@@ -223,15 +233,14 @@ joint_test <- function(problem, runs, single = TRUE, sampled = problem) {
       sampled$targets <- draw_targets(problem, state)
       error <- function(state) {
         sampled$family_parameters$start <- state$family_parameters
-        sampled$x <- completed_inputs(problem, state)
+        sampled$x <- imputed_inputs(problem, state)
         atan(core_gradient(sampled, state$weights, FALSE)$error / 6)
       }
       before <- error(state)
-      settings <- list(warmup = 0L, draws = 8L, steps = 0L, seed = run, stage = stage)
-      chain <- core_sample(sampled, settings, list(list(index = 1L, state = state)), 1L, identity)[[1]]
+      chain <- chain_from(sampled, state, 8L, run, stage)
       state <- chain$state
     }
-    c(chain$acceptance, error(state) - before, uniform_scores(problem, state))
+    c(mean(chain$draws$acceptance), error(state) - before, uniform_scores(problem, state))
   })
   scores <- results[-(1:2), , drop = FALSE]
   expected <- if (!is.null(problem$prior$floors)) replicate(3 * runs, uniform_scores(problem, draw_from_prior(problem)))

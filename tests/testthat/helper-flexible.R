@@ -50,7 +50,7 @@ plain_flexible_likelihood <- function(link, latent, scale, own) {
 flexible_responses <- list(
   plain = function(z) z,
   positive = function(z) exp(z),
-  piled = function(z) pmin(pmax(z, -0.5), 0.8),
+  clipped = function(z) pmin(pmax(z, -0.5), 0.8),
   counts = function(z) floor(exp(z + 1)),
   ratings = function(z) pmin(pmax(round(1.5 * z + 3), 1), 5),
   prices = function(z) round(1e7 * exp(z / 2)),

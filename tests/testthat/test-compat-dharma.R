@@ -14,7 +14,7 @@ test_that("DHARMa finds over-dispersion under Poisson's family, and none under t
   expect_true(all(dispersion[, "poisson"] < 0.01 & dispersion[, "negative_binomial"] > 0.05))
 })
 
-test_that("residuals of other responses are uniform, with groups and gaps", {
+test_that("residuals of other responses are uniform, with groups and missing values", {
   responses <- c(binomial = "yes", family_responses[c("binomial", "ordinal", "flexible", "student")])
   for (i in seq_along(responses)) {
     formula <- reformulate(c("gappy", "z", "kind", "(1 | site)"), responses[[i]])

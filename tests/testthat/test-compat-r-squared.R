@@ -26,7 +26,7 @@ test_that("bayes_R2() sets the means' variance beside the model's own, as Gelman
   expect_lt(abs(r_squared("flexible") - r_squared("gaussian")), 0.06)
 })
 
-test_that("with gaps, R-squared is that of the averaged predictions", {
+test_that("with missing values, R-squared is that of the averaged predictions", {
   withr::local_seed(1)
   rows <- data.frame(x = rnorm(400))
   rows$y <- rows$x + rnorm(400, sd = 0.1)

@@ -86,8 +86,8 @@ test_that("probabilities and densities add up to one, and give the mean", {
   expect_equal(sum(at(fits$counts, 0:3000)), 1, tolerance = 1e-6)
   expect_equal(sum(at(fits$counts, 0:3000) * 0:3000), mean_of(fits$counts), tolerance = 1e-3)
   y <- c(-0.5, seq(-0.4995, 0.7995, by = 0.001), 0.8)
-  masses <- at(fits$piled, y) * ifelse(y %in% c(-0.5, 0.8), 1, 0.001)
-  expect_equal(c(sum(masses), sum(masses * y)), c(1, mean_of(fits$piled)), tolerance = 1e-4)
+  masses <- at(fits$clipped, y) * ifelse(y %in% c(-0.5, 0.8), 1, 0.001)
+  expect_equal(c(sum(masses), sum(masses * y)), c(1, mean_of(fits$clipped)), tolerance = 1e-4)
   y <- exp(seq(-12, 7, by = 0.005))
   masses <- at(fits$positive, y) * y * 0.005
   expect_equal(c(sum(masses), sum(masses * y)), c(1, mean_of(fits$positive)), tolerance = 1e-3)
@@ -106,7 +106,7 @@ test_that("it learns a skewed response nearly as well as the truth, and loses li
 })
 
 test_that("units do not matter, and weights count as repeated rows", {
-  data <- transform(flexible_data("piled"), times = rep(1:3, 40))
+  data <- transform(flexible_data("clipped"), times = rep(1:3, 40))
   linear <- function(...) fit_flexible(..., hidden = 0, method = "laplace")
   repeated <- linear(y ~ x, data[rep(1:120, data$times), ])
   weighted <- linear(y ~ x, data, weights = times)

@@ -57,7 +57,7 @@ test_that("a group that lacks the predictor is predicted as surely as its rows a
   expect_gt(predict(fit, data.frame(u = NA, x = 0, g = 99), se.fit = TRUE)$se.fit, 0.8)
   shares <- contributions(fit, data[1:2, ])
   expect_equal(c(rowsum(shares$estimate, shares$row)) + attr(shares, "baseline"), unname(means$fit[1:2]))
-  # The core's likelihood of each draw is R's, so the completions that were stored are those that were drawn.
+  # The core's likelihood of each draw is R's, so the imputations that were stored are those that were drawn.
   expect_equal(fit$chains$log_likelihood[c(5, 300)], c(logLik(fit, 5), logLik(fit, 300)), tolerance = 1e-6)
   longer <- suppressWarnings(continue_sampling(fit, 10))
   expect_equal(
@@ -65,18 +65,18 @@ test_that("a group that lacks the predictor is predicted as surely as its rows a
   )
 })
 
-test_that("a group's shared completion is drawn from its exact posterior", {
+test_that("a group's shared imputation is drawn from its exact posterior", {
   data <- two_level_data(1, TRUE)
   fit <- grouped_fit(y ~ u + (1 | g), data, method = method_mcmc(2, draws = 1500))
-  grouping <- fit$gaps$grouped$groupings[[1]]
+  grouping <- fit$imputer$grouped$groupings[[1]]
   x <- design_matrix(fit$design, fit$rows$frame, fit$scaling$x)
   values <- expected_inputs(fit, fit$rows, x, 1L)[1, "u"] + grouping$deviations[1, ]
   # Given the other parameters, the group's mean response is normal once its intercept is integrated out.
   y <- (mean(data$y[1:10]) - fit$scaling$link$center) / fit$scaling$link$scale
-  spreads <- sqrt(c(standard_spreads(fit))^2 + 1 / fit$family_parameters[1, ] / 10)
+  spreads <- sqrt(c(standard_group_sds(fit))^2 + 1 / fit$family_parameters[1, ] / 10)
   means <- cbind(1, values, x[1, 2]) %*% fit$parameters
   chances <- prop.table(dnorm(y, means, rep(spreads, each = length(values))), 2)
-  drawn <- values[fit$group_completions[1, ]]
+  drawn <- values[fit$group_imputations[1, ]]
   expect_lt(abs(mean(drawn) - mean(values %*% chances)), 0.1 * sd(drawn))
   expect_equal(mean(drawn^2), mean(values^2 %*% chances), tolerance = 0.1)
   expect_lt(sd(drawn), 0.7 * sd(values))

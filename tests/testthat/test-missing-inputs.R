@@ -1,5 +1,5 @@
 # y = 2 a + b + noise, where a and b have a correlation of 0.6.
-gappy_data <- function(rows = 400, share = 0.25, seed = 1) {
+incomplete_data <- function(rows = 400, share = 0.25, seed = 1) {
   withr::local_seed(seed)
   data <- data.frame(b = stats::rnorm(rows), idle = stats::rnorm(rows))
   data$a <- 0.6 * data$b + 0.8 * stats::rnorm(rows)
@@ -8,7 +8,7 @@ gappy_data <- function(rows = 400, share = 0.25, seed = 1) {
   data
 }
 
-gap_fit <- function(...) {
+missing_fit <- function(...) {
   quick_fit(..., na.action = na.pass, verbose = FALSE) # nolint: object_usage_linter.
 }
 
@@ -42,7 +42,7 @@ test_that("EM finds the normal that a plain version finds", {
   expect_identical(found$values[!is.na(x)], x[!is.na(x)])
 })
 
-test_that("a completion is the regression's value plus a near donor's residual, in random designs", {
+test_that("an imputation is the regression's value plus a near donor's residual, in random designs", {
   withr::local_seed(1)
   for (case in 1:10) {
     inputs <- sample(2:9, 1)
@@ -58,21 +58,21 @@ test_that("a completion is the regression's value plus a near donor's residual, 
     donors <- order(colSums((values - row)^2, na.rm = TRUE))[c(1, 3, 20)]
     slopes <- solve(precision)[gap, !gap, drop = FALSE] %*% solve(solve(precision)[!gap, !gap])
     expected <- values[gap, donors, drop = FALSE] + slopes %*% (row[!gap] - values[!gap, donors, drop = FALSE])
-    expect_equal(core_completions(model, cbind(row), rep(list(rbind(c(0.5, 2.5, 19.5))), 9), 3L, 0, 1L), expected)
+    expect_equal(core_imputations(model, cbind(row), rep(list(rbind(c(0.5, 2.5, 19.5))), 9), 3L, 0, 1L), expected)
     over_all <- rowMeans(values[gap, , drop = FALSE] + slopes %*% (row[!gap] - values[!gap, , drop = FALSE]))
     strata <- rep(list(matrix(1:20 - 0.5, 5)), 9)
-    expect_equal(rowMeans(core_completions(model, cbind(row), strata, 4L, 0, 1L)), over_all)
+    expect_equal(rowMeans(core_imputations(model, cbind(row), strata, 4L, 0, 1L)), over_all)
   }
 })
 
-test_that("a linear model's predictions with gaps match the closed form", {
+test_that("a linear model's predictions with missing values match the closed form", {
   new <- data.frame(a = c(1, NA, 1, NA), b = c(1, 1, NA, NA), idle = 0)
   for (method in names(quick_methods)) {
-    # A draw has one completion, so it takes many to average over them.
+    # A draw has one imputation, so it takes many to average over them.
     settings <- if (method == "mcmc") method_mcmc(chains = 2) else method
-    fit <- gap_fit(y ~ a + b + idle, gappy_data(2000), hidden = 0, method = settings)
+    fit <- missing_fit(y ~ a + b + idle, incomplete_data(2000), hidden = 0, method = settings)
     expect_identical(nobs(fit), 2000L)
-    # `b` had no gaps in training.
+    # `b` had no missing values in training.
     expect_lt(max(abs(predict(fit, new) - c(3, 2.2, 2.6, 0))), 0.25)
     if (method == "map") next
     expect_lt(max(abs(predictive_sd(fit, new) / sqrt(0.25 + c(0, 2.56, 0.64, 7.4)) - 1)), 0.15)
@@ -85,7 +85,7 @@ test_that("a curved relation between predictors is used", {
   data <- data.frame(b = runif(500, -2, 2))
   data$a <- data$b^2 + rnorm(500, 0, 0.1)
   data$y <- data$a + rnorm(500, 0, 0.1)
-  fit <- gap_fit(y ~ a + b, data, hidden = 0)
+  fit <- missing_fit(y ~ a + b, data, hidden = 0)
   new <- data.frame(a = NA, b = c(-1.5, 0, 1.5))
   expect_lt(max(abs(predict(fit, new) - new$b^2)), 0.2)
 })
@@ -97,22 +97,22 @@ test_that("a row that has little to match donors by takes them all, in any order
   data$y <- with(data, 2 * x + z + 2 * (f == "b") + rnorm(600, 0, 0.3))
   new <- data.frame(x = NA, z = NA, copy = NA, f = c("a", "a", "a", NA), w = c(-1, 0, 1, NA))
   for (formula in c(y ~ x * f + z, y ~ z + x * f, y ~ x + I(x^2) + z + f, y ~ x + copy + z + f + w)) {
-    fit <- gap_fit(formula, data, hidden = 0, method = "laplace")
+    fit <- missing_fit(formula, data, hidden = 0, method = "laplace")
     expect_lt(max(abs(predict(fit, new) - c(3, 3, 3, 3.67))), 0.5)
     expect_lt(max(abs(predictive_sd(fit, new) / c(2.33, 2.33, 2.33, 2.5) - 1)), 0.2)
   }
 })
 
-test_that("an interaction's completions are the products of its variables'", {
+test_that("an interaction's imputations are the products of its variables'", {
   withr::local_seed(1)
   data <- data.frame(x = rnorm(400), z = rnorm(400), f = sample(letters[1:3], 400, TRUE), long = exp(3 * rnorm(400)))
   data$y <- 2 * data$x * data$z + rnorm(400, 0, 0.2)
   data[sample(400, 80), c("z", "long")] <- NA
   data$f[sample(400, 40)] <- NA
-  fit <- gap_fit(y ~ x * z, data, hidden = 0, method = method_mcmc(chains = 2))
+  fit <- missing_fit(y ~ x * z, data, hidden = 0, method = method_mcmc(chains = 2))
   expect_lt(max(abs(predictive_sd(fit, data.frame(x = c(0, -2), z = NA)) / c(0.2, 4) - 1)), 0.2)
 
-  fit <- gap_fit(y ~ f * z * long + x:z, data)
+  fit <- missing_fit(y ~ f * z * long + x:z, data)
   x <- input_variants(fit, fit$rows, 1L)$at(5)
   for (j in seq_len(ncol(x))) x[, j] <- unstandardise(x[, j], lapply(fit$scaling$x, `[`, j))
   expect_equal(x[, "fc:z:long"], x[, "fc"] * x[, "z"] * x[, "long"])
@@ -121,19 +121,19 @@ test_that("an interaction's completions are the products of its variables'", {
 })
 
 test_that("being missing can predict the response, by every method", {
-  data <- gappy_data()
+  data <- incomplete_data()
   data$y <- data$y + 5 * is.na(data$a)
   data$ticked <- ifelse(data$idle > 0, "yes", NA)
   data$y <- data$y + 4 * is.na(data$ticked)
   new <- data.frame(a = c(0, NA, 0), b = 0, ticked = c("yes", "yes", NA))
   for (method in names(quick_methods)) {
-    fit <- gap_fit(y ~ a + b + ticked, data, method = method)
+    fit <- missing_fit(y ~ a + b + ticked, data, method = method)
     expect_lt(max(abs(predict(fit, new) - c(0, 5, 4))), 0.7)
     expect_setequal(relevance(fit)$term, c("a", "b", "ticked"))
   }
 })
 
-test_that("columns of every class, and terms made from them, may have gaps", {
+test_that("columns of every class, and terms made from them, may have missing values", {
   withr::local_seed(1)
   size <- 120
   data <- data.frame(
@@ -147,7 +147,7 @@ test_that("columns of every class, and terms made from them, may have gaps", {
   formulas <- c(y ~ ., y ~ poly(x, 2) + f * m, y ~ splines::ns(day, 3) + log(x):l + scale(m) + factor(o) + is.na(f))
   for (formula in formulas) {
     for (method in names(quick_methods)) {
-      fit <- gap_fit(formula, data, method = method)
+      fit <- missing_fit(formula, data, method = method)
       all <- predict(fit, data)
       expect_true(all(is.finite(c(all, log_predictive(fit, data)))))
       expect_equal(all, fitted(fit))
@@ -155,12 +155,12 @@ test_that("columns of every class, and terms made from them, may have gaps", {
       expect_equal(predict(fit, data[size:1, ]), rev(all))
     }
   }
-  expect_true(all(is.finite(predict(gap_fit(data$m, data$y), data$m))))
-  expect_true(all(is.finite(predict(gap_fit(y ~ ., data, screen = 2), data))))
+  expect_true(all(is.finite(predict(missing_fit(data$m, data$y), data$m))))
+  expect_true(all(is.finite(predict(missing_fit(y ~ ., data, screen = 2), data))))
 })
 
-test_that("every family takes gaps, and every view and summary takes the fit", {
-  data <- gappy_data(150)
+test_that("every family takes missing values, and every view and summary takes the fit", {
+  data <- incomplete_data(150)
   responses <- list(
     student = data$y, heteroscedastic = data$y, flexible = exp(data$y / 2), binomial = data$y > 0,
     multilabel = cbind(u = data$y > 0, v = data$y > 1), ordinal = cut(data$y, 3), categorical = cut(data$y, 3),
@@ -169,13 +169,13 @@ test_that("every family takes gaps, and every view and summary takes the fit", {
   for (family in names(responses)) {
     data$response <- responses[[family]]
     for (method in setdiff(names(quick_methods), if (family == "flexible") "map")) {
-      fit <- gap_fit(response ~ a + b, data, family = family, method = method)
+      fit <- missing_fit(response ~ a + b, data, family = family, method = method)
       expect_true(all(is.finite(suppressWarnings(c(predict(fit, data[1:20, ]), log_predictive(fit, data[1:20, ]))))))
     }
   }
   for (method in names(quick_methods)) {
     for (formula in c(y ~ a, y > 0 ~ a + b)) {
-      fit <- gap_fit(formula, data, method = method)
+      fit <- missing_fit(formula, data, method = method)
       for (type in c("fit", "effects", "relevance", if (method != "map") "calibration", "network")) {
         expect_no_warning(ggplot2::ggplot_build(plot(fit, type)))
       }
@@ -189,9 +189,9 @@ test_that("every family takes gaps, and every view and summary takes the fit", {
   }
 })
 
-test_that("a draw's log-likelihood averages over the completions", {
-  data <- gappy_data(600)
-  fit <- gap_fit(y ~ a + b, data, hidden = 0)
+test_that("a draw's log-likelihood averages over the imputations", {
+  data <- incomplete_data(600)
+  fit <- missing_fit(y ~ a + b, data, hidden = 0)
   gap <- is.na(data$a)
   scores <- colMeans(log_lik.bayesmlp(fit))
   expect_equal(mean(scores[gap]), mean(dnorm(data$y, 2.2 * data$b, sqrt(2.81), log = TRUE)[gap]), tolerance = 0.05)
@@ -199,45 +199,45 @@ test_that("a draw's log-likelihood averages over the completions", {
 })
 
 test_that("rows that are alike have missing values of their own", {
-  fit <- gap_fit(y ~ a + b, gappy_data(), hidden = 0)
+  fit <- missing_fit(y ~ a + b, incomplete_data(), hidden = 0)
   simulated <- simulate(fit, 40, seed = 1, newdata = data.frame(a = NA, b = rep(0, 200)))
   expect_equal(mean(vapply(simulated, sd, 1)), sqrt(2.81), tolerance = 0.15)
 
-  data <- gappy_data(100)
-  weighted <- gap_fit(y ~ a + b, data, hidden = 0, weights = rep(3, 100))
+  data <- incomplete_data(100)
+  weighted <- missing_fit(y ~ a + b, data, hidden = 0, weights = rep(3, 100))
   expect_identical(nrow(core_problem(weighted)$x), 100L + 2L * sum(is.na(data$a)))
-  expect_equal(sigma(weighted), sigma(gap_fit(y ~ a + b, data[rep(1:100, 3), ], hidden = 0)), tolerance = 0.05)
+  expect_equal(sigma(weighted), sigma(missing_fit(y ~ a + b, data[rep(1:100, 3), ], hidden = 0)), tolerance = 0.05)
 })
 
 test_that("a variable gets no effect from the missing values that it helps to guess", {
-  data <- gappy_data(600, 0.4)
+  data <- incomplete_data(600, 0.4)
   data$y <- data$y - data$b
-  fit <- gap_fit(y ~ a + b, data, hidden = 0)
+  fit <- missing_fit(y ~ a + b, data, hidden = 0)
   expect_lt(diff(range(plot(fit, "effects", terms = "b")$data$estimate)), 0.8)
   expect_lt(relevance(fit)$estimate[2], 0.08)
   expect_error(get_predict.bayesmlp(fit, data), "cannot take rows with missing")
   expect_identical(nrow(get_predict.bayesmlp(fit)), sum(!is.na(data$a)))
 })
 
-test_that("held-out rows teach a fold nothing about the gaps", {
-  data <- gappy_data(90)
+test_that("held-out rows teach a fold nothing about the missing values", {
+  data <- incomplete_data(90)
   folds <- rep(1:3, 30)
   by_hand <- function(score, ...) {
-    fits <- lapply(1:3, function(k) gap_fit(y ~ a + b, data[folds != k, ], hidden = 0, ...))
+    fits <- lapply(1:3, function(k) missing_fit(y ~ a + b, data[folds != k, ], hidden = 0, ...))
     unsplit(Map(score, fits, split(data, folds)), folds)
   }
-  fit <- gap_fit(y ~ a + b, data, hidden = 0, method = method_map(decay = c(0.1, 0.01), folds = folds))
+  fit <- missing_fit(y ~ a + b, data, hidden = 0, method = method_map(decay = c(0.1, 0.01), folds = folds))
   errors <- by_hand(function(fit, rows) predict(fit, rows) - rows$y, method = method_map(decay = 0.01))
   expect_equal(fit$cv$loss[2], mean(errors^2), tolerance = 1e-4)
   skip_if_not_installed("loo")
   for (method in c("mcmc", "laplace")) {
-    scores <- suppressWarnings(loo::kfold(gap_fit(y ~ a + b, data, hidden = 0, method = method), folds = folds))
+    scores <- suppressWarnings(loo::kfold(missing_fit(y ~ a + b, data, hidden = 0, method = method), folds = folds))
     expect_equal(unname(scores$pointwise[, 1]), unname(by_hand(log_predictive, method = method)))
   }
 })
 
 test_that("the user is told of lost rows and of empty columns", {
-  data <- gappy_data(100)
+  data <- incomplete_data(100)
   data$y[1:2] <- NA
   data$b[3] <- NA
   lost <- sprintf(
@@ -249,7 +249,7 @@ test_that("the user is told of lost rows and of empty columns", {
   expect_no_message(quick_fit(y ~ b, data, hidden = 0))
   expect_no_message(fit <- quick_fit(y ~ ., data, hidden = 0, na.action = "na.pass"))
   expect_identical(c(fit$na.action), c(`1` = 1L, `2` = 2L))
-  expect_identical(nobs(gap_fit(y ~ idle, data, hidden = 0, offset = b, weights = replace(rep(1, 100), 9, NA))), 96L)
+  expect_identical(nobs(missing_fit(y ~ idle, data, hidden = 0, offset = b, weights = replace(rep(1, 100), 9, NA))), 96L)
 
   data$rare <- replace(data$idle, -(11:15), NA)
   expect_message(quick_fit(y ~ rare + b, data, hidden = 0, na.action = na.pass), "`rare` is missing in 94%")
@@ -259,7 +259,7 @@ test_that("the user is told of lost rows and of empty columns", {
     expect_equal(predict(fit, data.frame(b = 1, none = 7)), predict(fit, data.frame(b = 1, none = NA)))
   }
   data$none <- NA_real_
-  expect_identical(gap_fit(y ~ splines::ns(none, 3) + b, data)$design$columns, c("b", "is.na(b)"))
+  expect_identical(missing_fit(y ~ splines::ns(none, 3) + b, data)$design$columns, c("b", "is.na(b)"))
 })
 
 test_that("a design of over a thousand columns is completed from the columns that correlate", {
@@ -268,23 +268,23 @@ test_that("a design of over a thousand columns is completed from the columns tha
   x[, 900] <- x[, 3] + rnorm(80, sd = 0.1)
   new <- x[1:20, ]
   new[, 3] <- NA
-  fit <- gap_fit(x, x[, 3], hidden = 0, method = method_map(1, starts = 1))
+  fit <- missing_fit(x, x[, 3], hidden = 0, method = method_map(1, starts = 1))
   expect_lt(sd(predict(fit, new) - predict(fit)[1:20]), 0.02)
   completed <- expected_inputs(
     fit, read_rows(fit, new), design_matrix(fit$design, read_rows(fit, new)$frame, fit$scaling$x), 1L
   )
   expect_gt(cor(completed[, 3], x[1:20, 3]), 0.7)
   x[1:5, 7] <- NA
-  expect_true(all(is.finite(predict(gap_fit(x, x[, 3], hidden = 0, method = method_map(1, starts = 1)), new))))
+  expect_true(all(is.finite(predict(missing_fit(x, x[, 3], hidden = 0, method = method_map(1, starts = 1)), new))))
 })
 
-test_that("complete data give the fit that they give without na.pass, and learn of gaps only when they must", {
-  data <- gappy_data(100, 0)
-  fit <- gap_fit(y ~ a + b, data)
+test_that("complete data give the fit that they give without na.pass, and learn of missing values only when they must", {
+  data <- incomplete_data(100, 0)
+  fit <- missing_fit(y ~ a + b, data)
   expect_same_fit(fit, quick_fit(y ~ a + b, data))
-  expect_identical(fit$gaps, list())
+  expect_identical(fit$imputer, list())
   new <- data.frame(a = NA, b = c(-1, 1))
-  expect_identical(predict(fit, new), predict(with_input_model(fit, 1L), new))
+  expect_identical(predict(fit, new), predict(with_imputer(fit, 1L), new))
 })
 
 test_that("a factor of many levels is completed by its levels, and tells of the other inputs", {
@@ -294,19 +294,19 @@ test_that("a factor of many levels is completed by its levels, and tells of the 
   data$u <- rnorm(100)[data$f]
   data$y <- effects[data$f] + data$u + rnorm(800, sd = 0.2)
   holed <- transform(data, u = replace(u, 1:80, NA), f = replace(f, 81:100, NA))
-  fit <- gap_fit(y ~ u + f, holed, hidden = 0)
+  fit <- missing_fit(y ~ u + f, holed, hidden = 0)
   expect_lt(sd(predict(fit)[1:80] - data$y[1:80]), 0.25)
   expect_equal(predictive_sd(fit, data.frame(u = NA, f = NA)), sd(data$y), tolerance = 0.2)
   x <- design_matrix(fit$design, fit$rows$frame, fit$scaling$x)[81, , drop = FALSE]
-  found <- input_completions(fit, slice_rows(fit$rows, 81), x, 1L)
+  found <- input_imputations(fit, slice_rows(fit$rows, 81), x, 1L)
   indicators <- found$values * 0.5 + fit$scaling$x$center[found$cells[, 2]]
   expect_equal(indicators, round(indicators))
   expect_lte(max(colSums(round(indicators))), 1)
 
   # The core looks the drawn levels up, and R multiplies out their columns.
-  fit <- gap_fit(y ~ f + u, holed, hidden = 16)
+  fit <- missing_fit(y ~ f + u, holed, hidden = 16)
   last <- vapply(1:2, function(chain) {
-    log_likelihood(fit, 40 * chain, filled_rows(fit, fit$rows, fit$chains$states[[chain]]$completions))
+    log_likelihood(fit, 40 * chain, filled_rows(fit, fit$rows, fit$chains$states[[chain]]$imputations))
   }, 1)
   expect_equal(fit$chains$log_likelihood[c(40, 80)], last, tolerance = 1e-6)
 })

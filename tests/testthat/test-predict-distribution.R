@@ -68,9 +68,9 @@ test_that("ordered classes get the ranked probability score, and other labels no
 })
 
 test_that("a pile's probability is not compared with a density in silence", {
-  piled <- transform(data, y = pmax(y, 0))
-  fits <- lapply(c("gaussian", "flexible"), function(family) quick_fit(y ~ x, piled, family = family))
-  expect_warning(compare_fits(a = fits[[1]], b = fits[[2]], newdata = piled), class = "bayesmlp_mixed_scores")
+  clipped <- transform(data, y = pmax(y, 0))
+  fits <- lapply(c("gaussian", "flexible"), function(family) quick_fit(y ~ x, clipped, family = family))
+  expect_warning(compare_fits(a = fits[[1]], b = fits[[2]], newdata = clipped), class = "bayesmlp_mixed_scores")
 })
 
 test_that("density and survival plots draw the predictive distribution", {

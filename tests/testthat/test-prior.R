@@ -62,13 +62,13 @@ test_that("prior draws are drawn as curves", {
 test_that("the sparse prior's first layer is Student, and its learned scales stay near their ceilings", {
   withr::local_seed(1)
   network <- network_shape(2, 3, 1, "gaussian", "tanh", FALSE)
-  weights <- draw_weights(prior_groups(prior_sparse(3, scales = c(input = 2), fixed = TRUE), network), 4000)
+  weights <- draw_weights(prior_blocks(prior_sparse(3, scales = c(input = 2), fixed = TRUE), network), 4000)
   expect_gt(ks.test(weights[2, ] / (2 / sqrt(2)), "pt", 3)$p.value, 0.001)
   expect_gt(ks.test(weights[11, ] * sqrt(3), "pnorm")$p.value, 0.001)
   expect_lt(abs(cor(abs(weights[2, ]), abs(weights[3, ]), method = "spearman")), 0.06)
 
   wide <- network_shape(1, 400, 1, "gaussian", "tanh", FALSE)
-  scales <- function(prior) apply(draw_weights(prior_groups(prior, wide), 300)[2 * 1:400, ], 2, mad)
+  scales <- function(prior) apply(draw_weights(prior_blocks(prior, wide), 300)[2 * 1:400, ], 2, mad)
   expect_lt(max(scales(prior_sparse(50))), 3)
   expect_gt(max(scales(prior_normal())), 10)
 })

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "model/hessian.h"
-#include "model/normal_mixture.h"
+#include "predict/normal_mixture.h"
 #include "plain_network.h"
 #include "platform/factorisation.h"
 #include "platform/instruction_set.h"

@@ -6,7 +6,7 @@
 
 #include "inference/family_parameters.h"
 #include "inference/laplace/tuning.h"
-#include "inference/optimising/tuning.h"
+#include "inference/optimisation/tuning.h"
 #include "model/row_sample.h"
 
 namespace bayesmlp {
@@ -61,13 +61,13 @@ double re_estimate(const Problem& problem, const Covariance& covariance, const b
   const Vector shares = positive_shares(mode, covariance);
   const bool adapts = problem.architecture.hidden_layers() > 0 && learns_parameters(problem);
   const double freedom = adapts ? kAdaptiveFreedom : 1;
-  const Vector counts = prior.group_sums([&](const std::size_t i) { return freedom * shares[i]; });
+  const Vector counts = prior.block_sums([&](const std::size_t i) { return freedom * shares[i]; });
   const double change = re_estimate_parameters(problem, covariance, shares, mode);
   if (scales_too) {
     const auto bounded = [&](const std::size_t g, const double shape, const double rate) {
       return std::max(shape / rate, least_precisions.empty() ? 0 : least_precisions[g]);
     };
-    update_scales(prior, counts, prior.group_squares(mode.weights), scales, bounded,
+    update_scales(prior, counts, prior.block_squares(mode.weights), scales, bounded,
                   std::divides<>());
   }
   mode.precisions = prior.weight_precisions(scales);
@@ -78,8 +78,8 @@ Scales scales_at(const Start& start, const Problem& problem) {
   const Prior& prior = problem.prior;
   Scales scales = prior.start;
   const std::size_t first_output = problem.architecture.layers().back().first;
-  for (std::size_t i = 0; i < prior.group.size(); ++i) {
-    const int g = prior.group[i];
+  for (std::size_t i = 0; i < prior.block.size(); ++i) {
+    const int g = prior.block[i];
     const double factor = i < first_output ? start.inner_scales : start.output_scales;
     if (prior.shapes[g] > 0) scales.precisions[g] = prior.start.precisions[g] / (factor * factor);
   }
@@ -106,6 +106,7 @@ class Candidate {
       }
       mode.weights[i] *= start.weights * random.normal();
     }
+    std::fill(mode.weights.begin() + problem.architecture.size(), mode.weights.end(), 0);
     understate_noise(problem, kStartingSharpness, mode.likelihood);
   }
 
@@ -180,7 +181,7 @@ Mode try_starts(const Problem& problem, const Vector& least_precisions, const do
 
 Mode find_mode(const Problem& problem, const Vector& least_precisions, Random& random,
                Scales& scales) {
-  int period = first_period(problem, kSmallestSample);
+  int period = first_period(problem, kSmallestModeSample);
   Mode mode = try_starts(RowSample(problem, period).problem(), least_precisions, 1.0 / period,
                          random, scales);
   while (period > 1 && mode.search.status != Status::kFailed) {
@@ -197,7 +198,7 @@ Mode find_mode(const Problem& problem, const Vector& least_precisions, Random& r
 }
 
 void refresh_parameters(const Problem& problem, const bool outputs_known, Mode& mode) {
-  for (int round = 0; round < kMostRefreshRounds && learns_parameters(problem); ++round) {
+  for (int round = 0; round < kFurtherRounds && learns_parameters(problem); ++round) {
     if (mode.search.status == Status::kFailed) return;
     double change = 0;
     if (outputs_known) {
@@ -207,7 +208,7 @@ void refresh_parameters(const Problem& problem, const bool outputs_known, Mode& 
       change = re_estimate_parameters(problem, covariance, positive_shares(mode, covariance), mode);
     }
     settle(problem, mode);
-    if (change < kRefreshedChange) return;
+    if (change < kSettledChange) return;
   }
 }
 

@@ -6,7 +6,7 @@
 namespace bayesmlp {
 
 // From a random start, alternates descent with re-estimation, and ends at a mode of the final
-// prior. No group's precision is estimated below its `least_precisions`.
+// prior. No block's precision is estimated below its `least_precisions`.
 Mode find_mode(const Problem& problem, const Vector& least_precisions, Random& random,
                Scales& scales);
 

@@ -57,7 +57,7 @@ void descend(PenalisedError& objective, const Search& search, Mode& mode) {
 // affordable it takes over, and is renewed often, as in Newton's method.
 void settle(const Problem& problem, Mode& mode) {
   PenalisedError objective(problem);
-  const bool newton = problem.architecture.size() <= kMostNewtonWeights;
+  const bool newton = problem.size() <= kMostNewtonWeights;
   const bool linear = problem.architecture.hidden_layers() == 0;
   const Search search = newton ? kNewtonSearch : linear ? kWideLinearSearch : kWideSearch;
   for (int attempt = 0; attempt < (newton ? kMostNewtonHessians : kMostWideHessians); ++attempt) {

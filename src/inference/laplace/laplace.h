@@ -2,8 +2,8 @@
 #pragma once
 
 #include "inference/covariance.h"
-#include "inference/optimising/mode.h"
-#include "inference/optimising/penalised_error.h"
+#include "inference/optimisation/mode.h"
+#include "inference/optimisation/penalised_error.h"
 
 namespace bayesmlp {
 

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "inference/laplace/tuning.h"
-#include "inference/optimising/penalised_error.h"
+#include "inference/optimisation/penalised_error.h"
 
 namespace bayesmlp {
 
@@ -13,9 +13,9 @@ using namespace laplace;
 namespace {
 
 // Removing weight q costs w_q^2 / (2 [H^-1]_qq).
-Removal least_salient(const Mode& mode, const Matrix& inverse) {
+Removal least_salient(const Mode& mode, const Matrix& inverse, const int weights) {
   Removal least{-1, 0};
-  for (int q = 0; q < inverse.rows(); ++q) {
+  for (int q = 0; q < weights; ++q) {
     if (std::isinf(mode.precisions[q])) continue;
     const double saliency =
         mode.weights[q] * mode.weights[q] / (2 * std::max(inverse(q, q), 1e-300));
@@ -63,12 +63,12 @@ std::vector<Removal> prune(const Problem& problem, const int count, Mode& mode) 
   Matrix inverse;
   for (int removed = 0; removed < count; ++removed) {
     if (removed % batch == 0) {
-      if (removed > 0) newton_descent(problem, inverse, kPruningSearch, mode);
+      if (removed > 0) newton_descent(problem, inverse, kRoundSearch, mode);
       inverse = inverse_curvature(problem, mode);
       report_progress(static_cast<double>(removed) / count);
     }
     check_cancelled();
-    removals.push_back(least_salient(mode, inverse));
+    removals.push_back(least_salient(mode, inverse, problem.architecture.size()));
     remove_weight(removals.back().weight, inverse, mode);
   }
   settle(problem, mode);

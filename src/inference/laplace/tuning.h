@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "inference/optimising/optimiser.h"
+#include "inference/optimisation/optimiser.h"
 
 namespace bayesmlp::laplace {
 
@@ -46,9 +46,7 @@ constexpr double kSettledChange = 1e-6;
 
 // ---- Many rows
 
-// The starts are tried on a sample of at least so many rows, enough to show the same structure.
-constexpr int kSmallestSample = 5000;
-// On each larger one, the mode has only a short way to go.
+// On each larger sample, the mode has only a short way to go.
 constexpr int kRoundsPerSample = 4;
 
 // ---- The last descent
@@ -70,10 +68,6 @@ constexpr std::size_t kLargestCachedCovariance = 1000000;
 // The quadratic model holds only nearby, so it is renewed this often over all the weights, after a
 // short descent.
 constexpr int kPruningBatches = 25;
-constexpr Search kPruningSearch{Optimiser::kLbfgs, 30, 1e-6};
-// After pruning, the noise is estimated again until it changes by under a thousandth.
-constexpr int kMostRefreshRounds = 10;
-constexpr double kRefreshedChange = 1e-3;
 // If an updated inverse has not led to the minimum by then, the change was too large for it.
 constexpr Search kRetrainingSearch{Optimiser::kLbfgs, 100, 1e-3};
 

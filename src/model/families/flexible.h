@@ -15,8 +15,8 @@
 
 template <class V>
 struct Flexible : Family {
-  // h is given this mean and standard deviation. The firmness is explained at output_penalty().
-  enum Constant { kFirmness, kMean, kDeviation, kFirstShare };
+  // h is given this mean and standard deviation. The penalty is explained at output_penalty().
+  enum Constant { kPenalty, kMean, kDeviation, kFirstShare };
   enum Parameter {
     kPrecision,
     kTailOdds,
@@ -34,7 +34,7 @@ struct Flexible : Family {
   static constexpr int kFirstSegment = kNormals * kPerNormal;
 
   // How far the log scale may stray from its usual value, or it could be anything beyond the data.
-  static constexpr double kSpreadReach = 3;
+  static constexpr double kScaleReach = 3;
   // Nothing lies so many standard deviations beyond the other end.
   static constexpr double kOpenEnd = 40;
 
@@ -78,12 +78,12 @@ struct Flexible : Family {
   }
 
   // The change in the log scale, as a share of its reach.
-  static BAYESMLP_INLINE V spread_of(const V output) {
-    return tanh(output * splat<V>(1 / kSpreadReach));
+  static BAYESMLP_INLINE V scale_change(const V output) {
+    return tanh(output * splat<V>(1 / kScaleReach));
   }
 
-  static BAYESMLP_INLINE V log_scale(const double* const normal, const V spread) {
-    return splat<V>(normal[kLogScale]) + splat<V>(normal[kPower] * kSpreadReach) * spread;
+  static BAYESMLP_INLINE V log_scale(const double* const normal, const V change) {
+    return splat<V>(normal[kLogScale]) + splat<V>(normal[kPower] * kScaleReach) * change;
   }
 
   // The log of a normal's share times its probability between two residuals, or its density where
@@ -92,15 +92,15 @@ struct Flexible : Family {
     V value;
     V by_lower;
     V by_upper;
-    V by_spread;
+    V by_scale;
     V information[2];  // about f and that change, if it were known which normal holds
   };
 
   template <bool kAllExact>
   static BAYESMLP_INLINE Noise noise_of(const Cases<V>& cases, const double* const normal,
-                                        const V spread, const V lower, const V upper,
+                                        const V change, const V lower, const V upper,
                                         const V exact) {
-    const V log_width = log_scale(normal, spread);
+    const V log_width = log_scale(normal, change);
     const V inverse = exp(-log_width);
     V a = lower * inverse - splat<V>(normal[kCentre]);
     LogProbability<V> p{splat<V>(-kHalfLogTwoPi) - log_width - a * a / 2, -a, V{}};
@@ -144,14 +144,14 @@ struct Flexible : Family {
   template <bool kAllExact>
   static BAYESMLP_INLINE V score(const Cases<V>& cases, const V exact, V* const deltas,
                                  V* const information) {
-    const V spread = spread_of(cases.outputs[1]);
+    const V change = scale_change(cases.outputs[1]);
     const End low = end_at(cases, cases.targets[0], cases.targets[1]);
     const End high = kAllExact ? low : end_at(cases, cases.targets[2], cases.targets[3]);
     const V lower = low.value - cases.outputs[0];
     const V upper = high.value - cases.outputs[0];
-    const Noise core = noise_of<kAllExact>(cases, cases.derived, spread, lower, upper, exact);
+    const Noise core = noise_of<kAllExact>(cases, cases.derived, change, lower, upper, exact);
     const Noise tail =
-        noise_of<kAllExact>(cases, cases.derived + kPerNormal, spread, lower, upper, exact);
+        noise_of<kAllExact>(cases, cases.derived + kPerNormal, change, lower, upper, exact);
     const V gap = tail.value - core.value;
     const V odds = exp_or_zero(at_most(gap, -gap));
     const V likelier = 1 / (1 + odds);
@@ -159,19 +159,19 @@ struct Flexible : Family {
     const V in_core = gap > 0 ? odds * likelier : likelier;
     const V by_lower = in_core * core.by_lower + in_tail * tail.by_lower;
     const V by_upper = in_core * core.by_upper + in_tail * tail.by_upper;
-    const V slope = 1 - spread * spread;
-    const V firmness = splat<V>(cases.likelihood.constants[kFirmness] + cases.likelihood.restraint);
+    const V slope = 1 - change * change;
+    const V penalty = splat<V>(cases.likelihood.constants[kPenalty] + cases.likelihood.tempering);
     deltas[0] = by_lower + by_upper;
     deltas[1] =
-        firmness * cases.outputs[1] - slope * (in_core * core.by_spread + in_tail * tail.by_spread);
+        penalty * cases.outputs[1] - slope * (in_core * core.by_scale + in_tail * tail.by_scale);
     information[0] = in_core * core.information[0] + in_tail * tail.information[0];
     information[1] =
-        firmness + slope * slope * (in_core * core.information[1] + in_tail * tail.information[1]);
+        penalty + slope * slope * (in_core * core.information[1] + in_tail * tail.information[1]);
     if (cases.pulls != nullptr) {
       pull(cases, cases.targets[0], low, -by_lower, -exact);
       if (!kAllExact) pull(cases, cases.targets[2], high, -by_upper, V{});
     }
-    return firmness * cases.outputs[1] * cases.outputs[1] / 2 - at_least(core.value, tail.value) -
+    return penalty * cases.outputs[1] * cases.outputs[1] / 2 - at_least(core.value, tail.value) -
            log((exact > 0 ? low.steepness : splat<V>(1)) / likelier);
   }
 
@@ -190,7 +190,7 @@ struct Flexible : Family {
 
   static void curvature_times(const Cases<V>& cases, const V* const direction, V* const product) {
     const V step = splat<V>(1e-4);
-    const V steps[] = {step * exp(log_scale(cases.derived, spread_of(cases.outputs[1]))), step};
+    const V steps[] = {step * exp(log_scale(cases.derived, scale_change(cases.outputs[1]))), step};
     differenced_curvature<Flexible>(cases, direction, steps, product);
   }
 
@@ -225,7 +225,7 @@ struct Flexible : Family {
     for (int row = 0; row < data.rows; ++row) {
       total += data.weight(row) * outputs[data.rows + row] * outputs[data.rows + row];
     }
-    return constants[kFirmness] * total / 2;
+    return constants[kPenalty] * total / 2;
   }
 
   static void derive(const Vector& constants, const Vector& parameters, Vector& derived) {

@@ -1,6 +1,6 @@
 // Kernel header: normal noise, where the outputs are a mean and a log noise scale. The variance has
 // a floor, or the likelihood of repeated rows would have no maximum. The constants, if there are
-// any, are the log scale's ceiling, which it approaches by tanh from one below, and the firmness of
+// any, are the log scale's ceiling, which it approaches by tanh from one below, and the penalty of
 // output_penalty().
 
 template <class V>
@@ -17,18 +17,18 @@ struct Heteroscedastic : Family {
     V slope;  // the log scale's first and second derivatives by its output
     V bend;
     V excess;  // of the output beyond the floor or the ceiling
-    V firmness;
+    V penalty;
   };
 
   static BAYESMLP_INLINE Parts parts(const Cases<V>& cases) {
     V log_scale = cases.outputs[1];
     V rise{};
     V excess{};
-    V firmness{};
+    V penalty{};
     if (!cases.likelihood.constants.empty()) {
       const V knee = splat<V>(cases.likelihood.constants[0] - 1);
       excess = log_scale - at_least(at_most(log_scale, knee + 1), splat<V>(std::log(kLeastNoise)));
-      firmness = excess * excess > 0 ? splat<V>(cases.likelihood.constants[1]) : V{};
+      penalty = excess * excess > 0 ? splat<V>(cases.likelihood.constants[1]) : V{};
       rise = log_scale > knee ? tanh(log_scale - knee) : V{};
       log_scale = at_most(log_scale, knee) + rise;
     }
@@ -42,16 +42,16 @@ struct Heteroscedastic : Family {
             slope,
             -2 * rise * slope,
             excess,
-            firmness};
+            penalty};
   }
 
   static V error(const Cases<V>& cases, V* const deltas) {
     const Parts p = parts(cases);
     deltas[0] = p.residual * p.precision;
-    deltas[1] = p.slope * p.share * (1 - p.residual * deltas[0]) + p.firmness * p.excess;
+    deltas[1] = p.slope * p.share * (1 - p.residual * deltas[0]) + p.penalty * p.excess;
     // exp() saturates, and the error must go on rising where it does.
     const V beyond = at_least(p.log_scale - Format<V>::kLargestExponent / 2, V{});
-    return (p.residual * deltas[0] - log(p.precision) + p.firmness * p.excess * p.excess) / 2 +
+    return (p.residual * deltas[0] - log(p.precision) + p.penalty * p.excess * p.excess) / 2 +
            beyond;
   }
 
@@ -63,13 +63,13 @@ struct Heteroscedastic : Family {
         2 * p.share * ((1 - p.share) * (1 - square) + p.share * square) * p.slope * p.slope +
         p.bend * p.share * (1 - square);
     product[0] = p.precision * direction[0] + cross * direction[1];
-    product[1] = cross * direction[0] + (second + p.firmness) * direction[1];
+    product[1] = cross * direction[0] + (second + p.penalty) * direction[1];
   }
 
   static void information_times(const Cases<V>& cases, const V* const direction, V* const product) {
     const Parts p = parts(cases);
     product[0] = p.precision * direction[0];
-    product[1] = (2 * p.share * p.share * p.slope * p.slope + p.firmness) * direction[1];
+    product[1] = (2 * p.share * p.share * p.slope * p.slope + p.penalty) * direction[1];
   }
 
   // A prior that keeps the second output between the floor and the ceiling at the training rows.

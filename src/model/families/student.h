@@ -8,7 +8,7 @@ struct Student : Family {
     V total{};
     for (int k = 0; k < cases.count; ++k) {
       const V residual = cases.outputs[k] - cases.targets[k];
-      const V scaled = residual * tightness(cases, k);
+      const V scaled = residual * local_precisions(cases, k);
       deltas[k] = power * scaled / (1 + scaled * residual);
       total += log1p(scaled * residual);
     }
@@ -18,9 +18,9 @@ struct Student : Family {
   static void curvature_times(const Cases<V>& cases, const V* const direction, V* const product) {
     for (int k = 0; k < cases.count; ++k) {
       const V residual = cases.outputs[k] - cases.targets[k];
-      const V square = residual * residual * tightness(cases, k);
-      product[k] = direction[k] * splat<V>(df_of(cases) + 1) * tightness(cases, k) * (1 - square) /
-                   ((1 + square) * (1 + square));
+      const V square = residual * residual * local_precisions(cases, k);
+      product[k] = direction[k] * splat<V>(df_of(cases) + 1) * local_precisions(cases, k) *
+                   (1 - square) / ((1 + square) * (1 + square));
     }
   }
 
@@ -31,7 +31,7 @@ struct Student : Family {
     }
   }
 
-  static BAYESMLP_INLINE V tightness(const Cases<V>& cases, const int k) {
+  static BAYESMLP_INLINE V local_precisions(const Cases<V>& cases, const int k) {
     return splat<V>(cases.likelihood.parameters[k] / df_of(cases));
   }
 

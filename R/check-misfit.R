@@ -1,0 +1,192 @@
+#' The check of fit
+#'
+#' After every fit, the training rows' residuals are checked for faults that would make intervals mislead. Any
+#' that is found brings a warning of class `bayesmlp_misfit`, which names the family to use, and
+#' [summary()][summary.bayesmlp] repeats it.
+#'
+#' Each row's place in its fitted distribution is turned into a normal score (Dunn and Smyth 1996), for up to
+#' 1000 rows under a few draws or modes. If the family is right, these are standard normal. A fault is told only
+#' if it is both large and far beyond chance, under most of the draws:
+#'
+#' | Fault | How large |
+#' | --- | --- |
+#' | over-dispersion of counts | the scores' mean square is above 1.5 |
+#' | excess zeros, or a point mass at an end of a continuous response | 5% of the rows more than the model expects |
+#' | skew | the scores' skewness is beyond 1 |
+#' | heavy tails | the interval that should hold half of the rows holds 70% |
+#' | varying scale | it differs 2.5-fold between quarters of the rows, by their prediction or by an input |
+#' | heteroscedastic noise that chases outliers | it is near its floor in a tenth of rows, and 100 times that in some |
+#'
+#' Labels with no order cannot be checked in this way, nor can a Laplace fit that warns of too few rows. And
+#' silence does not prove that a model fits: a network can follow its training rows closely enough to hide a fault.
+#' `plot(type = "calibration")` on held-out rows shows more.
+#'
+#' @references Dunn, P. K. and Smyth, G. K. (1996). Randomized quantile residuals. *Journal of Computational and
+#'   Graphical Statistics*, 5.
+#' @examples
+#' fit <- suppressWarnings(
+#'   bayesmlp(breaks ~ wool + tension, warpbreaks, hidden = 0, family = "poisson")
+#' )
+#' summary(fit)$misfit
+#' @name misfit
+NULL
+
+# Standard errors by which a statistic must be out. Several are tried, and together they should alarm in under 1%.
+misfit_errors <- 3.5
+
+# What is wrong and what to do, or NULL.
+misfit_sentences <- function(fit) {
+  # Too few rows leave Laplace no residuals to judge, and its verdict says so.
+  checked <- if (has_density(fit) && (is.null(fit$modes) || is.null(too_few_rows(fit)))) residual_scores(fit)
+  if (is.null(checked)) {
+    return(NULL)
+  }
+  outputs <- dim(checked$scores)[2]
+  faults <- lapply(seq_len(outputs), function(output) output_faults(fit, checked, output))
+  worst <- which.max(lengths(faults))
+  if (length(faults[[worst]]) > 0) {
+    name <- if (outputs > 1) fit$response$means[worst] else fit$response$name
+    c(
+      paste0(
+        "The ", fit$family$name, " family does not fit `", valid_text(name), "`, so its intervals may mislead: ",
+        paste(faults[[worst]], collapse = "; "), "."
+      ),
+      misfit_advice(fit, names(faults[[worst]]))
+    )
+  }
+}
+
+# Some `rows` with their `mixture`, their normal `scores` as rows x outputs x networks, and how many
+# observations they amount to.
+residual_scores <- function(fit) {
+  definition <- family_definition(fit$family)
+  weights <- case_weights(fit$rows)
+  if (is.null(definition$survival) && is.null(definition$tails)) {
+    return(NULL)
+  }
+  # Trials are in the likelihood already, so only the rows' own weights repeat them.
+  counted <- fit$rows$weights * (weights > 0)
+  # MAP has no distribution for a row's missing values.
+  if (!has_uncertainty(fit)) counted[has_missing(fit$rows)] <- 0
+  # Fractions are not repeats, so they count as Kish's effective number of rows.
+  size <- min(1000, sum(counted), if (any(counted != round(counted))) 1 / sum((counted / sum(counted))^2))
+  # All the imputations of rows with missing values are held at once.
+  if (any(has_missing(fit$rows))) size <- min(size, 2^23 %/% imputation_count %/% max(1, fit$network$inputs))
+  if (size < 10) {
+    return(NULL)
+  }
+  rows <- slice_rows(fit$rows, findInterval((seq_len(size) - 0.5) / floor(size) * sum(counted), cumsum(counted)) + 1)
+  networks <- unique(round(seq(1, ncol(fit$parameters), length.out = 7)))
+  mixture <- mixture_source(fit, 1L, components = networks, outputs = network_outputs, crossed = TRUE)(rows)
+  tails <- observed_tails(mixture, rows$observed, definition)
+  if (is.null(tails)) {
+    return(NULL)
+  }
+  tails <- lapply(tails, average_variants, length(networks))
+  # Scrambled, or rows that repeat with some period could line up with the sequence.
+  shares <- (golden_sequence(length(tails$from)) * seq_along(tails$from)) %% 1
+  scores <- -stats::qnorm(pmin(pmax(tails$beyond + shares * (tails$from - tails$beyond), 1e-10), 1 - 1e-10))
+  list(rows = rows, mixture = mixture, scores = array(scores, dim(tails$from)), size = floor(size))
+}
+
+output_faults <- function(fit, checked, output) {
+  scores <- matrix(checked$scores[, output, ], checked$size)
+  size <- checked$size
+  centred <- scores - rep(colMeans(scores), each = size)
+  standard <- centred / rep(sqrt(colMeans(centred^2)) + 1e-12, each = size)
+  beyond <- function(value, large, error) abs(value) > max(large, misfit_errors * error)
+  dispersion <- stats::median(colMeans(scores^2))
+  skewness <- stats::median(colMeans(standard^3))
+  central <- stats::median(colMeans(abs(standard) < stats::qnorm(0.75)))
+  definition <- family_definition(fit$family)
+  counts <- definition$support == "count" || !is.null(checked$rows$observed$trials)
+  c(
+    dispersion = if (counts && dispersion > 1 && beyond(dispersion - 1, 0.5, sqrt(2 / size) + 1 / size)) {
+      sprintf("the counts are over-dispersed, with about %.1f times the variance that it allows", dispersion)
+    },
+    point_mass = point_mass_fault(fit, checked, output),
+    skew = if (beyond(skewness, 1, sqrt(6 / size))) {
+      paste("the residuals are strongly skewed to the", if (skewness > 0) "right" else "left")
+    },
+    tails = if (central > 0.5 && beyond(central - 0.5, 0.2, 0.5 / sqrt(size))) "the residuals have heavy tails",
+    variance = heteroscedasticity_fault(fit, checked, output, abs(centred)),
+    own = if (!is.null(definition$fault)) definition$fault(checked$mixture)
+  )
+}
+
+point_mass_fault <- function(fit, checked, output) {
+  definition <- family_definition(fit$family)
+  if (is.null(definition$survival) || definition$support == "interval") {
+    return(NULL)
+  }
+  y <- checked$rows$observed$targets[, output]
+  above <- function(value) rowMeans(matrix(definition$survival(checked$mixture, value)[, output, ], length(y)))
+  if (definition$support == "count") {
+    expected <- 1 - above(0)
+    excess <- sum(y == 0) - sum(expected)
+    if (excess > max(0.05 * length(y), misfit_errors * sqrt(sum(expected * (1 - expected)) + 1))) {
+      return(sprintf(
+        "there are excess zeros, in %.0f%% of rows where it expects %.0f%%", 100 * mean(y == 0), 100 * mean(expected)
+      ))
+    }
+    return(NULL)
+  }
+  # A point mass matters if the model would put much of it beyond the data's range.
+  ends <- range(y)
+  shares <- c(mean(y == ends[1]), mean(y == ends[2]))
+  outside <- c(1 - mean(above(ends[1])), mean(above(ends[2])))
+  heaped <- shares > max(0.05, 10 / length(y), min(2 / length(unique(y)), 0.2)) & shares < 1
+  end <- which(heaped & outside > 0.025)[1]
+  if (!is.na(end)) {
+    sprintf(
+      "%.0f%% of rows lie exactly at %s, and it predicts values %s that", 100 * shares[end], format(ends[end]),
+      c("below", "above")[end]
+    )
+  }
+}
+
+# `sizes` are the scores' distances from their mean, as rows x networks.
+heteroscedasticity_fault <- function(fit, checked, output, sizes) {
+  x <- design_matrix(fit$design, checked$rows$frame)
+  columns <- utils::head(seq_len(ncol(x)), 30)
+  predicted <- rowMeans(matrix(checked$mixture$mean[, output, ], nrow(x)))
+  by <- cbind(predicted, x[, columns, drop = FALSE])
+  sizes <- rowMeans(sizes)
+  ratios <- apply(by, 2, function(values) {
+    quarter <- ceiling(4 * rank(values) / length(values))
+    counts <- tabulate(quarter, 4)
+    means <- c(rowsum(sizes, quarter)) / counts[counts > 0]
+    counts <- counts[counts > 0]
+    if (sum(counts >= 10) < 2) {
+      return(1)
+    }
+    ends <- which(counts >= 10)[c(which.min(means[counts >= 10]), which.max(means[counts >= 10]))]
+    ratio <- means[ends[2]] / max(means[ends[1]], 1e-12)
+    # A normal's absolute value has a variance of 0.57 times its squared mean. There are six pairs in each column.
+    errors <- stats::qnorm(stats::pnorm(-misfit_errors) * 4 / 6 / ncol(by), lower.tail = FALSE)
+    if (log(ratio) > errors * sqrt(0.57 * sum(1 / counts[ends]))) ratio else 1
+  })
+  widest <- which.max(ratios)
+  if (ratios[widest] > 2.5) {
+    along <- c("the prediction", paste0("`", fit$design$columns[columns], "`"))[widest]
+    sprintf("the residuals' scale varies %.0f-fold with %s", min(ratios[widest], 1000), along)
+  }
+}
+
+misfit_advice <- function(fit, faults) {
+  family <- family_definition(fit$family)$alternative
+  use <- function(name) sprintf("family = \"%s\"", name)
+  advice <- if (!is.null(fit$rows$observed$trials)) {
+    paste("Fit the proportions with", use("flexible"))
+  } else if (is.null(family)) {
+    paste0(
+      "Use ", use("flexible"), if (length(fit$response$means) > 1) " for that response alone",
+      if (!is.null(fit$rows$offset)) ", with the offset's variable as a predictor"
+    )
+  } else if (length(family) == 0) {
+    "No family is more flexible, so look for a missing predictor, or for errors in the response"
+  } else {
+    paste0("Use ", use(family), if ("point_mass" %in% faults) paste(", or if zeros remain,", use("flexible")))
+  }
+  paste0(advice, if (length(fit$network$hidden) == 0) "; a hidden layer may help too", ".")
+}

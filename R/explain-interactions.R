@@ -1,0 +1,106 @@
+#' Which terms act together
+#'
+#' A pair's strength is the standard deviation of the part of the network's output that depends on both terms, beyond
+#' the sum of their separate effects. It is zero if the effect of one is the same whatever the other. It is half the
+#' root mean square of `f(a, b) - f(a', b) - f(a, b') + f(a', b')`, where `a'` and `b'` come from another training row,
+#' which makes it the root of the total interaction index (Fruth, Roustant and Kuhnt 2014).
+#'
+#' The units are those of [relevance()]: the response's standard deviation for a measurement, and otherwise the link's.
+#' So set a pair beside its terms' relevance to see whether it matters. Under a log link, effects that multiply do not
+#' interact.
+#'
+#' The estimate is the strength in the posterior mean. Every single draw has some small interaction of its own, so
+#' their strengths give the interval's upper end, but would never let it reach zero. Its lower end is the estimate less
+#' the draws' distance from their mean, which errs on the low side. **So a `lower` of zero means that the data do not
+#' establish the interaction.** That is common for closely related terms, since the data say little about the
+#' combinations of their values that seldom occur.
+#'
+#' Terms that share a variable, such as `x` and `I(x^2)`, count as one. If `a` and `b` are terms, `a:b` counts towards
+#' their pair. Groups' intercepts and offsets only add, so they are in no pair. With more than 64 terms, only the
+#' 64 most relevant are paired, and you are told. It uses up to 1000 pairs of rows and 200 draws, and the intervals
+#' include the error of that sample of rows.
+#'
+#' @inheritParams relevance
+#' @return A data frame with a row for each pair, strongest first: `term1`, `term2`, `estimate`, and `lower` and
+#'   `upper`, which are `NA` for a MAP fit. It carries the fit with it, for its plot.
+#' @references Fruth, J., Roustant, O. and Kuhnt, S. (2014). Total interaction index: a variance-based sensitivity
+#'   index for second-order interaction screening. *Journal of Statistical Planning and Inference*, 147.
+#' @seealso [plot.bayesmlp_interactions()] and [contributions()].
+#' @examples
+#' fit <- bayesmlp(log(Ozone) ~ Temp + Wind + Solar.R, na.omit(airquality), hidden = 10, seed = 1)
+#' interactions(fit)
+#' relevance(fit)
+#' @export
+interactions <- function(fit, level = 0.95, cores = getOption("mc.cores", 2L)) {
+  fit <- open_fit(fit)
+  probs <- (1 + c(-1, 1) * check_level(level)) / 2
+  movable <- movable_terms(fit)
+  count <- length(movable$columns)
+  work <- coef_count(fit) * max(count, choose(min(count, most_paired), 2), 1)
+  share <- min(1, sqrt(2e5 / work))
+  draws <- thinned_draws(fit, max(80, 200 * share))
+  outputs_at <- method_definition(fit$method)$outputs(fit, check_count(cores), TRUE, draws)
+  sample <- partnered_rows(fit, max(200, round(1000 * share)), cores)
+  before <- outputs_at(sample$x)$mean
+  change_by <- function(columns) {
+    outputs_at(move_columns(fit, sample$x, sample$partners, columns, movable$products))$mean - before
+  }
+
+  columns <- paired_terms(fit, movable$columns, change_by)
+  alone <- lapply(columns, change_by)
+  pairs <- which(upper.tri(diag(length(columns))), arr.ind = TRUE)
+  weights <- if (has_uncertainty(fit)) bootstrap_weights(dim(before))
+  table <- vapply(seq_len(nrow(pairs)), function(i) {
+    pair <- pairs[i, ]
+    excess <- change_by(unlist(columns[pair])) - alone[[pair[1]]] - alone[[pair[2]]]
+    pair_strength(matrix(telling_part(fit, excess) / 2, ncol = length(draws)), weights, probs)
+  }, numeric(3))
+  labels <- as.character(names(columns))
+  result <- data.frame(
+    term1 = labels[pairs[, 1]], term2 = labels[pairs[, 2]],
+    estimate = table[1, ], lower = table[2, ], upper = table[3, ]
+  )
+  structure(
+    data.frame(result[order(-result$estimate), ], row.names = NULL), class = c("bayesmlp_interactions", "data.frame"),
+    about = list(level = level, fit = fit)
+  )
+}
+
+# The pairs grow with the square of this.
+most_paired <- 64
+
+paired_terms <- function(fit, columns, change_by) {
+  if (length(columns) == 1 && length(input_variables(fit)) > 1) {
+    tell(list(quiet = FALSE), "{.var {names(columns)}} counts as one term, so there is no pair. Give each variable a
+                               term of its own.")
+  }
+  if (length(columns) <= most_paired) {
+    return(columns)
+  }
+  sizes <- vapply(columns, function(own) stats::median(change_size(fit, change_by(own))), 1)
+  kept <- rank(-sizes, ties.method = "first") <= most_paired
+  tell(list(quiet = FALSE), "Only the {most_paired} most relevant of the {length(columns)} terms are paired. None of the
+                             rest has a relevance above {signif(max(sizes[!kept]), 2)}.")
+  columns[kept]
+}
+
+# (rows x outputs) x draws, for outputs of that `shape`. Each draw has a Bayesian bootstrap of the rows.
+bootstrap_weights <- function(shape) {
+  weights <- with_fixed_stream(matrix(stats::rexp(shape[1] * shape[3]), shape[1]))
+  prop.table(weights[rep(seq_len(shape[1]), shape[2]), , drop = FALSE], 2)
+}
+
+# The estimate and the interval's ends. `excess` and `weights` have a column for each draw.
+pair_strength <- function(excess, weights, probs) {
+  mean_excess <- rowMeans(excess)
+  estimate <- sqrt(mean(mean_excess^2))
+  if (is.null(weights)) {
+    return(c(estimate, NA, NA))
+  }
+  strengths <- function(values) sqrt(colSums(weights * values^2))
+  # By the triangle inequality. Projecting the draws on their mean is tighter, but in simulations it put a fifth of
+  # the absent pairs above zero.
+  lower <- stats::quantile(strengths(mean_excess) - strengths(excess - mean_excess), probs[1], names = FALSE)
+  upper <- stats::quantile(strengths(excess), probs[2], names = FALSE)
+  c(estimate, min(max(lower, 0), estimate), max(upper, estimate))
+}

@@ -1,0 +1,91 @@
+#' How much each term matters
+#'
+#' A term's relevance is the standard deviation that it alone causes in the network's output, its
+#' interactions included: the root of half the mean squared change when the term takes its value
+#' from another row. This is the root of Sobol's total-effect variance. Unlike the ARD scales, it is
+#' a property of the fitted function, so it is stable across seeds and comparable between terms.
+#'
+#' For a numeric response it is in units of the response's standard deviation (for the flexible family,
+#' once transformed), and otherwise on the link scale;
+#' several outputs give their root mean square. Terms that carry the same information
+#' share their relevance, but may also both seem to matter, above all under Laplace: the data cannot
+#' rule out large effects that cancel. It is estimated from up to 1000 pairs of rows and 200 draws,
+#' and from fewer for very large models.
+#'
+#' @param fit (bayesmlp) A fitted model.
+#' @param level (number) The probability of the credible intervals.
+#' @inheritParams bayesmlp
+#' @return A data frame with a row for each model term, most relevant first: `term`, its posterior
+#'   median `estimate`, and `lower` and `upper`, which are `NA` for a MAP fit.
+#' @seealso [contributions()] for single rows, and [interactions()] for pairs of terms.
+#' @examples
+#' fit <- bayesmlp(mpg ~ wt + hp + drat + factor(am), mtcars, hidden = 10, seed = 1)
+#' relevance(fit)
+#' plot(fit, type = "relevance")
+#' @export
+relevance <- function(fit, level = 0.95, cores = getOption("mc.cores", 2L)) {
+  fit <- open_fit(fit)
+  terms <- fit$design$term_labels
+  probs <- c(0.5, (1 + c(-1, 1) * check_level(level)) / 2)
+  share <- min(1, sqrt(2e5 / coef_count(fit) / max(1, length(unique(fit$design$column_terms)))))
+  draws <- thinned_draws(fit, max(40, 200 * share))
+  outputs_at <- method_definition(fit$method)$outputs(fit, check_count(cores), TRUE, draws)
+
+  sample <- partnered_rows(fit, max(100, round(1000 * share)), cores)
+  x <- sample$x
+  before <- outputs_at(x)$mean
+  table <- vapply(terms, function(term) {
+    columns <- fit$design$column_terms == term
+    if (!any(columns)) {
+      return(numeric(3))
+    }
+    x[, columns] <- sample$partners[, columns]
+    stats::quantile(change_size(fit, outputs_at(x)$mean - before), probs, names = FALSE)
+  }, numeric(3))
+  if (!has_uncertainty(fit)) table[-1, ] <- NA
+  result <- data.frame(term = terms, estimate = table[1, ], lower = table[2, ], upper = table[3, ])
+  data.frame(result[order(-result$estimate), ], row.names = NULL)
+}
+
+# The inputs `x` of so many training rows, and the same in a fixed random order as their `partners`.
+partnered_rows <- function(fit, count, cores) {
+  x <- drawn_inputs(fit, slice_rows(fit$rows, rep_len(representative_rows(fit, count), count)), cores)
+  list(x = x, partners = x[with_fixed_stream(sample.int(count)), , drop = FALSE])
+}
+
+# For each draw, from rows x outputs x draws.
+change_size <- function(fit, change) {
+  sqrt(colMeans(matrix(telling_part(fit, change)^2, ncol = dim(change)[3])) / 2)
+}
+
+# A softmax ignores what all its outputs have in common. `change` is rows x outputs x draws.
+telling_part <- function(fit, change) {
+  if (has_link(fit, "softmax")) {
+    common <- sum_outputs(change) / ncol(change)
+    for (k in seq_len(ncol(change))) change[, k, ] <- change[, k, ] - common
+  }
+  change
+}
+
+plot_relevance <- function(fit, level, ...) {
+  table <- relevance(fit, level)
+  if (nrow(table) == 0) refuse("The model has no terms.")
+  plot_sizes(table, "Relevance", "terms", level, 30)
+}
+
+# The first rows of a table of `term`, `estimate`, `lower` and `upper`.
+plot_sizes <- function(table, title, things, level, most) {
+  shown <- utils::head(table, most)
+  shown$term <- factor(shown$term, rev(shown$term))
+  uncertain <- !anyNA(shown$lower)
+  ggplot2::ggplot(shown, ggplot2::aes(.data$estimate, .data$term)) +
+    list(if (uncertain) {
+      ggplot2::geom_linerange(ggplot2::aes(xmin = .data$lower, xmax = .data$upper), colour = accent)
+    }) +
+    ggplot2::geom_point(colour = accent, size = 2) +
+    ggplot2::expand_limits(x = 0) +
+    ggplot2::labs(
+      x = paste0(title, if (uncertain) paste(", with", percent(level), "intervals")),
+      y = NULL, caption = if (nrow(table) > most) paste("The first", most, "of", nrow(table), things)
+    )
+}

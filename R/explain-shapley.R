@@ -1,0 +1,104 @@
+# The network's Shapley values under the posterior, on the standardised scale; see src/predict/shapley.h.
+#
+# Every draw on every walk would cost too much. So each set of draws shares a few walks. The mean still uses all draws
+# and all walks, and a draw is compared only with those of its own set, which cancels most of the walks' noise.
+
+most_background_rows <- 2000
+fewest_background_rows <- 1000
+
+# A set's own noise widens an interval by about 1 / (2 x its walks).
+fewest_set_walks <- 16
+fewest_set_draws <- 8
+
+# The walks as the core takes them. Each start has an order and, half of the walks later, its reverse, which
+# together are exact for an interaction of two terms.
+shapley_walks <- function(fit, cores) {
+  owners <- match(fit$design$column_terms, unique(fit$design$column_terms))
+  terms <- max(0, owners)
+  if (length(fit$network$hidden) == 0 || fit$network$activation == "identity") {
+    # A linear function's average over the rows is its value at their average.
+    x <- expected_inputs(fit, fit$rows, cores)
+    weights <- case_weights(fit$rows)
+    return(list(starts = crossprod(x, weights / sum(weights)), orders = cbind(seq_len(terms)), owners = owners))
+  }
+  x <- drawn_inputs(fit, slice_rows(fit$rows, representative_rows(fit, most_background_rows)), cores)
+  with_fixed_stream({
+    index <- c(replicate(ceiling(fewest_background_rows / nrow(x)), sample.int(nrow(x))))
+    orders <- matrix(vapply(index, function(start) sample.int(terms), integer(terms)), terms, length(index))
+  })
+  list(
+    starts = t(x[c(index, index), , drop = FALSE]), orders = cbind(orders, orders[rev(seq_len(terms)), , drop = FALSE]),
+    owners = owners
+  )
+}
+
+# For each draw, its `set`, and that set's `first` and `last` walk. A set's draws come from all along the chains.
+walk_sets <- function(draws, walks, count = max(1, min(draws %/% fewest_set_draws, walks %/% fewest_set_walks))) {
+  set <- ceiling(rank(golden_sequence(draws)) * count / draws)
+  ends <- round(seq(0, walks, length.out = count + 1))
+  data.frame(set, first = ends[set] + 1, last = ends[set + 1])
+}
+
+# The `terms`, the outputs' `baseline`, and `at(rows)`. That gives the `estimate`, as rows x (terms x outputs), and
+# unless the fit is MAP, its `deviations` under each draw.
+network_shares <- function(fit, cores) {
+  walks <- shapley_walks(fit, cores)
+  samples <- method_definition(fit$method)$samples
+  sets <- walk_sets(draw_count(fit), ncol(walks$starts))
+  own_sets <- if (samples) sets else walk_sets(ncol(fit$parameters), ncol(walks$starts), 1)
+  stored <- shapley_outputs(fit, input_parameters(fit), walks, own_sets, cores)
+  drawn <- if (samples) stored else if (has_uncertainty(fit)) linearised_shapley_outputs(fit, walks, sets, cores)
+  drawn <- if (!is.null(drawn)) over_variants(fit, drawn, seq_len(nrow(sets)), FALSE, cores)
+  at_modes <- over_variants(fit, stored, seq_len(ncol(fit$parameters)), TRUE, cores)
+  list(
+    terms = unique(fit$design$column_terms), baseline = mean_start(fit, walks, own_sets, cores),
+    at = function(rows) {
+      draws <- if (!is.null(drawn)) drawn(rows)$mean
+      estimate <- average_components(if (samples) draws else at_modes(rows)$mean)
+      list(estimate = estimate, deviations = if (!is.null(draws)) within_sets(draws, sets$set))
+    }
+  )
+}
+
+# Like network_outputs(), with an output for each term and output.
+shapley_outputs <- function(fit, networks, walks, sets, cores) {
+  problem_at <- input_problem(fit)
+  walks$starts <- t(problem_at(t(walks$starts))$x)
+  function(x, among = TRUE) {
+    own <- networks[, among, drop = FALSE]
+    list(mean = core_shapley(fit$network, own, problem_at(x)$x, c(walks, sets[among, ]), cores))
+  }
+}
+
+# Shapley values are linear in the function, so a linearised network's are the linearised values.
+linearised_shapley_outputs <- function(fit, walks, sets, cores, step = 1e-6) {
+  covariances <- mode_covariances(fit, cores)
+  shifts <- do.call(cbind, lapply(seq_along(covariances), mode_shifts, fit = fit, covariances = covariances))
+  modes <- fit$parameters[, rep(seq_along(covariances), each = draws_per_mode(fit)), drop = FALSE]
+  at_modes <- shapley_outputs(fit, modes, walks, sets, cores)
+  nearby <- shapley_outputs(fit, modes + step * shifts, walks, sets, cores)
+  function(x, among = TRUE) {
+    values <- at_modes(x, among)$mean
+    list(mean = values + (nearby(x, among)$mean - values) / step)
+  }
+}
+
+# Each output where the walks start, averaged as their credits are.
+mean_start <- function(fit, walks, sets, cores) {
+  totals <- lapply(split(seq_len(nrow(sets)), sets$set), function(networks) {
+    x <- t(walks$starts[, sets$first[networks[1]]:sets$last[networks[1]], drop = FALSE])
+    outputs <- network_outputs(fit, cores, FALSE, networks)(x)$mean
+    length(networks) * colMeans(average_components(outputs))
+  })
+  Reduce(`+`, totals) / nrow(sets)
+}
+
+# Deviations from each set's own mean, enlarged for the degree of freedom that it takes.
+within_sets <- function(draws, set) {
+  for (members in split(seq_along(set), set)) {
+    own <- draws[, , members, drop = FALSE]
+    enlargement <- if (length(members) > 1) sqrt((1 - 1 / length(set)) / (1 - 1 / length(members))) else 1
+    draws[, , members] <- (own - c(average_components(own))) * enlargement
+  }
+  draws
+}

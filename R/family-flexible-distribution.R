@@ -1,0 +1,86 @@
+# The flexible family's predictive distribution, for a mixture of points. flexible.h defines it.
+
+# Flexible::kScaleReach in the core.
+scale_reach <- 3
+
+flexible_core <- function(mixture) {
+  list(
+    family = "flexible", constants = c(0, mixture$response$scale$constants), outputs = mixture$mean,
+    parameters = do.call(rbind, mixture$parameters[names(flexible_definition()$parameters)])
+  )
+}
+
+# rows x components
+flexible_log_probability <- function(mixture, latent) {
+  ends <- interval_targets(latent, mixture$response$scale, 1e-9)
+  ends$log_unit - core_row_errors(flexible_core(mixture), ends$targets, mixture$cores)
+}
+
+# The probability that the continuous response exceeds each row's value, as rows x 1 x components.
+latent_survival <- function(mixture, values) {
+  at <- scale_positions(values, mixture$response$scale)
+  above <- exp(-core_row_errors(flexible_core(mixture), cbind(at$segment, at$along, -1, 0), mixture$cores))
+  array(pmax(pmin(above, 1), values == -Inf) * (values < Inf), c(length(values), 1, ncol(above)))
+}
+
+flexible_moments <- function(mixture) {
+  core_flexible_moments(flexible_core(mixture), c(mixture$response$scale, legendre_rule(24)), mixture$cores)
+}
+
+# The core's derived values, as arrays of values x the two `normals` or the `segments` x components.
+flexible_parts <- function(mixture) {
+  core <- flexible_core(mixture)
+  derived <- core_derived("flexible", core$constants, core$parameters)
+  part <- function(rows, names) {
+    values <- derived[rows, , drop = FALSE]
+    array(values, c(length(names), nrow(values) / length(names), ncol(values)), list(names, NULL, NULL))
+  }
+  list(
+    normals = part(1:8, c("log_share", "log_scale", "power", "centre")),
+    segments = part(-(1:8), c("start", "slope", "bend"))
+  )
+}
+
+# The places, rows x components, at which the noise is `z` in the core or, where `in_tail`, in the tail.
+noise_places <- function(mixture, z, in_tail = FALSE) {
+  parts <- flexible_parts(mixture)
+  shape <- dim(mixture$mean)
+  component <- rep(seq_len(shape[3]), each = shape[1])
+  pick <- function(part, name, index) part[name, , ][index + ncol(part) * (component - 1)]
+  normal <- function(name) pick(parts$normals, name, 1 + in_tail)
+  width <- exp(normal("log_scale") + normal("power") * scale_reach * tanh(c(mixture$mean[, 2, ]) / scale_reach))
+  transformed <- c(mixture$mean[, 1, ]) + width * (z + normal("centre"))
+  segment <- 0
+  for (k in seq_len(ncol(parts$segments))[-1]) {
+    segment <- segment + (transformed >= parts$segments["start", k, component])
+  }
+  own <- function(name) pick(parts$segments, name, segment + 1)
+  bend <- own("bend")
+  matrix(pmax(segment, 1) + expm1(bend * (transformed - own("start")) / own("slope")) / bend, shape[1], shape[3])
+}
+
+simulate_flexible <- function(mixture, response, trials) {
+  rows <- nrow(mixture$mean)
+  odds <- rep(mixture$parameters$tail_odds, each = rows)
+  places <- noise_places(mixture, stats::rnorm(length(odds)), stats::runif(length(odds)) < odds / (1 + odds))
+  values <- recorded_values(place_values(c(places), response$scale), response$scale)
+  split_components(array(values, c(rows, 1, dim(mixture$mean)[3])), response)
+}
+
+flexible_quantiles <- function(mixture, probs, cores) {
+  points <- as_points(mixture)
+  scale <- points$response$scale
+  few <- select_components(points, unique(ceiling(dim(points$mean)[3] * golden_sequence(16))))
+  ends <- lapply(c(-1, 1), noise_places, mixture = few)
+  center <- rowMeans(ends[[1]] + ends[[2]]) / 2
+  sd <- pmax(sqrt(rowMeans((ends[[1]] - center)^2 + (ends[[2]] - center)^2) / 2), 1e-9)
+  below <- function(places, index) {
+    core <- flexible_core(points)
+    if (length(index) < length(center)) core$outputs <- core$outputs[index, , , drop = FALSE]
+    at <- place_positions(places, scale)
+    rowMeans(exp(-core_row_errors(core, cbind(-1, 0, at$segment, at$along), cores)))
+  }
+  vapply(probs, function(p) {
+    recorded_values(place_values(solve_quantile(below, p, center + stats::qnorm(p) * sd, sd), scale), scale)
+  }, center)
+}

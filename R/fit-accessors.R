@@ -1,0 +1,173 @@
+#' Parts of a fitted model
+#'
+#' A network's units can be reordered or flipped without changing it, so weights are never averaged:
+#' `coef()` and `logLik()` describe one network. The others average over the posterior.
+#'
+#' @param object,x,formula (bayesmlp) A fitted model.
+#' @param which (integer) Which draw or mode; by default the last draw or the best mode.
+#' @param formula. (formula) Changes to the formula, as in [stats::update()].
+#' @param evaluate (flag) `FALSE` returns the new call.
+#' @param ... For `update()`, arguments of [bayesmlp()] to change. Otherwise empty.
+#' @return
+#' * `coef()`: the weights on the standardised scale, in the order of [mlp_network()].
+#' * `sigma()`: the noise's standard deviation for each output, in the response's units; for
+#'   Student noise its scale, and for heteroscedastic noise its geometric mean over the rows. For the
+#'   flexible family, see [families].
+#' * `fitted()`, `residuals()`: the posterior mean at the training rows, and the response less that
+#'   mean. For classes the response is an indicator. A censored row's residual is `NA`.
+#' * `nobs()`: the number of training rows with a positive weight.
+#' * `logLik()`: the training log-likelihood. Its `df` counts every weight. So [AIC()] and [BIC()] are refused,
+#'   in favour of [loo()][loo-methods], except for a generalised linear model at its mode.
+#' * `weights()`: how often each training row counts: its weight, times any trials.
+#' * `family()`: the family, with the `family`, `link` and `linkinv` of a [stats::family].
+#' * `model.frame()`, `model.matrix()`: the training rows, as the fit holds them. The matrix has an
+#'   intercept and the columns that the network sees, before they are standardised.
+#' * `update()`: the model fitted again with the changes.
+#' @examples
+#' fit <- bayesmlp(dist ~ speed, cars, hidden = 3, seed = 1)
+#' sigma(fit)
+#' coef(fit)
+#' update(fit, hidden = 0)
+#' @name accessors
+NULL
+
+#' @rdname accessors
+#' @export
+coef.bayesmlp <- function(object, which = NULL, ...) {
+  rlang::check_dots_empty()
+  object <- open_fit(object)
+  stats::setNames(c(coef_draws(object, network_index(object, which))), coef_names(object))
+}
+
+# Named weights x `networks`, for the design's own columns.
+coef_draws <- function(fit, networks = TRUE) {
+  structure(mix_levels(input_parameters(fit, networks), weight_contrasts(fit)), dimnames = list(coef_names(fit), NULL))
+}
+
+coef_names <- function(fit) {
+  weight_names(fit$network, fit$design$columns, fit$response$outputs)
+}
+
+network_index <- function(fit, which) {
+  which <- check_count(which %||% fit$default_network, name = "which")
+  if (which > ncol(fit$parameters)) {
+    refuse("{.arg which} is {which}, but the fit has {ncol(fit$parameters)} network{?s}.")
+  }
+  which
+}
+
+#' @rdname accessors
+#' @export
+sigma.bayesmlp <- function(object, ...) {
+  rlang::check_dots_empty()
+  object <- open_fit(object)
+  require_density(object)
+  own <- family_definition(object$family)[["noise"]]
+  if (!is.null(own)) {
+    return(own(object))
+  }
+  if (!has_sigma(object)) refuse("The {object$family$name} family has no noise scale.")
+  values <- rowMeans(named_parameters(object)$sigma)
+  if (length(values) == 1) values else stats::setNames(values, object$response$outputs)
+}
+
+has_sigma <- function(fit) {
+  has_density(fit) && "sigma" %in% names(family_definition(fit$family)$parameters)
+}
+
+#' @rdname accessors
+#' @export
+fitted.bayesmlp <- function(object, ...) {
+  rlang::check_dots_empty()
+  predict(object)
+}
+
+#' @rdname accessors
+#' @export
+residuals.bayesmlp <- function(object, ...) {
+  rlang::check_dots_empty()
+  object <- open_fit(object)
+  observed <- exact_targets(object$rows$observed)
+  -fitted(object) + c(stats::naresid(object$na.action, observed))
+}
+
+#' @rdname accessors
+#' @export
+nobs.bayesmlp <- function(object, ...) {
+  # Callers in stats pass `use.fallback`, so the dots are not checked.
+  sum(open_fit(object)$rows$weights > 0)
+}
+
+#' @rdname accessors
+#' @export
+formula.bayesmlp <- function(x, ...) {
+  design <- open_fit(x)$design
+  with_parts(model_formula(design), design$parts)
+}
+
+model_formula <- function(design) {
+  formula <- stats::formula(design$terms)
+  for (bar in design$bars) formula[[3]] <- call("+", formula[[3]], bar)
+  formula
+}
+
+#' @export
+terms.bayesmlp <- function(x, ...) {
+  full_terms(open_fit(x)$design)
+}
+
+#' @rdname accessors
+#' @export
+logLik.bayesmlp <- function(object, which = NULL, ...) {
+  rlang::check_dots_empty()
+  object <- open_fit(object)
+  require_density(object)
+  if (called_for_criterion()) check_counts_parameters(object)
+  index <- network_index(object, which)
+  structure(
+    log_likelihood(object, index),
+    df = nrow(object$parameters) - NROW(object$pruned[[index]]) + learned_count(object),
+    nobs = nobs(object), class = "logLik"
+  )
+}
+
+# AIC(lm_fit, fit) and AIC(logLik(fit)) reach no method of ours but logLik().
+called_for_criterion <- function() {
+  callers <- lapply(seq_len(sys.nframe()), sys.function)
+  any(vapply(callers, function(caller) identical(caller, stats::AIC) || identical(caller, stats::BIC), NA))
+}
+
+check_counts_parameters <- function(fit) {
+  reasons <- c(
+    "a network's prior leaves most of its weights far from free" = length(fit$network$hidden) > 0,
+    "a draw is not a maximum of the likelihood" = method_definition(fit$method)$samples,
+    "the family's prior leaves its parameters far from free" = has_link(fit, "learned"),
+    "`screen` chose the terms by the same rows" = !is.null(fit$design$screen)
+  )
+  if (any(reasons)) {
+    refuse(c(
+      "AIC and BIC count parameters, which means nothing here: {names(which(reasons))[1]}.",
+      i = "Compare models by {.fn loo::loo} or {.fn loo::kfold}."
+    ))
+  }
+}
+
+log_likelihood <- function(fit, index, rows = fit$rows) {
+  sum(component_log_likelihoods(fit, rows, 1L, FALSE, index, outputs = network_outputs))
+}
+
+#' @rdname accessors
+#' @export
+weights.bayesmlp <- function(object, ...) { # nolint: object_name_linter.
+  object <- open_fit(object)
+  stats::naresid(object$na.action, stats::setNames(case_weights(object$rows), row.names(object$rows$frame)))
+}
+
+#' @rdname accessors
+#' @export
+family.bayesmlp <- function(object, ...) { # nolint: object_name_linter.
+  family <- open_fit(object)$family
+  link <- family_definition(family)$link
+  functions <- if (link %in% c("identity", "log", "logit")) stats::make.link(link)[c("linkfun", "linkinv", "mu.eta")]
+  structure(c(family, list(family = family$name, link = link), functions), class = c("bayesmlp_family", "family"))
+}

@@ -1,0 +1,88 @@
+# Fits in earlier formats, brought to the current one as they are opened. No other file knows of them.
+
+migrate_fit <- function(fit) {
+  fit <- unclass(fit)
+  if (fit$format_version == 1) fit <- from_format_1(fit)
+  fit <- from_format_2(fit)
+  new_fit(fit, result_of(fit), fit$time)
+}
+
+# Format 1 kept the noise in `sigma` and `df`, padded the targets to the outputs' width, and had the terms' whole
+# table. It lacks the response's variables, each chain's length of warm-up, and Laplace's diagnostics.
+from_format_1 <- function(fit) {
+  sigma <- fit[["sigma"]]
+  # A fit with a loss of its own had no noise.
+  if (!has_density(fit)) sigma <- matrix(NA_real_, fit$network$outputs, 1)
+  fit$family_parameters <- rbind(sigma^-2, fit[["df"]])
+  if (!is.null(fit$chains)) {
+    fit$chains$warmup <- rep(fit$method$warmup, fit$method$chains)
+    fit$chains$states <- lapply(fit$chains$states, function(state) {
+      state$family_parameters <- c(state$noise_precisions, if (!is.null(fit[["df"]])) state$df)
+      state[setdiff(names(state), c("noise_precisions", "df"))]
+    })
+  }
+  fit$doubts <- c(timidity = NA, noise_gap = NA, uncertainty = NA)
+  fit$design$codes <- term_codes(fit$design$terms)
+  attr(fit$design$terms, "factors") <- NULL
+  columns <- seq_along(fit$response$means)
+  fit$rows$observed$targets <- fit$rows$observed$targets[, columns, drop = FALSE]
+  fit$scaling$targets <- lapply(fit$scaling$targets, `[`, columns)
+  fit
+}
+
+# Format 2 had other names for much, knew of no rounding but to whole numbers, and had one block of donors.
+from_format_2 <- function(fit) {
+  fit <- renamed(fit, gaps = "imputer", doubts = "diagnostics")
+  fit$design <- renamed(fit$design, keeps_gaps = "keeps_missing")
+  fit$rows <- renamed(fit$rows, completions = "imputations")
+  fit$response <- renamed(fit$response, firmness = "penalty")
+  fit$diagnostics <- renamed(fit$diagnostics, timidity = "underconfidence")
+  fit$rows$other_data <- fit$rows$other_data %||% response_as_data(fit)
+  scale <- fit$response$scale
+  if (!is.null(scale)) {
+    scale[c("rounding", "continuous", "asymptote")] <- list(
+      replace(no_rounding, "step", scale$whole + 0), FALSE, scale$lower
+    )
+    if (scale$whole && is.finite(scale$lower)) {
+      scale$atoms <- atoms_of(scale$lower:min(scale$upper, scale$lower + 23), scale)
+    }
+    scale$whole <- NULL
+    fit$response$scale <- scale
+  }
+  imputer <- fit$imputer
+  if (!is.null(imputer)) {
+    shared <- names(imputer) %in% c("columns", "products", "scaling")
+    block <- c(list(columns = seq_along(imputer$columns)), imputer[!shared])
+    fit$imputer <- c(imputer[shared], list(blocks = if (length(block) > 1) list(block)))
+  }
+  if (is.null(fit$chains)) fit else with_format_3_chains(fit)
+}
+
+# Format 2 kept the intercepts apart, weights for a factor's indicators, and no statistics but each chain's acceptance.
+with_format_3_chains <- function(fit) {
+  blocks <- weight_contrasts(fit)
+  for (rows in split(seq_along(blocks), as.numeric(blocks))) {
+    root <- sqrt(length(rows) + 1)
+    weights <- fit$parameters[rows, , drop = FALSE]
+    fit$parameters[rows, ] <- sqrt(2) * sweep(weights, 2, colSums(weights) / (root + root^2))
+  }
+  fit$parameters <- rbind(fit$parameters, fit[["intercepts"]])
+  chains <- fit$chains
+  chains$held <- chains$states[[1]][["held"]] %||% 0L
+  chains$states <- lapply(
+    chains$states, renamed,
+    completions = "imputations", intercept_corrections = "term_corrections", row_emphasis = "row_weights",
+    output_emphasis = "output_weights"
+  )
+  chains$statistics <- lapply(rlang::set_names(move_statistics), function(name) rep(NA_real_, ncol(fit$parameters)))
+  chains$statistics$acceptance <- rep(chains$acceptance, each = fit$method$draws)
+  chains$acceptance <- NULL
+  replace(fit, "chains", list(chains))
+}
+
+renamed <- function(parts, ...) {
+  new <- c(...)
+  old <- names(parts) %in% names(new)
+  if (any(old)) names(parts)[old] <- new[names(parts)[old]]
+  parts
+}

@@ -1,0 +1,55 @@
+# The training rows, given back in the forms that R and other packages expect.
+
+#' @rdname accessors
+#' @export
+model.frame.bayesmlp <- function(formula, ...) {
+  refuse_other_rows(...)
+  fit <- open_fit(formula)
+  rows <- fit$rows
+  terms <- stats::delete.response(fit$design$terms)
+  frame <- new_model_frame(terms, rows$data, rows$data)
+  frame[predictor_places(terms)] <- rows$frame
+  row.names(frame) <- row.names(rows$frame)
+  frame[[fit$response$name]] <- given_response(fit)
+  frame <- frame[c(ncol(frame), seq_len(ncol(frame) - 1))]
+  grouped <- setdiff(intersect(group_variables(fit$design$groupings), names(rows$data)), names(frame))
+  frame[grouped] <- rows$data[grouped]
+  if ("offset" %in% fit$design$arguments) {
+    in_formula <- Reduce(`+`, frame[attr(fit$design$terms, "offset")], 0)
+    frame[["(offset)"]] <- drop(rows$offset[, seq_len(mean_count(fit$network))]) - in_formula
+  }
+  if ("weights" %in% fit$design$arguments) {
+    frame[["(weights)"]] <- if (isTRUE(fit$response$proportions)) rows$observed$trials else rows$weights
+  }
+  structure(frame, terms = full_terms(fit$design), na.action = fit$na.action)
+}
+
+#' @rdname accessors
+#' @export
+model.matrix.bayesmlp <- function(object, ...) {
+  refuse_other_rows(...)
+  fit <- open_fit(object)
+  x <- cbind("(Intercept)" = 1, design_matrix(fit$design, fit$rows$frame))
+  rownames(x) <- row.names(fit$rows$frame)
+  structure(x, assign = c(0L, match(fit$design$column_terms, fit$design$term_labels)))
+}
+
+# Other packages pass arguments that do not matter here, but these would.
+refuse_other_rows <- function(...) {
+  given <- intersect(names(Filter(Negate(is.null), list(...))), c("data", "newdata", "subset"))
+  if (length(given) > 0) refuse("This gives the training rows, so it takes no {.arg {given}}.")
+}
+
+given_response <- function(fit) {
+  if (isTRUE(fit$response$proportions)) c(fit$rows$observed$targets) else observed_response(fit, fit$rows)
+}
+
+response_as_data <- function(fit) {
+  data <- fit$rows$data[0]
+  data[[fit$response$name]] <- given_response(fit)
+  data
+}
+
+training_variables <- function(fit) {
+  replace(fit$rows$data, names(fit$rows$other_data), fit$rows$other_data)
+}

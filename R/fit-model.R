@@ -1,0 +1,81 @@
+# From training data to a model's specification, and from that to the core's problem.
+
+# Everything about a model that the data decide.
+specify_model <- function(training, family, method, standardize, run) {
+  rows <- training$rows
+  name <- training$design$response_name
+  y <- as_response(training$y, name, row.names(rows$frame))
+  if (is_text(y)) {
+    declared <- !is.null(family) && has_classes(list(family = as_family(family)))
+    check_response_labels(y, name, rows, declared || rlang::is_call(training$design$terms[[2]], label_makers), run)
+  }
+  if (is_surv(y)) warn_of_negative_times(y, name, row.names(rows$frame))
+  family <- if (is.null(family)) infer_family(y, name, rows$offset, run) else as_family(family)
+  definition <- family_definition(family)
+  check_takes_censoring(y, name, family)
+  proportions <- definition$support == "trials" && "weights" %in% training$design$arguments &&
+    is.numeric(y) && !is.matrix(y) && !all(y %in% 0:1)
+  if (proportions) {
+    y <- outcome_counts(y, rows$weights, name, row.names(rows$frame))
+    rows$weights[] <- 1
+  }
+  warn_of_weights(rows$weights)
+  if (definition$link == "identity") tell_of_large_weights(rows$weights, y, run)
+  response <- c(list(name = name), definition$describe(y, name), if (proportions) list(proportions = TRUE))
+  rows$observed <- definition$encode(y, response, row.names(rows$frame))
+  check_predictor_labels(rows, run)
+
+  model <- list(
+    family = family, response = response, rows = rows, method = method,
+    design = training$design, standardize = standardize, na.action = training$na_action
+  )
+  model$rows$offset <- as_offset(rows$offset, model, row.names(rows$frame))
+  tell_of_empty_columns(rows, run)
+  model$rows$groups <- if (!is.null(rows$groups)) label_unknown_groups(rows$groups, "training")
+  model <- with_inputs(model, run)
+  from_terms(model, "check", run)
+  if (!is.null(definition$learn)) model$response <- definition$learn(model, run)
+  model
+}
+
+# Chooses the columns, and what the terms need, by the model's own rows.
+with_inputs <- function(model, run) {
+  model$design <- screen_terms(choose_columns(model$design, model$rows, run), model$rows)
+  model$design <- through_terms(model, "learn", model$design)
+  model
+}
+
+# The training problem as the C++ core sees it, on the standardised scale.
+core_problem <- function(fit, rows = fit$rows, scaling = fit$scaling) {
+  definition <- family_definition(fit$family)
+  rows <- core_rows(fit, rows)
+  own_targets <- !is.null(definition$core_targets)
+  targets <- if (own_targets) definition$core_targets(rows$observed, fit$response) else rows$observed$targets
+  x <- design_matrix(fit$design, rows$frame, scaling$x)
+  problem <- c(core_inputs(fit, rows, x), list(
+    network = fit$network,
+    targets = standardise(targets, scaling$targets),
+    constants = if (!is.null(definition$constants)) definition$constants(fit$response, fit$scaling),
+    weights = case_weights(rows),
+    family_parameters = fit_parameter_table(fit, scaling),
+    prior = if (!is.null(fit$prior)) fit_prior_blocks(fit),
+    shifts = from_terms(fit, "shifts", rows, contrasted(x, contrast_blocks(fit)))
+  ))
+  problem$x <- contrasted(problem$x, contrast_blocks(fit))
+  with_terms(problem, from_terms(fit, "core", rows, scaling))
+}
+
+# A function from standardised inputs to the problem that evaluates them, under the first coef_count() parameters.
+input_problem <- function(fit) {
+  blocks <- contrast_blocks(fit)
+  function(x) list(network = fit$network, x = contrasted(x, blocks))
+}
+
+coef_count <- function(fit) {
+  parameter_count(fit$network)
+}
+
+# Those parameters, for some `networks`.
+input_parameters <- function(fit, networks = TRUE) {
+  fit$parameters[seq_len(coef_count(fit)), networks, drop = FALSE]
+}

@@ -1,0 +1,149 @@
+#' Summarise a fitted model
+#'
+#' Shows the model, the noise, the prior's learned scales and whether the fit can be trusted.
+#'
+#' Scales are defined under [priors]. They refer to the standardised data, and a term with a small
+#' one has little effect. How an MCMC fit is judged is described under [method_mcmc()].
+#'
+#' @param object,x (bayesmlp) A fitted model, or for `print()` its summary.
+#' @param digits (integer) Significant digits to show.
+#' @param ... Must be empty.
+#' @return A list of class `"summary.bayesmlp"`. Its data frames `noise`, `scales` and `groups` have posterior
+#'   medians and 90% intervals, `verdict` says whether the fit can be trusted, `details` has the
+#'   method's own diagnostics, and `misfit` any sentences from the [check of fit][misfit].
+#' @examples
+#' summary(bayesmlp(mpg ~ wt + hp, mtcars, hidden = 10, seed = 1))
+#' @export
+summary.bayesmlp <- function(object, ...) {
+  rlang::check_dots_empty()
+  object <- open_fit(object)
+  definition <- method_definition(object$method)
+  sds <- from_terms(object, "scalars", combine = rbind)
+  structure(list(
+    call = object$call, method = object$method, description = describe_fit(object),
+    noise = noise_table(object), scales = scale_table(object),
+    details = definition$details(object), verdict = definition$verdict(object),
+    noise_in_units = has_sigma(object), noise_title = family_definition(object$family)$report_title,
+    misfit = misfit_sentences(object),
+    groups = if (!is.null(sds)) interval_table(object, sds)
+  ), class = "summary.bayesmlp")
+}
+
+#' @rdname summary.bayesmlp
+#' @export
+print.summary.bayesmlp <- function(x, digits = 3, ...) {
+  print_fields(x$description)
+  intervals <- if (method_definition(x$method)$samples) ", with 90% intervals"
+  if (!is.null(x$noise)) {
+    units <- if (x$noise_in_units) ", in the response's units"
+    cat("\n", x$noise_title, units, intervals, ":\n", sep = "")
+    print(x$noise, digits = digits)
+  }
+  if (!is.null(x$groups)) {
+    cat("\nStandard deviations of the groups' intercepts, on the link scale", intervals, ":\n", sep = "")
+    print(x$groups, digits = digits)
+  }
+  if (NROW(x$scales) > 0) {
+    cat("\nPrior scales, on the standardised data", intervals, ":\n", sep = "")
+    print_scales(x$scales, digits)
+  }
+  method_definition(x$method)$print_details(x$details, digits)
+  cat("", strwrap(x$verdict), sep = "\n")
+  if (length(x$misfit) > 0) cat("", strwrap(paste(x$misfit, collapse = " ")), sep = "\n")
+  invisible(x)
+}
+
+#' @export
+print.bayesmlp <- function(x, digits = 3, ...) {
+  x <- open_fit(x)
+  fields <- describe_fit(x)
+  noise <- noise_table(x)
+  if (has_sigma(x)) {
+    fields["Noise"] <- toString(signif(sigma(x), digits))
+  } else if (!is.null(noise)) {
+    title <- sub("[, ].*", "", family_definition(x$family)$report_title)
+    fields[title] <- toString(paste(row.names(noise), signif(noise$estimate, digits)))
+  }
+  print_fields(fields)
+  cat("", strwrap(method_definition(x$method)$verdict(x)), sep = "\n")
+  invisible(x)
+}
+
+print_fields <- function(fields) {
+  cat("Bayesian neural network\n")
+  cat(paste(format(paste0(names(fields), ":")), fields), sep = "\n")
+}
+
+describe_fit <- function(fit) {
+  left_out <- length(fit$na.action)
+  classes <- fit$response$classes
+  shorten <- function(text) cli::ansi_strtrim(paste(trimws(valid_text(text)), collapse = " "), 70)
+  c(
+    Formula = shorten(deparse(formula(fit), nlines = 3)),
+    Family = shorten(c(fit$family$name, if (!is.null(classes)) paste0("(", toString(classes), ")"))),
+    Response = if (!is.null(fit$response$scale)) {
+      censored <- sum(is_censored(fit$rows$observed) & fit$rows$weights > 0)
+      paste0(describe_scale(fit$response$scale), if (censored > 0) paste0("; ", censored, " censored"))
+    },
+    Network = paste0(
+      format_network(fit$network), if (!is.null(fit$pruned)) paste(",", nrow(fit$pruned[[1]]), "pruned")
+    ),
+    Prior = if (!is.null(fit$prior)) format(fit$prior),
+    Method = method_definition(fit$method)$describe(fit),
+    Rows = paste0(
+      nobs(fit), if (any(fit$rows$weights != 1)) paste(", of total weight", format(sum(fit$rows$weights))),
+      if (left_out > 0) paste0(" (", stats::naprint(fit$na.action), ")")
+    ),
+    unlist(lapply(from_terms(fit, "describe"), shorten)),
+    Missing = if (any(has_missing(fit$rows))) shorten(describe_missing(fit)),
+    Screened = if (!is.null(fit$design$screen)) {
+      paste("kept", length(unique(fit$design$column_terms)), "of", length(fit$design$term_labels), "terms")
+    },
+    Compressed = if (any(fit$scaling$x$width > 0)) shorten(toString(fit$design$columns[fit$scaling$x$width > 0])),
+    Constant = if (length(fit$design$constant) > 0) shorten(toString(fit$design$constant))
+  )
+}
+
+# `values` has a column per network. Only draws make an interval; modes give their median.
+interval_table <- function(fit, values) {
+  probs <- c(estimate = 0.5, lower = 0.05, upper = 0.95)
+  if (!method_definition(fit$method)$samples) probs <- probs[1]
+  quantiles <- core_quantiles(array(values, c(nrow(values), 1, ncol(values))), NULL, NULL, probs, 1L)
+  data.frame(structure(quantiles, dimnames = list(make.unique(rownames(values)), names(probs))))
+}
+
+noise_table <- function(fit) {
+  values <- reported_parameters(fit)
+  if (has_density(fit) && nrow(values) > 0) interval_table(fit, values)
+}
+
+scale_table <- function(fit) {
+  if (!is.null(fit$prior)) interval_table(fit, scale_draws(fit))
+}
+
+# The prior's scales, blocks x networks, with the blocks' names.
+scale_draws <- function(fit) {
+  prior <- fit_prior_blocks(fit)
+  blocks <- prior$labels
+  precisions <- fit$precisions
+  # Student weights have a precision each; their common scale is in the pool's rate.
+  heavy <- fit$prior$name == "student" & blocks$kind %in% c("output", "noise_output")
+  if (any(heavy)) {
+    precisions[heavy, ] <- fit$prior$df / 2 / fit$rates[prior$pool[heavy], ]
+    blocks$member[heavy] <- ""
+  }
+  layered <- length(fit$network$hidden) > 1 & blocks$kind %in% c("hidden", "hidden_bias")
+  detail <- ifelse(layered, blocks$layer, blocks$member)
+  labels <- ifelse(detail == "", blocks$kind, paste0(blocks$kind, "[", detail, "]"))
+  scales <- structure(blocks$divisor / sqrt(precisions), dimnames = list(labels, NULL))
+  scales[!duplicated(labels) & seq_along(labels) <= max(prior$block[seq_len(parameter_count(fit$network))]), , drop = FALSE]
+}
+
+# A wide design shows only its largest terms.
+print_scales <- function(scales, digits, most = 15) {
+  is_term <- grepl("^(input|skip)\\[", row.names(scales))
+  terms <- scales[is_term, , drop = FALSE]
+  terms <- terms[utils::head(order(-terms$estimate), most), , drop = FALSE]
+  print(round(rbind(terms, scales[!is_term, , drop = FALSE]), digits - 1))
+  if (sum(is_term) > most) cat("... and", sum(is_term) - most, "smaller terms, in $scales\n")
+}

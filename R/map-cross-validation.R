@@ -1,0 +1,140 @@
+# Chooses the weight decay by k-fold cross-validation.
+
+# The chosen `decay`, the curve `cv`, the `folds`, and the residuals' `held_out_sigma`.
+cross_validate <- function(model, run) {
+  if (!is.null(model$design$screen)) {
+    refuse("{.arg screen} has seen every fold, so it cannot go with a cross-validated {.arg decay}. Give one.")
+  }
+  decays <- model$method$decay %||% default_decays(model)
+  if (nrow(model$rows$frame) > most_validated_rows) {
+    return(cross_validate_sample(model, decays, run))
+  }
+  folds <- split_rows(model, model$method$folds, model$seed)
+  held_out <- lapply(folds$held_out, held_out_weights, rows = model$rows)
+  # The loss at one such row could choose the decay, so they always train.
+  ordinary <- lapply(held_out, `*`, !isolated_rows(model))
+  if (sum(vapply(ordinary, sum, 1) > 0) >= 2) held_out <- ordinary
+  held_out <- Filter(function(weights) any(weights > 0), held_out)
+  learnt <- lapply(held_out, function(weights) learn_fold(model, model$rows$weights - weights, run$cores))
+  tasks <- Map(c, numbered_tasks(length(learnt)), lapply(learnt, `[[`, "task"))
+  # What the whole data say of the missing values must not reach a fold.
+  model["imputer"] <- list(NULL)
+  unscaled <- lapply(model$scaling, function(scaling) no_scaling(length(scaling$scale)))
+  problem <- energy_problem(model, scaling = unscaled)
+  # Fixed noise and its starting values belong to the standardised scale.
+  problem$family_parameters <- energy_problem(model, slice_rows(model$rows, 1))$family_parameters
+  settings <- c(search_settings(model, decays, 3e-4, 0L), stage = 1L)
+  paths <- run_tasks(core_decay_paths, problem, settings, tasks, run, "Cross-validating")
+
+  scores <- Map(function(path, fold, weights) {
+    model[names(fold$model)] <- fold$model
+    score_path(model, path, reweighted_rows(model$rows, weights))
+  }, paths, learnt, held_out)
+  sizes <- vapply(held_out, sum, 1)
+  cv <- cv_curve(decays, do.call(rbind, lapply(scores, `[[`, "loss")), sizes)
+  if (!any(is.finite(cv$loss))) {
+    refuse(c("The energy overflowed at every decay.", i = overflow_advice))
+  }
+  chosen <- chosen_decays(cv)[[model$method$rule]]
+  unit <- model$scaling$link$scale
+  squares <- Reduce(`+`, lapply(scores, function(score) (score$unit / unit)^2 * score$squares[, chosen]))
+  list(decay = decays[chosen], cv = cv, folds = folds$ids, held_out_sigma = unit * sqrt(squares / sum(sizes)))
+}
+
+most_validated_rows <- 50000
+
+# A decay times the rows is a prior's precision, whose best value changes little with their number.
+cross_validate_sample <- function(model, decays, run) {
+  weights <- case_weights(model$rows)
+  size <- length(weights)
+  drawn <- withr::with_seed(model$seed, order(weights == 0, stats::runif(size)), .rng_kind = "Mersenne-Twister")
+  index <- sort(drawn[seq_len(most_validated_rows)])
+  if (length(model$method$folds) > 1) model$method$folds <- assign_folds(model, model$method$folds, model$seed)[index]
+  model$rows <- slice_rows(model$rows, index)
+  model$method$decay <- decays * sum(weights) / sum(weights[index])
+  choice <- cross_validate(model, run)
+  choice$decay <- decays[match(choice$decay, choice$cv$decay)]
+  choice$cv$decay <- decays
+  choice$folds <- choice$folds[match(seq_len(size), index)]
+  choice
+}
+
+# What a fold's training rows, which have these `weights`, say about the scaling and the missing values. `fills` are the
+# means of their missing inputs.
+learn_fold <- function(model, weights, cores) {
+  incomplete <- any(has_missing(model$rows))
+  rows <- model$rows <- reweighted_rows(model$rows, weights)
+  model$scaling <- learn_scaling(model, rows, (model$scaling$x$width %||% 0) > 0)
+  model["imputer"] <- list(if (incomplete) list())
+  model <- with_imputer(model, cores)
+  x <- if (incomplete) design_matrix(model$design, rows$frame, model$scaling$x)
+  list(model = model[c("scaling", "imputer")], task = list(
+    rows = which(weights > 0), weights = case_weights(rows), scaling = core_scaling(model, model$scaling),
+    fills = if (anyNA(x)) expected_inputs(model, rows, cores, x)[is.na(x)] else numeric()
+  ))
+}
+
+# More inputs give noise more to fit, so they can need a stronger decay.
+default_decays <- function(fit) {
+  strongest <- max(1.5, round(2 * log10(fit$network$inputs)) / 2)
+  10^seq(strongest, -4, by = -0.5) / sum(case_weights(fit$rows))
+}
+
+# For each decay, the held-out rows' summed `loss`, and each output's summed `squares` of residuals, in its `unit`.
+score_path <- function(model, path, rows) {
+  failed <- field_of(path, "status") == "failed"
+  scaling <- model$scaling
+  networks <- networks_of(model, path)
+  networks$parameters[, failed] <- 0
+  fit <- draft_fit(model, networks)
+  mixture <- mixture_source(fit, 1L)(rows)
+  # Only least squares and its relatives have one target for each output.
+  residuals <- if (uses_least_squares(fit)) c(rows$observed$targets) - mixture$mean else 0 * mixture$mean
+  losses <- if (!has_density(fit)) {
+    apply(residuals / rep(scaling$link$scale, each = nrow(residuals)), 3, core_losses, loss = fit$method$loss)
+  } else if (uses_least_squares(fit)) {
+    # Several outputs are weighed as in the energy, so that their units do not matter.
+    scale <- if (ncol(residuals) > 1) rep(scaling$link$scale, each = nrow(residuals)) else 1
+    sum_outputs((residuals / scale)^2)
+  } else {
+    -family_definition(fit$family)$log_density(mixture, rows$observed)
+  }
+  list(
+    loss = replace(colSums(rows$weights * matrix(losses, nrow(residuals))), failed, NA),
+    squares = colSums(rows$weights * (residuals / rep(scaling$link$scale, each = nrow(residuals)))^2),
+    unit = scaling$link$scale
+  )
+}
+
+# `totals` is folds x decays. The standard error is that of the folds' weighted mean.
+cv_curve <- function(decays, totals, sizes) {
+  means <- (totals / sizes)[sizes > 0, , drop = FALSE]
+  shares <- sizes[sizes > 0] / sum(sizes)
+  loss <- colSums(shares * means)
+  variance <- colSums(shares * sweep(means, 2, loss)^2)
+  data.frame(decay = decays, loss = loss, se = sqrt(variance / (length(shares) - 1)))
+}
+
+# Rows of the curve, whose decays fall.
+chosen_decays <- function(cv) {
+  best <- which.min(cv$loss)
+  c(min = best, "1se" = which(cv$loss <= cv$loss[best] + cv$se[best])[1])
+}
+
+cv_problems <- function(fit) {
+  cv <- fit$cv
+  if (is.null(cv)) {
+    return(NULL)
+  }
+  best <- which.min(cv$loss)
+  edge <- c("largest", "smallest")[c(best == 1, best == nrow(cv) && cv$decay[best] > 0)]
+  c(
+    if (anyNA(cv$loss)) "Some decays failed numerically in a fold, and were passed over.",
+    if (length(edge) > 0) {
+      sprintf(
+        "The best decay is the %s on the grid; go further, with method_map(decay = %.3g * 10^(%s)).",
+        edge, cv$decay[best], if (best == 1) "-1:3" else "-3:1"
+      )
+    }
+  )
+}

@@ -1,0 +1,72 @@
+# Saves chains as they run, and carries them on from the file. They take turns of limited length, after each of which
+# this process writes the file, so workers never touch it.
+
+# `run$checkpoint` is from open_checkpoint(). The result is that of run_tasks().
+run_saving_chains <- function(model, problem, settings, tasks, run, label) {
+  path <- run$checkpoint$path
+  contents <- c(run_identity(model, problem, settings), list(chains = rep(list(list(progress = 0)), length(tasks))))
+  if (!is.null(run$checkpoint$saved)) {
+    contents <- check_same_run(run$checkpoint$saved, contents, path)
+    tell(run, "Resuming from {.file {path}}, with {round(100 * share_done(contents$chains))}% of the sampling done.")
+  }
+  before <- share_done(contents$chains)
+  show <- progress_shower(run, label)
+  started <- proc.time()
+  saving <- 0
+  while (length(unfinished <- which(field_of(contents$chains, "progress") < 1)) > 0) {
+    settings$seconds <- turn_seconds(seconds_since(started)[["elapsed"]], saving)
+    chains <- contents$chains[unfinished]
+    turns <- Map(function(task, chain) c(task, list(state = chain$state)), tasks[unfinished], chains)
+    turns <- dispatch_tasks(core_sample, problem, settings, turns, run, identity)
+    contents$chains[unfinished] <- Map(after_draws, lapply(chains, `[[`, "draws"), turns)
+    saving <- system.time(write_checkpoint(contents, path), gcFirst = FALSE)[["elapsed"]]
+    show((share_done(contents$chains) - before) / (1 - before))
+  }
+  contents$chains
+}
+
+# Little is lost to a kill, and little time to the saving.
+turn_seconds <- function(elapsed, saving) {
+  max(0.2, min(elapsed / 8, 120), 10 * saving)
+}
+
+share_done <- function(chains) {
+  mean(field_of(chains, "progress"))
+}
+
+# All on which the chains depend.
+run_identity <- function(model, problem, settings) {
+  rows <- model$rows
+  data <- c(lapply(rows$frame, as.vector), lapply(list(rows$weights, rows$offset, rows$groups), c), rows$observed)
+  list(
+    version = as.character(utils::packageVersion("bayesmlp")), seed = model$seed, data = fingerprint(data),
+    settings = fingerprint(c(problem, settings, model$method["chains"]))
+  )
+}
+
+# Of a list's values. Version 2 of the format has one form for each, after 14 bytes that name R's version.
+fingerprint <- function(parts) {
+  one <- function(part) cli::hash_raw_md5(replace(serialize(bare_values(part), NULL, version = 2), 1:14, as.raw(0)))
+  cli::hash_md5(paste(vapply(parts, one, ""), collapse = ""))
+}
+
+# The same text may come with another mark of its encoding, and names hold text too.
+bare_values <- function(part) {
+  if (is.list(part)) {
+    return(lapply(unname(unclass(part)), bare_values))
+  }
+  if (is.character(part)) charToRaw(paste(composed(part), collapse = "\n")) else as.vector(part)
+}
+
+check_same_run <- function(saved, wanted, path) {
+  causes <- c(
+    version = "by version {saved$version} of bayesmlp", data = "for other data, or another formula or family",
+    seed = "with the seed {saved$seed}", settings = "with other settings of the model or the method"
+  )
+  for (part in names(causes)) {
+    if (!identical(saved[[part]], wanted[[part]])) {
+      refuse(c(paste0("The checkpoint {.file {path}} was made ", causes[[part]], "."), i = checkpoint_advice))
+    }
+  }
+  saved
+}

@@ -1,0 +1,43 @@
+#' Run the chains for longer
+#'
+#' Carries each chain on from where it stopped, with no new warm-up. It works on a fit that has been
+#' read back from disk, and the result depends only on the fit.
+#'
+#' @param fit (bayesmlp) A model fitted with `method = "mcmc"`.
+#' @param draws (integer) How many draws to add to each chain; by default, as many as it has.
+#' @inheritParams bayesmlp
+#' @return The fit with the old and new draws, and a new verdict on convergence.
+#' @examples
+#' fit <- bayesmlp(dist ~ speed, cars, hidden = 10, seed = 1)
+#' continue_sampling(fit, draws = 300)
+#' @export
+continue_sampling <- function(fit, draws = NULL, cores = getOption("mc.cores", 2L),
+                              verbose = interactive()) {
+  started <- proc.time()
+  fit <- open_fit(fit)
+  require_method(fit, "mcmc", "Continuing")
+  run <- run_options(cores, verbose, distribute = TRUE)
+  before <- fit$method$draws
+  draws <- check_count(draws %||% before, name = "draws")
+  check_draw_memory(fit, as.numeric(before) + draws)
+  settings <- list(warmup = 0L, draws = draws, steps = 0L, held = fit$chains$held, seed = fit$seed, stage = before)
+  tasks <- Map(c, numbered_tasks(fit$method$chains), lapply(fit$chains$states, function(state) list(state = state)))
+  added <- run_tasks(core_sample, core_problem(fit), settings, tasks, run, "Sampling")
+
+  chains <- lapply(seq_along(added), function(index) {
+    old <- (index - 1) * before + seq_len(before)
+    columns <- function(values) if (length(values) > 0) values[, old]
+    earlier <- c(
+      lapply(c(list(weights = fit$parameters), fit[c("precisions", "rates", "family_parameters", "group_imputations")]),
+             columns),
+      lapply(fit$chains$statistics, `[`, old),
+      list(log_likelihood = fit$chains$log_likelihood[old] - fit$chains$log_likelihood_constant)
+    )
+    chain <- after_draws(Filter(length, earlier), added[[index]])
+    replace(chain, c("warmup", "held"), list(fit$chains$warmup[index], fit$chains$held))
+  })
+  model <- specification(fit)
+  model$method$draws <- before + draws
+  result <- mcmc_result(model, chains, run)
+  report_problems(new_fit(model, result, fit$time + seconds_since(started)))
+}

@@ -1,0 +1,97 @@
+# Finds where many distribution functions reach a probability.
+
+# (rows x outputs) x probs, from a family's survival function and variance.
+searched_quantiles <- function(mixture, probs, definition) {
+  points <- as_points(mixture)
+  size <- nrow(points$mean)
+  do.call(rbind, lapply(seq_len(ncol(points$mean)), function(k) {
+    parameters <- lapply(points$parameters, function(values) values[min(k, nrow(values)), , drop = FALSE])
+    part <- function(index) list(mean = points$mean[index, k, , drop = FALSE], parameters = parameters)
+    below <- function(values, index) 1 - rowMeans(definition$survival(part(index), values))
+    all <- part(TRUE)
+    matrix(nrow = size, if (definition$support == "count") {
+      means <- count_means(all)
+      count_quantiles(means, matrix(definition$variance(all, c(means)), size), below, probs)
+    } else {
+      link_quantiles(matrix(all$mean, size), mean(definition$variance(all, 1)), below, probs, definition$link)
+    })
+  }))
+}
+
+# Searches on the scale of the `links`, rows x components. The `variance` is that at a mean of one.
+link_quantiles <- function(links, variance, below, probs, link) {
+  center <- rowMeans(links)
+  on_log <- link == "log"
+  sd <- sqrt((if (on_log) trigamma(1 / variance) else variance) + rowMeans((links - center)^2))
+  inverse <- if (on_log) exp else identity
+  vapply(probs, function(p) {
+    guess <- if (on_log) log(max(stats::qgamma(p, 1 / variance, 1 / variance), 1e-300)) else stats::qnorm(p) * sd
+    inverse(solve_quantile(function(x, index) below(inverse(x), index), p, center + guess, sd))
+  }, center)
+}
+
+# Up to here, doubles hold every whole number.
+largest_count <- 1e15
+
+# (rows x outputs) x components, for a mixture of points.
+count_means <- function(mixture) {
+  matrix(pmin.int(exp(mixture$mean), largest_count), ncol = dim(mixture$mean)[3])
+}
+
+# The least counts whose mixture probability reaches each of `probs`. `means` and `variances` have a
+# row for each mixture, and `below(counts, index)` gives some rows' components' probabilities of at
+# most so many. A gamma with the mixture's moments gives a guess, from which the search strides out.
+count_quantiles <- function(means, variances, below, probs) {
+  mean <- pmax(rowMeans(means), 1e-100)
+  variance <- pmax(rowMeans(variances + (means - mean)^2), mean)
+  vapply(probs, function(p) {
+    trial <- pmin(round(stats::qgamma(p, mean^2 / variance, mean / variance)), largest_count)
+    short <- rep(-1, length(trial))
+    enough <- rep(2 * largest_count, length(trial))
+    stride <- 1
+    while (length(open <- which(enough - short > 1)) > 0) {
+      reached <- rowMeans(matrix(below(trial[open], open), length(open))) >= p
+      enough[open[reached]] <- trial[open[reached]]
+      short[open[!reached]] <- trial[open[!reached]]
+      step <- pmin(stride, (enough - short)[open] %/% 2)
+      trial[open] <- trial[open] + ifelse(reached, -step, step)
+      stride <- 4 * stride
+    }
+    enough
+  }, mean)
+}
+
+# `below(x, index)` gives some of the functions at their own `x`, and `sd` is about each one's standard
+# deviation. On the scale of normal scores they are nearly straight, which suits the secant method; a step
+# that leaves the bracket, or fails to narrow it, gives way to bisection.
+solve_quantile <- function(below, probability, guess, sd) {
+  x <- guess
+  slope <- 1 / sd
+  low <- rep(-Inf, length(x))
+  high <- -low
+  last_x <- last_gap <- rep(NA_real_, length(x))
+  open <- seq_along(x)
+  for (iteration in 1:200) {
+    at <- x[open]
+    gap <- stats::qnorm(pmin(pmax(below(at, open), 1e-300), 1 - 1e-16)) - stats::qnorm(probability)
+    if (anyNA(gap)) break
+    low[open] <- ifelse(gap < 0, at, low[open])
+    high[open] <- ifelse(gap < 0, high[open], at)
+    secant <- (gap - last_gap[open]) / (at - last_x[open])
+    slope[open] <- ifelse(is.finite(secant) & secant > 0, secant, slope[open] / 2^(iteration > 1))
+    reach <- sd[open] * 3^iteration
+    step <- at - pmin(pmax(gap / slope[open], -reach), reach)
+    width <- high[open] - low[open]
+    stalled <- iteration > 5 & abs(gap) > abs(last_gap[open]) / 2
+    found <- abs(gap) < 1e-5
+    bisect <- is.finite(width) & (step < low[open] | step > high[open] | stalled & !found)
+    x[open] <- ifelse(bisect, low[open] + width / 2, step)
+    last_x[open] <- at
+    last_gap[open] <- gap
+    open <- open[!found & width > 1e-13 * abs(at)]
+    if (length(open) == 0) {
+      return(x)
+    }
+  }
+  refuse("The {probability} quantile could not be found. Look for extreme values in the predictors.")
+}

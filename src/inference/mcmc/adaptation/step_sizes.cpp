@@ -1,0 +1,176 @@
+#include "inference/mcmc/adaptation/step_sizes.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "inference/mcmc/tuning.h"
+#include "inference/moving_parameters.h"
+#include "platform/linear_algebra.h"
+
+namespace bayesmlp {
+
+using namespace sampling;
+
+StepSizes::StepSizes(const Problem& problem, const Posterior& posterior, const bool holds_units)
+    : log_factor(std::log(kFirstStepFactor)),
+      problem_(problem),
+      posterior_(posterior),
+      block_sizes_(problem.prior.block_sizes()),
+      rows_(problem.data.total_weight()),
+      // Held units take away the stiffest directions, so that each weight's own curvature matters.
+      leaning_(holds_units ? 1 : kCurvatureShare),
+      weights_(problem.architecture.size()),
+      free_(posterior.first_following() - problem.data.terms->size()),
+      input_squares_(problem.architecture.inputs()),
+      term_squares_(problem.data.terms->size()),
+      term_outputs_(term_squares_.size()),
+      variances_(problem.size()),
+      curvatures_(problem.size()),
+      weight_corrections_(block_sizes_.size(), 1),
+      scale_corrections_(weight_corrections_),
+      parameter_corrections_(MovingParameters(problem).size(), 1),
+      term_corrections_(term_squares_.size(), 1),
+      sizes_(posterior.size()) {
+  const Data& data = problem.data;
+  for (std::size_t i = 0; i < input_squares_.size(); ++i) {
+    for (int row = 0; row < data.rows; ++row) {
+      input_squares_[i] += data.weight(row) / rows_ * std::pow(data.x[i * data.stride + row], 2);
+    }
+  }
+  data.terms->for_each_derivative(
+      data.term_view(), [&](const int row, const int output, const int j, const double value) {
+        term_squares_[j] += data.weight(row) / rows_ * value * value;
+        term_outputs_[j] = output;
+      });
+}
+
+void StepSizes::keep(Archive& archive) {
+  archive("log_factor", log_factor);
+  archive("weight_corrections", weight_corrections_);
+  archive("scale_corrections", scale_corrections_);
+  archive("parameter_corrections", parameter_corrections_);
+  archive("term_corrections", term_corrections_);
+}
+
+// A weight's curvature is rows x its source's mean square x the outputs' sensitivity to its unit.
+// Both are worked out for each unit's typical weights, by rough formulas for tanh that warm-up
+// corrects.
+void StepSizes::predict_curvatures(const Vector& local_precisions, const Likelihood& likelihood) {
+  const std::vector<Layer>& layers = problem_.architecture.layers();
+  const Vector& precisions = posterior_.anchored_precisions();
+  for (std::size_t i = 0; i < variances_.size(); ++i) {
+    variances_[i] = 1 / (local_precisions[i] * precisions[problem_.prior.block[i]]);
+  }
+  std::vector<Vector> slope_squares;
+  Vector source_squares = input_squares_;
+  for (const Layer& layer : layers) {
+    source_squares.insert(source_squares.begin(), 1);
+    source_squares.insert(source_squares.end(), input_squares_.begin(),
+                          input_squares_.begin() + layer.skips);
+    Vector unit_squares(layer.units);
+    slope_squares.emplace_back(layer.units);
+    for (int unit = 0, i = layer.first; unit < layer.units; ++unit, i += layer.stride) {
+      std::copy(source_squares.begin(), source_squares.end(), &curvatures_[i]);
+      const double sum_variance = dot(source_squares.data(), &variances_[i], layer.stride);
+      unit_squares[unit] = sum_variance / (1 + sum_variance);
+      slope_squares.back()[unit] = 1 / std::sqrt(1 + 2 * sum_variance);
+    }
+    source_squares = unit_squares;
+  }
+
+  Vector sensitivities(layers.back().units);
+  for (int k = 0; k < layers.back().units; ++k) {
+    sensitivities[k] = rows_ * likelihood.information(problem_.data, k);
+  }
+  parameter_curvature_ = sensitivities[0];
+  for (std::size_t j = 0; j < term_squares_.size(); ++j) {
+    curvatures_[weights_ + j] = sensitivities[term_outputs_[j]] * term_squares_[j];
+  }
+  for (int l = static_cast<int>(layers.size()) - 1; l >= 0; --l) {
+    const Layer& layer = layers[l];
+    Vector below(layer.inputs);
+    for (int unit = 0, i = layer.first; unit < layer.units; ++unit) {
+      for (int source = 0; source < layer.stride; ++source, ++i) {
+        curvatures_[i] *= sensitivities[unit];
+        if (l == 0 || source == 0 || source > layer.inputs) continue;
+        below[source - 1] += sensitivities[unit] * variances_[i] * slope_squares[l - 1][source - 1];
+      }
+    }
+    sensitivities = below;
+  }
+  scale_curvatures_ = problem_.prior.block_sums(
+      [&](const std::size_t i) { return curvatures_[i] * variances_[i] / 4; });
+}
+
+const Vector& StepSizes::find(const ChainState& state, const int steps, const double jitter,
+                              const bool moves_scales) {
+  predict_curvatures(state.local_precisions, state.parameters.likelihood);
+  const std::vector<int>& places = posterior_.places();
+  const double factor = jitter * std::exp(log_factor);
+  for (std::size_t i = 0; i < free_; ++i) {
+    const int w = places[i];
+    const double stiffness =
+        weight_corrections_[problem_.prior.block[w]] * curvatures_[w] * variances_[w];
+    sizes_[i] = factor / std::sqrt(1 + leaning_ * stiffness);
+  }
+  // A term's parameters hardly share rows, so their stiffness does not add up as the weights' does.
+  // Their energy errors do, which the fourth root offsets (Neal 2011, section 4.4).
+  const Terms& terms = *problem_.data.terms;
+  const double term_share = kTermShare * free_ / leaning_ /
+                            std::max(1, terms.count_with_parameters()) /
+                            std::sqrt(1 + terms.size() / kFewTermParameters);
+  for (int j = 0; j < terms.size(); ++j) {
+    const double stiffness =
+        term_corrections_[j] * curvatures_[weights_ + j] * variances_[weights_ + j];
+    sizes_[free_ + j] = factor * std::sqrt(term_share / (1 + stiffness));
+  }
+  const std::size_t first_scale = posterior_.first_scale();
+  for (std::size_t i = posterior_.first_following(); i < first_scale; ++i) {
+    sizes_[i] = off("travel") ? factor : std::min(factor, kMostFollowingTravel / steps);
+  }
+  const std::vector<int>& moving = posterior_.moving_blocks();
+  const double allowance = kMovingShare * free_ / leaning_ / moving.size();
+  for (std::size_t m = 0; m < moving.size(); ++m) {
+    const int g = moving[m];
+    const double stiffness = scale_corrections_[g] * scale_curvatures_[g] + block_sizes_[g] / 4;
+    sizes_[first_scale + m] = (moves_scales ? factor : 0) * std::sqrt(allowance / stiffness);
+  }
+  const std::size_t parameters = parameter_corrections_.size();
+  for (std::size_t m = 0; m < parameters; ++m) {
+    const double share = kMovingShare * std::max(free_, parameters) / leaning_ / parameters;
+    const double stiffness =
+        parameter_corrections_[m] * parameter_curvature_ + kParameterPriorCurvature;
+    sizes_[first_scale + moving.size() + m] = factor * std::sqrt(share / stiffness);
+  }
+  return sizes_;
+}
+
+void StepSizes::learn(const double rate) {
+  const Vector squared_derivatives = posterior_.mean_squared_derivatives();
+  // A geometric mean, which soon forgets the huge derivatives of a distant start.
+  const auto blend = [rate](const double ratio, double& correction) {
+    if (std::isfinite(ratio) && ratio > 0) correction *= std::pow(ratio / correction, rate);
+  };
+  Vector measured(block_sizes_.size());
+  Vector predicted(measured);
+  for (std::size_t i = 0; i < free_; ++i) {
+    const int w = posterior_.places()[i];
+    measured[problem_.prior.block[w]] += squared_derivatives[i];
+    predicted[problem_.prior.block[w]] += curvatures_[w];
+  }
+  for (std::size_t g = 0; g < measured.size(); ++g) {
+    blend(measured[g] / predicted[g], weight_corrections_[g]);
+  }
+  for (int j = 0; j < problem_.data.terms->size(); ++j) {
+    blend(squared_derivatives[free_ + j] / curvatures_[weights_ + j], term_corrections_[j]);
+  }
+  std::size_t i = posterior_.first_scale();
+  for (const int g : posterior_.moving_blocks()) {
+    blend(squared_derivatives[i++] / scale_curvatures_[g], scale_corrections_[g]);
+  }
+  for (double& correction : parameter_corrections_) {
+    blend(squared_derivatives[i++] / parameter_curvature_, correction);
+  }
+}
+
+}  // namespace bayesmlp

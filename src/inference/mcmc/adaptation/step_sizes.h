@@ -1,0 +1,53 @@
+// Each coordinate's leapfrog step size, and how warm-up learns it.
+#pragma once
+
+#include "inference/mcmc/hamiltonian/posterior.h"
+#include "model/problem.h"
+
+namespace bayesmlp {
+
+// After Neal (1996, appendix A.4), the error's curvature is predicted from the scales and the noise
+// but never from the weights, so that step sizes may change between moves without biasing the
+// chain.
+class StepSizes {
+ public:
+  StepSizes(const Problem& problem, const Posterior& posterior, bool holds_units);
+
+  // For the move that the posterior has begun, of so many `steps`.
+  const Vector& find(const ChainState& state, int steps, double jitter, bool moves_scales);
+
+  // At equilibrium a derivative's mean square is the mean second derivative. This compares those of
+  // the last move with their prediction; `rate` is their weight in the running mean.
+  void learn(double rate);
+  void keep(Archive& archive);
+
+  double log_factor;  // common to all coordinates
+
+ private:
+  void predict_curvatures(const Vector& local_precisions, const Likelihood& likelihood);
+
+  const Problem& problem_;
+  const Posterior& posterior_;
+  const Vector block_sizes_;
+  const double rows_;
+  const double leaning_;
+  const std::size_t weights_;  // how many the network has
+  const std::size_t free_;     // how many of those move freely
+  double parameter_curvature_ = 0;
+  Vector input_squares_;  // each input's mean square
+  // By the terms' parameter: its derivative's mean square, and the output that it adds to.
+  Vector term_squares_;
+  std::vector<int> term_outputs_;
+  Vector variances_;         // the prior's, by weight
+  Vector curvatures_;        // by weight
+  Vector scale_curvatures_;  // by block
+  // Curvature measured, over curvature predicted: by block for the network's weights and for the
+  // log precisions, and one by one for the family's moving parameters and the terms'.
+  Vector weight_corrections_;
+  Vector scale_corrections_;
+  Vector parameter_corrections_;
+  Vector term_corrections_;
+  Vector sizes_;
+};
+
+}  // namespace bayesmlp

@@ -1,0 +1,96 @@
+#include "inference/mcmc/chain.h"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+#include "inference/mcmc/updates/family_draws.h"
+#include "inference/mcmc/updates/imputations.h"
+#include "inference/mcmc/updates/prior_scales.h"
+#include "inference/mcmc/updates/term_parameters.h"
+
+namespace bayesmlp {
+namespace {
+
+// The registry of updates, in the order in which they run.
+std::vector<std::unique_ptr<Update>> updates_for(ChainState& state, const MovePlan& plan) {
+  std::vector<std::unique_ptr<Update>> updates;
+  updates.push_back(std::make_unique<Shifts>(state));
+  updates.push_back(std::make_unique<PriorScales>(state));
+  updates.push_back(std::make_unique<TermScales>(state));
+  if (state.problem.missing_inputs.count > 0)
+    updates.push_back(std::make_unique<Imputations>(state));
+  updates.push_back(std::make_unique<FamilyDraws>(state));
+  updates.push_back(std::make_unique<HamiltonianMove>(state, plan));
+  return updates;
+}
+
+}  // namespace
+
+Chain::Chain(const Problem& problem, const MovePlan& plan, Random& random)
+    : state_{problem,
+             random,
+             {Vector(problem.size()), problem.prior.start, problem.likelihood},
+             Vector(problem.size(), 1),
+             problem.engine(),
+             Vector(static_cast<std::size_t>(problem.data.rows) * problem.architecture.outputs())},
+      updates_(updates_for(state_, plan)) {}
+
+void Chain::start(Parameters parameters) {
+  state_.parameters = std::move(parameters);
+  evaluate();
+}
+
+void Chain::evaluate() {
+  state_.evaluate(state_.parameters.weights, state_.outputs);
+  if (!std::isfinite(log_likelihood())) {
+    throw std::runtime_error(
+        "The likelihood overflowed at a chain's start. Use standardize = TRUE, and check any "
+        "offset and prior scales.");
+  }
+}
+
+void Chain::draw(const double stage) {
+  int sweeps = 1;
+  for (const auto& update : updates_) sweeps = std::max(sweeps, update->begin_draw(stage));
+  for (int sweep = 0; sweep < sweeps; ++sweep) {
+    for (const auto& update : updates_) update->apply(stage);
+  }
+}
+
+void Chain::end_warmup() {
+  for (const auto& update : updates_) update->end_warmup();
+}
+
+double Chain::log_likelihood() const {
+  const Likelihood& likelihood = state_.parameters.likelihood;
+  const Data& data = state_.problem.data;
+  return likelihood.log_normaliser(data) +
+         likelihood.rules().output_penalty(data, likelihood.constants, state_.outputs) -
+         state_.engine->error_of(state_.outputs.data(), likelihood);
+}
+
+void Chain::record(NamedVectors& draws) {
+  const auto append = [&](const char* const name, const Vector& values) {
+    draws[name].insert(draws[name].end(), values.begin(), values.end());
+  };
+  append("weights", state_.parameters.weights);
+  append("precisions", state_.parameters.scales.precisions);
+  append("rates", state_.parameters.scales.rates);
+  append("family_parameters", state_.parameters.likelihood.parameters);
+  append("log_likelihood", {log_likelihood()});
+  for (const auto& update : updates_) update->record(draws);
+}
+
+void Chain::keep(Archive& archive) {
+  auto& [weights, scales, likelihood] = state_.parameters;
+  archive("weights", weights);
+  archive("precisions", scales.precisions);
+  archive("rates", scales.rates);
+  archive("family_parameters", likelihood.parameters);
+  archive("tempering", likelihood.tempering);
+  for (const auto& update : updates_) update->keep(archive);
+  if (archive.restores()) evaluate();
+}
+
+}  // namespace bayesmlp

@@ -1,0 +1,133 @@
+// The sampler's constants that were chosen by trial. None affects what is sampled, only how well.
+#pragma once
+
+#include <cstdlib>
+#include <cstring>
+
+namespace bayesmlp::sampling {
+
+// ---- Moves
+
+// Longer moves would make the Gibbs steps too rare.
+constexpr int kMostStepsPerMove = 50;
+// The slice variable's advance in a move. Small, so that rejections come together.
+constexpr double kSliceStep = 0.03;
+// Momentum lost for each prior standard deviation travelled: it should last across the prior.
+constexpr double kFriction = 0.25;
+// Some momentum is always renewed, or the energy could not change.
+constexpr double kMostPersistence = 0.98;
+// Steps are shortened by exp(-kJitter u^3) for a uniform u. That is mostly near one, but now and
+// then a third, which frees a chain from a stiffer region than warm-up saw.
+constexpr double kJitter = 1.2;
+
+// ---- Moves that hold units
+
+// Their steps go further, and the held units wait for their turn.
+constexpr int kMostStepsPerHeldMove = 24;
+// The following weights are about standard normal in their own coordinates, so this is a third of
+// a swing. Half of one would only mirror them.
+constexpr double kMostFollowingTravel = 2;
+// A row's curvature changes as the chain moves, so this share of the row weights is spread evenly.
+constexpr double kEvenRowWeight = 0.2;
+
+// ---- Moving scales
+
+// Gibbs steps alone move a smaller block's precision well enough.
+constexpr double kSmallestMovingBlock = 8;
+// An anchor's standard deviation: wider lets the scales travel further, narrower fits the steps
+// better.
+constexpr double kAnchorSd = 0.4;
+
+// ---- Step sizes
+
+// Short enough for most first moves to succeed.
+constexpr double kFirstStepFactor = 0.03;
+// The slow directions are those that only the prior constrains, so the masses lean towards it.
+constexpr double kCurvatureShare = 0.1;
+// The share of the system's stiffness that the moving scales may add, and the family's moving
+// parameters too.
+constexpr double kMovingShare = 0.02;
+// Their prior's standard deviation is a few tenths.
+constexpr double kParameterPriorCurvature = 10;
+// The share that each term may add, while their parameters are few.
+constexpr double kTermShare = 0.05;
+constexpr double kFewTermParameters = 100;
+
+// ---- Missing inputs
+
+// Imputations tried for each row in a move. Each costs about two gradients.
+constexpr int kImputationTries = 4;
+
+// ---- Steps for each draw
+
+// Narrow networks mix worse and cost less, so they get kUnitSteps / units, within these limits.
+constexpr int kUsualSteps = 48;
+constexpr int kNarrowSteps = 144;
+constexpr int kUnitSteps = 7200;
+// Steps shorten with the root of the information, so beyond this value there are more of them...
+constexpr double kUsualInformation = 100;
+// ...by up to this factor, while rows x weights x the factor stays within a budget.
+constexpr double kMostExtraSteps = 6;
+constexpr double kExtraStepsBudget = 6e6;
+// Noise with a narrow part shortens the steps by more than its overall precision shows.
+constexpr double kShapedNoiseSteps = 1.25;
+
+// ---- Many rows
+
+// Warm-up starts on a sample of at least so many rows.
+constexpr int kSmallestSample = 2000;
+// Beyond these rows the posterior is narrow beside the noise, and slower to cross than any default
+// could afford. Steps then fall faster than the rows rise, down to so few that a move's other work
+// tells.
+constexpr double kFullStepsRows = 10000;
+constexpr int kFewestSteps = 8;
+
+// ---- Starts
+
+// Learned scales start this many times their prior's: a smooth start can settle on a linear fit.
+constexpr double kStartingRoughness = 3;
+// Small output weights keep the first predictions, and so the first energy, moderate.
+constexpr double kStartingOutputShare = 0.1;
+// Brings a linear model near its one mode, which a vague prior can put all of warm-up away.
+constexpr int kLinearStartIterations = 100;
+
+// ---- Warm-up
+
+// Above the usual 0.65 for Hamiltonian moves, since a rejection reverses persistent momentum.
+constexpr double kTargetAcceptance = 0.85;
+// A chain that starts far away has much energy to lose.
+constexpr double kWarmupPersistence = 0.9;
+// The gain of adaptation is this over the root of the moves so far, and at most one.
+constexpr double kFirstGain = 2;
+// Stages, as shares of the warm-up. The scales wait until the weights have met the data, or they
+// would shrink around a network that fits nothing. The last stage tunes the common factor alone.
+constexpr double kScalesDrawnFrom = 0.1;
+constexpr double kScalesMoveFrom = 0.3;
+constexpr double kTemperedUntil = 0.5;
+constexpr double kMetricFixedFrom = 0.7;
+// A warm-up may stay before its last stage until the chain is stationary. It looks again each time
+// its length has grown by this factor.
+constexpr double kWarmupGrowth = 1.57;
+// It is if, from its third quarter to its last, the log-likelihood moved by fewer standard
+// deviations than this...
+constexpr double kSettledLikelihood = 1.25;
+// ...and no pool's variances changed by a larger share of their sum.
+constexpr double kSettledScales = 0.15;
+// Changes of fewer standard deviations than this do not count; a steady drift makes 3.5.
+constexpr double kWanderingChange = 2;
+// Data with more information than this often have fine structure that a smooth fit takes for
+// noise. Understating the noise's variance, at first by this factor, drives the chains over to it.
+constexpr double kPreciseInformation = 200;
+constexpr double kFirstCooling = 3;
+// Noise that can take any shape would write off the rows that are hard to fit, before the weights
+// have met them. So it starts out normal and even, and is let go gradually.
+constexpr double kFirstTempering = 20;
+// Single precision is given up if its error is a larger share of a step's kick.
+constexpr double kTolerableRounding = 0.01;
+
+inline bool off(const char* name) {
+  static const char* const given = std::getenv("OFF");
+  return given != nullptr && std::strstr(given, name) != nullptr;
+}
+
+}  // namespace bayesmlp::sampling

@@ -1,0 +1,350 @@
+// Kernel header: the forward and backward passes over one block of rows, which stays in the cache
+// between the two.
+
+// What is stored for all rows, and not just for the block at hand.
+enum class Keep { kNothing, kRows, kRowsAndUnits };
+
+template <class V>
+class BlockNetwork {
+ public:
+  // Rows from group `first` on.
+  struct Block {
+    int first;
+    int groups;
+    int row;
+    int rows;
+    int source;  // its first group in `packed`
+    int slot;    // and in `values`
+  };
+
+  BlockNetwork(const Architecture& architecture, const std::string& family, const Data& data,
+               const Keep keep = Keep::kRows)
+      : layers(architecture.layers()),
+        last(architecture.hidden_layers()),
+        outputs(architecture.outputs()),
+        size(architecture.size()),
+        rows(data.rows),
+        groups(groups_for<V>(rows)),
+        columns(layer_columns(layers)),
+        block_groups(std::min(groups, kBlockGroups)),
+        activation(activation_kernels<V>(architecture.activation())),
+        family(family_kernels<V>(family)),
+        packed(data, architecture.inputs(), keep == Keep::kNothing ? block_groups : groups),
+        terms(data.terms),
+        kept_groups(keep == Keep::kRowsAndUnits ? groups : block_groups),
+        values(kept_groups, columns.back()),
+        deltas(1, outputs),
+        parameters(groups_for<V>(size), 1),
+        gained(groups_for<V>(size), 1),
+        totals(groups_for<V>(size), kLanes<V>),
+        activation_in_range_(activation_kernels<V, Range::kKnown>(architecture.activation())),
+        first_factors_(data, layers.front().units, 1, layers.front().stride),
+        skip_factors_(data, layers.back().skips > 0 ? outputs : 0,
+                      layers.back().first + 1 + layers.back().inputs, layers.back().stride),
+        term_values_(terms->count() > 0 ? block_groups * kLanes<V> : 0, outputs) {
+    for (int g = 0; g < kept_groups; ++g) {
+      for (int l = 0; l < last; ++l) values.group(g)[columns[l]] = splat<V>(1);
+    }
+  }
+
+  Block block_at(const int first) const {
+    const int count = std::min(block_groups, groups - first);
+    const int row = first * kLanes<V>;
+    return {first,
+            count,
+            row,
+            std::min(count * kLanes<V>, rows - row),
+            packed.whole ? first : 0,
+            first % kept_groups};
+  }
+
+  template <class Visit>
+  void for_blocks(const Visit& visit) const {
+    for (int first = 0; first < groups; first += block_groups) visit(block_at(first));
+  }
+
+  void set_weights(const double* const weights) {
+    pack(weights, 0, size, 1, parameters.from(0));
+    const V gain = splat<V>(activation.gain);
+    for (int g = 0; g < groups_for<V>(layers.back().first); ++g) {
+      *gained.group(g) = gain * *parameters.group(g);
+    }
+    largest_norm_ = 0;
+    for (int l = 0; l < last && activation_in_range_.forward != activation.forward; ++l) {
+      for (int unit = 0, i = layers[l].first; unit < layers[l].units; ++unit) {
+        double norm = 0;
+        for (const int end = i + layers[l].stride; i < end; ++i) norm += std::abs(weights[i]);
+        largest_norm_ = std::max(largest_norm_, norm);
+      }
+    }
+    first_factors_.set_weights(weights);
+    skip_factors_.set_weights(weights);
+    term_parameters_ = weights + size;
+  }
+
+  // A layer's units within a matrix that is laid out like `values`.
+  Panel<V> units(const PackedMatrix<V>& matrix, const int l) const {
+    return matrix.from(0, columns[l] + 1);
+  }
+
+  Panel<V> units(const Block& block, const int l) const {
+    return values.from(block.slot, columns[l] + 1);
+  }
+
+  // What feeds a layer: a column of ones, then the units or inputs below.
+  Panel<V> sources(const Block& block, const int l) const {
+    return l == 0 ? packed.x.from(block.source) : values.from(block.slot, columns[l - 1]);
+  }
+
+  // Views of a flat weight vector as one layer's matrices.
+  template <bool kBias>
+  Coefficients<V, kBias> upward(const PackedMatrix<V>& flat, const int l) const {
+    const Layer& layer = layers[l];
+    return {scalars(flat) + layer.first + 1, layer.inputs, layer.units, 1, layer.stride};
+  }
+  Coefficients<V, false> downward(const PackedMatrix<V>& flat, const int l) const {
+    const Layer& layer = layers[l];
+    return {scalars(flat) + layer.first + 1, layer.units, layer.inputs, layer.stride, 1};
+  }
+
+  // out = the weighted sums that reach layer l under the weights `flat`, but for the factors' part.
+  void weighted_sums(const Block& block, const PackedMatrix<V>& flat, const int l,
+                     const Panel<V> out) const {
+    Coefficients<V, true> weights = upward<true>(flat, l);
+    weights.inputs = dense_sources(l);
+    combine<Assign>(sources(block, l).from(0, 1), weights, out, block.groups);
+    add_input_runs(block, flat, l, out);
+  }
+
+  // With `outputs_only`, the hidden units may not be stored.
+  void forward(const Block& block, const bool outputs_only = false) {
+    if (!packed.whole) packed.load_inputs(block.row, block.rows);
+    const Panel<V> top = units(block, last);
+    const ActivationKernels<V>& kernels =
+        largest_norm_ * packed.largest_input < kTanhRange ? activation_in_range_ : activation;
+    const bool looks_up = first_factors_.active();
+    const bool fuses_output = outputs == 1 && last > (looks_up ? 1 : 0);
+    if (looks_up) {
+      weighted_sums(block, parameters, 0, units(block, 0));
+      first_factors_.add(block.row, block.rows, units(block, 0));
+      if (last > 0) activation.activate(units(block, 0), layers[0].units, block.groups);
+    }
+    for (int l = looks_up ? 1 : 0; l <= last; ++l) {
+      const Panel<V> in = sources(block, l).from(0, 1);
+      if (l == last) {
+        fuses_output ? add_input_runs(block, parameters, l, top)
+                     : weighted_sums(block, parameters, l, top);
+      } else if (l + 1 == last && fuses_output) {
+        // With no stride, all rows overwrite the same few cache lines.
+        const Panel<V> out{units(block, l).data, outputs_only ? 0 : units(block, l).stride};
+        kernels.forward_to_output(in, upward<true>(gained, l), out,
+                                  upward<true>(parameters, last).data, top, block.groups);
+      } else {
+        kernels.forward(in, upward<true>(gained, l), units(block, l), block.groups);
+      }
+    }
+    skip_factors_.add(block.row, block.rows, top);
+    add_terms(block, term_parameters_, top);
+  }
+
+  // Terms work on plain columns, so that none has to be written for each instruction set.
+  void add_terms(const Block& block, const double* const term_parameters, const Panel<V> top) {
+    if (terms->count() == 0) return;
+    const View added = term_values_.view().block(0, 0, block.rows, outputs);
+    std::fill_n(added.data, added.stride * outputs, 0);
+    terms->add(packed.term_columns(block.row, block.rows), term_parameters, added);
+    for (int g = 0; g < block.groups; ++g) {
+      for (int k = 0; k < outputs; ++k) {
+        V values;
+        read_lanes(&added(g * kLanes<V>, k), kLanes<V>, values);
+        top.group(g)[k] += values;
+      }
+    }
+  }
+
+  // Adds to the part of a whole `gradient` that is the terms'; the first block starts it afresh.
+  void accumulate_terms(const Block& block, const Panel<V> top_deltas, double* const gradient) {
+    if (terms->size() == 0) return;
+    if (block.first == 0) std::fill_n(gradient + size, terms->size(), 0);
+    const View plain = term_values_.view().block(0, 0, block.rows, outputs);
+    unpack(top_deltas, block.rows, outputs, plain.data, plain.stride);
+    terms->add_gradient(packed.term_columns(block.row, block.rows), plain, gradient + size);
+  }
+
+  // Comes before any call of cases() or score() with this likelihood.
+  void derive(const Likelihood& likelihood) {
+    if (family.rules.derive != nullptr) {
+      family.rules.derive(likelihood.constants, likelihood.parameters, derived);
+    }
+  }
+
+  Cases<V> cases(const Block& block, const int g, const Likelihood& likelihood) const {
+    return {units(block, last).group(g), packed.targets.group(block.source + g), outputs,
+            likelihood, derived.data()};
+  }
+
+  // Returns the block's error and replaces the outputs by its derivatives. `pulls` is as in Cases.
+  double score(const Block& block, const Likelihood& likelihood, V* const pulls = nullptr) {
+    if (!packed.whole) packed.load_responses(block.row, block.rows);
+    V total{};
+    for (int g = 0; g < block.groups; ++g) {
+      const V weight = *packed.case_weights.group(block.source + g);
+      Cases<V> group = cases(block, g, likelihood);
+      group.pulls = pulls;
+      group.weight = weight;
+      const V error = family.error(group, deltas.group(0));
+      // Lanes that do not count may hold anything, even NaN.
+      total += weight > 0 ? weight * error : V{};
+      V* const top = units(block, last).group(g);
+      for (int k = 0; k < outputs; ++k) top[k] = weight > 0 ? weight * deltas.group(0)[k] : V{};
+    }
+    return sum_lanes(total);
+  }
+
+  // Adds layer_deltas' * sources to layer l's totals; the first block starts them afresh.
+  void accumulate_layer(const Block& block, const int l, const Panel<V> layer_deltas) {
+    accumulate_units(block, l, layer_deltas, {0, layers[l].units}, {0, 1 + dense_sources(l)});
+  }
+
+  // Follows score(). Each layer's values are replaced by its deltas once they have been used.
+  void backward(const Block& block) {
+    skip_factors_.accumulate(block.row, block.rows, units(block, last));
+    const bool lone = outputs == 1 && last > 0;
+    lone ? backward_from_output(block) : accumulate_layer(block, last, units(block, last));
+    for (int l = last - (lone ? 2 : 1); l >= 0; --l) {
+      propagate(block, l + 1);
+      accumulate_layer(block, l, units(block, l));
+    }
+    first_factors_.accumulate(block.row, block.rows, units(block, 0));
+  }
+
+  // Follows backward() of every block.
+  void write_gradient(double* const gradient) {
+    sum_totals(totals, size, gradient);
+    first_factors_.write_gradient(gradient);
+    skip_factors_.write_gradient(gradient);
+  }
+
+  // From layer l's deltas to those of the layer below.
+  void propagate(const Block& block, const int l) {
+    activation.backward(units(block, l), downward(parameters, l), units(block, l - 1),
+                        block.groups);
+  }
+
+  Panel<V> layer_totals(const int l, const int first_source) const {
+    return {totals.group(0) + layers[l].first + first_source, layers[l].stride};
+  }
+
+  // Where score() adds the derivatives by the family's derived values. Follows derive().
+  V* fresh_pulls() {
+    if (!pulls_) pulls_ = std::make_unique<PackedMatrix<V>>(1, derived.size());
+    for (std::size_t i = 0; i < derived.size(); ++i) pulls_->group(0)[i] = V{};
+    return pulls_->group(0);
+  }
+
+  void sum_pulls(Vector& by_derived) const {
+    by_derived.resize(derived.size());
+    for (std::size_t i = 0; i < derived.size(); ++i) by_derived[i] = sum_lanes(pulls_->group(0)[i]);
+  }
+
+  // Enough to spread the cost of loading and storing the totals, and a multiple of every tile's.
+  static constexpr int kBlockGroups = 48;
+
+  const std::vector<Layer> layers;
+  const int last;  // the output layer's index
+  const int outputs;
+  const int size;
+  const int rows;
+  const int groups;
+  const std::vector<int> columns;  // where each layer starts in `values`, and the end
+  const int block_groups;
+  const ActivationKernels<V> activation;
+  const FamilyKernels<V> family;
+  PackedRows<V> packed;
+  const std::shared_ptr<const Terms> terms;
+  const int kept_groups;
+  PackedMatrix<V> values;  // for each layer, a column of ones and then its units
+  PackedMatrix<V> deltas;
+  PackedMatrix<V> parameters;
+  PackedMatrix<V> gained;  // the hidden layers' parameters, times the activation's gain
+  PackedMatrix<V> totals;  // a vector per weight, whose lanes add up to its derivative
+  Vector derived;
+
+ private:
+  struct Span {
+    int first;
+    int count;
+  };
+
+  // How many of a layer's sources follow its bias without a break.
+  int dense_sources(const int l) const {
+    return l == 0 ? packed.runs.front().count : layers[l].inputs;
+  }
+
+  // Calls visit(run, place) for the other inputs that reach layer l, with their place among a
+  // unit's weights.
+  template <class Visit>
+  void for_input_runs(const int l, const Visit& visit) const {
+    if (l > 0 && layers[l].skips == 0) return;
+    for (std::size_t r = l == 0 ? 1 : 0; r < packed.runs.size(); ++r) {
+      visit(packed.runs[r], 1 + (l == 0 ? 0 : layers[l].inputs) + packed.runs[r].first);
+    }
+  }
+
+  void add_input_runs(const Block& block, const PackedMatrix<V>& flat, const int l,
+                      const Panel<V> out) const {
+    const Layer& layer = layers[l];
+    for_input_runs(l, [&](const InputRun& run, const int place) {
+      const Coefficients<V, false> weights{scalars(flat) + layer.first + place, run.count,
+                                           layer.units, 1, layer.stride};
+      combine<Add>(packed.x.from(block.source, run.column), weights, out, block.groups);
+    });
+  }
+
+  // For some of the layer's units: the totals of some `dense` sources, and of the other inputs.
+  void accumulate_units(const Block& block, const int l, const Panel<V> layer_deltas,
+                        const Span some, const Span dense) {
+    const auto add = [&](const Panel<V> from, const int place, const int count) {
+      accumulate<V>({layer_deltas.from(0, some.first), from,
+                     layer_totals(l, place).from(some.first, 0), block.groups, block.first == 0},
+                    some.count, count);
+    };
+    add(sources(block, l).from(0, dense.first), dense.first, dense.count);
+    for_input_runs(l, [&](const InputRun& run, const int place) {
+      add(packed.x.from(block.source, run.column), place, run.count);
+    });
+  }
+
+  // The top two layers, a few units at a time, so that their deltas stay in the nearest cache.
+  void backward_from_output(const Block& block) {
+    const int l = last - 1;
+    const Panel<V> top = units(block, last);
+    accumulate_units(block, last, top, {0, 1}, {0, 1});
+    for (int unit = 0; unit < layers[l].units; unit += kTileUnits) {
+      const int count = std::min(kTileUnits, layers[l].units - unit);
+      activation.backward_from_output(
+          {top, upward<true>(parameters, last).data + unit, layer_totals(last, 1 + unit).data,
+           layer_totals(l, 0).from(unit, 0), block.groups, block.first == 0},
+          units(block, l).from(0, unit), count);
+      accumulate_units(block, l, units(block, l), {unit, count}, {1, dense_sources(l)});
+    }
+  }
+
+  static const Scalar<V>* scalars(const PackedMatrix<V>& flat) {
+    return reinterpret_cast<const Scalar<V>*>(flat.group(0));
+  }
+
+  static std::vector<int> layer_columns(const std::vector<Layer>& layers) {
+    std::vector<int> starts{0};
+    for (const Layer& layer : layers) starts.push_back(starts.back() + 1 + layer.units);
+    return starts;
+  }
+
+  const ActivationKernels<V> activation_in_range_;
+  double largest_norm_ = 0;  // of a hidden unit's weights, as the sum of their sizes
+  FactorLookup<V> first_factors_;
+  FactorLookup<V> skip_factors_;
+  Matrix term_values_;  // a block's rows x outputs
+  const double* term_parameters_ = nullptr;
+  std::unique_ptr<PackedMatrix<V>> pulls_;
+};

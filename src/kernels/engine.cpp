@@ -1,0 +1,88 @@
+#include "model/engine.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <functional>
+#include <limits>
+#include <numeric>
+#include <stdexcept>
+
+#include "model/shards.h"
+#include "model/special_functions.h"
+#include "platform/aligned_buffer.h"
+#include "platform/linear_algebra.h"
+#include "platform/subnormals.h"
+#include "platform/tasks.h"
+#include "predict/shapley.h"
+
+#define BAYESMLP_KERNEL "kernels/engine_kernels.h"
+#include "platform/for_each_instruction_set.h"
+
+namespace bayesmlp {
+namespace {
+
+// Beyond this many numbers, a packed copy of the rows for each engine would outweigh all else.
+constexpr double kMostPackedCells = 1 << 22;
+
+template <class Make>
+auto for_shards(const Data& data, const Make& make) {
+  const std::vector<int> bounds = shard_bounds(data.rows);
+  std::vector<decltype(make(data))> engines;
+  for (std::size_t s = 0; s + 1 < bounds.size(); ++s) {
+    engines.push_back(make(data.slice(bounds[s], bounds[s + 1] - bounds[s])));
+  }
+  return engines;
+}
+
+}  // namespace
+
+FamilyRules family_rules(const std::string& family) {
+  return baseline::family_kernels<baseline::Doubles>(family).rules;
+}
+
+std::unique_ptr<Engine> make_engine(const Architecture& architecture, const std::string& family,
+                                    const Data& data, const Precision precision) {
+  int columns = architecture.inputs() + data.responses;
+  if (data.factors != nullptr) {
+    for (const Factor& factor : *data.factors) columns -= factor.columns();
+  }
+  const Shard shard{data.rows, static_cast<double>(data.rows) * columns > kMostPackedCells};
+  const auto make = [&](const Data& rows) {
+    return BAYESMLP_DISPATCH(make_fused_engine)(architecture, family, rows, precision, shard);
+  };
+  return join_shards(for_shards(data, make), data.rows, architecture.size() + data.terms->size());
+}
+
+std::unique_ptr<SplitEngine> make_split_engine(const Architecture& free, const int held,
+                                               const std::string& family, const Data& data,
+                                               const Precision precision) {
+  const auto make = [&](const Data& rows) {
+    return BAYESMLP_DISPATCH(make_fused_split_engine)(free, held, family, rows, precision);
+  };
+  return join_shards(for_shards(data, make), data.rows, free.size() + data.terms->size(),
+                     (1 + held) * free.outputs());
+}
+
+void row_errors(const Data& data, const double* const outputs, const int count,
+                const Likelihood& likelihood, double* const errors) {
+  BAYESMLP_DISPATCH(errors_by_row)(data, outputs, count, likelihood, errors);
+}
+
+void flexible_moments(const ResponseScale& scale, const double* const outputs, const int rows,
+                      const Likelihood& likelihood, double* const means, double* const variances) {
+  BAYESMLP_DISPATCH(moments_by_row)(scale, outputs, rows, likelihood, means, variances);
+}
+
+std::unique_ptr<CurvatureEngine> make_curvature_engine(const Architecture& architecture,
+                                                       const std::string& family,
+                                                       const Data& data) {
+  return BAYESMLP_DISPATCH(make_fused_curvature_engine)(architecture, family, data);
+}
+
+std::unique_ptr<Walker> make_walker(const Architecture& architecture, const ConstView& x,
+                                    const Walks& walks) {
+  return BAYESMLP_DISPATCH(make_fused_walker)(architecture, x, walks);
+}
+
+}  // namespace bayesmlp

@@ -1,0 +1,77 @@
+// Kernel header: the Engine, as loops over blocks of rows.
+
+template <class V>
+class FusedEngine final : public Engine {
+ public:
+  FusedEngine(const Architecture& architecture, const std::string& family, const Data& data,
+              const Shard& shard)
+      : net_(architecture, family, data, shard.streams ? Keep::kNothing : Keep::kRows),
+        stride_(shard.stride) {}
+
+  double error_of(const double* const outputs, const Likelihood& likelihood) override {
+    net_.derive(likelihood);
+    double total = 0;
+    for (int first = 0; first < net_.groups; first += net_.block_groups) {
+      const auto block = net_.block_at(first);
+      pack(outputs + block.row, stride_, block.rows, net_.outputs,
+           net_.units(net_.values, net_.last));
+      total += net_.score(block, likelihood);
+    }
+    return total;
+  }
+
+  double gradient(const double* const weights, const Likelihood& likelihood,
+                  double* const gradient) override {
+    net_.derive(likelihood);
+    return backpropagate(weights, likelihood, gradient, nullptr);
+  }
+
+  double gradient(const double* const weights, const Likelihood& likelihood, double* const gradient,
+                  Vector& by_derived) override {
+    net_.derive(likelihood);
+    const double total = backpropagate(weights, likelihood, gradient, net_.fresh_pulls());
+    net_.sum_pulls(by_derived);
+    return total;
+  }
+
+  void values(const double* const weights, const int layer, double* const values) override {
+    net_.set_weights(weights);
+    for (int first = 0; first < net_.groups; first += net_.block_groups) {
+      const auto block = net_.block_at(first);
+      net_.forward(block, layer == net_.last);
+      unpack(net_.units(net_.values, layer), block.rows, net_.layers[layer].units,
+             values + block.row, stride_);
+    }
+  }
+
+  void set_inputs(const double* const x) override { net_.packed.set_inputs(x); }
+
+ private:
+  double backpropagate(const double* const weights, const Likelihood& likelihood,
+                       double* const gradient, V* const pulls) {
+    const FlushSubnormals flush(std::is_same_v<V, Floats>);
+    net_.set_weights(weights);
+    double total = 0;
+    for (int first = 0; first < net_.groups; first += net_.block_groups) {
+      const auto block = net_.block_at(first);
+      net_.forward(block);
+      total += net_.score(block, likelihood, pulls);
+      net_.accumulate_terms(block, net_.units(net_.values, net_.last), gradient);
+      net_.backward(block);
+    }
+    net_.write_gradient(gradient);
+    return total;
+  }
+
+  BlockNetwork<V> net_;
+  const std::ptrdiff_t stride_;
+};
+
+inline std::unique_ptr<Engine> make_fused_engine(const Architecture& architecture,
+                                                 const std::string& family, const Data& data,
+                                                 const Precision precision, const Shard& shard) {
+  if (precision == Precision::kSingle) {
+    return std::make_unique<FusedEngine<Floats>>(architecture, family, data, shard);
+  }
+  return std::make_unique<FusedEngine<Doubles>>(architecture, family, data, shard);
+}

@@ -1,0 +1,71 @@
+// A term adds to the network's outputs. It reads columns of x that follow the network's inputs, and
+// is linear in its parameters, which follow the network's weights.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "platform/matrix.h"
+
+namespace bayesmlp {
+
+struct TermShape {
+  int first_column;
+  int columns;
+  int outputs;       // it adds to so many, from the first
+  int size;          // of its parameters
+  double precision;  // of each of them, for a method that has no prior
+};
+
+// In every call, `x` is rows x the term's own columns, with adjacent rows.
+class Term {
+ public:
+  using Derivative = std::function<void(int row, int output, int parameter, double value)>;
+
+  explicit Term(const TermShape& given) : shape(given) {}
+  virtual ~Term() = default;
+
+  // Whether the shape and the columns are ones that it can work with.
+  virtual bool fits(const ConstView& x) const = 0;
+  virtual void add(const ConstView& x, const double* parameters, const View& outputs) const = 0;
+
+  // A term with no parameters needs neither of these. `deltas` are derivatives by the outputs.
+  virtual void add_gradient(const ConstView& /*x*/, const View& /*deltas*/,
+                            double* /*gradient*/) const {}
+  virtual void for_each_derivative(const ConstView& /*x*/, const Derivative& /*visit*/) const {}
+
+  // Whether a sample of the rows tells about all its parameters.
+  virtual bool allows_samples() const { return true; }
+
+  const TermShape shape;
+};
+
+// The sum of some terms. Here `x` has all columns, and parameters come term after term.
+class Terms {
+ public:
+  // Throws unless the registry has that kind, and it fits `x`.
+  void append(const std::string& kind, const TermShape& shape, const ConstView& x);
+
+  int count() const { return static_cast<int>(terms_.size()); }
+  int size() const { return static_cast<int>(precisions_.size()); }
+  int columns() const { return columns_; }
+  int count_with_parameters() const;
+  bool allows_samples() const;
+  const std::vector<double>& precisions() const { return precisions_; }
+
+  void add(const ConstView& x, const double* parameters, const View& outputs) const;
+  void add_gradient(const ConstView& x, const View& deltas, double* gradient) const;
+  void for_each_derivative(const ConstView& x, const Term::Derivative& visit) const;
+
+ private:
+  template <class Visit>
+  void for_each(const ConstView& x, const Visit& visit) const;
+
+  std::vector<std::shared_ptr<const Term>> terms_;
+  std::vector<double> precisions_;
+  int columns_ = 0;
+};
+
+}  // namespace bayesmlp

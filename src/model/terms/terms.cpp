@@ -1,0 +1,72 @@
+#include <algorithm>
+#include <stdexcept>
+
+#include "model/terms/group_intercepts.h"
+#include "model/terms/offset.h"
+
+namespace bayesmlp {
+namespace {
+
+// The registry of terms.
+std::shared_ptr<const Term> make_term(const std::string& kind, const TermShape& shape) {
+  if (kind == "offset") return std::make_shared<Offset>(shape);
+  if (kind == "groups") return std::make_shared<GroupIntercepts>(shape);
+  throw std::invalid_argument("Unknown term: " + kind);
+}
+
+ConstView own_columns(const TermShape& shape, const ConstView& x) {
+  return x.block(0, shape.first_column, x.rows, shape.columns);
+}
+
+}  // namespace
+
+void Terms::append(const std::string& kind, const TermShape& shape, const ConstView& x) {
+  terms_.push_back(make_term(kind, shape));
+  columns_ = std::max(columns_, shape.first_column + shape.columns);
+  if (shape.first_column < 0 || columns_ > x.columns ||
+      !terms_.back()->fits(own_columns(shape, x))) {
+    throw std::invalid_argument("A term does not fit its columns.");
+  }
+  precisions_.insert(precisions_.end(), shape.size, shape.precision);
+}
+
+int Terms::count_with_parameters() const {
+  return static_cast<int>(std::count_if(terms_.begin(), terms_.end(),
+                                        [](const auto& term) { return term->shape.size > 0; }));
+}
+
+bool Terms::allows_samples() const {
+  return std::all_of(terms_.begin(), terms_.end(),
+                     [](const auto& term) { return term->allows_samples(); });
+}
+
+template <class Visit>
+void Terms::for_each(const ConstView& x, const Visit& visit) const {
+  int first = 0;
+  for (const auto& term : terms_) {
+    visit(*term, own_columns(term->shape, x), first);
+    first += term->shape.size;
+  }
+}
+
+void Terms::add(const ConstView& x, const double* const parameters, const View& outputs) const {
+  for_each(x, [&](const Term& term, const ConstView& own, const int first) {
+    term.add(own, parameters + first, outputs);
+  });
+}
+
+void Terms::add_gradient(const ConstView& x, const View& deltas, double* const gradient) const {
+  for_each(x, [&](const Term& term, const ConstView& own, const int first) {
+    term.add_gradient(own, deltas, gradient + first);
+  });
+}
+
+void Terms::for_each_derivative(const ConstView& x, const Term::Derivative& visit) const {
+  for_each(x, [&](const Term& term, const ConstView& own, const int first) {
+    term.for_each_derivative(own, [&](const int row, const int k, const int j, const double value) {
+      visit(row, k, first + j, value);
+    });
+  });
+}
+
+}  // namespace bayesmlp

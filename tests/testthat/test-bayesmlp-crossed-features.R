@@ -1,0 +1,151 @@
+# Faults hide where features meet. Each case draws a family, a method and any of weights, an offset, groups, missing
+# values and a factor, and holds the fit to what must be true of every model.
+
+skip_if_not_installed("survival")
+
+# From a link and a unit. Those that `scale` have units to change.
+crossed_responses <- list(
+  gaussian = function(link) link + rnorm(length(link), sd = 0.5),
+  student = function(link) link + rt(length(link), 4) / 2,
+  heteroscedastic = function(link) link + rnorm(length(link), sd = 0.5),
+  gamma = function(link) rgamma(length(link), 4, 4 / exp(link)),
+  poisson = function(link) rpois(length(link), exp(1 + link)),
+  negative_binomial = function(link) rnbinom(length(link), 3, mu = exp(1 + link)),
+  binomial = function(link) link + rlogis(length(link)) > 0,
+  multilabel = function(link) cbind(a = link + rlogis(length(link)) > 0, b = rlogis(length(link)) > link),
+  categorical = function(link) cut(link + rlogis(length(link)), c(-Inf, -0.7, 0.7, Inf)),
+  ordinal = function(link) cut(link + rlogis(length(link)), c(-Inf, -0.7, 0.7, Inf), ordered_result = TRUE),
+  flexible = function(link) exp(link + rnorm(length(link), sd = 0.5)),
+  flexible = function(link) round(2 * (link + rnorm(length(link)))) / 2,
+  flexible = function(link) pmax(0, link + rnorm(length(link))),
+  flexible = function(link) c(1, 3, 6, 12, 24)[findInterval(link + rnorm(length(link)), -1:2 - 0.5) + 1] / 7,
+  flexible = function(link) survival::Surv(ceiling(4 * exp(link + rnorm(length(link)))) / 4, runif(length(link)) < 0.8)
+)
+families_with_units <- c("gaussian", "student", "heteroscedastic", "gamma", "flexible")
+
+crossed_case <- function(seed) {
+  withr::local_seed(seed)
+  kind <- seed %% length(crossed_responses) + 1
+  family <- names(crossed_responses)[kind]
+  has <- as.list(stats::setNames(runif(5) < 0.5, c("weights", "offset", "groups", "missing", "factor")))
+  has$offset <- has$offset && !family %in% c("flexible", "categorical")
+  method <- if (has$groups) "mcmc" else sample(c("mcmc", "laplace", if (family != "flexible") "map"), 1)
+  size <- sample(70:110, 1)
+  g <- sample(10, size, TRUE)
+  data <- data.frame(
+    x = rnorm(size), u = rnorm(10)[g], f = sample(c("a", "b", "c"), size, TRUE), g = letters[g],
+    o = runif(size, -0.3, 0.3), w = if (has$weights) sample(0:2, size, TRUE, c(1, 8, 8)) else 1
+  )
+  data$y <- crossed_responses[[kind]](with(data, x / 2 + u / 3 + (f == "b") / 2 + has$offset * o +
+    rnorm(10, sd = 0.3)[match(g, letters)]))
+  if (has$missing) {
+    data$x[runif(size) < 0.15] <- data$f[runif(size) < 0.1] <- NA
+    data$u[g == 1 | runif(size) < 0.1] <- NA
+  }
+  terms <- c("x", "u", if (has$factor) "f", if (has$offset) "offset(o)", if (has$groups) "(1 | g)")
+  list(
+    data = data, formula = stats::reformulate(terms, "y"), family = family, method = method,
+    hidden = sample(c(0, 4), 1),
+    label = paste(seed, family, "by", method, "with", toString(names(which(unlist(has)))))
+  )
+}
+
+# nolint start: object_usage_linter.
+
+crossed_fit <- function(case, data = case$data, hidden = case$hidden, method = case$method) {
+  suppressWarnings(classes = "bayesmlp_warning", quick_fit(
+    case$formula, data, family = case$family, method = method, hidden = hidden, weights = w, na.action = na.pass,
+    verbose = FALSE
+  ))
+}
+
+quietly <- function(value) suppressWarnings(value, classes = c("bayesmlp_extrapolation", "bayesmlp_wide_posterior"))
+
+expect_rows_independent <- function(fit, data) {
+  results <- function(rows) quietly(cbind(predict(fit, rows), log_predictive(fit, rows)))
+  all <- results(data)
+  expect_true(all(is.finite(all[data$w > 0, ])))
+  expect_equal(all, quietly(cbind(predict(fit), log_predictive(fit))))
+  for (index in list(sample(nrow(data), 1), which(lacks_any(data))[1:2], sample(nrow(data), 20))) {
+    if (!anyNA(index)) expect_equal(results(data[index, ]), all[index, , drop = FALSE])
+  }
+}
+
+# The networks of a fit in other units are those of this one, so their predictions differ only by the units.
+expect_free_of_units <- function(fit, case) {
+  unit <- sample(c(1e-4, 1 / 12, 7, 1e6), 1)
+  data <- case$data
+  data$y <- if (is_surv(data$y)) survival::Surv(unit * data$y[, 1], data$y[, 2]) else unit * data$y
+  if (case$family != "gamma") data$o <- unit * data$o
+  other <- crossed_fit(case, data)
+  parts <- c("x", "targets", "constants", "weights", "missing", "terms", "shifts", "family_parameters")
+  problems <- lapply(list(fit, other), function(one) {
+    one$rows$imputations <- fit$rows$imputations
+    problem <- core_problem(one)[parts]
+    problem$family_parameters$unit <- NULL
+    problem
+  })
+  expect_equal(problems[[2]], problems[[1]], tolerance = 1e-6)
+  other$rows$imputations <- fit$rows$imputations
+  other <- new_fit(other, result_of(fit), other$time)
+  expect_equal(quietly(predict(other, data)) / unit, quietly(predict(fit, case$data)), tolerance = 1e-6)
+  density <- !is_censored(fit$rows$observed) & !is_point_mass(fit, fit$rows)
+  expect_equal(quietly(log_predictive(other) + density * log(unit)), quietly(log_predictive(fit)), tolerance = 1e-6)
+}
+
+# A linear model has one mode, so its fits can be compared closely, unless they rest on draws or imputations.
+expect_weights_are_copies <- function(case) {
+  data <- case$data[case$data$w > 0, ]
+  copies <- transform(data[rep(seq_len(nrow(data)), data$w), ], w = 1)
+  method <- switch(case$method, mcmc = method_mcmc(2, 60, 200), laplace = "laplace", map = method_map(0.01, starts = 1))
+  fits <- lapply(list(case$data, copies), crossed_fit, case = case, hidden = 0, method = method)
+  expect_equal(fits[[1]]$response, fits[[2]]$response)
+  expect_equal(fits[[1]]$scaling, fits[[2]]$scaling)
+  rows <- data[!lacks_any(data), ]
+  means <- lapply(fits, function(fit) quietly(predict(fit, rows)))
+  spread <- if (case$method == "map") stats::sd(means[[1]]) /
+    4 else quietly(predict(fits[[1]], rows, se.fit = TRUE))$se.fit
+  drawn <- case$method == "mcmc" || case$method == "laplace" && any(has_missing(fits[[1]]$rows))
+  expect_lt(mean(abs(means[[1]] - means[[2]]) / spread), if (drawn) 0.5 else 0.05)
+}
+
+expect_simulations_agree <- function(fit, data) {
+  size <- 6000
+  for (index in c(which(data$w > 0)[1], which(lacks_any(data))[1])) {
+    if (is.na(index)) next
+    row <- data[index, ]
+    draws <- quietly(simulate(fit, size / 20, newdata = row[rep(1, 20), ]))
+    if (has_classes(fit)) {
+      shares <- if (is.matrix(draws[[1]])) colMeans(do.call(rbind, draws)) else if (is.logical(draws[[1]])) {
+        mean(unlist(draws))
+      } else {
+        prop.table(table(unlist(draws)))
+      }
+      expect_lt(max(abs(c(predict(fit, row)) - c(shares))), 0.05)
+      next
+    }
+    below <- stats::ecdf(unlist(draws))
+    probs <- c(0.1, 0.5, 0.9)
+    quantiles <- c(quietly(predict(fit, row, type = "quantile", probs = probs)))
+    above <- c(quietly(predict(fit, row, type = "survival", times = quantiles)))
+    expect_lt(max(abs(1 - above - below(quantiles))), 0.05)
+    expect_lt(max(probs - below(quantiles), below(quantiles - 1e-6 * abs(quantiles) - 1e-9) - probs), 0.05)
+  }
+}
+
+# nolint end
+
+for (seed in seq_len(if (slow_tests()) 300 else 30)) {
+  case <- crossed_case(seed)
+  test_that(paste("what must be true is, for", case$label), {
+    withr::local_seed(seed)
+    fit <- crossed_fit(case)
+    expect_rows_independent(fit, case$data)
+    expect_simulations_agree(fit, case$data)
+    if (case$family %in% families_with_units) expect_free_of_units(fit, case)
+    if (any(case$data$w != 1)) expect_weights_are_copies(case)
+    if (case$method == "mcmc" && !any(has_missing(fit$rows))) {
+      expect_equal(fit$chains$log_likelihood[3], c(logLik(fit, 3)), tolerance = 1e-6)
+    }
+  })
+}

@@ -1,0 +1,106 @@
+# The Laplace approximation where the data are few, or the link is curved.
+
+laplace <- function(...) bayesmlp(..., method = "laplace", seed = 1)
+
+test_that("too few rows for the parameters bring a warning that names MCMC, which the summary repeats", {
+  withr::local_seed(1)
+  for (rows in c(3, 5)) {
+    for (family in c("gaussian", "student", "heteroscedastic")) {
+      expect_warning(fit <- laplace(y ~ x, sine_data(rows), family = family), "too few.*mcmc")
+    }
+    expect_warning(laplace(y ~ x, sine_data(rows), hidden = 0), "too few.*mcmc")
+  }
+  expect_match(summary(fit)$verdict, "too few")
+  x <- matrix(rnorm(1200), 40)
+  expect_warning(laplace(x, rowSums(x) + rnorm(40), hidden = 2), "too few.*mcmc")
+  expect_silent(laplace(y ~ x, sine_data(5), weights = rep(9, 5), hidden = 0))
+  expect_silent(laplace(y ~ x, sine_data(5), family = family_gaussian(0.2), hidden = 0))
+  expect_silent(laplace(y ~ x, sine_data(40)))
+})
+
+test_that("so do too few events, whichever class they are", {
+  withr::local_seed(1)
+  x <- matrix(rnorm(6000), 3000)
+  rare <- seq_len(3000) %in% sample(3000, 3, prob = exp(2 * x[, 1]))
+  expect_warning(fit <- laplace(x, rare), "too wide.*where they have 3;.*mcmc")
+  expect_equal(3 + fit$excess_totals, sum(fitted(fit)), tolerance = 0.3)
+  expect_warning(laplace(x, !rare), "too wide")
+  expect_warning(laplace(x, ifelse(rare, "c", c("a", "b")[1 + (x[, 1] + rnorm(3000) > 0)])), "too wide.*`c`")
+  expect_silent(laplace(x, runif(3000) < plogis(x[, 1] - 3), hidden = 2))
+})
+
+test_that("the means of counts stay on the data's scale, or are held there with a warning", {
+  ozone <- na.omit(airquality[1:4])
+  held_out <- seq_len(nrow(ozone)) %% 4 == 0
+  withr::local_seed(1)
+  spread <- transform(sine_data(110), Ozone = rnbinom(110, 0.3, mu = exp(3 + x)), y = NULL)
+  for (data in list(ozone, spread)) {
+    for (method in c("laplace", "mcmc")) {
+      for (family in c("poisson", "negative_binomial")) {
+        fit <- quick_fit(Ozone ~ ., data[!held_out, ], family = family, method = method, hidden = 20)
+        warnings <- capture_warnings(means <- predict(fit, data[held_out, ]))
+        expect_lt(max(means), 4 * max(data$Ozone))
+        link <- predict(fit, data[held_out, ], type = "link", se.fit = TRUE)
+        if (max(link$fit + link$se.fit^2 / 2) > log(10 * max(data$Ozone))) {
+          expect_match(warnings, "too wide to give a mean")
+        }
+      }
+    }
+  }
+})
+
+test_that("a count that is sure to lie beyond the data is not held back", {
+  growth <- data.frame(x = 1:20, y = round(exp(1 + 1:20 / 4)))
+  expected <- predict(glm(y ~ x, poisson, growth), data.frame(x = 40), type = "response")
+  for (method in c("laplace", "mcmc")) {
+    fit <- quick_fit(y ~ x, growth, family = "poisson", hidden = 0, method = method)
+    expect_equal(expect_silent(predict(fit, data.frame(x = 40))), expected, tolerance = 0.1)
+  }
+})
+
+test_that("a likelihood that is much narrower than the posterior is integrated exactly", {
+  withr::local_seed(1)
+  data <- transform(sine_data(30), k = rbinom(30, 2000, plogis(sin(2 * x))), count = rpois(30, 1e4 * exp(sin(2 * x))))
+  new <- data.frame(x = c(0, 2.5, 3), k = c(1000, 500, 700), count = c(1e4, 4000, 7000))
+  cases <- list(
+    list(cbind(k, 2000 - k) ~ x, "binomial", function(link, i) dbinom(new$k[i], 2000, plogis(link))),
+    list(count ~ x, "poisson", function(link, i) dpois(new$count[i], exp(link)))
+  )
+  for (case in cases) {
+    fit <- quick_fit(case[[1]], data, family = case[[2]], method = method_laplace(modes = 1))
+    link <- predict(fit, new, type = "link", se.fit = TRUE)
+    grid <- seq(-15, 15, by = 1e-4)
+    expected <- sapply(1:3, function(i) log(1e-4 * sum(case[[3]](grid, i) * dnorm(grid, link$fit[i], link$se.fit[i]))))
+    expect_equal(unname(log_predictive(fit, new)), expected, tolerance = 1e-3)
+  }
+})
+
+test_that("classes that separate well bring a warning, by how much the Gaussian takes from their probabilities", {
+  expect_warning(fit <- laplace(type ~ ., MASS::fgl[c(TRUE, FALSE), ]), "too underconfident.*mcmc")
+  x <- design_matrix(fit$design, fit$rows$frame, fit$scaling$x)
+  at_modes <- Reduce(`+`, lapply(1:4, function(mode) mlp_forward(as_network(fit, mode), x))) / 4
+  expect_equal(fit$diagnostics[["underconfidence"]], mean(apply(at_modes, 1, max) - apply(predict(fit), 1, max)))
+  expect_silent(laplace(type ~ ., MASS::Pima.tr))
+})
+
+test_that("so do modes that differ in their noise, and a fit that is less sure than the response varies", {
+  fit <- expect_silent(laplace(y ~ x + z, sine_data()))
+  doubts_of <- function(fit) diagnostic_sentences(list(diagnostics = diagnose_laplace(fit, 1L)))
+  missed <- fit
+  missed$family_parameters[, 1] <- fit$family_parameters[, 1] / 4
+  expect_match(doubts_of(missed), "disagree about the noise")
+  wild <- fit
+  wild$parameters[61, ] <- fit$parameters[61, ] + c(-2, 2)
+  expect_match(doubts_of(wild), "worse than the response's mean")
+})
+
+test_that("a skewed response that no input explains is predicted about as well as by its mean, or with a warning", {
+  for (seed in 1:4) {
+    withr::local_seed(seed)
+    data <- data.frame(matrix(rnorm(6000), 1000), y = exp(rnorm(1000, sd = 2)))
+    train <- 1:200
+    warnings <- capture_warnings(fit <- laplace(y ~ ., data[train, ]))
+    ratio <- mean((predict(fit, data[-train, ]) - data$y[-train])^2) / mean((mean(data$y[train]) - data$y[-train])^2)
+    expect_true(ratio < 1.05 || length(warnings) > 0)
+  }
+})

@@ -1,0 +1,66 @@
+# Each fixture is a list of a `fit`, saved by a released version, its `newdata`, and what it gave then; or a list of
+# such.
+
+fixtures <- unlist(recursive = FALSE, lapply(dir(test_path("fixtures"), "[.]rds$"), function(file) {
+  saved <- readRDS(test_path("fixtures", file))
+  if (is.null(saved$fit)) stats::setNames(saved, paste(file, names(saved))) else stats::setNames(list(saved), file)
+}))
+
+for (name in names(fixtures)) {
+  test_that(paste(name, "still predicts the same, and goes on from where it stopped"), {
+    saved <- fixtures[[name]]
+    fit <- saved$fit
+    if ("survival" %in% all.names(fit$call$formula)) skip_if_not_installed("survival")
+    quietly <- function(value) suppressWarnings(value, classes = "bayesmlp_warning")
+    interval <- c(available_intervals(fit), "none")[1]
+    expect_equal(quietly(predict(fit, saved$newdata, interval = interval)), saved$predictions)
+    if (has_density(fit)) expect_equal(quietly(log_predictive(fit, saved$newdata)), saved$log_predictive)
+    if (!is.null(saved$noise)) expect_equal(summary(fit)$noise, saved$noise)
+    if (!is.null(saved$log_likelihood)) expect_equal(logLik(fit), saved$log_likelihood)
+    expect_output(print(summary(fit)), "Convergence")
+    if (fit$method$name != "mcmc") {
+      # With no row added or dropped, a mode stays where it is.
+      changed <- quietly(retrain(fit))
+      expect_equal(quietly(predict(changed, saved$newdata)), quietly(predict(fit, saved$newdata)), tolerance = 0.01)
+    } else {
+      changed <- quietly(continue_sampling(fit, 20))
+      old <- rep(seq_len(changed$method$draws) <= fit$method$draws, fit$method$chains)
+      expect_equal(unname(coef_draws(changed, old)), fit$parameters)
+      expect_equal(changed$chains$log_likelihood[old], fit$chains$log_likelihood)
+      # A state that had been misread would not move, or would start from somewhere far less likely.
+      expect_gt(mean(changed$chains$statistics$acceptance[!old]), mean(fit$chains$acceptance) / 3)
+      first <- changed$chains$log_likelihood[!old & c(FALSE, old[-length(old)])]
+      expect_gt(min(first), min(fit$chains$log_likelihood) - 3 * sd(fit$chains$log_likelihood))
+    }
+    expect_identical(changed$format_version, format_version)
+  })
+}
+
+test_that("every method and family has a fixture, and a fit from a later format is refused", {
+  expect_setequal(vapply(fixtures, function(saved) saved$fit$family$name, ""), names(family_definitions()))
+  expect_true(all(file.exists(test_path("fixtures", paste0("format-1-", names(method_definitions()), ".rds")))))
+  fit <- readRDS(test_path("fixtures", "format-1-map.rds"))$fit
+  fit$format_version <- format_version + 1L
+  expect_error(predict(fit), "later version")
+})
+
+test_that("every function that takes a fit migrates it first", {
+  calls <- list(
+    coef, sigma, fitted, residuals, nobs, logLik, summary, relevance, as_network, as_draws, as.array, tidy, glance,
+    augment, log_predictive, function(fit) capture.output(print(fit)), function(fit) simulate(fit, seed = 1),
+    function(fit) plot(fit, type = "trace")$data, function(fit) compare_fits(fit, newdata = mtcars),
+    posterior_epred.bayesmlp, log_lik.bayesmlp, get_predict.bayesmlp,
+    function(fit) withr::with_seed(1, posterior_predict.bayesmlp(fit))
+  )
+  old <- readRDS(test_path("fixtures", "format-1-student.rds"))$fit
+  for (call in calls) expect_equal(call(old), call(open_fit(old)))
+})
+
+test_that("a migrated chain carries on from its own state", {
+  old <- readRDS(test_path("fixtures", "format-1-student.rds"))$fit
+  longer <- suppressWarnings(continue_sampling(old, 5), classes = "bayesmlp_convergence")
+  earlier <- c(1:15, 21:35)
+  expect_equal(longer$family_parameters[, earlier], rbind(old$sigma^-2, old$df))
+  expect_equal(longer$chains$log_likelihood[earlier], old$chains$log_likelihood)
+  expect_equal(longer$chains$log_likelihood[17], c(logLik(longer, which = 17)))
+})

@@ -1,0 +1,131 @@
+# The full form is slow: set BAYESMLP_SLOW_TESTS=true.
+runs <- if (slow_tests()) 10000 else 400
+
+# Low ceilings, so that they matter.
+sparse <- modifyList(prior_sparse(4), list(ceilings = c(input = 0.7, hidden = 0.5)))
+
+problems <- list(
+  "gaussian, ARD" = calibration_problem("gaussian", prior_normal(), 8),
+  "two outputs, two layers, skips" =
+    calibration_problem("gaussian", prior_normal(ard = FALSE), c(3, 4), 2, skip = TRUE),
+  "binomial, isotropic" = calibration_problem("binomial", prior_isotropic(), 3),
+  "multilabel, no hidden layer" = calibration_problem("multilabel", prior_normal(), 0, 4),
+  "categorical, a fixed scale" =
+    calibration_problem("categorical", prior_normal(scales = c(output = 3), fixed = "output"), 4, 3),
+  "student noise" = calibration_problem("student", prior_normal(), 4),
+  "heteroscedastic" =
+    calibration_problem("heteroscedastic", prior_normal(scales = c(output = 0.5, output_bias = 0.5)), 4, 2),
+  "poisson" = calibration_problem("poisson", prior_normal(), 4),
+  "negative binomial" = calibration_problem("negative_binomial", prior_normal(), 4, 2),
+  "gamma" = calibration_problem("gamma", prior_normal(), 4, 2),
+  "ordinal" = calibration_problem("ordinal", prior_normal(), 4),
+  "flexible, with censored rows" = calibration_problem("flexible", prior_normal(), 4, 2),
+  "student prior" = calibration_problem("gaussian", prior_student(), 4),
+  "shared student prior" = calibration_problem("multilabel", prior_student(3, shared = TRUE), 2, 8),
+  "heavy-tailed hyperpriors" = calibration_problem("gaussian", prior_normal(), 8, shape = 0.5),
+  "groups" = with_nested_groups(calibration_problem("gaussian", prior_normal(), 4, 2, skip = TRUE), prior_normal()),
+  "groups of classes" = with_nested_groups(calibration_problem("categorical", prior_normal(), 0, 3), prior_normal()),
+  "groups, with censored rows" = with_nested_groups(calibration_problem("flexible", prior_normal(), 4, 2), prior_normal()),
+  "missing inputs" = with_missing(calibration_problem("gaussian", prior_normal(), 4)),
+  "missing inputs, groups and trials" =
+    with_missing(with_nested_groups(calibration_problem("binomial", prior_normal(), 3), prior_normal())),
+  "sparse prior, two layers" = calibration_problem("binomial", sparse, c(4, 3)),
+  "held units" = holding(calibration_problem("gaussian", prior_normal(), 8), 4L),
+  "held units, sparse prior" = holding(calibration_problem("gaussian", sparse, 8), 5L),
+  "held units, student prior" = holding(calibration_problem("categorical", prior_student(), 4, 3), 2L),
+  "held units, censored rows" = holding(calibration_problem("flexible", prior_normal(), 8, 2), 3L),
+  "held units, missing inputs, groups and skips" =
+    holding(with_missing(with_nested_groups(calibration_problem("gaussian", sparse, 4, 2, skip = TRUE), sparse)), 2L)
+)
+
+for (name in names(problems)) {
+  test_that(paste("the sampler leaves the joint distribution alone:", name), {
+    result <- joint_test(problems[[name]], runs)
+    expect_gt(result$p, 0.001)
+    # A sampler that never moved would pass too.
+    expect_gt(result$acceptance, 0.3)
+  })
+}
+
+test_that("so does its double-precision path", {
+  expect_gt(joint_test(problems[[1]], runs, single = FALSE)$p, 0.001)
+})
+
+test_that("a long chain with many rejections keeps to its distribution", {
+  expect_lt(max(abs(long_run_errors(problems[[1]], 0.3))), 4)
+  expect_lt(max(abs(long_run_errors(problems[["held units"]], 0.3, 100000L))), 4)
+  expect_lt(max(abs(long_run_errors(calibration_problem("gaussian", prior_isotropic(1), 0), 1.2))), 4)
+})
+
+test_that("the test fails when a Gibbs step is wrong", {
+  # Each is the slip of counting two values too many in one gamma conditional.
+  wrong_noise <- wrong_rate <- problem <- problems[[1]]
+  wrong_noise$family_parameters$shape <- problem$family_parameters$shape + 1
+  wrong_rate$prior$pool_shapes <- problem$prior$pool_shapes + (problem$prior$pool_shapes > 0)
+  expect_lt(joint_test(problem, runs, sampled = wrong_noise)$p, 0.001)
+  expect_lt(joint_test(problem, runs, sampled = wrong_rate)$p, 0.001)
+})
+
+test_that("the test fails without the sparse prior's tails or its floors", {
+  light <- unbounded <- problem <- problems[["held units, sparse prior"]]
+  light$prior$run_shape <- 1000
+  unbounded$prior$floors[] <- 0
+  expect_lt(joint_test(problem, 2 * runs, sampled = light)$p, 0.001)
+  expect_lt(joint_test(problem, runs, sampled = unbounded)$p, 0.001)
+})
+
+# The joint test cannot see a wrong gradient, which only costs acceptance.
+test_that("short steps conserve the energy", {
+  for (problem in problems[grep("held|sparse", names(problems))]) {
+    withr::local_seed(1)
+    state <- c(draw_from_prior(problem), fixed_tuning(problem, 0.004, 24L))
+    problem$targets <- draw_targets(problem, state)
+    expect_gt(mean(chain_from(problem, state, 2000L)$draws$acceptance), 0.998)
+  }
+})
+
+test_that("the test fails when moving parameters have the wrong prior", {
+  for (problem in problems[c("ordinal", "flexible, with censored rows")]) {
+    wrong <- problem
+    wrong$family_parameters$rate <- problem$family_parameters$rate * ifelse(problem$family_parameters$moves, 4, 1)
+    expect_lt(joint_test(problem, runs, sampled = wrong)$p, 0.001)
+  }
+})
+
+test_that("the test fails when a shift changes the outputs, or imputations ignore the response", {
+  wrong <- problem <- problems[["groups"]]
+  wrong$shifts[[1]]$amounts[1] <- -1
+  expect_lt(joint_test(problem, runs, sampled = wrong)$p, 0.001)
+  wrong <- problem <- problems[["missing inputs"]]
+  wrong$missing$trials[] <- 0
+  expect_lt(joint_test(problem, runs, sampled = wrong)$p, 0.001)
+})
+
+test_that("whole fits pass simulation-based calibration, with warm-up, the default prior and held units", {
+  skip_if_not(slow_tests(), "a slow test")
+  withr::local_seed(3)
+  for (case in list(list(prior_normal(), 8, 0L), list(prior_sparse(), 16, 8L))) {
+    prior <- case[[1]]
+    problem <- calibration_problem("gaussian", prior, case[[2]])
+    prior$shape <- 3
+    problem$prior <- prior_blocks(prior, problem$network)
+    problem$family_parameters <- parameter_table(new_family("gaussian"), 1)
+    # Ranks are uniform only for independent draws, and the inputs' shared scale moves slowly: hence the steps.
+    ranks <- replicate(500, {
+      truth <- draw_from_prior(problem)
+      fit <- quick_fit(
+        problem$x[, 1:3], c(draw_targets(problem, truth) - problem$offsets),
+        hidden = case[[2]], prior = prior, standardize = FALSE, seed = NULL,
+        method = method_mcmc(chains = 1, warmup = 50, draws = 19, steps = 2000)
+      )
+      stopifnot(fit$chains$held == case[[3]])
+      c(
+        sum(predict(fit, rbind(1:3 / 2), summary = FALSE) <
+              c(plain_link(problem$network, rbind(1:3 / 2), truth$weights))),
+        sum(fit$family_parameters < truth$family_parameters), rowSums(fit$precisions < truth$precisions)
+      )
+    })
+    p <- apply(ranks, 1, function(rank) chisq.test(tabulate(rank + 1, 20))$p.value)
+    expect_gt(min(p) * length(p), 0.001)
+  }
+})
