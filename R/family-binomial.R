@@ -8,7 +8,6 @@ binomial_definition <- function() {
     encode = encode_binomial,
     marginalise = moderate_logits,
     log_density = binomial_log_density,
-    variance = function(mixture, mean) mean * (1 - mean),
     tails = function(mixture, observed) {
       trials <- observed$trials
       above <- function(count) {

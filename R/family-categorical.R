@@ -21,7 +21,6 @@ categorical_definition <- function() {
     log_density = function(mixture, observed) {
       sum_outputs(c(observed$targets) * log_softmax(mixture$mean))
     },
-    variance = function(mixture, mean) mean * (1 - mean),
     simulate = function(mixture, response, trials) {
       # The largest logit after adding Gumbel noise is a draw from the softmax.
       noisy <- mixture$mean - log(stats::rexp(length(mixture$mean)))

@@ -24,6 +24,7 @@ with_family_defaults <- function(own, name) {
       softmax = function(link) inside_unit_interval(exp(log_softmax(link)))
     ),
     marginalise = as_points,
+    variance = function(mixture, mean) mean * (1 - mean),
     quantiles = if (!is.null(own$survival)) function(mixture, probs, cores) searched_quantiles(mixture, probs, own),
     noise_outputs = 0L,
     report_title = "Noise"

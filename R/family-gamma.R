@@ -20,9 +20,6 @@ gamma_definition <- function() {
     survival = function(mixture, values) {
       shape <- parameter_array(mixture, "shape")
       stats::pgamma(shape * exp(log(pmax(c(values), 0)) - mixture$mean), shape, lower.tail = FALSE)
-    },
-    error_constant = function(targets, parameters) {
-      log(targets) - rep(stats::dgamma(1, parameters, parameters, log = TRUE), each = nrow(targets))
     }
   )
 }

@@ -50,8 +50,7 @@ heteroscedastic_definition <- function() {
       mixture_quantiles(normals$mean, normals$variance, probs, cores)
     },
     noise = typical_noise,
-    fault = floored_noise_fault,
-    error_constant = function(targets, parameters) rep(log(2 * pi) / 2, nrow(targets))
+    fault = floored_noise_fault
   )
 }
 

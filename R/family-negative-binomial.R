@@ -29,9 +29,6 @@ negative_binomial_definition <- function() {
       theta <- parameter_array(mixture, "theta")
       counts <- pmin(floor(c(values)), 1e6 * largest_count)
       array(stats::pnbinom(counts, theta, mu = count_means(mixture), lower.tail = FALSE), dim(theta))
-    },
-    error_constant = function(targets, parameters) {
-      -stats::dnbinom(targets, rep(1 / parameters, each = nrow(targets)), mu = targets, log = TRUE)
     }
   )
 }

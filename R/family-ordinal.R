@@ -45,7 +45,6 @@ ordinal_definition <- function() {
     scaling = function(rows, moments) unscaled_outputs(rows, outputs = 1),
     component_means = function(mixture) inside_unit_interval(exp(ordinal_log_probabilities(mixture))),
     log_density = function(mixture, observed) sum_outputs(c(observed$targets) * ordinal_log_probabilities(mixture)),
-    variance = function(mixture, mean) mean * (1 - mean),
     tails = function(mixture, observed) {
       ends <- rbind(-Inf, ordinal_thresholds(mixture), Inf)
       class <- max.col(observed$targets, "first")

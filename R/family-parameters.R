@@ -32,15 +32,8 @@ parameter_table <- function(family, scales, response = list(outputs = seq_along(
   lapply(rlang::set_names(columns), function(column) unname(field_of(parts, column)) %||% numeric())
 }
 
-fit_parameter_table <- function(fit, scaling = fit$scaling) {
-  parameter_table(fit$family, scaling$link$scale, fit$response)
-}
-
-# The table with every parameter held at its core value in `values`.
-fix_parameters <- function(table, values = table$start) {
-  table$start[] <- values
-  table$shape[] <- 0
-  table
+fit_parameter_table <- function(fit) {
+  parameter_table(fit$family, fit$scaling$link$scale, fit$response)
 }
 
 # In the data's units: a labelled row for each parameter, and a column for each network.

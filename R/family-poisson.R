@@ -14,7 +14,6 @@ poisson_definition <- function() {
     survival = function(mixture, values) {
       array(stats::ppois(floor(c(values)), count_means(mixture), lower.tail = FALSE), dim(mixture$mean))
     },
-    alternative = "negative_binomial",
-    error_constant = function(targets, parameters) lfactorial(targets) + targets * (1 - log(pmax(targets, 1e-30)))
+    alternative = "negative_binomial"
   )
 }

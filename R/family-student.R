@@ -27,11 +27,7 @@ student_definition <- function() {
     survival = function(mixture, values) {
       stats::pt((mixture$mean - c(values)) / parameter_array(mixture, "sigma"), parameter_array(mixture, "df"))
     },
-    quantiles = student_quantiles,
-    error_constant = function(targets, parameters) {
-      each <- -log(utils::head(parameters, -1)) / 2 - stats::dt(0, utils::tail(parameters, 1), log = TRUE)
-      array(rep(each, each = nrow(targets)), dim(targets))
-    }
+    quantiles = student_quantiles
   ))
 }
 

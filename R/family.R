@@ -115,7 +115,7 @@ new_family <- function(name, ...) {
 #                                  "nominal" or "ordered"
 #   log_density(mixture, observed) rows x components, for a marginalised mixture
 #   survival(mixture, values)      for numbers: each marginalised component's P(Y > value), like its means
-#   variance(mixture, mean)        of a new observation, given each component
+#   variance(mixture, mean)        for numbers: of a new observation, given each component
 #   simulate(mixture, response, trials)  a list with an observation of the rows per component
 #   parameters                     a named family_parameter() for each of its own, if any, in the core's order
 # The link and the support give the rest, in family-defaults.R. A family that is not of their usual kind may replace
@@ -130,7 +130,6 @@ new_family <- function(name, ...) {
 #   noise(fit)                     what sigma() gives, if that is not a parameter
 #   fault(mixture), alternative    a misfit that residuals cannot show, in words; the family to try, if not "flexible"
 #   robust, least_squares          TRUE if stray values should not set the scale; or if MAP minimises squared error
-#   error_constant(targets, parameters)  what the core leaves out of each row's error, at its values
 #   output_function(link)          what mlp_forward() gives, if more than the means
 family_definitions <- function() {
   list(

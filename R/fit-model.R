@@ -46,7 +46,8 @@ with_inputs <- function(model, run) {
 }
 
 # The training problem as the C++ core sees it, on the standardised scale.
-core_problem <- function(fit, rows = fit$rows, scaling = fit$scaling) {
+core_problem <- function(fit, rows = fit$rows) {
+  scaling <- fit$scaling
   definition <- family_definition(fit$family)
   rows <- core_rows(fit, rows)
   own_targets <- !is.null(definition$core_targets)
@@ -55,14 +56,14 @@ core_problem <- function(fit, rows = fit$rows, scaling = fit$scaling) {
   problem <- c(core_inputs(fit, rows, x), list(
     network = fit$network,
     targets = standardise(targets, scaling$targets),
-    constants = if (!is.null(definition$constants)) definition$constants(fit$response, fit$scaling),
+    constants = if (!is.null(definition$constants)) definition$constants(fit$response, scaling),
     weights = case_weights(rows),
-    family_parameters = fit_parameter_table(fit, scaling),
+    family_parameters = fit_parameter_table(fit),
     prior = if (!is.null(fit$prior)) fit_prior_blocks(fit),
     shifts = from_terms(fit, "shifts", rows, contrasted(x, contrast_blocks(fit)))
   ))
   problem$x <- contrasted(problem$x, contrast_blocks(fit))
-  with_terms(problem, from_terms(fit, "core", rows, scaling))
+  with_terms(problem, from_terms(fit, "core", rows))
 }
 
 # A function from standardised inputs to the problem that evaluates them, under the first coef_count() parameters.

@@ -15,21 +15,7 @@ cross_validate <- function(model, run) {
   ordinary <- lapply(held_out, `*`, !isolated_rows(model))
   if (sum(vapply(ordinary, sum, 1) > 0) >= 2) held_out <- ordinary
   held_out <- Filter(function(weights) any(weights > 0), held_out)
-  learnt <- lapply(held_out, function(weights) learn_fold(model, model$rows$weights - weights, run$cores))
-  tasks <- Map(c, numbered_tasks(length(learnt)), lapply(learnt, `[[`, "task"))
-  # What the whole data say of the missing values must not reach a fold.
-  model["imputer"] <- list(NULL)
-  unscaled <- lapply(model$scaling, function(scaling) no_scaling(length(scaling$scale)))
-  problem <- energy_problem(model, scaling = unscaled)
-  # Fixed noise and its starting values belong to the standardised scale.
-  problem$family_parameters <- energy_problem(model, slice_rows(model$rows, 1))$family_parameters
-  settings <- c(search_settings(model, decays, 3e-4, 0L), stage = 1L)
-  paths <- run_tasks(core_decay_paths, problem, settings, tasks, run, "Cross-validating")
-
-  scores <- Map(function(path, fold, weights) {
-    model[names(fold$model)] <- fold$model
-    score_path(model, path, reweighted_rows(model$rows, weights))
-  }, paths, learnt, held_out)
+  scores <- score_folds(model, held_out, decays, run)
   sizes <- vapply(held_out, sum, 1)
   cv <- cv_curve(decays, do.call(rbind, lapply(scores, `[[`, "loss")), sizes)
   if (!any(is.finite(cv$loss))) {
@@ -59,19 +45,26 @@ cross_validate_sample <- function(model, decays, run) {
   choice
 }
 
-# What a fold's training rows, which have these `weights`, say about the scaling and the missing values. `fills` are the
-# means of their missing inputs.
-learn_fold <- function(model, weights, cores) {
-  incomplete <- any(has_missing(model$rows))
-  rows <- model$rows <- reweighted_rows(model$rows, weights)
-  model$scaling <- learn_scaling(model, rows, (model$scaling$x$width %||% 0) > 0)
-  model["imputer"] <- list(if (incomplete) list())
-  model <- with_imputer(model, cores)
-  x <- if (incomplete) design_matrix(model$design, rows$frame, model$scaling$x)
-  list(model = model[c("scaling", "imputer")], task = list(
-    rows = which(weights > 0), weights = case_weights(rows), scaling = core_scaling(model, model$scaling),
-    fills = if (anyNA(x)) expected_inputs(model, rows, cores, x)[is.na(x)] else numeric()
-  ))
+# Each fold has a design of its own, so of a large one only a few are held at once.
+score_folds <- function(model, held_out, decays, run) {
+  settings <- c(search_settings(model, decays, 3e-4, 0L), stage = 1L)
+  at_once <- max(run$cores, 2^24 %/% (nrow(model$rows$frame) * (length(model$design$columns) + 1)))
+  show <- progress_shower(run, "Cross-validating")
+  do.call(c, lapply(split(seq_along(held_out), (seq_along(held_out) - 1) %/% at_once), function(batch) {
+    folds <- lapply(held_out[batch], fold_model, model, run$cores)
+    tasks <- Map(function(index, fold) list(index = index, problem = energy_problem(fold)), batch, folds)
+    show_part <- function(fraction) show((batch[1] - 1 + fraction * length(batch)) / length(held_out))
+    paths <- dispatch_tasks(core_decay_paths, list(), settings, tasks, run, show_part)
+    Map(score_path, folds, paths, lapply(held_out[batch], reweighted_rows, rows = model$rows))
+  }))
+}
+
+# The model without the rows' weights that are `held_out`, which tell it nothing of the scaling or the missing values.
+fold_model <- function(held_out, model, cores) {
+  model["imputer"] <- list(if (any(has_missing(model$rows))) list())
+  model$rows <- reweighted_rows(model$rows, model$rows$weights - held_out)
+  model$scaling <- learn_scaling(model, model$rows, (model$scaling$x$width %||% 0) > 0)
+  with_imputer(model, cores)
 }
 
 # More inputs give noise more to fit, so they can need a stronger decay.

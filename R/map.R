@@ -146,7 +146,8 @@ search_settings <- function(fit, decay, tolerance, jumps) {
 energy_problem <- function(fit, ...) {
   problem <- core_problem(fit, ...)
   if (uses_least_squares(fit)) {
-    problem$family_parameters <- fix_parameters(problem$family_parameters, 2)
+    problem$family_parameters$start[] <- 2
+    problem$family_parameters$shape[] <- 0
     problem$loss <- fit$method$loss
   }
   problem
@@ -163,7 +164,7 @@ map_penalty <- function(fit, index) {
 # open, so `noise_from(in_sample)` gives it from the training error.
 map_result <- function(model, results, others, noise_from) {
   starts <- data.frame(
-    energy = vapply(results, start_energy, 1, model = model), status = field_of(results, "status"),
+    energy = vapply(results, start_energy, 1, model, others$decay), status = field_of(results, "status"),
     iterations = field_of(results, "iterations")
   )
   if (all(starts$status == "failed")) {
@@ -181,11 +182,15 @@ map_result <- function(model, results, others, noise_from) {
   c(best, others, list(default_network = 1L, starts = starts))
 }
 
-# The core's value leaves out the loss's terms that the weights do not affect.
-start_energy <- function(result, model) {
-  weights <- case_weights(model$rows)
-  constant <- error_constant(model$family, model$rows$observed$targets, weights, result$family_parameters)
-  (result$value + constant) / sum(weights)
+# The core's value leaves out the likelihood's terms that the weights do not affect.
+start_energy <- function(result, model, decay) {
+  total <- sum(case_weights(model$rows))
+  if (!has_likelihood_error(model) || result$status == "failed") {
+    return(result$value / total)
+  }
+  fit <- draft_fit(model, c(networks_of(model, list(result)), decay = decay))
+  penalty <- sum(map_penalty(fit, 1)$weight_precisions * result$weights^2) / 2
+  (penalty - log_likelihood(fit, 1)) / total - sum(log(model$scaling$targets$scale))
 }
 
 # Each output's root mean squared residual. Squares in the data's own units could overflow.

@@ -29,8 +29,7 @@
 #' * **Warm-up waits for stationarity.** It takes 80 draws, and goes on to at most 240 while the
 #'   log-likelihood or the scales that matter are still drifting. `fit$chains$warmup` has each chain's length.
 #' * **Precise data get more care.** Where the noise is under a tenth of the response's SD, a
-#'   draw takes up to six times as many steps, and early warm-up understates the noise, so that all
-#'   chains find the same fine structure.
+#'   draw takes up to six times as many steps.
 #' * **A learned transformation or thresholds move with the weights**, to which they are tightly bound. The
 #'   flexible family's noise starts out normal and even, or it would write off the rows that are hard to fit.
 #'

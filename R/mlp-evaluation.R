@@ -31,17 +31,25 @@ network_functions <- function(problem, parameters) {
   check_result((definition$output_function %||% definition$inverse_link)(link))
 }
 
-error_constant <- function(family, targets, weights, parameters) {
-  constant <- family_definition(family)$error_constant
-  if (is.null(constant)) 0 else sum((weights %||% 1) * constant(targets, parameters))
+# The others' error is a sum of squares or a cross-entropy, with no constant.
+has_likelihood_error <- function(model) {
+  !has_classes(model) && !isTRUE(family_definition(model$family)$least_squares)
 }
 
 #' @rdname mlp_forward
 #' @export
 mlp_error <- function(net, x, y, weights = NULL, offset = NULL) {
   problem <- network_problem(net, x, required(y), weights, offset)
-  constant <- error_constant(new_family(net$family), problem$targets, problem$weights, problem$family_parameters$start)
-  check_result(core_gradient(problem, net$parameters, FALSE)$error + constant)
+  model <- list(family = new_family(net$family))
+  if (!has_likelihood_error(model)) {
+    return(check_result(core_gradient(problem, net$parameters, FALSE)$error))
+  }
+  table <- problem$family_parameters
+  mixture <- list(
+    mean = core_values(problem, cbind(net$parameters), length(net$hidden), 1L), unit = 1,
+    parameters = lapply(split(table$start^(1 / table$power), table$name), cbind)
+  )
+  check_result(-sum((problem$weights %||% 1) * family_definition(model$family)$log_density(mixture, problem)))
 }
 
 #' @rdname mlp_forward

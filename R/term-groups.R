@@ -13,7 +13,7 @@ groups_term <- function() {
       blocks <- intercept_blocks(fit)
       prior_plan("group", rep(blocks$sd, blocks$count), precision = 1, shape = group_sd_df / 2, pool_shape = 0.5)
     },
-    core = function(fit, rows, scaling) {
+    core = function(fit, rows) {
       # A row that does not count may be of no level.
       numbers <- pmax(level_numbers(fit, rows), 1, na.rm = TRUE) - 1
       outputs <- mean_count(fit$network)

@@ -4,10 +4,10 @@
 offset_term <- function() {
   list(
     used = function(fit) !is.null(fit$rows$offset) || has_support(fit, "count"),
-    core = function(fit, rows, scaling) {
+    core = function(fit, rows) {
       outputs <- fit$network$outputs
       x <- rows$offset %||% matrix(0, nrow(rows$frame), outputs)
-      list(core_term("offset", x, outputs, scaling = scaling$offsets))
+      list(core_term("offset", standardise(x, fit$scaling$offsets), outputs))
     },
     read = function(fit, rows, new) {
       given <- list(stats::model.offset(new$frame), row_argument(fit, "offset", new$data, new$offset))

@@ -1,7 +1,7 @@
 # The outputs are the network's plus a sum of terms. A term's parameters follow the network's weights in
 # `fit$parameters`, in the registry's order. Its behaviour is a list of:
 #   used(fit)                      whether the model has it
-#   core(fit, rows, scaling)       a list of core_term()
+#   core(fit, rows)                a list of core_term()
 # and, where they apply:
 #   learn(model, design)           the design, with what the training rows say of the term
 #   check(model, run)              refuses what cannot be fitted
@@ -39,9 +39,9 @@ total_size <- function(fit, before = "") {
   parameter_count(fit$network) + sum(sizes[cumsum(names(sizes) == before) == 0])
 }
 
-# `kind` names a class in the core's registry. It reads the columns `x`, after their `scaling`, and adds to so many
-# `outputs`. The `precision` is that of its parameters under MAP.
-core_term <- function(kind, x, outputs, size = 0, precision = 0, scaling = no_scaling(ncol(x))) {
+# `kind` names a class in the core's registry. It reads the columns `x`, and adds to so many `outputs`. The `precision`
+# is that of its parameters under MAP.
+core_term <- function(kind, x, outputs, size = 0, precision = 0) {
   as.list(environment())
 }
 
@@ -49,17 +49,8 @@ core_term <- function(kind, x, outputs, size = 0, precision = 0, scaling = no_sc
 with_terms <- function(problem, terms) {
   for (term in terms) {
     shape <- list(first_column = ncol(problem$x) + 1, columns = ncol(term$x))
-    problem$x <- cbind(problem$x, standardise(term$x, term$scaling))
+    problem$x <- cbind(problem$x, term$x)
     problem$terms <- c(problem$terms, list(c(term[c("kind", "outputs", "size", "precision")], shape)))
   }
   problem
-}
-
-# The scaling of all the columns of the core's `x`.
-core_scaling <- function(fit, scaling) {
-  for (term in from_terms(fit, "core", slice_rows(fit$rows, 1), scaling)) {
-    added <- c(term$scaling, list(origin = 0 * term$scaling$scale, width = 0 * term$scaling$scale))
-    scaling$x <- Map(c, scaling$x, added[names(scaling$x)])
-  }
-  scaling
 }

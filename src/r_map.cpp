@@ -3,7 +3,6 @@
 #include "inference/laplace/surgery.h"
 #include "inference/map/annealing.h"
 #include "inference/map/energy.h"
-#include "inference/map/fold.h"
 #include "r_convert.h"
 
 using namespace bayesmlp;
@@ -16,22 +15,6 @@ EnergySearch as_search(const Rcpp::List& settings) {
   return {{lbfgs ? Optimiser::kLbfgs : Optimiser::kConjugateGradients,
            as<int>(settings["iterations"]), as<double>(settings["tolerance"])},
           as<int>(settings["jumps"])};
-}
-
-Scaling as_scaling(const Rcpp::List& scaling, const int columns) {
-  const auto part = [&](const char* const name) {
-    SEXP values = element(scaling, name);
-    return values == R_NilValue ? Vector() : vector_of(values, columns);
-  };
-  return {part("center"), part("scale"), part("origin"), part("width")};
-}
-
-Fold as_fold(const Rcpp::List& task, const Problem& problem) {
-  const Rcpp::List scaling = task["scaling"];
-  return {zero_based(task["rows"], problem.data.rows),
-          vector_of(task["weights"], Rf_xlength(task["rows"])),
-          as_scaling(scaling["x"], problem.columns()),
-          as_scaling(scaling["targets"], problem.data.responses), as<Vector>(task["fills"])};
 }
 
 std::vector<Mode> modes_of(const Rcpp::List& tasks, const Problem& problem) {
@@ -85,20 +68,19 @@ Rcpp::List core_minimise_energy(const Rcpp::List& problem, const Rcpp::List& set
   return wrap_modes(modes);
 }
 
-// The problem is not standardised. A task has its `index`, and training `rows` with their
-// `weights`, `scaling` and `fills`.
+// A task has a fold's `index`, and the `problem` of its training rows.
 // [[Rcpp::export(rng = false)]]
 Rcpp::List core_decay_paths(const Rcpp::List& problem, const Rcpp::List& settings,
                             const Rcpp::List& tasks, const int cores, const Rcpp::Function& show) {
-  const Problem model = as_problem(problem);
+  static_cast<void>(problem);
   const EnergySearch search = as_search(settings);
   const auto decays = as<Vector>(settings["decay"]);
   std::vector<Random> streams = streams_of(settings, tasks);
-  std::vector<Fold> folds;
-  for (const Rcpp::List task : tasks) folds.push_back(as_fold(task, model));
+  std::vector<Problem> folds;
+  for (const Rcpp::List task : tasks) folds.push_back(as_problem(task["problem"]));
   std::vector<std::vector<Mode>> paths(folds.size());
   const auto run = [&](const int f) {
-    paths[f] = decay_path(FoldProblem(model, folds[f]).problem(), decays, search, streams[f]);
+    paths[f] = decay_path(folds[f], decays, search, streams[f]);
   };
   run_tasks(tasks.size(), cores, run, watcher_of(show));
   Rcpp::List results(paths.size());

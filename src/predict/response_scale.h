@@ -7,7 +7,7 @@ namespace bayesmlp {
 
 struct ResponseScale {
   Vector knots;
-  // The bounds may be infinite. Values pile up at them, unless the continuous response only
+  // The bounds may be infinite. They are point masses, unless the continuous response only
   // approaches an asymptote below.
   double lower;
   double upper;

@@ -1,9 +1,6 @@
 // The sampler's constants that were chosen by trial. None affects what is sampled, only how well.
 #pragma once
 
-#include <cstdlib>
-#include <cstring>
-
 namespace bayesmlp::sampling {
 
 // ---- Moves
@@ -17,7 +14,8 @@ constexpr double kFriction = 0.25;
 // Some momentum is always renewed, or the energy could not change.
 constexpr double kMostPersistence = 0.98;
 // Steps are shortened by exp(-kJitter u^3) for a uniform u. That is mostly near one, but now and
-// then a third, which frees a chain from a stiffer region than warm-up saw.
+// then a third, which frees a chain from a stiffer region than warm-up saw, and keeps a linear
+// model's moves from coming full circle.
 constexpr double kJitter = 1.2;
 
 // ---- Moves that hold units
@@ -95,8 +93,6 @@ constexpr int kLinearStartIterations = 100;
 
 // Above the usual 0.65 for Hamiltonian moves, since a rejection reverses persistent momentum.
 constexpr double kTargetAcceptance = 0.85;
-// A chain that starts far away has much energy to lose.
-constexpr double kWarmupPersistence = 0.9;
 // The gain of adaptation is this over the root of the moves so far, and at most one.
 constexpr double kFirstGain = 2;
 // Stages, as shares of the warm-up. The scales wait until the weights have met the data, or they
@@ -115,19 +111,10 @@ constexpr double kSettledLikelihood = 1.25;
 constexpr double kSettledScales = 0.15;
 // Changes of fewer standard deviations than this do not count; a steady drift makes 3.5.
 constexpr double kWanderingChange = 2;
-// Data with more information than this often have fine structure that a smooth fit takes for
-// noise. Understating the noise's variance, at first by this factor, drives the chains over to it.
-constexpr double kPreciseInformation = 200;
-constexpr double kFirstCooling = 3;
 // Noise that can take any shape would write off the rows that are hard to fit, before the weights
 // have met them. So it starts out normal and even, and is let go gradually.
 constexpr double kFirstTempering = 20;
 // Single precision is given up if its error is a larger share of a step's kick.
 constexpr double kTolerableRounding = 0.01;
-
-inline bool off(const char* name) {
-  static const char* const given = std::getenv("OFF");
-  return given != nullptr && std::strstr(given, name) != nullptr;
-}
 
 }  // namespace bayesmlp::sampling

@@ -126,7 +126,7 @@ const Vector& StepSizes::find(const ChainState& state, const int steps, const do
   }
   const std::size_t first_scale = posterior_.first_scale();
   for (std::size_t i = posterior_.first_following(); i < first_scale; ++i) {
-    sizes_[i] = off("travel") ? factor : std::min(factor, kMostFollowingTravel / steps);
+    sizes_[i] = std::min(factor, kMostFollowingTravel / steps);
   }
   const std::vector<int>& moving = posterior_.moving_blocks();
   const double allowance = kMovingShare * free_ / leaning_ / moving.size();

@@ -82,14 +82,12 @@ void HamiltonianMove::apply(const double stage) {
   const bool warming = stage < kSampling;
   posterior_.begin_move(row_weights_, single_precision_ ? Precision::kSingle : Precision::kDouble,
                         particle_.position);
-  const double jitter = off("jitter") ? 1 : std::exp(-kJitter * std::pow(random.uniform(), 3));
+  const double jitter = std::exp(-kJitter * std::pow(random.uniform(), 3));
   const Vector& sizes = step_sizes_.find(state_, steps_ / moves_, jitter, stage > kScalesMoveFrom);
   const std::vector<int>& places = posterior_.places();
   for (std::size_t i = 0; i < places.size(); ++i) particle_.momentum[i] = momenta_[places[i]];
   // A warm-up that tunes to the acceptance rate needs its rejections to come evenly.
-  refresh(std::min(persistence(sizes),
-                   warming && !off("persistence") ? kWarmupPersistence : kMostPersistence),
-          warming ? 2 * random.uniform() : kSliceStep, random, particle_);
+  refresh(persistence(sizes), warming ? 2 * random.uniform() : kSliceStep, random, particle_);
 
   const double energy = posterior_.energy(particle_.position, state_.outputs);
   const Move move = dynamics_.move(posterior_, energy, sizes, steps_ / moves_, particle_);
@@ -139,7 +137,7 @@ double HamiltonianMove::persistence(const Vector& sizes) const {
   double log_size = 0;
   for (std::size_t i = 0; i < weights; ++i) log_size += std::log(sizes[i]);
   const int steps = steps_ / moves_;
-  return std::exp(-kFriction * steps * std::exp(log_size / weights));
+  return std::min(std::exp(-kFriction * steps * std::exp(log_size / weights)), kMostPersistence);
 }
 
 // Single precision's error in a step from here, as a share of the step's kick. The energy error
