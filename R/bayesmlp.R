@@ -112,9 +112,10 @@ bayesmlp <- function(formula, data, hidden = NULL, family = NULL, prior = NULL, 
   training$design["screen"] <- list(if (!is.null(screen)) check_count(screen))
   model <- specify_model(training, family, method, standardize, run)
 
+  if (!has_inputs(model)) hidden <- hidden %||% 0
   hidden <- hidden %||% method_definition(method)$default_hidden(model)
   model$network <- network_shape(
-    length(model$design$columns), hidden, length(model$response$outputs), model$family$name,
+    input_count(model$design), hidden, length(model$response$outputs), model$family$name,
     activation, skip
   )
   model$prior <- prior %||% method_definition(method)$default_prior(model$network)

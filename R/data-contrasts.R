@@ -11,7 +11,8 @@ contrast_blocks <- function(fit) {
     return(NULL)
   }
   terms <- match(design$column_terms, design$term_labels)
-  terms[!(design$indicator & design$kept > 0 & tabulate(design$codes[, "term"])[terms] == 1)] <- NA
+  main <- tabulate(design$codes[, "term"])[terms] == 1
+  terms[!(design$indicator & design$kept > 0 & main & column_marks(design) == "")] <- NA
   replace(terms, tabulate(terms, length(design$term_labels))[terms] < 2, NA)
 }
 

@@ -80,7 +80,8 @@ choose_columns <- function(design, rows, run) {
   x <- design_matrix(design, rows$frame)
   counted <- rows$weights > 0
   varies <- vapply(seq_along(terms), function(j) !is_constant(stats::na.omit(x[counted, j])), NA)
-  repeated <- varies & duplicated(vapply(seq_along(terms), function(j) rlang::hash(unname(x[counted, j]) + 0), ""))
+  hashes <- vapply(seq_along(terms), function(j) rlang::hash(unname(x[counted, j]) + 0), "")
+  repeated <- varies & duplicated(paste(design$marks[terms], hashes))
 
   design$term_labels <- gsub("`", "", valid_text(attr(design$terms, "term.labels")), fixed = TRUE)
   design$kept <- which(varies)
@@ -91,6 +92,8 @@ choose_columns <- function(design, rows, run) {
     terms %in% terms[varies], labels, design$term_labels[terms]
   )[!varies & !is.na(colSums(x))])
   if (anyNA(x)) design <- with_missing_indicators(design, is.na(x[counted, , drop = FALSE]), labels, terms)
+  design <- some_columns(design, order(column_marks(design)))
+  design$columns <- with_markers(design$columns, column_marks(design))
 
   if (length(design$constant) > 0) {
     tell(run, "{.var {design$constant}} {?is/are} constant, so carr{?ies/y} no information.")
@@ -101,6 +104,11 @@ choose_columns <- function(design, rows, run) {
   design
 }
 
+some_columns <- function(design, index) {
+  by_column <- c("kept", "columns", "column_terms", "indicator")
+  replace(design, by_column, lapply(design[by_column], `[`, index))
+}
+
 # Being missing may itself predict the response, so each pattern of `absent` values gets a column. Main effects come first,
 # so an interaction adds none unless several of its variables have missing values.
 with_missing_indicators <- function(design, absent, labels, terms) {
@@ -108,16 +116,17 @@ with_missing_indicators <- function(design, absent, labels, terms) {
   flagged <- which(!duplicated(patterns) & !colSums(absent) %in% c(0, nrow(absent)))
   whole_term <- vapply(flagged, function(j) all(patterns[terms == terms[j]] == patterns[j]), NA)
   flag_terms <- design$term_labels[terms[flagged]]
+  plain_terms <- without_markers(flag_terms, design$marks[terms[flagged]])
   design$kept <- c(design$kept, -flagged)
-  design$columns <- c(design$columns, sprintf("is.na(%s)", ifelse(whole_term, flag_terms, labels[flagged])))
+  design$columns <- c(design$columns, sprintf("is.na(%s)", ifelse(whole_term, plain_terms, labels[flagged])))
   design$column_terms <- c(design$column_terms, flag_terms)
   design$indicator <- c(design$indicator, rep(TRUE, length(flagged)))
   design
 }
 
-# The columns that share a scale in the prior. A term's flags have their own, so that they can be switched off.
+# The inputs that share a scale in the prior. A term's flags have their own, so that they can be switched off.
 scale_terms <- function(design) {
-  ifelse(design$kept < 0, sprintf("is.na(%s)", design$column_terms), design$column_terms)
+  ifelse(design$kept < 0, sprintf("is.na(%s)", design$column_terms), design$column_terms)[column_marks(design) == ""]
 }
 
 # `values` has one for each predictor, and `combine` makes one of those of a term's predictors.

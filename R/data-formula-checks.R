@@ -34,6 +34,9 @@ term_advice <- function(variable, data, home) {
        differs between a few groups, give `factor(g)` as a predictor. Give trials or weights as `cbind()` or `weights`."
     })
   }
+  if (has_markers(variable) && !all(vapply(term_markers(), is_own_function, NA, home))) {
+    return("A marker such as `linear()` goes around the whole term, as in `linear(log(x))`.")
+  }
   if (name == "offset") {
     return("Write it as `offset()`, with no package before it, or R takes it for a predictor.")
   }

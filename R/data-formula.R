@@ -14,20 +14,21 @@ read_terms <- function(formula, data) {
     ))
   }
   terms <- stats::terms(formula, data = if ("." %in% all.vars(formula)) data, simplify = TRUE)
-  codes <- term_codes(terms)
+  environment(terms) <- environment(formula) %||% globalenv()
+  plain <- unmark_variables(terms, term_codes(terms))
+  codes <- plain$codes
   # Terms taken out with `-` must not bring their variables, and so their missing values, along.
   used <- unique(c(1L, codes[, "variable"], attr(terms, "offset")))
-  labels <- rownames(attr(terms, "factors"))[used]
+  labels <- plain$labels[used]
   codes[, "variable"] <- match(codes[, "variable"], used)
   codes <- codes[order(codes[, "term"], codes[, "variable"]), , drop = FALSE]
   each <- split(as.character(labels[codes[, "variable"]]), codes[, "term"])
   terms <- structure(
-    terms, factors = NULL, intercept = 1L, variables = attr(terms, "variables")[c(1, used + 1)],
-    term.labels = unname(vapply(each, paste, "", collapse = ":")),
+    terms, factors = NULL, intercept = 1L, variables = as.call(c(quote(list), plain$variables[used])),
+    term.labels = with_markers(unname(vapply(each, paste, "", collapse = ":")), plain$marks),
     offset = if (!is.null(attr(terms, "offset"))) match(attr(terms, "offset"), used)
   )
-  environment(terms) <- environment(formula) %||% globalenv()
-  list(terms = terms, codes = codes)
+  list(terms = terms, codes = codes, marks = plain$marks)
 }
 
 # A row for each `variable` of each `term`. Its `code` is 1 for contrasts and 2 for all levels.

@@ -11,7 +11,8 @@ learn_scaling <- function(model, rows, candidates = TRUE) {
   # A linear model must stay linear in the user's terms.
   curved <- length(model$network$hidden) > 0 && model$network$activation != "identity"
   x <- design_matrix(model$design, rows$frame)
-  inputs <- input_scaling(x, case_weights(rows), curved & candidates & !model$design$indicator)
+  eligible <- curved & candidates & !model$design$indicator & column_marks(model$design) == ""
+  inputs <- input_scaling(x, case_weights(rows), eligible)
   # A balanced indicator's standard deviation; its own would magnify a rare level.
   inputs$scale[model$design$indicator] <- 0.5
   definition <- family_definition(model$family)

@@ -61,17 +61,16 @@ interacting_terms <- function(x, residuals, weights, column_terms, budget = 2e9)
 
 # Keeps the design's `screen` strongest terms. This does change the model.
 screen_terms <- function(design, rows) {
-  if (is.null(design$screen)) {
+  if (is.null(design$screen) || input_count(design) == 0) {
     return(design)
   }
   x <- design_matrix(design, rows$frame)
   x <- standardise(x, input_scaling(x, case_weights(rows)))
   x[is.na(x)] <- 0
-  strengths <- term_strengths(x, rows$observed$targets, case_weights(rows), design$column_terms)
-  kept <- design$column_terms %in% utils::head(names(sort(-strengths)), design$screen)
-  by_column <- c("kept", "columns", "column_terms", "indicator")
-  design[by_column] <- lapply(design[by_column], `[`, kept)
-  design
+  inputs <- column_marks(design) == ""
+  terms <- design$column_terms
+  strengths <- term_strengths(x[, inputs, drop = FALSE], rows$observed$targets, case_weights(rows), terms[inputs])
+  some_columns(design, !inputs | terms %in% utils::head(names(sort(-strengths)), design$screen))
 }
 
 # For each term, rows x the largest squared correlation of its columns, or their squares, with an

@@ -5,10 +5,11 @@
 # and `other_data` those of the response, weights and offset.
 read_training_data <- function(source, extras, na_action, run) {
   named <- name_parts(source$formula, source$data)
-  parts <- split_formula(named$formula, source$data)
   # A dot never stands for the response, even one that is written as d$y.
   dotted <- source$data[!names(source$data) %in% setdiff(all.vars(source$formula[[2]]), all.vars(named$formula[[2]]))]
-  model <- read_terms(parts$fixed, ungrouped_columns(dotted, parts))
+  marked <- distribute_markers(named$formula, dotted)
+  parts <- split_formula(marked$formula, source$data)
+  model <- read_terms(parts$fixed, ungrouped_columns(marked$data, parts))
   terms <- model$terms
   home <- environment(terms)
   check_terms(terms, source$data)
@@ -41,6 +42,7 @@ read_training_data <- function(source, extras, na_action, run) {
     row_expressions = row_expressions, arguments = names(Filter(Negate(is.null), values)), source_rows = nrow(data)
   )
   design[c("bars", "groupings", "parts")] <- list(parts$bars, parts$groupings, named$parts)
+  design$marks <- model$marks
   design <- with_portable_terms(design, frame, data)
   predictors <- predictor_columns(frame, terms)
   design$levels <- lapply(Filter(is_categorical, predictors), function(x) valid_text(used_levels(x)))

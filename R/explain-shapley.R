@@ -13,7 +13,7 @@ fewest_set_draws <- 8
 # The walks as the core takes them. Each start has an order and, half of the walks later, its reverse, which
 # together are exact for an interaction of two terms.
 shapley_walks <- function(fit, cores) {
-  owners <- match(fit$design$column_terms, unique(fit$design$column_terms))
+  owners <- match(fit$design$column_terms, unique(fit$design$column_terms))[seq_len(fit$network$inputs)]
   terms <- max(0, owners)
   if (length(fit$network$hidden) == 0 || fit$network$activation == "identity") {
     # A linear function's average over the rows is its value at their average.
@@ -64,10 +64,33 @@ network_shares <- function(fit, cores) {
 shapley_outputs <- function(fit, networks, walks, sets, cores) {
   problem_at <- input_problem(fit)
   walks$starts <- t(problem_at(t(walks$starts))$x)
+  inputs <- seq_len(fit$network$inputs)
+  direct <- from_terms(fit, "direct", combine = rbind)
+  # Where each network's walks start, on average.
+  centers <- do.call(rbind, Map(sets$first, sets$last, f = function(first, last) {
+    rowMeans(walks$starts[direct$from, first:last, drop = FALSE])
+  }))
+  walks$starts <- walks$starts[inputs, , drop = FALSE]
   function(x, among = TRUE) {
     own <- networks[, among, drop = FALSE]
-    list(mean = core_shapley(fit$network, own, problem_at(x)$x, c(walks, sets[among, ]), cores))
+    weights <- own[seq_len(parameter_count(fit$network)), , drop = FALSE]
+    values <- core_shapley(fit$network, weights, problem_at(x)$x[, inputs, drop = FALSE], c(walks, sets[among, ]), cores)
+    if (!is.null(direct)) values <- with_direct_shares(fit, values, x, direct, own, centers[among, , drop = FALSE])
+    list(mean = values)
   }
+}
+
+# A column that only adds has its weight times its distance from the `centers`, which are networks x `direct` weights.
+with_direct_shares <- function(fit, values, x, direct, networks, centers) {
+  terms <- unique(fit$design$column_terms)
+  owners <- match(fit$design$column_terms, terms)[direct$from]
+  shares <- array(0, c(nrow(x), length(terms), fit$network$outputs, ncol(networks)))
+  shares[, seq_len(min(owners) - 1), , ] <- values
+  for (i in seq_along(owners)) {
+    share <- outer(x[, direct$from[i]], centers[, i], `-`) * rep(networks[direct$index[i], ], each = nrow(x))
+    shares[, owners[i], direct$to[i], ] <- shares[, owners[i], direct$to[i], ] + share
+  }
+  array(shares, c(nrow(x), length(terms) * fit$network$outputs, ncol(networks)))
 }
 
 # Shapley values are linear in the function, so a linearised network's are the linearised values.

@@ -28,7 +28,7 @@ pilot_fit <- function(model, scale, run) {
     model$rows$weights[] <- 1
     model$design <- through_terms(model, "learn", model$design)
   }
-  model$network <- network_shape(length(model$design$columns), 10, 2, model$family$name, "tanh", TRUE)
+  model$network <- network_shape(input_count(model$design), 10, 2, model$family$name, "tanh", TRUE)
   model[c("prior", "method", "seed", "standardize")] <- list(prior_normal(), method_mcmc(2, 60, 40), 1L, TRUE)
   suppressWarnings(fit_model(model, run_options(run$cores, FALSE, quiet = TRUE)), classes = "bayesmlp_warning")
 }

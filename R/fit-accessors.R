@@ -45,7 +45,11 @@ coef_draws <- function(fit, networks = TRUE) {
 }
 
 coef_names <- function(fit) {
-  weight_names(fit$network, fit$design$columns, fit$response$outputs)
+  direct <- from_terms(fit, "direct", combine = rbind)
+  c(
+    weight_names(fit$network, fit$design$columns, fit$response$outputs),
+    sprintf("%s->%s", fit$design$columns[direct$from], fit$response$outputs[direct$to])
+  )
 }
 
 network_index <- function(fit, which) {

@@ -63,6 +63,6 @@ require_method <- function(fit, methods, what) {
 
 # The units of one layer that make about so many `weights`, within limits.
 width_within <- function(model, weights, fewest, most) {
-  per_unit <- length(model$design$columns) + length(model$response$outputs) + 1
+  per_unit <- input_count(model$design) + length(model$response$outputs) + 1
   max(fewest, min(most, weights %/% per_unit))
 }

@@ -8,14 +8,13 @@ migrate_fit <- function(fit) {
 }
 
 # Format 1 kept the noise in `sigma` and `df`, padded the targets to the outputs' width, and had the terms' whole
-# table. It lacks the response's variables, each chain's length of warm-up, and Laplace's diagnostics.
+# table. It lacks the response's variables and Laplace's diagnostics.
 from_format_1 <- function(fit) {
   sigma <- fit[["sigma"]]
   # A fit with a loss of its own had no noise.
   if (!has_density(fit)) sigma <- matrix(NA_real_, fit$network$outputs, 1)
   fit$family_parameters <- rbind(sigma^-2, fit[["df"]])
   if (!is.null(fit$chains)) {
-    fit$chains$warmup <- rep(fit$method$warmup, fit$method$chains)
     fit$chains$states <- lapply(fit$chains$states, function(state) {
       state$family_parameters <- c(state$noise_precisions, if (!is.null(fit[["df"]])) state$df)
       state[setdiff(names(state), c("noise_precisions", "df"))]
@@ -68,6 +67,7 @@ with_format_3_chains <- function(fit) {
   }
   fit$parameters <- rbind(fit$parameters, fit[["intercepts"]])
   chains <- fit$chains
+  chains$warmup <- chains$warmup %||% rep(fit$method$warmup, fit$method$chains)
   chains$held <- chains$states[[1]][["held"]] %||% 0L
   chains$states <- lapply(
     chains$states, renamed,

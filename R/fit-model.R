@@ -69,11 +69,12 @@ core_problem <- function(fit, rows = fit$rows) {
 # A function from standardised inputs to the problem that evaluates them, under the first coef_count() parameters.
 input_problem <- function(fit) {
   blocks <- contrast_blocks(fit)
-  function(x) list(network = fit$network, x = contrasted(x, blocks))
+  terms <- design_terms(fit)
+  function(x) with_terms(list(network = fit$network, x = contrasted(x, blocks)), terms)
 }
 
 coef_count <- function(fit) {
-  parameter_count(fit$network)
+  parameter_count(fit$network) + NROW(from_terms(fit, "direct", combine = rbind))
 }
 
 # Those parameters, for some `networks`.

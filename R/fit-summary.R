@@ -18,15 +18,14 @@ summary.bayesmlp <- function(object, ...) {
   rlang::check_dots_empty()
   object <- open_fit(object)
   definition <- method_definition(object$method)
-  sds <- from_terms(object, "scalars", combine = rbind)
-  structure(list(
+  tables <- lapply(terms_with(object, "table"), function(table) table(object))
+  structure(c(list(
     call = object$call, method = object$method, description = describe_fit(object),
     noise = noise_table(object), scales = scale_table(object),
     details = definition$details(object), verdict = definition$verdict(object),
     noise_in_units = has_sigma(object), noise_title = family_definition(object$family)$report_title,
-    misfit = misfit_sentences(object),
-    groups = if (!is.null(sds)) interval_table(object, sds)
-  ), class = "summary.bayesmlp")
+    misfit = misfit_sentences(object)
+  ), tables), class = "summary.bayesmlp")
 }
 
 #' @rdname summary.bayesmlp
@@ -39,9 +38,9 @@ print.summary.bayesmlp <- function(x, digits = 3, ...) {
     cat("\n", x$noise_title, units, intervals, ":\n", sep = "")
     print(x$noise, digits = digits)
   }
-  if (!is.null(x$groups)) {
-    cat("\nStandard deviations of the groups' intercepts, on the link scale", intervals, ":\n", sep = "")
-    print(x$groups, digits = digits)
+  for (name in intersect(names(term_definitions()), names(x))) {
+    cat("\n", term_definitions()[[name]]()$title, if (has_uncertainty(x)) ", with 90% intervals", ":\n", sep = "")
+    print(x[[name]], digits = digits)
   }
   if (NROW(x$scales) > 0) {
     cat("\nPrior scales, on the standardised data", intervals, ":\n", sep = "")

@@ -85,7 +85,7 @@ refit_to_rows <- function(fit, rows, run) {
   model <- specification(fit)
   model$rows <- rows
   model <- with_inputs(model, utils::modifyList(run, list(quiet = TRUE)))
-  model$network$inputs <- length(model$design$columns)
+  model$network$inputs <- input_count(model$design)
   refitted <- fit_model(model, run)
   # A column that is constant in these rows has taken its weights with it.
   excess <- parameter_count(model$network) - (parameter_count(fit$network) - NROW(fit$pruned[[1]]))

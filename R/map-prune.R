@@ -24,7 +24,7 @@ prune_weights <- function(fit, n, cores = getOption("mc.cores", 2L), verbose = i
   started <- proc.time()
   fit <- open_fit(fit)
   tasks <- mode_tasks(fit, "Pruning")
-  left <- nrow(fit$parameters) - NROW(fit$pruned[[1]])
+  left <- parameter_count(fit$network) - NROW(fit$pruned[[1]])
   if (check_count(n, 0) >= left) refuse("{.arg n} is {n}, but only {left} weight{?s} {?is/are} left.")
   run <- run_options(cores, verbose)
   settings <- list(count = n, outputs_known = !has_uncertainty(fit))

@@ -108,7 +108,9 @@ fit_map <- function(model, run) {
       i = "Use {.code method = \"mcmc\"} or {.code method = \"laplace\"}."
     ))
   }
-  choice <- if (length(method$decay) == 1) list(decay = method$decay) else cross_validate(model, run)
+  # Biases alone need no decay.
+  decay <- method$decay %||% if (!has_inputs(model) && length(model$network$hidden) == 0) 0
+  choice <- if (length(decay) == 1) list(decay = decay) else cross_validate(model, run)
   tasks <- numbered_tasks(method$starts)
   # A small network can afford to be exact.
   small <- parameter_count(model$network) <= 100
@@ -154,8 +156,9 @@ energy_problem <- function(fit, ...) {
 }
 
 map_penalty <- function(fit, index) {
+  own <- lapply(design_terms(fit), function(term) rep(term$precision, term$size))
   list(
-    weight_precisions = rep(2 * fit$decay * sum(case_weights(fit$rows)), nrow(fit$parameters)),
+    weight_precisions = c(rep(2 * fit$decay * sum(case_weights(fit$rows)), parameter_count(fit$network)), unlist(own)),
     family_parameters = if (uses_least_squares(fit)) rep(2, fit$network$outputs) else fit$family_parameters[, index]
   )
 }

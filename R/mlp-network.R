@@ -42,10 +42,10 @@ mlp_network <- function(inputs, hidden, outputs = 1, family = "gaussian", activa
 as_network <- function(fit, which = NULL) {
   fit <- open_fit(fit)
   require_plain_network(fit$family)
-  parameters <- coef(fit, which = which)
+  parameters <- coef(fit, which = which)[seq_len(parameter_count(fit$network))]
   own <- lapply(named_parameters(fit, network_index(fit, which)), c)
   network <- new_network(fit$network, parameters, names(parameters), own)
-  network$scaling <- fit$scaling[c("x", "link")]
+  network$scaling <- list(x = lapply(fit$scaling$x, `[`, seq_len(fit$network$inputs)), link = fit$scaling$link)
   network
 }
 

@@ -5,7 +5,7 @@ plot_network <- function(fit, which = NULL, ...) {
   height <- function(layer, unit) {
     ifelse(unit == 0, 1.06, 1 - (unit - 0.5) / sizes[layer + 1])
   }
-  edges <- data.frame(weight_table(network), value = unname(coef(fit, which = which)))
+  edges <- data.frame(weight_table(network), value = unname(coef(fit, which = which))[seq_len(parameter_count(network))])
   source <- ifelse(edges$kind == "skip", 0, edges$layer - 1)
   edges <- data.frame(
     x = source + 0.3 * (edges$from == 0), y = height(source, edges$from), xend = edges$layer,
@@ -19,8 +19,8 @@ plot_network <- function(fit, which = NULL, ...) {
   nodes <- data.frame(
     x = c(layer, seq_len(last) - 0.7), y = c(height(layer, sequence(sizes)), rep(1.06, last)),
     label = c(
-      if (crowded) character(sizes[1]) else fit$design$columns, character(sum(network$hidden)),
-      fit$response$outputs, rep("bias", last)
+      if (crowded) character(sizes[1]) else fit$design$columns[seq_len(sizes[1])],
+      character(sum(network$hidden)), fit$response$outputs, rep("bias", last)
     )
   )
   nodes$side <- ifelse(nodes$x == last, 1, -1)

@@ -30,6 +30,8 @@ groups_term <- function() {
     add = add_intercepts,
     shares = function(fit) lapply(seq_along(fit$design$groupings), intercept_share, fit),
     scalars = group_sd_draws,
+    table = function(fit) interval_table(fit, group_sd_draws(fit)),
+    title = "Standard deviations of the groups' intercepts, on the link scale",
     # Without a sigma, half a unit of the link stands for the noise.
     disagreement = function(fit) {
       noise <- if (has_sigma(fit)) mean(named_parameters(fit)$sigma / fit$scaling$link$scale) else 0.5
@@ -91,11 +93,4 @@ grouping_shifts <- function(grouping, fit, numbers, x) {
       }))
     )
   }))
-}
-
-# The `index` of each weight that leads `to` an output `from` a column of the design, or from 0 for a bias.
-direct_weights <- function(fit) {
-  weights <- weight_table(fit$network)
-  index <- which(weights$layer > length(fit$network$hidden) & weights$kind != "output")
-  data.frame(index, weights[index, c("from", "to")])
 }

@@ -3,6 +3,8 @@
 #   used(fit)                      whether the model has it
 #   core(fit, rows)                a list of core_term()
 # and, where they apply:
+#   marks                          TRUE if its name marks columns of the design as its own; such terms come first
+#   direct(fit)                    for those, the rows that it adds to direct_weights()
 #   learn(model, design)           the design, with what the training rows say of the term
 #   check(model, run)              refuses what cannot be fitted
 #   size(fit), prior(fit)          how many parameters it has, and their rows of the prior's plan
@@ -10,11 +12,12 @@
 #   read(fit, rows, new)           the `rows`, with what it needs of the `new` data, frame and offset
 #   add(fit, link, rows, draws)    the outputs `link`, rows x outputs x draws in the data's units, with its part
 #   shares(fit)                    a list like network_shares() for each part of an explanation
-#   scalars(fit)                   named rows of draws, for summaries and diagnostics
-#   disagreement(fit)              how far the chains differ about it, as a share of a new row's noise
+#   scalars(fit)                   named rows of draws, for as_draws() and the diagnostics
+#   disagreement(fit)              how far the chains differ about it, as a share of its uncertainty
+#   table(fit), title              its part of summary(), which has it under the term's name
 #   describe(fit)                  named lines for print()
 term_definitions <- function() {
-  list(groups = groups_term, offset = offset_term)
+  list(linear = linear_term, groups = groups_term, offset = offset_term)
 }
 
 terms_with <- function(fit, hook) {
@@ -39,8 +42,8 @@ total_size <- function(fit, before = "") {
   parameter_count(fit$network) + sum(sizes[cumsum(names(sizes) == before) == 0])
 }
 
-# `kind` names a class in the core's registry. It reads the columns `x`, and adds to so many `outputs`. The `precision`
-# is that of its parameters under MAP.
+# `kind` names a class in the core's registry. It reads `x`, a matrix or the numbers of adjacent columns of the design,
+# and adds to so many `outputs`. The `precision` is that of its parameters under MAP.
 core_term <- function(kind, x, outputs, size = 0, precision = 0) {
   as.list(environment())
 }
@@ -48,9 +51,23 @@ core_term <- function(kind, x, outputs, size = 0, precision = 0) {
 # The core's `problem`, with the `terms` and their columns.
 with_terms <- function(problem, terms) {
   for (term in terms) {
-    shape <- list(first_column = ncol(problem$x) + 1, columns = ncol(term$x))
-    problem$x <- cbind(problem$x, term$x)
+    columns <- if (is.matrix(term$x)) ncol(problem$x) + seq_len(ncol(term$x)) else term$x
+    if (is.matrix(term$x)) problem$x <- cbind(problem$x, term$x)
+    shape <- list(first_column = columns[1], columns = length(columns))
     problem$terms <- c(problem$terms, list(c(term[c("kind", "outputs", "size", "precision")], shape)))
   }
   problem
+}
+
+# The terms that have columns of the design, as the core takes them.
+design_terms <- function(fit) {
+  marked <- names(terms_with(fit, "marks"))
+  do.call(c, unname(lapply(terms_with(fit, "core")[marked], function(core) core(fit, NULL))))
+}
+
+# The `index` of each weight that leads `to` an output `from` a column of the design, or from 0 for a bias.
+direct_weights <- function(fit) {
+  weights <- weight_table(fit$network)
+  index <- which(weights$layer > length(fit$network$hidden) & weights$kind != "output")
+  rbind(data.frame(index, weights[index, c("from", "to")]), from_terms(fit, "direct", combine = rbind))
 }

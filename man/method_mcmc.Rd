@@ -60,8 +60,7 @@ product of two (up to about 2000 columns), start with the larger scales. This ch
 \item \strong{Warm-up waits for stationarity.} It takes 80 draws, and goes on to at most 240 while the
 log-likelihood or the scales that matter are still drifting. \code{fit$chains$warmup} has each chain's length.
 \item \strong{Precise data get more care.} Where the noise is under a tenth of the response's SD, a
-draw takes up to six times as many steps, and early warm-up understates the noise, so that all
-chains find the same fine structure.
+draw takes up to six times as many steps.
 \item \strong{A learned transformation or thresholds move with the weights}, to which they are tightly bound. The
 flexible family's noise starts out normal and even, or it would write off the rows that are hard to fit.
 }

@@ -61,7 +61,7 @@ flexible_responses <- list(
     lower <- ifelse(kind == 0, NA, z - 0.3 * (kind == 1))
     survival::Surv(lower, ifelse(kind == 2, NA, z + 0.01 * (kind == 1)), type = "interval2")
   },
-  halves = function(z) round(6 * z) / 2
+  halves = function(z) round(9 * z) / 2
 )
 
 flexible_data <- function(kind, rows = 120, seed = 1) {

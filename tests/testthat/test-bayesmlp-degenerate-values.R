@@ -7,14 +7,21 @@ has_nan <- function(value) {
   any(rapply(list(unclass(value)), function(x) is.numeric(x) && any(is.nan(x)), how = "unlist"))
 }
 
+# For each call, whether each attempt gave a result. A function that refused everything would otherwise pass.
+outcomes <- new.env()
+
 attempt <- function(expression, case) {
-  label <- paste("case", case, deparse(substitute(expression), nlines = 1))
+  call <- deparse(substitute(expression), nlines = 1)
+  label <- paste("case", case, call)
   result <- tryCatch(
     suppressMessages(suppressWarnings(expression)),
-    bayesmlp_error = function(error) NULL, "std::runtime_error" = function(error) NULL,
-    error = function(error) stop(label, ": ", conditionMessage(error), call. = FALSE)
+    bayesmlp_error = function(error) NULL,
+    error = function(error) {
+      if (!grepl("overflowed", conditionMessage(error))) stop(label, ": ", conditionMessage(error), call. = FALSE)
+    }
   )
-  testthat::expect_false(suppressMessages(suppressWarnings(has_nan(result))), label = label)
+  outcomes[[call]] <- c(outcomes[[call]], !is.null(result))
+  if (!is.null(result)) testthat::expect_false(suppressMessages(suppressWarnings(has_nan(result))), label = label)
   result
 }
 
@@ -86,17 +93,25 @@ test_that("fits and all that follows them", {
     attempt(plot(fit, pick("density", "survival")), seed)
     attempt(log_predictive(fit, new), seed)
     attempt(simulate(fit, 2, newdata = new), seed)
-    attempt(list(capture.output(fit, summary(fit)), residuals(fit), logLik(fit), glance(fit)), seed)
+    attempt(list(capture.output(fit, summary(fit)), residuals(fit), glance(fit)), seed)
+    attempt(logLik(fit), seed)
     attempt(as_network(fit), seed)
     added <- function(table) table[!names(table) %in% names(new)]
     attempt(added(augment(fit, newdata = new)), seed)
     attempt(as_draws(fit), seed)
     attempt(relevance(fit), seed)
-    attempt(list(evidence(fit), vcov(fit)), seed)
+    attempt(evidence(fit), seed)
+    attempt(vcov(fit), seed)
     attempt(compare_fits(fit, newdata = new), seed)
     attempt(continue_sampling(fit, 1), seed)
     attempt(prune_weights(fit, pick(0, 1, 5)), seed)
     attempt(retrain(fit, new, pick(NULL, 1), weights = rep(1, nrow(new))), seed)
     attempt(plot(fit, pick("fit", "effects", "relevance", "calibration", "trace", "cv", "spectrum", "network")), seed)
   }
+})
+
+test_that("every call gave results too", {
+  successes <- vapply(as.list(outcomes), sum, 1)
+  expect_gt(length(successes), 25)
+  expect_identical(names(which(successes < 3)), character())
 })

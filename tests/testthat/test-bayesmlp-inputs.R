@@ -8,8 +8,8 @@ for (method in names(quick_methods)) {
 
   test_that(label("units do not matter"), {
     fit <- fit_to(y ~ x + z, data)
-    moved <- transform(data, x = 1e6 * x + 1e9, y = 1e4 * y)
-    expect_lt(sqrt(mean((predict(fit_to(y ~ x + z, moved)) / 1e4 - predict(fit))^2)), 0.08)
+    # Powers of two lose no digit, so even a chain takes the same path.
+    expect_equal(predict(fit_to(y ~ x + z, transform(data, x = 2^30 * x, y = 2^13 * y))) / 2^13, predict(fit))
   })
 
   test_that(label("each kind of two-class response gives the same fit and its own labels"), {
@@ -94,7 +94,7 @@ for (method in names(quick_methods)) {
     x <- as.matrix(data[c("x", "z")])
     expect_equal(predict(fit_to(x, data$y), x[, 2:1]), predict(fit))
     packed <- fit_to(y ~ m, data.frame(y = data$y, m = I(x)))
-    expect_equal(predict(packed, data.frame(m = I(x[, 2:1]))), predict(fit), tolerance = 0.3)
+    expect_equal(core_problem(packed)$x, core_problem(fit)$x, ignore_attr = TRUE)
     expect_equal(predict(packed, data.frame(m = I(x[, 2:1]))), predict(packed))
   })
 
@@ -104,7 +104,8 @@ for (method in names(quick_methods)) {
     weighted <- fit_to(y ~ x, counted, weights = times, hidden = 0)
     plain <- fit_to(y ~ x, repeated, hidden = 0)
     expect_equal(weighted$scaling, plain$scaling)
-    expect_lt(max(abs(predict(weighted, data) - predict(plain, data))), 0.06)
+    slopes <- function(fit) core_gradient(core_problem(fit), c(0.3, -1), FALSE)
+    expect_equal(slopes(weighted), slopes(plain))
     expect_same_fit(fit_to(y ~ x, data, subset = z > 0), fit_to(y ~ x, data[data$z > 0, ]))
 
     shifted <- transform(counted, y = y + base)

@@ -46,7 +46,7 @@ for (seed in seq_len(if (slow_tests()) 100 else 10)) {
     expected <- core_problem(fit_to(data))
     for (rewrite in rewrites) {
       fit <- fit_to(rewrite(data))
-      expect_equal(core_problem(fit)[1:7], expected[1:7], ignore_attr = TRUE, tolerance = 1e-6)
+      expect_equal(core_problem(fit), expected, ignore_attr = TRUE, tolerance = 1e-6)
       # Five draws can be too wide for a mean.
       suppressWarnings(classes = "bayesmlp_wide_posterior", {
         expect_equal(unname(predict(fit, rewrite(data))), unname(predict(fit)))
@@ -73,19 +73,27 @@ for (seed in seq_len(if (slow_tests()) 100 else 10)) {
         expect_equal(scores(transform(data, y = factor(y, rev(levels(y))))), expected, tolerance = 1e-3)
       }
     }
-    # The first level has no column, so the prior depends on it, but by less than the posterior's spread.
-    shifts <- function(prior) {
-      links <- lapply(levels(data$group), function(first) {
-        rows <- transform(data, group = relevel(group, first))
-        fit <- quick_fit(formula, rows, weights = times, family = family, hidden = 0, method = "laplace", prior = prior)
-        predict(fit, data, type = "link", se.fit = TRUE)
-      })
-      do.call(rbind, lapply(links[-1], function(link) as.matrix(abs(link$fit - links[[1]]$fit) / link$se.fit)))
+  })
+
+  test_that(paste("which level comes first does not matter:", family, seed), {
+    withr::local_seed(seed)
+    data <- random_table(family)
+    relevelled <- lapply(levels(data$group), function(first) transform(data, group = relevel(group, first)))
+    # Under the default prior, the network's sums have a covariance that depends on the inputs by their products alone.
+    products <- lapply(relevelled, function(rows) {
+      fit <- quick_fit(formula, rows, weights = times, family = family, method = method_mcmc(1, 5, 5))
+      tcrossprod(core_problem(fit)$x)
+    })
+    # Other priors treat the first level apart, so they must be wide.
+    links <- lapply(relevelled, function(rows) {
+      predict(type = "link", se.fit = TRUE, quick_fit(
+        formula, rows, weights = times, family = family, hidden = 0, method = "laplace", prior = prior_isotropic(0.01)
+      ))
+    })
+    for (other in 2:3) {
+      expect_equal(products[[other]], products[[1]])
+      # A learned link has no fixed units, so two searches may end on different scales.
+      if (family != "flexible") expect_lt(max(abs(links[[other]]$fit - links[[1]]$fit) / links[[1]]$se.fit), 0.01)
     }
-    shifted <- shifts(NULL)
-    # The flexible family's spread is shrunk so hard that the prior can matter more, under MCMC too.
-    expect_lt(max(if (family == "flexible") shifted[, 1] else shifted), 1)
-    # Under a wide prior nothing may depend on it, except that the flexible family's fit varies with its start.
-    expect_lt(max(shifts(prior_isotropic(0.01))), if (family == "flexible") 1 else 0.01)
   })
 }

@@ -76,7 +76,7 @@ test_that("the test fails without the sparse prior's tails or its floors", {
 
 # The joint test cannot see a wrong gradient, which only costs acceptance.
 test_that("short steps conserve the energy", {
-  for (problem in problems[grep("held|sparse", names(problems))]) {
+  for (problem in problems[grep("held|sparse|groups|missing", names(problems))]) {
     withr::local_seed(1)
     state <- c(draw_from_prior(problem), fixed_tuning(problem, 0.004, 24L))
     problem$targets <- draw_targets(problem, state)

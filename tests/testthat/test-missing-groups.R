@@ -25,11 +25,12 @@ test_that("the slope is lme4's on the rows that have the predictor, however it v
   for (between in c(0, 0.5, 0.95, 1)) {
     for (whole_groups in c(FALSE, TRUE)) {
       data <- two_level_data(between, whole_groups)
-      peer <- summary(lme4::lmer(y ~ u + (1 | g), data))$coefficients["u", ]
+      reference <- lme4::lmer(y ~ u + (1 | g), data)
+      peer <- summary(reference)$coefficients["u", ]
       fit <- grouped_fit(y ~ u + (1 | g), data)
       expect_lt(abs(mean(slope_draws(fit)) - peer[[1]]), peer[[2]])
       expect_equal(sd(slope_draws(fit)), peer[[2]], tolerance = 0.25)
-      expect_equal(sigma(fit), 0.3, tolerance = 0.1)
+      expect_equal(sigma(fit), sigma(reference), tolerance = 0.1)
     }
   }
 })
@@ -70,7 +71,7 @@ test_that("a group's shared imputation is drawn from its exact posterior", {
   fit <- grouped_fit(y ~ u + (1 | g), data, method = method_mcmc(2, draws = 1500))
   grouping <- fit$imputer$grouped$groupings[[1]]
   x <- design_matrix(fit$design, fit$rows$frame, fit$scaling$x)
-  values <- expected_inputs(fit, fit$rows, x, 1L)[1, "u"] + grouping$deviations[1, ]
+  values <- expected_inputs(fit, fit$rows, 1L, x)[1, "u"] + grouping$deviations[1, ]
   # Given the other parameters, the group's mean response is normal once its intercept is integrated out.
   y <- (mean(data$y[1:10]) - fit$scaling$link$center) / fit$scaling$link$scale
   spreads <- sqrt(c(standard_group_sds(fit))^2 + 1 / fit$family_parameters[1, ] / 10)

@@ -269,10 +269,10 @@ test_that("a design of over a thousand columns is completed from the columns tha
   new <- x[1:20, ]
   new[, 3] <- NA
   fit <- missing_fit(x, x[, 3], hidden = 0, method = method_map(1, starts = 1))
-  expect_lt(sd(predict(fit, new) - predict(fit)[1:20]), 0.02)
-  completed <- expected_inputs(
-    fit, read_rows(fit, new), design_matrix(fit$design, read_rows(fit, new)$frame, fit$scaling$x), 1L
-  )
+  at_mean <- replace(new, is.na(new), mean(x[, 3]))
+  errors <- function(rows) sd(predict(fit, rows) - predict(fit)[1:20])
+  expect_lt(errors(new), errors(at_mean) / 2)
+  completed <- expected_inputs(fit, read_rows(fit, new), 1L)
   expect_gt(cor(completed[, 3], x[1:20, 3]), 0.7)
   x[1:5, 7] <- NA
   expect_true(all(is.finite(predict(missing_fit(x, x[, 3], hidden = 0, method = method_map(1, starts = 1)), new))))

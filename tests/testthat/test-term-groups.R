@@ -70,9 +70,11 @@ test_that("an unseen group has the sd in its intervals, and its rows share a dra
   expect_equal(predict(fit, new[4, ], summary = FALSE), draws[, 4, drop = FALSE])
   expect_equal(predict(fit, new)[[1]] - predict(fit, new)[[2]], ranef(fit)$g["s01", "estimate"])
 
-  test <- transform(grouped_data(600, 1, seed = 2), g = paste0("new", g))
+  # New groups vary as the training groups happened to.
+  realised <- sd(tapply(data$eta - sin(2 * data$x), data$g, mean))
+  test <- transform(grouped_data(2000, 1, realised, seed = 2), g = paste0("new", g))
   bounds <- predict(fit, test, interval = "prediction", level = 0.9)
-  expect_lt(abs(mean(test$y > bounds[, "lwr"] & test$y < bounds[, "upr"]) - 0.88), 0.06)
+  expect_lt(abs(mean(test$y > bounds[, "lwr"] & test$y < bounds[, "upr"]) - 0.9), 0.025)
   withr::local_seed(1)
   stream <- .Random.seed
   predict(fit, new)

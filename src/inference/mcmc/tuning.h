@@ -33,8 +33,9 @@ constexpr double kEvenRowWeight = 0.2;
 // Gibbs steps alone move a smaller block's precision well enough.
 constexpr double kSmallestMovingBlock = 8;
 // An anchor's standard deviation: wider lets the scales travel further, narrower fits the steps
-// better.
-constexpr double kAnchorSd = 0.4;
+// better. Held units make the steps less sensitive to it.
+constexpr double kAnchorSd = 0.25;
+constexpr double kHeldAnchorSd = 0.5;
 
 // ---- Step sizes
 

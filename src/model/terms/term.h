@@ -56,6 +56,8 @@ class Terms {
   const std::vector<double>& precisions() const { return precisions_; }
 
   void add(const ConstView& x, const double* parameters, const View& outputs) const;
+  // Leaves out the terms that have no parameters.
+  void add_by_parameters(const ConstView& x, const double* parameters, const View& outputs) const;
   void add_gradient(const ConstView& x, const View& deltas, double* gradient) const;
   void for_each_derivative(const ConstView& x, const Term::Derivative& visit) const;
 

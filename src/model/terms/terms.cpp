@@ -2,6 +2,7 @@
 #include <stdexcept>
 
 #include "model/terms/group_intercepts.h"
+#include "model/terms/linear.h"
 #include "model/terms/offset.h"
 
 namespace bayesmlp {
@@ -10,6 +11,7 @@ namespace {
 // The registry of terms.
 std::shared_ptr<const Term> make_term(const std::string& kind, const TermShape& shape) {
   if (kind == "offset") return std::make_shared<Offset>(shape);
+  if (kind == "linear") return std::make_shared<Linear>(shape);
   if (kind == "groups") return std::make_shared<GroupIntercepts>(shape);
   throw std::invalid_argument("Unknown term: " + kind);
 }
@@ -52,6 +54,13 @@ void Terms::for_each(const ConstView& x, const Visit& visit) const {
 void Terms::add(const ConstView& x, const double* const parameters, const View& outputs) const {
   for_each(x, [&](const Term& term, const ConstView& own, const int first) {
     term.add(own, parameters + first, outputs);
+  });
+}
+
+void Terms::add_by_parameters(const ConstView& x, const double* const parameters,
+                              const View& outputs) const {
+  for_each(x, [&](const Term& term, const ConstView& own, const int first) {
+    if (term.shape.size > 0) term.add(own, parameters + first, outputs);
   });
 }
 

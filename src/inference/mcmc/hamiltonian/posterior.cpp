@@ -43,6 +43,8 @@ Posterior::Posterior(ChainState& state, const int held)
   derivatives_.resize(size());
 }
 
+double Posterior::anchor_sd() const { return held_ ? kHeldAnchorSd : kAnchorSd; }
+
 void Posterior::use(const Precision precision) {
   engine_ = precision == Precision::kSingle ? fast_.get() : state_.engine.get();
   if (held_) held_->use(precision);
@@ -73,7 +75,7 @@ void Posterior::begin_move(const RowWeights& row_weights, const Precision precis
   find_runs();
   for (std::size_t m = 0; m < moving_.size(); ++m) {
     position[first_scale() + m] = std::log(anchored_[moving_[m]]);
-    anchors_[m] = position[first_scale() + m] + kAnchorSd * random.normal();
+    anchors_[m] = position[first_scale() + m] + anchor_sd() * random.normal();
     anchored_[moving_[m]] = std::exp(anchors_[m]);
   }
   parameters_.write_position(likelihood_, position.data() + first_parameter());
@@ -183,7 +185,7 @@ double Posterior::energy(const Vector& position, const Vector& outputs) {
   for (std::size_t m = 0; m < moving_.size(); ++m) {
     const int g = moving_[m];
     const double log_precision = position[first_scale() + m];
-    const double stretch = (log_precision - anchors_[m]) / kAnchorSd;
+    const double stretch = (log_precision - anchors_[m]) / anchor_sd();
     total += rates_[prior.pool[g]] * std::exp(log_precision) -
              (prior.shapes[g] + held_counts_[g] / 2) * log_precision + stretch * stretch / 2 +
              prior.floor_energy(g, std::exp(log_precision));
@@ -235,7 +237,7 @@ void Posterior::gradient(const Vector& position, Vector& gradient) {
     const double precision = 1 / (deviations_[g] * deviations_[g]);
     gradient[i] = derivatives_[i] + (rates_[prior.pool[g]] + held_squares_[g] / 2) * precision -
                   prior.shapes[g] - held_counts_[g] / 2 - 2 * prior.floor_energy(g, precision) +
-                  (position[i] - anchors_[m]) / (kAnchorSd * kAnchorSd);
+                  (position[i] - anchors_[m]) / (anchor_sd() * anchor_sd());
   }
   add_products(1, derivatives_, derivatives_, squares_);
   ++gradients_;

@@ -57,7 +57,7 @@ class TermScales final : public Update {
       if (prior_.block[first_ + j] == block) own[j] = parameters.weights[first_ + j];
     }
     Matrix added(problem_.data.rows, problem_.architecture.outputs());
-    problem_.data.terms->add(problem_.data.term_view(), own.data(), added.view());
+    problem_.data.terms->add_by_parameters(problem_.data.term_view(), own.data(), added.view());
 
     const Vector before = state_.outputs;
     const double start = std::log(parameters.scales.precisions[block]);

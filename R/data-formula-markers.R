@@ -1,0 +1,103 @@
+# A marker, such as linear(), gives its columns of the design to the term of that name, in place of the network.
+
+term_markers <- function() {
+  names(Filter(function(definition) isTRUE(definition()$marks), term_definitions()))
+}
+
+# "" for any other expression. The user's own function of such a name is an ordinary one.
+marker_of <- function(expression, home) {
+  if (!rlang::is_call(expression, term_markers(), ns = c("", "bayesmlp"))) {
+    return("")
+  }
+  name <- rlang::call_name(expression)
+  if (is.name(expression[[1]]) && is_own_function(name, home)) {
+    return("")
+  }
+  if (length(expression) != 2) {
+    refuse("{.fn {name}} takes one argument. For several terms, write {.code {name}(a + b)}.")
+  }
+  name
+}
+
+has_markers <- function(expression) {
+  sum(all.names(expression) %in% term_markers()) > sum(all.vars(expression, unique = FALSE) %in% term_markers())
+}
+
+formula_operators <- c("+", "-", "*", ":", "/", "^", "(", "%in%")
+
+# Inside a marker, operators mean what they do in a formula: linear(a * b) is linear(a) * linear(b). Returns that
+# `formula`, and the `data` that a dot stands for, which lack the variables that only markers name.
+distribute_markers <- function(formula, data) {
+  if (!has_markers(formula[[3]])) {
+    return(list(formula = formula, data = data))
+  }
+  dotted <- lapply(setdiff(names(data), all.vars(formula)), as.name)
+  marked <- plain <- character()
+  visit <- function(part, marker = NULL) {
+    if (rlang::is_call(part, formula_operators)) {
+      return(as.call(c(part[[1]], lapply(part[-1], visit, marker))))
+    }
+    if (marker_of(part, environment(formula)) != "") {
+      return(visit(part[[2]], part[[1]]))
+    }
+    if (is.null(marker) || is.numeric(part)) {
+      plain <<- c(plain, all.vars(part))
+      return(part)
+    }
+    if (identical(part, quote(.))) {
+      return(visit(Reduce(function(a, b) call("+", a, b), dotted, 1), marker))
+    }
+    marked <<- c(marked, all.vars(part))
+    as.call(c(marker, part))
+  }
+  formula[[3]] <- visit(formula[[3]])
+  list(formula = formula, data = data[!names(data) %in% setdiff(marked, plain)])
+}
+
+# Takes the markers off the variables of `terms`, so that model frames need not know them. Returns those `variables`,
+# their `labels`, the `codes` by them, and each term's marker or "" as `marks`.
+unmark_variables <- function(terms, codes) {
+  variables <- term_variables(terms)
+  labels <- rownames(attr(terms, "factors"))
+  markers <- if (has_markers(terms[[3]])) vapply(variables, marker_of, "", environment(terms))
+  marked <- which(markers != "")
+  if (!any(codes[, "variable"] %in% marked)) {
+    return(list(variables = variables, labels = labels, codes = codes))
+  }
+  marks <- unname(lapply(split(markers[codes[, "variable"]], codes[, "term"]), unique))
+  if (any(lengths(marks) > 1)) {
+    refuse(c(
+      "{.code {attr(terms, 'term.labels')[lengths(marks) > 1]}} mix{?es/} marked and plain variables.",
+      i = "Mark the whole interaction, as in {.code {markers[marked[1]]}(a * b)}."
+    ))
+  }
+  variables[marked] <- lapply(variables[marked], `[[`, 2)
+  labels <- without_markers(labels, markers)
+  codes[, "variable"] <- match(labels, labels)[codes[, "variable"]]
+  if (any(codes[, "variable"] == 1)) refuse("The response {.var {labels[1]}} cannot be a predictor too.")
+  list(variables = variables, labels = labels, codes = codes, marks = unlist(marks))
+}
+
+# For each of the design's columns, its marker, or "" if it is one of the network's inputs. Those come first.
+column_marks <- function(design) {
+  design$marks[match(design$column_terms, design$term_labels)] %||% character(length(design$columns))
+}
+
+input_count <- function(design) {
+  sum(column_marks(design) == "")
+}
+
+with_markers <- function(labels, marks) {
+  marked <- which(marks != "")
+  replace(labels, marked, sprintf("%s(%s)", marks[marked], labels[marked]))
+}
+
+without_markers <- function(labels, marks) {
+  marked <- which(marks != "")
+  replace(labels, marked, sub("^[^(]*[(](.*)[)]$", "\\1", labels[marked]))
+}
+
+# FALSE if the markers have left the network nothing.
+has_inputs <- function(model) {
+  input_count(model$design) > 0 || length(model$design$columns) == 0
+}

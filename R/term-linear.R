@@ -1,0 +1,150 @@
+#' Linear terms
+#'
+#' `linear(x)` in a formula takes `x`, a number or a factor, past the network and gives it coefficients of its own. Use
+#' it for an effect to report while the network adjusts for the rest, or for a trend that should carry on beyond the
+#' data, where a network goes flat. It works with every family and method.
+#'
+#' * `linear(a + b)` and `linear(a * b)` hold several terms, as in [lm()], and `linear(.)` all the other columns.
+#' * A dot outside leaves out the variables that are linear: `y ~ linear(dose) + .`.
+#' * `x + linear(x)` is a trend with a curve around it. The two share the slope, so `fixef()` then has a wide interval.
+#' * With nothing left for the network, there is no hidden layer, and the fit agrees with `lm()` or `glm()`.
+#'
+#' The coefficients' prior is normal, fixed, and apart from the network's. On the standardised data its standard
+#' deviation is 5 times the root of the columns' largest variance inflation factor. That is 5 times the most that a
+#' least-squares coefficient can be. Under `na.action = na.pass`, a column with missing values is imputed, and gets a
+#' coefficient for `is.na()` too.
+#'
+#' `fixef()` is in the data's units, on the link scale. The categorical family's coefficients compare each class with the
+#' first. The flexible family's link has no units, so it gives the slope of the mean, averaged over the training rows.
+#'
+#' @param x (vector or matrix) A variable, or terms of a formula.
+#' @param object (bayesmlp) A fitted model.
+#' @param level (number) The probability of the credible intervals.
+#' @param ... Must be empty.
+#' @return `fixef()` returns a data frame with a row for each coefficient: its `term`, named as by `lm()`, the posterior
+#'   mean `estimate`, and `lower` and `upper`, which are `NA` for MAP. Several outputs have a row each, and an `output`
+#'   column. Outside a formula of [bayesmlp()], `linear()` returns `x`.
+#' @examples
+#' fit <- bayesmlp(mpg ~ linear(am) + wt + hp, mtcars, hidden = 10, seed = 1)
+#' fixef(fit)
+#' @export
+linear <- function(x) {
+  x
+}
+
+linear_term <- function() {
+  list(
+    marks = TRUE,
+    used = function(fit) length(linear_columns(fit$design)) > 0,
+    learn = function(model, design) replace(design, "linear_precision", linear_precision(design, model$rows)),
+    size = function(fit) length(linear_columns(fit$design)) * mean_count(fit$network),
+    prior = function(fit) prior_plan("linear", numeric(nrow(linear_weights(fit))), fit$design$linear_precision),
+    direct = linear_weights,
+    core = function(fit, rows) {
+      weights <- linear_weights(fit)
+      list(core_term("linear", unique(weights$from), max(weights$to), nrow(weights), fit$design$linear_precision))
+    },
+    scalars = function(fit) {
+      effects <- linear_effects(fit)
+      labels <- paste0(effects$table$term, if (!is.null(effects$table$output)) paste0(",", effects$table$output))
+      structure(effects$values, dimnames = list(sprintf("b[%s]", labels), NULL))
+    },
+    disagreement = function(fit) {
+      values <- linear_effects(fit)$values
+      half_chain_sd(values, fit$method$chains) / apply(values, 1, stats::sd)
+    },
+    table = function(fit) fixef.bayesmlp(fit, 0.9),
+    title = "Linear coefficients"
+  )
+}
+
+linear_columns <- function(design) {
+  which(column_marks(design) == "linear")
+}
+
+linear_weights <- function(fit) {
+  weights <- expand.grid(from = linear_columns(fit$design), to = seq_len(mean_count(fit$network)))
+  data.frame(index = total_size(fit, before = "linear") + seq_len(nrow(weights)), weights)
+}
+
+linear_precision <- function(design, rows) {
+  x <- design_matrix(design, rows$frame)[, linear_columns(design), drop = FALSE]
+  weights <- case_weights(rows)
+  x <- standardise(x, weighted_moments(x, weights))
+  # What is missing counts as its mean.
+  x[is.na(x)] <- 0
+  parts <- qr(sqrt(weights / sum(weights)) * x)
+  aliased <- colnames(x)[parts$pivot[-seq_len(parts$rank)]]
+  if (length(aliased) > 0) {
+    refuse(c(
+      "{.code {aliased}} follow{?s/} exactly from the other linear columns, so the coefficients cannot be told apart.",
+      i = "Leave {cli::qty(aliased)}{?it/them} out."
+    ))
+  }
+  1 / (25 * max(diag(chol2inv(qr.R(parts)))))
+}
+
+# The `table` of what fixef() reports, and its `values` under each network. A value is the parameter numbered `plus`,
+# less any numbered `minus`, times its `units`.
+linear_effects <- function(fit) {
+  weights <- linear_weights(fit)
+  first <- weights$index[match(weights$from, weights$from)]
+  relative <- has_link(fit, "softmax")
+  shown <- !relative | weights$to > 1
+  weights <- weights[shown, ]
+  slopes <- if (has_link(fit, "learned")) mean_slopes(fit) else rep(1, ncol(fit$parameters))
+  effects <- list(
+    table = data.frame(term = without_markers(fit$design$columns, column_marks(fit$design))[weights$from]),
+    plus = weights$index, minus = if (relative) first[shown],
+    units = outer(fit$scaling$link$scale[weights$to] / fit$scaling$x$scale[weights$from], slopes)
+  )
+  if (mean_count(fit$network) > 1) effects$table$output <- fit$response$outputs[weights$to]
+  values <- fit$parameters[effects$plus, , drop = FALSE]
+  if (relative) values <- values - fit$parameters[effects$minus, , drop = FALSE]
+  c(effects, list(values = values * effects$units))
+}
+
+# For each network, the derivative of the mean by the first output, averaged over the training rows.
+mean_slopes <- function(fit, step = 1e-3) {
+  rows <- filled_rows(fit, slice_rows(fit$rows, representative_rows(fit, 200)), 1)
+  mixture <- mixture_source(fit, 1L, outputs = network_outputs)(rows)
+  mean_at <- function(shift) {
+    mixture$mean[, 1, ] <- mixture$mean[, 1, ] + shift
+    colMeans(sum_outputs(component_means(mixture, family_definition(fit$family))))
+  }
+  (mean_at(step) - mean_at(-step)) / (2 * step)
+}
+
+#' @rdname linear
+#' @export
+fixef.bayesmlp <- function(object, level = 0.95, ...) {
+  rlang::check_dots_empty()
+  fit <- open_fit(object)
+  if (!linear_term()$used(fit)) refuse("The model has no linear term, such as {.code linear(x)}.")
+  probs <- (1 + c(-1, 1) * check_level(level)) / 2
+  effects <- linear_effects(fit)
+  values <- effects$values
+  bounds <- matrix(NA_real_, nrow(values), 2)
+  if (has_uncertainty(fit)) {
+    variances <- if (method_definition(fit$method)$samples) 0 else effect_variances(fit, effects)
+    bounds <- mixture_quantiles(array(values, c(nrow(values), 1, ncol(values))), variances, probs, 1L)
+  }
+  table <- effects$table
+  data.frame(table["term"], estimate = rowMeans(values), lower = bounds[, 1], upper = bounds[, 2], table[-1])
+}
+
+# effects x modes
+effect_variances <- function(fit, effects) {
+  check_hessian_memory(fit$network)
+  variances <- lapply(mode_covariances(fit, 1L), function(parts) {
+    covariance <- core_covariance_matrix(parts, nrow(fit$parameters))
+    between <- function(a, b) if (is.null(b)) 0 else covariance[cbind(a, b)]
+    between(effects$plus, effects$plus) - 2 * between(effects$plus, effects$minus) +
+      between(effects$minus, effects$minus)
+  })
+  unlist(variances) * effects$units^2
+}
+
+#' @importFrom nlme fixef
+#' @export
+nlme::fixef

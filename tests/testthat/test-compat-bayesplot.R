@@ -1,0 +1,19 @@
+skip_if_not_installed("bayesplot")
+
+test_that("bayesplot gets each draw's statistics, also from a longer run", {
+  fit <- suppressWarnings(continue_sampling(quick_fit(y ~ x, sine_data()), 5), classes = "bayesmlp_convergence")
+  statistics <- bayesplot::nuts_params(fit)
+  expect_identical(c(table(statistics$Chain, statistics$Parameter)), rep(45L, 2 * 6))
+  expect_false(anyNA(statistics))
+  expect_s3_class(bayesplot::mcmc_nuts_acceptance(statistics, bayesplot::log_posterior(fit)), "bayesplot_grid")
+  expect_error(bayesplot::nuts_params(quick_fit(y ~ x, sine_data(), method = "map")), "mcmc")
+})
+
+test_that("steps that are far too long diverge, and the verdict counts them", {
+  fit <- quick_fit(y ~ x, sine_data(), hidden = 0)
+  divergent <- function(fit) bayesplot::nuts_params(fit, "divergent__")$Value
+  expect_identical(sum(divergent(fit)), 0)
+  fit$chains$states[[2]]$log_factor <- fit$chains$states[[2]]$log_factor + 3
+  expect_warning(longer <- continue_sampling(fit, 10), "diverged in 10 of 100 draws")
+  expect_identical(which(divergent(longer) == 1), 91:100)
+})

@@ -1,0 +1,167 @@
+trial <- withr::with_seed(1, {
+  data <- data.frame(dose = rnorm(200, 50, 10), arm = gl(3, 1, 200, c("a", "b", "c")), z = runif(200, -2, 2))
+  data$eta <- (data$dose - 50) / 20 + 0.7 * (data$arm == "c")
+  data$y <- 100 * (data$eta + rnorm(200))
+  data
+})
+
+# In the reference's standard errors, the estimates and the intervals' widths must agree `within` so much.
+expect_coefficients <- function(fit, estimates, errors, within = 0.15) {
+  table <- fixef(fit, level = 0.6827)
+  testthat::expect_lt(max(abs(table$estimate - estimates) / errors), within)
+  if (has_uncertainty(fit)) testthat::expect_lt(max(abs((table$upper - table$lower) / 2 / errors - 1)), within)
+}
+
+for (method in c("mcmc", "laplace", "map")) {
+  linear_fit <- function(...) bayesmlp(..., method = method, seed = 1, verbose = FALSE)
+
+  test_that(paste("with everything linear, it agrees with lm() and glm():", method), {
+    withr::local_seed(2)
+    responses <- list(
+      gaussian = trial$y, binomial = runif(200) < plogis(trial$eta), poisson = rpois(200, exp(trial$eta))
+    )
+    for (family in names(responses)) {
+      data <- replace(trial, "y", responses[family])
+      fit <- linear_fit(y ~ linear(dose * arm + poly(z, 2)) + offset(z / 4), data, family = family)
+      reference <- coef(summary(glm(y ~ dose * arm + poly(z, 2) + offset(z / 4), family, data)))[-1, ]
+      expect_identical(fixef(fit)$term, rownames(reference))
+      # A posterior mean is not a mode, by up to a fifth of an error for these events.
+      expect_coefficients(fit, reference[, 1], reference[, 2], if (method == "mcmc") 0.3 else 0.1)
+      expect_equal(predict(fit, data[3, ]), predict(fit)[3])
+    }
+  })
+
+  test_that(paste("classes agree with multinom() and polr():", method), {
+    data <- transform(trial, grade = cut(y, c(-Inf, -40, 70, Inf), c("low", "mid", "high"), ordered_result = TRUE))
+    fit <- linear_fit(grade ~ linear(dose), data, family = "categorical")
+    reference <- summary(nnet::multinom(grade ~ dose, data, trace = FALSE))
+    expect_identical(fixef(fit)$output, c("mid", "high"))
+    expect_coefficients(fit, reference$coefficients[, 2], reference$standard.errors[, 2], 0.3)
+    reference <- coef(summary(MASS::polr(grade ~ dose + arm, data, Hess = TRUE)))[1:3, ]
+    fit <- linear_fit(grade ~ linear(dose + arm), data, family = "ordinal")
+    expect_coefficients(fit, reference[, 1], reference[, 2], 0.3)
+  })
+
+  test_that(paste("a trend carries on beyond the data:", method), {
+    air <- data.frame(y = log(c(AirPassengers)), time = c(time(AirPassengers)), month = factor(cycle(AirPassengers)))
+    error <- function(fit) sqrt(mean((predict(fit, air[121:144, ]) - air$y[121:144])^2))
+    fit <- suppressWarnings(linear_fit(y ~ month + linear(time), air[1:120, ]), classes = "bayesmlp_warning")
+    expect_lt(error(fit), 1.1 * error(lm(y ~ month + time, air[1:120, ])))
+  })
+}
+
+test_that("the gradient and the Hessian match numerical derivatives, in random networks", {
+  withr::local_seed(1)
+  for (case in 1:8) {
+    rows <- sample(c(5, 70, 700), 1)
+    outputs <- sample(3, 1)
+    network <- network_shape(2, sample(0:3, 1), outputs, "gaussian", "tanh", case %% 2 == 0)
+    problem <- list(network = network, x = matrix(rnorm(4 * rows), rows), targets = matrix(rnorm(rows * outputs), rows))
+    problem <- with_terms(problem, list(core_term("linear", 3:4, outputs, 2 * outputs)))
+    own <- seq_len(parameter_count(network))
+    weights <- rnorm(length(own) + 2 * outputs)
+    error <- function(w) {
+      sum((plain_link(network, problem$x[, 1:2], w[own]) + problem$x[, 3:4] %*% matrix(w[-own], 2) - problem$targets)^2)
+    }
+    gradient <- function(w) core_gradient(problem, w, FALSE)$gradient
+    expect_equal(gradient(weights), c(numerical_derivative(error, weights)) / 2, tolerance = 1e-6)
+    expect_equal(core_gradient(problem, weights, TRUE)$gradient, gradient(weights), tolerance = 1e-4)
+    expect_equal(c(core_hessian(problem, weights, "exact")), c(numerical_derivative(gradient, weights)), tolerance = 1e-6)
+  }
+})
+
+test_that("every family finds the slope beside a curve", {
+  withr::local_seed(3)
+  data <- data.frame(x = rnorm(400), z = runif(400, -2, 2))
+  eta <- data$x / 2 + cos(2 * data$z)
+  noisy <- eta + rnorm(400, sd = 0.3)
+  latent <- eta + rlogis(400)
+  responses <- list(
+    gaussian = noisy, student = noisy, heteroscedastic = noisy, flexible = noisy, binomial = latent > 0,
+    multilabel = cbind(a = latent > 0, b = latent > 1), categorical = factor(latent > 0),
+    ordinal = cut(latent, c(-99, -1, 0, 1, 99)), poisson = rpois(400, exp(eta)),
+    negative_binomial = rnbinom(400, 5, mu = exp(eta)), gamma = exp(noisy)
+  )
+  expect_setequal(names(responses), names(family_definitions()))
+  for (family in names(responses)) {
+    data$y <- responses[[family]]
+    fits <- lapply(c("mcmc", "laplace"), function(m) quick_fit(y ~ linear(x) + z, data, family = family, method = m))
+    for (fit in fits) {
+      wide <- fixef(fit, level = 0.999)
+      expect_true(all(wide$lower < 0.5 & wide$upper > 0.5 & fixef(fit, level = 0.9)$lower > 0), label = family)
+    }
+    expect_equal(fits[[1]]$chains$log_likelihood[7], c(logLik(fits[[1]], 7)), tolerance = 1e-6)
+  }
+})
+
+test_that("with groups it agrees with lme4, for slopes within and between them", {
+  skip_if_not_installed("lme4")
+  sleep <- transform(lme4::sleepstudy, odd = as.integer(Subject) %% 2)
+  reference <- coef(summary(lme4::lmer(Reaction ~ Days + odd + (1 | Subject), sleep)))[-1, ]
+  fit <- bayesmlp(Reaction ~ linear(Days + odd) + (1 | Subject), sleep, seed = 1)
+  expect_coefficients(fit, reference[, 1], reference[, 2])
+  expect_output(print(summary(fit)), "Linear coefficients.*Days.*sd\\[Subject\\].*b\\[odd\\]")
+})
+
+test_that("it works with missing values, explanations, pruning, retraining, screening and longer runs", {
+  data <- transform(trial, dose = replace(dose, 1:30, NA), site = gl(10, 20))
+  for (method in names(quick_methods)) {
+    formula <- if (method == "mcmc") y ~ linear(dose + arm) + z + (1 | site) else y ~ linear(dose + arm) + z
+    fit <- quick_fit(formula, data, method = method, na.action = na.pass)
+    expect_identical(fixef(fit)$term, c("dose", "armb", "armc", "is.na(dose)"))
+    expect_equal(fixef(fit)$estimate[1], 5, tolerance = 0.35)
+    shares <- contributions(fit, data[28:33, ])
+    expect_equal(c(rowsum(shares$estimate, shares$row)) + attr(shares, "baseline"), unname(predict(fit, data[28:33, ])))
+    own <- shares$estimate[shares$term == "linear(dose)"][5:6]
+    expect_equal(diff(own), diff(data$dose[32:33]) * fixef(fit)$estimate[1])
+    expect_identical(relevance(fit)$term[1], "linear(dose)")
+    expect_lt(max(interactions(fit)$estimate), 1e-10)
+    expect_length(coef(as_network(fit)), parameter_count(fit$network))
+    for (type in c("fit", "effects", "network")) expect_s3_class(ggplot2::ggplot_build(plot(fit, type))$plot, "ggplot")
+    changed <- suppressWarnings(classes = "bayesmlp_warning", {
+      if (method == "mcmc") continue_sampling(fit, 5) else retrain(prune_weights(fit, 3), drop = 40)
+    })
+    expect_equal(fixef(changed)$estimate[1], fixef(fit)$estimate[1], tolerance = 0.05)
+  }
+  screened <- quick_fit(y ~ linear(z) + dose + arm, trial, screen = 1)
+  expect_identical(screened$design$columns, c("dose", "linear(z)"))
+})
+
+test_that("formulas are read as a statistician would", {
+  data <- trial[c("y", "dose", "arm", "z")]
+  columns <- function(formula) quick_fit(formula, data, method = method_map(1, starts = 1))$design$columns
+  expect_identical(columns(y ~ linear(dose) + .), c("armb", "armc", "z", "linear(dose)"))
+  expect_identical(columns(y ~ . - dose + bayesmlp::linear(dose)), c("armb", "armc", "z", "linear(dose)"))
+  expect_identical(columns(y ~ z + linear(.)), c("z", "linear(dose)", "linear(armb)", "linear(armc)"))
+  expect_identical(expect_silent(columns(y ~ z + linear(z))), c("z", "linear(z)"))
+  expect_error(columns(y ~ linear(dose):z), "whole interaction")
+  expect_error(columns(y ~ log(linear(dose))), "around the whole term")
+  expect_error(columns(y ~ linear(dose, z)), "one argument")
+  expect_error(columns(y ~ linear(y)), "response")
+  expect_error(columns(y ~ linear(dose + I(2 * dose))), "cannot be told apart")
+  expect_error(fixef(quick_fit(y ~ z, data)), "no linear term")
+  linear <- function(x) 2 * x
+  expect_identical(quick_fit(y ~ linear(z), data)$network$inputs, 1L)
+})
+
+test_that("the prior stays weak for columns that nearly coincide", {
+  years <- data.frame(year = 1961:2020, y = (1:60 - 30)^2 / 100 + withr::with_seed(1, rnorm(60)))
+  reference <- coef(summary(lm(y ~ year + I(year^2), years)))[-1, ]
+  for (method in c("laplace", "map")) {
+    fit <- bayesmlp(y ~ linear(year + I(year^2)), years, method = method, seed = 1)
+    expect_coefficients(fit, reference[, 1], reference[, 2])
+  }
+})
+
+test_that("with a curved confounder, 90% intervals cover", {
+  skip_if_not(slow_tests(), "a slow test")
+  covered <- vapply(1:100, function(seed) {
+    withr::local_seed(seed)
+    z <- runif(200, -2, 2)
+    x <- sin(2 * z) + rnorm(200, sd = 0.7)
+    data <- data.frame(x, z, y = x / 2 + 2 * sin(2 * z) + z^2 / 2 + rnorm(200))
+    table <- fixef(suppressWarnings(bayesmlp(y ~ linear(x) + z, data, seed = seed)), 0.9)
+    table$lower < 0.5 && table$upper > 0.5
+  }, NA)
+  expect_lte(abs(sum(covered) - 90), 5)
+})
