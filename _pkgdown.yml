@@ -12,7 +12,7 @@ template:
 
 reference:
   - title: Fit a model
-    contents: [bayesmlp, families, missing-values, groups]
+    contents: [bayesmlp, families, missing-values, groups, linear]
   - title: Predict
     contents: [predict.bayesmlp, simulate.bayesmlp]
   - title: Check and compare fits
@@ -30,7 +30,14 @@ reference:
   - title: Inspect or change a fit
     contents: [accessors, vcov.bayesmlp, continue_sampling, retrain, prune_weights]
   - title: Use other packages
-    contents: [tidiers, as_draws.bayesmlp, rstantools-methods, tidymodels, emmeans-methods, dharma-methods]
+    contents:
+      - tidiers
+      - as_draws.bayesmlp
+      - bayesplot-methods
+      - rstantools-methods
+      - tidymodels
+      - emmeans-methods
+      - dharma-methods
   - title: Work with one network
     contents: [mlp_network, mlp_forward, mlp_hessian, mlp_prior_draws]
 

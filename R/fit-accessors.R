@@ -9,7 +9,8 @@
 #' @param evaluate (flag) `FALSE` returns the new call.
 #' @param ... For `update()`, arguments of [bayesmlp()] to change. Otherwise empty.
 #' @return
-#' * `coef()`: the weights on the standardised scale, in the order of [mlp_network()].
+#' * `coef()`: the weights on the standardised scale, in the order of [mlp_network()], and then any
+#'   [linear()] coefficients.
 #' * `sigma()`: the noise's standard deviation for each output, in the response's units; for
 #'   Student noise its scale, and for heteroscedastic noise its geometric mean over the rows. For the
 #'   flexible family, see [families].

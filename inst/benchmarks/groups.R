@@ -48,6 +48,6 @@ record("groups-cost", cases(each = c(4, 400), hidden = c("default", "20", "0")),
   grouped <- fit_to(y ~ x + z + (1 | g))
   data.frame(
     cpu = grouped$cpu, cpu_ratio = grouped$cpu / fit_to(y ~ x + z)$cpu,
-    spread_rhat = summary(grouped$value)$details["sd[g]", "rhat"], warned = grouped$value$warned
+    sd_rhat = summary(grouped$value)$details["sd[g]", "rhat"], warned = grouped$value$warned
   )
 })

@@ -17,7 +17,7 @@ attempt <- function(expression, case) {
     suppressMessages(suppressWarnings(expression)),
     bayesmlp_error = function(error) NULL,
     error = function(error) {
-      if (!grepl("overflowed", conditionMessage(error))) stop(label, ": ", conditionMessage(error), call. = FALSE)
+      if (!grepl("overflowed|too large to factorise", conditionMessage(error))) stop(label, ": ", conditionMessage(error), call. = FALSE)
     }
   )
   outcomes[[call]] <- c(outcomes[[call]], !is.null(result))

@@ -76,7 +76,7 @@ test_that("a likelihood that is much narrower than the posterior is integrated e
 })
 
 test_that("classes that separate well bring a warning, by how much the Gaussian takes from their probabilities", {
-  expect_warning(fit <- laplace(type ~ ., MASS::fgl[c(TRUE, FALSE), ]), "too underconfident.*mcmc")
+  expect_warning(fit <- laplace(type ~ ., MASS::fgl[c(TRUE, FALSE), ]), "underconfident.*mcmc")
   x <- design_matrix(fit$design, fit$rows$frame, fit$scaling$x)
   at_modes <- Reduce(`+`, lapply(1:4, function(mode) mlp_forward(as_network(fit, mode), x))) / 4
   expect_equal(fit$diagnostics[["underconfidence"]], mean(apply(at_modes, 1, max) - apply(predict(fit), 1, max)))

@@ -14,10 +14,10 @@ test_that("each fault is named, with the family to use, by every method", {
     list("negative_binomial", "excess zeros.*flexible", function(f, z, n) {
       rpois(n, exp(3 + f / 4)) * rbinom(n, 1, 0.75)
     }),
-    list("gaussian", "pile up at 0.*flexible", function(f, z, n) pmax(f + rnorm(n), 0)),
+    list("gaussian", "lie exactly at 0.*flexible", function(f, z, n) pmax(f + rnorm(n), 0)),
     list("gaussian", "skewed to the left.*flexible", function(f, z, n) f - rgamma(n, 0.7)),
-    list("gaussian", "spread varies.*`z`.*flexible", function(f, z, n) 3 * f + rnorm(n, sd = ifelse(z > 0, 1, 0.15))),
-    list("gamma", "spread varies.*flexible", function(f, z, n) exp(1.2 * f + 2) + rnorm(n, sd = 0.6)),
+    list("gaussian", "scale varies.*`z`.*flexible", function(f, z, n) 3 * f + rnorm(n, sd = ifelse(z > 0, 1, 0.15))),
+    list("gamma", "scale varies.*flexible", function(f, z, n) exp(1.2 * f + 2) + rnorm(n, sd = 0.6)),
     list("binomial", "over-dispersed.*proportions", function(f, z, n) {
       successes <- rbinom(n, 30, plogis(f + rnorm(n)))
       cbind(successes, 30 - successes)

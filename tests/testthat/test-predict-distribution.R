@@ -67,7 +67,7 @@ test_that("ordered classes get the ranked probability score, and other labels no
   expect_identical(compare_fits(quick_fit(y > 0 ~ x, data), newdata = data)$crps, NA_real_)
 })
 
-test_that("a pile's probability is not compared with a density in silence", {
+test_that("a point mass's probability is not compared with a density in silence", {
   clipped <- transform(data, y = pmax(y, 0))
   fits <- lapply(c("gaussian", "flexible"), function(family) quick_fit(y ~ x, clipped, family = family))
   expect_warning(compare_fits(a = fits[[1]], b = fits[[2]], newdata = clipped), class = "bayesmlp_mixed_scores")

@@ -26,7 +26,7 @@ missing_split <- function(name, pattern, split) {
 methods <- c("mcmc", "laplace", "map", if (has_peer("lightgbm")) "lightgbm")
 runs <- cases(method = methods, pattern = c("random", "size"), data = c("concrete", "phoneme", "credit_g"), split = 1:3)
 
-record("gaps", runs, function(method, pattern, data, split) {
+record("missing-values", runs, function(method, pattern, data, split) {
   rows <- missing_split(data, pattern, split)
   y <- rows$test$y
   scores <- data.frame(loss = NA, coverage_with_missing = NA, coverage_complete = NA, cpu = NA, warned = NA)
