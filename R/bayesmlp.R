@@ -118,6 +118,7 @@ bayesmlp <- function(formula, data, hidden = NULL, family = NULL, prior = NULL, 
     input_count(model$design), hidden, length(model$response$outputs), model$family$name,
     activation, skip
   )
+  from_terms(model, "check_network")
   model$prior <- prior %||% method_definition(method)$default_prior(model$network)
   drawn <- if (is.null(seed)) sample.int(.Machine$integer.max, 1)
   model$seed <- check_count(seed %||% run$checkpoint$saved$seed %||% drawn, -.Machine$integer.max, "seed")

@@ -15,9 +15,11 @@
 #' | skew | the scores' skewness is beyond 1 |
 #' | heavy tails | the interval that should hold half of the rows holds 70% |
 #' | varying scale | it differs 2.5-fold between quarters of the rows, by their prediction or by an input |
+#' | a [monotone] term that goes the other way | the scores go against it by 0.5, along some stretch of its values |
 #' | heteroscedastic noise that chases outliers | it is near its floor in a tenth of rows, and 100 times that in some |
 #'
-#' Labels with no order cannot be checked in this way, nor can a Laplace fit that warns of too few rows. And
+#' Yes-or-no outcomes are checked only for their monotone terms. Labels with no order cannot be checked, nor can
+#' a Laplace fit that warns of too few rows. And
 #' silence does not prove that a model fits: a network can follow its training rows closely enough to hide a fault.
 #' `plot(type = "calibration")` on held-out rows shows more.
 #'
@@ -41,6 +43,11 @@ misfit_sentences <- function(fit) {
   if (is.null(checked)) {
     return(NULL)
   }
+  # A term that the data speak against would show as other faults too.
+  own <- from_terms(fit, "misfit", checked)
+  if (length(own) > 0 || !checked$normal) {
+    return(own)
+  }
   outputs <- dim(checked$scores)[2]
   faults <- lapply(seq_len(outputs), function(output) output_faults(fit, checked, output))
   worst <- which.max(lengths(faults))
@@ -56,8 +63,8 @@ misfit_sentences <- function(fit) {
   }
 }
 
-# Some `rows` with their `mixture`, their normal `scores` as rows x outputs x networks, and how many
-# observations they amount to.
+# Some `rows` with their `mixture`, their `scores` as rows x outputs x networks, and how many observations they amount to.
+# The scores are `normal`, except that yes-or-no outcomes have residuals of unit variance.
 residual_scores <- function(fit) {
   definition <- family_definition(fit$family)
   weights <- case_weights(fit$rows)
@@ -79,14 +86,17 @@ residual_scores <- function(fit) {
   networks <- unique(round(seq(1, ncol(fit$parameters), length.out = 7)))
   mixture <- mixture_source(fit, 1L, components = networks, outputs = network_outputs, crossed = TRUE)(rows)
   tails <- observed_tails(mixture, rows$observed, definition)
+  checked <- list(rows = rows, mixture = mixture, size = floor(size), normal = !is.null(tails))
   if (is.null(tails)) {
-    return(NULL)
+    chances <- average_variants(definition$inverse_link(mixture$mean), length(networks))
+    sds <- sqrt(rowMeans(colMeans(chances * (1 - chances))))
+    return(c(checked, list(scores = (c(rows$observed$targets) - chances) / rep(sds, each = nrow(chances)))))
   }
   tails <- lapply(tails, average_variants, length(networks))
   # Scrambled, or rows that repeat with some period could line up with the sequence.
   shares <- (golden_sequence(length(tails$from)) * seq_along(tails$from)) %% 1
   scores <- -stats::qnorm(pmin(pmax(tails$beyond + shares * (tails$from - tails$beyond), 1e-10), 1 - 1e-10))
-  list(rows = rows, mixture = mixture, scores = array(scores, dim(tails$from)), size = floor(size))
+  c(checked, list(scores = array(scores, dim(tails$from))))
 }
 
 output_faults <- function(fit, checked, output) {

@@ -10,7 +10,7 @@
 #' over the data, use `marginaleffects::avg_predictions()`; emmeans' `counterfactuals` is not supported.
 #' `ggeffects::ggemmeans()` draws the same means, with their intervals, which `ggpredict()` lacks.
 #'
-#' Results are on the link scale until you ask for `type = "response"`. Groups' intercepts are zero, and emmeans adds
+#' Results are on the link scale until you ask for `type = "response"`. Groups' intercepts and slopes are zero, and emmeans adds
 #' any offset. The flexible family gives the response's mean, and the categorical family each class's probability. The
 #' ordinal family gives its latent scale, or probabilities with `mode = "prob"`. Classes, or several outputs, are the
 #' levels of a factor that is named after the response, or else `output`. A MAP fit is refused.
@@ -81,7 +81,7 @@ check_plain_offset <- function(fit) {
 # Each point of the grid is its own coefficient.
 #' @exportS3Method emmeans::emm_basis
 emm_basis.bayesmlp <- function(object, trms, xlev, grid, mode = "latent", ..., re.form = NA) {
-  if (length(with_groups(open_fit(object), re.form)$design$omitted) < length(object$design$groupings)) {
+  if (length(omitted_groupings(with_groups(open_fit(object), re.form)$design)) < length(object$design$groupings)) {
     refuse("emmeans' grid has no groups, so it takes only {.code re.form = NA}. For given groups, use {.fn predict}.")
   }
   # emmeans would average such a factor's effect as if it only added, and does not pass the argument on.

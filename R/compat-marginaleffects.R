@@ -59,7 +59,7 @@ get_data.bayesmlp <- function(x, effects = "all", ...) {
   x <- open_fit(x)
   incomplete <- lacks_inputs(x, x$rows)
   data <- training_variables(x)[!incomplete | all(incomplete), , drop = FALSE]
-  grouping <- names(data) %in% group_variables(x$design$groupings)
+  grouping <- names(data) %in% unlist(lapply(x$design$bars, all.vars))
   switch(effects,
     random = data[grouping], fixed = data[!grouping | names(data) %in% all.vars(x$design$terms)], data
   )

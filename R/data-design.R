@@ -25,7 +25,12 @@ full_design_matrix <- function(design, frame) {
   batches <- unname(split(seq_len(nrow(codes)), (codes[, "term"] - 1) %/% terms_per_call))
   parts <- lapply(batches, function(batch) term_columns(codes[batch, , drop = FALSE], frame))
   x <- do.call(cbind, c(list(matrix(0, nrow(frame), 0)), lapply(parts, `[[`, "x")))
-  structure(x, assign = as.integer(field_of(parts, "assign")))
+  terms <- as.integer(field_of(parts, "assign"))
+  # An ordered factor's monotone columns say whether a level has been reached, so that each weight is a step.
+  for (j in rev(which(design$marks[terms] %in% names(directions) & duplicated(terms, fromLast = TRUE)))) {
+    x[, j] <- x[, j] + x[, j + 1]
+  }
+  structure(x, assign = terms)
 }
 
 # The variables go by plain symbols, since their own names need not survive deparsing.
@@ -92,7 +97,7 @@ choose_columns <- function(design, rows, run) {
     terms %in% terms[varies], labels, design$term_labels[terms]
   )[!varies & !is.na(colSums(x))])
   if (anyNA(x)) design <- with_missing_indicators(design, is.na(x[counted, , drop = FALSE]), labels, terms)
-  design <- some_columns(design, order(column_marks(design)))
+  design <- some_columns(design, order(!is_input(design), is_slope(column_marks(design))))
   design$columns <- with_markers(design$columns, column_marks(design))
 
   if (length(design$constant) > 0) {
@@ -114,6 +119,7 @@ some_columns <- function(design, index) {
 with_missing_indicators <- function(design, absent, labels, terms) {
   patterns <- vapply(seq_along(terms), function(j) rlang::hash(unname(absent[, j])), "")
   flagged <- which(!duplicated(patterns) & !colSums(absent) %in% c(0, nrow(absent)))
+  flagged <- flagged[terms[flagged] %in% common_terms(design)]
   whole_term <- vapply(flagged, function(j) all(patterns[terms == terms[j]] == patterns[j]), NA)
   flag_terms <- design$term_labels[terms[flagged]]
   plain_terms <- without_markers(flag_terms, design$marks[terms[flagged]])
@@ -126,7 +132,7 @@ with_missing_indicators <- function(design, absent, labels, terms) {
 
 # The inputs that share a scale in the prior. A term's flags have their own, so that they can be switched off.
 scale_terms <- function(design) {
-  ifelse(design$kept < 0, sprintf("is.na(%s)", design$column_terms), design$column_terms)[column_marks(design) == ""]
+  ifelse(design$kept < 0, sprintf("is.na(%s)", design$column_terms), design$column_terms)[is_input(design)]
 }
 
 # `values` has one for each predictor, and `combine` makes one of those of a term's predictors.

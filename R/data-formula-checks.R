@@ -27,14 +27,10 @@ check_terms <- function(terms, data) {
 
 term_advice <- function(variable, data, home) {
   name <- rlang::call_name(variable) %||% ""
-  if (name %in% c("|", "||")) {
-    is_logical <- function(side) is.logical(tryCatch(eval(side, data, home), error = function(error) NULL))
-    return(if (!is_logical(variable[[2]]) || !is_logical(variable[[3]])) {
-      "Groups can have intercepts, each as a term `(1 | g)` by itself, but not random slopes. For an effect that
-       differs between a few groups, give `factor(g)` as a predictor. Give trials or weights as `cbind()` or `weights`."
-    })
+  if (is_bar(variable) && !is_logical_or(variable, data, home)) {
+    return("A grouping term stands by itself, as in `y ~ x + (x | g)`, and cannot be part of an interaction.")
   }
-  if (has_markers(variable) && !all(vapply(term_markers(), is_own_function, NA, home))) {
+  if (has_markers(variable, Filter(function(name) !is_own_function(name, home), term_markers()))) {
     return("A marker such as `linear()` goes around the whole term, as in `linear(log(x))`.")
   }
   if (name == "offset") {

@@ -1,7 +1,9 @@
-# A marker, such as linear(), gives its columns of the design to the term of that name, in place of the network.
+# A marker, such as linear() or increasing(), gives its columns of the design to a term.
 
-term_markers <- function() {
-  names(Filter(function(definition) isTRUE(definition()$marks), term_definitions()))
+# If `inputs`, only those whose columns still go to the network.
+term_markers <- function(inputs = FALSE) {
+  terms <- lapply(unname(term_definitions()), function(definition) definition())
+  field_of(Filter(function(term) !inputs || is.null(term$direct), terms), "markers")
 }
 
 # "" for any other expression. The user's own function of such a name is an ordinary one.
@@ -19,11 +21,11 @@ marker_of <- function(expression, home) {
   name
 }
 
-has_markers <- function(expression) {
-  sum(all.names(expression) %in% term_markers()) > sum(all.vars(expression, unique = FALSE) %in% term_markers())
+has_markers <- function(expression, markers = term_markers()) {
+  sum(all.names(expression) %in% markers) > sum(all.vars(expression, unique = FALSE) %in% markers)
 }
 
-formula_operators <- c("+", "-", "*", ":", "/", "^", "(", "%in%")
+term_operators <- c("+", "-", "*", ":", "/", "^", "(", "%in%")
 
 # Inside a marker, operators mean what they do in a formula: linear(a * b) is linear(a) * linear(b). Returns that
 # `formula`, and the `data` that a dot stands for, which lack the variables that only markers name.
@@ -31,17 +33,18 @@ distribute_markers <- function(formula, data) {
   if (!has_markers(formula[[3]])) {
     return(list(formula = formula, data = data))
   }
-  dotted <- lapply(setdiff(names(data), all.vars(formula)), as.name)
+  dotted <- lapply(setdiff(names(data), c(all.vars(formula[[2]]), variables_but_slopes(formula[[3]]))), as.name)
   marked <- plain <- character()
   visit <- function(part, marker = NULL) {
-    if (rlang::is_call(part, formula_operators)) {
+    if (!is.null(marker)) check_marked(part, marker, environment(formula))
+    if (rlang::is_call(part, term_operators)) {
       return(as.call(c(part[[1]], lapply(part[-1], visit, marker))))
     }
     if (marker_of(part, environment(formula)) != "") {
       return(visit(part[[2]], part[[1]]))
     }
     if (is.null(marker) || is.numeric(part)) {
-      plain <<- c(plain, all.vars(part))
+      plain <<- c(plain, variables_but_slopes(part))
       return(part)
     }
     if (identical(part, quote(.))) {
@@ -52,6 +55,15 @@ distribute_markers <- function(formula, data) {
   }
   formula[[3]] <- visit(formula[[3]])
   list(formula = formula, data = data[!names(data) %in% setdiff(marked, plain)])
+}
+
+check_marked <- function(part, marker, home) {
+  if (marker_of(part, home) != "" || is_bar(part) || rlang::is_call(part, "-", 1)) {
+    refuse(c(
+      "{.code {deparse1(part)}} cannot stand inside {.fn {deparse1(marker)}}.",
+      i = "A term takes one marker, and arithmetic goes inside {.fn I}."
+    ))
+  }
 }
 
 # Takes the markers off the variables of `terms`, so that model frames need not know them. Returns those `variables`,
@@ -78,26 +90,35 @@ unmark_variables <- function(terms, codes) {
   list(variables = variables, labels = labels, codes = codes, marks = unlist(marks))
 }
 
-# For each of the design's columns, its marker, or "" if it is one of the network's inputs. Those come first.
+# For each of the design's columns, its marker or "".
 column_marks <- function(design) {
   design$marks[match(design$column_terms, design$term_labels)] %||% character(length(design$columns))
 }
 
-input_count <- function(design) {
-  sum(column_marks(design) == "")
+# The network's inputs come first among the columns, and slopes by group last.
+is_input <- function(design) {
+  column_marks(design) %in% c("", if (!is.null(design$marks)) term_markers(inputs = TRUE))
 }
 
+input_count <- function(design) {
+  sum(is_input(design))
+}
+
+# Such as "linear(x)" and "(x | g)".
 with_markers <- function(labels, marks) {
   marked <- which(marks != "")
-  replace(labels, marked, sprintf("%s(%s)", marks[marked], labels[marked]))
+  forms <- c("%1$s(%2$s)", "(%2$s %1$s)")[1 + is_slope(marks[marked])]
+  replace(labels, marked, sprintf(forms, marks[marked], labels[marked]))
 }
 
 without_markers <- function(labels, marks) {
   marked <- which(marks != "")
-  replace(labels, marked, sub("^[^(]*[(](.*)[)]$", "\\1", labels[marked]))
+  own <- labels[marked]
+  after <- 1 + is_slope(marks[marked]) * (nchar(marks[marked]) + 1)
+  replace(labels, marked, substr(own, regexpr("(", own, fixed = TRUE) + 1, nchar(own) - after))
 }
 
 # FALSE if the markers have left the network nothing.
 has_inputs <- function(model) {
-  input_count(model$design) > 0 || length(model$design$columns) == 0
+  input_count(model$design) > 0 || all(is_slope(column_marks(model$design)))
 }

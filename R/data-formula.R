@@ -4,8 +4,8 @@
 max_terms <- 12000
 
 # The `terms`, without their table of variables by terms, which grows with the square of their number.
-# Its entries are the rows of `codes`.
-read_terms <- function(formula, data) {
+# Its entries are the rows of `codes`. The slopes of any `effect_sets` come last, as do their own variables.
+read_terms <- function(formula, data, effect_sets = NULL) {
   count <- count_terms(formula[[3]], length(setdiff(names(data), all.vars(formula[[2]]))))
   if (count > max_terms) {
     refuse(c(
@@ -15,10 +15,11 @@ read_terms <- function(formula, data) {
   }
   terms <- stats::terms(formula, data = if ("." %in% all.vars(formula)) data, simplify = TRUE)
   environment(terms) <- environment(formula) %||% globalenv()
-  plain <- unmark_variables(terms, term_codes(terms))
+  plain <- with_slope_terms(unmark_variables(terms, term_codes(terms)), effect_sets)
   codes <- plain$codes
   # Terms taken out with `-` must not bring their variables, and so their missing values, along.
-  used <- unique(c(1L, codes[, "variable"], attr(terms, "offset")))
+  common <- !codes[, "term"] %in% which(is_slope(plain$marks))
+  used <- unique(c(1L, codes[common, "variable"], attr(terms, "offset"), codes[, "variable"]))
   labels <- plain$labels[used]
   codes[, "variable"] <- match(codes[, "variable"], used)
   codes <- codes[order(codes[, "term"], codes[, "variable"]), , drop = FALSE]
@@ -28,7 +29,7 @@ read_terms <- function(formula, data) {
     term.labels = with_markers(unname(vapply(each, paste, "", collapse = ":")), plain$marks),
     offset = if (!is.null(attr(terms, "offset"))) match(attr(terms, "offset"), used)
   )
-  list(terms = terms, codes = codes, marks = plain$marks)
+  list(terms = terms, codes = codes, marks = plain$marks, effect_sets = plain$effect_sets)
 }
 
 # A row for each `variable` of each `term`. Its `code` is 1 for contrasts and 2 for all levels.
@@ -42,13 +43,17 @@ term_variables <- function(terms) {
   as.list(attr(terms, "variables"))[-1]
 }
 
-# The terms as other packages expect them.
+# The terms as other packages expect them, without slopes by group.
 full_terms <- function(design) {
-  variables <- vapply(term_variables(design$terms), deparse1, "", backtick = TRUE)
-  labels <- attr(design$terms, "term.labels")
+  terms <- design$terms
+  codes <- design$codes[design$codes[, "term"] %in% common_terms(design), , drop = FALSE]
+  kept <- seq_len(1 + max(1, codes[, "variable"], attr(terms, "offset")))
+  for (name in c("variables", "predvars")) attr(terms, name) <- attr(terms, name)[kept]
+  variables <- vapply(term_variables(terms), deparse1, "", backtick = TRUE)
+  labels <- attr(terms, "term.labels")[common_terms(design)]
   table <- matrix(0L, length(variables), length(labels), dimnames = list(variables, labels))
-  table[design$codes[, 1:2, drop = FALSE]] <- design$codes[, "code"]
-  structure(design$terms, factors = if (length(labels) > 0) table else integer())
+  table[codes[, 1:2, drop = FALSE]] <- codes[, "code"]
+  structure(terms, term.labels = labels, factors = if (length(labels) > 0) table else integer())
 }
 
 # An upper bound, where a dot stands for `columns` terms.

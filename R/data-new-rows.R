@@ -16,6 +16,10 @@ read_rows <- function(fit, newdata, offset = NULL, y = NULL, response = FALSE, w
     ))
   }
   newdata <- without_empty_variables(as_new_frame(newdata, design), fit)
+  for (name in from_terms(fit, "unneeded")) {
+    value <- fit$rows$data[name]
+    newdata[name] <- value[rep(which.min(lacks_value(value[[1]])), nrow(newdata)), , drop = FALSE]
+  }
   terms <- stats::delete.response(design$terms)
   data <- conform_variables(newdata, fit, all.vars(attr(terms, "variables")))
   frame <- new_model_frame(terms, data, fit$rows$data)

@@ -22,6 +22,21 @@ product_columns <- function(design, frame) {
   products
 }
 
+# For each of the design's columns, the first that is the same but for its marker.
+original_columns <- function(design) {
+  plain <- without_markers(design$columns, column_marks(design))
+  if (is.null(design$marks)) seq_along(plain) else match(plain, plain)
+}
+
+# The `products`, with the copies of columns among them.
+with_copies <- function(products, design) {
+  originals <- original_columns(design)
+  for (column in which(originals != seq_along(originals))) {
+    products[[as.character(column)]] <- products[[as.character(originals[column])]] %||% originals[column]
+  }
+  lapply(products, function(factors) originals[factors])
+}
+
 # The names of the variables that each of the design's columns is made from.
 column_sources <- function(design) {
   named <- lapply(term_variables(design$terms), all.vars)

@@ -11,7 +11,7 @@ learn_scaling <- function(model, rows, candidates = TRUE) {
   # A linear model must stay linear in the user's terms.
   curved <- length(model$network$hidden) > 0 && model$network$activation != "identity"
   x <- design_matrix(model$design, rows$frame)
-  eligible <- curved & candidates & !model$design$indicator & column_marks(model$design) == ""
+  eligible <- curved & candidates & !model$design$indicator & is_input(model$design)
   inputs <- input_scaling(x, case_weights(rows), eligible)
   # A balanced indicator's standard deviation; its own would magnify a rare level.
   inputs$scale[model$design$indicator] <- 0.5

@@ -67,7 +67,7 @@ screen_terms <- function(design, rows) {
   x <- design_matrix(design, rows$frame)
   x <- standardise(x, input_scaling(x, case_weights(rows)))
   x[is.na(x)] <- 0
-  inputs <- column_marks(design) == ""
+  inputs <- is_input(design)
   terms <- design$column_terms
   strengths <- term_strengths(x[, inputs, drop = FALSE], rows$observed$targets, case_weights(rows), terms[inputs])
   some_columns(design, !inputs | terms %in% utils::head(names(sort(-strengths)), design$screen))

@@ -9,7 +9,7 @@ read_training_data <- function(source, extras, na_action, run) {
   dotted <- source$data[!names(source$data) %in% setdiff(all.vars(source$formula[[2]]), all.vars(named$formula[[2]]))]
   marked <- distribute_markers(named$formula, dotted)
   parts <- split_formula(marked$formula, source$data)
-  model <- read_terms(parts$fixed, ungrouped_columns(marked$data, parts))
+  model <- read_terms(parts$fixed, ungrouped_columns(marked$data, parts), parts$effect_sets)
   terms <- model$terms
   home <- environment(terms)
   check_terms(terms, source$data)
@@ -43,8 +43,10 @@ read_training_data <- function(source, extras, na_action, run) {
   )
   design[c("bars", "groupings", "parts")] <- list(parts$bars, parts$groupings, named$parts)
   design$marks <- model$marks
+  design$effect_sets <- model$effect_sets
   design <- with_portable_terms(design, frame, data)
   predictors <- predictor_columns(frame, terms)
+  design$codes <- with_first_levels(design, predictors)
   design$levels <- lapply(Filter(is_categorical, predictors), function(x) valid_text(used_levels(x)))
   design$keeps_missing <- if (passes_missing(na_action) || anyNA(frame, recursive = TRUE)) TRUE
 
@@ -52,7 +54,7 @@ read_training_data <- function(source, extras, na_action, run) {
   if (!identical(index, seq_len(nrow(data)))) data <- data[index, , drop = FALSE]
   data <- without_other_labels(data, design)
   design$prototypes <- lapply(data, variable_prototype)
-  inputs <- setdiff(intersect(c(all.vars(terms[[3]]), group_variables(parts$groupings)), names(data)), arguments)
+  inputs <- setdiff(intersect(all.vars(model_formula(design)[[3]]), names(data)), arguments)
   rows <- list(
     frame = code_factors(predictors, design$levels), data = data[inputs],
     other_data = data[setdiff(names(data), inputs)], index = index,

@@ -9,7 +9,8 @@
 #' `baseline`, which is the average of that over the training rows. With `hidden = 0`, a share is the term's
 #' coefficients times its centred columns, as from `predict.lm(type = "terms")`.
 #'
-#' A factor, a spline or a column with missing values is one term, and so is each grouping term and the offset. A missing value's
+#' A factor, a spline or a column with missing values is one term, and so are the offset and each intercept or slope
+#' by group. An intercept that is correlated with slopes is taken at their variables' means. A missing value's
 #' share is averaged over what it may be, and its interval includes that uncertainty. With three or more classes, the
 #' intervals leave out what all classes' logits have in common, which moves no probability.
 #'
@@ -51,7 +52,7 @@ contributions <- function(fit, newdata = NULL, level = 0.95, offset = NULL, new_
                it as {.arg newdata}.")
   }
   added <- from_terms(fit, "shares")
-  terms <- c(fit$design$term_labels, field_of(added, "terms"))
+  terms <- c(fit$design$term_labels[common_terms(fit$design)], field_of(added, "terms"))
   outputs <- fit$response$outputs
   shape <- c(nrow(rows$frame), length(terms), length(outputs))
   numbers <- prod(shape[2:3]) * (12 * shape[1] + 64 * draw_count(fit))

@@ -7,6 +7,7 @@ movable_terms <- function(fit) {
   products <- product_columns(design, fit$rows$frame)
   sources <- term_sources(design)
   sources <- sources[!names(sources) %in% design$column_terms[as.integer(names(products))]]
+  sources <- sources[names(sources) %in% design$term_labels[common_terms(design)]]
   members <- unname(split(names(sources), linked_sets(sources)))
   names(members) <- vapply(members, paste, "", collapse = " + ")
   list(

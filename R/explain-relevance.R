@@ -25,7 +25,7 @@
 #' @export
 relevance <- function(fit, level = 0.95, cores = getOption("mc.cores", 2L)) {
   fit <- open_fit(fit)
-  terms <- fit$design$term_labels
+  terms <- fit$design$term_labels[common_terms(fit$design)]
   probs <- c(0.5, (1 + c(-1, 1) * check_level(level)) / 2)
   share <- min(1, sqrt(2e5 / coef_count(fit) / max(1, length(unique(fit$design$column_terms)))))
   draws <- thinned_draws(fit, max(40, 200 * share))

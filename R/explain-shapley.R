@@ -51,13 +51,17 @@ network_shares <- function(fit, cores) {
   drawn <- if (!is.null(drawn)) over_variants(fit, drawn, seq_len(nrow(sets)), FALSE, cores)
   at_modes <- over_variants(fit, stored, seq_len(ncol(fit$parameters)), TRUE, cores)
   list(
-    terms = unique(fit$design$column_terms), baseline = mean_start(fit, walks, own_sets, cores),
+    terms = walked_terms(fit), baseline = mean_start(fit, walks, own_sets, cores),
     at = function(rows) {
       draws <- if (!is.null(drawn)) drawn(rows)$mean
       estimate <- average_components(if (samples) draws else at_modes(rows)$mean)
       list(estimate = estimate, deviations = if (!is.null(draws)) within_sets(draws, sets$set))
     }
   )
+}
+
+walked_terms <- function(fit) {
+  unique(fit$design$column_terms[!is_slope(column_marks(fit$design))])
 }
 
 # Like network_outputs(), with an output for each term and output.
@@ -82,7 +86,7 @@ shapley_outputs <- function(fit, networks, walks, sets, cores) {
 
 # A column that only adds has its weight times its distance from the `centers`, which are networks x `direct` weights.
 with_direct_shares <- function(fit, values, x, direct, networks, centers) {
-  terms <- unique(fit$design$column_terms)
+  terms <- walked_terms(fit)
   owners <- match(fit$design$column_terms, terms)[direct$from]
   shares <- array(0, c(nrow(x), length(terms), fit$network$outputs, ncol(networks)))
   shares[, seq_len(min(owners) - 1), , ] <- values

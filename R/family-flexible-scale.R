@@ -139,7 +139,7 @@ response_rounding <- function(fit) {
   if (!is.null(fit$response$scale)) {
     return(predicted_rounding(fit$response$scale))
   }
-  replace(no_rounding, "step", as.numeric(isTRUE(family_definition(fit$family)$counts)))
+  replace(no_rounding, "step", as.numeric(has_support(fit, "count")))
 }
 
 is_rounded <- function(rounding) {

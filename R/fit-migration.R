@@ -33,6 +33,9 @@ from_format_1 <- function(fit) {
 from_format_2 <- function(fit) {
   fit <- renamed(fit, gaps = "imputer", doubts = "diagnostics")
   fit$design <- renamed(fit$design, keeps_gaps = "keeps_missing")
+  fit$design$effect_sets <- if (has_groups(fit)) {
+    lapply(names(fit$design$groupings), function(name) list(grouping = name, intercept = TRUE, correlated = TRUE))
+  }
   fit$rows <- renamed(fit$rows, completions = "imputations")
   fit$response <- renamed(fit$response, firmness = "penalty")
   fit$diagnostics <- renamed(fit$diagnostics, timidity = "underconfidence")
@@ -66,6 +69,7 @@ with_format_3_chains <- function(fit) {
     fit$parameters[rows, ] <- sqrt(2) * sweep(weights, 2, colSums(weights) / (root + root^2))
   }
   fit$parameters <- rbind(fit$parameters, fit[["intercepts"]])
+  fit$regressions <- matrix(0, 0, ncol(fit$parameters))
   chains <- fit$chains
   chains$warmup <- chains$warmup %||% rep(fit$method$warmup, fit$method$chains)
   chains$held <- chains$states[[1]][["held"]] %||% 0L

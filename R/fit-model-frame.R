@@ -29,9 +29,10 @@ model.frame.bayesmlp <- function(formula, ...) {
 model.matrix.bayesmlp <- function(object, ...) {
   refuse_other_rows(...)
   fit <- open_fit(object)
-  x <- cbind("(Intercept)" = 1, design_matrix(fit$design, fit$rows$frame))
+  design <- some_columns(fit$design, !is_slope(column_marks(fit$design)))
+  x <- cbind("(Intercept)" = 1, design_matrix(design, fit$rows$frame))
   rownames(x) <- row.names(fit$rows$frame)
-  structure(x, assign = c(0L, match(fit$design$column_terms, fit$design$term_labels)))
+  structure(x, assign = c(0L, match(design$column_terms, design$term_labels)))
 }
 
 # Other packages pass arguments that do not matter here, but these would.

@@ -60,6 +60,7 @@ core_problem <- function(fit, rows = fit$rows) {
     weights = case_weights(rows),
     family_parameters = fit_parameter_table(fit),
     prior = if (!is.null(fit$prior)) fit_prior_blocks(fit),
+    signs = from_terms(fit, "signs"),
     shifts = from_terms(fit, "shifts", rows, contrasted(x, contrast_blocks(fit)))
   ))
   problem$x <- contrasted(problem$x, contrast_blocks(fit))
@@ -70,7 +71,11 @@ core_problem <- function(fit, rows = fit$rows) {
 input_problem <- function(fit) {
   blocks <- contrast_blocks(fit)
   terms <- design_terms(fit)
-  function(x) with_terms(list(network = fit$network, x = contrasted(x, blocks)), terms)
+  used <- which(!is_slope(column_marks(fit$design)))
+  function(x) {
+    if (length(used) < ncol(x)) x <- x[, used, drop = FALSE]
+    with_terms(list(network = fit$network, x = contrasted(x, blocks)), terms)
+  }
 }
 
 coef_count <- function(fit) {

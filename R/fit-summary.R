@@ -96,7 +96,8 @@ describe_fit <- function(fit) {
     unlist(lapply(from_terms(fit, "describe"), shorten)),
     Missing = if (any(has_missing(fit$rows))) shorten(describe_missing(fit)),
     Screened = if (!is.null(fit$design$screen)) {
-      paste("kept", length(unique(fit$design$column_terms)), "of", length(fit$design$term_labels), "terms")
+      terms <- fit$design$term_labels[common_terms(fit$design)]
+      paste("kept", sum(terms %in% fit$design$column_terms), "of", length(terms), "terms")
     },
     Compressed = if (any(fit$scaling$x$width > 0)) shorten(toString(fit$design$columns[fit$scaling$x$width > 0])),
     Constant = if (length(fit$design$constant) > 0) shorten(toString(fit$design$constant))
@@ -126,16 +127,15 @@ scale_draws <- function(fit) {
   blocks <- prior$labels
   precisions <- fit$precisions
   # Student weights have a precision each; their common scale is in the pool's rate.
-  heavy <- fit$prior$name == "student" & blocks$kind %in% c("output", "noise_output")
-  if (any(heavy)) {
-    precisions[heavy, ] <- fit$prior$df / 2 / fit$rates[prior$pool[heavy], ]
-    blocks$member[heavy] <- ""
-  }
-  layered <- length(fit$network$hidden) > 1 & blocks$kind %in% c("hidden", "hidden_bias")
+  heavy <- blocks$member != "" & endsWith(blocks$kind, "output")
+  precisions[heavy, ] <- prior$shapes[heavy] / fit$rates[prior$pool[heavy], ]
+  blocks$member[heavy] <- ""
+  layered <- length(fit$network$hidden) > 1 & blocks$kind %in% c("hidden", "monotone_hidden", "hidden_bias")
   detail <- ifelse(layered, blocks$layer, blocks$member)
   labels <- ifelse(detail == "", blocks$kind, paste0(blocks$kind, "[", detail, "]"))
   scales <- structure(blocks$divisor / sqrt(precisions), dimnames = list(labels, NULL))
-  scales[!duplicated(labels) & seq_along(labels) <= max(prior$block[seq_len(parameter_count(fit$network))]), , drop = FALSE]
+  in_network <- seq_along(labels) <= max(prior$block[seq_len(parameter_count(fit$network))])
+  scales[!duplicated(labels) & in_network & labels != "absent", , drop = FALSE]
 }
 
 # A wide design shows only its largest terms.

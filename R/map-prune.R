@@ -40,6 +40,9 @@ prune_weights <- function(fit, n, cores = getOption("mc.cores", 2L), verbose = i
 
 mode_tasks <- function(fit, what) {
   require_method(fit, c("map", "laplace"), what)
+  if (monotone_term()$used(fit)) {
+    refuse("{what} moves weights freely, so it would break the monotone terms. Fit afresh, with {.fn update}.")
+  }
   check_hessian_memory(fit$network, 6)
   stored_mode_tasks(fit)
 }

@@ -28,8 +28,7 @@ continue_sampling <- function(fit, draws = NULL, cores = getOption("mc.cores", 2
     old <- (index - 1) * before + seq_len(before)
     columns <- function(values) if (length(values) > 0) values[, old]
     earlier <- c(
-      lapply(c(list(weights = fit$parameters), fit[c("precisions", "rates", "family_parameters", "group_imputations")]),
-             columns),
+      lapply(c(list(weights = fit$parameters), fit[c("family_parameters", drawn_fields)]), columns),
       lapply(fit$chains$statistics, `[`, old),
       list(log_likelihood = fit$chains$log_likelihood[old] - fit$chains$log_likelihood_constant)
     )

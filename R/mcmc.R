@@ -2,8 +2,8 @@
 #'
 #' The default and most accurate method: it draws networks from the exact posterior, by default under
 #' [prior_sparse()]. For a number, its default network has one layer of 200 units, since wide networks mix better
-#' than narrow ones, or fewer if that would make more than 10,000 weights. Classes, and inputs that leave room for
-#' under 50 units, get two layers, of 24 and 16.
+#' than narrow ones, or fewer if that would make more than 10,000 weights. Classes, several [monotone] terms, and
+#' inputs that leave room for under 50 units get two layers, of 24 and 16.
 #'
 #' @section The sampler:
 #' Gibbs steps for the scales and the noise alternate with short Hamiltonian moves (Neal 1996).
@@ -102,7 +102,7 @@ mcmc_definition <- function() {
     check_prior = as_prior,
     default_prior = function(network) if (length(network$hidden) > 0) prior_sparse() else prior_normal(),
     default_hidden = mcmc_hidden,
-    fields = c("precisions", "rates", "chains", "group_imputations"),
+    fields = c(drawn_fields, "chains"),
     imputed_rows = separate_copies,
     fit = fit_mcmc,
     problems = function(fit, moved) if (convergence_status(fit) == "unreliable") convergence_sentences(fit),
@@ -129,7 +129,8 @@ mcmc_definition <- function() {
 # chain could not cross a wide network's posterior, and goes further with cheaper steps.
 mcmc_hidden <- function(model) {
   width <- width_within(model, 10000, 20, 200)
-  if (has_classes(model) || width < 50) c(24, 16) else max(50, min(width, 2^21 %/% nrow(model$rows$frame)))
+  several_monotone <- sum(model$design$marks %in% names(directions)) > 1
+  if (has_classes(model) || width < 50 || several_monotone) c(24, 16) else max(50, min(width, 2^21 %/% nrow(model$rows$frame)))
 }
 
 fit_mcmc <- function(model, run) {
@@ -143,7 +144,7 @@ sample_chains <- function(model, run, label) {
   problem <- with_sparse_start(core_problem(model), model)
   settings <- list(
     warmup = method$warmup %||% warmup_range, draws = method$draws, steps = method$steps %||% 0L,
-    held = held_units(model$network$hidden, nrow(problem$x)), seed = model$seed, stage = 0L
+    held = held_units(model$network$hidden, nrow(problem$x), monotone_units(model)[1]), seed = model$seed, stage = 0L
   )
   runner <- if (is.null(run$checkpoint)) run_tasks else function(core, ...) run_saving_chains(model, ...)
   lapply(runner(core_sample, problem, settings, numbered_tasks(method$chains), run, label), c, settings["held"])
@@ -159,12 +160,12 @@ after_draws <- function(earlier, later) {
 warmup_range <- c(80L, 240L)
 
 # The units that each move holds. Few units span too little to be worth it. Very many cost the cube of their number,
-# and very many rows too much memory, since each row keeps its units.
-held_units <- function(units, rows) {
-  if (length(units) != 1 || units < 16 || as.numeric(units) * rows > 2^24) {
+# and very many rows too much memory, since each row keeps its units. The `monotone` units are never held.
+held_units <- function(units, rows, monotone = 0) {
+  if (length(units) != 1 || units - monotone < 16 || as.numeric(units) * rows > 2^24) {
     return(0L)
   }
-  as.integer(min(units / 2, 100))
+  as.integer(min(units / 2, 100, 0.75 * (units - monotone)))
 }
 
 check_draw_memory <- function(fit, draws) {
@@ -176,6 +177,9 @@ check_draw_memory <- function(fit, draws) {
   )
 }
 
+# What a fit keeps of each draw, besides its network.
+drawn_fields <- c("precisions", "rates", "regressions", "group_imputations")
+
 # What the Hamiltonian move records of each draw.
 move_statistics <- c("acceptance", "energy", "energy_error", "step_size", "steps")
 
@@ -186,7 +190,7 @@ mcmc_result <- function(model, chains, run) {
   by_draw <- function(name) matrix(as.numeric(field_of(draws, name)), ncol = total)
   result <- c(
     networks_of(model, draws), list(default_network = total),
-    lapply(rlang::set_names(c("precisions", "rates", "group_imputations")), by_draw)
+    lapply(rlang::set_names(drawn_fields), by_draw)
   )
   # The core leaves out the log-likelihood's constant terms, which one draw reveals.
   relative <- field_of(draws, "log_likelihood")

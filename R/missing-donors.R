@@ -13,16 +13,31 @@ closeness_trials <- 600
 
 # A list of blocks, each a model of some `columns` of `x`. `sources` name the variables that each column is made from.
 learn_donors <- function(x, weights, sources, cores) {
-  if (nrow(x) > max_donors) {
-    x <- x[representative_rows(list(rows = list(weights = weights)), max_donors), , drop = FALSE]
-    weights <- rep(1, max_donors)
-  }
+  donors <- donor_rows(x, weights)
+  x <- x[donors$index, , drop = FALSE]
+  weights <- donors$weights
   blocks <- list()
   for (columns in column_blocks(x, sources)) {
     block <- learn_block(x[, columns, drop = FALSE], weights, sources[columns], cores, blocks[1][[1]]$closeness)
     blocks <- c(blocks, list(c(list(columns = columns), block)))
   }
   blocks
+}
+
+# Their `index` and `weights`, the same for a weight as for copies. Where a column tells most rows apart, equal rows are
+# one donor, or each would seem to predict its twin. Among coarse values, they are so many witnesses.
+donor_rows <- function(x, weights) {
+  if (nrow(x) > max_donors) {
+    return(list(index = representative_rows(list(rows = list(weights = weights)), max_donors), weights = rep(1, max_donors)))
+  }
+  ids <- vctrs::vec_group_id(x)
+  values <- vapply(seq_len(ncol(x)), function(j) length(unique(x[, j])), 1)
+  if (any(values > attr(ids, "n") / 2 & values > 10)) {
+    return(list(index = which(!duplicated(ids)), weights = c(rowsum(weights, ids))))
+  }
+  copies <- row_copies(list(weights = weights))
+  copies <- ceiling(copies * min(1, max_donors / sum(copies)))
+  list(index = rep(seq_along(copies), copies), weights = rep(weights / copies, copies))
 }
 
 # Columns that correlate, or come from one variable, are kept together.

@@ -12,7 +12,7 @@ learn_imputer <- function(model, cores) {
   scaling <- model$scaling
   rows <- model$rows
   rows <- slice_rows(rows[c("frame", "weights", if (has_groups(model)) "groups")], which(rows$weights > 0))
-  products <- product_columns(design, rows$frame)
+  products <- with_copies(product_columns(design, rows$frame), design)
   imputer <- list(products = products, scaling = scaling$x, factors = wide_factors(design, rows))
   imputer$columns <- setdiff(which(design$kept > 0), c(as.integer(names(products)), field_of(imputer$factors, "columns")))
   model$imputer <- imputer
@@ -32,7 +32,8 @@ learn_imputer <- function(model, cores) {
 wide_factors <- function(design, rows) {
   codes <- predictor_codes(design)
   terms <- match(design$column_terms, design$term_labels)
-  counts <- tabulate(terms[design$indicator & design$kept > 0], length(design$term_labels))
+  one_hot <- design$indicator & design$kept > 0 & column_directions(design) == 0
+  counts <- tabulate(terms[one_hot & original_columns(design) == seq_along(terms)], length(design$term_labels))
   wide <- which(counts > most_block_columns & tabulate(codes[, "term"], length(counts)) == 1)
   names(wide) <- names(rows$frame)[codes[match(wide, codes[, "term"]), "variable"]]
   Map(wide, names(wide), f = function(term, name) {
@@ -72,6 +73,25 @@ input_imputations <- function(fit, rows, x, cores) {
     replace(part, "values", list(at(part$values) - at(0)))
   })
   found
+}
+
+# The same for predictions. Imputations that followed a monotone input could turn its effect round, so they are blind to
+# it.
+predictive_imputations <- function(fit, rows, x, cores) {
+  blind <- without_monotone(fit, x)
+  found <- input_imputations(fit, rows, blind, cores)
+  wanted <- is.na(x[found$cells])
+  if (all(wanted)) {
+    return(found)
+  }
+  some <- function(part) replace(part, "values", list(part$values[wanted, , drop = FALSE]))
+  list(cells = found$cells[wanted, , drop = FALSE], values = some(found)$values, shared = lapply(found$shared, some))
+}
+
+without_monotone <- function(fit, x) {
+  monotone <- which(column_directions(fit$design) != 0)
+  if (length(monotone) > 0) x[lacks_value(x), monotone] <- NA
+  x
 }
 
 # A wide factor's imputations are levels, in proportion to their shares.

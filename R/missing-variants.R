@@ -26,13 +26,13 @@ input_variants <- function(fit, rows, cores) {
 imputed_variants <- function(fit, rows, cores) {
   x <- design_matrix(fit$design, rows$frame, fit$scaling$x)
   count <- variant_count(fit, NULL, any(has_missing(rows)) && is.null(rows$filled))
-  found <- if (anyNA(x) && (count > 1 || shares_imputations(fit))) input_imputations(fit, rows, x, cores)
+  found <- if (anyNA(x) && (count > 1 || shares_imputations(fit))) predictive_imputations(fit, rows, x, cores)
   if (anyNA(x) && !is.null(rows$filled)) x[is.na(x)] <- rows$filled[is.na(x)]
   if (count == 1) x <- expected_inputs(fit, rows, cores, x)
   if (!anyNA(x)) {
     return(list(count = count, found = found, at = function(variant) x))
   }
-  turns <- (rows$turns %||% row_turns(x))[found$cells[, 1]]
+  turns <- (rows$turns %||% row_turns(without_monotone(fit, x)))[found$cells[, 1]]
   list(count = count, found = found, at = function(variant) {
     replace(x, found$cells, found$values[cbind(seq_along(turns), (variant - 1 + turns) %% count + 1)])
   })

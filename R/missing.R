@@ -59,7 +59,7 @@ expected_inputs <- function(fit, rows, cores, x = design_matrix(fit$design, rows
   if (length(incomplete) > 0) fit <- with_imputer(fit, cores)
   rows <- rows[intersect(c("frame", "groups"), names(rows))]
   for (index in split(as.integer(incomplete), seq_along(incomplete) %/% max(1, 2^16 %/% ncol(x)))) {
-    found <- input_imputations(fit, slice_rows(rows, index), x[index, , drop = FALSE], cores)
+    found <- predictive_imputations(fit, slice_rows(rows, index), x[index, , drop = FALSE], cores)
     x[cbind(index[found$cells[, 1]], found$cells[, 2])] <- rowMeans(found$values)
   }
   x
@@ -82,6 +82,19 @@ over_variants <- function(fit, outputs_at, components, crossed, cores) {
       return(at(variants$at(1)))
     }
     if (crossed) crossed_outputs(at, variants) else paired_outputs(at, variants, components)
+  }
+}
+
+# A function from a slope's column to its standardised values, as rows x the components that over_variants() gives.
+input_values <- function(fit, rows, components, crossed, cores) {
+  values <- NULL
+  columns <- which(is_slope(column_marks(fit$design)))
+  repeated <- function(x, among = TRUE) {
+    list(mean = array(x[, columns], c(nrow(x), length(columns), length(components[among]))))
+  }
+  function(column) {
+    values <<- values %||% over_variants(fit, repeated, components, crossed, cores)(rows)$mean
+    matrix(values[, match(column, columns), ], nrow(values))
   }
 }
 

@@ -93,7 +93,7 @@ network_problem <- function(net, x, y = NULL, weights = NULL, offset = NULL) {
   if (is.null(offset)) {
     return(problem)
   }
-  with_terms(problem, list(core_term("offset", as_number_matrix(offset, rows, net$outputs), net$outputs)))
+  with_terms(problem, list(core_term("offset", NULL, net$outputs, x = as_number_matrix(offset, rows, net$outputs))))
 }
 
 network_targets <- function(net, y, rows) {

@@ -34,7 +34,7 @@
 #'   [groups] are always predicted.
 #' @param ndraws (integer) For an MCMC fit's means, intervals, classes and draws: how many draws to use, evenly
 #'   spaced. By default, all.
-#' @param re.form (formula) Which [groups]' intercepts to add: `NULL` for all, `NA` or `~ 0` for none, or terms such as
+#' @param re.form (formula) Which [groups]' effects to add: `NULL` for all, `NA` or `~ 0` for none, or terms such as
 #'   `~ (1 | site)`. The rest are zero, as for a typical group, and `newdata` needs no columns for them.
 #' @inheritParams bayesmlp
 #' @return A vector (for two classes, the probability of the second), or a matrix with a column for

@@ -5,11 +5,13 @@
 # Gamma(pool_shape, pool_rate). A shape of zero marks a value that stays as it starts.
 
 fit_prior_blocks <- function(fit) {
-  prior_blocks(fit$prior, fit$network, scale_terms(fit$design), from_terms(fit, "prior", combine = rbind))
+  terms <- from_terms(fit, "prior", combine = rbind)
+  blocks <- prior_blocks(fit$prior, fit$network, scale_terms(fit$design), terms, from_terms(fit, "signs"))
+  c(blocks, list(regressions = from_terms(fit, "regressions", combine = rbind)))
 }
 
 # The plan of the `terms` follows the network's.
-prior_blocks <- function(prior, network, column_terms = seq_len(network$inputs), terms = NULL) {
+prior_blocks <- function(prior, network, column_terms = seq_len(network$inputs), terms = NULL, signs = NULL) {
   weights <- weight_table(network)
   plan <- if (prior$name == "isotropic") {
     prior_plan("all", numeric(nrow(weights)), prior$alpha %||% 4, if (is.null(prior$alpha)) prior$shape else 0)
@@ -24,6 +26,7 @@ prior_blocks <- function(prior, network, column_terms = seq_len(network$inputs),
     noise <- weights$layer > length(network$hidden) & weights$to > means & !shared
     plan$kind[noise] <- paste0("noise_", plan$kind[noise])
   }
+  if (!is.null(signs)) plan <- with_signed_weights(plan, signs)
   plan <- rbind(plan, terms)
   pool_keys <- paste(plan$kind, plan$layer)
   keys <- paste(pool_keys, plan$member)
@@ -81,5 +84,14 @@ with_student_outputs <- function(plan, prior, weights) {
   plan$precision[heavy] <- (plan$divisor[heavy] / prior$scales[["output"]])^2
   plan$pool_shape[heavy] <- plan$shape[heavy]
   plan$shape[heavy] <- prior$df / 2
+  plan
+}
+
+# Weights of one sign add up where others cancel, so those that leave monotone units have scales of their own. The
+# weights that are held at zero must count towards no other's.
+with_signed_weights <- function(plan, signs) {
+  upper <- which(signs != 0 & plan$kind %in% c("hidden", "output"))
+  plan$kind[upper] <- paste0("monotone_", plan$kind[upper])
+  plan[which(signs == 0), ] <- prior_plan("absent", 0, 1e100)
   plan
 }

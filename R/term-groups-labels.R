@@ -1,89 +1,4 @@
-#' Grouped rows
-#'
-#' A term `(1 | g)` in the formula adds an intercept for each group to the network's outputs, as in lme4. Use it
-#' for sites, schools or patients: labels that are many, and of which you will meet new ones.
-#'
-#' * `(1 | a) + (1 | b)` has intercepts for each `a`, and for each `b`.
-#' * `(1 | a:b)` has one for each combination.
-#' * `(1 | a/b)` has them for each `a`, and for each `b` within it.
-#'
-#' A term's intercepts are normal around zero. Their standard deviation (SD) is learned, under a half-t prior with 3
-#' degrees of freedom and a scale of 1 on the standardised link scale. Each output that is a mean has its own intercepts
-#' and SD, but the categorical family's outputs share one SD. [summary()][summary.bayesmlp] and
-#' [as_draws()][as_draws.bayesmlp] show the SDs, as `sd[g]`, and [ranef()][ranef.bayesmlp] the intercepts.
-#'
-#' Groups are matched by their labels, with times in UTC; a column of another type must match them all. An unseen group
-#' is predicted with the SD in its intervals, and its rows share each draw of its intercept.
-#' `loo::kfold(fit, group = "g")` scores such predictions. Under `na.action = na.pass`, a row whose group is missing is
-#' a group by itself. A dot in the formula leaves out the groups' variables. `re.form = NA` predicts for a typical
-#' group, in every method that takes it.
-#'
-#' Groups work with every family, but need MCMC: a mode makes the SD too small. There are no random
-#' slopes. [coef()], [relevance()] and [as_network()] describe the network alone. If a predictor is constant within
-#' a few large groups, the network and the intercepts compete for its effect, and the SD mixes slowly.
-#'
-#' @examples
-#' fit <- bayesmlp(log(weight) ~ Time + Diet + (1 | Chick), ChickWeight, hidden = 5, seed = 1)
-#' summary(fit)$groups
-#' chicks <- data.frame(Time = 10, Diet = "1", Chick = c("1", "a new chick"))
-#' predict(fit, chicks, interval = "prediction")
-#' @name groups
-NULL
-
-# Grouping terms such as (1 | site): from the formula to a label for each row.
-
-# The `fixed` formula, without its grouping terms, and those as `bars`. Each of the `groupings` that they
-# expand to is a list of the expressions whose combinations it labels.
-split_formula <- function(formula, data) {
-  if (!"|" %in% all.names(formula[[3]])) {
-    return(list(fixed = formula))
-  }
-  terms <- read_terms(formula, data)
-  used <- term_variables(terms$terms)[unique(terms$codes[, "variable"])]
-  bars <- Filter(function(variable) rlang::is_call(variable, "|", 2) && identical(variable[[2]], 1), used)
-  if (length(bars) == 0) {
-    return(list(fixed = formula))
-  }
-  for (bar in bars) if (length(setdiff(all.vars(bar), ".")) == 0) refuse_grouping(bar[[3]])
-  bars <- lapply(bars, function(bar) call("(", bar))
-  formula[[3]] <- Reduce(function(rest, bar) call("-", rest, bar), bars, call("(", formula[[3]]))
-  groupings <- lapply(unlist(lapply(bars, reformulas::findbars)), `[[`, 3)
-  groupings <- stats::setNames(lapply(groupings, grouping_parts), valid_text(vapply(groupings, deparse1, "")))
-  names(groupings) <- gsub("`", "", names(groupings), fixed = TRUE)
-  repeated <- duplicated(lapply(groupings, function(parts) sort(vapply(parts, deparse1, ""))))
-  list(fixed = formula, bars = bars, groupings = groupings[!repeated])
-}
-
-grouping_parts <- function(expression) {
-  if (rlang::is_call(expression, c(":", "("))) {
-    return(unlist(lapply(expression[-1], grouping_parts)))
-  }
-  if (rlang::is_call(expression, c("+", "-", "*", "/", "^", "|", unlist(foreign_terms)))) refuse_grouping(expression)
-  list(expression)
-}
-
-refuse_grouping <- function(expression) {
-  refuse(c(
-    "{.code {deparse1(expression)}} cannot define groups.",
-    i = "Write {.code (1 | a)}, {.code (1 | a) + (1 | b)}, {.code (1 | a:b)} or {.code (1 | a/b)}."
-  ))
-}
-
-group_variables <- function(groupings) {
-  unique(as.character(unlist(lapply(unlist(groupings), all.vars))))
-}
-
-# What a dot stands for: not the groups' variables, unless the rest of the formula names them too.
-ungrouped_columns <- function(data, parts) {
-  if (length(parts$bars) == 0 || is.null(data)) {
-    return(data)
-  }
-  counts <- function(expression) all.vars(expression, unique = FALSE)
-  grouped <- group_variables(parts$groupings)
-  # The fixed formula has each bar twice: as it was given, and taken out again.
-  in_bars <- 2 * table(factor(unlist(lapply(parts$bars, counts)), grouped))
-  data[!names(data) %in% grouped[table(factor(counts(parts$fixed), grouped)) <= in_bars]]
-}
+# From the groups' variables to a label for each row.
 
 # Between the parts of a label, and before one that was made up for a row whose group is missing.
 label_joint <- "\x1f"
@@ -151,7 +66,7 @@ check_groups <- function(model, run) {
   if (!method_definition(model$method)$samples) {
     refuse(c(
       "Grouping terms such as {.code {deparse1(model$design$bars[[1]])}} need {.code method = \"mcmc\"}.",
-      i = "The intercepts' variance is learnt by averaging over them. At a mode it comes out too small, and new groups'
+      i = "The groups' variance is learnt by averaging over them. At a mode it comes out too small, and new groups'
            intervals would be too narrow."
     ))
   }
@@ -165,12 +80,33 @@ check_groups <- function(model, run) {
     tell_of_twin_labels(unique(named), name, run)
     # Only counts with no dispersion of their own can tell a row's intercept from its noise.
     identified <- has_support(model, "count") && !is_overdispersed(model)
+    check_effects(effect_table(model$design), name)
     if (length(levels) >= sum(pmax(case_weights(rows), 1)[case_weights(rows) > 0]) && !identified) {
       refuse(c(
-        "Each group of {.var {name}} has one row, so its intercept cannot be told from the noise.",
+        "Each group of {.var {name}} has one row, so its effects cannot be told from the noise.",
         i = "Leave the term out."
       ))
     }
+  }
+}
+
+# Their correlations grow with the square of this.
+most_group_effects <- 30
+
+check_effects <- function(effects, name) {
+  own <- effects$name[effects$grouping == name]
+  if (length(own) == 0) refuse("The slopes by {.var {name}} are all of constant variables. Leave the term out.")
+  if (anyDuplicated(own)) {
+    refuse(c(
+      "{.code {unique(own[duplicated(own)])}} var{?ies/y} by {.var {name}} twice over.",
+      i = "A slope brings an intercept with it, unless it is written as {.code (0 + x | g)}."
+    ))
+  }
+  if (length(own) > most_group_effects) {
+    refuse(c(
+      "Each group of {.var {name}} would have {length(own)} effects; the limit is {most_group_effects}.",
+      i = "For a factor {.var f} of many levels, write {.code (1 | g) + (1 | g:f)}."
+    ))
   }
 }
 
@@ -201,7 +137,7 @@ read_groups <- function(fit, newdata) {
   all_labels <- matrix(
     unknown_group, nrow(newdata), length(design$groupings), dimnames = list(NULL, names(design$groupings))
   )
-  design$groupings[design$omitted] <- NULL
+  design$groupings[omitted_groupings(design)] <- NULL
   if (length(design$groupings) == 0) {
     return(all_labels)
   }

@@ -1,38 +1,133 @@
-#' The groups' intercepts
+#' The groups' effects, and how much they vary
 #'
-#' For a formula with grouping terms such as `(1 | site)`; see [groups].
+#' For a formula with grouping terms such as `(1 | site)` or `(x | site)`; see [groups]. As in lme4, effects are on the
+#' link scale, a slope is for one unit of its variable, and an intercept is that at which the slopes' variables are zero.
 #'
-#' @param object (bayesmlp) A fitted model.
+#' @param object,x (bayesmlp) A fitted model.
 #' @param level (number) The probability of the credible intervals.
+#' @param sigma (number) Must be 1.
 #' @param ... Must be empty.
-#' @return A list with a data frame for each grouping term, which has a row for each of its groups: the posterior
-#'   mean `estimate`, `lower` and `upper`, on the link scale, and the `group`. With one output the groups are the
-#'   row names too; several have a row each, and an `output` column.
+#' @return `ranef()` gives a list with a data frame for each grouping, which has a row for each of its groups: the
+#'   posterior mean `estimate`, `lower` and `upper`, and the `group`. With slopes, each effect has such rows, and a `term`
+#'   column names it. Likewise, several outputs have an `output` column. Otherwise the groups are the row names too.
+#'
+#'   `VarCorr()` gives a list with a covariance matrix for each grouping, whose attributes `stddev` and `correlation` are
+#'   posterior medians. It prints with their intervals, and `as.data.frame()` gives lme4's table with `lower` and `upper`.
 #' @examples
-#' fit <- bayesmlp(weight ~ Time + (1 | Chick), ChickWeight, hidden = 0, family = "gamma", seed = 1)
-#' head(ranef(fit)$Chick)
+#' fit <- bayesmlp(distance ~ linear(age) + (age | Subject), nlme::Orthodont, seed = 1)
+#' VarCorr(fit)
+#' head(ranef(fit)$Subject)
 #' @export
 ranef.bayesmlp <- function(object, level = 0.95, ...) {
   rlang::check_dots_empty()
-  fit <- open_fit(object)
-  if (!has_groups(fit)) refuse("The model has no grouping term, such as {.code (1 | site)}.")
+  fit <- open_grouped_fit(object)
   probs <- (1 + c(-1, 1) * check_level(level)) / 2
-  blocks <- intercept_blocks(fit)
-  several <- max(blocks$output) > 1
-  tables <- Map(blocks$grouping, blocks$output, blocks$before, f = function(grouping, output, before) {
-    levels <- fit$design$group_levels[[grouping]]
+  blocks <- effect_blocks(fit)
+  lapply(rlang::set_names(names(fit$design$groupings)), function(name) {
+    own <- blocks[blocks$grouping == name, ]
+    levels <- fit$design$group_levels[[name]]
     named <- which(!startsWith(levels, unknown_group))
-    draws <- fit$parameters[before + named, , drop = FALSE] * fit$scaling$link$scale[output]
+    standard <- lapply(own$before, function(before) fit$parameters[before + named, , drop = FALSE])
+    draws <- do.call(rbind, effects_in_units(fit, own, standard))
     bounds <- mixture_quantiles(array(draws, c(nrow(draws), 1, ncol(draws))), 0, probs, 1L)
     table <- data.frame(
       estimate = rowMeans(draws), lower = bounds[, 1], upper = bounds[, 2], group = shown_labels(levels[named])
     )
-    if (several) table$output <- fit$response$outputs[output] else row.names(table) <- make.unique(table$group)
+    if (max(own$output) > 1) table$output <- rep(fit$response$outputs[own$output], each = length(named))
+    if (any(own$column > 0)) table$term <- rep(own$name, each = length(named))
+    if (nrow(own) == 1) row.names(table) <- make.unique(table$group)
     table
   })
-  stats::setNames(lapply(split(tables, blocks$grouping), do.call, what = rbind), names(fit$design$groupings))
+}
+
+#' @rdname ranef.bayesmlp
+#' @export
+VarCorr.bayesmlp <- function(x, sigma = 1, ..., level = 0.95) { # nolint: object_name_linter.
+  rlang::check_dots_empty()
+  fit <- open_grouped_fit(x)
+  if (!isTRUE(sigma == 1)) refuse("{.arg sigma} must be 1.")
+  variation <- group_variation(fit)
+  values <- t(apply(variation$values, 1, stats::quantile, (1 + c(0, -1, 1) * check_level(level)) / 2, names = FALSE))
+  table <- data.frame(variation$table, vcov = NA, sdcor = values[, 1], lower = values[, 2], upper = values[, 3], row.names = NULL)
+  matrices <- list()
+  for (name in unique(table$grp)) {
+    own <- table$grp == name
+    stddev <- with(table[own & is.na(table$var2), ], stats::setNames(sdcor, var1))
+    places <- with(table[own, ], cbind(var1, ifelse(is.na(var2), var1, var2)))
+    correlation <- structure(diag(length(stddev)), dimnames = list(names(stddev), names(stddev)))
+    correlation[places] <- correlation[places[, 2:1, drop = FALSE]] <- ifelse(is.na(table$var2), 1, table$sdcor)[own]
+    matrices[[name]] <- structure(correlation * tcrossprod(stddev), stddev = stddev, correlation = correlation)
+    table$vcov[own] <- matrices[[name]][places]
+  }
+  structure(matrices, table = table, level = level, class = "bayesmlp_varcorr")
+}
+
+#' @export
+as.data.frame.bayesmlp_varcorr <- function(x, ...) {
+  attr(x, "table")
+}
+
+#' @export
+print.bayesmlp_varcorr <- function(x, digits = 3, ...) {
+  table <- attr(x, "table")
+  cat("Posterior medians, with", percent(attr(x, "level")), "intervals:\n")
+  quantity <- ifelse(is.na(table$var2), paste("SD of", table$var1), paste("correlation of", table$var1, "and", table$var2))
+  shown <- data.frame(groups = table$grp, quantity = format(quantity), estimate = table$sdcor, table[c("lower", "upper")])
+  print(shown, digits = digits, row.names = FALSE)
+  invisible(x)
+}
+
+open_grouped_fit <- function(object) {
+  fit <- open_fit(object)
+  if (!has_groups(fit)) refuse("The model has no grouping term, such as {.code (1 | site)}.")
+  fit
+}
+
+# From the `standard` effects of whole sets of `blocks`, a matrix for each, to those that are reported.
+effects_in_units <- function(fit, blocks, standard) {
+  lapply(seq_len(nrow(blocks)), function(k) {
+    values <- standard[[k]] * blocks$unit[k]
+    for (slope in which(blocks$set == blocks$set[k] & blocks$column[k] == 0)) {
+      values <- values + standard[[slope]] * blocks$origin[slope]
+    }
+    values * fit$scaling$link$scale[blocks$output[k]]
+  })
+}
+
+# The `values` of each standard deviation and correlation under each draw, and a `table` that says which they are.
+group_variation <- function(fit) {
+  blocks <- effect_blocks(fit)
+  distinct <- !duplicated(blocks$sd)
+  outputs <- if (max(blocks$output[distinct]) > 1) fit$response$outputs[blocks$output]
+  # Each block's row of a root of its set's covariance.
+  roots <- list()
+  for (own in split(which(distinct), blocks$set[distinct])) {
+    standard <- lapply(seq_along(own), function(k) matrix(seq_along(own) == k, length(own), ncol(fit$parameters)))
+    roots[own] <- effects_in_units(fit, blocks[own, ], correlated_effects(fit, blocks, own, standard))
+  }
+  pairs <- effect_pairs(blocks)
+  pairs <- pairs[distinct[pairs$block], ]
+  first <- c(which(distinct), pairs$source)
+  second <- c(rep(NA, sum(distinct)), pairs$block)
+  sd_of <- function(root) max(abs(root)) * sqrt(colSums((root / max(abs(root)))^2))
+  direction <- function(root) root / rep(sd_of(root), each = nrow(root))
+  values <- do.call(rbind, Map(first, second, f = function(a, b) {
+    if (is.na(b)) sd_of(roots[[a]]) else colSums(direction(roots[[a]]) * direction(roots[[b]]))
+  }))
+  inside <- ifelse(is.na(second), ifelse(blocks$column[first] == 0, "", paste0(",", blocks$name[first])),
+                   paste0(",", blocks$name[first], ",", blocks$name[second]))
+  suffix <- if (!is.null(outputs)) paste0(",", outputs[first])
+  rownames(values) <- paste0(ifelse(is.na(second), "sd[", "cor["), blocks$grouping[first], inside, suffix, "]")
+  names <- if (is.null(outputs)) blocks$name else paste0(outputs, ":", blocks$name)
+  shown <- order(match(blocks$grouping[first], blocks$grouping))
+  table <- data.frame(grp = blocks$grouping[first], var1 = names[first], var2 = names[second])
+  list(values = values[shown, , drop = FALSE], table = table[shown, ])
 }
 
 #' @importFrom nlme ranef
 #' @export
 nlme::ranef
+
+#' @importFrom nlme VarCorr
+#' @export
+nlme::VarCorr

@@ -1,41 +1,43 @@
-# Group intercepts as a term: a block of parameters for each grouping and output, with a learned standard deviation.
+# Group effects as a term: a block of parameters for each grouping, output and intercept or slope.
 
-# That is half-t, as Gelman (2006) advises, through the two gamma levels of Huang and Wand (2013).
-group_sd_df <- 3
+# A correlated set's covariance has the prior of Huang and Wand (2013), under which each standard deviation is half-t,
+# as Gelman (2006) advises. src/model/priors/prior.h says how the core takes it apart.
+group_prior_df <- function(effects) {
+  # Two degrees of freedom make each correlation uniform.
+  ifelse(effects > 1, 2, 3)
+}
 
 groups_term <- function() {
   list(
     used = has_groups,
     learn = function(model, design) replace(design, "group_levels", list(group_levels(design, model$rows))),
     check = check_groups,
-    size = function(fit) sum(lengths(fit$design$group_levels)) * mean_count(fit$network),
+    size = function(fit) sum(lengths(fit$design$group_levels)[effect_table(fit$design)$grouping]) * mean_count(fit$network),
     prior = function(fit) {
-      blocks <- intercept_blocks(fit)
-      prior_plan("group", rep(blocks$sd, blocks$count), precision = 1, shape = group_sd_df / 2, pool_shape = 0.5)
+      blocks <- effect_blocks(fit)
+      df <- rep(group_prior_df(tabulate(blocks$set)[blocks$set]), blocks$count)
+      shapes <- (df + rep(blocks$rank, blocks$count) - 1) / 2
+      prior_plan("group", rep(blocks$sd, blocks$count), 2 * shapes / df, shapes, pool_shape = 0.5)
     },
-    core = function(fit, rows) {
-      # A row that does not count may be of no level.
-      numbers <- pmax(level_numbers(fit, rows), 1, na.rm = TRUE) - 1
-      outputs <- mean_count(fit$network)
-      Map(seq_len(ncol(numbers)), lengths(fit$design$group_levels), f = function(grouping, count) {
-        core_term("groups", numbers[, grouping, drop = FALSE], outputs, count * outputs)
-      })
+    regressions = function(fit) {
+      blocks <- effect_blocks(fit)
+      pairs <- effect_pairs(blocks)
+      pairs <- pairs[!duplicated(pairs$number), ]
+      data.frame(index = blocks$before[pairs$block] + 1, source = blocks$before[pairs$source] + 1)
     },
-    shifts = function(fit, rows, x) {
-      counted <- case_weights(rows) > 0
-      numbers <- level_numbers(fit, rows)[counted, , drop = FALSE]
-      do.call(c, lapply(seq_len(ncol(numbers)), grouping_shifts, fit, numbers, x[counted, , drop = FALSE]))
-    },
+    core = core_groups,
+    shifts = group_shifts,
+    unneeded = unneeded_slopes,
     read = function(fit, rows, new) c(rows, list(groups = read_groups(fit, new$data))),
-    add = add_intercepts,
-    shares = function(fit) lapply(seq_along(fit$design$groupings), intercept_share, fit),
-    scalars = group_sd_draws,
-    table = function(fit) interval_table(fit, group_sd_draws(fit)),
-    title = "Standard deviations of the groups' intercepts, on the link scale",
+    add = add_group_effects,
+    shares = function(fit) lapply(unique(effect_table(fit$design)$term), group_share, fit),
+    scalars = function(fit) group_variation(fit)$values,
+    table = function(fit) interval_table(fit, group_variation(fit)$values),
+    title = "Variation between groups, on the link scale",
     # Without a sigma, half a unit of the link stands for the noise.
     disagreement = function(fit) {
       noise <- if (has_sigma(fit)) mean(named_parameters(fit)$sigma / fit$scaling$link$scale) else 0.5
-      half_chain_sd(log(standard_group_sds(fit)^2 + noise^2) / 2, fit$method$chains)
+      half_chain_sd(log(innovation_sds(fit)^2 + noise^2) / 2, fit$method$chains)
     },
     describe = function(fit) c(Groups = describe_groups(fit$design$group_levels))
   )
@@ -45,52 +47,81 @@ has_groups <- function(fit) {
   length(fit$design$groupings) > 0
 }
 
-# A row for each `grouping` and `output` that is a mean. Its `count` intercepts come after `before` other parameters,
-# and have the standard deviation numbered `sd`. A softmax's outputs have no scales of their own, so they share one.
-intercept_blocks <- function(fit) {
-  counts <- lengths(fit$design$group_levels)
-  blocks <- expand.grid(output = seq_len(mean_count(fit$network)), grouping = seq_along(counts))
-  blocks$count <- as.integer(counts[blocks$grouping])
-  blocks$before <- total_size(fit, before = "groups") + cumsum(blocks$count) - blocks$count
-  blocks$sd <- if (has_link(fit, "softmax")) blocks$grouping else seq_len(nrow(blocks))
-  blocks
+# A row for each effect: its `grouping`, its `column` of the design or 0 for an intercept, its `name` and the `term` that
+# it belongs to. Those of one `set` are correlated.
+effect_table <- function(design) {
+  sets <- design$effect_sets
+  columns <- lapply(sets, function(set) c(if (set$intercept) 0L, which(design$column_terms %in% design$term_labels[set$terms])))
+  set <- rep(seq_along(sets), lengths(columns))
+  column <- unlist(columns)
+  grouping <- field_of(sets, "grouping")[set]
+  effects <- data.frame(
+    grouping, column, set = ifelse(field_of(sets, "correlated")[set], set, length(sets) + seq_along(set)),
+    name = c("(Intercept)", without_markers(design$columns, column_marks(design)))[column + 1],
+    term = ifelse(column == 0, sprintf("(1 | %s)", grouping), c("", design$column_terms)[column + 1])
+  )
+  effects[order(match(grouping, names(design$groupings))), ]
 }
 
-# levels x outputs: where some of a grouping's intercepts lie among the parameters.
+# The same for each `output` that is a mean, with a `set` for each. A block's `count` effects come after `before` other
+# parameters, and have the precision numbered `sd`. A softmax's outputs have no scales of their own, so they share those.
+effect_blocks <- function(fit) {
+  effects <- effect_table(fit$design)
+  places <- expand.grid(effect = seq_len(nrow(effects)), output = seq_len(mean_count(fit$network)))
+  places <- places[order(match(effects$grouping, names(fit$design$groupings))[places$effect]), ]
+  blocks <- data.frame(effects[places$effect, ], output = places$output, row.names = NULL)
+  blocks$set <- blocks$set + max(blocks$set) * (blocks$output - 1)
+  blocks$rank <- stats::ave(blocks$set, blocks$set, FUN = seq_along)
+  blocks$count <- unname(lengths(fit$design$group_levels)[blocks$grouping])
+  blocks$before <- total_size(fit, before = "groups") + cumsum(blocks$count) - blocks$count
+  blocks$sd <- if (has_link(fit, "softmax")) places$effect else seq_len(nrow(blocks))
+  cbind(blocks, effect_units(fit$scaling$x, blocks))
+}
+
+# An effect multiplies `shift` + `gain` times its standardised column. That is `origin` where the variable is zero, and
+# rises by `unit` with each of the variable's. Centring changes nothing but the prior if the slope is correlated with an
+# intercept, and then makes the fit the same wherever the variable has its zero.
+effect_units <- function(scaling, blocks) {
+  center <- c(0, scaling$center)[blocks$column + 1]
+  scale <- c(1, scaling$scale)[blocks$column + 1]
+  is_intercept <- blocks$column == 0
+  centred <- blocks$set %in% blocks$set[is_intercept]
+  gain <- ifelse(centred, !is_intercept, 1 / sqrt(1 + (center / scale)^2))
+  shift <- ifelse(centred, is_intercept, gain * center / scale)
+  data.frame(shift, gain, origin = ifelse(centred & !is_intercept, -center / scale, 0), unit = gain / scale + is_intercept)
+}
+
+# Each `block` with each earlier `source` in its set, and the `number` of the one's regression on the other.
+effect_pairs <- function(blocks) {
+  block <- rep(seq_len(nrow(blocks)), blocks$rank - 1)
+  source <- block - rep(blocks$rank, blocks$rank - 1) + sequence(blocks$rank - 1)
+  keys <- paste(blocks$sd[block], blocks$sd[source])
+  data.frame(block, source, number = match(keys, unique(keys)))
+}
+
+core_groups <- function(fit, rows) {
+  # A row that does not count may be of no level.
+  numbers <- pmax(level_numbers(fit, rows), 1, na.rm = TRUE) - 1
+  blocks <- effect_blocks(fit)
+  lapply(colnames(numbers), function(name) {
+    own <- blocks[blocks$grouping == name, ]
+    effects <- own[own$output == 1, ]
+    core_term(
+      "groups", pmax(effects$column, 1), max(own$output), sum(own$count), x = numbers[, name, drop = FALSE],
+      constants = c(rbind(effects$shift, effects$gain))
+    )
+  })
+}
+
+# levels x outputs: where some of a grouping's intercepts, if it has any, lie among the parameters.
 intercept_places <- function(fit, grouping, levels) {
-  blocks <- intercept_blocks(fit)
-  outer(levels, blocks$before[blocks$grouping == grouping], `+`)
+  blocks <- effect_blocks(fit)
+  outer(levels, blocks$before[blocks$grouping == names(fit$design$groupings)[grouping] & blocks$column == 0], `+`)
 }
 
 # rows x groupings: each row's place among the levels, or NA.
 level_numbers <- function(fit, rows) {
   levels <- fit$design$group_levels
-  do.call(cbind, lapply(names(levels), function(name) {
-    match(rows$groups[, name], if (!name %in% fit$design$omitted) levels[[name]])
-  }))
-}
-
-# Whatever is constant within groups can shift against their intercepts: a bias, the weight of an input that reaches
-# the outputs directly, or the intercept of a group that contains them. `x` are the inputs, with their missing values.
-grouping_shifts <- function(grouping, fit, numbers, x) {
-  first <- match(seq_len(max(numbers[, grouping])), numbers[, grouping])
-  is_level_value <- function(values) isTRUE(all(values == values[first][numbers[, grouping]]))
-  direct <- direct_weights(fit)
-  sources <- cbind(1, x[, direct$from, drop = FALSE])[, 1 + cumsum(direct$from > 0) * (direct$from > 0), drop = FALSE]
-  constant <- apply(sources, 2, is_level_value)
-  containers <- setdiff(which(apply(numbers, 2, is_level_value)), grouping)
-  places <- intercept_places(fit, grouping, seq_along(first))
-  shift <- function(index, levels, values) list(indices = c(index, levels), amounts = c(1, -values))
-
-  do.call(c, lapply(seq_len(ncol(places)), function(output) {
-    own <- which(constant & direct$to == output)
-    c(
-      lapply(own, function(i) shift(direct$index[i], places[, output], sources[first, i])),
-      do.call(c, lapply(containers, function(container) {
-        members <- split(places[, output], numbers[first, container])
-        containing <- intercept_places(fit, container, seq_along(members))[, output]
-        Map(shift, containing, members, lapply(lengths(members), rep, x = 1))
-      }))
-    )
-  }))
+  levels[omitted_groupings(fit$design)] <- list(NULL)
+  do.call(cbind, Map(function(known, name) match(rows$groups[, name], known), levels, names(levels)))
 }

@@ -34,7 +34,7 @@ linear <- function(x) {
 
 linear_term <- function() {
   list(
-    marks = TRUE,
+    markers = "linear",
     used = function(fit) length(linear_columns(fit$design)) > 0,
     learn = function(model, design) replace(design, "linear_precision", linear_precision(design, model$rows)),
     size = function(fit) length(linear_columns(fit$design)) * mean_count(fit$network),

@@ -7,14 +7,14 @@ offset_term <- function() {
     core = function(fit, rows) {
       outputs <- fit$network$outputs
       x <- rows$offset %||% matrix(0, nrow(rows$frame), outputs)
-      list(core_term("offset", standardise(x, fit$scaling$offsets), outputs))
+      list(core_term("offset", NULL, outputs, x = standardise(x, fit$scaling$offsets)))
     },
     read = function(fit, rows, new) {
       given <- list(stats::model.offset(new$frame), row_argument(fit, "offset", new$data, new$offset))
       rows$offset <- as_offset(Reduce(`+`, Filter(Negate(is.null), given)), fit, row.names(new$frame))
       rows
     },
-    add = function(fit, link, rows, draws) if (is.null(rows$offset)) link else link + c(rows$offset),
+    add = function(fit, link, rows, draws, inputs) if (is.null(rows$offset)) link else link + c(rows$offset),
     shares = function(fit) if (!is.null(fit$rows$offset)) list(offset_share(fit))
   )
 }

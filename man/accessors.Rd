@@ -54,7 +54,8 @@
 }
 \value{
 \itemize{
-\item \code{coef()}: the weights on the standardised scale, in the order of \code{\link[=mlp_network]{mlp_network()}}.
+\item \code{coef()}: the weights on the standardised scale, in the order of \code{\link[=mlp_network]{mlp_network()}}, and then any
+\code{\link[=linear]{linear()}} coefficients.
 \item \code{sigma()}: the noise's standard deviation for each output, in the response's units; for
 Student noise its scale, and for heteroscedastic noise its geometric mean over the rows. For the
 flexible family, see \link{families}.

@@ -50,7 +50,8 @@ The shares are on the link scale. A row's estimates add up to \code{predict(fit,
 \code{baseline}, which is the average of that over the training rows. With \code{hidden = 0}, a share is the term's
 coefficients times its centred columns, as from \code{predict.lm(type = "terms")}.
 
-A factor, a spline or a column with missing values is one term, and so is each grouping term and the offset. A missing value's
+A factor, a spline or a column with missing values is one term, and so are the offset and each intercept or slope
+by group. An intercept that is correlated with slopes is taken at their variables' means. A missing value's
 share is averaged over what it may be, and its interval includes that uncertainty. With three or more classes, the
 intervals leave out what all classes' logits have in common, which moves no probability.
 

@@ -36,7 +36,7 @@ establish the interaction.} That is common for closely related terms, since the 
 combinations of their values that seldom occur.
 
 Terms that share a variable, such as \code{x} and \code{I(x^2)}, count as one. If \code{a} and \code{b} are terms, \code{a:b} counts towards
-their pair. Groups' intercepts and offsets only add, so they are in no pair. With more than 64 terms, only the
+their pair. Groups' effects and offsets are in no pair. With more than 64 terms, only the
 64 most relevant are paired, and you are told. It uses up to 1000 pairs of rows and 200 draws, and the intervals
 include the error of that sample of rows.
 }

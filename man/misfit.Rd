@@ -18,11 +18,13 @@ if it is both large and far beyond chance, under most of the draws:\tabular{ll}{
    skew \tab the scores' skewness is beyond 1 \cr
    heavy tails \tab the interval that should hold half of the rows holds 70\% \cr
    varying scale \tab it differs 2.5-fold between quarters of the rows, by their prediction or by an input \cr
+   a \link{monotone} term that goes the other way \tab the scores go against it by 0.5, along some stretch of its values \cr
    heteroscedastic noise that chases outliers \tab it is near its floor in a tenth of rows, and 100 times that in some \cr
 }
 
 
-Labels with no order cannot be checked in this way, nor can a Laplace fit that warns of too few rows. And
+Yes-or-no outcomes are checked only for their monotone terms. Labels with no order cannot be checked, nor can
+a Laplace fit that warns of too few rows. And
 silence does not prove that a model fits: a network can follow its training rows closely enough to hide a fault.
 \code{plot(type = "calibration")} on held-out rows shows more.
 }

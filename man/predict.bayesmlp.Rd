@@ -65,7 +65,7 @@ as any of the known levels, each as likely, so that its intervals span their dif
 \item{ndraws}{(integer) For an MCMC fit's means, intervals, classes and draws: how many draws to use, evenly
 spaced. By default, all.}
 
-\item{re.form}{(formula) Which \link{groups}' intercepts to add: \code{NULL} for all, \code{NA} or \code{~ 0} for none, or terms such as
+\item{re.form}{(formula) Which \link{groups}' effects to add: \code{NULL} for all, \code{NA} or \code{~ 0} for none, or terms such as
 \code{~ (1 | site)}. The rest are zero, as for a typical group, and \code{newdata} needs no columns for them.}
 }
 \value{

@@ -2,26 +2,36 @@
 % Please edit documentation in R/term-groups-ranef.R
 \name{ranef.bayesmlp}
 \alias{ranef.bayesmlp}
-\title{The groups' intercepts}
+\alias{VarCorr.bayesmlp}
+\title{The groups' effects, and how much they vary}
 \usage{
 \method{ranef}{bayesmlp}(object, level = 0.95, ...)
+
+\method{VarCorr}{bayesmlp}(x, sigma = 1, ..., level = 0.95)
 }
 \arguments{
-\item{object}{(bayesmlp) A fitted model.}
+\item{object, x}{(bayesmlp) A fitted model.}
 
 \item{level}{(number) The probability of the credible intervals.}
 
 \item{...}{Must be empty.}
+
+\item{sigma}{(number) Must be 1.}
 }
 \value{
-A list with a data frame for each grouping term, which has a row for each of its groups: the posterior
-mean \code{estimate}, \code{lower} and \code{upper}, on the link scale, and the \code{group}. With one output the groups are the
-row names too; several have a row each, and an \code{output} column.
+\code{ranef()} gives a list with a data frame for each grouping, which has a row for each of its groups: the
+posterior mean \code{estimate}, \code{lower} and \code{upper}, and the \code{group}. With slopes, each effect has such rows, and a \code{term}
+column names it. Likewise, several outputs have an \code{output} column. Otherwise the groups are the row names too.
+
+\code{VarCorr()} gives a list with a covariance matrix for each grouping, whose attributes \code{stddev} and \code{correlation} are
+posterior medians. It prints with their intervals, and \code{as.data.frame()} gives lme4's table with \code{lower} and \code{upper}.
 }
 \description{
-For a formula with grouping terms such as \code{(1 | site)}; see \link{groups}.
+For a formula with grouping terms such as \code{(1 | site)} or \code{(x | site)}; see \link{groups}. As in lme4, effects are on the
+link scale, a slope is for one unit of its variable, and an intercept is that at which the slopes' variables are zero.
 }
 \examples{
-fit <- bayesmlp(weight ~ Time + (1 | Chick), ChickWeight, hidden = 0, family = "gamma", seed = 1)
-head(ranef(fit)$Chick)
+fit <- bayesmlp(distance ~ linear(age) + (age | Subject), nlme::Orthodont, seed = 1)
+VarCorr(fit)
+head(ranef(fit)$Subject)
 }

@@ -9,6 +9,7 @@
 \alias{augment}
 \alias{as_draws}
 \alias{ranef}
+\alias{VarCorr}
 \alias{fixef}
 \title{Objects exported from other packages}
 \keyword{internal}
@@ -19,7 +20,7 @@ below to see their documentation.
 \describe{
   \item{generics}{\code{\link[generics]{augment}}, \code{\link[generics]{glance}}, \code{\link[generics]{tidy}}}
 
-  \item{nlme}{\code{\link[nlme:fixed.effects]{fixef}}, \code{\link[nlme:random.effects]{ranef}}}
+  \item{nlme}{\code{\link[nlme:fixed.effects]{fixef}}, \code{\link[nlme:random.effects]{ranef}}, \code{\link[nlme]{VarCorr}}}
 
   \item{posterior}{\code{\link[posterior:draws]{as_draws}}}
 }}

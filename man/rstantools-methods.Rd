@@ -78,7 +78,7 @@ for \code{newdata}. It is not needed if that argument was made from columns of t
 
 \item{...}{For \code{pp_check()}, passed to \code{fun}. Otherwise empty.}
 
-\item{re.form}{(formula) Which \link{groups}' intercepts to add: \code{NULL} for all, \code{NA} or \code{~ 0} for none, or terms such as
+\item{re.form}{(formula) Which \link{groups}' effects to add: \code{NULL} for all, \code{NA} or \code{~ 0} for none, or terms such as
 \code{~ (1 | site)}. The rest are zero, as for a typical group, and \code{newdata} needs no columns for them.}
 
 \item{transform}{(flag) Whether to apply the output function, as \code{posterior_epred()} does.}

@@ -38,7 +38,7 @@ fold each, and from 4096 rows, any that are idle share the others' rows. See \li
 
 \item{...}{Must be empty.}
 
-\item{re.form}{(formula) Which \link{groups}' intercepts to add: \code{NULL} for all, \code{NA} or \code{~ 0} for none, or terms such as
+\item{re.form}{(formula) Which \link{groups}' effects to add: \code{NULL} for all, \code{NA} or \code{~ 0} for none, or terms such as
 \code{~ (1 | site)}. The rest are zero, as for a typical group, and \code{newdata} needs no columns for them.}
 }
 \value{

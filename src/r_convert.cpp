@@ -27,6 +27,12 @@ Prior as_prior(const Rcpp::List& blocks, const int weights) {
   if (static_cast<int>(prior.block.size()) != weights) {
     Rcpp::stop("The prior does not fit the network.");
   }
+  if (SEXP given = element(blocks, "regressions"); given != R_NilValue) {
+    const Rcpp::List table = given;
+    const std::vector<int> firsts = zero_based(table["index"], weights);
+    const std::vector<int> sources = zero_based(table["source"], weights);
+    for (std::size_t r = 0; r < firsts.size(); ++r) prior.add_regression(firsts[r], sources.at(r));
+  }
   return prior;
 }
 
@@ -50,8 +56,8 @@ std::shared_ptr<const Terms> as_terms(const Rcpp::List& given, const ConstView& 
                                       const int outputs) {
   auto terms = std::make_shared<Terms>();
   for (const Rcpp::List term : given) {
-    const TermShape shape{as<int>(term["first_column"]) - 1, term["columns"], term["outputs"],
-                          term["size"], term["precision"]};
+    const TermShape shape{zero_based(term["columns"], x.columns), as<Vector>(term["constants"]),
+                          term["outputs"], term["size"], term["precision"]};
     if (shape.outputs < 1 || shape.outputs > outputs)
       Rcpp::stop("A term does not fit the network.");
     terms->append(term["kind"], shape, x);
@@ -172,6 +178,9 @@ Problem as_problem(const Rcpp::List& problem) {
   }
   if (SEXP shifts = element(problem, "shifts"); shifts != R_NilValue)
     result.shifts = as_shifts(shifts, result.size());
+  if (SEXP signs = element(problem, "signs"); signs != R_NilValue) {
+    result.signs = Signs(vector_of(signs, architecture.size()));
+  }
   std::vector<int> changing;
   if (SEXP missing_inputs = element(problem, "missing"); missing_inputs != R_NilValue) {
     result.missing_inputs = as_missing_inputs(missing_inputs, result);

@@ -39,8 +39,9 @@ Rcpp::List core_sample(const Rcpp::List& problem, const Rcpp::List& settings,
   const RunPlan plan{
       {lengths.front(), lengths.back()}, {settings["steps"], settings["held"]}, settings["draws"]};
   const Architecture& network = model.architecture;
-  if (plan.moves.held != 0 && (plan.moves.held < 0 || network.hidden_layers() != 1 ||
-                               plan.moves.held >= network.layers()[0].units)) {
+  if (plan.moves.held != 0 &&
+      (plan.moves.held < 0 || network.hidden_layers() != 1 ||
+       plan.moves.held + model.signs.monotone_units(network) >= network.layers()[0].units)) {
     Rcpp::stop("The held units do not fit the network.");
   }
   SEXP limit = element(settings, "seconds");

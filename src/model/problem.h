@@ -4,6 +4,7 @@
 #include "model/engine.h"
 #include "model/missing/missing_inputs.h"
 #include "model/priors/prior.h"
+#include "model/priors/signs.h"
 
 namespace bayesmlp {
 
@@ -22,6 +23,7 @@ struct Problem {
   Prior prior;
   MissingInputs missing_inputs = {};
   std::vector<Shift> shifts = {};
+  Signs signs = Signs();
 
   // The network's weights, then the terms' parameters.
   int size() const { return architecture.size() + data.terms->size(); }

@@ -29,12 +29,30 @@ draw_from_prior <- function(problem) {
   own <- problem$family_parameters
   values <- own$least + learned(own$start - own$least, own$shape, own$rate)
   if (any(own$moves)) values[own$moves] <- exp(stats::rnorm(sum(own$moves)) / sqrt(values[own$moves][1]))
-  list(
-    weights = stats::rnorm(length(prior$block)) / sqrt(precisions[prior$block] * c(1, factors)[runs + 1]),
-    precisions = precisions, rates = rates,
-    family_parameters = values,
+  weights <- stats::rnorm(length(prior$block)) / sqrt(precisions[prior$block] * c(1, factors)[runs + 1])
+  signed <- which(!is.na(problem$signs))
+  weights[signed] <- problem$signs[signed] * abs(weights[signed])
+  state <- list(
+    weights = weights, precisions = precisions, rates = rates, family_parameters = values,
     imputations = if (!is.null(problem$missing)) sample.int(ncol(problem$missing$values), nrow(problem$x), replace = TRUE)
   )
+  for (blocks in problem$correlated_blocks) state <- with_correlated_effects(state, prior, blocks)
+  state
+}
+
+# The covariance is inverse Wishart, and the core knows it by each effect's regression on the earlier ones.
+with_correlated_effects <- function(state, prior, blocks) {
+  size <- length(blocks)
+  scale <- diag(1 / (2 * state$rates[prior$pool[blocks]]))
+  covariance <- solve(stats::rWishart(1, 2 * prior$shapes[blocks[1]] + size - 1, scale)[, , 1])
+  places <- sapply(blocks, function(block) which(prior$block == block))
+  root <- chol(covariance)
+  state$weights[places] <- matrix(stats::rnorm(length(places)), ncol = size) %*% root
+  state$precisions[blocks] <- diag(root)^-2
+  for (k in 2:size) {
+    state$regressions <- c(state$regressions, solve(covariance[1:(k - 1), 1:(k - 1)], covariance[1:(k - 1), k]))
+  }
+  state
 }
 
 imputed_inputs <- function(problem, state) {
@@ -45,24 +63,31 @@ imputed_inputs <- function(problem, state) {
   problem$x
 }
 
-# The intercepts come term by term, and within a term output by output.
-plain_intercepts <- function(problem, weights) {
+# The effects come grouping by grouping, within that output by output, and then the intercepts before the slopes.
+plain_group_effects <- function(problem, weights, x) {
   added <- 0 * problem$offsets
   place <- parameter_count(problem$network)
-  for (group in problem$plain_groups) {
+  for (set in problem$plain_sets) {
+    slopes <- x[, set$terms, drop = FALSE]
+    if (!set$intercept || !set$correlated) slopes <- (slopes + calibration_center) / sqrt(1 + calibration_center^2)
     for (output in seq_len(mean_count(problem$network))) {
-      added[, output] <- added[, output] + weights[place + group]
-      place <- place + max(group)
+      for (values in asplit(cbind(if (set$intercept) 1, slopes), 2)) {
+        added[, output] <- added[, output] + c(values) * weights[place + set$numbers]
+        place <- place + max(set$numbers)
+      }
     }
   }
   added
 }
 
+# Of each input, before it was standardised.
+calibration_center <- 0.7
+
 draw_targets <- function(problem, state) {
   weights <- state$weights[seq_len(parameter_count(problem$network))]
   x <- imputed_inputs(problem, state)[, 1:3]
   link <- plain_link(problem$network, x, weights) + # nolint: object_usage_linter.
-    problem$offsets + plain_intercepts(problem, state$weights)
+    problem$offsets + plain_group_effects(problem, state$weights, x)
   # A row of weight w stands for w observations; their mean is all that the weights depend on.
   repeats <- problem$weights
   own <- rep(state$family_parameters[seq_len(ncol(link))], each = nrow(link))
@@ -105,11 +130,21 @@ draw_flexible_targets <- function(problem, link, own) {
 # Quantities that are uniform under the prior, but for the scales under one with floors.
 uniform_scores <- function(problem, state) {
   prior <- problem$prior
-  squares <- state$weights^2 * state$precisions[prior$block]
+  innovations <- state$weights
+  blocks <- prior$block[prior$regressions$index]
+  sources <- prior$block[prior$regressions$source]
+  for (r in seq_along(blocks)) {
+    own <- prior$block == blocks[r]
+    innovations[own] <- innovations[own] - state$regressions[r] * state$weights[prior$block == sources[r]]
+  }
+  squares <- innovations^2 * state$precisions[prior$block]
   runs <- run_numbers(problem)
+  absent <- which(problem$signs == 0)
+  stopifnot(all(problem$signs * state$weights[seq_along(problem$signs)] >= 0, na.rm = TRUE), state$weights[absent] == 0)
+  runs[absent] <- -1
   normal <- runs == 0
   standard <- rowsum(cbind(squares, 1)[normal, , drop = FALSE], prior$block[normal])
-  heavy <- rowsum(cbind(squares, 1)[!normal, , drop = FALSE], runs[!normal])
+  heavy <- rowsum(cbind(squares, 1)[runs > 0, , drop = FALSE], runs[runs > 0])
   learned <- prior$shapes > 0
   own <- problem$family_parameters
   pooled <- prior$pool_shapes > 0
@@ -121,6 +156,7 @@ uniform_scores <- function(problem, state) {
     weights = stats::pchisq(standard[, 1], standard[, 2]),
     runs = if (any(runs > 0)) stats::pf(heavy[, 1] / heavy[, 2], heavy[, 2], 2 * prior$run_shape),
     scales,
+    regression = stats::pnorm(state$regressions * sqrt(2 * state$precisions[blocks] * state$rates[prior$pool[sources]])),
     own = ifelse(
       own$moves, stats::pt(log(state$family_parameters) * sqrt(own$shape / own$rate), 2 * own$shape),
       stats::pgamma(state$family_parameters - own$least, own$shape, own$rate)
@@ -151,31 +187,54 @@ calibration_problem <- function(family, prior, hidden, outputs = 1, skip = FALSE
     family_parameters = own,
     prior = prior_blocks(prior, network, c("a", "b", "b"))
   )
-  with_terms(problem, list(core_term("offset", problem$offsets, outputs)))
+  with_terms(problem, list(core_term("offset", NULL, outputs, x = problem$offsets)))
 }
 
-# Adds intercepts for the `groups`, a list of each row's numbers, and returns their rows of the prior's plan too.
-with_intercepts <- function(problem, groups) {
-  labels <- sapply(groups, as.character)
+# A set of effects for each row's group `numbers`, with slopes for the inputs numbered `terms`.
+effect_set <- function(numbers, terms = NULL, intercept = TRUE, correlated = TRUE) {
+  as.list(environment())
+}
+
+# The `sets` are named by their groupings.
+with_group_effects <- function(problem, prior, sets) {
+  groups <- lapply(sets, `[[`, "numbers")
+  inputs <- c("p", "q", "r")
   fit <- list(
     network = problem$network, family = new_family(problem$network$family),
-    design = list(groupings = groups, group_levels = lapply(groups, function(g) as.character(seq_len(max(g)))))
+    scaling = list(x = list(center = rep(calibration_center, 3), scale = rep(1, 3))),
+    design = list(
+      groupings = groups, group_levels = lapply(groups, function(g) as.character(seq_len(max(g)))), columns = inputs,
+      column_terms = inputs, term_labels = inputs, effect_sets = Map(c, sets, grouping = names(sets))
+    )
   )
-  rows <- list(groups = labels, weights = rep(1, nrow(labels)))
+  rows <- list(groups = sapply(groups, as.character), weights = rep(1, nrow(problem$x)))
   term <- groups_term()
-  problem$shifts <- term$shifts(fit, rows, problem$x)
-  c(with_terms(problem, term$core(fit, rows)), list(plain_groups = groups, plan = term$prior(fit)))
+  problem$shifts <- term$shifts(fit, rows, replace(problem$x, cbind(problem$missing$rows, problem$missing$columns), NA))
+  prior$shape <- 3
+  plan <- transform(term$prior(fit), pool_shape = 3, precision = 4 * precision)
+  problem$prior <- prior_blocks(prior, problem$network, c("a", "b", "b"), plan, problem$signs)
+  problem$prior$regressions <- term$regressions(fit)
+  blocks <- effect_blocks(fit)
+  correlated <- unique(split(problem$prior$block[blocks$before + 1], blocks$set))
+  problem$correlated_blocks <- correlated[lengths(correlated) > 1]
+  c(with_terms(problem, term$core(fit, rows)), list(plain_sets = sets))
 }
 
-# Nested groups and a crossed one, of which the last has enough intercepts to move with its SD. The first
-# input is constant within the first term's groups.
-with_nested_groups <- function(problem, prior) {
-  groups <- list(a = c(1, 1, 1, 2, 2, 2), b = c(1, 1, 2, 3, 4, 4), c = c(1, 2, 3, 1, 2, 4))
-  problem$x[, 1] <- groups$a - 1.5
-  problem <- with_intercepts(problem, groups)
+# Nested groups and a crossed one. The first input is constant within the first grouping.
+with_nested_groups <- function(problem, prior, a = NULL, b = NULL, ...) {
+  problem$x[, 1] <- rep(c(-0.5, 0.5), each = 3)
+  with_group_effects(problem, prior, list(
+    a = effect_set(rep(1:2, each = 3), a), b = effect_set(c(1, 1, 2, 3, 4, 4), b), c = effect_set(c(1, 2, 3, 1, 2, 4), ...)
+  ))
+}
+
+# The first input increases and the third decreases.
+with_signs <- function(problem, prior) {
+  marks <- c("increasing", "", "decreasing")
+  design <- list(marks = marks, term_labels = 1:3, column_terms = 1:3, kept = 1:3)
+  problem$signs <- weight_signs(list(network = problem$network, design = design))
   prior$shape <- 3
-  plan <- transform(problem$plan, pool_shape = 3, precision = 4)
-  problem$prior <- prior_blocks(prior, problem$network, c("a", "b", "b"), plan)
+  problem$prior <- prior_blocks(prior, problem$network, 1:3, signs = problem$signs)
   problem
 }
 

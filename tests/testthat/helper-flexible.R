@@ -52,7 +52,7 @@ flexible_responses <- list(
   positive = function(z) exp(z),
   clipped = function(z) pmin(pmax(z, -0.5), 0.8),
   counts = function(z) floor(exp(z + 1)),
-  ratings = function(z) pmin(pmax(round(1.5 * z + 3), 1), 5),
+  ratings = function(z) pmin(pmax(round(2.5 * z + 3), 1), 5),
   prices = function(z) round(1e7 * exp(z / 2)),
   right = function(z) survival::Surv(pmin(exp(z), 2), exp(z) < 2 & seq_along(z) %% 7 > 0),
   left = function(z) survival::Surv(pmax(z, -0.6), z > -0.6, type = "left"),

@@ -1,5 +1,5 @@
 # Faults hide where features meet. Each case draws a family, a method and any of weights, an offset, groups, missing
-# values and a factor, and holds the fit to what must be true of every model.
+# values, a factor and a linear, monotone or varying effect, and holds the fit to what must be true of every model.
 
 skip_if_not_installed("survival")
 
@@ -30,6 +30,8 @@ crossed_case <- function(seed) {
   has <- as.list(stats::setNames(runif(5) < 0.5, c("weights", "offset", "groups", "missing", "factor")))
   has$offset <- has$offset && !family %in% c("flexible", "categorical")
   method <- if (has$groups) "mcmc" else sample(c("mcmc", "laplace", if (family != "flexible") "map"), 1)
+  effect <- sample(c("x", "linear(x)", if (method != "laplace" && family != "categorical") "increasing(x)"), 1)
+  bar <- sample(c("(1 | g)", if (effect != "increasing(x)") c("(x | g)", "(x || g)"), if (has$factor) "(0 + f | g)"), 1)
   size <- sample(70:110, 1)
   g <- sample(10, size, TRUE)
   data <- data.frame(
@@ -42,11 +44,11 @@ crossed_case <- function(seed) {
     data$x[runif(size) < 0.15] <- data$f[runif(size) < 0.1] <- NA
     data$u[g == 1 | runif(size) < 0.1] <- NA
   }
-  terms <- c("x", "u", if (has$factor) "f", if (has$offset) "offset(o)", if (has$groups) "(1 | g)")
+  terms <- c(effect, "u", if (has$factor) "f", if (has$offset) "offset(o)", if (has$groups) bar)
   list(
     data = data, formula = stats::reformulate(terms, "y"), family = family, method = method,
     hidden = sample(c(0, 4), 1),
-    label = paste(seed, family, "by", method, "with", toString(names(which(unlist(has)))))
+    label = paste(seed, family, "by", method, "with", toString(c(names(which(unlist(has))), effect, if (has$groups) bar)))
   )
 }
 
@@ -78,7 +80,7 @@ expect_free_of_units <- function(fit, case) {
   data$y <- if (is_surv(data$y)) survival::Surv(unit * data$y[, 1], data$y[, 2]) else unit * data$y
   if (case$family != "gamma") data$o <- unit * data$o
   other <- crossed_fit(case, data)
-  parts <- c("x", "targets", "constants", "weights", "missing", "terms", "shifts", "family_parameters")
+  parts <- c("x", "targets", "constants", "weights", "missing", "terms", "shifts", "signs", "family_parameters")
   problems <- lapply(list(fit, other), function(one) {
     one$rows$imputations <- fit$rows$imputations
     problem <- core_problem(one)[parts]
@@ -139,7 +141,8 @@ for (seed in seq_len(if (slow_tests()) 300 else 30)) {
   case <- crossed_case(seed)
   test_that(paste("what must be true is, for", case$label), {
     withr::local_seed(seed)
-    fit <- crossed_fit(case)
+    # A row with missing values meets each of its imputations under only one draw in 61.
+    fit <- crossed_fit(case, method = if (case$method == "mcmc") method_mcmc(2, 40, 305, 8) else case$method)
     expect_rows_independent(fit, case$data)
     expect_simulations_agree(fit, case$data)
     if (case$family %in% families_with_units) expect_free_of_units(fit, case)

@@ -5,7 +5,7 @@ test_that("posterior and bayesplot read the draws", {
   draws <- as_draws(fit, newdata = data[2, ])
   expect_identical(dim(draws)[1:2], c(40L, 2L))
   expect_equal(c(draws[, , "mu[2]"]), c(predict(fit, data[2, ], summary = FALSE)))
-  table <- posterior::summarise_draws(fit)
+  table <- posterior::summarise_draws(fit, "mean")
   expect_equal(as.numeric(table$mean[table$variable == "sigma"]), sigma(fit))
   expect_true("x->y" %in% posterior::variables(as_draws(quick_fit(y ~ x, data, hidden = 0))))
   expect_identical(posterior::nchains(as_draws(quick_fit(y ~ x, data, method = "laplace"))), 1L)

@@ -20,7 +20,7 @@ test_that("terms that remember the training rows, or need no others, pass in sil
 
 test_that("other packages' terms are refused, with what is supported", {
   formulas <- c(
-    y ~ x + (z | site), y ~ x:(1 | g), y ~ x + (z || site), y ~ x | g, y ~ s(x), y ~ te(x, z),
+    y ~ x:(1 | g), y ~ s(x), y ~ te(x, z),
     y ~ x + strata(g), y ~ x + survival::cluster(site), y ~ x + stats::offset(z), y ~ x + Error(g), y | trials(site) ~ x
   )
   for (formula in formulas) expect_error(bayesmlp(formula, data), "is not supported.*Terms may be")

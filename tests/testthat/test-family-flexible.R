@@ -67,7 +67,8 @@ test_that("means, quantiles, survival and simulations describe one distribution"
   row <- data.frame(x = 0.5, z = 0)
   laplace <- fit_flexible(y ~ ., flexible_data("positive"), method = "laplace")
   for (fit in c(fits, list(laplace))) {
-    simulated <- unlist(simulate(fit, 1000, 1, row[rep(1, 40), ]))
+    # Each simulation has one draw, so many are needed to meet them all evenly.
+    simulated <- unlist(simulate(fit, 4000, 1, row[rep(1, 20), ]))
     expect_lt(abs(predict(fit, row) - mean(simulated)), 0.03 * sd(simulated))
     probs <- c(0.02, 0.3, 0.6, 0.97)
     quantiles <- c(predict(fit, row, type = "quantile", probs = probs))

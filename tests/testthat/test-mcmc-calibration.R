@@ -26,6 +26,17 @@ problems <- list(
   "groups" = with_nested_groups(calibration_problem("gaussian", prior_normal(), 4, 2, skip = TRUE), prior_normal()),
   "groups of classes" = with_nested_groups(calibration_problem("categorical", prior_normal(), 0, 3), prior_normal()),
   "groups, with censored rows" = with_nested_groups(calibration_problem("flexible", prior_normal(), 4, 2), prior_normal()),
+  "group slopes" = with_nested_groups(calibration_problem("gaussian", prior_normal(), 0), prior_normal(), 2, 2:3, 3, FALSE),
+  "group slopes of classes, whose scales move" = with_nested_groups(
+    calibration_problem("categorical", prior_normal(), 3, 3, skip = TRUE), prior_normal(), NULL, 2:3, 2, correlated = FALSE
+  ),
+  "group slopes of missing inputs, with held units" =
+    holding(with_nested_groups(with_missing(calibration_problem("gaussian", sparse, 4, 2)), sparse, 2, 2), 2L),
+  "monotone, two layers and skips" = with_signs(calibration_problem("binomial", sparse, c(4, 3), skip = TRUE), sparse),
+  "monotone, with held units and censored rows" =
+    holding(with_signs(calibration_problem("flexible", prior_normal(), 8, 2), prior_normal()), 2L),
+  "monotone, with groups" =
+    with_nested_groups(with_signs(calibration_problem("poisson", prior_normal(), 0), prior_normal()), prior_normal(), 2),
   "missing inputs" = with_missing(calibration_problem("gaussian", prior_normal(), 4)),
   "missing inputs, groups and trials" =
     with_missing(with_nested_groups(calibration_problem("binomial", prior_normal(), 3), prior_normal())),
@@ -76,7 +87,7 @@ test_that("the test fails without the sparse prior's tails or its floors", {
 
 # The joint test cannot see a wrong gradient, which only costs acceptance.
 test_that("short steps conserve the energy", {
-  for (problem in problems[grep("held|sparse|groups|missing", names(problems))]) {
+  for (problem in problems[grep("held|sparse|group|missing|monotone", names(problems))]) {
     withr::local_seed(1)
     state <- c(draw_from_prior(problem), fixed_tuning(problem, 0.004, 24L))
     problem$targets <- draw_targets(problem, state)
@@ -98,6 +109,12 @@ test_that("the test fails when a shift changes the outputs, or imputations ignor
   expect_lt(joint_test(problem, runs, sampled = wrong)$p, 0.001)
   wrong <- problem <- problems[["missing inputs"]]
   wrong$missing$trials[] <- 0
+  expect_lt(joint_test(problem, runs, sampled = wrong)$p, 0.001)
+})
+
+test_that("the test fails when a covariance has the wrong degrees of freedom", {
+  wrong <- problem <- problems[["group slopes"]]
+  wrong$prior$shapes[unlist(problem$correlated_blocks)] <- 1
   expect_lt(joint_test(problem, runs, sampled = wrong)$p, 0.001)
 })
 

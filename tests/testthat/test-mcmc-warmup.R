@@ -32,9 +32,10 @@ test_that("holding units lengthens the steps on precise data", {
   # The distance that the first layer's biases cover in a draw.
   travel <- function(held) {
     settings <- list(warmup = 150L, draws = 100L, steps = 24L, held = held, seed = 1L, stage = 0L)
-    chain <- core_sample(problem, settings, numbered_tasks(1), 1L, identity)[[1]]
-    biases <- matrix(chain$draws$weights, ncol = 100)[3 * 1:60 - 2, ]
-    median(rowMeans(abs(biases[, -1] - biases[, -100]))) / median(abs(biases))
+    mean(vapply(core_sample(problem, settings, numbered_tasks(6), 2L, identity), function(chain) {
+      biases <- matrix(chain$draws$weights, ncol = 100)[3 * 1:60 - 2, ]
+      median(rowMeans(abs(biases[, -1] - biases[, -100]))) / median(abs(biases))
+    }, 1))
   }
   expect_gt(travel(30L), 2 * travel(0L))
 })

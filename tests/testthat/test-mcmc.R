@@ -35,7 +35,7 @@ test_that("warm-up turns to double precision when single is too coarse", {
       data["x"], data$x + shift, hidden = 0, family = family_gaussian(1e-3), standardize = FALSE,
       prior = prior_isotropic(1e-12), method = method_mcmc()
     )
-    fit$chains$states[[1]]$single_precision
+    fit$chains$states[[1]]$single_precision == 1
   }
   expect_true(single(0))
   expect_false(single(1e5))

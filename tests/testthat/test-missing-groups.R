@@ -74,7 +74,7 @@ test_that("a group's shared imputation is drawn from its exact posterior", {
   values <- expected_inputs(fit, fit$rows, 1L, x)[1, "u"] + grouping$deviations[1, ]
   # Given the other parameters, the group's mean response is normal once its intercept is integrated out.
   y <- (mean(data$y[1:10]) - fit$scaling$link$center) / fit$scaling$link$scale
-  sds <- sqrt(c(standard_group_sds(fit))^2 + 1 / fit$family_parameters[1, ] / 10)
+  sds <- sqrt(c(innovation_sds(fit))^2 + 1 / fit$family_parameters[1, ] / 10)
   means <- cbind(1, values, x[1, 2]) %*% coef_draws(fit)
   chances <- prop.table(dnorm(y, means, rep(sds, each = length(values))), 2)
   drawn <- values[fit$group_imputations[1, ]]

@@ -6,7 +6,8 @@ responses <- c(
 )
 
 test_that("quantiles, survival probabilities and the CRPS agree, for every numeric family and method", {
-  expect_setequal(names(responses), names(Filter(function(family) !is.null(family()$quantiles), family_definitions())))
+  is_numeric <- function(name) !is.null(family_definition(new_family(name))$quantiles)
+  expect_setequal(names(responses), Filter(is_numeric, names(family_definitions())))
   for (family in names(responses)) {
     for (method in setdiff(names(quick_methods), if (family == "flexible") "map")) {
       fit <- quick_fit(reformulate("x", responses[[family]]), data, family = family, method = method)

@@ -6,21 +6,22 @@ grouped_data <- function(groups = 12, each = 8, sd = 1, seed = 1) {
   data
 }
 
-test_that("the intercepts' gradient matches numerical derivatives, in random networks", {
+test_that("the effects' gradient matches numerical derivatives, in random networks", {
   withr::local_seed(1)
   for (case in 1:12) {
     rows <- sample(c(5, 40, 700), 1)
     outputs <- sample(3, 1)
-    network <- network_shape(2, sample(0:4, 1), outputs, "gaussian", "tanh", case %% 2 == 0)
+    network <- network_shape(3, sample(0:4, 1), outputs, "gaussian", "tanh", case %% 2 == 0)
     groups <- list(sample(c(1:3, sample(3, rows - 3, TRUE))), sample(c(1:2, sample(2, rows - 2, TRUE))))
-    problem <- with_intercepts(groups = stats::setNames(groups, c("a", "b")), list(
-      network = network, x = matrix(rnorm(2 * rows), rows), targets = matrix(rnorm(rows * outputs), rows),
+    sets <- list(a = effect_set(groups[[1]], 1:2, correlated = case > 6), b = effect_set(groups[[2]]))
+    problem <- with_group_effects(prior = prior_normal(), sets = sets, list(
+      network = network, x = matrix(rnorm(3 * rows), rows), targets = matrix(rnorm(rows * outputs), rows),
       offsets = matrix(0, rows, outputs), weights = runif(rows)
     ))
-    weights <- rnorm(parameter_count(network) + 5 * outputs)
+    weights <- rnorm(parameter_count(network) + 11 * outputs)
     error <- function(weights) {
-      link <- plain_link(network, problem$x[, 1:2], weights[seq_len(parameter_count(network))])
-      sum(problem$weights * (link + plain_intercepts(problem, weights) - problem$targets)^2) / 2
+      link <- plain_link(network, problem$x[, 1:3], weights[seq_len(parameter_count(network))])
+      sum(problem$weights * (link + plain_group_effects(problem, weights, problem$x) - problem$targets)^2) / 2
     }
     numerical <- vapply(seq_along(weights), function(i) {
       (error(replace(weights, i, weights[i] + 1e-5)) - error(replace(weights, i, weights[i] - 1e-5))) / 2e-5
@@ -158,9 +159,6 @@ test_that("what groups cannot do is refused, with the reason", {
   data <- transform(grouped_data(), id = seq_along(y))
   for (method in c("laplace", "map")) {
     expect_error(quick_fit(y ~ x + (1 | g), data, method = method), "need .method = \"mcmc\"")
-  }
-  for (formula in c(y ~ (x | g), y ~ (1 + x | g), y ~ (0 + x | g), y ~ (1 | g) + (x || g))) {
-    expect_error(quick_fit(formula, data), "random slopes")
   }
   expect_error(quick_fit(y ~ x + (1 | 2), data), "cannot define groups")
   expect_error(quick_fit(y ~ x + (1 | site), data), "`site`.*not in")

@@ -4,13 +4,13 @@
 #include <numeric>
 
 #include "model/hessian.h"
-#include "predict/normal_mixture.h"
 #include "plain_network.h"
 #include "platform/factorisation.h"
 #include "platform/instruction_set.h"
 #include "platform/linear_algebra.h"
 #include "platform/random.h"
 #include "platform/tasks.h"
+#include "predict/normal_mixture.h"
 
 using namespace bayesmlp;
 

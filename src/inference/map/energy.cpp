@@ -6,6 +6,7 @@
 #include "inference/family_parameters.h"
 #include "inference/map/annealing.h"
 #include "inference/optimisation/penalised_error.h"
+#include "inference/optimisation/signed_search.h"
 #include "inference/optimisation/tuning.h"
 #include "model/row_sample.h"
 
@@ -85,22 +86,23 @@ class EnergyDescent {
         (*this)({search.optimiser, search.iterations - reserve, search.tolerance}, mode.weights);
     if (mode.search.status != Status::kIterationLimit) return;
     const int earlier = mode.search.iterations;
-    mode.search = minimise(exact_, {search.optimiser, reserve, std::max(search.tolerance, kCrawl)},
-                           mode.weights);
+    mode.search = minimise_within(problem_.signs, exact_,
+                                  {search.optimiser, reserve, std::max(search.tolerance, kCrawl)},
+                                  mode.weights);
     mode.search.iterations += earlier;
   }
 
   Minimum operator()(const Search& search, Vector& weights) {
-    return problem_.size() <= kMostPreconditionedWeights ? preconditioned(search, weights)
-                                                         : rough_then_exact(search, weights);
+    const bool small = problem_.size() <= kMostPreconditionedWeights && !problem_.signs.any();
+    return small ? preconditioned(search, weights) : rough_then_exact(search, weights);
   }
 
  private:
   // Single precision does the bulk of the work, at twice the speed.
   Minimum rough_then_exact(Search search, Vector& weights) {
-    const int first = minimise(rough_, search, weights).iterations;
+    const int first = minimise_within(problem_.signs, rough_, search, weights).iterations;
     search.iterations -= first;
-    Minimum result = minimise(exact_, search, weights);
+    Minimum result = minimise_within(problem_.signs, exact_, search, weights);
     result.iterations += first;
     return result;
   }

@@ -77,6 +77,7 @@ void Chain::record(NamedVectors& draws) {
   append("weights", state_.parameters.weights);
   append("precisions", state_.parameters.scales.precisions);
   append("rates", state_.parameters.scales.rates);
+  append("regressions", state_.parameters.scales.regressions);
   append("family_parameters", state_.parameters.likelihood.parameters);
   append("log_likelihood", {log_likelihood()});
   for (const auto& update : updates_) update->record(draws);
@@ -87,6 +88,7 @@ void Chain::keep(Archive& archive) {
   archive("weights", weights);
   archive("precisions", scales.precisions);
   archive("rates", scales.rates);
+  archive("regressions", scales.regressions);
   archive("family_parameters", likelihood.parameters);
   archive("tempering", likelihood.tempering);
   for (const auto& update : updates_) update->keep(archive);

@@ -13,6 +13,8 @@ constexpr double kSliceStep = 0.03;
 constexpr double kFriction = 0.25;
 // Some momentum is always renewed, or the energy could not change.
 constexpr double kMostPersistence = 0.98;
+// A chain that starts far away, or on a smaller sample of the rows, has much energy to lose.
+constexpr double kWarmupPersistence = 0.9;
 // Steps are shortened by exp(-kJitter u^3) for a uniform u. That is mostly near one, but now and
 // then a third, which frees a chain from a stiffer region than warm-up saw, and keeps a linear
 // model's moves from coming full circle.

@@ -9,24 +9,26 @@ namespace bayesmlp {
 struct Linear final : Term {
   using Term::Term;
 
-  bool fits(const ConstView& x) const override { return shape.size == x.columns * shape.outputs; }
+  bool fits(const ConstView& /*x*/) const override {
+    return shape.size == columns() * shape.outputs;
+  }
 
   void add(const ConstView& x, const double* const slopes, const View& outputs) const override {
     for (int j = 0; j < shape.size; ++j) {
-      add_scaled(slopes[j], x.column(j % x.columns), outputs.column(j / x.columns), x.rows);
+      add_scaled(slopes[j], column(x, j % columns()), outputs.column(j / columns()), x.rows);
     }
   }
 
   void add_gradient(const ConstView& x, const View& deltas, double* const gradient) const override {
     for (int j = 0; j < shape.size; ++j) {
-      gradient[j] += dot(x.column(j % x.columns), deltas.column(j / x.columns), x.rows);
+      gradient[j] += dot(column(x, j % columns()), deltas.column(j / columns()), x.rows);
     }
   }
 
   void for_each_derivative(const ConstView& x, const Derivative& visit) const override {
     for (int j = 0; j < shape.size; ++j) {
-      const double* const column = x.column(j % x.columns);
-      for (int row = 0; row < x.rows; ++row) visit(row, j / x.columns, j, column[row]);
+      const double* const values = column(x, j % columns());
+      for (int row = 0; row < x.rows; ++row) visit(row, j / columns(), j, values[row]);
     }
   }
 };

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "platform/matrix.h"
@@ -12,19 +13,19 @@
 namespace bayesmlp {
 
 struct TermShape {
-  int first_column;
-  int columns;
+  std::vector<int> columns;  // of x
+  std::vector<double> constants;
   int outputs;       // it adds to so many, from the first
   int size;          // of its parameters
   double precision;  // of each of them, for a method that has no prior
 };
 
-// In every call, `x` is rows x the term's own columns, with adjacent rows.
+// In every call, `x` has all columns, with adjacent rows.
 class Term {
  public:
   using Derivative = std::function<void(int row, int output, int parameter, double value)>;
 
-  explicit Term(const TermShape& given) : shape(given) {}
+  explicit Term(TermShape given) : shape(std::move(given)) {}
   virtual ~Term() = default;
 
   // Whether the shape and the columns are ones that it can work with.
@@ -40,9 +41,15 @@ class Term {
   virtual bool allows_samples() const { return true; }
 
   const TermShape shape;
+
+ protected:
+  int columns() const { return static_cast<int>(shape.columns.size()); }
+  const double* column(const ConstView& x, const int own) const {
+    return x.column(shape.columns[own]);
+  }
 };
 
-// The sum of some terms. Here `x` has all columns, and parameters come term after term.
+// The sum of some terms, whose parameters come term after term.
 class Terms {
  public:
   // Throws unless the registry has that kind, and it fits `x`.
@@ -63,7 +70,7 @@ class Terms {
 
  private:
   template <class Visit>
-  void for_each(const ConstView& x, const Visit& visit) const;
+  void for_each(const Visit& visit) const;
 
   std::vector<std::shared_ptr<const Term>> terms_;
   std::vector<double> precisions_;

@@ -5,6 +5,7 @@
 
 #include "inference/mcmc/tuning.h"
 #include "inference/optimisation/penalised_error.h"
+#include "inference/optimisation/signed_search.h"
 #include "inference/optimisation/tuning.h"
 
 namespace bayesmlp {
@@ -51,10 +52,12 @@ Parameters random_start(const Problem& problem, Random& random) {
                        std::sqrt(start.weights[i]);
   }
   std::fill(start.weights.begin() + problem.architecture.size(), start.weights.end(), 0);
+  problem.signs.fold(start.weights);
   if (problem.architecture.hidden_layers() == 0) {
     PenalisedError error(problem, Precision::kDouble);
     error.set(start.likelihood, problem.prior.weight_precisions(scales));
-    minimise(error, {Optimiser::kLbfgs, kLinearStartIterations}, start.weights);
+    minimise_within(problem.signs, error, {Optimiser::kLbfgs, kLinearStartIterations},
+                    start.weights);
   } else if (problem.data.terms->size() > 0) {
     start_terms(problem, start);
   }

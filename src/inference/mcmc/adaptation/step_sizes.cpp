@@ -55,7 +55,9 @@ void StepSizes::keep(Archive& archive) {
 // A weight's curvature is rows x its source's mean square x the outputs' sensitivity to its unit.
 // Both are worked out for each unit's typical weights, by rough formulas for tanh that warm-up
 // corrects.
-void StepSizes::predict_curvatures(const Vector& local_precisions, const Likelihood& likelihood) {
+void StepSizes::predict_curvatures(const ChainState& state) {
+  const Vector& local_precisions = state.local_precisions;
+  const Likelihood& likelihood = state.parameters.likelihood;
   const std::vector<Layer>& layers = problem_.architecture.layers();
   const Vector& precisions = posterior_.anchored_precisions();
   for (std::size_t i = 0; i < variances_.size(); ++i) {
@@ -86,6 +88,9 @@ void StepSizes::predict_curvatures(const Vector& local_precisions, const Likelih
   for (std::size_t j = 0; j < term_squares_.size(); ++j) {
     curvatures_[weights_ + j] = sensitivities[term_outputs_[j]] * term_squares_[j];
   }
+  Scales squared = state.parameters.scales;
+  for (double& coefficient : squared.regressions) coefficient *= coefficient;
+  problem_.prior.carry_back(squared, curvatures_.size(), curvatures_);
   for (int l = static_cast<int>(layers.size()) - 1; l >= 0; --l) {
     const Layer& layer = layers[l];
     Vector below(layer.inputs);
@@ -104,14 +109,14 @@ void StepSizes::predict_curvatures(const Vector& local_precisions, const Likelih
 
 const Vector& StepSizes::find(const ChainState& state, const int steps, const double jitter,
                               const bool moves_scales) {
-  predict_curvatures(state.local_precisions, state.parameters.likelihood);
+  predict_curvatures(state);
   const std::vector<int>& places = posterior_.places();
   const double factor = jitter * std::exp(log_factor);
   for (std::size_t i = 0; i < free_; ++i) {
     const int w = places[i];
     const double stiffness =
         weight_corrections_[problem_.prior.block[w]] * curvatures_[w] * variances_[w];
-    sizes_[i] = factor / std::sqrt(1 + leaning_ * stiffness);
+    sizes_[i] = problem_.signs.is_absent(w) ? 0 : factor / std::sqrt(1 + leaning_ * stiffness);
   }
   // A term's parameters hardly share rows, so their stiffness does not add up as the weights' does.
   // Their energy errors do, which the fourth root offsets (Neal 2011, section 4.4).

@@ -24,7 +24,7 @@ class StepSizes {
   double log_factor;  // common to all coordinates
 
  private:
-  void predict_curvatures(const Vector& local_precisions, const Likelihood& likelihood);
+  void predict_curvatures(const ChainState& state);
 
   const Problem& problem_;
   const Posterior& posterior_;

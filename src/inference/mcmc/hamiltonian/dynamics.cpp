@@ -11,7 +11,10 @@ Move Dynamics::move(Potential& potential, const double energy, const Vector& ste
   position_ = particle.position;
   momentum_ = particle.momentum;
   for (int step = 0; step <= steps; ++step) {
-    if (step > 0) add_products(1, step_sizes, momentum_, position_);
+    if (step > 0) {
+      add_products(1, step_sizes, momentum_, position_);
+      potential.reflect(position_, momentum_);
+    }
     potential.gradient(position_, gradient_);
     add_products(step == 0 || step == steps ? -0.5 : -1, step_sizes, gradient_, momentum_);
   }

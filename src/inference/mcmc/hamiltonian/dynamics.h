@@ -15,6 +15,9 @@ class Potential {
 
   // May be approximate, at some cost in acceptance, but must depend on the position alone.
   virtual void gradient(const Vector& position, Vector& gradient) = 0;
+
+  // Bounces a particle that has crossed a wall back off it (Neal 2011, section 5.1).
+  virtual void reflect(Vector& position, Vector& momentum) const = 0;
 };
 
 // The momentum is standard normal: masses enter through each coordinate's step size.

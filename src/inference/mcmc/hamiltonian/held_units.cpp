@@ -66,6 +66,7 @@ RowWeights measure_row_weights(const Problem& problem, const Vector& weights,
 HeldUnits::HeldUnits(const Problem& problem, const int count)
     : problem_(problem),
       count_(count),
+      always_free_(problem.signs.monotone_units(problem.architecture)),
       width_(1 + count),
       network_(problem.architecture.inputs(), {problem.architecture.layers().front().units - count},
                problem.architecture.outputs(), problem.architecture.activation(),
@@ -82,8 +83,9 @@ void HeldUnits::choose(Random& random) {
   const Layer& top = problem_.architecture.layers().back();
   // Every unit has a turn before any has another, in a new order each round.
   std::vector<char> is_free(hidden.units);
-  for (int wanted = hidden.units - count_; wanted > 0;) {
-    if (queue_.empty()) append_range(0, hidden.units, queue_);
+  std::fill_n(is_free.begin(), always_free_, 1);
+  for (int wanted = hidden.units - count_ - always_free_; wanted > 0;) {
+    if (queue_.empty()) append_range(always_free_, hidden.units - always_free_, queue_);
     const auto place = static_cast<std::size_t>(random.uniform() * queue_.size());
     std::swap(queue_[place], queue_.back());
     if (is_free[queue_.back()] == 0) --wanted;

@@ -65,7 +65,8 @@ class HeldUnits {
  private:
   const Problem& problem_;
   const int count_;
-  const int width_;             // of F
+  const int always_free_;  // monotone units, whose outgoing weights have signs and so cannot follow
+  const int width_;        // of F
   const Architecture network_;  // the free one
   std::array<std::unique_ptr<SplitEngine>, 2> engines_;
   SplitEngine* engine_ = nullptr;

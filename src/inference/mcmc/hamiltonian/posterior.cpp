@@ -58,7 +58,7 @@ void Posterior::begin_move(const RowWeights& row_weights, const Precision precis
     held_ ? held_->set_inputs(state_.inputs.data()) : fast_->set_inputs(state_.inputs.data());
   }
   likelihood_ = parameters.likelihood;
-  rates_ = parameters.scales.rates;
+  scales_ = parameters.scales;
   anchored_ = parameters.scales.precisions;
   all_weights_ = parameters.weights;
   if (held_) {
@@ -67,11 +67,19 @@ void Posterior::begin_move(const RowWeights& row_weights, const Precision precis
     std::copy(held_->following().begin(), held_->following().end(), end);
   }
   for (std::size_t g = 0; g < anchored_.size(); ++g) deviations_[g] = 1 / std::sqrt(anchored_[g]);
+  Vector innovations = all_weights_;
+  problem_.prior.to_innovations(scales_, innovations);
+  signed_.clear();
   for (std::size_t i = 0; i < first_scale(); ++i) {
     blocks_[i] = problem_.prior.block[places_[i]];
     widths_[i] = 1 / std::sqrt(state_.local_precisions[places_[i]]);
-    position[i] = all_weights_[places_[i]] / (widths_[i] * deviations_[blocks_[i]]);
+    position[i] = innovations[places_[i]] / (widths_[i] * deviations_[blocks_[i]]);
+    if (problem_.signs.is_signed(places_[i])) signed_.push_back(i);
   }
+  std::fill(held_counts_.begin(), held_counts_.end(), 0);
+  std::fill(fixed_squares_.begin(), fixed_squares_.end(), 0);
+  problem_.prior.count_regressions(scales_, held_counts_, fixed_squares_);
+  held_squares_ = fixed_squares_;
   find_runs();
   for (std::size_t m = 0; m < moving_.size(); ++m) {
     position[first_scale() + m] = std::log(anchored_[moving_[m]]);
@@ -107,8 +115,6 @@ void Posterior::find_runs() {
 
 void Posterior::hold_units(const RowWeights& row_weights, const Precision precision) {
   const Vector& local_precisions = state_.local_precisions;
-  std::fill(held_counts_.begin(), held_counts_.end(), 0);
-  std::fill(fixed_squares_.begin(), fixed_squares_.end(), 0);
   for (const int i : held_->fixed()) {
     const int g = problem_.prior.block[i];
     ++held_counts_[g];
@@ -149,7 +155,16 @@ void Posterior::find_weights(const Vector& position) {
                    end - first);
     }
   }
+  problem_.prior.from_innovations(scales_, weights_);
   if (held_) held_->forward(weights_.data());
+}
+
+void Posterior::reflect(Vector& position, Vector& momentum) const {
+  for (const std::size_t i : signed_) {
+    const double side = std::copysign(1.0, problem_.signs[places_[i]] * position[i]);
+    position[i] *= side;
+    momentum[i] *= side;
+  }
 }
 
 void Posterior::find_coefficients(const Vector& position) {
@@ -179,14 +194,14 @@ double Posterior::energy(const Vector& position, const Vector& outputs) {
   double total = state_.engine->error_of(outputs.data(), likelihood_) +
                  dot(position.data(), position.data(), weights_.size()) / 2 +
                  parameters_.prior_energy(likelihood_);
-  for (std::size_t g = 0; g < deviations_.size() && held_; ++g) {
+  for (std::size_t g = 0; g < deviations_.size(); ++g) {
     total += held_squares_[g] / (2 * deviations_[g] * deviations_[g]);
   }
   for (std::size_t m = 0; m < moving_.size(); ++m) {
     const int g = moving_[m];
     const double log_precision = position[first_scale() + m];
     const double stretch = (log_precision - anchors_[m]) / anchor_sd();
-    total += rates_[prior.pool[g]] * std::exp(log_precision) -
+    total += scales_.rates[prior.pool[g]] * std::exp(log_precision) -
              (prior.shapes[g] + held_counts_[g] / 2) * log_precision + stretch * stretch / 2 +
              prior.floor_energy(g, std::exp(log_precision));
   }
@@ -211,6 +226,8 @@ void Posterior::gradient(const Vector& position, Vector& gradient) {
   find_weights(position);
   find_coefficients(position);
   error_gradient();
+  prior.carry_back(scales_, weights_.size(), derivatives_);
+  prior.to_innovations(scales_, weights_);
   std::copy(derivatives_.begin() + first_following(), derivatives_.end(),
             gradient.begin() + first_following());
   parameters_.add_prior_gradient(likelihood_, gradient.data() + first_parameter());
@@ -235,7 +252,8 @@ void Posterior::gradient(const Vector& position, Vector& gradient) {
     const std::size_t i = first_scale() + m;
     derivatives_[i] = -pulls_[g] / 2;
     const double precision = 1 / (deviations_[g] * deviations_[g]);
-    gradient[i] = derivatives_[i] + (rates_[prior.pool[g]] + held_squares_[g] / 2) * precision -
+    gradient[i] = derivatives_[i] +
+                  (scales_.rates[prior.pool[g]] + held_squares_[g] / 2) * precision -
                   prior.shapes[g] - held_counts_[g] / 2 - 2 * prior.floor_energy(g, precision) +
                   (position[i] - anchors_[m]) / (anchor_sd() * anchor_sd());
   }

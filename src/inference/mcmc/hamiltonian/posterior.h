@@ -11,10 +11,10 @@
 
 namespace bayesmlp {
 
-// A position holds each free weight over its prior standard deviation, then the u of any held
-// units, then the log precisions of the moving blocks, then the logarithms of the family's moving
-// parameters. A Gibbs step can hardly shift the precision of a large block, which its weights pin
-// down; here the precision carries its weights along.
+// A position holds each free weight's innovation over its prior standard deviation, then the u of
+// any held units, then the log precisions of the moving blocks, then the logarithms of the family's
+// moving parameters. A Gibbs step can hardly shift the precision of a large block, which its
+// weights pin down; here the precision carries its weights along.
 //
 // Step sizes must follow the scales, yet stay fixed during a move. So they follow an anchor, an
 // auxiliary variable that is drawn around each moving log precision and then conditioned on.
@@ -44,6 +44,7 @@ class Posterior final : public Potential {
 
   double energy(const Vector& position) override;
   void gradient(const Vector& position, Vector& gradient) override;
+  void reflect(Vector& position, Vector& momentum) const override;
 
   // The energy of a position whose outputs are known.
   double energy(const Vector& position, const Vector& outputs);
@@ -86,16 +87,17 @@ class Posterior final : public Potential {
   std::vector<int> moving_;
   std::vector<int> places_;
   std::vector<Run> runs_;
+  std::vector<std::size_t> signed_;  // coordinates
   MovingParameters parameters_;
   Likelihood likelihood_;
-  Vector rates_;
+  Scales scales_;  // as the move began
   Vector anchors_;
   Vector anchored_;
   // By block.
   Vector deviations_;
   Vector pulls_;
   Vector held_counts_;
-  Vector fixed_squares_;  // of the held units' incoming weights, times their local precision
+  Vector fixed_squares_;  // of regressions and held incoming weights, times their local precision
   Vector held_squares_;   // with their outgoing weights too
   // By coordinate, up to the first scale.
   std::vector<int> blocks_;

@@ -43,8 +43,16 @@ int HamiltonianMove::choose_steps() const {
   const Architecture& architecture = problem.architecture;
   int units = 0;
   for (int l = 0; l < architecture.hidden_layers(); ++l) units += architecture.layers()[l].units;
+  // So do linear models whose terms have several scales, which compete.
+  const Prior& prior = problem.prior;
+  const auto first = problem.data.terms->size() > 0
+                         ? prior.shapes.begin() + prior.block[architecture.size()]
+                         : prior.shapes.end();
+  const auto learned = [](const double shape) { return shape > 0; };
+  const int linear =
+      std::count_if(first, prior.shapes.end(), learned) > 1 ? kNarrowSteps : kUsualSteps;
   const double usual =
-      units == 0 ? kUsualSteps : std::clamp(kUnitSteps / units, kUsualSteps, kNarrowSteps);
+      units == 0 ? linear : std::clamp(kUnitSteps / units, kUsualSteps, kNarrowSteps);
   const double gradient_cost = static_cast<double>(problem.data.rows) * architecture.size();
   const double most = std::clamp(kExtraStepsBudget / gradient_cost, 1.0, kMostExtraSteps);
   const double wanted =
@@ -87,7 +95,8 @@ void HamiltonianMove::apply(const double stage) {
   const std::vector<int>& places = posterior_.places();
   for (std::size_t i = 0; i < places.size(); ++i) particle_.momentum[i] = momenta_[places[i]];
   // A warm-up that tunes to the acceptance rate needs its rejections to come evenly.
-  refresh(persistence(sizes), warming ? 2 * random.uniform() : kSliceStep, random, particle_);
+  refresh(std::min(persistence(sizes), warming ? kWarmupPersistence : kMostPersistence),
+          warming ? 2 * random.uniform() : kSliceStep, random, particle_);
 
   const double energy = posterior_.energy(particle_.position, state_.outputs);
   const Move move = dynamics_.move(posterior_, energy, sizes, steps_ / moves_, particle_);
@@ -133,11 +142,16 @@ void HamiltonianMove::end_warmup() {
 // of a network's posterior do. A model with no hidden layer has no such directions.
 double HamiltonianMove::persistence(const Vector& sizes) const {
   if (state_.problem.architecture.hidden_layers() == 0) return 0;
-  const std::size_t weights = posterior_.first_following() - state_.problem.data.terms->size();
   double log_size = 0;
-  for (std::size_t i = 0; i < weights; ++i) log_size += std::log(sizes[i]);
+  int weights = 0;
+  for (std::size_t i = 0; i < posterior_.first_following() - state_.problem.data.terms->size();
+       ++i) {
+    if (sizes[i] == 0) continue;
+    log_size += std::log(sizes[i]);
+    ++weights;
+  }
   const int steps = steps_ / moves_;
-  return std::min(std::exp(-kFriction * steps * std::exp(log_size / weights)), kMostPersistence);
+  return std::exp(-kFriction * steps * std::exp(log_size / weights));
 }
 
 // Single precision's error in a step from here, as a share of the step's kick. The energy error

@@ -98,8 +98,10 @@ void Imputations::try_others(const Sharing& sharing) {
     }
     for (std::size_t i = set; i < shifts.size(); i += sets) {
       const int w = sharing.shared->intercepts[i];
-      gain -= scales.precisions[state_.problem.prior.block[w]] * shifts[i] *
-              (weights[w] + shifts[i] / 2);
+      const auto halfway = [&](const int j) {
+        return state_.parameters.weights[j] + (j == w ? shifts[i] / 2 : 0);
+      };
+      gain -= shifts[i] * state_.problem.prior.pull(scales, halfway, w);
     }
     if (!(state_.random.uniform() < std::exp(gain))) continue;
     chosen_[sharing.number[set]] = tried[sharing.number[set]];

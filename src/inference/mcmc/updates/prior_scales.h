@@ -1,4 +1,5 @@
-// Gibbs steps for the prior's local precisions, its blocks' precisions and their pools' rates.
+// Gibbs steps for the prior's local precisions, its regressions, its blocks' precisions and their
+// pools' rates.
 #pragma once
 
 #include <algorithm>
@@ -16,8 +17,10 @@ class PriorScales final : public Update {
   void apply(const double stage) override {
     if (stage <= sampling::kScalesDrawnFrom) return;
     draw_local_precisions();
-    const Vector& weights = state_.parameters.weights;
     Scales& scales = state_.parameters.scales;
+    Vector weights = state_.parameters.weights;
+    prior_.to_innovations(scales, weights);
+    draw_regressions(weights);
     const Vector squares = prior_.block_sums(
         [&](const std::size_t i) { return state_.local_precisions[i] * weights[i] * weights[i]; });
     const auto draw = [&](const double shape, const double rate) {
@@ -46,6 +49,23 @@ class PriorScales final : public Update {
                     state_.random.gamma(prior_.run_shape + length / 2.0, rate));
         i += length;
       }
+    }
+  }
+
+  void draw_regressions(Vector& innovations) {
+    auto& [weights, scales, likelihood] = state_.parameters;
+    for (std::size_t r = 0; r < prior_.regressions.size(); ++r) {
+      const auto& [block, source, distance, members] = prior_.regressions[r];
+      double squares = prior_.regression_weight(scales, r);
+      double products = -squares * scales.regressions[r];
+      for (const int i : members) {
+        squares += weights[i - distance] * weights[i - distance];
+        products += weights[i - distance] * innovations[i];
+      }
+      const double change = products / squares +
+                            state_.random.normal() / std::sqrt(squares * scales.precisions[block]);
+      scales.regressions[r] += change;
+      for (const int i : members) innovations[i] -= change * weights[i - distance];
     }
   }
 

@@ -24,6 +24,12 @@ struct ChainState {
   Vector outputs;      // rows x outputs
   Vector inputs = {};  // in place of the problem's x, if an update changes them
 
+  ConstView term_view() const {
+    ConstView view = problem.data.term_view();
+    if (!inputs.empty()) view.data = inputs.data();
+    return view;
+  }
+
   void evaluate(const Vector& weights, Vector& values) const {
     engine->values(weights.data(), problem.architecture.hidden_layers(), values.data());
   }

@@ -1,0 +1,135 @@
+# What the groups' effects add to a row's outputs, under each draw.
+
+add_group_effects <- function(fit, link, rows, draws, inputs) {
+  blocks <- effect_blocks(fit)
+  kept <- !blocks$term %in% fit$design$omitted
+  for (set in unique(blocks$set[kept])) {
+    own <- which(blocks$set == set)
+    effects <- row_effects(fit, blocks, own, rows, draws)
+    # As in lme4, an intercept by itself is the one at which the slopes' variables are zero.
+    has_intercept <- any(kept[own] & blocks$column[own] == 0)
+    output <- blocks$output[own[1]]
+    for (k in seq_along(own)) {
+      block <- blocks[own[k], ]
+      values <- has_intercept * block$origin + if (kept[own[k]]) effect_values(block, inputs) - block$origin else 0
+      link[, output, ] <- link[, output, ] + fit$scaling$link$scale[output] * values * effects[[k]]
+    }
+  }
+  link
+}
+
+# What a block's effects multiply. `inputs(column)` gives rows x draws.
+effect_values <- function(block, inputs) {
+  if (block$column == 0) 1 else block$shift + block$gain * inputs(block$column)
+}
+
+# For each of the blocks that make up one set, its `own`: rows x `draws`, on the standardised scale.
+row_effects <- function(fit, blocks, own, rows, draws) {
+  grouping <- blocks$grouping[own[1]]
+  numbers <- match(rows$groups[, grouping], fit$design$group_levels[[grouping]])
+  effects <- lapply(blocks$before[own], function(before) fit$parameters[before + numbers, draws, drop = FALSE])
+  labels <- rows$groups[is.na(numbers), grouping]
+  if (length(labels) > 0) {
+    drawn <- unseen_effects(fit, blocks, own, unique(labels))
+    for (k in seq_along(own)) effects[[k]][is.na(numbers), ] <- drawn[[k]][match(labels, unique(labels)), draws]
+  }
+  effects
+}
+
+# Each is labels x draws. A label has the normal's quantiles in an order of its own, so its rows share their
+# effects in any call, and other labels' are independent of them.
+unseen_effects <- function(fit, blocks, own, labels) {
+  normals <- stats::qnorm((seq_len(ncol(fit$parameters)) - 0.5) / ncol(fit$parameters))
+  standard <- lapply(own, function(b) shuffled_by_label(normals, paste(b, labels)))
+  lapply(correlated_effects(fit, blocks, own, standard), function(values) values - rowMeans(values))
+}
+
+# From `standard` innovations to a set's effects. Both are lists by block, with a column for each draw.
+correlated_effects <- function(fit, blocks, own, standard) {
+  by_draw <- function(values) rep(values, each = nrow(standard[[1]]))
+  sds <- innovation_sds(fit)
+  effects <- Map(function(values, sd) values * by_draw(sds[sd, ]), standard, blocks$sd[own])
+  pairs <- effect_pairs(blocks)
+  for (r in which(pairs$block %in% own)) {
+    k <- match(pairs$block[r], own)
+    effects[[k]] <- effects[[k]] + effects[[match(pairs$source[r], own)]] * by_draw(fit$regressions[pairs$number[r], ])
+  }
+  effects
+}
+
+# Those x draws, on the standardised scale. Their precisions are the prior's last.
+innovation_sds <- function(fit) {
+  count <- max(effect_blocks(fit)$sd)
+  fit$precisions[nrow(fit$precisions) - count + seq_len(count), , drop = FALSE]^-0.5
+}
+
+# The difference of one `term`, such as "(x | g)", from its average over the training rows.
+group_share <- function(term, fit) {
+  draws <- seq_len(ncol(fit$parameters))
+  blocks <- effect_blocks(fit)
+  own <- which(blocks$term == term)
+  name <- blocks$grouping[own[1]]
+  levels <- factor(fit$rows$groups[, name], fit$design$group_levels[[name]])
+  x <- if (any(blocks$column[own] > 0)) expected_inputs(fit, fit$rows, 1L)
+  averages <- matrix(0, fit$network$outputs, length(draws))
+  for (b in own) {
+    values <- prop.table(case_weights(fit$rows)) * effect_values(blocks[b, ], function(column) x[, column])
+    effects <- fit$parameters[blocks$before[b] + seq_len(nlevels(levels)), , drop = FALSE]
+    averages[blocks$output[b], ] <- averages[blocks$output[b], ] + c(tapply(values, levels, sum, default = 0)) %*% effects
+  }
+  list(
+    terms = term, baseline = rowMeans(averages),
+    values = if (is.null(x)) function(rows) stats::setNames(data.frame(rows$groups[, name]), name),
+    at = function(rows) {
+      inputs <- input_values(fit, rows, draws, FALSE, 1L)
+      values <- array(rep(-averages, each = nrow(rows$frame)), c(nrow(rows$frame), dim(averages)))
+      for (b in own) {
+        effects <- row_effects(fit, blocks, which(blocks$set == blocks$set[b]), rows, draws)[[blocks$rank[b]]]
+        values[, blocks$output[b], ] <- values[, blocks$output[b], ] + effects * effect_values(blocks[b, ], inputs)
+      }
+      list(estimate = average_components(values), deviations = values - c(average_components(values)))
+    }
+  )
+}
+
+# For predictions only: the fit with those effects that `re_form` names, as in lme4. The other terms are `omitted`, and
+# add nothing, as for a typical group.
+with_groups <- function(fit, re_form) {
+  if (is.null(re_form)) {
+    return(fit)
+  }
+  if (!identical(re_form, NA) && !inherits(re_form, "formula")) {
+    refuse("{.arg re.form} must be NULL for all groups, NA for none, or a formula such as {.code ~ (1 | site)}.")
+  }
+  wanted <- if (!identical(re_form, NA)) split_formula(rlang::new_formula(quote(y), rlang::f_rhs(re_form)), NULL)
+  model <- if (!is.null(wanted)) read_terms(wanted$fixed, NULL, wanted$effect_sets)
+  intercepts <- field_of(Filter(function(set) set$intercept, wanted$effect_sets), "grouping")
+  named <- term_keys(c(labels(model$terms %||% list()), sprintf("(1 | %s)", intercepts)))
+  known <- if (has_groups(fit)) unique(effect_table(fit$design)$term)
+  if (!all(named %in% term_keys(known))) {
+    refuse("{.arg re.form} may have only the model's own grouping terms, not {.code {deparse1(re_form)}}.")
+  }
+  fit$design$omitted <- known[!term_keys(known) %in% named]
+  fit
+}
+
+# The same for "(x:z | a:b)" as for "(z:x | b:a)".
+term_keys <- function(terms) {
+  sides <- strsplit(gsub("^[(]|[)]$|`", "", valid_text(as.character(terms))), " | ", fixed = TRUE)
+  lapply(sides, function(both) lapply(strsplit(both, ":", fixed = TRUE), sort))
+}
+
+omitted_groupings <- function(design) {
+  if (length(design$omitted) > 0) {
+    effects <- effect_table(design)
+    setdiff(effects$grouping, effects$grouping[!effects$term %in% design$omitted])
+  }
+}
+
+# The variables of slopes that are omitted, unless anything else uses them.
+unneeded_slopes <- function(fit) {
+  sources <- term_sources(fit$design)
+  omitted <- names(sources) %in% fit$design$omitted
+  others <- c(unlist(sources[!omitted]), all.vars(fit$design$terms), group_variables(fit$design$groupings))
+  setdiff(unlist(sources[omitted]), c(others, unlist(lapply(fit$design$row_expressions, all.vars))))
+}
