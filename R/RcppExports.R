@@ -93,10 +93,6 @@ core_values <- function(problem, parameters, layer, cores, tolerance = 0) {
     .Call(`_bayesmlp_core_values`, problem, parameters, layer, cores, tolerance)
 }
 
-core_shapley <- function(network, parameters, x, walks, cores) {
-    .Call(`_bayesmlp_core_shapley`, network, parameters, x, walks, cores)
-}
-
 core_gradient <- function(problem, parameters, single, repeats = 1L) {
     .Call(`_bayesmlp_core_gradient`, problem, parameters, single, repeats)
 }
@@ -117,7 +113,19 @@ core_flexible_moments <- function(mixture, scale, cores) {
     .Call(`_bayesmlp_core_flexible_moments`, mixture, scale, cores)
 }
 
+core_flexible_probabilities <- function(mixture, positions, cores) {
+    .Call(`_bayesmlp_core_flexible_probabilities`, mixture, positions, cores)
+}
+
 core_derived <- function(family, constants, parameters) {
     .Call(`_bayesmlp_core_derived`, family, constants, parameters)
+}
+
+core_shapley <- function(network, parameters, x, walks, cores) {
+    .Call(`_bayesmlp_core_shapley`, network, parameters, x, walks, cores)
+}
+
+core_mean_shapley <- function(network, parameters, x, walks, mean, cores) {
+    .Call(`_bayesmlp_core_mean_shapley`, network, parameters, x, walks, mean, cores)
 }
 

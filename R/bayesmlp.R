@@ -37,7 +37,8 @@
 #' [mad()]) from the median, or 10 if the ordinary one is inflated too. The origin and width are those that
 #' spread its quantiles most evenly. `print()` names such inputs, and plots draw them on that scale. Linear
 #' models are never compressed. By the same rule, the Student family and MAP's own losses give the response a
-#' robust centre and scale. In other families, a response that lies far from all the rest brings a warning.
+#' robust centre and scale. In other families, a response that lies far from all the rest brings a warning; the flexible
+#' family then takes it as censored at the end of the others.
 #'
 #' @section Size limits:
 #' A formula may name up to 5000 variables, and expand to 12,000 terms. A set of draws or a Hessian that would
@@ -65,8 +66,8 @@
 #' @param offset (numeric vector or matrix) Added to the outputs on the link scale, as is any
 #'   `offset()` in the formula. Classes need a matrix with a column for each.
 #' @param subset (logical or integer vector) The rows to use.
-#' @param na.action (function) What to do with missing values, as in [lm()]. `na.pass` keeps rows with
-#'   [missing predictors][missing-values].
+#' @param na.action (function) What to do with missing values, as in [lm()]. By default, rows with
+#'   [missing predictors][missing-values] are fitted and predicted; `na.omit` leaves them out.
 #' @param standardize (flag) Whether to centre and scale the data; see the section on data.
 #' @param seed (integer) On one machine, a seed gives the same fit whatever `cores` is. `NULL` draws
 #'   one from R's random stream, so that [set.seed()] works.
@@ -107,10 +108,10 @@ bayesmlp <- function(formula, data, hidden = NULL, family = NULL, prior = NULL, 
   extras <- list(
     weights = rlang::enquo(weights), offset = rlang::enquo(offset), subset = rlang::enquo(subset)
   )
-  na_action <- if (missing(na.action)) getOption("na.action", "na.omit") else na.action
+  na_action <- if (missing(na.action)) default_na_action() else na.action
   training <- read_training_data(source, extras, na_action, run)
   training$design["screen"] <- list(if (!is.null(screen)) check_count(screen))
-  model <- specify_model(training, family, method, standardize, run)
+  model <- specify_model(training, family, method, hidden, standardize, run)
 
   if (!has_inputs(model)) hidden <- hidden %||% 0
   hidden <- hidden %||% method_definition(method)$default_hidden(model)

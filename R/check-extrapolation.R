@@ -24,3 +24,42 @@ warn_of_follow_up <- function(fit, values, labels = NULL) {
     i = "That is an extrapolation, which rests on the prior. Prefer survival probabilities at times that were seen."
   ), "bayesmlp_extrapolation")
 }
+
+# Below this relevance(), an input does not matter.
+least_relevance <- 0.1
+
+warn_of_far_inputs <- function(fit, rows, labels) {
+  design <- fit$design
+  in_network <- predictor_codes(design)[design$term_labels[design$codes[, "term"]] %in% design$column_terms[is_input(design)], , drop = FALSE]
+  numbers <- Filter(function(j) is.numeric(rows$frame[[j]]), unique(in_network[, "variable"]))
+  counted <- case_weights(fit$rows) > 0
+  far <- lapply(numbers, function(j) {
+    bend <- variable_compression(fit, names(rows$frame)[j])
+    seen_as <- function(values) as.matrix(if (is.null(bend)) values else compress(values, bend$origin, bend$width))
+    far_rows(seen_as(rows$frame[[j]]), seen_as(fit$rows$frame[[j]])[counted, , drop = FALSE])
+  })
+  terms <- lapply(numbers, function(j) design$term_labels[in_network[in_network[, "variable"] == j, "term"]])
+  # Of rows that are like the n training rows, one in n lies beyond them, by any distance.
+  found <- which(lengths(far) > nrow(rows$frame) %/% sum(counted))
+  if (length(found) > 0) found <- found[term_relevances(fit, terms[found], 0.5, 1L, 0.2) > least_relevance]
+  if (length(found) > 0) {
+    inputs <- valid_text(names(rows$frame)[numbers[found]]) # nolint: object_usage_linter.
+    shown <- labels[sort(unique(unlist(far[found])))] # nolint: object_usage_linter.
+    caution(c(
+      "{.var {inputs}} lie{?s/} far outside the training values, in {length(shown)} row{?s} ({utils::head(shown, 5)}).",
+      i = "There the prediction rests on the model's form and not on data, and its interval cannot foresee a change."
+    ), "bayesmlp_extrapolation")
+  }
+}
+
+# Both are matrices of the same columns. New values of a long-tailed input often pass its range, so the tail's length
+# counts too.
+far_rows <- function(new, seen) {
+  unique(unlist(lapply(seq_len(ncol(new)), function(j) {
+    ends <- c(min(seen[, j], Inf, na.rm = TRUE), max(seen[, j], -Inf, na.rm = TRUE))
+    beyond <- function(margins) which(new[, j] < ends[1] - margins[1] | new[, j] > ends[2] + margins[2])
+    if (length(beyond(rep(diff(ends) / 2, 2))) > 0) {
+      beyond(pmax(diff(ends) / 2, 3 * abs(ends - stats::quantile(seen[, j], c(0.1, 0.9), na.rm = TRUE))))
+    }
+  })))
+}

@@ -16,7 +16,6 @@
 #' | heavy tails | the interval that should hold half of the rows holds 70% |
 #' | varying scale | it differs 2.5-fold between quarters of the rows, by their prediction or by an input |
 #' | a [monotone] term that goes the other way | the scores go against it by 0.5, along some stretch of its values |
-#' | heteroscedastic noise that chases outliers | it is near its floor in a tenth of rows, and 100 times that in some |
 #'
 #' Yes-or-no outcomes are checked only for their monotone terms. Labels with no order cannot be checked, nor can
 #' a Laplace fit that warns of too few rows. And
@@ -68,7 +67,7 @@ misfit_sentences <- function(fit) {
 residual_scores <- function(fit) {
   definition <- family_definition(fit$family)
   weights <- case_weights(fit$rows)
-  if (is.null(definition$survival) && is.null(definition$tails)) {
+  if (is.null(definition$survival) && is.null(definition$tails) || is_constant(fit$rows$observed$targets)) {
     return(NULL)
   }
   # Trials are in the likelihood already, so only the rows' own weights repeat them.
@@ -119,8 +118,7 @@ output_faults <- function(fit, checked, output) {
       paste("the residuals are strongly skewed to the", if (skewness > 0) "right" else "left")
     },
     tails = if (central > 0.5 && beyond(central - 0.5, 0.2, 0.5 / sqrt(size))) "the residuals have heavy tails",
-    variance = heteroscedasticity_fault(fit, checked, output, abs(centred)),
-    own = if (!is.null(definition$fault)) definition$fault(checked$mixture)
+    variance = heteroscedasticity_fault(fit, checked, output, abs(centred))
   )
 }
 

@@ -30,6 +30,9 @@ get_predicted.bayesmlp <- function(x, ..., re.form = NULL, include_random = "def
   if (isFALSE(include_random)) re.form <- NA
   if (inherits(include_random, "formula")) re.form <- include_random
   x <- with_groups(open_fit(x), re.form)
+  if (explains_mean(x)) {
+    return(predicted_means(x, ...))
+  }
   if (x$network$outputs > 1 || has_support(x, "ordered")) {
     refuse("insight cannot work out this model's means from its link. Use {.fn ggeffects::ggemmeans} or {.fn predict}.")
   }
@@ -38,3 +41,15 @@ get_predicted.bayesmlp <- function(x, ..., re.form = NULL, include_random = "def
 }
 
 # nolint end
+
+# In insight's form, for a family whose link it does not know.
+predicted_means <- function(fit, data = NULL, predict = "expectation", ci = NULL, ..., newdata = NULL) {
+  kind <- check_choice(predict %||% "expectation", c("expectation", "response", "prediction", "link"), "predict")
+  interval <- if (kind == "prediction") "prediction" else "confidence"
+  found <- predict.bayesmlp(fit, data %||% newdata, interval = interval, level = ci %||% 0.95, se.fit = TRUE)
+  bounds <- data.frame(SE = found$se.fit, CI_low = found$fit[, "lwr"], CI_high = found$fit[, "upr"], row.names = NULL)
+  structure(
+    unname(found$fit[, "fit"]), class = c("get_predicted", "numeric"), ci = ci, ci_data = if (!is.null(ci)) bounds,
+    predict = kind
+  )
+}

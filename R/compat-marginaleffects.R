@@ -14,6 +14,7 @@ get_predict.bayesmlp <- function(model, newdata = NULL, type = "response", ..., 
       i = "Give it complete rows, or use {.fn predict} and {.code plot(type = \"effects\")}."
     ))
   }
+  warn_of_complete_rows(model, newdata)
   outputs <- predicted_names(model, type)
   if (has_uncertainty(model)) {
     draws <- t(matrix(predict(model, newdata, type, summary = FALSE), draw_count(model)))
@@ -72,6 +73,17 @@ find_weights.bayesmlp <- function(x, ...) {
 }
 
 # nolint end
+
+# By default marginaleffects numbers the rows of get_data(), and repeats them as it needs.
+warn_of_complete_rows <- function(fit, newdata) {
+  incomplete <- lacks_inputs(fit, fit$rows)
+  if (any(incomplete) && length(unique(newdata[["rowid"]] %||% seq_len(nrow(newdata)))) == sum(!incomplete)) {
+    caution(c(
+      "marginaleffects uses only the {sum(!incomplete)} complete rows of the {length(incomplete)} that were fitted.",
+      i = "{.code plot(fit, type = \"effects\")} averages over them all."
+    ), "bayesmlp_complete_rows")
+  }
+}
 
 lacks_inputs <- function(fit, rows) {
   if (any(has_missing(rows))) lacks_value(design_matrix(fit$design, rows$frame)) else logical(nrow(rows$frame))

@@ -122,3 +122,9 @@ without_markers <- function(labels, marks) {
 has_inputs <- function(model) {
   input_count(model$design) > 0 || all(is_slope(column_marks(model$design)))
 }
+
+# The same, before the columns are known.
+has_input_terms <- function(design) {
+  marks <- design$marks[common_terms(design)]
+  length(marks) == 0 || any(marks %in% c("", term_markers(inputs = TRUE)))
+}

@@ -51,7 +51,16 @@ warn_of_stray_response <- function(model) {
   }
   stray <- stray_responses(model)
   rows <- row.names(model$rows$frame)[rowSums(stray) > 0]
-  if (length(rows) > 0) {
+  censors <- !is.null(model$response$stray)
+  if (censors) rows <- row.names(model$rows$frame)[is_censored(model$rows$observed) & model$rows$weights > 0]
+  if (length(rows) > 0 && censors) {
+    caution(c(
+      "{.var {model$response$name}} lies far from all the other values in {length(rows)} row{?s}
+       ({utils::head(rows, 5)}), so the fit takes only the side on which it lies, and not its size.",
+      i = "If that is a code or a slip, set it to NA.",
+      i = "If means should count it in full, use {.code family = \"gamma\"} or {.code \"gaussian\"}."
+    ), "bayesmlp_stray_response")
+  } else if (length(rows) > 0) {
     caution(c(
       "{.var {model$response$means[colSums(stray) > 0]}} {?lies/lie} far from all the other values in {length(rows)}
        row{?s} ({utils::head(rows, 5)}), which can spoil the whole fit.",

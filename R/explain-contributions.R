@@ -5,8 +5,9 @@
 #' Lee 2017): how far the prediction moves, on average, when a term goes from a training row's value to this row's,
 #' with the terms going in random order. So two terms share their interaction equally.
 #'
-#' The shares are on the link scale. A row's estimates add up to `predict(fit, newdata, type = "link")` less the
-#' `baseline`, which is the average of that over the training rows. With `hidden = 0`, a share is the term's
+#' A row's estimates add up to its prediction less the `baseline`, which is the average prediction for the training rows.
+#' For a measurement that is the mean, in the response's units; for counts, classes and censored times it is the link. With
+#' `hidden = 0`, a share is the term's
 #' coefficients times its centred columns, as from `predict.lm(type = "terms")`.
 #'
 #' A factor, a spline or a column with missing values is one term, and so are the offset and each intercept or slope
@@ -25,6 +26,7 @@
 #' @param fit (bayesmlp) A fitted model.
 #' @param newdata (data frame or matrix) The rows to explain; by default, the training rows.
 #' @param level (number) The probability of the credible intervals.
+#' @param type (string) For the flexible family: `"response"` to explain the mean, or `"link"` for its two outputs.
 #' @inheritParams predict.bayesmlp
 #' @inheritParams bayesmlp
 #' @return A data frame with a row for each row and term: `row` (its position in `newdata`), `term`, the posterior mean
@@ -42,8 +44,13 @@
 #' contributions(fit, mtcars["Fiat 128", ])
 #' @export
 contributions <- function(fit, newdata = NULL, level = 0.95, offset = NULL, new_levels = "error",
-                          cores = getOption("mc.cores", 2L), verbose = interactive()) {
+                          cores = getOption("mc.cores", 2L), verbose = interactive(), type = NULL) {
   fit <- open_fit(fit)
+  type <- check_choice(type %||% if (explains_mean(fit)) "response" else "link", c("response", "link"), name = "type")
+  of_mean <- type == "response" && !has_link(fit, "identity")
+  if (of_mean && !has_link(fit, "learned")) {
+    refuse("The {fit$family$name} family's terms add up on the link scale, so use {.code type = \"link\"}.")
+  }
   run <- run_options(cores, verbose, quiet = !missing(verbose) && !verbose)
   probs <- (1 + c(-1, 1) * check_level(level)) / 2
   rows <- predicted_rows(fit, newdata, offset, new_levels)
@@ -53,12 +60,13 @@ contributions <- function(fit, newdata = NULL, level = 0.95, offset = NULL, new_
   }
   added <- from_terms(fit, "shares")
   terms <- c(fit$design$term_labels[common_terms(fit$design)], field_of(added, "terms"))
-  outputs <- fit$response$outputs
+  outputs <- if (of_mean) fit$response$means else fit$response$outputs
+  link <- if (of_mean) no_scaling(1) else fit$scaling$link
   shape <- c(nrow(rows$frame), length(terms), length(outputs))
   numbers <- prod(shape[2:3]) * (12 * shape[1] + 64 * draw_count(fit))
   check_memory(numbers, "The contributions", "Use fewer rows or terms")
 
-  sources <- c(list(network_shares(fit, run$cores)), added)
+  sources <- if (of_mean) list(mean_shares(fit, added, run$cores)) else c(list(network_shares(fit, run$cores)), added)
   table <- array(NA_real_, c(shape, 3))
   blocks <- row_blocks(fit, rows, prod(shape[2:3]) * draw_count(fit) + length(fit$design$columns), !has_uncertainty(fit))
   show <- progress_shower(run, "Explaining")
@@ -67,33 +75,34 @@ contributions <- function(fit, newdata = NULL, level = 0.95, offset = NULL, new_
     table[blocks[[b]], , , ] <- 0
     for (source in Filter(function(source) length(source$terms) > 0, sources)) {
       shares <- source$at(slice_rows(rows, blocks[[b]]))
-      table[blocks[[b]], match(source$terms, terms), , ] <- summarise_shares(fit, shares, probs, run$cores)
+      table[blocks[[b]], match(source$terms, terms), , ] <- summarise_shares(fit, shares, link$scale, probs, run$cores)
     }
     show(b / length(blocks))
   }
   if (!has_uncertainty(fit)) table[, , , -1] <- NA
-  baseline <- fit$scaling$link$center + fit$scaling$link$scale * Reduce(`+`, lapply(sources, `[[`, "baseline"))
+  baseline <- link$center + link$scale * Reduce(`+`, lapply(sources, `[[`, "baseline"))
   structure(
     long_shares(table, terms, outputs), class = c("bayesmlp_contributions", "data.frame"),
     baseline = stats::setNames(baseline, if (length(outputs) > 1) outputs),
     about = list(
-      level = level, labels = attr(rows, "labels"), values = term_values(fit, rows, added), scale = link_label(fit),
+      level = level, labels = attr(rows, "labels"), values = term_values(fit, rows, added),
+      scale = if (of_mean) valid_text(outputs) else link_label(fit),
       totals = sweep(colSums(aperm(table[, , , 1, drop = FALSE], c(2, 1, 3, 4))), 2, baseline, `+`)
     )
   )
 }
 
-# The estimates, the lower ends and then the upper ends, each as rows x terms x outputs on the link scale.
-summarise_shares <- function(fit, shares, probs, cores) {
+# The estimates, the lower ends and then the upper ends, each as rows x terms x outputs in their `units`.
+summarise_shares <- function(fit, shares, units, probs, cores) {
   check_outputs(shares$estimate, shares$deviations)
-  outputs <- fit$network$outputs
+  outputs <- length(units)
   size <- length(shares$estimate)
   margins <- numeric(2 * size)
   if (!is.null(shares$deviations)) {
     deviations <- array(shares$deviations, c(size / outputs, outputs, dim(shares$deviations)[3]))
     margins <- mixture_quantiles(telling_part(fit, deviations), 0, probs, cores)
   }
-  (c(shares$estimate) + c(numeric(size), margins)) * rep(fit$scaling$link$scale, each = size / outputs)
+  (c(shares$estimate) + c(numeric(size), margins)) * rep(units, each = size / outputs)
 }
 
 # From rows x terms x outputs x 3, with the terms of one row and output together.

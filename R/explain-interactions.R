@@ -6,8 +6,8 @@
 #' which makes it the root of the total interaction index (Fruth, Roustant and Kuhnt 2014).
 #'
 #' The units are those of [relevance()]: the response's standard deviation for a measurement, and otherwise the link's.
-#' So set a pair beside its terms' relevance to see whether it matters. Under a log link, effects that multiply do not
-#' interact.
+#' So set a pair beside its terms' relevance to see whether it matters. Effects that multiply interact in a measurement's
+#' mean, but not under a log link.
 #'
 #' The estimate is the strength in the posterior mean. Every single draw has some small interaction of its own, so
 #' their strengths give the interval's upper end, but would never let it reach zero. Its lower end is the estimate less
@@ -39,11 +39,11 @@ interactions <- function(fit, level = 0.95, cores = getOption("mc.cores", 2L)) {
   work <- coef_count(fit) * max(count, choose(min(count, most_paired), 2), 1)
   share <- min(1, sqrt(2e5 / work))
   draws <- thinned_draws(fit, max(80, 200 * share))
-  outputs_at <- method_definition(fit$method)$outputs(fit, check_count(cores), TRUE, draws)
+  outputs_at <- explained_outputs(fit, draws, check_count(cores))
   sample <- partnered_rows(fit, max(200, round(1000 * share)), cores)
-  before <- outputs_at(sample$x)$mean
+  before <- outputs_at(sample$x)
   change_by <- function(columns) {
-    outputs_at(move_columns(fit, sample$x, sample$partners, columns, movable$products))$mean - before
+    outputs_at(move_columns(fit, sample$x, sample$partners, columns, movable$products)) - before
   }
 
   columns <- paired_terms(fit, movable$columns, change_by)

@@ -5,8 +5,7 @@
 #' from another row. This is the root of Sobol's total-effect variance. Unlike the ARD scales, it is
 #' a property of the fitted function, so it is stable across seeds and comparable between terms.
 #'
-#' For a numeric response it is in units of the response's standard deviation (for the flexible family,
-#' once transformed), and otherwise on the link scale;
+#' For a measurement it is in units of the response's standard deviation, and otherwise on the link scale;
 #' several outputs give their root mean square. Terms that carry the same information
 #' share their relevance, but may also both seem to matter, above all under Laplace: the data cannot
 #' rule out large effects that cancel. It is estimated from up to 1000 pairs of rows and 200 draws,
@@ -27,24 +26,27 @@ relevance <- function(fit, level = 0.95, cores = getOption("mc.cores", 2L)) {
   fit <- open_fit(fit)
   terms <- fit$design$term_labels[common_terms(fit$design)]
   probs <- c(0.5, (1 + c(-1, 1) * check_level(level)) / 2)
-  share <- min(1, sqrt(2e5 / coef_count(fit) / max(1, length(unique(fit$design$column_terms)))))
-  draws <- thinned_draws(fit, max(40, 200 * share))
-  outputs_at <- method_definition(fit$method)$outputs(fit, check_count(cores), TRUE, draws)
-
-  sample <- partnered_rows(fit, max(100, round(1000 * share)), cores)
-  x <- sample$x
-  before <- outputs_at(x)$mean
-  table <- vapply(terms, function(term) {
-    columns <- fit$design$column_terms == term
-    if (!any(columns)) {
-      return(numeric(3))
-    }
-    x[, columns] <- sample$partners[, columns]
-    stats::quantile(change_size(fit, outputs_at(x)$mean - before), probs, names = FALSE)
-  }, numeric(3))
+  table <- term_relevances(fit, terms, probs, check_count(cores))
   if (!has_uncertainty(fit)) table[-1, ] <- NA
   result <- data.frame(term = terms, estimate = table[1, ], lower = table[2, ], upper = table[3, ])
   data.frame(result[order(-result$estimate), ], row.names = NULL)
+}
+
+# probs x `sets` of terms, which move together. `share` is that of the most rows and draws that may be used.
+term_relevances <- function(fit, sets, probs, cores, share = 1) {
+  share <- min(share, sqrt(2e5 / coef_count(fit) / max(1, length(unique(fit$design$column_terms)))))
+  outputs_at <- explained_outputs(fit, thinned_draws(fit, max(40, 200 * share)), cores)
+  sample <- partnered_rows(fit, max(100, round(1000 * share)), cores)
+  x <- sample$x
+  before <- outputs_at(x)
+  vapply(sets, function(terms) {
+    columns <- fit$design$column_terms %in% terms
+    if (!any(columns)) {
+      return(0 * probs)
+    }
+    x[, columns] <- sample$partners[, columns]
+    stats::quantile(change_size(fit, outputs_at(x) - before), probs, names = FALSE)
+  }, probs)
 }
 
 # The inputs `x` of so many training rows, and the same in a fixed random order as their `partners`.

@@ -10,25 +10,34 @@ fewest_background_rows <- 1000
 fewest_set_walks <- 16
 fewest_set_draws <- 8
 
-# The walks as the core takes them. Each start has an order and, half of the walks later, its reverse, which
-# together are exact for an interaction of two terms.
+# The walks as the core takes them.
 shapley_walks <- function(fit, cores) {
-  owners <- match(fit$design$column_terms, unique(fit$design$column_terms))[seq_len(fit$network$inputs)]
-  terms <- max(0, owners)
-  if (length(fit$network$hidden) == 0 || fit$network$activation == "identity") {
-    # A linear function's average over the rows is its value at their average.
-    x <- expected_inputs(fit, fit$rows, cores)
-    weights <- case_weights(fit$rows)
-    return(list(starts = crossprod(x, weights / sum(weights)), orders = cbind(seq_len(terms)), owners = owners))
+  terms <- max(0, input_owners(fit))
+  if (length(fit$network$hidden) > 0 && fit$network$activation != "identity") {
+    return(sampled_walks(fit, terms, cores))
   }
-  x <- drawn_inputs(fit, slice_rows(fit$rows, representative_rows(fit, most_background_rows)), cores)
+  # A linear function's average over the rows is its value at their average.
+  weights <- case_weights(fit$rows)
+  starts <- crossprod(expected_inputs(fit, fit$rows, cores), weights / sum(weights))
+  list(starts = starts, orders = cbind(seq_len(terms)), owners = input_owners(fit))
+}
+
+input_owners <- function(fit) {
+  match(fit$design$column_terms, unique(fit$design$column_terms))[seq_len(fit$network$inputs)]
+}
+
+# Each start has an order of the `terms` and, half of the walks later, its reverse, which together are exact for an
+# interaction of two. The `start_rows` are among those of the `background`.
+sampled_walks <- function(fit, terms, cores) {
+  background <- slice_rows(fit$rows, representative_rows(fit, most_background_rows))
+  x <- drawn_inputs(fit, background, cores)
   with_fixed_stream({
     index <- c(replicate(ceiling(fewest_background_rows / nrow(x)), sample.int(nrow(x))))
     orders <- matrix(vapply(index, function(start) sample.int(terms), integer(terms)), terms, length(index))
   })
   list(
     starts = t(x[c(index, index), , drop = FALSE]), orders = cbind(orders, orders[rev(seq_len(terms)), , drop = FALSE]),
-    owners = owners
+    owners = input_owners(fit), background = background, start_rows = c(index, index)
   )
 }
 
@@ -43,21 +52,32 @@ walk_sets <- function(draws, walks, count = max(1, min(draws %/% fewest_set_draw
 # unless the fit is MAP, its `deviations` under each draw.
 network_shares <- function(fit, cores) {
   walks <- shapley_walks(fit, cores)
+  credits <- function(networks, index, sets) shapley_outputs(fit, networks, walks, sets, cores)
+  list(
+    terms = walked_terms(fit), baseline = mean_start(fit, walks, stored_sets(fit, walks), cores),
+    at = posterior_shares(fit, walks, credits, cores)
+  )
+}
+
+# Each of a few modes takes all the walks.
+stored_sets <- function(fit, walks) {
+  networks <- ncol(fit$parameters)
+  if (method_definition(fit$method)$samples) walk_sets(networks, ncol(walks$starts)) else walk_sets(networks, ncol(walks$starts), 1)
+}
+
+# `credits(networks, index, sets)` is like network_outputs(), for `networks` near the stored ones of that `index`.
+posterior_shares <- function(fit, walks, credits, cores) {
   samples <- method_definition(fit$method)$samples
   sets <- walk_sets(draw_count(fit), ncol(walks$starts))
-  own_sets <- if (samples) sets else walk_sets(ncol(fit$parameters), ncol(walks$starts), 1)
-  stored <- shapley_outputs(fit, input_parameters(fit), walks, own_sets, cores)
-  drawn <- if (samples) stored else if (has_uncertainty(fit)) linearised_shapley_outputs(fit, walks, sets, cores)
+  stored <- credits(input_parameters(fit), seq_len(ncol(fit$parameters)), stored_sets(fit, walks))
+  drawn <- if (samples) stored else if (has_uncertainty(fit)) linearised_credits(fit, credits, sets, cores)
   drawn <- if (!is.null(drawn)) over_variants(fit, drawn, seq_len(nrow(sets)), FALSE, cores)
   at_modes <- over_variants(fit, stored, seq_len(ncol(fit$parameters)), TRUE, cores)
-  list(
-    terms = walked_terms(fit), baseline = mean_start(fit, walks, own_sets, cores),
-    at = function(rows) {
-      draws <- if (!is.null(drawn)) drawn(rows)$mean
-      estimate <- average_components(if (samples) draws else at_modes(rows)$mean)
-      list(estimate = estimate, deviations = if (!is.null(draws)) within_sets(draws, sets$set))
-    }
-  )
+  function(rows) {
+    draws <- if (!is.null(drawn)) drawn(rows)$mean
+    estimate <- average_components(if (samples) draws else at_modes(rows)$mean)
+    list(estimate = estimate, deviations = if (!is.null(draws)) within_sets(draws, sets$set))
+  }
 }
 
 walked_terms <- function(fit) {
@@ -98,12 +118,13 @@ with_direct_shares <- function(fit, values, x, direct, networks, centers) {
 }
 
 # Shapley values are linear in the function, so a linearised network's are the linearised values.
-linearised_shapley_outputs <- function(fit, walks, sets, cores, step = 1e-6) {
+linearised_credits <- function(fit, credits, sets, cores, step = 1e-6) {
   covariances <- mode_covariances(fit, cores)
   shifts <- do.call(cbind, lapply(seq_along(covariances), mode_shifts, fit = fit, covariances = covariances))
-  modes <- fit$parameters[, rep(seq_along(covariances), each = draws_per_mode(fit)), drop = FALSE]
-  at_modes <- shapley_outputs(fit, modes, walks, sets, cores)
-  nearby <- shapley_outputs(fit, modes + step * shifts, walks, sets, cores)
+  index <- rep(seq_along(covariances), each = draws_per_mode(fit))
+  modes <- fit$parameters[, index, drop = FALSE]
+  at_modes <- credits(modes, index, sets)
+  nearby <- credits(modes + step * shifts, index, sets)
   function(x, among = TRUE) {
     values <- at_modes(x, among)$mean
     list(mean = values + (nearby(x, among)$mean - values) / step)

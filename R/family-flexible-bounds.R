@@ -20,6 +20,16 @@ learn_bounded_scale <- function(model, run) {
   if (all(passed)) scale else scale_with(passed)
 }
 
+# 1 for proportions, 100 for percentages, or else Inf. The evidence is that no value lies above, where a normal tail
+# through the median and the top decile would have put some: with n expected, the Bayes factor is exp(n).
+natural_ceiling <- function(values, weights) {
+  ceiling <- c(1, 100, Inf)[1 + (max(values) > 1) + (max(values) > 100)]
+  counts <- tally(values, weights)
+  quantiles <- counts$values[1 + findInterval(c(0.5, 0.9) * sum(weights), cumsum(counts$weights), left.open = TRUE)]
+  expected <- sum(weights) * stats::pnorm(stats::qnorm(0.1) * (ceiling - quantiles[1]) / diff(quantiles))
+  if (min(values) >= 0 && isTRUE(expected > log(least_bound_odds))) ceiling else Inf
+}
+
 # A small network, on a sample of the rows. Its direct connections let a trend carry on through the bound.
 pilot_fit <- function(model, scale, run) {
   model$response <- with_scale(model$response, scale, model$rows)

@@ -24,7 +24,11 @@ latent_survival <- function(mixture, values) {
 }
 
 flexible_moments <- function(mixture) {
-  core_flexible_moments(flexible_core(mixture), c(mixture$response$scale, legendre_rule(24)), mixture$cores)
+  core_flexible_moments(flexible_core(mixture), with_quadrature(mixture$response$scale), mixture$cores)
+}
+
+with_quadrature <- function(scale) {
+  c(scale, if (scale$smooth) hermite_rule(8) else legendre_rule(24))
 }
 
 # The core's derived values, as arrays of values x the two `normals` or the `segments` x components.
@@ -74,11 +78,12 @@ flexible_quantiles <- function(mixture, probs, cores) {
   ends <- lapply(c(-1, 1), noise_places, mixture = few)
   center <- rowMeans(ends[[1]] + ends[[2]]) / 2
   sd <- pmax(sqrt(rowMeans((ends[[1]] - center)^2 + (ends[[2]] - center)^2) / 2), 1e-9)
+  all_rows <- flexible_core(points)
   below <- function(places, index) {
-    core <- flexible_core(points)
+    core <- all_rows
     if (length(index) < length(center)) core$outputs <- core$outputs[index, , , drop = FALSE]
     at <- place_positions(places, scale)
-    rowMeans(exp(-core_row_errors(core, cbind(-1, 0, at$segment, at$along), cores)))
+    rowMeans(core_flexible_probabilities(core, cbind(at$segment, at$along), cores))
   }
   vapply(probs, function(p) {
     recorded_values(place_values(solve_quantile(below, p, center + stats::qnorm(p) * sd, sd), scale), scale)

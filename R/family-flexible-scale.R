@@ -2,7 +2,7 @@
 #
 # A `scale` has the `lower` and `upper` bounds, the `rounding` and the `knots`. A finite bound is a point mass, unless
 # the continuous response only `approaches_lower`, by way of its `asymptote`. Predictions are rounded too, unless they
-# are `continuous`. `constants` are as flexible.h describes them, and `atoms` as response_scale.h does.
+# are `continuous`. `constants` are as flexible.h describes them, and `atoms` and `smooth` as response_scale.h does.
 
 # Only the ends that are `allowed` may be bounds on account of the rows that are `heaped` there.
 learn_response_scale <- function(rows, response, family, allowed) {
@@ -24,27 +24,29 @@ learn_response_scale <- function(rows, response, family, allowed) {
   # Intervals alone already say how little is known of each value.
   rounding <- if (any(exact) || isTRUE(family$whole)) find_grid(values) else no_rounding
   ties <- count_ties(rows, counted & !is_censored(rows$observed), rounding)
-  scale <- response_limits(rounded_values(range(values), rounding), ties, rounding, response, family, allowed)
+  ceiling <- if (all(exact)) natural_ceiling(bounds[, 1], rows$weights[counted]) else Inf
+  scale <- response_limits(rounded_values(range(values), rounding), ties, rounding, response, family, allowed, ceiling)
   rounding$cells <- find_cells(ties, rounding, c(scale$lower, scale$upper))
   scale[c("rounding", "continuous")] <- list(rounding, isFALSE(family$whole))
   outside <- is_impossible(rows$observed$bounds, scale) & counted
   check_rows(outside, response$name, "must lie in the `range` of family_flexible()", row.names(rows$frame))
-  c(
-    scale, place_knots(latent_bounds(bounds, scale), rows$weights[counted], scale),
-    list(atoms = find_atoms(ties, scale))
-  )
+  atoms <- find_atoms(ties, scale)
+  smooth <- is.null(atoms) && scale$upper == Inf && (scale$lower == -Inf || scale$approaches_lower)
+  c(scale, place_knots(latent_bounds(bounds, scale), rows$weights[counted], scale), list(atoms = atoms, smooth = smooth))
 }
 
 # `ends` are the least and the greatest value.
-response_limits <- function(ends, ties, rounding, response, family, allowed) {
+response_limits <- function(ends, ties, rounding, response, family, allowed, ceiling) {
   censored <- !is.null(response$censoring)
   heaped <- allowed & is.null(family$range) & !censored &
     c(ends[1] != 0 && is_heaped(ties$counts, rounding$step > 0), is_heaped(rev(ties$counts), rounding$step > 0))
-  limits <- family$range %||% ifelse(heaped, ends, c(if (ends[1] >= 0) 0 else -Inf, Inf))
+  # Two values that recur are a yes and a no, as 0 and 1 are, and need no further test.
+  two_valued <- length(ties$counts) == 2 && sum(ties$counts) >= 10 && !censored
+  limits <- family$range %||% ifelse(heaped | two_valued, ends, c(if (ends[1] >= 0) 0 else -Inf, ceiling))
   # No time is rounded down to a bound at which none was seen.
   lower <- point_above(limits[1] + (censored && ends[1] > limits[1]) * rounding$step / 1000, rounding)
   list(
-    lower = lower, upper = point_below(limits[2], rounding), heaped = heaped,
+    lower = lower, upper = point_below(limits[2], rounding), heaped = heaped & !two_valued,
     approaches_lower = is.finite(lower) && ends[1] > lower,
     asymptote = on_grid_edges(lower - rounding$step / 2, rounding)
   )

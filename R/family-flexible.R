@@ -21,16 +21,16 @@ flexible_definition <- function() {
       tail_steadiness = tail_parameter(start = 0.2, shape = 0.5, rate = 0.5),
       # The first sets a Box-Cox power, and the rest bend each segment away from it.
       bend = family_parameter(
-        start = 1, shape = 1, rate = 0.02, moves = TRUE, count = function(response) length(response$scale$knots)
+        start = 1, shape = function(response) response$bend_shape, rate = 0.02, moves = TRUE, count = function(response) length(response$scale$knots)
       )
     ),
     report = flexible_report,
-    report_title = "Shape of the distribution",
+    report_title = "Noise, and the shape of its distribution",
     describe = function(y, name) {
       if (is.matrix(y) && !is_surv(y)) refuse("The flexible family needs a response of one column.")
       list(
         outputs = make.unique(c(name, "spread")), means = name, named = FALSE, censoring = attr(y, "type"),
-        time_units = time_units(y)
+        time_units = time_units(y), stray = if (is.numeric(y) && !is_surv(y)) stray_limits(c(y))
       )
     },
     encode = encode_flexible,
@@ -71,16 +71,32 @@ flexible_definition <- function() {
 }
 
 with_scale <- function(response, scale, rows) {
-  # The prior on the scale fades as the rows grow, so that they can show any scale in the end.
-  c(response, list(scale = scale, penalty = 3 / sqrt(sum(rows$weights))))
+  # Both priors fade as the rows grow, so that they can show any scale and any bend in the end. A few rows could
+  # otherwise be told apart by a step in h.
+  size <- sum(rows$weights)
+  c(response, list(scale = scale, penalty = 3 / sqrt(size), bend_shape = 1 + 50 / size))
 }
 
 # A censored row's target is the end that is known, or the middle of its interval.
 encode_flexible <- function(y, response, rows) {
   bounds <- if (is_surv(y)) censored_bounds(y) else numeric_targets(y, response, "flexible")[, c(1, 1), drop = FALSE]
-  if (!is.null(response$scale)) warn_of_impossible(bounds, response, rows)
   known <- ifelse(is.finite(bounds), bounds, bounds[, 2:1])
+  for (side in seq_along(response$stray$nearest)) {
+    beyond <- which(c(-1, 1)[side] * (known[, side] - response$stray$nearest[side]) >= 0)
+    bounds[beyond, ] <- rep(sort(c(response$stray$ends[side], c(-Inf, Inf)[side])), each = length(beyond))
+  }
+  if (!is.null(response$scale)) warn_of_impossible(bounds, response, rows)
   list(targets = cbind(known[, 1] + (known[, 2] - known[, 1]) / 2), bounds = bounds)
+}
+
+# One wild value would set the tail's reach, and so every mean. So a few that stray count only as lying beyond the `ends`
+# of the rest. `nearest` has the first of them on each side.
+stray_limits <- function(y) {
+  stray <- c(stray_cells(cbind(y), rep(1, length(y))))
+  if (any(stray) && sum(stray) <= max(1, length(y) / 20)) {
+    ends <- range(y[!stray])
+    list(ends = ends, nearest = c(max(-Inf, y[y < ends[1]]), min(Inf, y[y > ends[2]])))
+  }
 }
 
 warn_of_impossible <- function(bounds, response, rows) {
@@ -108,16 +124,37 @@ describe_scale <- function(scale) {
   )
 }
 
-# The tail's share, and its width and centre in units of the core's; then how many times as far y moves for a step
-# in h at the last inner knot as at the first.
-flexible_report <- function(mixture) {
+# The median row's standard deviation; the tail's share, and its width and centre in units of the core's; then how many
+# times as far y moves for a step in h at the last inner knot as at the first.
+flexible_report <- function(fit) {
+  mixture <- typical_mixture(fit)
   parts <- flexible_parts(mixture)
   width <- exp(parts$normals["log_scale", 2, ] - parts$normals["log_scale", 1, ])
   knots <- length(mixture$response$scale$knots)
   inner <- if (knots > 3) 3:(knots - 1) else 2:knots
   rbind(
-    tail_share = exp(parts$normals["log_share", 2, ]), tail_width = width,
+    sigma = sqrt(apply(flexible_moments(mixture)$variance, 3, stats::median)), tail_share = exp(parts$normals["log_share", 2, ]), tail_width = width,
     tail_shift = width * parts$normals["centre", 2, ],
     stretch = exp(colSums(log1p(matrix(parts$segments["bend", inner, ], length(inner)))))
   )
+}
+
+# The stored networks at some training rows.
+typical_mixture <- function(fit) {
+  rows <- slice_rows(fit$rows, representative_rows(fit, 200))
+  mixture_source(fit, 1L, outputs = network_outputs)(filled_rows(fit, rows, 1))
+}
+
+# For each network, what a step in the first output is worth in the data's units. For a learned link, that is the mean's
+# derivative, averaged over the training rows.
+link_slopes <- function(fit, step = 1e-3) {
+  if (!has_link(fit, "learned")) {
+    return(rep(1, ncol(fit$parameters)))
+  }
+  mixture <- typical_mixture(fit)
+  mean_at <- function(shift) {
+    mixture$mean[, 1, ] <- mixture$mean[, 1, ] + shift
+    colMeans(sum_outputs(flexible_moments(mixture)$mean))
+  }
+  (mean_at(step) - mean_at(-step)) / (2 * step)
 }

@@ -1,4 +1,4 @@
-# Normal noise whose log scale is a second output.
+# Normal noise whose log scale is a second output, with a learned share of outliers.
 
 # On the standardised scale; Heteroscedastic::kLeastNoise in the core.
 least_noise <- 0.003
@@ -8,17 +8,25 @@ heteroscedastic_definition <- function() {
     link = "identity",
     support = "real",
     noise_outputs = 1L,
+    parameters = list(outlier_odds = family_parameter(
+      start = 0.001, shape = 0.5, rate = 20, waits = TRUE, count = function(response) length(response$outlier_sd)
+    )),
     describe = function(y, name) {
       if (is.matrix(y)) refuse("The heteroscedastic family needs a response of one column.")
       list(outputs = make.unique(c(name, "log_sigma")), means = name, named = FALSE)
     },
     learn = function(model, run) {
       rows <- model$rows
-      left <- (rows$observed$targets - (rows$offset[, 1] %||% 0))[rows$weights > 0]
-      c(model$response, if (!is_constant(left)) list(noise_ceiling = diff(range(left))))
+      left <- rows$observed$targets - (rows$offset[, 1] %||% 0)
+      seen <- range(left[rows$weights > 0])
+      c(model$response, if (!is_constant(seen)) {
+        list(noise_ceiling = diff(seen), outlier_sd = weighted_moments(left, rows$weights)$scale)
+      })
     },
     constants = function(response, scaling) {
-      if (!is.null(response$noise_ceiling)) c(log(response$noise_ceiling) - scaling$link$center[2], 1)
+      if (!is.null(response$noise_ceiling)) {
+        c(log(response$noise_ceiling) - scaling$link$center[2], 1, (response$outlier_sd / scaling$link$scale[1])^2)
+      }
     },
     scaling = function(rows, moments) {
       scaling <- location_scaling(rows, moments)
@@ -34,28 +42,46 @@ heteroscedastic_definition <- function() {
     marginalise = given_noise,
     log_density = function(mixture, observed) {
       normals <- given_noise(mixture)
-      sum_outputs(stats::dnorm(normals$mean, observed$targets[, 1], sqrt(normals$variance), TRUE))
+      part <- function(variance) sum_outputs(stats::dnorm(normals$mean, observed$targets[, 1], sqrt(variance), TRUE))
+      core <- part(normals$variance) + log1p(-c(normals$share))
+      tail <- part(normals$variance + normals$added) + log(c(normals$share))
+      pmax(core, tail) + log1p(exp(-abs(core - tail)))
     },
-    variance = function(mixture, mean) given_noise(mixture)$variance,
+    variance = function(mixture, mean) with(given_noise(mixture), variance + share * added),
     simulate = function(mixture, response, trials) {
       normals <- given_noise(mixture)
-      split_components(normals$mean + sqrt(normals$variance) * stats::rnorm(length(normals$mean)), response)
+      errors <- stats::rnorm(length(normals$mean))
+      is_outlier <- if (normals$added > 0) stats::runif(length(errors)) < normals$share else 0
+      split_components(normals$mean + sqrt(normals$variance + is_outlier * normals$added) * errors, response)
     },
-    survival = function(mixture, values) {
-      normals <- given_noise(mixture)
-      stats::pnorm((normals$mean - c(values)) / sqrt(normals$variance))
-    },
-    quantiles = function(mixture, probs, cores) {
-      normals <- given_noise(mixture)
-      mixture_quantiles(normals$mean, normals$variance, probs, cores)
-    },
-    noise = typical_noise,
-    fault = floored_noise_fault
+    survival = function(mixture, values) contaminated_survival(given_noise(mixture), values),
+    quantiles = contaminated_quantiles,
+    noise = typical_noise
   )
 }
 
-# The predictive distribution as normals, each with a `mean` and `variance`. A Gaussian component is
-# split along its log noise, given which its mean is still normal.
+contaminated_survival <- function(normals, values) {
+  above <- function(variance) stats::pnorm((normals$mean - c(values)) / sqrt(variance))
+  (1 - normals$share) * above(normals$variance) + normals$share * above(normals$variance + normals$added)
+}
+
+# The search starts from the quantiles without outliers.
+contaminated_quantiles <- function(mixture, probs, cores) {
+  normals <- given_noise(mixture)
+  plain <- mixture_quantiles(normals$mean, normals$variance, probs, cores)
+  if (normals$added == 0) {
+    return(plain)
+  }
+  below <- function(values, index) {
+    some <- lapply(normals[c("mean", "variance", "share")], function(part) part[index, , , drop = FALSE])
+    1 - rowMeans(contaminated_survival(c(some, normals["added"]), values))
+  }
+  sd <- sqrt(rowMeans(normals$variance))
+  vapply(seq_along(probs), function(k) solve_quantile(below, probs[k], plain[, k], sd), sd)
+}
+
+# The predictive distribution as normals, each with a `mean` and `variance`, to which a `share` of outliers have some
+# `added`. A Gaussian component is split along its log noise, given which its mean is still normal.
 given_noise <- function(mixture) {
   if (!is.null(mixture$variance)) {
     return(mixture)
@@ -78,7 +104,11 @@ given_noise <- function(mixture) {
   # Far from the data a linearised log noise can be anything; its square must stay finite.
   variance <- unsure + exp(2 * pmin.int(log_noise, 150)) + (least_noise * mixture$unit)^2
   shape <- c(rows, 1, if (rows > 0) length(mean) / rows else dim(mixture$mean)[3])
-  list(mean = array(mean, shape), variance = array(variance, shape))
+  odds <- rep(mixture$parameters$outlier_odds %||% 0, each = rows)
+  list(
+    mean = array(mean, shape), variance = array(variance, shape), share = array(odds / (1 + odds), shape),
+    added = (mixture$response$outlier_sd %||% 0)^2
+  )
 }
 
 typical_noise <- function(fit) {
@@ -86,12 +116,4 @@ typical_noise <- function(fit) {
     average_components(log(given_noise(mixture[c("mean", "unit", "response")])$variance)) / 2
   }, 1L)
   exp(stats::weighted.mean(log_noise, fit$rows$weights))
-}
-
-# Such a fit has given each outlier a wide noise of its own, so its residuals look normal, but new outliers get none.
-floored_noise_fault <- function(mixture) {
-  noise <- sqrt(given_noise(mixture)$variance) / (least_noise * mixture$unit)
-  if (mean(noise < 3) > 0.1 && mean(noise > 100) > 0.02) {
-    sprintf("its noise is near its floor in %.0f%% of rows, and over 100 times that in others", 100 * mean(noise < 3))
-  }
 }

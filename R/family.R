@@ -44,7 +44,8 @@
 #' `predict(type = "link")` shows. Its noise never falls below 0.003 on the standardised scale, so
 #' that repeated rows and exact zeros cannot make the likelihood infinite. Nor does it pass the
 #' range of the training response: it bends towards that ceiling from 0.37 of it, which the link does not show.
-#' A prior holds the output between those limits at the training rows.
+#' A prior holds the output between those limits at the training rows. Any row may also be an outlier, whose noise has the
+#' response's own variance added. The odds of that have a gamma prior with shape 1/2 and rate 20.
 #'
 #' A gamma amount with mean `mu` has the variance `mu^2 / shape`. The shape has the noise precision's prior.
 #'
@@ -125,10 +126,10 @@ new_family <- function(name, ...) {
 #   core_targets(observed, response)  if not the standardised targets
 #   component_means(mixture)       in place of inverse_link(), if the means depend on the parameters
 #   tails(mixture, observed)       as observed_tails() gives, if survival() cannot tell
-#   report(mixture)                plainer values than the parameters, for summaries, a named row each
+#   report(fit)                    plainer values than the parameters, for summaries, a named row each
 #   parameter_errors(fit)          the standard errors of their logarithms, where Laplace must not ignore them
 #   noise(fit)                     what sigma() gives, if that is not a parameter
-#   fault(mixture), alternative    a misfit that residuals cannot show, in words; the family to try, if not "flexible"
+#   alternative                    the family to try after a misfit, if not "flexible"
 #   robust, least_squares          TRUE if stray values should not set the scale; or if MAP minimises squared error
 #   output_function(link)          what mlp_forward() gives, if more than the means
 family_definitions <- function() {
@@ -188,29 +189,34 @@ as_family <- function(family) {
   new_family(check_choice(family, names(family_definitions())))
 }
 
-infer_family <- function(y, name, offset, run) {
+# `sampled_network` says whether the fit is by MCMC, with a hidden layer.
+infer_family <- function(y, name, rows, sampled_network) {
   if (is_surv(y)) {
-    return(new_family("flexible"))
+    return("flexible")
   }
   binary <- is.logical(y) || is.numeric(y) && all(y %in% 0:1)
-  if (is.matrix(y)) {
-    if (binary || !is.numeric(y) || ncol(y) == 2 && is_whole(y, 0)) {
-      refuse(c(
-        "The response {.var {name}} could mean several things, so give {.arg family}.",
-        i = "Use {.val binomial} for successes and failures, {.val multilabel} for several yes/no
-             outcomes, or {.val gaussian} for several numbers."
-      ))
-    }
-    return(new_family("gaussian"))
+  if (is.matrix(y) && (binary || !is.numeric(y) || ncol(y) == 2 && is_whole(y, 0))) {
+    refuse(c(
+      "The response {.var {name}} could mean several things, so give {.arg family}.",
+      i = "Use {.val binomial} for successes and failures, {.val multilabel} for several yes/no
+           outcomes, or {.val gaussian} for several numbers."
+    ))
   }
   if (is.numeric(y) && !binary) {
-    if (!is.null(offset) && is_whole(y, 0)) {
-      tell(run, "{.var {name}} is taken as gaussian. For counts with an exposure, give
-                 {.code family = \"negative_binomial\"} or {.code \"poisson\"}.")
-    }
-    return(new_family("gaussian"))
+    return(infer_numeric_family(y, name, rows, sampled_network))
   }
-  new_family(if (length(used_levels(y)) <= 2) "binomial" else "categorical")
+  if (length(used_levels(y)) <= 2) "binomial" else if (is.ordered(y)) "ordinal" else "categorical"
+}
+
+infer_numeric_family <- function(y, name, rows, sampled_network) {
+  if (!is.null(rows$offset) && is_whole(y, 0)) {
+    refuse(c(
+      "{.var {name}} may be a count, and its offset the log of an exposure, so give {.arg family}.",
+      i = "Use {.val negative_binomial} or {.val poisson} for counts, or {.val gaussian} to add the offset to the mean."
+    ))
+  }
+  # A constant has no distribution to learn.
+  if (sampled_network && !is.matrix(y) && is.null(rows$offset) && !is_constant(y[rows$weights > 0])) "flexible" else "gaussian"
 }
 
 mean_count <- function(network) {

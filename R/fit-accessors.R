@@ -76,6 +76,11 @@ sigma.bayesmlp <- function(object, ...) {
   if (length(values) == 1) values else stats::setNames(values, object$response$outputs)
 }
 
+# Whether sigma() gives one.
+has_noise_scale <- function(fit) {
+  has_sigma(fit) || has_link(fit, "learned")
+}
+
 has_sigma <- function(fit) {
   has_density(fit) && "sigma" %in% names(family_definition(fit$family)$parameters)
 }

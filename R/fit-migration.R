@@ -42,14 +42,14 @@ from_format_2 <- function(fit) {
   fit$rows$other_data <- fit$rows$other_data %||% response_as_data(fit)
   scale <- fit$response$scale
   if (!is.null(scale)) {
-    scale[c("rounding", "continuous", "asymptote")] <- list(
-      replace(no_rounding, "step", scale$whole + 0), FALSE, scale$lower
+    scale[c("rounding", "continuous", "asymptote", "smooth")] <- list(
+      replace(no_rounding, "step", scale$whole + 0), FALSE, scale$lower, FALSE
     )
     if (scale$whole && is.finite(scale$lower)) {
       scale$atoms <- atoms_of(scale$lower:min(scale$upper, scale$lower + 23), scale)
     }
     scale$whole <- NULL
-    fit$response$scale <- scale
+    fit$response[c("scale", "bend_shape")] <- list(scale, 1)
   }
   imputer <- fit$imputer
   if (!is.null(imputer)) {

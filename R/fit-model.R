@@ -1,7 +1,7 @@
 # From training data to a model's specification, and from that to the core's problem.
 
 # Everything about a model that the data decide.
-specify_model <- function(training, family, method, standardize, run) {
+specify_model <- function(training, family, method, hidden, standardize, run) {
   rows <- training$rows
   name <- training$design$response_name
   y <- as_response(training$y, name, row.names(rows$frame))
@@ -10,7 +10,8 @@ specify_model <- function(training, family, method, standardize, run) {
     check_response_labels(y, name, rows, declared || rlang::is_call(training$design$terms[[2]], label_makers), run)
   }
   if (is_surv(y)) warn_of_negative_times(y, name, row.names(rows$frame))
-  family <- if (is.null(family)) infer_family(y, name, rows$offset, run) else as_family(family)
+  has_layer <- if (is.null(hidden)) has_input_terms(training$design) else isTRUE(hidden[1] > 0)
+  family <- as_family(family %||% infer_family(y, name, rows, has_layer && method_definition(method)$samples))
   definition <- family_definition(family)
   check_takes_censoring(y, name, family)
   proportions <- definition$support == "trials" && "weights" %in% training$design$arguments &&
@@ -20,7 +21,7 @@ specify_model <- function(training, family, method, standardize, run) {
     rows$weights[] <- 1
   }
   warn_of_weights(rows$weights)
-  if (definition$link == "identity") tell_of_large_weights(rows$weights, y, run)
+  if (definition$link %in% c("identity", "learned") && !is_surv(y)) tell_of_large_weights(rows$weights, y, run)
   response <- c(list(name = name), definition$describe(y, name), if (proportions) list(proportions = TRUE))
   rows$observed <- definition$encode(y, response, row.names(rows$frame))
   check_predictor_labels(rows, run)

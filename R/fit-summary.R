@@ -56,10 +56,9 @@ print.summary.bayesmlp <- function(x, digits = 3, ...) {
 print.bayesmlp <- function(x, digits = 3, ...) {
   x <- open_fit(x)
   fields <- describe_fit(x)
-  noise <- noise_table(x)
-  if (has_sigma(x)) {
+  if (has_noise_scale(x)) {
     fields["Noise"] <- toString(signif(sigma(x), digits))
-  } else if (!is.null(noise)) {
+  } else if (!is.null(noise <- noise_table(x))) {
     title <- sub("[, ].*", "", family_definition(x$family)$report_title)
     fields[title] <- toString(paste(row.names(noise), signif(noise$estimate, digits)))
   }

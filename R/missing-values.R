@@ -1,8 +1,8 @@
 #' Missing predictors
 #'
-#' By default, rows with missing values are left out, and you are told if that is over a tenth of them. With
-#' `na.action = na.pass`, only rows that lack the response, a weight or an offset are. The fit then predicts rows
-#' with missing values too, in any column.
+#' By default, only rows that lack the response, a weight or an offset are left out. Rows with missing predictors are
+#' fitted and predicted, and `print()` says how many there were. `na.action = na.omit` leaves them out of the fit, and
+#' predicts `NA` for them. You are told if over a tenth of the rows are lost.
 #'
 #' @section What a missing value may be:
 #' Each row with missing values gets 61 equally likely imputations. Each is a linear regression on the columns that the
@@ -29,8 +29,8 @@
 #'   narrow.
 #' * **MAP** puts the mean of the imputations in each missing value. Its [sigma()] is an average over all rows.
 #'
-#' A copy of a row, by a whole weight, has missing values of its own, up to 20 copies. marginaleffects is given
-#' the complete rows only, since a row's imputations would follow the variable that it changes.
+#' A copy of a row, by a whole weight, has missing values of its own, up to 20 copies. marginaleffects averages
+#' over the complete rows only, and says so, since a row's imputations would follow the variable that it changes.
 #'
 #' @references
 #' Kim, J. K. (2011). Parametric fractional imputation for missing data analysis. *Biometrika*, 98.
@@ -38,9 +38,7 @@
 #' Schenker, N. and Taylor, J. M. G. (1996). Partially parametric techniques for multiple imputation.
 #' *Computational Statistics & Data Analysis*, 22.
 #' @examples
-#' fit <- bayesmlp(
-#'   Temp ~ Ozone + Solar.R + Wind, airquality, hidden = 10, na.action = na.pass, seed = 1
-#' )
+#' fit <- bayesmlp(Temp ~ Ozone + Solar.R + Wind, airquality, hidden = 10, seed = 1)
 #' predict(fit, data.frame(Ozone = c(30, NA), Solar.R = 200, Wind = 10), interval = "prediction")
 #' @name missing-values
 NULL
@@ -50,6 +48,12 @@ NULL
 # Rows are worth a message if more than this share of them is lost, and a column if it lacks this share.
 notable_loss <- 0.1
 nearly_missing <- 0.8
+
+# R starts with its option at na.omit, so only another value is the user's choice.
+default_na_action <- function() {
+  chosen <- getOption("na.action", "na.omit")
+  if (identical(match.fun(chosen), stats::na.omit)) stats::na.pass else chosen
+}
 
 passes_missing <- function(na_action) {
   is.null(na_action) || identical(match.fun(na_action), stats::na.pass)
@@ -107,7 +111,7 @@ tell_of_lost_rows <- function(frame, kept, needed, na_action, run) {
   saved <- sum(!lacks_any(lost[needed]))
   tell(run, c(
     "{nrow(lost)} of the {nrow(frame)} rows are left out, for missing values in {blamed}.",
-    i = if (saved > 0) "{.code na.action = na.pass} would keep {saved} of them, and predict such rows too."
+    i = if (saved > 0) "The default, {.code na.action = na.pass}, would keep {saved} of them."
   ))
 }
 
@@ -154,5 +158,6 @@ describe_missing <- function(fit) {
   rows <- fit$rows$frame[fit$rows$weights > 0, , drop = FALSE]
   shares <- vapply(Filter(anyNA, rows), function(value) mean(lacks_value(value)), 1)
   shares <- sort(shares, decreasing = TRUE)
-  toString(sprintf("%s (%s%%)", valid_text(names(shares)), signif(100 * shares, 2)))
+  columns <- toString(sprintf("%s (%s%%)", valid_text(names(shares)), signif(100 * shares, 2)))
+  paste0(cli::pluralize("{sum(lacks_any(rows))} row{?s} kept that lack{?s/} "), columns)
 }

@@ -65,15 +65,18 @@ require_plain_network <- function(family) {
   if (!is.null(family_definition(family)$component_means)) {
     refuse(c(
       "The {family$name} family has no network by itself, since its output function is learned from a response.",
-      i = "{.code predict(fit, type = \"link\")} gives a fit's outputs, and {.fn coef} its weights."
+      i = "{.code predict(fit, type = \"link\")} gives a fit's outputs, and {.fn coef} its weights.",
+      i = "For a plain network, fit with {.code family = \"gaussian\"}."
     ))
   }
 }
 
-# A network keeps its family's parameters by name, but those in the response's units are always 1.
+# A network keeps its family's parameters by name, but those in the response's units are always 1. It has none that
+# only a training response brings.
 new_network <- function(shape, parameters, labels, values) {
   shape$parameters <- stats::setNames(parameters, labels)
-  declared <- Filter(function(parameter) !parameter$in_units, family_definition(new_family(shape$family))$parameters)
+  declared <- family_definition(new_family(shape$family))$parameters
+  declared <- Filter(function(parameter) !parameter$in_units && is.null(parameter$count), declared)
   for (name in names(declared)) shape[[name]] <- values[[name]] %||% declared[[name]]$start^(1 / declared[[name]]$power)
   structure(shape, class = "mlp_network")
 }

@@ -3,7 +3,9 @@
 is_discrete <- function(fit, name) {
   terms <- fit$design$terms
   factors <- term_variables(terms)[predictor_places(terms)][vapply(fit$rows$frame, is.factor, NA)]
-  is_categorical(fit$rows$data[[name]]) || name %in% unlist(lapply(factors, all.vars))
+  value <- fit$rows$data[[name]]
+  # Between the two values of a 0/1 input, a curve would show only the prior.
+  is_categorical(value) || name %in% unlist(lapply(factors, all.vars)) || length(unique(value[!is.na(value)])) == 2
 }
 
 # The `origin` and `width` of a variable that the network sees compressed. It is drawn so too, or a
@@ -101,4 +103,25 @@ abbreviate_labels <- function(labels, most = 14) {
   size <- nchar(labels)
   ends <- paste0(substring(labels, 1, most / 2 - 1), "..", substring(labels, size - most / 2 + 2))
   ifelse(size > most, ends, labels)
+}
+
+# Where `values` lie along a panel's axis, on which the variable's `grid` has those `positions`.
+panel_positions <- function(fit, name, grid, positions, values) {
+  along <- function(values) as.numeric(axis_positions(fit, name, values))
+  stats::approx(along(grid), positions, along(values), rule = 2)$y
+}
+
+# For each cell of a map over two variables' `grids`, with the first changing fastest: whether no training row lies
+# within a tenth of the map's side, or a discrete variable's own level.
+is_far_from_data <- function(fit, grids) {
+  data <- fit$rows$data[unique(representative_rows(fit, 5000)), names(grids)]
+  distances <- Map(grids, names(grids), f = function(grid, name) {
+    if (is_discrete(fit, name) || length(grid) == 1) {
+      return(outer(seq_along(grid), match(data[[name]], grid), `!=`))
+    }
+    places <- seq(0, 1, length.out = length(grid))
+    outer(places, panel_positions(fit, name, grid, places, data[[name]]), `-`)^2
+  })
+  is_near <- function(j) rowSums(sweep(distances[[1]], 2, distances[[2]][j, ], `+`) <= 0.1^2, na.rm = TRUE) > 0
+  !unlist(lapply(seq_along(grids[[2]]), is_near))
 }

@@ -92,7 +92,7 @@ valued_term <- function(term, values, row) {
   value <- column[[1]][row]
   shown <- if (is.na(value)) "missing" else if (is.numeric(value)) format(value, digits = 4) else as.character(value)
   name <- valid_text(names(column))
-  plain <- term %in% c(name, sprintf(c("`%s`", "factor(%s)", "(1 | %s)"), name))
+  plain <- term %in% c(name, sprintf(c("`%s`", "factor(%s)", "(1 | %s)", paste0(term_markers(), "(%s)")), name))
   paste0(term, if (!plain) paste0(": ", name), " = ", abbreviate_labels(valid_text(shown), 30))
 }
 

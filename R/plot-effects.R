@@ -15,6 +15,11 @@ plot_effects <- function(fit, level, terms = NULL, ...) {
   }))
   curves <- effects[!effects$discrete, ]
   points <- effects[effects$discrete, ]
+  seen <- fit$rows$data[unique(representative_rows(fit, 500)), , drop = FALSE]
+  rugs <- lapply(which(!discrete & lengths(lapply(grids, unique)) > 1), function(i) {
+    x <- panel_positions(fit, variables[i], grids[[i]], axes$positions[[i]], seen[[variables[i]]])
+    data.frame(x, variable = factor(variables[i], variables))[!is.na(x), ]
+  })
   band <- ggplot2::aes(ymin = .data$lower, ymax = .data$upper)
   several <- length(fit$response$means) > 1
   dodge <- ggplot2::position_dodge(0.4 / max(lengths(grids[discrete]), 1))
@@ -25,6 +30,7 @@ plot_effects <- function(fit, level, terms = NULL, ...) {
       if (has_uncertainty(fit)) ggplot2::geom_ribbon(band, curves, colour = NA, alpha = 0.25),
       if (has_uncertainty(fit)) ggplot2::geom_linerange(band, points, position = dodge),
       ggplot2::geom_line(data = curves), ggplot2::geom_point(data = points, position = dodge), axes$scale,
+      if (length(rugs) > 0) ggplot2::geom_rug(ggplot2::aes(.data$x), do.call(rbind, rugs), inherit.aes = FALSE, alpha = 0.25),
       if (!by_colour) ggplot2::scale_discrete_manual(
         c("colour", "fill"), values = rep(accent, nlevels(effects$output)), guide = "none"
       ),
@@ -38,6 +44,7 @@ plot_effects <- function(fit, level, terms = NULL, ...) {
       x = NULL, y = response_label(fit), colour = NULL, fill = NULL,
       caption = paste0(
         "Averaged over the other variables", if (has_uncertainty(fit)) paste(", with", percent(level), "intervals"),
+        if (length(rugs) > 0) "; ticks mark training rows",
         if (is.null(terms) && length(variables) < length(input_variables(fit))) "\nChoose others with terms ="
       )
     )

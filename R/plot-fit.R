@@ -77,29 +77,31 @@ band_legend <- function(level, shown = TRUE) {
 }
 
 plot_surface <- function(fit, training, inputs) {
-  grid <- expand.grid(lapply(rlang::set_names(inputs), variable_grid, fit = fit, points = 70))
+  grids <- lapply(rlang::set_names(inputs), variable_grid, fit = fit, points = 70)
+  grid <- expand.grid(grids)
   positions <- function(rows) stats::setNames(Map(axis_positions, list(fit), inputs, rows[inputs]), c("x", "y"))
   surface <- data.frame(long_predictions(fit, read_rows(fit, grid), "none", 0.5), positions(grid))
   observed <- data.frame(
     positions(training$data),
     class = classify(training$observed$targets, fit$response)
   )
-  crosses_half <- stats::ave(surface$fit > 0.5, surface$output, FUN = function(x) any(x) && !all(x))
+  surface$fit[is_far_from_data(fit, grids)] <- NA
+  crosses_half <- stats::ave(surface$fit > 0.5, surface$output, FUN = function(x) all(c(FALSE, TRUE) %in% x))
   ggplot2::ggplot(surface, ggplot2::aes(.data$x, .data$y)) +
     ggplot2::geom_raster(ggplot2::aes(fill = .data$fit), interpolate = TRUE) +
     list(if (any(crosses_half)) {
       ggplot2::geom_contour(
-        ggplot2::aes(z = .data$fit), surface[crosses_half, ], breaks = 0.5, colour = "grey30"
+        ggplot2::aes(z = .data$fit), surface[crosses_half, ], breaks = 0.5, colour = "grey30", na.rm = TRUE
       )
     }) +
     ggplot2::geom_point(ggplot2::aes(shape = .data$class), observed, size = 1.3) +
     ggplot2::scale_shape_manual(values = rep_len(c(1, 17, 3, 15, 4, 5, 8), nlevels(observed$class))) +
     ggplot2::scale_fill_gradient2(
-      low = "#E9A160", high = "#6FA3DB", midpoint = 0.5, limits = c(0, 1), breaks = c(0, 0.5, 1)
+      low = "#E9A160", high = "#6FA3DB", midpoint = 0.5, limits = c(0, 1), breaks = c(0, 0.5, 1), na.value = "transparent"
     ) +
     Map(variable_scale, list(fit), inputs, c(ggplot2::scale_x_continuous, ggplot2::scale_y_continuous)) +
     facet_outputs(fit) +
-    ggplot2::labs(x = inputs[1], y = inputs[2], fill = response_label(fit), shape = "Observed")
+    ggplot2::labs(x = inputs[1], y = inputs[2], fill = response_label(fit), shape = "Observed", caption = "Blank far from the training rows")
 }
 
 against_observed <- function(fit, rows, interval, level) {

@@ -3,12 +3,13 @@
 #' @description
 #' Each `type` is one view:
 #'
-#' * `"surface"`: the prediction on the link scale as a pair's variables change together, averaged over training rows.
+#' * `"surface"`: the prediction as a pair's variables change together, averaged over training rows, on the scale of
+#'   [contributions()].
 #' * `"excess"`: the same, less the two separate effects, which leaves the interaction alone. It is blank where its
 #'   interval includes zero.
 #' * `"strength"`: the estimates and their intervals.
 #'
-#' Dots mark training rows; far from them, a surface is a guess. A factor shows its 20 commonest levels. A term made
+#' Dots mark training rows, and far from them a surface is blank. A factor shows its 20 commonest levels. A term made
 #' from several variables, or from a matrix, has no surface and is passed over.
 #'
 #' @param x (bayesmlp_interactions) A result of [interactions()], or some of its rows.
@@ -41,7 +42,7 @@ plot.bayesmlp_interactions <- function(x, type = "surface", top = NULL, output =
 }
 
 output_index <- function(fit, output) {
-  outputs <- fit$response$outputs
+  outputs <- explained_names(fit)
   index <- if (is.character(output)) match(output, outputs) else output
   if (length(index) != 1 || !is_whole(index, 1) || index > length(outputs)) {
     refuse("{.arg output} must be one of {.val {outputs}}, or its number.")
@@ -82,7 +83,9 @@ plot_surfaces <- function(fit, pairs, output, excess, level) {
       cells = data.frame(
         pair, expand.grid(x = across$positions[[i]], y = up$positions[[i]]),
         width = cell_size(across$positions[[i]]), height = cell_size(up$positions[[i]]),
-        value = if (excess) surface_excess(values, level) else c(average_components(values))
+        value = replace(
+          if (excess) surface_excess(values, level) else c(average_components(values)), is_far_from_data(fit, grids), NA
+        )
       ),
       rows = data.frame(pair, x = across$place(i, seen), y = up$place(i, seen))
     )
@@ -95,9 +98,9 @@ plot_surfaces <- function(fit, pairs, output, excess, level) {
       breaks = -1:1 * signif(0.7 * largest, 1)
     )
   } else {
-    ggplot2::scale_fill_viridis_b(n.breaks = 10)
+    ggplot2::scale_fill_viridis_b(n.breaks = 10, na.value = NA)
   }
-  several <- length(fit$response$outputs) > 1
+  several <- length(explained_names(fit)) > 1
   ggplot2::ggplot(cells, ggplot2::aes(.data$x, .data$y)) +
     ggplot2::geom_tile(ggplot2::aes(fill = .data$value, width = .data$width, height = .data$height)) +
     ggplot2::geom_point(
@@ -108,13 +111,14 @@ plot_surfaces <- function(fit, pairs, output, excess, level) {
     ggplot2::labs(
       x = NULL, y = NULL, fill = NULL,
       subtitle = paste0(
-        if (excess) "Interaction in " else "Joint effect on ", link_label(fit),
+        if (excess) "Interaction in " else "Joint effect on ",
+        if (explains_mean(fit)) valid_text(fit$response$means) else link_label(fit),
         if (several) paste0(" (", valid_text(fit$response$outputs[output]), ")")
       ),
       caption = caption_lines(
-        "Averaged over the other variables; dots are training rows",
-        if (fit$scaling$link$scale[output] != 1) "Strengths are in the response's standard deviations",
-        if (excess && has_uncertainty(fit)) paste("Blank where the", percent(level), "interval includes zero")
+        "Averaged over the other variables; dots are training rows, and it is blank far from them",
+        if (fit$scaling$link$scale[output] != 1 || explains_mean(fit)) "Strengths are in the response's standard deviations",
+        if (excess && has_uncertainty(fit)) paste("Blank too where the", percent(level), "interval includes zero")
       )
     )
 }
@@ -138,8 +142,7 @@ surface_axis <- function(fit, variables, upright, points = 30, most_levels = 20)
       scatter <- (seq_along(values) * sqrt(2 + upright)) %% 1 - 0.5
       return(positions[match(values, grids[[panel]])] + 0.6 * cell_size(positions) * scatter)
     }
-    along <- function(values) as.numeric(axis_positions(fit, variables[panel], values))
-    stats::approx(along(grids[[panel]]), positions, along(values), rule = 2)$y
+    panel_positions(fit, variables[panel], grids[[panel]], positions, values)
   }))
 }
 
@@ -152,7 +155,8 @@ pair_surface <- function(fit, mixture_at, background, grids, output) {
   size <- nrow(background$frame)
   lines <- lapply(seq_along(grids[[2]]), function(j) {
     values <- stats::setNames(list(grids[[1]], rep(grids[[2]][j], length(grids[[1]]))), names(grids))
-    outputs <- telling_part(fit, mixture_at(varied_rows(fit, background, values))$mean)
+    mixture <- mixture_at(varied_rows(fit, background, values))
+    outputs <- if (explains_mean(fit)) flexible_moments(mixture)$mean else telling_part(fit, mixture$mean)
     colMeans(array(outputs[, output, ], c(size, length(grids[[1]]), dim(outputs)[3])))
   })
   aperm(array(unlist(lines), c(dim(lines[[1]]), length(lines))), c(1, 3, 2))

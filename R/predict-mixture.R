@@ -19,7 +19,9 @@ mixture_source <- function(fit, cores, joint = FALSE, components = NULL,
   function(rows) {
     mixture <- mixture_at(rows)
     size <- nrow(rows$frame)
-    mixture$mean <- mixture$mean * rep(link$scale, each = size) + rep(link$center, each = size)
+    if (any(link$scale != 1 | link$center != 0)) {
+      mixture$mean <- mixture$mean * rep(link$scale, each = size) + rep(link$center, each = size)
+    }
     draws <- rep(components, each = dim(mixture$mean)[3] / length(components))
     mixture$mean <- through_terms(fit, "add", mixture$mean, rows, draws, input_values(fit, rows, components, crossed, cores))
     if (!is.null(mixture$covariance)) {

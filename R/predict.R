@@ -10,9 +10,13 @@
 #' Where the logarithm of a count's or a gamma's mean is very unsure, a far tail of the posterior would decide the mean.
 #' It is then held near the largest training value, with a warning; intervals and draws are left as they are.
 #'
+#' A warning of class `bayesmlp_extrapolation` names any input that matters and lies far outside its training values: by
+#' over half their range, and by over three times the length of their outer tenth. [linear()] terms bring none, nor do a few
+#' rows among very many: after n training rows, one new row in n is expected to pass them all.
+#'
 #' @param object (bayesmlp) A fitted model.
 #' @param newdata (data frame or matrix) The rows to predict; by default, the training rows. Rows
-#'   with missing values get `NA`, unless the model was fitted to [keep them][missing-values].
+#'   with [missing values][missing-values] get `NA` only if the fit's `na.action` left such rows out.
 #' @param type (string) `"response"` for the mean, `"link"` for the outputs before the output
 #'   function, `"class"` for the most probable class, or `"hidden"` for the last hidden layer of one
 #'   network. For a numeric response, `"quantile"` gives quantiles of a new observation, and `"survival"`
@@ -83,6 +87,7 @@ predict.bayesmlp <- function(object, newdata = NULL, type = "response", interval
   }
   rows <- predicted_rows(object, newdata, offset, new_levels)
   labels <- attr(rows, "labels")
+  if (!is.null(newdata)) warn_of_far_inputs(object, rows, labels)
 
   if (request$type == "hidden") {
     predict_hidden(object, rows, which, labels)
@@ -194,6 +199,6 @@ shape_prediction <- function(fit, values, request, labels) {
   }
   list(
     fit = result, se.fit = statistic(dim(values)[3]), df = Inf,
-    residual.scale = if (has_sigma(fit)) sigma(fit) else 1
+    residual.scale = if (has_noise_scale(fit)) sigma(fit) else 1
   )
 }

@@ -77,16 +77,20 @@ group_share <- function(term, fit) {
     effects <- fit$parameters[blocks$before[b] + seq_len(nlevels(levels)), , drop = FALSE]
     averages[blocks$output[b], ] <- averages[blocks$output[b], ] + c(tapply(values, levels, sum, default = 0)) %*% effects
   }
+  added <- function(rows) {
+    inputs <- input_values(fit, rows, draws, FALSE, 1L)
+    values <- array(0, c(nrow(rows$frame), dim(averages)))
+    for (b in own) {
+      effects <- row_effects(fit, blocks, which(blocks$set == blocks$set[b]), rows, draws)[[blocks$rank[b]]]
+      values[, blocks$output[b], ] <- values[, blocks$output[b], ] + effects * effect_values(blocks[b, ], inputs)
+    }
+    values
+  }
   list(
-    terms = term, baseline = rowMeans(averages),
+    terms = term, baseline = rowMeans(averages), added = added,
     values = if (is.null(x)) function(rows) stats::setNames(data.frame(rows$groups[, name]), name),
     at = function(rows) {
-      inputs <- input_values(fit, rows, draws, FALSE, 1L)
-      values <- array(rep(-averages, each = nrow(rows$frame)), c(nrow(rows$frame), dim(averages)))
-      for (b in own) {
-        effects <- row_effects(fit, blocks, which(blocks$set == blocks$set[b]), rows, draws)[[blocks$rank[b]]]
-        values[, blocks$output[b], ] <- values[, blocks$output[b], ] + effects * effect_values(blocks[b, ], inputs)
-      }
+      values <- added(rows) - rep(averages, each = nrow(rows$frame))
       list(estimate = average_components(values), deviations = values - c(average_components(values)))
     }
   )

@@ -2,6 +2,7 @@
 #'
 #' For a formula with grouping terms such as `(1 | site)` or `(x | site)`; see [groups]. As in lme4, effects are on the
 #' link scale, a slope is for one unit of its variable, and an intercept is that at which the slopes' variables are zero.
+#' The flexible family's link has no units, so its effects are those on the mean, averaged over the training rows.
 #'
 #' @param object,x (bayesmlp) A fitted model.
 #' @param level (number) The probability of the credible intervals.
@@ -23,12 +24,13 @@ ranef.bayesmlp <- function(object, level = 0.95, ...) {
   fit <- open_grouped_fit(object)
   probs <- (1 + c(-1, 1) * check_level(level)) / 2
   blocks <- effect_blocks(fit)
+  slopes <- link_slopes(fit)
   lapply(rlang::set_names(names(fit$design$groupings)), function(name) {
     own <- blocks[blocks$grouping == name, ]
     levels <- fit$design$group_levels[[name]]
     named <- which(!startsWith(levels, unknown_group))
     standard <- lapply(own$before, function(before) fit$parameters[before + named, , drop = FALSE])
-    draws <- do.call(rbind, effects_in_units(fit, own, standard))
+    draws <- do.call(rbind, effects_in_units(fit, own, standard, slopes))
     bounds <- mixture_quantiles(array(draws, c(nrow(draws), 1, ncol(draws))), 0, probs, 1L)
     table <- data.frame(
       estimate = rowMeans(draws), lower = bounds[, 1], upper = bounds[, 2], group = shown_labels(levels[named])
@@ -83,27 +85,29 @@ open_grouped_fit <- function(object) {
   fit
 }
 
-# From the `standard` effects of whole sets of `blocks`, a matrix for each, to those that are reported.
-effects_in_units <- function(fit, blocks, standard) {
+# From the `standard` effects of whole sets of `blocks`, a matrix for each, to those that are reported. `slopes` are
+# the link_slopes().
+effects_in_units <- function(fit, blocks, standard, slopes) {
   lapply(seq_len(nrow(blocks)), function(k) {
     values <- standard[[k]] * blocks$unit[k]
     for (slope in which(blocks$set == blocks$set[k] & blocks$column[k] == 0)) {
       values <- values + standard[[slope]] * blocks$origin[slope]
     }
-    values * fit$scaling$link$scale[blocks$output[k]]
+    values * rep(fit$scaling$link$scale[blocks$output[k]] * slopes, each = nrow(values))
   })
 }
 
 # The `values` of each standard deviation and correlation under each draw, and a `table` that says which they are.
 group_variation <- function(fit) {
   blocks <- effect_blocks(fit)
+  slopes <- link_slopes(fit)
   distinct <- !duplicated(blocks$sd)
   outputs <- if (max(blocks$output[distinct]) > 1) fit$response$outputs[blocks$output]
   # Each block's row of a root of its set's covariance.
   roots <- list()
   for (own in split(which(distinct), blocks$set[distinct])) {
     standard <- lapply(seq_along(own), function(k) matrix(seq_along(own) == k, length(own), ncol(fit$parameters)))
-    roots[own] <- effects_in_units(fit, blocks[own, ], correlated_effects(fit, blocks, own, standard))
+    roots[own] <- effects_in_units(fit, blocks[own, ], correlated_effects(fit, blocks, own, standard), slopes)
   }
   pairs <- effect_pairs(blocks)
   pairs <- pairs[distinct[pairs$block], ]

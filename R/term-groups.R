@@ -33,7 +33,7 @@ groups_term <- function() {
     shares = function(fit) lapply(unique(effect_table(fit$design)$term), group_share, fit),
     scalars = function(fit) group_variation(fit)$values,
     table = function(fit) interval_table(fit, group_variation(fit)$values),
-    title = "Variation between groups, on the link scale",
+    title = "Variation between groups",
     # Without a sigma, half a unit of the link stands for the noise.
     disagreement = function(fit) {
       noise <- if (has_sigma(fit)) mean(named_parameters(fit)$sigma / fit$scaling$link$scale) else 0.5

@@ -92,27 +92,15 @@ linear_effects <- function(fit) {
   relative <- has_link(fit, "softmax")
   shown <- !relative | weights$to > 1
   weights <- weights[shown, ]
-  slopes <- if (has_link(fit, "learned")) mean_slopes(fit) else rep(1, ncol(fit$parameters))
   effects <- list(
     table = data.frame(term = without_markers(fit$design$columns, column_marks(fit$design))[weights$from]),
     plus = weights$index, minus = if (relative) first[shown],
-    units = outer(fit$scaling$link$scale[weights$to] / fit$scaling$x$scale[weights$from], slopes)
+    units = outer(fit$scaling$link$scale[weights$to] / fit$scaling$x$scale[weights$from], link_slopes(fit))
   )
   if (mean_count(fit$network) > 1) effects$table$output <- fit$response$outputs[weights$to]
   values <- fit$parameters[effects$plus, , drop = FALSE]
   if (relative) values <- values - fit$parameters[effects$minus, , drop = FALSE]
   c(effects, list(values = values * effects$units))
-}
-
-# For each network, the derivative of the mean by the first output, averaged over the training rows.
-mean_slopes <- function(fit, step = 1e-3) {
-  rows <- filled_rows(fit, slice_rows(fit$rows, representative_rows(fit, 200)), 1)
-  mixture <- mixture_source(fit, 1L, outputs = network_outputs)(rows)
-  mean_at <- function(shift) {
-    mixture$mean[, 1, ] <- mixture$mean[, 1, ] + shift
-    colMeans(sum_outputs(component_means(mixture, family_definition(fit$family))))
-  }
-  (mean_at(step) - mean_at(-step)) / (2 * step)
 }
 
 #' @rdname linear

@@ -16,7 +16,7 @@
 #   read(fit, rows, new)           the `rows`, with what it needs of the `new` data, frame and offset
 #   add(fit, link, rows, draws, inputs)  the outputs `link`, rows x outputs x draws in the data's units, with its
 #                                  part; `inputs` is from input_values()
-#   shares(fit)                    a list like network_shares() for each part of an explanation
+#   shares(fit)                    a list like network_shares() for each part of an explanation, with what is `added(rows)`
 #   scalars(fit)                   named rows of draws, for as_draws() and the diagnostics
 #   disagreement(fit)              how far the chains differ about it, as a share of its uncertainty
 #   misfit(fit, checked)           a fault and its advice, if the residual_scores() speak against it

@@ -57,8 +57,8 @@ from \code{\link[=lm]{lm()}}, where weights are relative precisions. Give import
 
 \item{subset}{(logical or integer vector) The rows to use.}
 
-\item{na.action}{(function) What to do with missing values, as in \code{\link[=lm]{lm()}}. \code{na.pass} keeps rows with
-\link[=missing-values]{missing predictors}.}
+\item{na.action}{(function) What to do with missing values, as in \code{\link[=lm]{lm()}}. By default, rows with
+\link[=missing-values]{missing predictors} are fitted and predicted; \code{na.omit} leaves them out.}
 
 \item{standardize}{(flag) Whether to centre and scale the data; see the section on data.}
 
@@ -126,7 +126,8 @@ is first compressed by \code{asinh((x - origin) / width)} if a value lies over 3
 \code{\link[=mad]{mad()}}) from the median, or 10 if the ordinary one is inflated too. The origin and width are those that
 spread its quantiles most evenly. \code{print()} names such inputs, and plots draw them on that scale. Linear
 models are never compressed. By the same rule, the Student family and MAP's own losses give the response a
-robust centre and scale. In other families, a response that lies far from all the rest brings a warning.
+robust centre and scale. In other families, a response that lies far from all the rest brings a warning; the flexible
+family then takes it as censored at the end of the others.
 }
 
 \section{Size limits}{

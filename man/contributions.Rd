@@ -11,7 +11,8 @@ contributions(
   offset = NULL,
   new_levels = "error",
   cores = getOption("mc.cores", 2L),
-  verbose = interactive()
+  verbose = interactive(),
+  type = NULL
 )
 }
 \arguments{
@@ -33,6 +34,8 @@ fold each, and from 4096 rows, any that are idle share the others' rows. See \li
 
 \item{verbose}{(flag) Whether to show a progress bar. Giving \code{FALSE} also silences messages
 about the data; warnings are always shown.}
+
+\item{type}{(string) For the flexible family: \code{"response"} to explain the mean, or \code{"link"} for its two outputs.}
 }
 \value{
 A data frame with a row for each row and term: \code{row} (its position in \code{newdata}), \code{term}, the posterior mean
@@ -46,8 +49,9 @@ Lee 2017): how far the prediction moves, on average, when a term goes from a tra
 with the terms going in random order. So two terms share their interaction equally.
 }
 \details{
-The shares are on the link scale. A row's estimates add up to \code{predict(fit, newdata, type = "link")} less the
-\code{baseline}, which is the average of that over the training rows. With \code{hidden = 0}, a share is the term's
+A row's estimates add up to its prediction less the \code{baseline}, which is the average prediction for the training rows.
+For a measurement that is the mean, in the response's units; for counts, classes and censored times it is the link. With
+\code{hidden = 0}, a share is the term's
 coefficients times its centred columns, as from \code{predict.lm(type = "terms")}.
 
 A factor, a spline or a column with missing values is one term, and so are the offset and each intercept or slope

@@ -77,7 +77,8 @@ The heteroscedastic family has a second output, the log noise scale, which
 \code{predict(type = "link")} shows. Its noise never falls below 0.003 on the standardised scale, so
 that repeated rows and exact zeros cannot make the likelihood infinite. Nor does it pass the
 range of the training response: it bends towards that ceiling from 0.37 of it, which the link does not show.
-A prior holds the output between those limits at the training rows.
+A prior holds the output between those limits at the training rows. Any row may also be an outlier, whose noise has the
+response's own variance added. The odds of that have a gamma prior with shape 1/2 and rate 20.
 
 A gamma amount with mean \code{mu} has the variance \code{mu^2 / shape}. The shape has the noise precision's prior.
 

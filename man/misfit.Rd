@@ -19,7 +19,6 @@ if it is both large and far beyond chance, under most of the draws:\tabular{ll}{
    heavy tails \tab the interval that should hold half of the rows holds 70\% \cr
    varying scale \tab it differs 2.5-fold between quarters of the rows, by their prediction or by an input \cr
    a \link{monotone} term that goes the other way \tab the scores go against it by 0.5, along some stretch of its values \cr
-   heteroscedastic noise that chases outliers \tab it is near its floor in a tenth of rows, and 100 times that in some \cr
 }
 
 

@@ -4,9 +4,9 @@
 \alias{missing-values}
 \title{Missing predictors}
 \description{
-By default, rows with missing values are left out, and you are told if that is over a tenth of them. With
-\code{na.action = na.pass}, only rows that lack the response, a weight or an offset are. The fit then predicts rows
-with missing values too, in any column.
+By default, only rows that lack the response, a weight or an offset are left out. Rows with missing predictors are
+fitted and predicted, and \code{print()} says how many there were. \code{na.action = na.omit} leaves them out of the fit, and
+predicts \code{NA} for them. You are told if over a tenth of the rows are lost.
 }
 \section{What a missing value may be}{
 
@@ -38,14 +38,12 @@ narrow.
 \item \strong{MAP} puts the mean of the imputations in each missing value. Its \code{\link[=sigma]{sigma()}} is an average over all rows.
 }
 
-A copy of a row, by a whole weight, has missing values of its own, up to 20 copies. marginaleffects is given
-the complete rows only, since a row's imputations would follow the variable that it changes.
+A copy of a row, by a whole weight, has missing values of its own, up to 20 copies. marginaleffects averages
+over the complete rows only, and says so, since a row's imputations would follow the variable that it changes.
 }
 
 \examples{
-fit <- bayesmlp(
-  Temp ~ Ozone + Solar.R + Wind, airquality, hidden = 10, na.action = na.pass, seed = 1
-)
+fit <- bayesmlp(Temp ~ Ozone + Solar.R + Wind, airquality, hidden = 10, seed = 1)
 predict(fit, data.frame(Ozone = c(30, NA), Solar.R = 200, Wind = 10), interval = "prediction")
 }
 \references{

@@ -23,13 +23,14 @@ A ggplot, which you can add to.
 \description{
 Each \code{type} is one view:
 \itemize{
-\item \code{"surface"}: the prediction on the link scale as a pair's variables change together, averaged over training rows.
+\item \code{"surface"}: the prediction as a pair's variables change together, averaged over training rows, on the scale of
+\code{\link[=contributions]{contributions()}}.
 \item \code{"excess"}: the same, less the two separate effects, which leaves the interaction alone. It is blank where its
 interval includes zero.
 \item \code{"strength"}: the estimates and their intervals.
 }
 
-Dots mark training rows; far from them, a surface is a guess. A factor shows its 20 commonest levels. A term made
+Dots mark training rows, and far from them a surface is blank. A factor shows its 20 commonest levels. A term made
 from several variables, or from a matrix, has no surface and is passed over.
 }
 \examples{

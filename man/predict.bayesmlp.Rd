@@ -27,7 +27,7 @@
 \item{object}{(bayesmlp) A fitted model.}
 
 \item{newdata}{(data frame or matrix) The rows to predict; by default, the training rows. Rows
-with missing values get \code{NA}, unless the model was fitted to \link[=missing-values]{keep them}.}
+with \link[=missing-values]{missing values} get \code{NA} only if the fit's \code{na.action} left such rows out.}
 
 \item{type}{(string) \code{"response"} for the mean, \code{"link"} for the outputs before the output
 function, \code{"class"} for the most probable class, or \code{"hidden"} for the last hidden layer of one
@@ -91,6 +91,10 @@ exact, standardised outputs.
 
 Where the logarithm of a count's or a gamma's mean is very unsure, a far tail of the posterior would decide the mean.
 It is then held near the largest training value, with a warning; intervals and draws are left as they are.
+
+A warning of class \code{bayesmlp_extrapolation} names any input that matters and lies far outside its training values: by
+over half their range, and by over three times the length of their outer tenth. \code{\link[=linear]{linear()}} terms bring none, nor do a few
+rows among very many: after n training rows, one new row in n is expected to pass them all.
 }
 \examples{
 fit <- bayesmlp(dist ~ speed, cars, hidden = 10, seed = 1)

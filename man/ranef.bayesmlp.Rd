@@ -29,6 +29,7 @@ posterior medians. It prints with their intervals, and \code{as.data.frame()} gi
 \description{
 For a formula with grouping terms such as \code{(1 | site)} or \code{(x | site)}; see \link{groups}. As in lme4, effects are on the
 link scale, a slope is for one unit of its variable, and an intercept is that at which the slopes' variables are zero.
+The flexible family's link has no units, so its effects are those on the mean, averaged over the training rows.
 }
 \examples{
 fit <- bayesmlp(distance ~ linear(age) + (age | Subject), nlme::Orthodont, seed = 1)

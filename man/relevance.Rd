@@ -25,8 +25,7 @@ from another row. This is the root of Sobol's total-effect variance. Unlike the 
 a property of the fitted function, so it is stable across seeds and comparable between terms.
 }
 \details{
-For a numeric response it is in units of the response's standard deviation (for the flexible family,
-once transformed), and otherwise on the link scale;
+For a measurement it is in units of the response's standard deviation, and otherwise on the link scale;
 several outputs give their root mean square. Terms that carry the same information
 share their relevance, but may also both seem to matter, above all under Laplace: the data cannot
 rule out large effects that cancel. It is estimated from up to 1000 pairs of rows and 200 draws,

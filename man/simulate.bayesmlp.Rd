@@ -25,7 +25,7 @@
 afterwards.}
 
 \item{newdata}{(data frame or matrix) The rows to predict; by default, the training rows. Rows
-with missing values get \code{NA}, unless the model was fitted to \link[=missing-values]{keep them}.}
+with \link[=missing-values]{missing values} get \code{NA} only if the fit's \code{na.action} left such rows out.}
 
 \item{offset}{(numeric vector or matrix) For a model fitted with the \code{offset} argument, its value
 for \code{newdata}. It is not needed if that argument was made from columns of the data.}

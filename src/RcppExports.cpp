@@ -296,20 +296,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// core_shapley
-Rcpp::NumericVector core_shapley(const Rcpp::List& network, const Rcpp::NumericMatrix& parameters, const Rcpp::NumericMatrix& x, const Rcpp::List& walks, const int cores);
-RcppExport SEXP _bayesmlp_core_shapley(SEXP networkSEXP, SEXP parametersSEXP, SEXP xSEXP, SEXP walksSEXP, SEXP coresSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type network(networkSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type parameters(parametersSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type walks(walksSEXP);
-    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_shapley(network, parameters, x, walks, cores));
-    return rcpp_result_gen;
-END_RCPP
-}
 // core_gradient
 Rcpp::List core_gradient(const Rcpp::List& problem, const Rcpp::NumericVector& parameters, const bool single, const int repeats);
 RcppExport SEXP _bayesmlp_core_gradient(SEXP problemSEXP, SEXP parametersSEXP, SEXP singleSEXP, SEXP repeatsSEXP) {
@@ -373,6 +359,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// core_flexible_probabilities
+Rcpp::NumericVector core_flexible_probabilities(const Rcpp::List& mixture, SEXP positions, const int cores);
+RcppExport SEXP _bayesmlp_core_flexible_probabilities(SEXP mixtureSEXP, SEXP positionsSEXP, SEXP coresSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type mixture(mixtureSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type positions(positionsSEXP);
+    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_flexible_probabilities(mixture, positions, cores));
+    return rcpp_result_gen;
+END_RCPP
+}
 // core_derived
 Rcpp::NumericVector core_derived(const std::string& family, const std::vector<double>& constants, const Rcpp::NumericMatrix& parameters);
 RcppExport SEXP _bayesmlp_core_derived(SEXP familySEXP, SEXP constantsSEXP, SEXP parametersSEXP) {
@@ -382,6 +380,35 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const std::vector<double>& >::type constants(constantsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type parameters(parametersSEXP);
     rcpp_result_gen = Rcpp::wrap(core_derived(family, constants, parameters));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_shapley
+Rcpp::NumericVector core_shapley(const Rcpp::List& network, const Rcpp::NumericMatrix& parameters, const Rcpp::NumericMatrix& x, const Rcpp::List& walks, const int cores);
+RcppExport SEXP _bayesmlp_core_shapley(SEXP networkSEXP, SEXP parametersSEXP, SEXP xSEXP, SEXP walksSEXP, SEXP coresSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type network(networkSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type parameters(parametersSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type walks(walksSEXP);
+    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_shapley(network, parameters, x, walks, cores));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_mean_shapley
+Rcpp::NumericVector core_mean_shapley(const Rcpp::List& network, const Rcpp::NumericMatrix& parameters, const Rcpp::NumericMatrix& x, const Rcpp::List& walks, const Rcpp::List& mean, const int cores);
+RcppExport SEXP _bayesmlp_core_mean_shapley(SEXP networkSEXP, SEXP parametersSEXP, SEXP xSEXP, SEXP walksSEXP, SEXP meanSEXP, SEXP coresSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type network(networkSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type parameters(parametersSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type walks(walksSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type mean(meanSEXP);
+    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_mean_shapley(network, parameters, x, walks, mean, cores));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -410,13 +437,15 @@ static const R_CallMethodDef CallEntries[] = {
     {"_bayesmlp_core_instruction_sets", (DL_FUNC) &_bayesmlp_core_instruction_sets, 0},
     {"_bayesmlp_core_use_instruction_set", (DL_FUNC) &_bayesmlp_core_use_instruction_set, 1},
     {"_bayesmlp_core_values", (DL_FUNC) &_bayesmlp_core_values, 5},
-    {"_bayesmlp_core_shapley", (DL_FUNC) &_bayesmlp_core_shapley, 5},
     {"_bayesmlp_core_gradient", (DL_FUNC) &_bayesmlp_core_gradient, 4},
     {"_bayesmlp_core_parameter_gradient", (DL_FUNC) &_bayesmlp_core_parameter_gradient, 3},
     {"_bayesmlp_core_quantiles", (DL_FUNC) &_bayesmlp_core_quantiles, 5},
     {"_bayesmlp_core_row_errors", (DL_FUNC) &_bayesmlp_core_row_errors, 3},
     {"_bayesmlp_core_flexible_moments", (DL_FUNC) &_bayesmlp_core_flexible_moments, 3},
+    {"_bayesmlp_core_flexible_probabilities", (DL_FUNC) &_bayesmlp_core_flexible_probabilities, 3},
     {"_bayesmlp_core_derived", (DL_FUNC) &_bayesmlp_core_derived, 3},
+    {"_bayesmlp_core_shapley", (DL_FUNC) &_bayesmlp_core_shapley, 5},
+    {"_bayesmlp_core_mean_shapley", (DL_FUNC) &_bayesmlp_core_mean_shapley, 6},
     {NULL, NULL, 0}
 };
 

@@ -275,6 +275,29 @@ void run_interruptibly(const std::function<void()>& work) {
       1, 1, [&](int /*index*/) { work(); }, check_interrupt);
 }
 
+ResponseScale as_response_scale(const Rcpp::List& scale) {
+  SEXP atoms = element(scale, "atoms");
+  const auto of_atoms = [&](const char* const name) {
+    return atoms == R_NilValue ? Vector() : as<Vector>(element(atoms, name));
+  };
+  ResponseScale response{as<Vector>(scale["knots"]),
+                         as<double>(scale["lower"]),
+                         as<double>(scale["upper"]),
+                         as<bool>(scale["approaches_lower"]),
+                         as<double>(scale["asymptote"]),
+                         of_atoms("values"),
+                         of_atoms("edges"),
+                         of_atoms("beside"),
+                         as<bool>(scale["smooth"]),
+                         as<Vector>(scale["nodes"]),
+                         as<Vector>(scale["weights"])};
+  if (atoms != R_NilValue &&
+      (response.edges.size() != response.atoms.size() + 1 || response.beside.size() != 2)) {
+    Rcpp::stop("The atoms do not fit their edges.");
+  }
+  return response;
+}
+
 ResidualLoss as_loss(const Rcpp::List& loss) {
   const auto knots = as<Vector>(loss["knots"]);
   return {knots, vector_of(loss["values"], knots.size()), vector_of(loss["slopes"], knots.size()),

@@ -48,6 +48,7 @@ void run_interruptibly(const std::function<void()>& work);
 Likelihood as_likelihood(const Rcpp::List& parameters, const Problem& problem);
 Rcpp::List wrap_likelihood(const Likelihood& likelihood);
 
+ResponseScale as_response_scale(const Rcpp::List& scale);
 ResidualLoss as_loss(const Rcpp::List& loss);
 
 // From R's indices into `limit` things.

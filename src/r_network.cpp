@@ -5,7 +5,6 @@
 #include "inference/moving_parameters.h"
 #include "platform/instruction_set.h"
 #include "predict/normal_mixture.h"
-#include "predict/shapley.h"
 #include "r_convert.h"
 
 using namespace bayesmlp;
@@ -64,43 +63,6 @@ Rcpp::NumericVector core_values(const Rcpp::List& problem, const Rcpp::NumericMa
     }
   };
   run_tasks(shares, cores, evaluate, check_interrupt);
-  return result;
-}
-
-// rows x (terms x outputs) x networks. Each network takes the walks from its `first` to its `last`.
-// [[Rcpp::export(rng = false)]]
-Rcpp::NumericVector core_shapley(const Rcpp::List& network, const Rcpp::NumericMatrix& parameters,
-                                 const Rcpp::NumericMatrix& x, const Rcpp::List& walks,
-                                 const int cores) {
-  const Architecture architecture = as_architecture(network);
-  const Rcpp::NumericMatrix starts = walks["starts"];
-  const Rcpp::IntegerMatrix orders = walks["orders"];
-  const int terms = orders.nrow();
-  const Walks plan{view_of(starts, architecture.inputs()), zero_based(orders, terms),
-                   zero_based(walks["owners"], terms), terms};
-  const std::vector<int> first = zero_based(walks["first"], starts.ncol());
-  const std::vector<int> last = zero_based(walks["last"], starts.ncol());
-  const int networks = parameters.ncol();
-  if (x.ncol() != starts.nrow() || static_cast<int>(plan.owners.size()) != x.ncol() ||
-      orders.ncol() != starts.ncol() || static_cast<int>(first.size()) != networks ||
-      last.size() != first.size()) {
-    Rcpp::stop("The walks do not fit the networks.");
-  }
-  const R_xlen_t size = architecture.size();
-  const double* const weights = doubles_of(parameters, size * networks);
-  const ConstView rows = view_of(x);
-  const int columns = terms * architecture.outputs();
-  Rcpp::NumericVector result = new_array({rows.rows, columns, networks});
-  double* const credits = result.begin();
-
-  const int shares = std::min(cores, networks);
-  const auto walk = [&](const int share) {
-    const auto walker = make_walker(architecture, rows, plan);
-    for (R_xlen_t s = share; s < networks; s += shares) {
-      walker->credits(weights + s * size, first[s], last[s] + 1, credits + s * rows.rows * columns);
-    }
-  };
-  run_tasks(shares, cores, walk, check_interrupt);
   return result;
 }
 

@@ -73,24 +73,7 @@ Rcpp::NumericVector core_row_errors(const Rcpp::List& mixture, SEXP targets, con
 Rcpp::List core_flexible_moments(const Rcpp::List& mixture, const Rcpp::List& scale,
                                  const int cores) {
   const Components components(mixture);
-  SEXP atoms = element(scale, "atoms");
-  const auto of_atoms = [&](const char* const name) {
-    return atoms == R_NilValue ? Vector() : as<Vector>(element(atoms, name));
-  };
-  const ResponseScale response{as<Vector>(scale["knots"]),
-                               as<double>(scale["lower"]),
-                               as<double>(scale["upper"]),
-                               as<bool>(scale["approaches_lower"]),
-                               as<double>(scale["asymptote"]),
-                               of_atoms("values"),
-                               of_atoms("edges"),
-                               of_atoms("beside"),
-                               as<Vector>(scale["nodes"]),
-                               as<Vector>(scale["weights"])};
-  if (atoms != R_NilValue &&
-      (response.edges.size() != response.atoms.size() + 1 || response.beside.size() != 2)) {
-    Rcpp::stop("The atoms do not fit their edges.");
-  }
+  const ResponseScale response = as_response_scale(scale);
   Rcpp::NumericVector mean = new_array({components.rows(), 1, components.count()});
   Rcpp::NumericVector variance = new_array({components.rows(), 1, components.count()});
   double* const means = mean.begin();
@@ -101,6 +84,21 @@ Rcpp::List core_flexible_moments(const Rcpp::List& mixture, const Rcpp::List& sc
                          variances + place);
       });
   return Rcpp::List::create(Rcpp::_["mean"] = mean, Rcpp::_["variance"] = variance);
+}
+
+// rows x components
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericVector core_flexible_probabilities(const Rcpp::List& mixture, SEXP positions,
+                                                const int cores) {
+  const Components components(mixture);
+  const double* const at = doubles_of(positions, static_cast<R_xlen_t>(components.rows()) * 2);
+  Rcpp::NumericVector result = new_array({components.rows(), components.count()});
+  double* const below = result.begin();
+  components.for_each(
+      cores, [&](const double* const outputs, const Likelihood& likelihood, const R_xlen_t place) {
+        flexible_probabilities(at, outputs, components.rows(), likelihood, below + place);
+      });
+  return result;
 }
 
 // The family's derived values x components, for `parameters` x components.

@@ -4,6 +4,7 @@
 #include <boost/math/tools/minima.hpp>
 #include <cmath>
 #include <limits>
+#include <optional>
 
 #include "inference/moving_parameters.h"
 #include "inference/slice.h"
@@ -15,7 +16,9 @@ namespace {
 
 // The parameters that wait give the noise its finer shape. They mix far faster than the weights, so
 // each is drawn in only this share of the steps.
-constexpr double kWaitersShare = 0.35;
+constexpr double kWaitersShare = 0.25;
+// About the width of their priors.
+constexpr double kParameterSlice = 3;
 
 // How far one estimate may move. The outputs change between estimates, so further is wasted.
 constexpr double kEstimateReach = 3;
@@ -36,13 +39,15 @@ class Conditional {
 
   double position() const { return std::log(parameter_ - prior_.least); }
 
+  double log_prior(const double position) const {
+    return prior_.moves ? -moving_.prior_energy(likelihood_)
+                        : prior_.shape * position - prior_.rate * std::exp(position);
+  }
+
   // Also moves the parameter there. Minus infinity where the density cannot be worked out.
   double at(const double position) {
-    const double excess = std::exp(position);
-    parameter_ = prior_.least + excess;
-    double total = likelihood_.log_normaliser(data_) +
-                   (prior_.moves ? -moving_.prior_energy(likelihood_)
-                                 : prior_.shape * position - prior_.rate * excess);
+    parameter_ = prior_.least + std::exp(position);
+    double total = likelihood_.log_normaliser(data_) + log_prior(position);
     for (const Vector* const values : outputs_) {
       total -= engine_.error_of(values->data(), likelihood_) / outputs_.size();
     }
@@ -99,13 +104,22 @@ void draw_parameters(const Problem& problem, Engine& engine, const Vector& outpu
   if (const FamilyRules::Draw own = likelihood.rules().draw) {
     return own({problem.data, outputs, problem.parameter_priors}, random, likelihood.parameters);
   }
+  // Each density is a pass over the rows, so a slice is not stepped out, and starts from the
+  // last's.
+  std::optional<double> reached;
   for (std::size_t j = 0; j < likelihood.parameters.size(); ++j) {
     const ParameterPrior& prior = problem.parameter_priors[j];
     if (!prior.learned() || prior.moves || (early && prior.waits)) continue;
     if (prior.waits && random.uniform() > kWaitersShare) continue;
     Conditional density(problem, engine, {&outputs}, j, likelihood);
-    slice_sample([&](const double position) { return density.at(position); }, density.position(),
-                 random);
+    const double start = density.position();
+    const double level = (reached ? *reached + density.log_prior(start) : density.at(start)) +
+                         std::log1p(-random.uniform());
+    if (!std::isfinite(level)) continue;
+    const double low = start - kParameterSlice * random.uniform();
+    reached = shrink_slice([&](const double at) { return density.at(at); }, start, level, low,
+                           low + kParameterSlice, random);
+    *reached -= density.log_prior(density.position());
   }
 }
 

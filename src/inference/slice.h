@@ -12,6 +12,18 @@ namespace bayesmlp {
 constexpr double kSliceWidth = 1;
 constexpr int kMostSliceWidths = 16;
 
+// Shrinks the interval towards `start` until a point of it lies above `level`, and returns the log
+// density there.
+template <class Density>
+double shrink_slice(const Density& log_density, const double start, const double level, double low,
+                    double high, Random& random) {
+  while (true) {
+    const double proposal = low + (high - low) * random.uniform();
+    if (const double found = log_density(proposal); found >= level) return found;
+    (proposal < start ? low : high) = proposal;
+  }
+}
+
 // The last call of log_density(position) is at the draw.
 template <class Density>
 void slice_sample(const Density& log_density, const double start, Random& random) {
@@ -23,11 +35,7 @@ void slice_sample(const Density& log_density, const double start, Random& random
   int steps_up = kMostSliceWidths - 1 - steps_down;
   while (steps_down-- > 0 && log_density(low) > level) low -= kSliceWidth;
   while (steps_up-- > 0 && log_density(high) > level) high += kSliceWidth;
-  while (true) {
-    const double proposal = low + (high - low) * random.uniform();
-    if (log_density(proposal) >= level) return;
-    (proposal < start ? low : high) = proposal;
-  }
+  shrink_slice(log_density, start, level, low, high, random);
 }
 
 }  // namespace bayesmlp

@@ -123,7 +123,7 @@ class BlockNetwork {
     const ActivationKernels<V>& kernels =
         largest_norm_ * packed.largest_input < kTanhRange ? activation_in_range_ : activation;
     const bool looks_up = first_factors_.active();
-    const bool fuses_output = outputs == 1 && last > (looks_up ? 1 : 0);
+    const bool fuses_output = outputs <= kMostFusedOutputs && last > (looks_up ? 1 : 0);
     if (looks_up) {
       weighted_sums(block, parameters, 0, units(block, 0));
       first_factors_.add(block.row, block.rows, units(block, 0));
@@ -137,8 +137,8 @@ class BlockNetwork {
       } else if (l + 1 == last && fuses_output) {
         // With no stride, all rows overwrite the same few cache lines.
         const Panel<V> out{units(block, l).data, outputs_only ? 0 : units(block, l).stride};
-        kernels.forward_to_output(in, upward<true>(gained, l), out,
-                                  upward<true>(parameters, last).data, top, block.groups);
+        kernels.forward_to_output(in, upward<true>(gained, l), out, upward<true>(parameters, last),
+                                  top, block.groups);
       } else {
         kernels.forward(in, upward<true>(gained, l), units(block, l), block.groups);
       }
@@ -209,9 +209,9 @@ class BlockNetwork {
   // Follows score(). Each layer's values are replaced by its deltas once they have been used.
   void backward(const Block& block) {
     skip_factors_.accumulate(block.row, block.rows, units(block, last));
-    const bool lone = outputs == 1 && last > 0;
-    lone ? backward_from_output(block) : accumulate_layer(block, last, units(block, last));
-    for (int l = last - (lone ? 2 : 1); l >= 0; --l) {
+    const bool fused = outputs <= kMostFusedOutputs && last > 0;
+    fused ? backward_from_output(block) : accumulate_layer(block, last, units(block, last));
+    for (int l = last - (fused ? 2 : 1); l >= 0; --l) {
       propagate(block, l + 1);
       accumulate_layer(block, l, units(block, l));
     }
@@ -319,12 +319,13 @@ class BlockNetwork {
   void backward_from_output(const Block& block) {
     const int l = last - 1;
     const Panel<V> top = units(block, last);
-    accumulate_units(block, last, top, {0, 1}, {0, 1});
-    for (int unit = 0; unit < layers[l].units; unit += kTileUnits) {
+    accumulate_units(block, last, top, {0, outputs}, {0, 1});
+    Coefficients<V, true> outgoing = upward<true>(parameters, last);
+    for (int unit = 0; unit < layers[l].units; unit += kTileUnits, outgoing.data += kTileUnits) {
       const int count = std::min(kTileUnits, layers[l].units - unit);
       activation.backward_from_output(
-          {top, upward<true>(parameters, last).data + unit, layer_totals(last, 1 + unit).data,
-           layer_totals(l, 0).from(unit, 0), block.groups, block.first == 0},
+          {top, outgoing, layer_totals(last, 1 + unit), layer_totals(l, 0).from(unit, 0),
+           block.groups, block.first == 0},
           units(block, l).from(0, unit), count);
       accumulate_units(block, l, units(block, l), {unit, count}, {1, dense_sources(l)});
     }

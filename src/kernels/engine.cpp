@@ -74,6 +74,12 @@ void flexible_moments(const ResponseScale& scale, const double* const outputs, c
   BAYESMLP_DISPATCH(moments_by_row)(scale, outputs, rows, likelihood, means, variances);
 }
 
+void flexible_probabilities(const double* const positions, const double* const outputs,
+                            const int rows, const Likelihood& likelihood,
+                            double* const probabilities) {
+  BAYESMLP_DISPATCH(probabilities_by_row)(positions, outputs, rows, likelihood, probabilities);
+}
+
 std::unique_ptr<CurvatureEngine> make_curvature_engine(const Architecture& architecture,
                                                        const std::string& family,
                                                        const Data& data) {

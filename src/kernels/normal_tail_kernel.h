@@ -33,9 +33,17 @@ BAYESMLP_INLINE V mills_ratio(const V distance) {
   return distance < 36 ? near_mills_ratio(distance, mills_series()) : far;
 }
 
+// Without relative accuracy: a tail beyond the reach is zero.
 template <class V>
 BAYESMLP_INLINE V normal_below(const V z) {
-  const V tail = exp(z * z / -2) * splat<V>(kNormalPeak) * mills_ratio(at_least(z, -z));
+  constexpr double kReach = 8.3;
+  const V distance = at_most(at_least(z, -z), splat<V>(kReach));
+  V tail{};
+  if (sum_lanes(kReach - distance) != 0) {
+    tail = exp(distance * distance / -2) * splat<V>(kNormalPeak) *
+           near_mills_ratio(distance, mills_series());
+  }
+  tail = distance == kReach ? V{} : tail;
   return z < 0 ? tail : 1 - tail;
 }
 

@@ -111,7 +111,13 @@ void add_columns(const Panel<V> in, const Coefficients<V, kBias>& coefficients, 
   constexpr int kGroups = 8;
   int g = 0;
   for (; coefficients.outputs < kTileUnits && g + kGroups <= groups; g += kGroups) {
-    for (int unit = 0; unit < coefficients.outputs; ++unit) {
+    int unit = 0;
+    for (; unit + 2 <= coefficients.outputs; unit += 2) {
+      for (int half = g; half < g + kGroups; half += kGroups / 2) {
+        combine_tile<kGroups / 2, 2, Add>(in.from(half, 0), coefficients, unit, out.from(half, 0));
+      }
+    }
+    if (unit < coefficients.outputs) {
       combine_tile<kGroups, 1, Add>(in.from(g, 0), coefficients, unit, out.from(g, 0));
     }
   }
@@ -171,5 +177,7 @@ void accumulate(const CrossProduct<V> product, const int left_columns, const int
   for (; left + kTileUnits <= left_columns; left += kTileUnits) {
     cross_strip<kTileUnits, kTileSources>(product, left, 0, right_columns);
   }
-  for (; left < left_columns; ++left) cross_strip<1, 8>(product, left, 0, right_columns);
+  for (; left + 2 <= left_columns; left += 2)
+    cross_strip<2, 2 * kTileGroups>(product, left, 0, right_columns);
+  if (left < left_columns) cross_strip<1, 8>(product, left, 0, right_columns);
 }

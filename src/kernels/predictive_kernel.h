@@ -27,6 +27,15 @@ class FlexibleResponse {
   FlexibleResponse(const ResponseScale& scale, const Likelihood& likelihood)
       : scale_(scale), last_(static_cast<int>(scale.knots.size())) {
     F::derive(likelihood.constants, likelihood.parameters, derived_);
+    // Below the first knot, a logarithm takes the response towards a bound that it only approaches.
+    const double room = scale.knots[0] - scale.asymptote;
+    for (int k = 0; k <= last_; ++k) {
+      const double* const s = segment(k);
+      const double first_bend = scale.approaches_lower ? length_of(0) / room : 0;
+      inverses_.push_back({s[F::kStart], (k == 0 ? first_bend : s[F::kBend]) / s[F::kSlope],
+                           length_of(k) / s[F::kSlope], origin_of(k) - scale.knots[0]});
+    }
+    for (int c = 0; c < F::kNormals; ++c) shares_[c] = std::exp(normal(c)[F::kLogShare]);
     for (const double edge : scale.edges) edges_.push_back(transformed(edge));
     const auto stretch = [&](const double least, const double most) {
       return Stretch{least, most, transformed(least), transformed(most)};
@@ -35,9 +44,38 @@ class FlexibleResponse {
     if (!edges_.empty()) above_ = stretch(scale.beside[1], scale.upper);
   }
 
+  struct Moments {
+    V mean;
+    V variance;
+  };
+
+  // Of a new observation, given the two outputs.
+  Moments moments(const V centre, const V output) const {
+    const V change = F::scale_change(output);
+    V mean{};
+    V square{};
+    for (int c = 0; c < F::kNormals; ++c) {
+      const V width = exp(F::log_scale(normal(c), change));
+      add_moments(centre + width * normal(c)[F::kCentre], width, shares_[c], mean, square);
+    }
+    // Rounding can take a sum of values that lie on a bound to just beyond it.
+    const V total = at_least(mean + scale_.knots[0], splat<V>(scale_.lower));
+    return {at_most(total, splat<V>(scale_.upper)), at_least(square - mean * mean, V{})};
+  }
+
+ private:
   // Adds `share` of the moments about the first knot, where h(Y) is normal.
   BAYESMLP_INLINE void add_moments(const V centre, const V width, const double share, V& mean,
                                    V& square) const {
+    if (scale_.smooth) {
+      for (std::size_t i = 0; i < scale_.nodes.size(); ++i) {
+        const V value = at_least(from_first_knot(centre + width * scale_.nodes[i]),
+                                 splat<V>(scale_.lower - scale_.knots[0]));
+        mean += share * scale_.weights[i] * value;
+        square += share * scale_.weights[i] * value * value;
+      }
+      return;
+    }
     const Normal noise{centre, width, 1 / width, share};
     if (edges_.empty()) return add_stretch(below_, noise, V{}, V{}, mean, square);
     V reached = noise.under(edges_.front());
@@ -52,7 +90,15 @@ class FlexibleResponse {
 
   const double* normal(const int index) const { return derived_.data() + index * F::kPerNormal; }
 
- private:
+  // In a segment, Y less the first knot is origin + slope (exp(rate d) - 1) / rate, where d is the
+  // excess of h over its start.
+  struct Inverse {
+    double start;
+    double rate;
+    double slope;
+    double origin;
+  };
+
   // Values that are taken as continuous, with h at their ends.
   struct Stretch {
     double least;
@@ -102,6 +148,8 @@ class FlexibleResponse {
     }
     if (std::isfinite(stretch.to))
       add_atom(stretch.most, noise.share * (over - after), mean, square);
+    const V inside = at_least(1 - under - over, V{});
+    if (sum_lanes(inside) == 0) return;
     V total = splat<V>(1e-300);
     V first{};
     V second{};
@@ -115,7 +163,7 @@ class FlexibleResponse {
       first += weight * bounded;
       second += weight * bounded * bounded;
     }
-    const V between = noise.share * at_least(1 - under - over, V{}) / total;
+    const V between = noise.share * inside / total;
     mean += between * first;
     square += between * second;
   }
@@ -145,27 +193,30 @@ class FlexibleResponse {
 
   // The inverse of h, less the first knot.
   BAYESMLP_INLINE V from_first_knot(const V value) const {
-    // Below the first knot, a logarithm takes the response towards a bound that it only approaches.
-    const double room = scale_.knots[0] - scale_.asymptote;
-    V bend = splat<V>(scale_.approaches_lower ? length_of(0) / room : 0);
-    V along = (value - segment(0)[F::kStart]) * (1 / segment(0)[F::kSlope]);
-    V length = splat<V>(length_of(0));
+    V start = splat<V>(inverses_[0].start);
+    V rate = splat<V>(inverses_[0].rate);
+    V slope = splat<V>(inverses_[0].slope);
     V origin{};
     for (int k = 1; k <= last_; ++k) {
-      const double* const s = segment(k);
-      const auto here = value >= s[F::kStart];
-      bend = here ? splat<V>(s[F::kBend]) : bend;
-      along = here ? (value - s[F::kStart]) * (1 / s[F::kSlope]) : along;
-      length = here ? splat<V>(length_of(k)) : length;
-      origin = here ? splat<V>(origin_of(k) - scale_.knots[0]) : origin;
+      const Inverse& inverse = inverses_[k];
+      const auto here = value >= inverse.start;
+      start = here ? splat<V>(inverse.start) : start;
+      rate = here ? splat<V>(inverse.rate) : rate;
+      slope = here ? splat<V>(inverse.slope) : slope;
+      origin = here ? splat<V>(inverse.origin) : origin;
     }
-    const V x = bend * along;
-    return origin + length * along * (x * x < 1e-8 ? 1 + x / 2 * (1 + x / 3) : (exp(x) - 1) / x);
+    const V x = rate * (value - start);
+    const Exponential<V> e = exponential_parts<false>(within(x, 600));
+    const V growth = x * x < 1e-8 ? 1 + x * (0.5 + x * (1.0 / 6))
+                                  : (e.power * e.top - e.bottom) / (e.bottom * x);
+    return origin + slope * (value - start) * growth;
   }
 
   const ResponseScale& scale_;
   const int last_;
   Vector derived_;
+  std::vector<Inverse> inverses_;
+  double shares_[F::kNormals] = {};
   Vector edges_;     // h at those of the atoms
   Stretch below_{};  // the atoms; without them, all values
   Stretch above_{};
@@ -175,25 +226,42 @@ inline void moments_by_row(const ResponseScale& scale, const double* const outpu
                            const Likelihood& likelihood, double* const means,
                            double* const variances) {
   using V = Doubles;
-  using F = Flexible<V>;
   const FlexibleResponse response(scale, likelihood);
   for (int row = 0; row < rows; row += kLanes<V>) {
     V centre{};
     V output{};
     read_lanes(outputs + row, rows - row, centre);
     read_lanes(outputs + rows + row, rows - row, output);
-    const V change = F::scale_change(output);
-    V mean{};
-    V square{};
-    for (int c = 0; c < F::kNormals; ++c) {
-      const double* const normal = response.normal(c);
-      const V width = exp(F::log_scale(normal, change));
-      response.add_moments(centre + width * normal[F::kCentre], width,
-                           std::exp(normal[F::kLogShare]), mean, square);
+    const auto [mean, variance] = response.moments(centre, output);
+    write_lanes(mean, rows - row, means + row);
+    write_lanes(variance, rows - row, variances + row);
+  }
+}
+
+inline void probabilities_by_row(const double* const positions, const double* const outputs,
+                                 const int rows, const Likelihood& likelihood,
+                                 double* const probabilities) {
+  using V = Doubles;
+  using F = Flexible<V>;
+  Vector derived;
+  F::derive(likelihood.constants, likelihood.parameters, derived);
+  const double* const normals[] = {derived.data(), derived.data() + F::kPerNormal};
+  const double shares[] = {std::exp(normals[0][F::kLogShare]), std::exp(normals[1][F::kLogShare])};
+  for (int row = 0; row < rows; row += kLanes<V>) {
+    V output[2] = {};
+    V position[2] = {};
+    for (int k = 0; k < 2; ++k) {
+      read_lanes(outputs + static_cast<std::ptrdiff_t>(k) * rows + row, rows - row, output[k]);
+      read_lanes(positions + static_cast<std::ptrdiff_t>(k) * rows + row, rows - row, position[k]);
     }
-    // Rounding can take a sum of values that lie on a bound to just beyond it.
-    const V total = at_least(mean + scale.knots[0], splat<V>(scale.lower));
-    write_lanes(at_most(total, splat<V>(scale.upper)), rows - row, means + row);
-    write_lanes(at_least(square - mean * mean, V{}), rows - row, variances + row);
+    const Cases<V> cases{output, position, 2, likelihood, derived.data()};
+    const V residual = F::end_at(cases, position[0], position[1]).value - output[0];
+    const V change = F::scale_change(output[1]);
+    V below{};
+    for (int c = 0; c < F::kNormals; ++c) {
+      below += shares[c] * normal_below(residual * exp(-F::log_scale(normals[c], change)) -
+                                        normals[c][F::kCentre]);
+    }
+    write_lanes(below, rows - row, probabilities + row);
   }
 }

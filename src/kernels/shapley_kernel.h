@@ -19,7 +19,7 @@ class FusedWalker final : public Walker {
         sums_(kTileGroups, fed_),
         values_(2 * kTileGroups, widest(layers_)),
         before_(kTileGroups, outputs_),
-        totals_(groups_, walks.terms * outputs_) {
+        totals_(groups_, walks.terms * outputs_ + 1) {
     pack(x.data, x.column_step, rows_, x.columns, x_.from(0));
     for (int i = 0; i < x.columns; ++i) {
       std::vector<Run>& runs = runs_[walks.owners[i]];
@@ -30,20 +30,62 @@ class FusedWalker final : public Walker {
 
   void credits(const double* const weights, const int first, const int end,
                double* const credits) override {
-    const int columns = walks_.terms * outputs_;
-    std::fill_n(totals_.group(0), groups_ * columns, V{});
-    for (int walk = first; walk < end; ++walk) {
-      const Vector start = start_sums(weights, start_of(walk));
-      for (int group = 0; group < groups_; group += kTileGroups) {
-        check_cancelled();
-        take_walk(weights, walk, start, group, std::min(kTileGroups, groups_ - group));
-      }
-    }
-    for (int i = 0; i < groups_ * columns; ++i) totals_.group(0)[i] /= splat<V>(end - first);
-    unpack(totals_.from(0), rows_, columns, credits, rows_);
+    average_walks(weights, first, end, walks_.terms * outputs_, credits,
+                  [&](const int walk, const int group, const int groups) {
+                    take_walk(weights, walk, group, groups, outputs_,
+                              [](int, int, const Panel<V>&) {});
+                  });
+  }
+
+  void mean_credits(const double* const weights, const MeanScale& mean, const int first,
+                    const int end, double* const credits) override {
+    const FlexibleResponse response(mean.scale, mean.likelihood);
+    const int inside = walks_.terms - mean.added.columns;
+    const PackedMatrix<V> added(groups_, mean.added.columns);
+    pack(mean.added.data, mean.added.column_step, rows_, mean.added.columns, added.from(0));
+    average_walks(
+        weights, first, end, walks_.terms + 1, credits,
+        [&](const int walk, const int group, const int groups) {
+          const auto at_start = [&](const int t) {
+            return mean.added_at_starts(mean.start_rows[walk], t);
+          };
+          V sums[kTileGroups] = {};
+          for (int t = 0; t < mean.added.columns; ++t) {
+            for (V& sum : sums) sum += at_start(t);
+          }
+          take_walk(
+              weights, walk, group, groups, 1,
+              [&](const int term, const int count, const Panel<V>& outputs) {
+                for (int g = 0; g < count; ++g) {
+                  if (term >= inside)
+                    sums[g] += added.group(group + g)[term - inside] - at_start(term - inside);
+                  *outputs.group(g) =
+                      response.moments(outputs.group(g)[0] + sums[g], outputs.group(g)[1]).mean;
+                }
+                for (int g = 0; g < groups && term < 0; ++g)
+                  totals_.group(group + g)[walks_.terms] += *outputs.group(0);
+              });
+        });
   }
 
  private:
+  template <class Take>
+  void average_walks(const double* const weights, const int first, const int end, const int columns,
+                     double* const credits, const Take& take) {
+    for (int g = 0; g < groups_; ++g) std::fill_n(totals_.group(g), columns, V{});
+    for (int walk = first; walk < end; ++walk) {
+      start_ = start_sums(weights, start_of(walk));
+      for (int group = 0; group < groups_; group += kTileGroups) {
+        check_cancelled();
+        take(walk, group, std::min(kTileGroups, groups_ - group));
+      }
+    }
+    for (int g = 0; g < groups_; ++g) {
+      for (int j = 0; j < columns; ++j) totals_.group(g)[j] /= splat<V>(end - first);
+    }
+    unpack(totals_.from(0), rows_, columns, credits, rows_);
+  }
+
   // Adjacent inputs of one term.
   struct Run {
     int first;
@@ -86,18 +128,22 @@ class FusedWalker final : public Walker {
     return sums;
   }
 
-  void take_walk(const double* const weights, const int walk, const Vector& start, const int group,
-                 const int groups) {
+  // After each term's step, and with a term of -1 at the start, convert(term, groups, outputs) may
+  // change the outputs. The first `width` of them are credited.
+  template <class Convert>
+  void take_walk(const double* const weights, const int walk, const int group, const int groups,
+                 const int width, const Convert& convert) {
     const double* const origin = start_of(walk);
     for (int g = 0; g < groups; ++g) {
-      for (int u = 0; u < fed_; ++u) sums_.group(g)[u] = splat<V>(start[u]);
+      for (int u = 0; u < fed_; ++u) sums_.group(g)[u] = splat<V>(start_[u]);
       for (int i = 0; i < walks_.starts.rows; ++i) {
         moves_.group(g)[i] = x_.group(group + g)[i] - origin[i];
       }
     }
     // All rows start from the same outputs.
-    const V* const at_start = outputs_of(weights, 1).group(0);
-    for (int g = 0; g < groups; ++g) std::copy_n(at_start, outputs_, before_.group(g));
+    const Panel<V> at_start = outputs_of(weights, 1);
+    convert(-1, 1, at_start);
+    for (int g = 0; g < groups; ++g) std::copy_n(at_start.group(0), width, before_.group(g));
 
     for (int step = 0; step < walks_.terms; ++step) {
       const int term = walks_.orders[static_cast<std::size_t>(walk) * walks_.terms + step];
@@ -107,8 +153,9 @@ class FusedWalker final : public Walker {
         combine<Add>(moves, skip_weights(weights, run), sums_.from(0, layers_[0].units), groups);
       }
       const Panel<V> after = outputs_of(weights, groups);
+      convert(term, groups, after);
       for (int g = 0; g < groups; ++g) {
-        for (int k = 0; k < outputs_; ++k) {
+        for (int k = 0; k < width; ++k) {
           V& last = before_.group(g)[k];
           totals_.group(group + g)[k * walks_.terms + term] += after.group(g)[k] - last;
           last = after.group(g)[k];
@@ -145,6 +192,7 @@ class FusedWalker final : public Walker {
   const int outputs_;
   const int fed_;
   std::vector<std::vector<Run>> runs_;  // for each term
+  Vector start_;                        // the sums of the walk at hand
   PackedMatrix<V> x_;
   PackedMatrix<V> moves_;  // the rows at hand, less the walk's start
   PackedMatrix<V> sums_;

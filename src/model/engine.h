@@ -81,6 +81,10 @@ void row_errors(const Data& data, const double* outputs, int count, const Likeli
 void flexible_moments(const ResponseScale& scale, const double* outputs, int rows,
                       const Likelihood& likelihood, double* means, double* variances);
 
+// Its probability of lying below each row's position, a segment and the share along it as rows x 2.
+void flexible_probabilities(const double* positions, const double* outputs, int rows,
+                            const Likelihood& likelihood, double* probabilities);
+
 // The remainder is the Hessian less its outer-product term, J' C J.
 enum class HessianPart { kWhole, kRemainder };
 

@@ -18,7 +18,9 @@ struct ResponseScale {
   Vector atoms;
   Vector edges;
   Vector beside;
-  // A Gauss-Legendre rule on (-1, 1), for the moments.
+  // For the moments: a Gauss-Hermite rule if the distribution is `smooth`, and otherwise a
+  // Gauss-Legendre rule on (-1, 1).
+  bool smooth;
   Vector nodes;
   Vector weights;
 };

@@ -3,8 +3,9 @@
 
 #include <memory>
 
-#include "model/architecture.h"
+#include "model/likelihood.h"
 #include "platform/matrix.h"
+#include "predict/response_scale.h"
 
 namespace bayesmlp {
 
@@ -17,6 +18,16 @@ struct Walks {
   int terms;
 };
 
+// What turns one network's outputs into the flexible family's mean. The walks' last terms may lie
+// outside the network, and add to its first output.
+struct MeanScale {
+  const ResponseScale& scale;
+  Likelihood likelihood;
+  ConstView added;                     // rows x those terms
+  ConstView added_at_starts;           // the same for some other rows
+  const std::vector<int>& start_rows;  // each walk's among those
+};
+
 // Keeps its working memory, and must not outlive the architecture or the walks.
 class Walker {
  public:
@@ -24,6 +35,10 @@ class Walker {
 
   // Writes the mean credits over the walks from `first` up to `end`: rows x terms x outputs.
   virtual void credits(const double* weights, int first, int end, double* credits) = 0;
+
+  // The same for the mean, as rows x terms, and then a column with its value at the starts.
+  virtual void mean_credits(const double* weights, const MeanScale& mean, int first, int end,
+                            double* credits) = 0;
 };
 
 // `x` is rows x inputs. It and the starts are column-major.

@@ -96,7 +96,10 @@ draw_targets <- function(problem, state) {
   targets <- switch(problem$network$family,
     gaussian = link + stats::rnorm(length(link)) / sqrt(own),
     student = link + stats::rt(length(link), state$family_parameters[ncol(link) + 1]) / sqrt(own),
-    heteroscedastic = link[, 1] + stats::rnorm(nrow(link), sd = sqrt(exp(2 * held) + 0.003^2)),
+    heteroscedastic = {
+      is_outlier <- stats::runif(nrow(link)) < own[1] / (1 + own[1])
+      link[, 1] + stats::rnorm(nrow(link), sd = sqrt(exp(2 * held) + 0.003^2 + 4 * is_outlier))
+    },
     gamma = exp(link) * stats::rgamma(length(link), own, own),
     ordinal = {
       thresholds <- core_derived("ordinal", problem$constants, cbind(state$family_parameters))
@@ -173,13 +176,13 @@ calibration_problem <- function(family, prior, hidden, outputs = 1, skip = FALSE
   scale <- list(lower = -Inf, upper = Inf, rounding = no_rounding, continuous = TRUE, approaches_lower = FALSE)
   scale$asymptote <- -Inf
   scale <- c(scale, place_knots(cbind(c(0.2, 1, 2, 4), c(0.2, 1, 2, 4)), rep(1, 4), scale))
-  own <- parameter_table(new_family(family), rep(1, outputs), list(outputs = 1:outputs, classes = 1:4, scale = scale))
+  own <- parameter_table(new_family(family), rep(1, outputs), list(outputs = 1:outputs, classes = 1:4, scale = scale, bend_shape = 1, outlier_sd = 2))
   own$shape[] <- shape
   own$rate[] <- shape / 4
   if (family == "flexible") own$rate[-1] <- ifelse(own$moves[-1], shape / 100, 2 * shape)
   problem <- list(
     # With no penalty, the weights' prior is one that can be drawn from.
-    constants = switch(family, heteroscedastic = c(1, 0), ordinal = c(-1, 0.3, 1), flexible = c(0, scale$constants)),
+    constants = switch(family, heteroscedastic = c(1, 0, 4), ordinal = c(-1, 0.3, 1), flexible = c(0, scale$constants)),
     scale = scale,
     network = network, x = matrix(stats::rnorm(18), 6),
     weights = if (family == "binomial") rep(c(1, 3), 3) else rep(1, 6),

@@ -70,8 +70,6 @@ constexpr double kUsualInformation = 100;
 // ...by up to this factor, while rows x weights x the factor stays within a budget.
 constexpr double kMostExtraSteps = 6;
 constexpr double kExtraStepsBudget = 6e6;
-// Noise with a narrow part shortens the steps by more than its overall precision shows.
-constexpr double kShapedNoiseSteps = 1.25;
 
 // ---- Many rows
 

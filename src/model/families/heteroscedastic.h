@@ -2,12 +2,25 @@
 // a floor, or the likelihood of repeated rows would have no maximum. The constants, if there are
 // any, are the log scale's ceiling, which it approaches by tanh from one below, and the penalty of
 // output_penalty().
+//
+// A third is the variance that an outlier adds, and the odds of one are then a parameter. Without
+// outliers, the network would give each of the training rows' a wide noise of its own, and leave
+// none for new ones.
 
 template <class V>
 struct Heteroscedastic : Family {
   static constexpr double kLeastNoise = 0.003;
 
   static int responses(int /*outputs*/, const Vector& /*constants*/) { return 1; }
+
+  static bool has_outliers(const Vector& constants) { return constants.size() > 2; }
+  static int parameter_count(int /*outputs*/, const Vector& constants) {
+    return has_outliers(constants) ? 1 : 0;
+  }
+
+  static double log_normaliser(const Data& data, const Vector& odds) {
+    return odds.empty() ? 0 : -data.total_weight() * std::log1p(odds[0]);
+  }
 
   struct Parts {
     V residual;
@@ -45,18 +58,47 @@ struct Heteroscedastic : Family {
             penalty};
   }
 
+  // What the chance of an outlier takes off the error, each kind's share of the row, and an
+  // outlier's precision.
+  struct Outlier {
+    V gain;
+    V in_core;
+    V in_tail;
+    V precision;
+  };
+
+  static BAYESMLP_INLINE Outlier outlier(const Cases<V>& cases, const Parts& p) {
+    if (!has_outliers(cases.likelihood.constants)) return {V{}, splat<V>(1), V{}, V{}};
+    const V narrowing = 1 / (1 + splat<V>(cases.likelihood.constants[2]) * p.precision);
+    const V gap = splat<V>(std::log(cases.likelihood.parameters[0])) +
+                  (log(narrowing) + p.residual * p.residual * p.precision * (1 - narrowing)) / 2;
+    const V odds = exp_or_zero(at_most(gap, -gap));
+    const V likelier = 1 / (1 + odds);
+    return {at_least(gap, V{}) + log1p(odds), gap > 0 ? odds * likelier : likelier,
+            gap > 0 ? likelier : odds * likelier, narrowing * p.precision};
+  }
+
   static V error(const Cases<V>& cases, V* const deltas) {
     const Parts p = parts(cases);
-    deltas[0] = p.residual * p.precision;
-    deltas[1] = p.slope * p.share * (1 - p.residual * deltas[0]) + p.penalty * p.excess;
+    const Outlier o = outlier(cases, p);
+    const V square = p.residual * p.residual;
+    deltas[0] = p.residual * (o.in_core * p.precision + o.in_tail * o.precision);
+    deltas[1] = p.slope * p.share *
+                    (o.in_core * (1 - square * p.precision) +
+                     o.in_tail * o.precision / p.precision * (1 - square * o.precision)) +
+                p.penalty * p.excess;
     // exp() saturates, and the error must go on rising where it does.
     const V beyond = at_least(p.log_scale - Format<V>::kLargestExponent / 2, V{});
-    return (p.residual * deltas[0] - log(p.precision) + p.penalty * p.excess * p.excess) / 2 +
-           beyond;
+    return (square * p.precision - log(p.precision) + p.penalty * p.excess * p.excess) / 2 +
+           beyond - o.gain;
   }
 
   static void curvature_times(const Cases<V>& cases, const V* const direction, V* const product) {
     const Parts p = parts(cases);
+    if (has_outliers(cases.likelihood.constants)) {
+      const V steps[] = {splat<V>(1e-4) * exp(log(p.precision) / -2), splat<V>(1e-4)};
+      return differenced_curvature<Heteroscedastic>(cases, direction, steps, product);
+    }
     const V square = p.residual * p.residual * p.precision;
     const V cross = -2 * p.residual * p.precision * p.share * p.slope;
     const V second =
@@ -68,8 +110,9 @@ struct Heteroscedastic : Family {
 
   static void information_times(const Cases<V>& cases, const V* const direction, V* const product) {
     const Parts p = parts(cases);
-    product[0] = p.precision * direction[0];
-    product[1] = (2 * p.share * p.share * p.slope * p.slope + p.penalty) * direction[1];
+    const Outlier o = outlier(cases, p);
+    product[0] = (o.in_core * p.precision + o.in_tail * o.precision) * direction[0];
+    product[1] = (2 * o.in_core * p.share * p.share * p.slope * p.slope + p.penalty) * direction[1];
   }
 
   // A prior that keeps the second output between the floor and the ceiling at the training rows.

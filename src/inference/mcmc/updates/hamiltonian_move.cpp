@@ -57,11 +57,9 @@ int HamiltonianMove::choose_steps() const {
   const double most = std::clamp(kExtraStepsBudget / gradient_cost, 1.0, kMostExtraSteps);
   const double wanted =
       most > 1 ? std::sqrt(typical_information(problem, state_.parameters) / kUsualInformation) : 1;
-  const double shaped =
-      problem.likelihood.rules().noise_precision != nullptr ? kShapedNoiseSteps : 1;
   const double many_rows = std::pow(std::min(kFullStepsRows / problem.data.rows, 1.0), 1.5);
   const double extra = wanted > 1 ? std::min(wanted, most) : 1;
-  return std::max(kFewestSteps, static_cast<int>(shaped * usual * many_rows * extra));
+  return std::max(kFewestSteps, static_cast<int>(usual * many_rows * extra));
 }
 
 // A draw's steps are split into short moves, so that Gibbs steps come often.
