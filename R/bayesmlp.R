@@ -59,7 +59,8 @@
 #'   [method_mcmc()], [method_laplace()] or [method_map()].
 #' @param activation (string) `"tanh"`, `"logistic"`, `"softplus"`, `"relu"` or `"identity"`.
 #'   `"sigmoid"` is `"logistic"`, and `"linear"` is `"identity"`.
-#' @param skip (flag) Whether inputs also connect directly to the outputs.
+#' @param skip (flag) Whether inputs also connect directly to the outputs. `NULL` is `FALSE`, unless an input has slopes
+#'   by [group][groups].
 #' @param weights (numeric vector) Frequencies: a weight of 3 is the row three times. This differs
 #'   from [lm()], where weights are relative precisions. Give importance or survey weights `w` as
 #'   `w / mean(w)`; fractions whose mean is far from 1 bring a warning.
@@ -89,7 +90,7 @@
 #' plot(fit)
 #' @export
 bayesmlp <- function(formula, data, hidden = NULL, family = NULL, prior = NULL, method = "mcmc",
-                     activation = "tanh", skip = FALSE, weights, offset, subset,
+                     activation = "tanh", skip = NULL, weights, offset, subset,
                      na.action, # nolint: object_name_linter.
                      standardize = TRUE, seed = NULL, cores = getOption("mc.cores", 2L),
                      verbose = interactive(), screen = NULL, x, y) {
@@ -117,7 +118,7 @@ bayesmlp <- function(formula, data, hidden = NULL, family = NULL, prior = NULL, 
   hidden <- hidden %||% method_definition(method)$default_hidden(model)
   model$network <- network_shape(
     input_count(model$design), hidden, length(model$response$outputs), model$family$name,
-    activation, skip
+    activation, skip %||% has_slopes_of_inputs(model$design)
   )
   from_terms(model, "check_network")
   model$prior <- prior %||% method_definition(method)$default_prior(model$network)

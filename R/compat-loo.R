@@ -76,9 +76,7 @@ counted_log_lik <- function(fit) {
   check_memory(
     4 * sum(row_copies(fit$rows)) * draw_count(fit), "A value for each draw and observation", "Use `loo::kfold()`"
   )
-  index <- observation_rows(fit)
-  fit$rows$weights <- fit$rows$weights / row_copies(fit$rows)
-  log_lik.bayesmlp(fit)[, index, drop = FALSE]
+  sweep(log_lik.bayesmlp(fit), 2, row_copies(fit$rows), "/")[, observation_rows(fit), drop = FALSE]
 }
 
 #' @rdname loo-methods

@@ -16,7 +16,7 @@ explained_outputs <- function(fit, draws, cores) {
     return(function(x) outputs_at(x)$mean)
   }
   unit <- weighted_moments(fit$rows$observed$targets, case_weights(fit$rows) * !is_censored(fit$rows$observed))$scale
-  function(x) flexible_moments(c(outputs_at(x), list(response = fit$response, cores = cores)))$mean / unit
+  function(x) flexible_moments(replace(outputs_at(x), c("response", "cores"), list(fit$response, cores)))$mean / unit
 }
 
 # Like network_shares(). The mean is not a sum, so the walks take in the linear terms and the `added` ones too.

@@ -11,9 +11,11 @@ ordinal_definition <- function() {
     parameters = list(gap = family_parameter(
       start = 1, shape = 1, rate = 0.25, moves = TRUE, count = function(response) length(response$classes) - 2
     )),
-    report = function(mixture) {
-      classes <- mixture$response$means
-      structure(ordinal_thresholds(mixture), dimnames = list(paste0(classes[-length(classes)], "|", classes[-1]), NULL))
+    report = function(fit) {
+      classes <- fit$response$means
+      no_rows <- array(0, c(0, 1, ncol(fit$parameters)))
+      thresholds <- ordinal_thresholds(list(mean = no_rows, parameters = named_parameters(fit), response = fit$response))
+      structure(thresholds, dimnames = list(paste0(classes[-length(classes)], "|", classes[-1]), NULL))
     },
     report_title = "Thresholds, on the link scale",
     # The information about a gap's logarithm is about the number of rows in its class.

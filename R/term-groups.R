@@ -47,6 +47,12 @@ has_groups <- function(fit) {
   length(fit$design$groupings) > 0
 }
 
+# A group's slope is a straight line, which hidden units can only come near. Without a direct connection, the groups
+# would take over their own average.
+has_slopes_of_inputs <- function(design) {
+  any(is_input(design)[original_columns(design)[is_slope(column_marks(design))]])
+}
+
 # A row for each effect: its `grouping`, its `column` of the design or 0 for an intercept, its `name` and the `term` that
 # it belongs to. Those of one `set` are correlated.
 effect_table <- function(design) {

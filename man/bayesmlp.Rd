@@ -12,7 +12,7 @@ bayesmlp(
   prior = NULL,
   method = "mcmc",
   activation = "tanh",
-  skip = FALSE,
+  skip = NULL,
   weights,
   offset,
   subset,
@@ -46,7 +46,8 @@ a generalised linear model. \code{NULL} is the method's default.}
 \item{activation}{(string) \code{"tanh"}, \code{"logistic"}, \code{"softplus"}, \code{"relu"} or \code{"identity"}.
 \code{"sigmoid"} is \code{"logistic"}, and \code{"linear"} is \code{"identity"}.}
 
-\item{skip}{(flag) Whether inputs also connect directly to the outputs.}
+\item{skip}{(flag) Whether inputs also connect directly to the outputs. \code{NULL} is \code{FALSE}, unless an input has slopes
+by \link[=groups]{group}.}
 
 \item{weights}{(numeric vector) Frequencies: a weight of 3 is the row three times. This differs
 from \code{\link[=lm]{lm()}}, where weights are relative precisions. Give importance or survey weights \code{w} as

@@ -32,7 +32,8 @@ A negative binomial's \code{theta} is 1 unless \code{\link[=family_negative_bino
 \item{activation}{(string) \code{"tanh"}, \code{"logistic"}, \code{"softplus"}, \code{"relu"} or \code{"identity"}.
 \code{"sigmoid"} is \code{"logistic"}, and \code{"linear"} is \code{"identity"}.}
 
-\item{skip}{(flag) Whether inputs also connect directly to the outputs.}
+\item{skip}{(flag) Whether inputs also connect directly to the outputs. \code{NULL} is \code{FALSE}, unless an input has slopes
+by \link[=groups]{group}.}
 
 \item{parameters}{(numeric vector) The weights. \code{NULL} draws them from R's random stream.}
 

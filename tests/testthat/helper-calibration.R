@@ -219,7 +219,7 @@ with_group_effects <- function(problem, prior, sets) {
   problem$prior$regressions <- term$regressions(fit)
   blocks <- effect_blocks(fit)
   correlated <- unique(split(problem$prior$block[blocks$before + 1], blocks$set))
-  problem$correlated_blocks <- correlated[lengths(correlated) > 1]
+  problem$correlated_blocks <- Filter(function(blocks) length(blocks) > 1, correlated[order(sapply(correlated, min))])
   c(with_terms(problem, term$core(fit, rows)), list(plain_sets = sets))
 }
 

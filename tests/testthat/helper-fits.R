@@ -20,6 +20,10 @@ quick_fit <- function(..., hidden = 5, method = "mcmc", seed = 1) {
   )
 }
 
+predict_far <- function(...) {
+  suppressWarnings(stats::predict(...), classes = "bayesmlp_extrapolation")
+}
+
 expect_same_fit <- function(a, b, ...) {
   testthat::expect_equal(unname(a$parameters), unname(b$parameters), ...)
 }

@@ -7,9 +7,10 @@ for (method in names(quick_methods)) {
   label <- function(what) paste0(method, ": ", what)
 
   test_that(label("units do not matter"), {
-    fit <- fit_to(y ~ x + z, data)
+    fit <- fit_to(y ~ x + z, data, family = "gaussian")
     # Powers of two lose no digit, so even a chain takes the same path.
-    expect_equal(predict(fit_to(y ~ x + z, transform(data, x = 2^30 * x, y = 2^13 * y))) / 2^13, predict(fit))
+    other <- fit_to(y ~ x + z, transform(data, x = 2^30 * x, y = 2^13 * y), family = "gaussian")
+    expect_equal(predict(other) / 2^13, predict(fit))
   })
 
   test_that(label("each kind of two-class response gives the same fit and its own labels"), {
@@ -87,7 +88,7 @@ for (method in names(quick_methods)) {
   })
 
   test_that(label("newdata gives a row for each row"), {
-    fit <- fit_to(y ~ x + z, data)
+    fit <- fit_to(y ~ x + z, data, na.action = na.omit)
     rows <- data.frame(extra = "a", z = c(data$z[1], NA, data$z[3]), x = data$x[1:3])
     expect_equal(predict(fit, rows), replace(predict(fit)[1:3], 2, NA))
     expect_identical(predict(fit, data.frame(x = NA, z = 0)), c("1" = NA_real_))
@@ -183,7 +184,7 @@ test_that("bad values are reported with their column and row", {
   expect_error(bayesmlp(cbind(yes, no) ~ x, counts, family = "binomial"), "counts.*row 2")
   expect_error(bayesmlp(y ~ x + offset(log(abs(z))), with_value("z", 0)), "exposure of zero.*row 7")
   expect_error(bayesmlp(y ~ x, data[0, ]), "no rows")
-  expect_error(bayesmlp(y ~ x, transform(data, x = NA)), "`x` is missing in every row")
+  expect_error(bayesmlp(y ~ x, transform(data, x = NA), na.action = na.omit), "`x` is missing in every row")
   expect_error(bayesmlp(y ~ x, with_value("x", "n/a")), "`x` has 80 different labels")
   expect_error(bayesmlp(y ~ x, with_value("y", "1,5")), "`y` has 80 different labels")
   expect_error(bayesmlp(y ~ dose, data), "`dose`")

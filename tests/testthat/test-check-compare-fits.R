@@ -1,7 +1,7 @@
 train <- sine_data()
 test <- sine_data(200, seed = 2)
 network <- quick_fit(y ~ x, train, method = "laplace")
-linear <- quick_fit(y ~ x + z, train, hidden = 0)
+linear <- quick_fit(y ~ x + z, train, hidden = 0, na.action = na.omit)
 
 test_that("scores are those of the rows that every fit can score", {
   holed <- test

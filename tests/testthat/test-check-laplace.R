@@ -53,7 +53,7 @@ test_that("a count that is sure to lie beyond the data is not held back", {
   growth <- data.frame(x = 1:20, y = round(exp(1 + 1:20 / 4)))
   expected <- predict(glm(y ~ x, poisson, growth), data.frame(x = 40), type = "response")
   for (method in c("laplace", "mcmc")) {
-    fit <- quick_fit(y ~ x, growth, family = "poisson", hidden = 0, method = method)
+    fit <- quick_fit(y ~ linear(x), growth, family = "poisson", hidden = 0, method = method)
     expect_equal(expect_silent(predict(fit, data.frame(x = 40))), expected, tolerance = 0.1)
   }
 })

@@ -31,9 +31,9 @@ test_that("each fault is named, with the family to use, by every method", {
   }
 })
 
-test_that("heteroscedastic noise that has run to its floor is a misfit", {
+test_that("heteroscedastic noise that is often zero is a misfit", {
   exact_or_not <- simulated(function(f, z, n) (z > 0) * rnorm(n))
-  expect_match(misfit_of(exact_or_not, "heteroscedastic", method = "laplace"), "near its floor.*flexible")
+  expect_match(misfit_of(exact_or_not, "heteroscedastic", method = "laplace"), "does not fit.*flexible")
 })
 
 test_that("a Laplace fit that has run out of rows does not blame its family", {

@@ -47,7 +47,7 @@ test_that("each family is on its documented scale", {
 })
 
 test_that("groups' intercepts are left out, and a MAP fit is refused", {
-  fit <- quick_fit(number ~ kind + (1 | site), data)
+  fit <- quick_fit(number ~ kind + (1 | site), data, family = "gaussian")
   typical <- predict(fit, data.frame(kind = levels(data$kind), site = "new"))
   expect_equal(emmeans::ref_grid(fit)@bhat, unname(typical))
   expect_error(emmeans::ref_grid(quick_fit(number ~ kind, data, method = "map")), "MAP")

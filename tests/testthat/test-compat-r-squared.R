@@ -7,7 +7,7 @@ test_that("bayes_R2() sets the means' variance beside the model's own, as Gelman
     explained / (explained + rowMeans(variances + 0 * means))
   }
   draws <- function(fit, name) c(as.array(fit)[, , name])
-  fit <- quick_fit(number ~ x + (1 | site), data)
+  fit <- quick_fit(number ~ x + (1 | site), data, family = "gaussian")
   expect_equal(rstantools::bayes_R2(fit), by_definition(rstantools::posterior_epred(fit), draws(fit, "sigma")^2))
   fit <- quick_fit(yes ~ x + kind, data, method = "laplace")
   p <- rstantools::posterior_epred(fit)

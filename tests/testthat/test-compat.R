@@ -1,5 +1,5 @@
 data <- sine_data()
-fit <- quick_fit(y ~ x + z, data)
+fit <- quick_fit(y ~ x + z, data, family = "gaussian")
 
 test_that("posterior and bayesplot read the draws", {
   draws <- as_draws(fit, newdata = data[2, ])

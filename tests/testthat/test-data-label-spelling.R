@@ -24,7 +24,7 @@ test_that("a blank in new data is missing, unless training had it as a level", {
     expect_identical(predict(fit, transform(new, drink = factor(drink))), expected)
   }
   expect_identical(is.na(log_predictive(quick_fit(drink ~ y, data), new)), c(`1` = FALSE, `2` = TRUE, `3` = TRUE))
-  expect_identical(unname(predict(quick_fit(y ~ x, data), data.frame(x = ""))), NA_real_)
+  expect_identical(unname(predict(quick_fit(y ~ x, data, na.action = na.omit), data.frame(x = ""))), NA_real_)
   expect_message(ticked <- quick_fit(y ~ drink, transform(data, drink = c("", "tea"))), "blank entries")
   expect_equal(predict(ticked, new[2, ])[[1]], predict(ticked)[[1]])
 })

@@ -71,7 +71,7 @@ test_that("a column that varies only by rounding is constant", {
 test_that("data far from unit scale warn if they are not standardised", {
   for (method in names(quick_methods)) {
     expect_warning(
-      quick_fit(y ~ x, transform(data, y = y + 1e6), standardize = FALSE, method = method),
+      quick_fit(y ~ x, transform(data, y = y + 1e6), family = "gaussian", standardize = FALSE, method = method),
       "`y` is far from the scale", class = "bayesmlp_units"
     )
   }

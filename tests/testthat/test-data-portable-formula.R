@@ -14,6 +14,7 @@ expect_sealed <- function(fit, plain, rows = data) {
   testthat::expect_equal(predict(unserialize(serialize(fit, NULL)), rows), expected)
 }
 
+predict <- predict_far
 fit_map <- function(...) quick_fit(..., method = "map")
 
 test_that("a value that a term takes from a larger object is kept without it", {

@@ -24,6 +24,7 @@ test_that("a difference of times keeps its training units, wherever it is in a t
 test_that("a function that drops the units is refused, even if every training row has the same ones", {
   dropped <- function(from, to) as.numeric(to - from)
   named <- function(from, to) as.numeric(to - from, units = "hours")
+  predict <- predict_far
   for (rows in list(data, data[data$hours < 24, ], data[data$hours > 24, ])) {
     expect_error(linear(y ~ dropped(a, b), rows), "Name the units")
     expect_equal(predict(linear(y ~ named(a, b), rows), data), predict(linear(y ~ hours, rows), data))

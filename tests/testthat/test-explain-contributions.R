@@ -2,7 +2,7 @@ data <- mixed_data()
 
 # nolint start: object_usage_linter.
 expect_adds_up <- function(fit, rows, ...) {
-  shares <- contributions(fit, rows, ...)
+  shares <- contributions(fit, rows, ..., type = "link")
   link <- as.matrix(predict(fit, rows, type = "link", ...))
   totals <- tapply(shares$estimate, list(shares$row, shares$output %||% rep(1, nrow(shares))), sum)
   expect_lt(max(abs(sweep(totals, 2, attr(shares, "baseline"), `+`) - link)), 1e-6)
@@ -125,7 +125,7 @@ test_that("a missing value's share is unsure, and a row that cannot be predicted
   expect_identical(is.na(contributions(strict, rows)$estimate), rep(c(FALSE, TRUE), each = 2))
   expect_identical(is.na(contributions(strict)$estimate), rep(is.na(data$gappy), each = 2))
   expect_identical(nrow(contributions(strict, rows[0, ])), 0L)
-  expect_message(contributions(suppressMessages(quick_fit(number ~ gappy, data))), "only the 75 rows")
+  expect_message(contributions(suppressMessages(quick_fit(number ~ gappy, data, na.action = na.omit))), "only the 75 rows")
 })
 
 test_that("a row's shares depend on no other row, thread or random stream", {

@@ -48,8 +48,14 @@ test_that("a surface is the prediction, and its excess has no separate effects",
   fit <- quick_fit(number ~ x + z, data, method = "map")
   pairs <- interactions(fit)
   cells <- plot(pairs)$data
-  expect_equal(cells$value, unname(predict(fit, data.frame(x = cells$x, z = cells$y))))
-  expect_equal(plot(pairs, "excess")$data$value, unname(residuals(lm(value ~ factor(x) + factor(y), cells))))
+  shown <- !is.na(cells$value)
+  predicted <- unname(predict(fit, data.frame(x = cells$x, z = cells$y)))
+  expect_equal(cells$value[shown], predicted[shown])
+  excess <- unname(residuals(lm(predicted ~ factor(x) + factor(y), cells)))
+  expect_equal(plot(pairs, "excess")$data$value[shown], excess[shown])
+  distances <- outer(cells$x, data$x, `-`)^2 / diff(range(data$x))^2 + outer(cells$y, data$z, `-`)^2 / diff(range(data$z))^2
+  expect_identical(shown, apply(distances, 1, min) <= 0.01)
+  expect_gt(sum(!shown), 50)
   expect_equal(ggplot2::layer_data(plot(pairs, "strength"))$x, pairs$estimate)
   expect_error(plot(pairs, output = 2), "number")
 })

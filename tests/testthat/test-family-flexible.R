@@ -2,7 +2,7 @@ skip_if_not_installed("survival")
 
 fit_flexible <- function(...) quick_fit(..., family = "flexible")
 # Censored fits are asked for their far tails here.
-predict <- function(...) suppressWarnings(stats::predict(...), classes = "bayesmlp_extrapolation")
+predict <- predict_far
 fits <- lapply(rlang::set_names(names(flexible_responses)), function(kind) fit_flexible(y ~ ., flexible_data(kind)))
 
 test_that("the likelihood and its derivatives are right for every kind of row, at random networks", {

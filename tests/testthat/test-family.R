@@ -63,7 +63,7 @@ test_that("heteroscedastic noise stays under the response's range, even where th
   w[names(coef(fit)) == "b->log_sigma"] <- 5
   link <- plain_link(fit$network, core_problem(fit)$x, w)
   expect_gt(mean(link[, 2] > core_problem(fit)$constants[1]), 0.2)
-  expect_core_derivatives(fit, numeric(), w)
+  expect_core_derivatives(fit, 0.2, w)
 })
 
 test_that("chains that disagree about heteroscedastic noise are not said to agree", {
@@ -86,7 +86,7 @@ test_that("counts with exposure agree with glm(), by every method", {
   }
   expect_equal(c(logLik(fit)), c(logLik(peer)), tolerance = 1e-4)
   expect_equal(fit$starts$energy[1], -c(logLik(fit)) / 64 + fit$decay * sum(coef(fit)^2))
-  expect_message(quick_fit(formula, MASS::Insurance, hidden = 0, method = "laplace"), "taken as gaussian")
+  expect_error(bayesmlp(formula, MASS::Insurance), "may be a count.*negative_binomial")
   expect_error(bayesmlp(y ~ x, data, family = "poisson"), "`y` must hold whole counts.*row 1")
 })
 
@@ -104,7 +104,7 @@ test_that("intervals for counts are the mixture's quantiles", {
 
 test_that("a count's mean that overflows has an infinite standard error", {
   fit <- bayesmlp(y ~ x, data.frame(x = 1:8, y = 2^(0:7)), hidden = 0, family = "poisson", method = "laplace", seed = 1)
-  errors <- predict(fit, data.frame(x = c(4, 1e12)), se.fit = TRUE)$se.fit
+  errors <- predict_far(fit, data.frame(x = c(4, 1e12)), se.fit = TRUE)$se.fit
   expect_true(is.finite(errors[[1]]))
   expect_identical(errors[[2]], Inf)
 })

@@ -1,7 +1,8 @@
 data <- sine_data()
+gaussian_fit <- function(...) quick_fit(..., family = "gaussian")
 
 test_that("the log-likelihood is that of one draw, and matches the sampler's own record", {
-  fit <- quick_fit(y ~ x, data, weights = rep(1:2, 40))
+  fit <- gaussian_fit(y ~ x, data, weights = rep(1:2, 40))
   mean <- predict(fit, summary = FALSE)[5, ]
   noise <- parameter_values(fit)[5]
   expected <- sum(rep(1:2, 40) * dnorm(data$y, mean, noise, log = TRUE))
@@ -32,7 +33,7 @@ test_that("the formula and x/y interfaces give the same fit", {
 })
 
 test_that("the summary has the model, the noise, the scales and a verdict, but no weights", {
-  fit <- quick_fit(y ~ x + z, data, hidden = 30)
+  fit <- gaussian_fit(y ~ x + z, data, hidden = 30)
   result <- summary(fit)
   expect_equal(result$noise$estimate, median(fit$family_parameters^-0.5) * sd(data$y))
   expect_gt(result$scales["input[x]", "estimate"], result$scales["input[z]", "estimate"])

@@ -6,7 +6,7 @@ data$x[3] <- NA
 test_that("model.frame() and model.matrix() give the training rows, whatever the workspace holds", {
   formula <- log(y + 3) ~ poly(z, 2) + x * g + offset(base)
   peer <- lm(formula, data, weights = w, offset = 2 * base, subset = z > -1)
-  fit <- quick_fit(formula, data, weights = w, offset = 2 * base, subset = z > -1)
+  fit <- quick_fit(formula, data, weights = w, offset = 2 * base, subset = z > -1, na.action = na.omit)
   data <- x <- NULL
   expected <- model.frame(peer)
   expect_equal(model.frame(fit)[names(expected)], expected, ignore_attr = TRUE)
@@ -22,7 +22,7 @@ test_that("weights() and family() are glm()'s", {
   expect_equal(weights(fit), weights(peer))
   expect_identical(family(fit)[c("family", "link")], family(peer)[c("family", "link")])
   expect_equal(family(fit)$linkinv(1), plogis(1))
-  expect_same_fit(quick_fit(y > 0 ~ x, data, weights = w, family = family(fit)), fit)
+  expect_same_fit(quick_fit(y > 0 ~ x, data, weights = w, family = family(fit), na.action = na.omit), fit)
 })
 
 test_that("update() changes x or y of an x/y fit", {
@@ -52,7 +52,7 @@ test_that("augment() pads under na.exclude, and keeps row names", {
   expect_identical(which(is.na(rows$.fitted)), 3L)
   expect_equal(rows$z, data$z)
   expect_identical(augment(quick_fit(mpg ~ wt, mtcars))$.rownames, row.names(mtcars))
-  expect_identical(augment(quick_fit(y ~ x, data))$.rownames, as.character(c(1:2, 4:80)))
+  expect_identical(augment(quick_fit(y ~ x, data, na.action = na.omit))$.rownames, as.character(c(1:2, 4:80)))
   expect_false(".rownames" %in% names(augment(quick_fit(y ~ z, data))))
 })
 

@@ -20,7 +20,7 @@ test_that("with no hidden layer it is the closed form, from either side and with
       )
       expect_equal(unname(coef(fit)), exact$mean, tolerance = 1e-6)
       expect_equal(unname(vcov(fit)), exact$covariance, tolerance = 1e-6)
-      bounds <- predict(fit, new[, -1], interval = "prediction", level = 0.8)
+      bounds <- predict_far(fit, new[, -1], interval = "prediction", level = 0.8)
       expect_equal(unname(bounds[, "upr"]), qnorm(0.9, mean, sd), tolerance = 1e-6)
       expect_equal(unname(log_predictive(fit, new[, -1], 1:3)), dnorm(1:3, mean, sd, TRUE), tolerance = 1e-6)
       marginal <- tcrossprod(cbind(1, x)) / 2 + diag(0.7^2, shape[1])
@@ -79,6 +79,7 @@ test_that("several outputs have a joint density, and a covariance need not be st
 test_that("the moderated sigmoid is close to quadrature", {
   fit <- quick_fit(y > 0 ~ x, data[1:30, ], method = method_laplace(modes = 1))
   grid <- data.frame(x = seq(-4, 4, by = 0.5))
+  predict <- predict_far
   link <- predict(fit, grid, type = "link", se.fit = TRUE)
   expected <- mapply(function(mean, sd) {
     integrate(function(z) plogis(mean + sd * z) * dnorm(z), -Inf, Inf)$value

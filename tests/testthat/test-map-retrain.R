@@ -32,7 +32,7 @@ test_that("a network follows a small change, and warns of a large one", {
 test_that("drop counts the rows of the data, with those that were left out", {
   data <- sine_data()
   data$x[1] <- NA
-  fit <- quick_fit(y ~ x, data, method = "map")
+  fit <- quick_fit(y ~ x, data, method = "map", na.action = na.omit)
   expect_identical(names(fitted(retrain(fit, drop = 3)))[1:2], c("2", "4"))
   expect_error(retrain(fit, drop = 81), "1 to 80")
   expect_error(retrain(fit, add = data[1:2, ]), "missing value")

@@ -42,7 +42,7 @@ test_that("folds are stratified, and ids follow their rows past missing values",
   fit <- quick_fit(Species ~ ., iris, hidden = 0, method = method_map(c(0.1, 0.01), folds = 5))
   expect_true(all(table(fit$folds, iris$Species) == 10))
   holed <- replace(data, cbind(2, 1), NA)
-  fit <- quick_fit(y ~ x, holed, method = method_map(c(0.1, 0.01), folds = rep(1:4, 20)))
+  fit <- quick_fit(y ~ x, holed, method = method_map(c(0.1, 0.01), folds = rep(1:4, 20)), na.action = na.omit)
   expect_identical(fit$folds, rep(1:4, 20)[-2])
 })
 

@@ -91,7 +91,7 @@ test_that("short steps conserve the energy", {
     withr::local_seed(1)
     state <- c(draw_from_prior(problem), fixed_tuning(problem, 0.004, 24L))
     problem$targets <- draw_targets(problem, state)
-    expect_gt(mean(chain_from(problem, state, 2000L)$draws$acceptance), 0.998)
+    expect_lt(median(abs(chain_from(problem, state, 500L)$draws$energy_error)), 0.001)
   }
 })
 

@@ -216,7 +216,8 @@ test_that("a variable gets no effect from the missing values that it helps to gu
   expect_lt(diff(range(plot(fit, "effects", terms = "b")$data$estimate)), 0.8)
   expect_lt(relevance(fit)$estimate[2], 0.08)
   expect_error(get_predict.bayesmlp(fit, data), "cannot take rows with missing")
-  expect_identical(nrow(get_predict.bayesmlp(fit)), sum(!is.na(data$a)))
+  expect_warning(rows <- get_predict.bayesmlp(fit), "only the 375 complete rows of the 600")
+  expect_identical(nrow(rows), sum(!is.na(data$a)))
 })
 
 test_that("held-out rows teach a fold nothing about the missing values", {
@@ -243,7 +244,7 @@ test_that("the user is told of lost rows and of empty columns", {
   lost <- sprintf(
     "%d of the 100 rows.*`a` \\(%d\\).*`y` \\(2\\).*na.pass", sum(!complete.cases(data)), sum(is.na(data$a))
   )
-  expect_message(fit <- quick_fit(y ~ ., data, hidden = 0), lost)
+  expect_message(fit <- quick_fit(y ~ ., data, hidden = 0, na.action = na.omit), lost)
   expect_identical(unname(is.na(predict(fit, data))), !complete.cases(data[1:3]))
   expect_message(quick_fit(a ~ y + b, data, hidden = 0, na.action = na.pass), "values in `a` \\([0-9]+\\)[.]$")
   expect_no_message(quick_fit(y ~ b, data, hidden = 0))

@@ -4,7 +4,7 @@ test_that("an unseen level is any of the known ones, each as likely", {
   known <- data.frame(x = 0.5, f = c("a", "b", "c", "d"), h = "u")
   new <- data.frame(x = 0.5, f = c("new", "b", NA, "new"), h = c("u", "u", "u", "w"))
   for (method in names(quick_methods)) {
-    fit <- quick_fit(y ~ x + f + h, data, method = method)
+    fit <- quick_fit(y ~ x + f + h, data, method = method, family = "gaussian", na.action = na.omit)
     expect_error(predict(fit, new), "new_levels")
     predicted <- unname(predict(fit, new, new_levels = "average"))
     expect_equal(predicted[1], mean(predict(fit, known)), tolerance = if (method == "mcmc") 0.01 else 1e-8)

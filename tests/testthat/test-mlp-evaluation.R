@@ -78,7 +78,7 @@ test_that("bad input names its cause", {
 
 test_that("the network of a fit reproduces that draw", {
   data <- sine_data()
-  fit <- quick_fit(y ~ x + z, data, skip = TRUE)
+  fit <- quick_fit(y ~ x + z, data, skip = TRUE, family = "gaussian")
   link <- mlp_forward(as_network(fit, which = 7), scale(data[c("x", "z")]))
   expect_equal(c(link) * sd(data$y) + mean(data$y), unname(predict(fit, summary = FALSE)[7, ]))
   expect_identical(names(coef(fit))[c(1, 2, 17, 23)], c("b->h1", "x->h1", "h1->y", "z->y"))

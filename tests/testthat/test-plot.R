@@ -28,7 +28,7 @@ test_that("column names stay text", {
 })
 
 test_that("the trace has a line for each chain and quantity", {
-  fit <- quick_fit(y ~ x, sine_data())
+  fit <- quick_fit(y ~ x, sine_data(), family = "gaussian")
   lines <- ggplot2::layer_data(plot(fit, type = "trace"))
   expect_identical(nrow(unique(lines[c("PANEL", "group")])), 8L)
   expect_equal(lines$y[lines$PANEL == 1], fit$chains$log_likelihood)

@@ -1,5 +1,5 @@
 data <- sine_data()
-fit <- quick_fit(y ~ x + z, data)
+fit <- quick_fit(y ~ x + z, data, family = "gaussian")
 draws <- predict(fit, data[1:6, ], summary = FALSE)
 noise <- c(fit$family_parameters^-0.5) * sd(data$y)
 

@@ -43,7 +43,7 @@ test_that("a fixed scale stays fixed, and the others are learned", {
 
 test_that("a Student prior fits, and its summary has one output scale", {
   data <- sine_data()
-  fit <- quick_fit(y ~ x, data, hidden = 20, prior = prior_student())
+  fit <- quick_fit(y ~ x, data, hidden = 20, prior = prior_student(), family = "gaussian")
   expect_lt(sqrt(mean((predict(fit) - sin(2 * data$x))^2)), 0.15)
   expect_setequal(row.names(summary(fit)$scales), c("input[x]", "hidden_bias", "output", "output_bias"))
 })

@@ -165,6 +165,7 @@ test_that("insight, emmeans and marginaleffects know of slopes", {
   # marginaleffects warns of any argument that it does not know for a class.
   width <- function(...) with(suppressWarnings(marginaleffects::avg_slopes(inside, variables = "x", ...)), conf.high - conf.low)
   expect_equal(width(re.form = NA), 2 * qt(0.975, 11) * sd(attr(sloped, "slopes")) / sqrt(12), tolerance = 0.35)
+  expect_equal(suppressWarnings(marginaleffects::avg_slopes(inside, variables = "x", re.form = NA))$estimate, 2, tolerance = 0.1)
   expect_lt(width(), width(re.form = NA) / 4)
 })
 

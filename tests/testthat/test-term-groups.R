@@ -58,7 +58,7 @@ test_that("linear models agree with lme4", {
 
 test_that("an unseen group has the sd in its intervals, and its rows share a draw", {
   data <- grouped_data(40, 6)
-  fit <- quick_fit(y ~ x + (1 | g), data, hidden = 10, method = method_mcmc(chains = 2, draws = 300))
+  fit <- quick_fit(y ~ x + (1 | g), data, hidden = 10, method = method_mcmc(chains = 2, draws = 300), family = "gaussian")
   new <- data.frame(x = c(0, 0, 0, 1), g = c("s01", "new", "other", "new"))
   draws <- predict(fit, new, summary = FALSE)
   sds <- c(as.array(fit)[, , "sd[g]"])
@@ -140,17 +140,17 @@ test_that("groups are matched by their labels, however those are stored", {
   expect_warning(quick_fit(y ~ x + (1 | cut(id, 3)), data), class = "bayesmlp_row_dependence")
   expect_no_warning(quick_fit(y ~ x + (1 | factor(id)), data))
   expect_error(predict(fit, data, allow.new.levels = TRUE), "always predicted")
-  by_text <- quick_fit(y ~ x + (1 | g), data)
+  by_text <- quick_fit(y ~ x + (1 | g), data, na.action = na.omit)
   expect_warning(predict(by_text, data.frame(x = 0, g = "S01 ")), "case or spaces")
   expect_error(predict(by_text, data.frame(x = 0)), "unused label")
   expect_identical(unname(predict(by_text, data.frame(x = 0, g = NA))), NA_real_)
 })
 
-test_that("a row whose group is missing is left out, or under na.pass is a group by itself", {
+test_that("a row whose group is missing is a group by itself, or under na.omit is left out", {
   data <- grouped_data()
   data$g[1:3] <- NA
-  expect_identical(nobs(quick_fit(y ~ x + (1 | g), data)), 93L)
-  fit <- quick_fit(y ~ x + (1 | g), data, na.action = na.pass)
+  expect_identical(nobs(quick_fit(y ~ x + (1 | g), data, na.action = na.omit)), 93L)
+  fit <- quick_fit(y ~ x + (1 | g), data, family = "gaussian")
   expect_identical(c(nobs(fit), nrow(fit$parameters) - length(coef(fit)), nrow(ranef(fit)$g)), c(96L, 15L, 12L))
   expect_equal(predict(fit, data[1, ]), predict(fit, transform(data[1, ], g = "new")))
 })
@@ -186,12 +186,12 @@ test_that("weights, subsets, threads and longer runs work with groups", {
 test_that("kfold() can hold out whole groups", {
   skip_if_not_installed("loo")
   data <- grouped_data()
-  fit <- quick_fit(y ~ x + (1 | g), data)
+  fit <- quick_fit(y ~ x + (1 | g), data, family = "gaussian")
   folds <- grouped_folds(fit, "g", 3, 1)
   expect_true(all(rowSums(table(data$g, folds) > 0) == 1))
   expect_equal(c(table(folds)), c(32, 32, 32), ignore_attr = TRUE)
   scores <- suppressWarnings(loo::kfold(fit, K = 3, group = "g"))$pointwise[, "elpd_kfold"]
-  by_hand <- log_predictive(quick_fit(y ~ x + (1 | g), data[folds != 1, ]), data[folds == 1, ])
+  by_hand <- log_predictive(quick_fit(y ~ x + (1 | g), data[folds != 1, ], family = "gaussian"), data[folds == 1, ])
   expect_equal(scores[folds == 1], unname(by_hand))
   expect_lt(mean(scores), mean(suppressWarnings(loo::kfold(fit, K = 3))$pointwise[, "elpd_kfold"]) - 0.4)
   expect_identical(grouped_folds(quick_fit(y ~ x, data), data$g, 3, 1), folds)
@@ -218,7 +218,7 @@ test_that("groups whose column has changed its type are refused, unless their la
   data <- transform(grouped_data(), g = sub("s", "", g), number = as.integer(factor(g)))
   by_text <- quick_fit(y ~ x + (1 | g), data)
   expect_error(predict(by_text, transform(data, g = number)), "`g` was text or a factor.*but is\\s+numeric")
-  by_number <- quick_fit(y ~ x + (1 | number), data)
+  by_number <- quick_fit(y ~ x + (1 | number), data, family = "gaussian")
   expect_error(predict(by_number, transform(data, number = g)), "`number` was numeric")
   expect_equal(
     predict(by_number, data.frame(x = 0, number = "new")), predict(by_number, data.frame(x = 0, number = 99))

@@ -107,7 +107,7 @@ test_that("it works with missing values, explanations, pruning, retraining, scre
   data <- transform(trial, dose = replace(dose, 1:30, NA), site = gl(10, 20))
   for (method in names(quick_methods)) {
     formula <- if (method == "mcmc") y ~ linear(dose + arm) + z + (1 | site) else y ~ linear(dose + arm) + z
-    fit <- quick_fit(formula, data, method = method, na.action = na.pass)
+    fit <- quick_fit(formula, data, family = "gaussian", method = method)
     expect_identical(fixef(fit)$term, c("dose", "armb", "armc", "is.na(dose)"))
     expect_equal(fixef(fit)$estimate[1], 5, tolerance = 0.35)
     shares <- contributions(fit, data[28:33, ])

@@ -1,0 +1,97 @@
+# What the plain call infers, and that it is safe on the responses that people bring.
+
+data <- transform(sine_data(150), truth = sin(2 * x), base = z / 2)
+plain_fit <- function(response, rows = data, ...) {
+  rows$y <- response
+  quick_fit(y ~ x + z, rows, hidden = 20, method = method_mcmc(2, draws = 100), verbose = FALSE, ...)
+}
+error_of <- function(fit, truth) sqrt(mean((fitted(fit) - truth)^2))
+
+test_that("the family follows the response, the method and the network", {
+  family_of <- function(formula, hidden = NULL, method = method_mcmc(1, 1, 1)) {
+    quick_fit(formula, data, hidden = hidden, method = method)$family$name
+  }
+  for (formula in list(y ~ x, y ~ linear(x) + z, y ~ increasing(x), round(y + 3) ~ x)) {
+    expect_identical(family_of(formula), "flexible")
+  }
+  for (formula in list(y ~ linear(x), y ~ x + offset(base), cbind(y, z) ~ x, I(0 * y + 3) ~ x, round(y) ~ x + offset(base))) {
+    expect_identical(family_of(formula), "gaussian")
+  }
+  expect_identical(family_of(y ~ x, 0), "gaussian")
+  for (method in c("laplace", "map")) expect_identical(family_of(y ~ x, 2, method), "gaussian")
+  expect_identical(family_of(cut(y, 3, ordered_result = TRUE) ~ x), "ordinal")
+  expect_identical(family_of(cut(y, 3) ~ x), "categorical")
+  expect_identical(family_of(ordered(y > 0) ~ x), "binomial")
+  expect_identical(family_of(I(0 + (y > 0)) ~ x + offset(base)), "binomial")
+  expect_error(family_of(round(y + 3) ~ x + offset(base)), "may be a count")
+  expect_error(bayesmlp(round(y + 3) ~ x, data, offset = base, method = "laplace"), "may be a count")
+})
+
+test_that("every row with a response is fitted and predicted, and an amount stays positive", {
+  expect_message(fit <- quick_fit(Ozone ~ ., airquality), "37 of the 153 rows.*`Ozone` .37.[.]$")
+  expect_identical(nobs(fit), 116L)
+  expect_output(print(fit), "5 rows kept that lack Solar.R")
+  bounds <- predict(fit, airquality, interval = "prediction")
+  expect_true(all(is.finite(bounds) & bounds >= 0))
+  expect_identical(nobs(quick_fit(Ozone ~ ., airquality, na.action = na.omit, verbose = FALSE)), 111L)
+  withr::local_options(na.action = "na.fail")
+  expect_error(bayesmlp(Ozone ~ ., airquality), "missing values")
+})
+
+test_that("complete data give the same fit whatever na.action is", {
+  for (method in names(quick_methods)) {
+    fits <- lapply(list(NULL, list(na.action = na.omit)), function(own) rlang::exec(quick_fit, y ~ x + z, data, method = method, !!!own))
+    expect_identical(fits[[1]]$parameters, fits[[2]]$parameters)
+  }
+})
+
+test_that("marginaleffects says when it leaves out rows that were fitted", {
+  skip_without_marginaleffects()
+  fit <- quick_fit(Temp ~ Ozone + Wind, airquality)
+  expect_match(capture_warnings(marginaleffects::avg_slopes(fit, variables = "Wind")), "116 complete rows of the 153")
+  expect_no_warning(marginaleffects::predictions(fit, newdata = airquality[1:3, ]))
+})
+
+test_that("a wild response moves no prediction, however wild it is", {
+  clean <- error_of(plain_fit(data$y), data$truth)
+  for (wild in c(99, -999, 1e12)) {
+    expect_warning(fit <- plain_fit(replace(data$y, 7, wild)), "1 row.*only the side", class = "bayesmlp_stray_response")
+    expect_lt(error_of(fit, data$truth), 1.3 * clean)
+    expect_lt(sigma(fit), 0.5)
+    expect_identical(model.frame(fit)$y[7], wild)
+  }
+})
+
+test_that("ten rows give about what a line would", {
+  for (seed in 1:6) {
+    rows <- withr::with_seed(seed, data.frame(x = runif(10), z = runif(10), noise = rnorm(10, sd = 0.3)))
+    fit <- plain_fit(2 * rows$x + rows$noise, rows)
+    expect_lt(error_of(fit, 2 * rows$x), 0.35)
+    expect_lt(sigma(fit), 0.8)
+  }
+})
+
+test_that("a constant stretch, two values and proportions keep to what is possible", {
+  stretch <- plain_fit(ifelse(data$x < 0, 0.5, data$y))
+  expect_lt(error_of(stretch, ifelse(data$x < 0, 0.5, data$truth)), 0.12)
+  two <- plain_fit(ifelse(data$y > 0, 7.5, 2))
+  expect_setequal(unlist(simulate(two, 20, 1)), c(2, 7.5))
+  expect_lt(error_of(two, 2 + 5.5 * pnorm(data$truth / 0.2)), 0.7)
+  shares <- plogis(3 * data$y + data$z)
+  for (unit in c(1, 100)) {
+    bounds <- predict(plain_fit(unit * shares), interval = "prediction", level = 0.999)
+    expect_true(all(bounds > 0 & bounds <= unit))
+  }
+  expect_identical(plain_fit(shares / 2)$response$scale$upper, Inf)
+})
+
+test_that("heteroscedastic noise leaves room for outliers that it has not seen", {
+  withr::local_seed(1)
+  rows <- data.frame(x = runif(900), z = runif(900))
+  rows$y <- rows$x + rnorm(900, sd = 0.01) + (runif(900) < 0.08) * rnorm(900)
+  for (method in c("mcmc", "laplace")) {
+    fit <- quick_fit(y ~ x + z, rows[1:300, ], hidden = 20, family = "heteroscedastic", method = method)
+    best <- with(rows[-(1:300), ], log(0.92 * dnorm(y, x, 0.01) + 0.08 * dnorm(y, x)))
+    expect_gt(mean(log_predictive(fit, rows[-(1:300), ])), mean(best) - 0.4)
+  }
+})
