@@ -12,7 +12,7 @@ template:
 
 reference:
   - title: Fit a model
-    contents: [bayesmlp, families, missing-values, groups, linear]
+    contents: [bayesmlp, families, missing-values, groups, linear, monotone]
   - title: Predict
     contents: [predict.bayesmlp, simulate.bayesmlp]
   - title: Check and compare fits

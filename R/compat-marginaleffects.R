@@ -74,16 +74,25 @@ find_weights.bayesmlp <- function(x, ...) {
 
 # nolint end
 
-# By default marginaleffects numbers the rows of get_data(), and repeats them as it needs.
+# By default marginaleffects numbers the rows of get_data(), and repeats them as it needs. It calls get_predict() several
+# times and muffles its warnings, so this one waits until the user's own call ends.
 warn_of_complete_rows <- function(fit, newdata) {
   incomplete <- lacks_inputs(fit, fit$rows)
-  if (any(incomplete) && length(unique(newdata[["rowid"]] %||% seq_len(nrow(newdata)))) == sum(!incomplete)) {
-    caution(c(
-      "marginaleffects uses only the {sum(!incomplete)} complete rows of the {length(incomplete)} that were fitted.",
-      i = "{.code plot(fit, type = \"effects\")} averages over them all."
-    ), "bayesmlp_complete_rows")
+  callers <- Filter(function(frame) environmentName(topenv(frame)) == "marginaleffects", sys.frames())
+  all_complete <- length(unique(newdata[["rowid"]] %||% seq_len(nrow(newdata)))) == sum(!incomplete)
+  if (any(incomplete) && all_complete && length(callers) > 0 && !isTRUE(marginaleffects_call$warns)) {
+    marginaleffects_call$warns <- TRUE
+    withr::defer(envir = callers[[1]], {
+      marginaleffects_call$warns <- FALSE
+      caution(c(
+        "marginaleffects used only the {sum(!incomplete)} complete rows of the {length(incomplete)} that were fitted.",
+        i = "{.code plot(fit, type = \"effects\")} averages over them all."
+      ), "bayesmlp_complete_rows")
+    })
   }
 }
+
+marginaleffects_call <- new.env()
 
 lacks_inputs <- function(fit, rows) {
   if (any(has_missing(rows))) lacks_value(design_matrix(fit$design, rows$frame)) else logical(nrow(rows$frame))

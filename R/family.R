@@ -5,11 +5,11 @@
 #'
 #' | The response | `family` | Inferred |
 #' | --- | --- | --- |
-#' | a measurement with even, bell-shaped noise; `cbind()` for several | `"gaussian"` | yes |
+#' | a number of any shape: skewed, whole, with a point mass at zero or at an end | `"flexible"` | yes |
+#' | a measurement with even, bell-shaped noise; `cbind()` for several | `"gaussian"` | see below |
 #' | a measurement with stray values | `"student"` | no |
 #' | a measurement whose noise depends on the inputs | `"heteroscedastic"` | no |
 #' | a cost or other positive amount, whose standard deviation grows with its mean | `"gamma"` | no |
-#' | a number of any shape: skewed, whole, with a point mass at zero or at an end | `"flexible"` | no |
 #' | a `survival::Surv()` time, censored on the right, on the left or in an interval | `"flexible"` | yes |
 #' | a count; give exposure as `offset(log(exposure))` | `"negative_binomial"` | no |
 #' | a count whose variance is its mean, which is rare | `"poisson"` | no |
@@ -17,7 +17,10 @@
 #' | `cbind(successes, failures)`, or proportions with their trials as `weights` | `"binomial"` | no |
 #' | `cbind()` of several yes-or-no columns | `"multilabel"` | no |
 #' | one of three or more labels | `"categorical"` | yes |
-#' | a rating or grade: an ordered factor, or a factor in its levels' order | `"ordinal"` | no |
+#' | a rating or grade: an ordered factor, or a factor in its levels' order | `"ordinal"` | if ordered |
+#'
+#' A number is taken as Gaussian with `hidden = 0`, with an offset, by Laplace or MAP, or if there are several.
+#' Whole numbers from 0 up with an offset need `family`, since the offset may be an exposure.
 #'
 #' @details
 #' The `family` argument of [bayesmlp()] takes one of these names, a `family_*()` object, or the matching
@@ -57,7 +60,7 @@
 #' @section The flexible family:
 #' It learns the whole distribution, as `P(Y <= y) = F((h(y) - f(x)) / s(x))`; compare Hothorn, Möst and
 #' Bühlmann (2018). Its priors shrink each part towards the Gaussian family's, so little is lost if that is right.
-#' It takes about twice as long.
+#' It takes about a third longer.
 #'
 #' * **`h`** increases. It is a Box-Cox transformation, bent at up to nine of the response's quantiles, and is
 #'   straight above the largest value. `summary()` shows its `stretch`: how many times as far the response moves,
@@ -76,7 +79,10 @@
 #'   a recorded value lies beyond it, so survival at those values is comparable with Kaplan-Meier's.
 #' * **Bounds.** If no value is negative, none will be. If many rows share the least or the greatest value, and a small
 #'   trial network finds that some would have passed it, that value is a bound with a probability of its own. So is a
-#'   least value of zero.
+#'   least value of zero, and so are both of only two values. Values that crowd up to 1 or 100 without passing it are taken
+#'   as proportions or percentages.
+#' * **Wild values.** Up to a twentieth of the rows may lie far from all the rest; see [bayesmlp()]. With a warning, they
+#'   count only as lying beyond the others, so they cannot move the mean.
 #'
 #' [log_predictive()] is a density in the data's units: for a rounded value, its probability over its interval's length.
 #' It is a probability for a censored row, and for a point mass in a response that is otherwise continuous. A new value
@@ -84,8 +90,8 @@
 #' are censored, the mean rests on the straight part of `h`, and a prediction past the last follow-up brings a warning
 #' of class `bayesmlp_extrapolation`; prefer survival probabilities. `sigma()` is the median row's standard deviation.
 #'
-#' Each draw has its own `h`, so the link scale has no fixed units, and there can be no offset. The Laplace
-#' method takes `h` and `F` as known, and its intervals are a little narrow. MAP is refused: it learns them from
+#' Each draw has its own `h`, so the link scale has no fixed units, and there can be no offset. Explanations, coefficients
+#' and groups' effects are therefore those of the mean. The Laplace method takes `h` and `F` as known, and its intervals are a little narrow. MAP is refused: it learns them from
 #' residuals that it has made too small, and in trials its 90% intervals often covered under 80%.
 #'
 #' @param df (number) The Student noise's degrees of freedom. `NULL` learns them.
@@ -102,7 +108,7 @@
 #' @examples
 #' bayesmlp(dist ~ speed, cars, hidden = 0, family = family_gaussian(sigma = 15))
 #' bayesmlp(breaks ~ wool + tension, warpbreaks, hidden = 0, family = "negative_binomial")
-#' bayesmlp(Ozone ~ Temp + Wind, airquality, hidden = 10, family = "flexible", seed = 1)
+#' bayesmlp(Ozone ~ Temp + Wind, airquality, hidden = 10, seed = 1)
 #' @name families
 NULL
 

@@ -11,7 +11,7 @@
 #'
 #' The coefficients' prior is normal, fixed, and apart from the network's. On the standardised data its standard
 #' deviation is 5 times the root of the columns' largest variance inflation factor. That is 5 times the most that a
-#' least-squares coefficient can be. Under `na.action = na.pass`, a column with missing values is imputed, and gets a
+#' least-squares coefficient can be. A column with missing values is imputed, and gets a
 #' coefficient for `is.na()` too.
 #'
 #' `fixef()` is in the data's units, on the link scale. The categorical family's coefficients compare each class with the

@@ -37,11 +37,11 @@ An object for the \code{family} argument of \code{\link[=bayesmlp]{bayesmlp()}}.
 \description{
 Which family suits which response:\tabular{lll}{
    The response \tab \code{family} \tab Inferred \cr
-   a measurement with even, bell-shaped noise; \code{cbind()} for several \tab \code{"gaussian"} \tab yes \cr
+   a number of any shape: skewed, whole, with a point mass at zero or at an end \tab \code{"flexible"} \tab yes \cr
+   a measurement with even, bell-shaped noise; \code{cbind()} for several \tab \code{"gaussian"} \tab see below \cr
    a measurement with stray values \tab \code{"student"} \tab no \cr
    a measurement whose noise depends on the inputs \tab \code{"heteroscedastic"} \tab no \cr
    a cost or other positive amount, whose standard deviation grows with its mean \tab \code{"gamma"} \tab no \cr
-   a number of any shape: skewed, whole, with a point mass at zero or at an end \tab \code{"flexible"} \tab no \cr
    a \code{survival::Surv()} time, censored on the right, on the left or in an interval \tab \code{"flexible"} \tab yes \cr
    a count; give exposure as \code{offset(log(exposure))} \tab \code{"negative_binomial"} \tab no \cr
    a count whose variance is its mean, which is rare \tab \code{"poisson"} \tab no \cr
@@ -49,8 +49,12 @@ Which family suits which response:\tabular{lll}{
    \code{cbind(successes, failures)}, or proportions with their trials as \code{weights} \tab \code{"binomial"} \tab no \cr
    \code{cbind()} of several yes-or-no columns \tab \code{"multilabel"} \tab no \cr
    one of three or more labels \tab \code{"categorical"} \tab yes \cr
-   a rating or grade: an ordered factor, or a factor in its levels' order \tab \code{"ordinal"} \tab no \cr
+   a rating or grade: an ordered factor, or a factor in its levels' order \tab \code{"ordinal"} \tab if ordered \cr
 }
+
+
+A number is taken as Gaussian with \code{hidden = 0}, with an offset, by Laplace or MAP, or if there are several.
+Whole numbers from 0 up with an offset need \code{family}, since the offset may be an exposure.
 }
 \details{
 The \code{family} argument of \code{\link[=bayesmlp]{bayesmlp()}} takes one of these names, a \verb{family_*()} object, or the matching
@@ -91,7 +95,7 @@ levels are merely in alphabetical order.
 
 It learns the whole distribution, as \code{P(Y <= y) = F((h(y) - f(x)) / s(x))}; compare Hothorn, Möst and
 Bühlmann (2018). Its priors shrink each part towards the Gaussian family's, so little is lost if that is right.
-It takes about twice as long.
+It takes about a third longer.
 \itemize{
 \item \strong{\code{h}} increases. It is a Box-Cox transformation, bent at up to nine of the response's quantiles, and is
 straight above the largest value. \code{summary()} shows its \code{stretch}: how many times as far the response moves,
@@ -111,7 +115,10 @@ chance allows, such as visits at 1, 3, 6 and 12 months, share out the gaps betwe
 a recorded value lies beyond it, so survival at those values is comparable with Kaplan-Meier's.
 \item \strong{Bounds.} If no value is negative, none will be. If many rows share the least or the greatest value, and a small
 trial network finds that some would have passed it, that value is a bound with a probability of its own. So is a
-least value of zero.
+least value of zero, and so are both of only two values. Values that crowd up to 1 or 100 without passing it are taken
+as proportions or percentages.
+\item \strong{Wild values.} Up to a twentieth of the rows may lie far from all the rest; see \code{\link[=bayesmlp]{bayesmlp()}}. With a warning, they
+count only as lying beyond the others, so they cannot move the mean.
 }
 
 \code{\link[=log_predictive]{log_predictive()}} is a density in the data's units: for a rounded value, its probability over its interval's length.
@@ -120,15 +127,15 @@ outside the range brings a warning, and is scored as censored at the training va
 are censored, the mean rests on the straight part of \code{h}, and a prediction past the last follow-up brings a warning
 of class \code{bayesmlp_extrapolation}; prefer survival probabilities. \code{sigma()} is the median row's standard deviation.
 
-Each draw has its own \code{h}, so the link scale has no fixed units, and there can be no offset. The Laplace
-method takes \code{h} and \code{F} as known, and its intervals are a little narrow. MAP is refused: it learns them from
+Each draw has its own \code{h}, so the link scale has no fixed units, and there can be no offset. Explanations, coefficients
+and groups' effects are therefore those of the mean. The Laplace method takes \code{h} and \code{F} as known, and its intervals are a little narrow. MAP is refused: it learns them from
 residuals that it has made too small, and in trials its 90\% intervals often covered under 80\%.
 }
 
 \examples{
 bayesmlp(dist ~ speed, cars, hidden = 0, family = family_gaussian(sigma = 15))
 bayesmlp(breaks ~ wool + tension, warpbreaks, hidden = 0, family = "negative_binomial")
-bayesmlp(Ozone ~ Temp + Wind, airquality, hidden = 10, family = "flexible", seed = 1)
+bayesmlp(Ozone ~ Temp + Wind, airquality, hidden = 10, seed = 1)
 }
 \references{
 Hothorn, T., Möst, L. and Bühlmann, P. (2018). Most likely transformations. \emph{Scandinavian Journal of

@@ -33,7 +33,8 @@ if (has_peer("lme4") && has_peer("marginaleffects")) {
     leaves_out_zero <- function(bounds) prod(unlist(bounds)) > 0
     linear <- function(formula) leaves_out_zero(fixef(fit_noting_warnings(formula, data, seed = seed))[1, c("lower", "upper")])
     inside <- fit_noting_warnings(y ~ x + z + (x | g), data, seed = seed)
-    average <- marginaleffects::avg_slopes(inside, variables = "x", re.form = NA)
+    # marginaleffects warns of any argument that it does not know for a class.
+    average <- suppressWarnings(marginaleffects::avg_slopes(inside, variables = "x", re.form = NA))
     reference <- suppressMessages(lme4::lmer(y ~ x + splines::ns(z, 5) + (x | g), data))
     data.frame(
       linear = linear(y ~ linear(x) + z + (x | g)), network = leaves_out_zero(average[c("conf.low", "conf.high")]),

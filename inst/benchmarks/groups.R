@@ -27,7 +27,7 @@ if (has_peer("lme4")) {
     train <- simulate_groups(150, 6, family, intercepts)
     test <- simulate_groups(150, 20, family, intercepts)
     unseen <- transform(simulate_groups(3000, 1, family), g = paste("new", g))
-    fit <- fit_noting_warnings(y ~ x + z + (1 | g), train, seed = seed)
+    fit <- fit_noting_warnings(y ~ x + z + (1 | g), train, family = family, seed = seed)
     bounds <- if (family == "gaussian") predict(fit, unseen, interval = "prediction", level = 0.9)
     data.frame(
       groups = -mean(log_predictive(fit, test)),

@@ -25,7 +25,7 @@ bart <- function(train, test) {
 
 # The mean of five folds' models, stopped early, with the better of 4 and 24 leaves. Its noise is the
 # out-of-fold residuals.
-boosting <- function(train, test) {
+boosting <- function(train, test, more = NULL) {
   inputs <- names(train) != "y"
   classes <- nlevels(train$y)
   y <- as.numeric(train$y) - (classes > 0)
@@ -38,7 +38,7 @@ boosting <- function(train, test) {
       feature_fraction = 0.8, num_threads = 1
     )
     data <- lightgbm::lgb.Dataset(x, label = y, categorical_feature = names(Filter(is.factor, train[inputs])))
-    lightgbm::lgb.cv(settings, data, 3000, folds = folds, early_stopping_rounds = 50, verbose = -1)
+    lightgbm::lgb.cv(c(settings, more), data, 3000, folds = folds, early_stopping_rounds = 50, verbose = -1)
   })
   best <- tried[[which.min(vapply(tried, function(model) model$best_score, 1))]]
   from_fold <- function(fold, rows) predict(best$boosters[[fold]]$booster, rows, num_iteration = best$best_iter)

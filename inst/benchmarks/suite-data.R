@@ -2,22 +2,22 @@
 
 suite <- utils::read.csv(data_file("suite", "index.csv"))
 
-suite_split <- function(name, split) {
+suite_split <- function(name, split, fill = TRUE) {
   path <- data_file("suite", paste0(name, ".csv.gz")) # nolint: object_usage_linter.
   data <- utils::read.csv(path, stringsAsFactors = TRUE)
   if (suite$task[suite$name == name] != "regression") data$y <- factor(data$y)
-  shuffled_split(data, split)
+  shuffled_split(data, split, fill)
 }
 
-# Numeric missing values become the training median, with an indicator.
-shuffled_split <- function(data, split) {
+# With `fill`, missing numbers become the training median, with an indicator.
+shuffled_split <- function(data, split, fill = TRUE) {
   set.seed(split)
   data <- data[sample(nrow(data)), ]
   train <- seq_len(min(1000, floor(2 * nrow(data) / 3)))
-  for (column in names(Filter(anyNA, data))) {
-    gaps <- is.na(data[[column]])
-    data[[paste0(column, "_missing")]] <- as.numeric(gaps)
-    data[gaps, column] <- stats::median(data[train, column], na.rm = TRUE)
+  for (column in names(Filter(function(values) fill && is.numeric(values) && anyNA(values), data))) {
+    absent <- is.na(data[[column]])
+    data[[paste0(column, "_missing")]] <- as.numeric(absent)
+    data[absent, column] <- stats::median(data[train, column], na.rm = TRUE)
   }
   list(train = data[train, ], test = utils::head(data[-train, ], 2000))
 }
@@ -56,8 +56,9 @@ log_loss_of <- function(probabilities, y) {
   -mean(log(pmax(probabilities[cbind(seq_along(y), as.integer(y))], 0.001)))
 }
 
-score_suite <- function(data, split, family = NULL) {
+score_suite <- function(data, split) {
   rows <- with_known_levels(suite_split(data, split))
+  family <- if (is.numeric(rows$train$y)) "gaussian"
   fit <- fit_noting_warnings( # nolint: object_usage_linter.
     y ~ ., rows$train, family = family, seed = split, verbose = FALSE
   )
@@ -65,7 +66,7 @@ score_suite <- function(data, split, family = NULL) {
     data.frame(loss = log_loss_of(predict(fit, rows$test), rows$test$y), rmse = NA, coverage = NA, share_covered = NA)
   } else {
     compared <- suppressWarnings(compare_fits(fit, newdata = rows$test), classes = "bayesmlp_outside_range")
-    # Whole numbers and piles lie on an interval's ends, where only part of their probability is inside.
+    # Whole numbers and point masses lie on an interval's ends, where only part of their probability is inside.
     calibration <- suppressWarnings(
       plot(fit, "calibration", newdata = rows$test)$data, classes = "bayesmlp_outside_range"
     )

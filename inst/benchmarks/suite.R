@@ -1,4 +1,4 @@
-# The suite at the defaults.
+# The suite with missing values filled in, and the Gaussian family for numbers.
 source("harness.R")
 source("suite-data.R")
 

@@ -19,8 +19,8 @@ test_that("the family follows the response, the method and the network", {
   }
   expect_identical(family_of(y ~ x, 0), "gaussian")
   for (method in c("laplace", "map")) expect_identical(family_of(y ~ x, 2, method), "gaussian")
-  expect_identical(family_of(cut(y, 3, ordered_result = TRUE) ~ x), "ordinal")
-  expect_identical(family_of(cut(y, 3) ~ x), "categorical")
+  expect_identical(family_of(cut(y, c(-9, -0.5, 0.5, 9), ordered_result = TRUE) ~ x), "ordinal")
+  expect_identical(family_of(cut(y, c(-9, -0.5, 0.5, 9)) ~ x), "categorical")
   expect_identical(family_of(ordered(y > 0) ~ x), "binomial")
   expect_identical(family_of(I(0 + (y > 0)) ~ x + offset(base)), "binomial")
   expect_error(family_of(round(y + 3) ~ x + offset(base)), "may be a count")
@@ -59,6 +59,7 @@ test_that("a wild response moves no prediction, however wild it is", {
     expect_lt(error_of(fit, data$truth), 1.3 * clean)
     expect_lt(sigma(fit), 0.5)
     expect_identical(model.frame(fit)$y[7], wild)
+    expect_equal(residuals(fit)[7], wild - fitted(fit)[7])
   }
 })
 

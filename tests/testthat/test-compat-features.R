@@ -42,7 +42,8 @@ for (name in names(cases)) {
       averages <- apply(array(change, c(nrow(change), nrow(rows), length(fit$response$means))), c(1, 3), mean)
       compared <- marginaleffects::avg_comparisons(fit, rows, variables = list(kind = c("a", "b")))
       expect_equal(compared$estimate, apply(averages, 2, median))
-      expect_true(all(is.finite(marginaleffects::avg_slopes(fit)$conf.low)))
+      slopes <- suppressWarnings(marginaleffects::avg_slopes(fit), classes = "bayesmlp_complete_rows")
+      expect_true(all(is.finite(slopes$conf.low)))
       if (grepl("gaps", name)) expect_error(marginaleffects::predictions(fit, data), "missing predictors")
     })
   }
@@ -59,7 +60,8 @@ for (name in names(cases)) {
     if (name == "censored") {
       return(expect_error(train(), "Surv"))
     }
-    expected <- predict(do.call(quick_fit, c(cases[[name]], list(data = data, hidden = 3))), data)
+    arguments <- utils::modifyList(list(family = if (!classes) "gaussian"), cases[[name]])
+    expected <- predict(do.call(quick_fit, c(cases[[name]][1], arguments, list(data = data, hidden = 3))), data)
     predicted <- as.matrix(predict(train(), data, type = if (classes) "prob" else "numeric"))
     expect_equal(tail(c(predicted), length(expected)), c(expected), ignore_attr = TRUE)
   })

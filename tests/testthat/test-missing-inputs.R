@@ -181,7 +181,7 @@ test_that("every family takes missing values, and every view and summary takes t
       }
     }
     expect_false(anyNA(c(augment(fit)$.fitted, unlist(simulate(fit, 2)), predict(fit, type = "hidden"), logLik(fit))))
-    expect_output(print(summary(fit)), "Missing: +a \\(")
+    expect_output(print(summary(fit)), "Missing: +[0-9]+ rows kept that lack a \\(")
     changed <- suppressWarnings({
       if (method == "mcmc") continue_sampling(fit, 20) else prune_weights(retrain(fit, add = data[1:10, ], drop = 1), 1)
     })
@@ -216,8 +216,7 @@ test_that("a variable gets no effect from the missing values that it helps to gu
   expect_lt(diff(range(plot(fit, "effects", terms = "b")$data$estimate)), 0.8)
   expect_lt(relevance(fit)$estimate[2], 0.08)
   expect_error(get_predict.bayesmlp(fit, data), "cannot take rows with missing")
-  expect_warning(rows <- get_predict.bayesmlp(fit), "only the 375 complete rows of the 600")
-  expect_identical(nrow(rows), sum(!is.na(data$a)))
+  expect_identical(nrow(get_predict.bayesmlp(fit)), sum(!is.na(data$a)))
 })
 
 test_that("held-out rows teach a fold nothing about the missing values", {

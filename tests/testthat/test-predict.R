@@ -118,7 +118,7 @@ test_that("a Laplace mean is the same with and without its interval", {
 
 test_that("ndraws summarises that many evenly spaced draws", {
   data <- transform(sine_data(), site = gl(8, 10))
-  fit <- quick_fit(y ~ x + (1 | site), data)
+  fit <- quick_fit(y ~ x + (1 | site), data, family = "gaussian")
   draws <- predict(fit, summary = FALSE)[thinned_draws(fit, 10), ]
   expect_identical(predict(fit, summary = FALSE, ndraws = 10), draws)
   bounds <- predict(fit, interval = "confidence", level = 0.5, ndraws = 10)
