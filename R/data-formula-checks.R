@@ -7,7 +7,7 @@ foreign_terms <- list(
   "Write groups as `y ~ x + (1 | g)`, and strata as a factor, as in `y ~ x + factor(g)`." =
     c("strata", "cluster", "frailty", "Error", "re", "random", "gr", "mm", "us", "ar1", "cs"),
   "Give a censored response as `survival::Surv()`." = "cens",
-  "Measurement error is not supported. For missing values, use `na.action = na.pass`." = c("me", "mi")
+  "Measurement error is not supported. Missing values need no term: their rows are kept." = c("me", "mi")
 )
 
 check_terms <- function(terms, data) {

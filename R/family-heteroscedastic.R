@@ -45,7 +45,7 @@ heteroscedastic_definition <- function() {
       part <- function(variance) sum_outputs(stats::dnorm(normals$mean, observed$targets[, 1], sqrt(variance), TRUE))
       core <- part(normals$variance) + log1p(-c(normals$share))
       tail <- part(normals$variance + normals$added) + log(c(normals$share))
-      pmax(core, tail) + log1p(exp(-abs(core - tail)))
+      pmax(core, tail) + log1p(exp(-abs(pmax(core, -1e308) - tail)))
     },
     variance = function(mixture, mean) with(given_noise(mixture), variance + share * added),
     simulate = function(mixture, response, trials) {
