@@ -7,8 +7,9 @@
 #' @section Data:
 #' Formulas work as in [lm()], except that the network always has biases, so `- 1` changes nothing.
 #' `(x | g)` gives [groups] their own intercepts and slopes, [linear()] gives a variable coefficients of its own, and
-#' [increasing()] and [decreasing()] fix an effect's direction. Other packages' terms, such as `s(x)`, are refused. A term that depends on the other rows, such as `I(x - mean(x))`, brings
-#' a warning; `scale()`, `poly()` and splines remember theirs.
+#' [increasing()] and [decreasing()] fix an effect's direction. Other packages' terms, such as `s(x)`, are refused. A
+#' term that depends on the other rows, such as `I(x - mean(x))`, brings a warning; `scale()`, `poly()` and splines
+#' remember theirs.
 #'
 #' Character, logical and factor predictors get a column for each level but the first. So the order of the
 #' levels changes the prior, which in small samples can move a fit by a standard error or two. MCMC's default,

@@ -35,7 +35,9 @@ noise_disagreement <- function(fit, log_noise) {
 
 # The log-likelihood, the family's learned parameters and the terms' own, a named row each.
 scalar_draws <- function(fit) {
-  rbind("log-likelihood" = fit$chains$log_likelihood, learned_parameters(fit), from_terms(fit, "scalars", combine = rbind))
+  rbind(
+    "log-likelihood" = fit$chains$log_likelihood, learned_parameters(fit), from_terms(fit, "scalars", combine = rbind)
+  )
 }
 
 # Draws at some rows, as (rows x outputs) x draws, with the predictive `sd`

@@ -30,12 +30,15 @@ least_relevance <- 0.1
 
 warn_of_far_inputs <- function(fit, rows, labels) {
   design <- fit$design
-  in_network <- predictor_codes(design)[design$term_labels[design$codes[, "term"]] %in% design$column_terms[is_input(design)], , drop = FALSE]
+  codes <- predictor_codes(design)
+  in_network <- codes[design$term_labels[codes[, "term"]] %in% design$column_terms[is_input(design)], , drop = FALSE]
   numbers <- Filter(function(j) !is.factor(rows$frame[[j]]), unique(in_network[, "variable"]))
   counted <- case_weights(fit$rows) > 0
   far <- lapply(numbers, function(j) {
     bend <- variable_compression(fit, names(rows$frame)[j])
-    seen_as <- function(values) as.matrix(if (is.null(bend)) unclass(values) else compress(values, bend$origin, bend$width))
+    seen_as <- function(values) {
+      as.matrix(if (is.null(bend)) unclass(values) else compress(values, bend$origin, bend$width))
+    }
     far_rows(seen_as(rows$frame[[j]]), seen_as(fit$rows$frame[[j]])[counted, , drop = FALSE])
   })
   terms <- lapply(numbers, function(j) design$term_labels[in_network[in_network[, "variable"] == j, "term"]])

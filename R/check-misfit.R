@@ -62,8 +62,8 @@ misfit_sentences <- function(fit) {
   }
 }
 
-# Some `rows` with their `mixture`, their `scores` as rows x outputs x networks, and how many observations they amount to.
-# The scores are `normal`, except that yes-or-no outcomes have residuals of unit variance.
+# Some `rows` with their `mixture`, their `scores` as rows x outputs x networks, and how many observations they amount
+# to. The scores are `normal`, except that yes-or-no outcomes have residuals of unit variance.
 residual_scores <- function(fit) {
   definition <- family_definition(fit$family)
   weights <- case_weights(fit$rows)

@@ -10,10 +10,10 @@
 #' over the data, use `marginaleffects::avg_predictions()`; emmeans' `counterfactuals` is not supported.
 #' `ggeffects::ggemmeans()` draws the same means, with their intervals, which `ggpredict()` lacks.
 #'
-#' Results are on the link scale until you ask for `type = "response"`. Groups' intercepts and slopes are zero, and emmeans adds
-#' any offset. The flexible family gives the response's mean, and the categorical family each class's probability. The
-#' ordinal family gives its latent scale, or probabilities with `mode = "prob"`. Classes, or several outputs, are the
-#' levels of a factor that is named after the response, or else `output`. A MAP fit is refused.
+#' Results are on the link scale until you ask for `type = "response"`. Groups' intercepts and slopes are zero, and
+#' emmeans adds any offset. The flexible family gives the response's mean, and the categorical family each class's
+#' probability. The ordinal family gives its latent scale, or probabilities with `mode = "prob"`. Classes, or several
+#' outputs, are the levels of a factor that is named after the response, or else `output`. A MAP fit is refused.
 #'
 #' @examplesIf rlang::is_installed(c("emmeans", "coda"))
 #' fit <- bayesmlp(

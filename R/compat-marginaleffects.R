@@ -74,8 +74,8 @@ find_weights.bayesmlp <- function(x, ...) {
 
 # nolint end
 
-# By default marginaleffects numbers the rows of get_data(), and repeats them as it needs. It calls get_predict() several
-# times and muffles its warnings, so this one waits until the user's own call ends.
+# By default marginaleffects numbers the rows of get_data(), and repeats them as it needs. It calls get_predict()
+# several times and muffles its warnings, so this one waits until the user's own call ends.
 warn_of_complete_rows <- function(fit, newdata) {
   incomplete <- lacks_inputs(fit, fit$rows)
   callers <- Filter(function(frame) environmentName(topenv(frame)) == "marginaleffects", sys.frames())

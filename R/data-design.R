@@ -114,8 +114,8 @@ some_columns <- function(design, index) {
   replace(design, by_column, lapply(design[by_column], `[`, index))
 }
 
-# Being missing may itself predict the response, so each pattern of `absent` values gets a column. Main effects come first,
-# so an interaction adds none unless several of its variables have missing values.
+# Being missing may itself predict the response, so each pattern of `absent` values gets a column. Main effects come
+# first, so an interaction adds none unless several of its variables have missing values.
 with_missing_indicators <- function(design, absent, labels, terms) {
   patterns <- vapply(seq_along(terms), function(j) rlang::hash(unname(absent[, j])), "")
   flagged <- which(!duplicated(patterns) & !colSums(absent) %in% c(0, nrow(absent)))

@@ -5,9 +5,9 @@
 #' Lee 2017): how far the prediction moves, on average, when a term goes from a training row's value to this row's,
 #' with the terms going in random order. So two terms share their interaction equally.
 #'
-#' A row's estimates add up to its prediction less the `baseline`, which is the average prediction for the training rows.
-#' For a measurement that is the mean, in the response's units; for counts, classes and censored times it is the link. With
-#' `hidden = 0`, a share is the term's
+#' A row's estimates add up to its prediction less the `baseline`, which is the average prediction for the training
+#' rows. For a measurement that is the mean, in the response's units; for counts, classes and censored times it is the
+#' link. With `hidden = 0`, a share is the term's
 #' coefficients times its centred columns, as from `predict.lm(type = "terms")`.
 #'
 #' A factor, a spline or a column with missing values is one term, and so are the offset and each intercept or slope
@@ -68,7 +68,9 @@ contributions <- function(fit, newdata = NULL, level = 0.95, offset = NULL, new_
 
   sources <- if (of_mean) list(mean_shares(fit, added, run$cores)) else c(list(network_shares(fit, run$cores)), added)
   table <- array(NA_real_, c(shape, 3))
-  blocks <- row_blocks(fit, rows, prod(shape[2:3]) * draw_count(fit) + length(fit$design$columns), !has_uncertainty(fit))
+  blocks <- row_blocks(
+    fit, rows, prod(shape[2:3]) * draw_count(fit) + length(fit$design$columns), !has_uncertainty(fit)
+  )
   show <- progress_shower(run, "Explaining")
   for (b in seq_along(blocks)) {
     # A term with no columns has no share.

@@ -6,8 +6,8 @@
 #' which makes it the root of the total interaction index (Fruth, Roustant and Kuhnt 2014).
 #'
 #' The units are those of [relevance()]: the response's standard deviation for a measurement, and otherwise the link's.
-#' So set a pair beside its terms' relevance to see whether it matters. Effects that multiply interact in a measurement's
-#' mean, but not under a log link.
+#' So set a pair beside its terms' relevance to see whether it matters. Effects that multiply interact in a
+#' measurement's mean, but not under a log link.
 #'
 #' The estimate is the strength in the posterior mean. Every single draw has some small interaction of its own, so
 #' their strengths give the interval's upper end, but would never let it reach zero. Its lower end is the estimate less

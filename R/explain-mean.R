@@ -40,7 +40,9 @@ mean_shares <- function(fit, added, cores) {
   list(terms = terms, baseline = baseline, at = function(rows) {
     at_rows <<- added_by_row(rows)
     shares <- shares_at(rows)
-    if (!method_definition(fit$method)$samples) shares$estimate <- reaching_mean(fit, rows, shares$estimate, baseline, cores)
+    if (!method_definition(fit$method)$samples) {
+      shares$estimate <- reaching_mean(fit, rows, shares$estimate, baseline, cores)
+    }
     shares
   })
 }
@@ -56,7 +58,9 @@ mean_credits <- function(fit, networks, index, walks, sets, at_starts, cores) {
     linear <- lapply(linear_terms, function(own) {
       x[, direct$from[own], drop = FALSE] %*% networks[direct$index[own], among, drop = FALSE]
     })
-    others <- lapply(others, function(values) values[rep_len(seq_len(nrow(values)), nrow(x)), index[among], drop = FALSE])
+    others <- lapply(
+      others, function(values) values[rep_len(seq_len(nrow(values)), nrow(x)), index[among], drop = FALSE]
+    )
     shape <- c(nrow(x), length(index[among]), length(linear) + length(others))
     aperm(array(as.numeric(unlist(c(linear, others), use.names = FALSE)), shape), c(1, 3, 2))
   }
@@ -71,12 +75,15 @@ mean_credits <- function(fit, networks, index, walks, sets, at_starts, cores) {
       added_at_starts = added_at_starts[, , among, drop = FALSE]
     ))
     weights <- networks[seq_len(parameter_count(fit$network)), among, drop = FALSE]
-    core_mean_shapley(fit$network, weights, problem_at(x)$x[, inputs, drop = FALSE], c(walks, sets[among, ]), mean, cores)
+    core_mean_shapley(
+      fit$network, weights, problem_at(x)$x[, inputs, drop = FALSE], c(walks, sets[among, ]), mean, cores
+    )
   }
 }
 
 # Laplace's shares are its modes', while its mean also averages over their uncertainty. The gap is shared out by size.
 reaching_mean <- function(fit, rows, shares, baseline, cores) {
-  means <- c(summarise_rows(fit, rows, list(type = "response", interval = "none", level = 0.5, se = FALSE, cores = cores)))
+  request <- list(type = "response", interval = "none", level = 0.5, se = FALSE, cores = cores)
+  means <- c(summarise_rows(fit, rows, request))
   shares + (means - baseline - rowSums(shares)) * prop.table(abs(shares) + 1e-300, 1)
 }

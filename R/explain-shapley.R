@@ -61,8 +61,8 @@ network_shares <- function(fit, cores) {
 
 # Each of a few modes takes all the walks.
 stored_sets <- function(fit, walks) {
-  networks <- ncol(fit$parameters)
-  if (method_definition(fit$method)$samples) walk_sets(networks, ncol(walks$starts)) else walk_sets(networks, ncol(walks$starts), 1)
+  sets_of <- function(...) walk_sets(ncol(fit$parameters), ncol(walks$starts), ...)
+  if (method_definition(fit$method)$samples) sets_of() else sets_of(count = 1)
 }
 
 # `credits(networks, index, sets)` is like network_outputs(), for `networks` near the stored ones of that `index`.
@@ -98,7 +98,9 @@ shapley_outputs <- function(fit, networks, walks, sets, cores) {
   function(x, among = TRUE) {
     own <- networks[, among, drop = FALSE]
     weights <- own[seq_len(parameter_count(fit$network)), , drop = FALSE]
-    values <- core_shapley(fit$network, weights, problem_at(x)$x[, inputs, drop = FALSE], c(walks, sets[among, ]), cores)
+    values <- core_shapley(
+      fit$network, weights, problem_at(x)$x[, inputs, drop = FALSE], c(walks, sets[among, ]), cores
+    )
     if (!is.null(direct)) values <- with_direct_shares(fit, values, x, direct, own, centers[among, , drop = FALSE])
     list(mean = values)
   }

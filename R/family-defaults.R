@@ -14,7 +14,9 @@ with_family_defaults <- function(own, name) {
       targets <- numeric_targets(y, response, name)
       if (own$support == "count") check_counts(targets, response, rows)
       if (own$support == "positive") check_amounts(targets, response$name, rows)
-      if (own$support == "binary") check_rows(targets != 0 & targets != 1, response$name, "must hold only 0 and 1", rows)
+      if (own$support == "binary") {
+        check_rows(targets != 0 & targets != 1, response$name, "must hold only 0 and 1", rows)
+      }
       list(targets = targets)
     },
     scaling = switch(own$support, real = location_scaling, count = count_scaling, positive = amount_scaling,

@@ -62,7 +62,8 @@ bound_odds <- function(pilot, rows, side) {
 }
 
 # Whether the first of these counts is so large that, thinning out as they do, five more rows would have
-# lain beyond it. Off a grid and among many values, it must also stand out, or large weights would make any end a point mass.
+# lain beyond it. Off a grid and among many values, it must also stand out, or large weights would make any end a point
+# mass.
 is_heaped <- function(counts, on_grid) {
   stands_out <- on_grid || length(counts) <= 20 || counts[1] > 2 * stats::median(counts)
   length(counts) > 1 && stands_out && counts[1] * min(1, counts[1] / counts[2]) >= 5

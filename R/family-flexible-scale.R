@@ -32,7 +32,9 @@ learn_response_scale <- function(rows, response, family, allowed) {
   check_rows(outside, response$name, "must lie in the `range` of family_flexible()", row.names(rows$frame))
   atoms <- find_atoms(ties, scale)
   smooth <- is.null(atoms) && scale$upper == Inf && (scale$lower == -Inf || scale$approaches_lower)
-  c(scale, place_knots(latent_bounds(bounds, scale), rows$weights[counted], scale), list(atoms = atoms, smooth = smooth))
+  c(
+    scale, place_knots(latent_bounds(bounds, scale), rows$weights[counted], scale), list(atoms = atoms, smooth = smooth)
+  )
 }
 
 # `ends` are the least and the greatest value.
@@ -148,7 +150,8 @@ is_rounded <- function(rounding) {
   rounding$step > 0 || !is.null(rounding$cells)
 }
 
-# Whether each row lies in a point mass of a response that is otherwise continuous, and so has a probability and no density.
+# Whether each row lies in a point mass of a response that is otherwise continuous, and so has a probability and no
+# density.
 is_point_mass <- function(fit, rows) {
   scale <- fit$response$scale
   if (is.null(scale)) {

@@ -21,7 +21,8 @@ flexible_definition <- function() {
       tail_steadiness = tail_parameter(start = 0.2, shape = 0.5, rate = 0.5),
       # The first sets a Box-Cox power, and the rest bend each segment away from it.
       bend = family_parameter(
-        start = 1, shape = function(response) response$bend_shape, rate = 0.02, moves = TRUE, count = function(response) length(response$scale$knots)
+        start = 1, shape = function(response) response$bend_shape, rate = 0.02, moves = TRUE,
+        count = function(response) length(response$scale$knots)
       )
     ),
     report = flexible_report,
@@ -89,8 +90,8 @@ encode_flexible <- function(y, response, rows) {
   list(targets = cbind(known[, 1] + (known[, 2] - known[, 1]) / 2), bounds = bounds)
 }
 
-# One wild value would set the tail's reach, and so every mean. So a few that stray count only as lying beyond the `ends`
-# of the rest. `nearest` has the first of them on each side.
+# One wild value would set the tail's reach, and so every mean. So a few that stray count only as lying beyond the
+# `ends` of the rest. `nearest` has the first of them on each side.
 stray_limits <- function(y) {
   stray <- c(stray_cells(cbind(y), rep(1, length(y))))
   if (any(stray) && sum(stray) <= max(1, length(y) / 20)) {
@@ -133,7 +134,8 @@ flexible_report <- function(fit) {
   knots <- length(mixture$response$scale$knots)
   inner <- if (knots > 3) 3:(knots - 1) else 2:knots
   rbind(
-    sigma = sqrt(apply(flexible_moments(mixture)$variance, 3, stats::median)), tail_share = exp(parts$normals["log_share", 2, ]), tail_width = width,
+    sigma = sqrt(apply(flexible_moments(mixture)$variance, 3, stats::median)),
+    tail_share = exp(parts$normals["log_share", 2, ]), tail_width = width,
     tail_shift = width * parts$normals["centre", 2, ],
     stretch = exp(colSums(log1p(matrix(parts$segments["bend", inner, ], length(inner)))))
   )

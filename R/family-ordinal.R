@@ -14,7 +14,9 @@ ordinal_definition <- function() {
     report = function(fit) {
       classes <- fit$response$means
       no_rows <- array(0, c(0, 1, ncol(fit$parameters)))
-      thresholds <- ordinal_thresholds(list(mean = no_rows, parameters = named_parameters(fit), response = fit$response))
+      thresholds <- ordinal_thresholds(
+        list(mean = no_rows, parameters = named_parameters(fit), response = fit$response)
+      )
       structure(thresholds, dimnames = list(paste0(classes[-length(classes)], "|", classes[-1]), NULL))
     },
     report_title = "Thresholds, on the link scale",

@@ -47,8 +47,8 @@
 #' `predict(type = "link")` shows. Its noise never falls below 0.003 on the standardised scale, so
 #' that repeated rows and exact zeros cannot make the likelihood infinite. Nor does it pass the
 #' range of the training response: it bends towards that ceiling from 0.37 of it, which the link does not show.
-#' A prior holds the output between those limits at the training rows. Any row may also be an outlier, whose noise has the
-#' response's own variance added. The odds of that have a gamma prior with shape 1/2 and rate 20.
+#' A prior holds the output between those limits at the training rows. Any row may also be an outlier, whose noise has
+#' the response's own variance added. The odds of that have a gamma prior with shape 1/2 and rate 20.
 #'
 #' A gamma amount with mean `mu` has the variance `mu^2 / shape`. The shape has the noise precision's prior.
 #'
@@ -79,10 +79,10 @@
 #'   a recorded value lies beyond it, so survival at those values is comparable with Kaplan-Meier's.
 #' * **Bounds.** If no value is negative, none will be. If many rows share the least or the greatest value, and a small
 #'   trial network finds that some would have passed it, that value is a bound with a probability of its own. So is a
-#'   least value of zero, and so are both of only two values. Values that crowd up to 1 or 100 without passing it are taken
-#'   as proportions or percentages.
-#' * **Wild values.** Up to a twentieth of the rows may lie far from all the rest; see [bayesmlp()]. With a warning, they
-#'   count only as lying beyond the others, so they cannot move the mean.
+#'   least value of zero, and so are both of only two values. Values that crowd up to 1 or 100 without passing it are
+#'   taken as proportions or percentages.
+#' * **Wild values.** Up to a twentieth of the rows may lie far from all the rest; see [bayesmlp()]. With a warning,
+#'   they count only as lying beyond the others, so they cannot move the mean.
 #'
 #' [log_predictive()] is a density in the data's units: for a rounded value, its probability over its interval's length.
 #' It is a probability for a censored row, and for a point mass in a response that is otherwise continuous. A new value
@@ -90,9 +90,10 @@
 #' are censored, the mean rests on the straight part of `h`, and a prediction past the last follow-up brings a warning
 #' of class `bayesmlp_extrapolation`; prefer survival probabilities. `sigma()` is the median row's standard deviation.
 #'
-#' Each draw has its own `h`, so the link scale has no fixed units, and there can be no offset. Explanations, coefficients
-#' and groups' effects are therefore those of the mean. The Laplace method takes `h` and `F` as known, and its intervals are a little narrow. MAP is refused: it learns them from
-#' residuals that it has made too small, and in trials its 90% intervals often covered under 80%.
+#' Each draw has its own `h`, so the link scale has no fixed units, and there can be no offset. Explanations,
+#' coefficients and groups' effects are therefore those of the mean. The Laplace method takes `h` and `F` as known, and
+#' its intervals are a little narrow. MAP is refused: it learns them from residuals that it has made too small, and in
+#' trials its 90% intervals often covered under 80%.
 #'
 #' @param df (number) The Student noise's degrees of freedom. `NULL` learns them.
 #' @param sigma (numeric) The noise's standard deviation in the response's units, once or for each
@@ -222,7 +223,8 @@ infer_numeric_family <- function(y, name, rows, sampled_network) {
     ))
   }
   # A constant has no distribution to learn.
-  if (sampled_network && !is.matrix(y) && is.null(rows$offset) && !is_constant(y[rows$weights > 0])) "flexible" else "gaussian"
+  plain <- !is.matrix(y) && is.null(rows$offset) && !is_constant(y[rows$weights > 0])
+  if (sampled_network && plain) "flexible" else "gaussian"
 }
 
 mean_count <- function(network) {

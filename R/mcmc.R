@@ -130,7 +130,10 @@ mcmc_definition <- function() {
 mcmc_hidden <- function(model) {
   width <- width_within(model, 10000, 20, 200)
   several_monotone <- sum(model$design$marks %in% names(directions)) > 1
-  if (has_classes(model) || width < 50 || several_monotone) c(24, 16) else max(50, min(width, 2^21 %/% nrow(model$rows$frame)))
+  if (has_classes(model) || width < 50 || several_monotone) {
+    return(c(24, 16))
+  }
+  max(50, min(width, 2^21 %/% nrow(model$rows$frame)))
 }
 
 fit_mcmc <- function(model, run) {

@@ -28,7 +28,8 @@ learn_donors <- function(x, weights, sources, cores) {
 # one donor, or each would seem to predict its twin. Among coarse values, they are so many witnesses.
 donor_rows <- function(x, weights) {
   if (nrow(x) > max_donors) {
-    return(list(index = representative_rows(list(rows = list(weights = weights)), max_donors), weights = rep(1, max_donors)))
+    index <- representative_rows(list(rows = list(weights = weights)), max_donors)
+    return(list(index = index, weights = rep(1, max_donors)))
   }
   ids <- vctrs::vec_group_id(x)
   values <- vapply(seq_len(ncol(x)), function(j) length(unique(x[, j])), 1)
@@ -115,8 +116,8 @@ donor_imputations <- function(imputer, x, cores, skips = numeric(ncol(x))) {
   core_imputations(imputer, x, ranks, imputation_count, skips, cores)
 }
 
-# The choice that best recovers what is hidden from donors, by the CRPS. Variables with missing values are the ones to hide.
-# `sources` are the variables that each input is made from.
+# The choice that best recovers what is hidden from donors, by the CRPS. Variables with missing values are the ones to
+# hide. `sources` are the variables that each input is made from.
 choose_closeness <- function(imputer, x, sources, cores) {
   tried <- unique(unlist(if (anyNA(x)) sources[rowSums(is.na(x)) > 0] else sources))
   donors <- ceiling(ncol(x) * golden_sequence(closeness_trials))

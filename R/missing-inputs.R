@@ -14,7 +14,9 @@ learn_imputer <- function(model, cores) {
   rows <- slice_rows(rows[c("frame", "weights", if (has_groups(model)) "groups")], which(rows$weights > 0))
   products <- with_copies(product_columns(design, rows$frame), design)
   imputer <- list(products = products, scaling = scaling$x, factors = wide_factors(design, rows))
-  imputer$columns <- setdiff(which(design$kept > 0), c(as.integer(names(products)), field_of(imputer$factors, "columns")))
+  imputer$columns <- setdiff(
+    which(design$kept > 0), c(as.integer(names(products)), field_of(imputer$factors, "columns"))
+  )
   model$imputer <- imputer
   numbers <- grouping_numbers(model, rows)
   if (is.null(numbers) && nrow(rows$frame) > max_donors) {

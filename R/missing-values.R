@@ -8,7 +8,8 @@
 #' Each row with missing values gets 61 equally likely imputations. Each is a linear regression on the columns that the
 #' row has, plus the residuals of a training row that resembles it (Schenker and Taylor 1996). How closely it must
 #' is chosen by hiding known values. This is learnt from the predictors of up to 2000 training rows, and
-#' afresh in each fold of cross-validation. If no training row has a missing value, it is learnt each time that new rows have one.
+#' afresh in each fold of cross-validation. If no training row has a missing value, it is learnt each time that new rows
+#' have one.
 #'
 #' It is done on the design's columns, in blocks of up to 64 that correlate. So a factor's imputations may lie between
 #' its levels, unless it has too many for a block: then they are levels, in proportion to their shares. An interaction's

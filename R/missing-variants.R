@@ -42,7 +42,8 @@ shares_imputations <- function(fit) {
   isTRUE(fit$imputer$grouped$units > 0)
 }
 
-# For rows with the named factors `unseen`, and with or without values that are `absent`. MAP takes a missing value at its mean.
+# For rows with the named factors `unseen`, and with or without values that are `absent`. MAP takes a missing value at
+# its mean.
 variant_count <- function(fit, unseen, absent) {
   levels <- max(1, lengths(fit$design$levels[unseen]))
   if (absent && has_uncertainty(fit) || length(unseen) > 1) levels * ceiling(imputation_count / levels) else levels

@@ -30,7 +30,9 @@ plot_effects <- function(fit, level, terms = NULL, ...) {
       if (has_uncertainty(fit)) ggplot2::geom_ribbon(band, curves, colour = NA, alpha = 0.25),
       if (has_uncertainty(fit)) ggplot2::geom_linerange(band, points, position = dodge),
       ggplot2::geom_line(data = curves), ggplot2::geom_point(data = points, position = dodge), axes$scale,
-      if (length(rugs) > 0) ggplot2::geom_rug(ggplot2::aes(.data$x), do.call(rbind, rugs), inherit.aes = FALSE, alpha = 0.25),
+      if (length(rugs) > 0) {
+        ggplot2::geom_rug(ggplot2::aes(.data$x), do.call(rbind, rugs), inherit.aes = FALSE, alpha = 0.25)
+      },
       if (!by_colour) ggplot2::scale_discrete_manual(
         c("colour", "fill"), values = rep(accent, nlevels(effects$output)), guide = "none"
       ),

@@ -97,11 +97,15 @@ plot_surface <- function(fit, training, inputs) {
     ggplot2::geom_point(ggplot2::aes(shape = .data$class), observed, size = 1.3) +
     ggplot2::scale_shape_manual(values = rep_len(c(1, 17, 3, 15, 4, 5, 8), nlevels(observed$class))) +
     ggplot2::scale_fill_gradient2(
-      low = "#E9A160", high = "#6FA3DB", midpoint = 0.5, limits = c(0, 1), breaks = c(0, 0.5, 1), na.value = "transparent"
+      low = "#E9A160", high = "#6FA3DB", midpoint = 0.5, limits = c(0, 1), breaks = c(0, 0.5, 1),
+      na.value = "transparent"
     ) +
     Map(variable_scale, list(fit), inputs, c(ggplot2::scale_x_continuous, ggplot2::scale_y_continuous)) +
     facet_outputs(fit) +
-    ggplot2::labs(x = inputs[1], y = inputs[2], fill = response_label(fit), shape = "Observed", caption = "Blank far from the training rows")
+    ggplot2::labs(
+      x = inputs[1], y = inputs[2], fill = response_label(fit), shape = "Observed",
+      caption = "Blank far from the training rows"
+    )
 }
 
 against_observed <- function(fit, rows, interval, level) {

@@ -117,7 +117,7 @@ plot_surfaces <- function(fit, pairs, output, excess, level) {
       ),
       caption = caption_lines(
         "Averaged over the other variables; dots are training rows, and it is blank far from them",
-        if (fit$scaling$link$scale[output] != 1 || explains_mean(fit)) "Strengths are in the response's standard deviations",
+        if (has_link(fit, "identity") || explains_mean(fit)) "Strengths are in the response's standard deviations",
         if (excess && has_uncertainty(fit)) paste("Blank too where the", percent(level), "interval includes zero")
       )
     )

@@ -5,7 +5,9 @@ plot_network <- function(fit, which = NULL, ...) {
   height <- function(layer, unit) {
     ifelse(unit == 0, 1.06, 1 - (unit - 0.5) / sizes[layer + 1])
   }
-  edges <- data.frame(weight_table(network), value = unname(coef(fit, which = which))[seq_len(parameter_count(network))])
+  edges <- data.frame(
+    weight_table(network), value = unname(coef(fit, which = which))[seq_len(parameter_count(network))]
+  )
   source <- ifelse(edges$kind == "skip", 0, edges$layer - 1)
   edges <- data.frame(
     x = source + 0.3 * (edges$from == 0), y = height(source, edges$from), xend = edges$layer,

@@ -23,7 +23,9 @@ mixture_source <- function(fit, cores, joint = FALSE, components = NULL,
       mixture$mean <- mixture$mean * rep(link$scale, each = size) + rep(link$center, each = size)
     }
     draws <- rep(components, each = dim(mixture$mean)[3] / length(components))
-    mixture$mean <- through_terms(fit, "add", mixture$mean, rows, draws, input_values(fit, rows, components, crossed, cores))
+    mixture$mean <- through_terms(
+      fit, "add", mixture$mean, rows, draws, input_values(fit, rows, components, crossed, cores)
+    )
     if (!is.null(mixture$covariance)) {
       mixture$covariance <- mixture$covariance * rep(tcrossprod(link$scale), each = size)
     }

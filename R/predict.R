@@ -11,8 +11,8 @@
 #' It is then held near the largest training value, with a warning; intervals and draws are left as they are.
 #'
 #' A warning of class `bayesmlp_extrapolation` names any input that matters and lies far outside its training values: by
-#' over half their range, and by over three times the length of their outer tenth. [linear()] terms bring none, nor do a few
-#' rows among very many: after n training rows, one new row in n is expected to pass them all.
+#' over half their range, and by over three times the length of their outer tenth. [linear()] terms bring none, nor do a
+#' few rows among very many: after n training rows, one new row in n is expected to pass them all.
 #'
 #' @param object (bayesmlp) A fitted model.
 #' @param newdata (data frame or matrix) The rows to predict; by default, the training rows. Rows
@@ -147,10 +147,8 @@ predict_hidden <- function(fit, rows, which, labels) {
   units <- utils::tail(hidden, 1)
   check_memory(as.numeric(length(labels)) * units, "The result", "Use fewer rows")
   problem <- input_problem(fit)(expected_inputs(fit, rows, 1L))
-  values <- matrix(
-    core_values(problem, input_parameters(fit, network_index(fit, which)), length(hidden) - 1, 1L), length(labels), units,
-    dimnames = list(labels, paste0("h", seq_len(units)))
-  )
+  values <- core_values(problem, input_parameters(fit, network_index(fit, which)), length(hidden) - 1, 1L)
+  values <- matrix(values, length(labels), units, dimnames = list(labels, paste0("h", seq_len(units))))
   values[!is_usable(fit, rows["frame"]), ] <- NA
   values
 }

@@ -75,7 +75,8 @@ group_share <- function(term, fit) {
   for (b in own) {
     values <- prop.table(case_weights(fit$rows)) * effect_values(blocks[b, ], function(column) x[, column])
     effects <- fit$parameters[blocks$before[b] + seq_len(nlevels(levels)), , drop = FALSE]
-    averages[blocks$output[b], ] <- averages[blocks$output[b], ] + c(tapply(values, levels, sum, default = 0)) %*% effects
+    totals <- c(tapply(values, levels, sum, default = 0))
+    averages[blocks$output[b], ] <- averages[blocks$output[b], ] + totals %*% effects
   }
   added <- function(rows) {
     inputs <- input_values(fit, rows, draws, FALSE, 1L)

@@ -14,8 +14,8 @@
 #'
 #' A group's effects are departures from the rest of the model, so name a slope's variable outside the bar too:
 #' `y ~ x + (x | g)`, or `y ~ linear(x) + (x | g)` for a coefficient. **If an effect differs between groups, a model
-#' without its slopes is too sure of the average.** [VarCorr()][ranef.bayesmlp] and [summary()][summary.bayesmlp] show the
-#' standard deviations (SDs) and correlations, and [ranef()][ranef.bayesmlp] each group's effects.
+#' without its slopes is too sure of the average.** [VarCorr()][ranef.bayesmlp] and [summary()][summary.bayesmlp] show
+#' the standard deviations (SDs) and correlations, and [ranef()][ranef.bayesmlp] each group's effects.
 #'
 #' @section Predictions:
 #' By default a prediction is for the row's own group. `re.form = NA` is for a typical group, in every method that takes
@@ -29,10 +29,10 @@
 #' `na.action` drops it. A dot in the formula leaves out the groups' variables.
 #'
 #' @section The prior, and limits:
-#' The effects are normal around zero, and their covariance has the prior of Huang and Wand (2013). Each SD is half-t, with
-#' a scale of 1 on the standardised data and 3 degrees of freedom, or 2 among correlated effects. A correlation is uniform.
-#' Slopes that are correlated with an intercept are centred for this. Each output that is a mean has its own effects and
-#' covariance, but the categorical family's outputs share one covariance. A group may have up to 30 effects.
+#' The effects are normal around zero, and their covariance has the prior of Huang and Wand (2013). Each SD is half-t,
+#' with a scale of 1 on the standardised data and 3 degrees of freedom, or 2 among correlated effects. A correlation is
+#' uniform. Slopes that are correlated with an intercept are centred for this. Each output that is a mean has its own
+#' effects and covariance, but the categorical family's outputs share one covariance. A group may have up to 30 effects.
 #'
 #' Groups work with every family, but need MCMC: a mode makes the SDs too small. [coef()], [relevance()] and
 #' [as_network()] leave them out. If a predictor is constant within a few large groups, the network and the intercepts
@@ -150,7 +150,9 @@ with_slope_terms <- function(plain, sets) {
     own <- stats::terms(rlang::new_formula(NULL, sets[[s]]$slopes, baseenv()))
     before <- max(0L, plain$codes[, "term"])
     codes <- term_codes(own)
-    labels <- c(plain$labels %||% vapply(plain$variables, deparse1, "", backtick = TRUE), rownames(attr(own, "factors")))
+    labels <- c(
+      plain$labels %||% vapply(plain$variables, deparse1, "", backtick = TRUE), rownames(attr(own, "factors"))
+    )
     codes[, "variable"] <- match(labels, labels)[length(plain$variables) + codes[, "variable"]]
     if (any(codes[, "variable"] == 1)) refuse("The response {.var {labels[1]}} cannot be a slope too.")
     codes[, "term"] <- before + codes[, "term"]

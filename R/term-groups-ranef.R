@@ -1,19 +1,21 @@
 #' The groups' effects, and how much they vary
 #'
 #' For a formula with grouping terms such as `(1 | site)` or `(x | site)`; see [groups]. As in lme4, effects are on the
-#' link scale, a slope is for one unit of its variable, and an intercept is that at which the slopes' variables are zero.
-#' The flexible family's link has no units, so its effects are those on the mean, averaged over the training rows.
+#' link scale, a slope is for one unit of its variable, and an intercept is that at which the slopes' variables are
+#' zero. The flexible family's link has no units, so its effects are those on the mean, averaged over the training rows.
 #'
 #' @param object,x (bayesmlp) A fitted model.
 #' @param level (number) The probability of the credible intervals.
 #' @param sigma (number) Must be 1.
 #' @param ... Must be empty.
 #' @return `ranef()` gives a list with a data frame for each grouping, which has a row for each of its groups: the
-#'   posterior mean `estimate`, `lower` and `upper`, and the `group`. With slopes, each effect has such rows, and a `term`
-#'   column names it. Likewise, several outputs have an `output` column. Otherwise the groups are the row names too.
+#'   posterior mean `estimate`, `lower` and `upper`, and the `group`. With slopes, each effect has such rows, and a
+#'   `term` column names it. Likewise, several outputs have an `output` column. Otherwise the groups are the row names
+#'   too.
 #'
-#'   `VarCorr()` gives a list with a covariance matrix for each grouping, whose attributes `stddev` and `correlation` are
-#'   posterior medians. It prints with their intervals, and `as.data.frame()` gives lme4's table with `lower` and `upper`.
+#'   `VarCorr()` gives a list with a covariance matrix for each grouping, whose attributes `stddev` and `correlation`
+#'   are posterior medians. It prints with their intervals, and `as.data.frame()` gives lme4's table with `lower` and
+#'   `upper`.
 #' @examples
 #' fit <- bayesmlp(distance ~ linear(age) + (age | Subject), nlme::Orthodont, seed = 1)
 #' VarCorr(fit)
@@ -50,7 +52,9 @@ VarCorr.bayesmlp <- function(x, sigma = 1, ..., level = 0.95) { # nolint: object
   if (!isTRUE(sigma == 1)) refuse("{.arg sigma} must be 1.")
   variation <- group_variation(fit)
   values <- t(apply(variation$values, 1, stats::quantile, (1 + c(0, -1, 1) * check_level(level)) / 2, names = FALSE))
-  table <- data.frame(variation$table, vcov = NA, sdcor = values[, 1], lower = values[, 2], upper = values[, 3], row.names = NULL)
+  table <- data.frame(
+    variation$table, vcov = NA, sdcor = values[, 1], lower = values[, 2], upper = values[, 3], row.names = NULL
+  )
   matrices <- list()
   for (name in unique(table$grp)) {
     own <- table$grp == name
@@ -73,8 +77,12 @@ as.data.frame.bayesmlp_varcorr <- function(x, ...) {
 print.bayesmlp_varcorr <- function(x, digits = 3, ...) {
   table <- attr(x, "table")
   cat("Posterior medians, with", percent(attr(x, "level")), "intervals:\n")
-  quantity <- ifelse(is.na(table$var2), paste("SD of", table$var1), paste("correlation of", table$var1, "and", table$var2))
-  shown <- data.frame(groups = table$grp, quantity = format(quantity), estimate = table$sdcor, table[c("lower", "upper")])
+  quantity <- ifelse(
+    is.na(table$var2), paste("SD of", table$var1), paste("correlation of", table$var1, "and", table$var2)
+  )
+  shown <- data.frame(
+    groups = table$grp, quantity = format(quantity), estimate = table$sdcor, table[c("lower", "upper")]
+  )
   print(shown, digits = digits, row.names = FALSE)
   invisible(x)
 }

@@ -35,8 +35,13 @@ direct_shift <- function(fit, weight, bias, own, levels, x) {
     if (is.null(lines)) next
     places <- function(block) block$before + seq_len(block$count)
     return(list(
-      indices = c(weight$index, if (centring != 0) bias, if (has_intercept) places(intercept), if (own$column[k] > 0) places(own[k, ])),
-      amounts = c(1, centring[centring != 0], if (has_intercept) -lines$intercepts, if (own$column[k] > 0) -lines$slopes)
+      indices = c(
+        weight$index, if (centring != 0) bias, if (has_intercept) places(intercept),
+        if (own$column[k] > 0) places(own[k, ])
+      ),
+      amounts = c(
+        1, centring[centring != 0], if (has_intercept) -lines$intercepts, if (own$column[k] > 0) -lines$slopes
+      )
     ))
   }
 }

@@ -12,7 +12,9 @@ groups_term <- function() {
     used = has_groups,
     learn = function(model, design) replace(design, "group_levels", list(group_levels(design, model$rows))),
     check = check_groups,
-    size = function(fit) sum(lengths(fit$design$group_levels)[effect_table(fit$design)$grouping]) * mean_count(fit$network),
+    size = function(fit) {
+      sum(lengths(fit$design$group_levels)[effect_table(fit$design)$grouping]) * mean_count(fit$network)
+    },
     prior = function(fit) {
       blocks <- effect_blocks(fit)
       df <- rep(group_prior_df(tabulate(blocks$set)[blocks$set]), blocks$count)
@@ -53,11 +55,13 @@ has_slopes_of_inputs <- function(design) {
   any(is_input(design)[original_columns(design)[is_slope(column_marks(design))]])
 }
 
-# A row for each effect: its `grouping`, its `column` of the design or 0 for an intercept, its `name` and the `term` that
-# it belongs to. Those of one `set` are correlated.
+# A row for each effect: its `grouping`, its `column` of the design or 0 for an intercept, its `name` and the `term`
+# that it belongs to. Those of one `set` are correlated.
 effect_table <- function(design) {
   sets <- design$effect_sets
-  columns <- lapply(sets, function(set) c(if (set$intercept) 0L, which(design$column_terms %in% design$term_labels[set$terms])))
+  columns <- lapply(
+    sets, function(set) c(if (set$intercept) 0L, which(design$column_terms %in% design$term_labels[set$terms]))
+  )
   set <- rep(seq_along(sets), lengths(columns))
   column <- unlist(columns)
   grouping <- field_of(sets, "grouping")[set]
@@ -70,7 +74,8 @@ effect_table <- function(design) {
 }
 
 # The same for each `output` that is a mean, with a `set` for each. A block's `count` effects come after `before` other
-# parameters, and have the precision numbered `sd`. A softmax's outputs have no scales of their own, so they share those.
+# parameters, and have the precision numbered `sd`. A softmax's outputs have no scales of their own, so they share
+# those.
 effect_blocks <- function(fit) {
   effects <- effect_table(fit$design)
   places <- expand.grid(effect = seq_len(nrow(effects)), output = seq_len(mean_count(fit$network)))
@@ -94,7 +99,9 @@ effect_units <- function(scaling, blocks) {
   centred <- blocks$set %in% blocks$set[is_intercept]
   gain <- ifelse(centred, !is_intercept, 1 / sqrt(1 + (center / scale)^2))
   shift <- ifelse(centred, is_intercept, gain * center / scale)
-  data.frame(shift, gain, origin = ifelse(centred & !is_intercept, -center / scale, 0), unit = gain / scale + is_intercept)
+  data.frame(
+    shift, gain, origin = ifelse(centred & !is_intercept, -center / scale, 0), unit = gain / scale + is_intercept
+  )
 }
 
 # Each `block` with each earlier `source` in its set, and the `number` of the one's regression on the other.

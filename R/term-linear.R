@@ -14,8 +14,9 @@
 #' least-squares coefficient can be. A column with missing values is imputed, and gets a
 #' coefficient for `is.na()` too.
 #'
-#' `fixef()` is in the data's units, on the link scale. The categorical family's coefficients compare each class with the
-#' first. The flexible family's link has no units, so it gives the slope of the mean, averaged over the training rows.
+#' `fixef()` is in the data's units, on the link scale. The categorical family's coefficients compare each class with
+#' the first. The flexible family's link has no units, so it gives the slope of the mean, averaged over the training
+#' rows.
 #'
 #' @param x (vector or matrix) A variable, or terms of a formula.
 #' @param object (bayesmlp) A fitted model.

@@ -1,25 +1,25 @@
 #' Monotone effects
 #'
-#' `increasing(x)` in a formula guarantees that the prediction never falls as `x` rises, and `decreasing(x)` that it never
-#' rises. Use them for doses, prices and credit scores. `x` is a number, a date, a logical or an ordered factor.
+#' `increasing(x)` in a formula guarantees that the prediction never falls as `x` rises, and `decreasing(x)` that it
+#' never rises. Use them for doses, prices and credit scores. `x` is a number, a date, a logical or an ordered factor.
 #'
 #' The guarantee holds in every draw, at all values of all inputs, with any depth of network. It covers the mean, every
-#' quantile, and the probability of the second of two classes or of exceeding any ordered one. Other inputs stay free, and
-#' may change the size of the effect. `increasing(a + b)` marks several variables. If the data plainly go the other way,
-#' the [check of fit][misfit] says so.
+#' quantile, and the probability of the second of two classes or of exceeding any ordered one. Other inputs stay free,
+#' and may change the size of the effect. `increasing(a + b)` marks several variables. If the data plainly go the other
+#' way, the [check of fit][misfit] says so.
 #'
 #' @section How it works:
-#' Only some units of each layer see the monotone inputs: half of them, up to 24. Every weight along the way from such an
-#' input to a mean has a fixed sign, and its prior is folded onto that side. An ordered factor has a step for each level.
-#' One such layer cannot make two monotone inputs multiply, so MCMC's default network for several has two layers.
+#' Only some units of each layer see the monotone inputs: half of them, up to 24. Every weight along the way from such
+#' an input to a mean has a fixed sign, and its prior is folded onto that side. An ordered factor has a step for each
+#' level. One such layer cannot make two monotone inputs multiply, so MCMC's default network for several has two layers.
 #'
 #' @section What the guarantee costs:
 #' * The noise's own scale cannot depend on `x`, or a quantile could turn round. The flexible family's spread can still
 #'   grow with its mean.
 #' * When predicting, a missing value is imputed without regard to the monotone inputs.
 #' * `x` may not appear in any other term, offset or slope by group.
-#' * It needs MCMC or MAP, a family other than the categorical, and an activation that bends both ways. Such a fit cannot
-#'   be pruned or retrained.
+#' * It needs MCMC or MAP, a family other than the categorical, and an activation that bends both ways. Such a fit
+#'   cannot be pruned or retrained.
 #'
 #' @param x (vector) A variable, or a sum of them.
 #' @return Outside a formula of [bayesmlp()], `x`.
@@ -117,7 +117,9 @@ check_monotone_term <- function(design, term, frame) {
   }
   variables <- term_variables(design$terms)
   others <- c(variables[c(design$codes[!own, "variable"], attr(design$terms, "offset"))], design$row_expressions$offset)
-  shared <- intersect(all.vars(variables[[variable]]), c(unlist(lapply(others, all.vars)), group_variables(design$groupings)))
+  shared <- intersect(
+    all.vars(variables[[variable]]), c(unlist(lapply(others, all.vars)), group_variables(design$groupings))
+  )
   shared <- intersect(shared, names(design$prototypes))
   if (length(shared) > 0) {
     refuse(c(

@@ -5,7 +5,7 @@
 #   core(fit, rows)                a list of core_term()
 #   markers                        the functions that mark its columns in a formula
 #   direct(fit)                    if those bypass the network, its rows of direct_weights(); such terms come first
-#   signs(fit)                     if they do not, the signs of the network's weights, as src/model/priors/signs.h has them
+#   signs(fit)                     if they do not, the network's weights' signs; see src/model/priors/signs.h
 #   learn(model, design)           the design, with what the training rows say of the term
 #   check(model, run)              refuses what cannot be fitted
 #   check_network(model)           the same, once the network is chosen
@@ -16,7 +16,7 @@
 #   read(fit, rows, new)           the `rows`, with what it needs of the `new` data, frame and offset
 #   add(fit, link, rows, draws, inputs)  the outputs `link`, rows x outputs x draws in the data's units, with its
 #                                  part; `inputs` is from input_values()
-#   shares(fit)                    a list like network_shares() for each part of an explanation, with what is `added(rows)`
+#   shares(fit)                    for each part of an explanation, a list like network_shares() with `added(rows)`
 #   scalars(fit)                   named rows of draws, for as_draws() and the diagnostics
 #   disagreement(fit)              how far the chains differ about it, as a share of its uncertainty
 #   misfit(fit, checked)           a fault and its advice, if the residual_scores() speak against it

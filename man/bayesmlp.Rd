@@ -93,8 +93,9 @@ no tuning. Whatever the method, the result works with \link[=predict.bayesmlp]{p
 
 Formulas work as in \code{\link[=lm]{lm()}}, except that the network always has biases, so \code{- 1} changes nothing.
 \code{(x | g)} gives \link{groups} their own intercepts and slopes, \code{\link[=linear]{linear()}} gives a variable coefficients of its own, and
-\code{\link[=increasing]{increasing()}} and \code{\link[=decreasing]{decreasing()}} fix an effect's direction. Other packages' terms, such as \code{s(x)}, are refused. A term that depends on the other rows, such as \code{I(x - mean(x))}, brings
-a warning; \code{scale()}, \code{poly()} and splines remember theirs.
+\code{\link[=increasing]{increasing()}} and \code{\link[=decreasing]{decreasing()}} fix an effect's direction. Other packages' terms, such as \code{s(x)}, are refused. A
+term that depends on the other rows, such as \code{I(x - mean(x))}, brings a warning; \code{scale()}, \code{poly()} and splines
+remember theirs.
 
 Character, logical and factor predictors get a column for each level but the first. So the order of the
 levels changes the prior, which in small samples can move a fit by a standard error or two. MCMC's default,

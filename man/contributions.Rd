@@ -49,9 +49,9 @@ Lee 2017): how far the prediction moves, on average, when a term goes from a tra
 with the terms going in random order. So two terms share their interaction equally.
 }
 \details{
-A row's estimates add up to its prediction less the \code{baseline}, which is the average prediction for the training rows.
-For a measurement that is the mean, in the response's units; for counts, classes and censored times it is the link. With
-\code{hidden = 0}, a share is the term's
+A row's estimates add up to its prediction less the \code{baseline}, which is the average prediction for the training
+rows. For a measurement that is the mean, in the response's units; for counts, classes and censored times it is the
+link. With \code{hidden = 0}, a share is the term's
 coefficients times its centred columns, as from \code{predict.lm(type = "terms")}.
 
 A factor, a spline or a column with missing values is one term, and so are the offset and each intercept or slope

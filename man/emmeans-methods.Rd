@@ -13,10 +13,10 @@ without their weights. In a network all terms may interact, so that is a predict
 over the data, use \code{marginaleffects::avg_predictions()}; emmeans' \code{counterfactuals} is not supported.
 \code{ggeffects::ggemmeans()} draws the same means, with their intervals, which \code{ggpredict()} lacks.
 
-Results are on the link scale until you ask for \code{type = "response"}. Groups' intercepts and slopes are zero, and emmeans adds
-any offset. The flexible family gives the response's mean, and the categorical family each class's probability. The
-ordinal family gives its latent scale, or probabilities with \code{mode = "prob"}. Classes, or several outputs, are the
-levels of a factor that is named after the response, or else \code{output}. A MAP fit is refused.
+Results are on the link scale until you ask for \code{type = "response"}. Groups' intercepts and slopes are zero, and
+emmeans adds any offset. The flexible family gives the response's mean, and the categorical family each class's
+probability. The ordinal family gives its latent scale, or probabilities with \code{mode = "prob"}. Classes, or several
+outputs, are the levels of a factor that is named after the response, or else \code{output}. A MAP fit is refused.
 }
 \examples{
 \dontshow{if (rlang::is_installed(c("emmeans", "coda"))) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

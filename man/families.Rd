@@ -81,8 +81,8 @@ The heteroscedastic family has a second output, the log noise scale, which
 \code{predict(type = "link")} shows. Its noise never falls below 0.003 on the standardised scale, so
 that repeated rows and exact zeros cannot make the likelihood infinite. Nor does it pass the
 range of the training response: it bends towards that ceiling from 0.37 of it, which the link does not show.
-A prior holds the output between those limits at the training rows. Any row may also be an outlier, whose noise has the
-response's own variance added. The odds of that have a gamma prior with shape 1/2 and rate 20.
+A prior holds the output between those limits at the training rows. Any row may also be an outlier, whose noise has
+the response's own variance added. The odds of that have a gamma prior with shape 1/2 and rate 20.
 
 A gamma amount with mean \code{mu} has the variance \code{mu^2 / shape}. The shape has the noise precision's prior.
 
@@ -115,10 +115,10 @@ chance allows, such as visits at 1, 3, 6 and 12 months, share out the gaps betwe
 a recorded value lies beyond it, so survival at those values is comparable with Kaplan-Meier's.
 \item \strong{Bounds.} If no value is negative, none will be. If many rows share the least or the greatest value, and a small
 trial network finds that some would have passed it, that value is a bound with a probability of its own. So is a
-least value of zero, and so are both of only two values. Values that crowd up to 1 or 100 without passing it are taken
-as proportions or percentages.
-\item \strong{Wild values.} Up to a twentieth of the rows may lie far from all the rest; see \code{\link[=bayesmlp]{bayesmlp()}}. With a warning, they
-count only as lying beyond the others, so they cannot move the mean.
+least value of zero, and so are both of only two values. Values that crowd up to 1 or 100 without passing it are
+taken as proportions or percentages.
+\item \strong{Wild values.} Up to a twentieth of the rows may lie far from all the rest; see \code{\link[=bayesmlp]{bayesmlp()}}. With a warning,
+they count only as lying beyond the others, so they cannot move the mean.
 }
 
 \code{\link[=log_predictive]{log_predictive()}} is a density in the data's units: for a rounded value, its probability over its interval's length.
@@ -127,9 +127,10 @@ outside the range brings a warning, and is scored as censored at the training va
 are censored, the mean rests on the straight part of \code{h}, and a prediction past the last follow-up brings a warning
 of class \code{bayesmlp_extrapolation}; prefer survival probabilities. \code{sigma()} is the median row's standard deviation.
 
-Each draw has its own \code{h}, so the link scale has no fixed units, and there can be no offset. Explanations, coefficients
-and groups' effects are therefore those of the mean. The Laplace method takes \code{h} and \code{F} as known, and its intervals are a little narrow. MAP is refused: it learns them from
-residuals that it has made too small, and in trials its 90\% intervals often covered under 80\%.
+Each draw has its own \code{h}, so the link scale has no fixed units, and there can be no offset. Explanations,
+coefficients and groups' effects are therefore those of the mean. The Laplace method takes \code{h} and \code{F} as known, and
+its intervals are a little narrow. MAP is refused: it learns them from residuals that it has made too small, and in
+trials its 90\% intervals often covered under 80\%.
 }
 
 \examples{

@@ -21,8 +21,8 @@ for sites, schools or patients: labels that are many, and of which you will meet
 
 A group's effects are departures from the rest of the model, so name a slope's variable outside the bar too:
 \code{y ~ x + (x | g)}, or \code{y ~ linear(x) + (x | g)} for a coefficient. \strong{If an effect differs between groups, a model
-without its slopes is too sure of the average.} \link[=ranef.bayesmlp]{VarCorr()} and \link[=summary.bayesmlp]{summary()} show the
-standard deviations (SDs) and correlations, and \link[=ranef.bayesmlp]{ranef()} each group's effects.
+without its slopes is too sure of the average.} \link[=ranef.bayesmlp]{VarCorr()} and \link[=summary.bayesmlp]{summary()} show
+the standard deviations (SDs) and correlations, and \link[=ranef.bayesmlp]{ranef()} each group's effects.
 }
 \section{Predictions}{
 
@@ -39,10 +39,10 @@ is predicted with the SDs in its intervals, and its rows share each draw of its 
 
 \section{The prior, and limits}{
 
-The effects are normal around zero, and their covariance has the prior of Huang and Wand (2013). Each SD is half-t, with
-a scale of 1 on the standardised data and 3 degrees of freedom, or 2 among correlated effects. A correlation is uniform.
-Slopes that are correlated with an intercept are centred for this. Each output that is a mean has its own effects and
-covariance, but the categorical family's outputs share one covariance. A group may have up to 30 effects.
+The effects are normal around zero, and their covariance has the prior of Huang and Wand (2013). Each SD is half-t,
+with a scale of 1 on the standardised data and 3 degrees of freedom, or 2 among correlated effects. A correlation is
+uniform. Slopes that are correlated with an intercept are centred for this. Each output that is a mean has its own
+effects and covariance, but the categorical family's outputs share one covariance. A group may have up to 30 effects.
 
 Groups work with every family, but need MCMC: a mode makes the SDs too small. \code{\link[=coef]{coef()}}, \code{\link[=relevance]{relevance()}} and
 \code{\link[=as_network]{as_network()}} leave them out. If a predictor is constant within a few large groups, the network and the intercepts

@@ -41,8 +41,9 @@ deviation is 5 times the root of the columns' largest variance inflation factor.
 least-squares coefficient can be. A column with missing values is imputed, and gets a
 coefficient for \code{is.na()} too.
 
-\code{fixef()} is in the data's units, on the link scale. The categorical family's coefficients compare each class with the
-first. The flexible family's link has no units, so it gives the slope of the mean, averaged over the training rows.
+\code{fixef()} is in the data's units, on the link scale. The categorical family's coefficients compare each class with
+the first. The flexible family's link has no units, so it gives the slope of the mean, averaged over the training
+rows.
 }
 \examples{
 fit <- bayesmlp(mpg ~ linear(am) + wt + hp, mtcars, hidden = 10, seed = 1)

@@ -17,20 +17,20 @@ decreasing(x)
 Outside a formula of \code{\link[=bayesmlp]{bayesmlp()}}, \code{x}.
 }
 \description{
-\code{increasing(x)} in a formula guarantees that the prediction never falls as \code{x} rises, and \code{decreasing(x)} that it never
-rises. Use them for doses, prices and credit scores. \code{x} is a number, a date, a logical or an ordered factor.
+\code{increasing(x)} in a formula guarantees that the prediction never falls as \code{x} rises, and \code{decreasing(x)} that it
+never rises. Use them for doses, prices and credit scores. \code{x} is a number, a date, a logical or an ordered factor.
 }
 \details{
 The guarantee holds in every draw, at all values of all inputs, with any depth of network. It covers the mean, every
-quantile, and the probability of the second of two classes or of exceeding any ordered one. Other inputs stay free, and
-may change the size of the effect. \code{increasing(a + b)} marks several variables. If the data plainly go the other way,
-the \link[=misfit]{check of fit} says so.
+quantile, and the probability of the second of two classes or of exceeding any ordered one. Other inputs stay free,
+and may change the size of the effect. \code{increasing(a + b)} marks several variables. If the data plainly go the other
+way, the \link[=misfit]{check of fit} says so.
 }
 \section{How it works}{
 
-Only some units of each layer see the monotone inputs: half of them, up to 24. Every weight along the way from such an
-input to a mean has a fixed sign, and its prior is folded onto that side. An ordered factor has a step for each level.
-One such layer cannot make two monotone inputs multiply, so MCMC's default network for several has two layers.
+Only some units of each layer see the monotone inputs: half of them, up to 24. Every weight along the way from such
+an input to a mean has a fixed sign, and its prior is folded onto that side. An ordered factor has a step for each
+level. One such layer cannot make two monotone inputs multiply, so MCMC's default network for several has two layers.
 }
 
 \section{What the guarantee costs}{
@@ -40,8 +40,8 @@ One such layer cannot make two monotone inputs multiply, so MCMC's default netwo
 grow with its mean.
 \item When predicting, a missing value is imputed without regard to the monotone inputs.
 \item \code{x} may not appear in any other term, offset or slope by group.
-\item It needs MCMC or MAP, a family other than the categorical, and an activation that bends both ways. Such a fit cannot
-be pruned or retrained.
+\item It needs MCMC or MAP, a family other than the categorical, and an activation that bends both ways. Such a fit
+cannot be pruned or retrained.
 }
 }
 

@@ -20,16 +20,18 @@
 }
 \value{
 \code{ranef()} gives a list with a data frame for each grouping, which has a row for each of its groups: the
-posterior mean \code{estimate}, \code{lower} and \code{upper}, and the \code{group}. With slopes, each effect has such rows, and a \code{term}
-column names it. Likewise, several outputs have an \code{output} column. Otherwise the groups are the row names too.
+posterior mean \code{estimate}, \code{lower} and \code{upper}, and the \code{group}. With slopes, each effect has such rows, and a
+\code{term} column names it. Likewise, several outputs have an \code{output} column. Otherwise the groups are the row names
+too.
 
-\code{VarCorr()} gives a list with a covariance matrix for each grouping, whose attributes \code{stddev} and \code{correlation} are
-posterior medians. It prints with their intervals, and \code{as.data.frame()} gives lme4's table with \code{lower} and \code{upper}.
+\code{VarCorr()} gives a list with a covariance matrix for each grouping, whose attributes \code{stddev} and \code{correlation}
+are posterior medians. It prints with their intervals, and \code{as.data.frame()} gives lme4's table with \code{lower} and
+\code{upper}.
 }
 \description{
 For a formula with grouping terms such as \code{(1 | site)} or \code{(x | site)}; see \link{groups}. As in lme4, effects are on the
-link scale, a slope is for one unit of its variable, and an intercept is that at which the slopes' variables are zero.
-The flexible family's link has no units, so its effects are those on the mean, averaged over the training rows.
+link scale, a slope is for one unit of its variable, and an intercept is that at which the slopes' variables are
+zero. The flexible family's link has no units, so its effects are those on the mean, averaged over the training rows.
 }
 \examples{
 fit <- bayesmlp(distance ~ linear(age) + (age | Subject), nlme::Orthodont, seed = 1)

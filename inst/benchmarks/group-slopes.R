@@ -10,7 +10,9 @@ simulate_slopes <- function(groups, each) {
   data
 }
 
-record("group-slopes-mixing", cases(each = c(3, 300), hidden = c("default", "0"), seed = 1:3), function(each, hidden, seed) {
+record("group-slopes-mixing", cases(
+  each = c(3, 300), hidden = c("default", "0"), seed = 1:3
+), function(each, hidden, seed) {
   set.seed(seed)
   data <- simulate_slopes(if (each == 3) 100 else 12, each)
   fit <- fit_noting_warnings(y ~ x + z + (x | g), data, hidden = if (hidden == "0") 0, seed = seed)
@@ -31,7 +33,9 @@ if (has_peer("lme4") && has_peer("marginaleffects")) {
     set.seed(seed)
     data <- simulate_slopes(12, 12)
     leaves_out_zero <- function(bounds) prod(unlist(bounds)) > 0
-    linear <- function(formula) leaves_out_zero(fixef(fit_noting_warnings(formula, data, seed = seed))[1, c("lower", "upper")])
+    linear <- function(formula) {
+      leaves_out_zero(fixef(fit_noting_warnings(formula, data, seed = seed))[1, c("lower", "upper")])
+    }
     inside <- fit_noting_warnings(y ~ x + z + (x | g), data, seed = seed)
     # marginaleffects warns of any argument that it does not know for a class.
     average <- suppressWarnings(marginaleffects::avg_slopes(inside, variables = "x", re.form = NA))

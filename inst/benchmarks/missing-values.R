@@ -1,4 +1,5 @@
-# A fifth of the predictors' cells removed, at random or by their own size, beside LightGBM with the same missing values.
+# A fifth of the predictors' cells removed, at random or by their own size, beside LightGBM with the same missing
+# values.
 source("harness.R")
 source("suite-data.R")
 source("peer-models.R")

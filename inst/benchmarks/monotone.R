@@ -15,7 +15,9 @@ simulate_truth <- function(truth, rows) {
   data
 }
 
-runs <- rbind(cases(truth = names(truths), rows = 100, seed = 101:106), cases(truth = names(truths), rows = 1000, seed = 101:102))
+runs <- rbind(
+  cases(truth = names(truths), rows = 100, seed = 101:106), cases(truth = names(truths), rows = 1000, seed = 101:102)
+)
 if (has_peer("lightgbm")) record("monotone", runs, function(truth, rows, seed) {
   set.seed(seed)
   train <- simulate_truth(truth, rows)

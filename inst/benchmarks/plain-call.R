@@ -18,7 +18,9 @@ score_plain_call <- function(family, data, split) {
   for (name in setdiff(names(Filter(is.factor, rows$train)), "y")) {
     rows$test[!rows$test[[name]] %in% rows$train[[name]], name] <- NA
   }
-  run <- timed(fit_noting_warnings(y ~ ., rows$train, family = if (family != "default") family, seed = split, verbose = FALSE))
+  run <- timed(
+    fit_noting_warnings(y ~ ., rows$train, family = if (family != "default") family, seed = split, verbose = FALSE)
+  )
   extrapolates <- FALSE
   predicted <- timed(withCallingHandlers(predict(run$value, rows$test), bayesmlp_extrapolation = function(warning) {
     extrapolates <<- TRUE
@@ -26,8 +28,12 @@ score_plain_call <- function(family, data, split) {
   }))
   compared <- if (numeric) suppressWarnings(compare_fits(run$value, newdata = rows$test), classes = "bayesmlp_warning")
   data.frame(
-    loss = if (numeric) compared$crps else log_loss_of(predicted$value, rows$test$y), best_loss = best_peer(data, "loss"),
-    rmse = if (numeric) rmse(predicted$value, rows$test$y) else NA, best_rmse = if (numeric) best_peer(data, "rmse") else NA,
+    loss = if (numeric) compared$crps else log_loss_of(
+      predicted$value, rows$test$y
+    ), best_loss = best_peer(data, "loss"),
+    rmse = if (numeric) rmse(
+      predicted$value, rows$test$y
+    ) else NA, best_rmse = if (numeric) best_peer(data, "rmse") else NA,
     coverage = if (numeric) compared$coverage else NA, cpu = run$cpu, predict_cpu = predicted$cpu,
     warned = run$value$warned, extrapolates
   )

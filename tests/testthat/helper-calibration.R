@@ -34,7 +34,9 @@ draw_from_prior <- function(problem) {
   weights[signed] <- problem$signs[signed] * abs(weights[signed])
   state <- list(
     weights = weights, precisions = precisions, rates = rates, family_parameters = values,
-    imputations = if (!is.null(problem$missing)) sample.int(ncol(problem$missing$values), nrow(problem$x), replace = TRUE)
+    imputations = if (!is.null(problem$missing)) sample.int(
+      ncol(problem$missing$values), nrow(problem$x), replace = TRUE
+    )
   )
   for (blocks in problem$correlated_blocks) state <- with_correlated_effects(state, prior, blocks)
   state
@@ -159,7 +161,9 @@ uniform_scores <- function(problem, state) {
     weights = stats::pchisq(standard[, 1], standard[, 2]),
     runs = if (any(runs > 0)) stats::pf(heavy[, 1] / heavy[, 2], heavy[, 2], 2 * prior$run_shape),
     scales,
-    regression = stats::pnorm(state$regressions * sqrt(2 * state$precisions[blocks] * state$rates[prior$pool[sources]])),
+    regression = stats::pnorm(
+      state$regressions * sqrt(2 * state$precisions[blocks] * state$rates[prior$pool[sources]])
+    ),
     own = ifelse(
       own$moves, stats::pt(log(state$family_parameters) * sqrt(own$shape / own$rate), 2 * own$shape),
       stats::pgamma(state$family_parameters - own$least, own$shape, own$rate)
@@ -176,7 +180,10 @@ calibration_problem <- function(family, prior, hidden, outputs = 1, skip = FALSE
   scale <- list(lower = -Inf, upper = Inf, rounding = no_rounding, continuous = TRUE, approaches_lower = FALSE)
   scale$asymptote <- -Inf
   scale <- c(scale, place_knots(cbind(c(0.2, 1, 2, 4), c(0.2, 1, 2, 4)), rep(1, 4), scale))
-  own <- parameter_table(new_family(family), rep(1, outputs), list(outputs = 1:outputs, classes = 1:4, scale = scale, bend_shape = 1, outlier_sd = 2))
+  own <- parameter_table(
+    new_family(family), rep(1, outputs),
+    list(outputs = 1:outputs, classes = 1:4, scale = scale, bend_shape = 1, outlier_sd = 2)
+  )
   own$shape[] <- shape
   own$rate[] <- shape / 4
   if (family == "flexible") own$rate[-1] <- ifelse(own$moves[-1], shape / 100, 2 * shape)
@@ -227,7 +234,8 @@ with_group_effects <- function(problem, prior, sets) {
 with_nested_groups <- function(problem, prior, a = NULL, b = NULL, ...) {
   problem$x[, 1] <- rep(c(-0.5, 0.5), each = 3)
   with_group_effects(problem, prior, list(
-    a = effect_set(rep(1:2, each = 3), a), b = effect_set(c(1, 1, 2, 3, 4, 4), b), c = effect_set(c(1, 2, 3, 1, 2, 4), ...)
+    a = effect_set(rep(1:2, each = 3), a), b = effect_set(c(1, 1, 2, 3, 4, 4), b),
+    c = effect_set(c(1, 2, 3, 1, 2, 4), ...)
   ))
 }
 
@@ -248,7 +256,9 @@ holding <- function(problem, units) {
 with_missing <- function(problem) {
   withr::local_seed(1)
   values <- matrix(stats::rnorm(20, sd = 2), 5)
-  problem$missing <- list(rows = c(1, 2, 2, 4, 6), columns = c(2, 2, 3, 3, 2), values = values, trials = problem$weights)
+  problem$missing <- list(
+    rows = c(1, 2, 2, 4, 6), columns = c(2, 2, 3, 3, 2), values = values, trials = problem$weights
+  )
   problem
 }
 

@@ -48,7 +48,9 @@ crossed_case <- function(seed) {
   list(
     data = data, formula = stats::reformulate(terms, "y"), family = family, method = method,
     hidden = sample(c(0, 4), 1),
-    label = paste(seed, family, "by", method, "with", toString(c(names(which(unlist(has))), effect, if (has$groups) bar)))
+    label = paste(
+      seed, family, "by", method, "with", toString(c(names(which(unlist(has))), effect, if (has$groups) bar))
+    )
   )
 }
 

@@ -14,9 +14,8 @@ test_that("the family follows the response, the method and the network", {
   for (formula in list(y ~ x, y ~ linear(x) + z, y ~ increasing(x), round(y + 3) ~ x)) {
     expect_identical(family_of(formula), "flexible")
   }
-  for (formula in list(y ~ linear(x), y ~ x + offset(base), cbind(y, z) ~ x, I(0 * y + 3) ~ x, round(y) ~ x + offset(base))) {
-    expect_identical(family_of(formula), "gaussian")
-  }
+  others <- list(y ~ linear(x), y ~ x + offset(base), cbind(y, z) ~ x, I(0 * y + 3) ~ x, round(y) ~ x + offset(base))
+  for (formula in others) expect_identical(family_of(formula), "gaussian")
   expect_identical(family_of(y ~ x, 0), "gaussian")
   for (method in c("laplace", "map")) expect_identical(family_of(y ~ x, 2, method), "gaussian")
   expect_identical(family_of(cut(y, c(-9, -0.5, 0.5, 9), ordered_result = TRUE) ~ x), "ordinal")
@@ -40,7 +39,10 @@ test_that("every row with a response is fitted and predicted, and an amount stay
 
 test_that("complete data give the same fit whatever na.action is", {
   for (method in names(quick_methods)) {
-    fits <- lapply(list(NULL, list(na.action = na.omit)), function(own) rlang::exec(quick_fit, y ~ x + z, data, method = method, !!!own))
+    fits <- lapply(
+      list(NULL, list(na.action = na.omit)),
+      function(own) rlang::exec(quick_fit, y ~ x + z, data, method = method, !!!own)
+    )
     expect_identical(fits[[1]]$parameters, fits[[2]]$parameters)
   }
 })
@@ -55,7 +57,9 @@ test_that("marginaleffects says when it leaves out rows that were fitted", {
 test_that("a wild response moves no prediction, however wild it is", {
   clean <- error_of(plain_fit(data$y), data$truth)
   for (wild in c(99, -999, 1e12)) {
-    expect_warning(fit <- plain_fit(replace(data$y, 7, wild)), "1 row.*only the side", class = "bayesmlp_stray_response")
+    expect_warning(
+      fit <- plain_fit(replace(data$y, 7, wild)), "1 row.*only the side", class = "bayesmlp_stray_response"
+    )
     expect_lt(error_of(fit, data$truth), 1.3 * clean)
     expect_lt(sigma(fit), 0.5)
     expect_identical(model.frame(fit)$y[7], wild)

@@ -17,7 +17,9 @@ attempt <- function(expression, case) {
     suppressMessages(suppressWarnings(expression)),
     bayesmlp_error = function(error) NULL,
     error = function(error) {
-      if (!grepl("overflowed|too large to factorise", conditionMessage(error))) stop(label, ": ", conditionMessage(error), call. = FALSE)
+      if (!grepl("overflowed|too large to factorise", conditionMessage(error))) stop(
+        label, ": ", conditionMessage(error), call. = FALSE
+      )
     }
   )
   outcomes[[call]] <- c(outcomes[[call]], !is.null(result))

@@ -1,4 +1,6 @@
-data <- withr::with_seed(1, transform(sine_data(200), y = y + x, rate = exp(rnorm(200)), when = as.Date("2020-01-01") + 1:200))
+data <- withr::with_seed(
+  1, transform(sine_data(200), y = y + x, rate = exp(rnorm(200)), when = as.Date("2020-01-01") + 1:200)
+)
 
 test_that("predict() names the inputs that matter and lie far out, once", {
   for (method in names(quick_methods)) {

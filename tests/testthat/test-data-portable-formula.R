@@ -135,7 +135,8 @@ test_that("a call that was given values keeps only the fitted rows, and can stil
 test_that("the script that a formula came from is not kept", {
   script <- c(
     paste0("# ", secret), "square <- function(v, by = function(u) { u }) { by(v)^2 }",
-    "quick_fit(y ~ square(x) + sapply(z, function(v) { v }), data, hidden = 0, method = 'laplace', na.action = function(f) f)"
+    "quick_fit(y ~ square(x) + sapply(z, function(v) { v }), data, hidden = 0, method = 'laplace',",
+    "  na.action = function(f) f)"
   )
   expect_false(holds(eval(parse(text = script, keep.source = TRUE))))
 })

@@ -125,7 +125,9 @@ test_that("a missing value's share is unsure, and a row that cannot be predicted
   expect_identical(is.na(contributions(strict, rows)$estimate), rep(c(FALSE, TRUE), each = 2))
   expect_identical(is.na(contributions(strict)$estimate), rep(is.na(data$gappy), each = 2))
   expect_identical(nrow(contributions(strict, rows[0, ])), 0L)
-  expect_message(contributions(suppressMessages(quick_fit(number ~ gappy, data, na.action = na.omit))), "only the 75 rows")
+  expect_message(
+    contributions(suppressMessages(quick_fit(number ~ gappy, data, na.action = na.omit))), "only the 75 rows"
+  )
 })
 
 test_that("a row's shares depend on no other row, thread or random stream", {

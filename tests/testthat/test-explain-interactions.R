@@ -53,7 +53,8 @@ test_that("a surface is the prediction, and its excess has no separate effects",
   expect_equal(cells$value[shown], predicted[shown])
   excess <- unname(residuals(lm(predicted ~ factor(x) + factor(y), cells)))
   expect_equal(plot(pairs, "excess")$data$value[shown], excess[shown])
-  distances <- outer(cells$x, data$x, `-`)^2 / diff(range(data$x))^2 + outer(cells$y, data$z, `-`)^2 / diff(range(data$z))^2
+  distances <- outer(cells$x, data$x, `-`)^2 / diff(range(data$x))^2 +
+    outer(cells$y, data$z, `-`)^2 / diff(range(data$z))^2
   expect_identical(shown, apply(distances, 1, min) <= 0.01)
   expect_gt(sum(!shown), 50)
   expect_equal(ggplot2::layer_data(plot(pairs, "strength"))$x, pairs$estimate)

@@ -25,10 +25,16 @@ problems <- list(
   "heavy-tailed hyperpriors" = calibration_problem("gaussian", prior_normal(), 8, shape = 0.5),
   "groups" = with_nested_groups(calibration_problem("gaussian", prior_normal(), 4, 2, skip = TRUE), prior_normal()),
   "groups of classes" = with_nested_groups(calibration_problem("categorical", prior_normal(), 0, 3), prior_normal()),
-  "groups, with censored rows" = with_nested_groups(calibration_problem("flexible", prior_normal(), 4, 2), prior_normal()),
-  "group slopes" = with_nested_groups(calibration_problem("gaussian", prior_normal(), 0), prior_normal(), 2, 2:3, 3, FALSE),
+  "groups, with censored rows" = with_nested_groups(
+    calibration_problem("flexible", prior_normal(), 4, 2), prior_normal()
+  ),
+  "group slopes" = with_nested_groups(
+    calibration_problem("gaussian", prior_normal(), 0), prior_normal(), 2, 2:3, 3, FALSE
+  ),
   "group slopes of classes, whose scales move" = with_nested_groups(
-    calibration_problem("categorical", prior_normal(), 3, 3, skip = TRUE), prior_normal(), NULL, 2:3, 2, correlated = FALSE
+    calibration_problem(
+      "categorical", prior_normal(), 3, 3, skip = TRUE
+    ), prior_normal(), NULL, 2:3, 2, correlated = FALSE
   ),
   "group slopes of missing inputs, with held units" =
     holding(with_nested_groups(with_missing(calibration_problem("gaussian", sparse, 4, 2)), sparse, 2, 2), 2L),
@@ -36,7 +42,9 @@ problems <- list(
   "monotone, with held units and censored rows" =
     holding(with_signs(calibration_problem("flexible", prior_normal(), 8, 2), prior_normal()), 2L),
   "monotone, with groups" =
-    with_nested_groups(with_signs(calibration_problem("poisson", prior_normal(), 0), prior_normal()), prior_normal(), 2),
+    with_nested_groups(
+      with_signs(calibration_problem("poisson", prior_normal(), 0), prior_normal()), prior_normal(), 2
+    ),
   "missing inputs" = with_missing(calibration_problem("gaussian", prior_normal(), 4)),
   "missing inputs, groups and trials" =
     with_missing(with_nested_groups(calibration_problem("binomial", prior_normal(), 3), prior_normal())),

@@ -249,7 +249,9 @@ test_that("the user is told of lost rows and of empty columns", {
   expect_no_message(quick_fit(y ~ b, data, hidden = 0))
   expect_no_message(fit <- quick_fit(y ~ ., data, hidden = 0, na.action = "na.pass"))
   expect_identical(c(fit$na.action), c(`1` = 1L, `2` = 2L))
-  expect_identical(nobs(missing_fit(y ~ idle, data, hidden = 0, offset = b, weights = replace(rep(1, 100), 9, NA))), 96L)
+  expect_identical(
+    nobs(missing_fit(y ~ idle, data, hidden = 0, offset = b, weights = replace(rep(1, 100), 9, NA))), 96L
+  )
 
   data$rare <- replace(data$idle, -(11:15), NA)
   expect_message(quick_fit(y ~ rare + b, data, hidden = 0, na.action = na.pass), "`rare` is missing in 94%")
@@ -278,7 +280,7 @@ test_that("a design of over a thousand columns is completed from the columns tha
   expect_true(all(is.finite(predict(missing_fit(x, x[, 3], hidden = 0, method = method_map(1, starts = 1)), new))))
 })
 
-test_that("complete data give the fit that they give without na.pass, and learn of missing values only when they must", {
+test_that("complete data give the same fit under na.pass, and learn of missing values only when they must", {
   data <- incomplete_data(100, 0)
   fit <- missing_fit(y ~ a + b, data)
   expect_same_fit(fit, quick_fit(y ~ a + b, data))

@@ -10,7 +10,9 @@ test_that("quantiles, survival probabilities and the CRPS agree, for every numer
   expect_setequal(names(responses), Filter(is_numeric, names(family_definitions())))
   for (family in names(responses)) {
     for (method in setdiff(names(quick_methods), if (family == "flexible") "map")) {
-      fit <- quick_fit(reformulate("x", responses[[family]]), data, family = family, method = method, na.action = na.omit)
+      fit <- quick_fit(
+        reformulate("x", responses[[family]]), data, family = family, method = method, na.action = na.omit
+      )
       probs <- c(0.05, 0.5, 0.95)
       quantiles <- predict(fit, rows, type = "quantile", probs = probs)
       expect_identical(dimnames(quantiles), list(c("1", "2", "3"), c("5%", "50%", "95%")))

@@ -1,6 +1,8 @@
 sloped <- withr::with_seed(1, {
   data <- data.frame(
-    g = gl(12, 15, labels = letters[1:12]), h = sample(LETTERS[1:6], 180, TRUE), x = rnorm(180, 3), z = runif(180, -1, 1),
+    g = gl(
+      12, 15, labels = letters[1:12]
+    ), h = sample(LETTERS[1:6], 180, TRUE), x = rnorm(180, 3), z = runif(180, -1, 1),
     f = sample(c("p", "q", "r"), 180, TRUE)
   )
   slopes <- qnorm(ppoints(12))[sample(12)]
@@ -47,14 +49,17 @@ test_that("linear models agree with lmer() and glmer()", {
 
 test_that("each kind of bar has lme4's effects, and predictions are their sum", {
   bars <- list(
-    "(x + z | g)" = ~ x + z, "(f | g)" = ~f, "(0 + f | g)" = ~ 0 + f, "(f + x || g)" = ~ f + x, "(x * f - 1 | g)" = ~ x * f - 1,
+    "(x + z | g)" = ~ x + z, "(f | g)" = ~f, "(0 + f | g)" = ~ 0 + f, "(f + x || g)" = ~ f + x,
+    "(x * f - 1 | g)" = ~ x * f - 1,
     "(poly(z, 2) | g)" = ~ poly(z, 2), "(1 | g) + (0 + log(x + 1):z | g)" = ~ log(x + 1):z
   )
   for (bar in names(bars)) {
     fit <- quick_fit(reformulate(c("z", bar), "y"), sloped, family = "gaussian")
     columns <- model.matrix(bars[[bar]], sloped)
     effects <- ranef(fit)$g
-    expect_identical(sort(unique(effects$term)), sort(sub("^log.x . 1.:z$", "z:log(x + 1)", colnames(columns))), label = bar)
+    expect_identical(
+      sort(unique(effects$term)), sort(sub("^log.x . 1.:z$", "z:log(x + 1)", colnames(columns))), label = bar
+    )
     added <- rowSums(columns * matrix(effects$estimate, 12)[sloped$g, ])
     expect_equal(predict(fit) - predict(fit, re.form = NA), added, label = bar)
     expect_equal(predict(fit, sloped[7, ]), predict(fit)[7])
@@ -85,7 +90,9 @@ test_that("every family finds the groups' slopes", {
   latent <- 2 * data$eta + rlogis(360)
   responses <- list(
     gaussian = cbind(a = noisy, b = -noisy), student = noisy, heteroscedastic = noisy, flexible = exp(noisy),
-    binomial = latent > 0, multilabel = cbind(a = latent > 0, b = latent > 1), categorical = cut(-latent, c(-99, -1, 1, 99)),
+    binomial = latent > 0, multilabel = cbind(
+      a = latent > 0, b = latent > 1
+    ), categorical = cut(-latent, c(-99, -1, 1, 99)),
     ordinal = cut(latent, c(-99, -1, 0, 1, 99)), poisson = rpois(360, exp(data$eta)),
     negative_binomial = rnbinom(360, 5, mu = exp(data$eta)), gamma = exp(noisy)
   )
@@ -163,9 +170,13 @@ test_that("insight, emmeans and marginaleffects know of slopes", {
   expect_equal(typical, predict(fit, data.frame(z = 0.5), re.form = NA)[[1]])
   inside <- bayesmlp(y ~ x + z + (x | g), transform(sloped, y = y + 2 * x), seed = 1, verbose = FALSE)
   # marginaleffects warns of any argument that it does not know for a class.
-  width <- function(...) with(suppressWarnings(marginaleffects::avg_slopes(inside, variables = "x", ...)), conf.high - conf.low)
+  width <- function(...) {
+    with(suppressWarnings(marginaleffects::avg_slopes(inside, variables = "x", ...)), conf.high - conf.low)
+  }
   expect_equal(width(re.form = NA), 2 * qt(0.975, 11) * sd(attr(sloped, "slopes")) / sqrt(12), tolerance = 0.35)
-  expect_equal(suppressWarnings(marginaleffects::avg_slopes(inside, variables = "x", re.form = NA))$estimate, 2, tolerance = 0.1)
+  expect_equal(
+    suppressWarnings(marginaleffects::avg_slopes(inside, variables = "x", re.form = NA))$estimate, 2, tolerance = 0.1
+  )
   expect_lt(width(), width(re.form = NA) / 4)
 })
 
@@ -179,7 +190,9 @@ test_that("what cannot be a slope is refused", {
   for (i in seq_along(refused)) expect_error(quick_fit(refused[[i]], sloped, verbose = FALSE), names(refused)[i])
   expect_error(quick_fit(y ~ (x | g), sloped, method = "laplace"), "mcmc")
   expect_error(predict(fit, re.form = ~ (z | g)), "own grouping terms")
-  columns <- function(formula) quick_fit(formula, sloped[c("y", "x", "z", "g")], method = method_mcmc(1, 1, 1))$design$columns
+  columns <- function(formula) {
+    quick_fit(formula, sloped[c("y", "x", "z", "g")], method = method_mcmc(1, 1, 1))$design$columns
+  }
   expect_identical(columns(y ~ linear(.) + (x | g)), c("linear(x)", "linear(z)", "(x | g)"))
   expect_identical(columns(y ~ linear(x) + . + (x | g)), c("z", "linear(x)", "(x | g)"))
 })

@@ -58,7 +58,9 @@ test_that("linear models agree with lme4", {
 
 test_that("an unseen group has the sd in its intervals, and its rows share a draw", {
   data <- grouped_data(40, 6)
-  fit <- quick_fit(y ~ x + (1 | g), data, hidden = 10, method = method_mcmc(chains = 2, draws = 300), family = "gaussian")
+  fit <- quick_fit(
+    y ~ x + (1 | g), data, hidden = 10, method = method_mcmc(chains = 2, draws = 300), family = "gaussian"
+  )
   new <- data.frame(x = c(0, 0, 0, 1), g = c("s01", "new", "other", "new"))
   draws <- predict(fit, new, summary = FALSE)
   sds <- c(as.array(fit)[, , "sd[g]"])

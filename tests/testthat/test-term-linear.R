@@ -66,7 +66,9 @@ test_that("the gradient and the Hessian match numerical derivatives, in random n
     gradient <- function(w) core_gradient(problem, w, FALSE)$gradient
     expect_equal(gradient(weights), c(numerical_derivative(error, weights)) / 2, tolerance = 1e-6)
     expect_equal(core_gradient(problem, weights, TRUE)$gradient, gradient(weights), tolerance = 1e-4)
-    expect_equal(c(core_hessian(problem, weights, "exact")), c(numerical_derivative(gradient, weights)), tolerance = 1e-6)
+    expect_equal(
+      c(core_hessian(problem, weights, "exact")), c(numerical_derivative(gradient, weights)), tolerance = 1e-6
+    )
   }
 })
 

@@ -11,23 +11,29 @@ wavy <- withr::with_seed(1, {
 
 monotone_responses <- list(
   gaussian = function(link) cbind(u = link, v = -link) + rnorm(160), student = function(link) link + rt(80, 3),
-  heteroscedastic = function(link) link + rnorm(80, sd = exp(wavy$a)), flexible = function(link) link + rnorm(80, sd = exp(wavy$a)),
+  heteroscedastic = function(link) {
+    link + rnorm(80, sd = exp(wavy$a)), flexible = function(link) link + rnorm(80, sd = exp(wavy$a))
+  },
   flexible = function(link) round(exp(link / 2 + rnorm(80))), binomial = function(link) link + rlogis(80) > 0,
   multilabel = function(link) cbind(u = link > 0, v = link < 1), ordinal = function(link) cut(link, c(-99, -1, 1, 99)),
-  poisson = function(link) rpois(80, exp(link / 2)), negative_binomial = function(link) rnbinom(80, 2, mu = exp(link / 2)),
+  poisson = function(link) {
+    rpois(80, exp(link / 2)), negative_binomial = function(link) rnbinom(80, 2, mu = exp(link / 2))
+  },
   gamma = function(link) rgamma(80, 3, exp(-link / 2))
 )
 
 # Everything that the guarantee covers, as rows x quantities.
 guaranteed_values <- function(fit, rows) {
-  draws <- if (has_uncertainty(fit)) predict(fit, rows, summary = FALSE) else t(predict(fit, rows))
-  means <- matrix(aperm(array(draws, c(draw_count(fit), nrow(rows), length(draws) / nrow(rows) / draw_count(fit))), c(2, 1, 3)), nrow(rows))
-  if (!has_uncertainty(fit)) means <- cbind(predict(fit, rows))
+  values <- predict(fit, rows, summary = !has_uncertainty(fit))
+  if (has_uncertainty(fit)) values <- aperm(values, c(2, 1, 3)[seq_along(dim(values))])
+  means <- matrix(values, nrow(rows))
   if (has_support(fit, "ordered")) {
     lowest <- means[, seq_len(draw_count(fit)), drop = FALSE]
     return(cbind(-lowest, means[, 2 * ncol(lowest) + seq_len(ncol(lowest))]))
   }
-  cbind(means, if (!has_classes(fit)) matrix(predict(fit, rows, type = "quantile", probs = c(0.02, 0.5, 0.98)), nrow(rows)))
+  cbind(
+    means, if (!has_classes(fit)) matrix(predict(fit, rows, type = "quantile", probs = c(0.02, 0.5, 0.98)), nrow(rows))
+  )
 }
 
 for (seed in seq_len(if (slow_tests()) 110 else 22)) {
@@ -36,15 +42,23 @@ for (seed in seq_len(if (slow_tests()) 110 else 22)) {
     withr::local_seed(seed)
     data <- wavy
     data$y <- monotone_responses[[seed %% 11 + 1]](data$link)
-    method <- if (family == "flexible" || seed %% 3 > 0) method_mcmc(2, 10, 5, 20) else method_map(1e-4, starts = 1, anneal = 2)
+    method <- if (family == "flexible" || seed %% 3 > 0) method_mcmc(2, 10, 5, 20) else method_map(
+      1e-4, starts = 1, anneal = 2
+    )
     missing <- seed %% 2 == 0
     if (missing) data$z[1:8] <- data$a[7:12] <- data$grade[13:15] <- NA
-    terms <- c("increasing(a + grade)", "decreasing(b)", "z", "f", if (method$name == "mcmc" && runif(1) < 0.4) "(z | site)")
+    terms <- c(
+      "increasing(a + grade)", "decreasing(b)", "z", "f", if (method$name == "mcmc" && runif(1) < 0.4) "(z | site)"
+    )
     fit <- quick_fit(
       reformulate(terms, "y"), data, family = family, method = method, na.action = na.pass, skip = runif(1) < 0.5,
-      hidden = sample(list(0, 1, 5, 40, c(6, 4), c(3, 5, 2)), 1)[[1]], activation = sample(c("tanh", "logistic", "identity"), 1)
+      hidden = sample(
+        list(0, 1, 5, 40, c(6, 4), c(3, 5, 2)), 1
+      )[[1]], activation = sample(c("tanh", "logistic", "identity"), 1)
     )
-    paths <- list(a = sort(c(rnorm(10), -9, 9)), b = sort(exp(3 * rnorm(8)), TRUE) / 20, grade = sort(unique(wavy$grade)))
+    paths <- list(
+      a = sort(c(rnorm(10), -9, 9)), b = sort(exp(3 * rnorm(8)), TRUE) / 20, grade = sort(unique(wavy$grade))
+    )
     for (name in names(paths)) {
       for (row in c(sample(16:80, 1), if (missing) c(1, 8, 13))) {
         rows <- data[rep(row, length(paths[[name]])), ]
@@ -86,7 +100,9 @@ test_that("a linear model's mode is the isotonic regression, and its posterior t
     method = method_mcmc(draws = 1000)
   )
   free <- linear_posterior(data$x, data$y, 1, 1)
-  truncated <- function(q) pnorm(q, free$mean[2], sqrt(free$covariance[2, 2])) / pnorm(0, free$mean[2], sqrt(free$covariance[2, 2]))
+  truncated <- function(q) {
+    pnorm(q, free$mean[2], sqrt(free$covariance[2, 2])) / pnorm(0, free$mean[2], sqrt(free$covariance[2, 2]))
+  }
   expect_lt(max(abs(truncated(quantile(fit$parameters[2, ], 1:9 / 10)) - 1:9 / 10)), 0.03)
 })
 
@@ -123,8 +139,11 @@ test_that("what cannot honour the term refuses it, and says what can", {
   expect_error(quick_fit(kind ~ increasing(a), data), "ordinal")
   expect_error(quick_fit(y ~ increasing(a), data, activation = "relu"), "tanh")
   expect_error(quick_fit(y ~ increasing(f), data), "have no order")
-  for (other in c("a", "I(a^2)", "a:z", "linear(a)", "decreasing(a)", "decreasing(exp(a))", "(a | site)", "offset(a)")) {
-    expect_error(quick_fit(reformulate(c("increasing(a)", other), "y"), data, family = "gaussian", verbose = FALSE), "elsewhere")
+  others <- c("a", "I(a^2)", "a:z", "linear(a)", "decreasing(a)", "decreasing(exp(a))", "(a | site)", "offset(a)")
+  for (other in others) {
+    expect_error(
+      quick_fit(reformulate(c("increasing(a)", other), "y"), data, family = "gaussian", verbose = FALSE), "elsewhere"
+    )
   }
   expect_error(quick_fit(y ~ increasing(a), data, family = "gaussian", offset = -a), "elsewhere")
   expect_error(quick_fit(y ~ increasing(a):z, data), "whole interaction")
