@@ -39,7 +39,7 @@
 #' spread its quantiles most evenly. `print()` names such inputs, and plots draw them on that scale. Linear
 #' models are never compressed. By the same rule, the Student family and MAP's own losses give the response a
 #' robust centre and scale. In other families, a response that lies far from all the rest brings a warning; the flexible
-#' family then takes it as censored at the end of the others.
+#' family then does not use its size.
 #'
 #' @section Size limits:
 #' A formula may name up to 5000 variables, and expand to 12,000 terms. A set of draws or a Hessian that would

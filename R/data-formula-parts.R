@@ -55,9 +55,9 @@ part_value <- function(call, data, home, size) {
     return(NULL)
   }
   value <- trial_value(call, data, home)
-  takes_table <- any(vapply(call[-1], function(argument) is.name(argument) && rlang::is_true(
-    is_table[as.character(argument)][[1]] && !is.function(objects[[as.character(argument)]])
-  ), NA))
+  takes_table <- any(vapply(Filter(is.name, as.list(call[-1])), function(argument) {
+    isTRUE(is_table[as.character(argument)][[1]] && !is.function(objects[[as.character(argument)]]))
+  }, NA))
   if (NROW(value) != size || extracts || takes_table) value
 }
 

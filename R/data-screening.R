@@ -59,15 +59,15 @@ interacting_terms <- function(x, residuals, weights, column_terms, budget = 2e9)
   column_terms[rowSums(passing) > 0]
 }
 
-# Keeps the design's `screen` strongest terms. This does change the model.
+# Keeps the design's `screen` strongest terms, and all that are marked. This does change the model.
 screen_terms <- function(design, rows) {
-  if (is.null(design$screen) || input_count(design) == 0) {
+  inputs <- column_marks(design) == ""
+  if (is.null(design$screen) || !any(inputs)) {
     return(design)
   }
   x <- design_matrix(design, rows$frame)
   x <- standardise(x, input_scaling(x, case_weights(rows)))
   x[is.na(x)] <- 0
-  inputs <- is_input(design)
   terms <- design$column_terms
   strengths <- term_strengths(x[, inputs, drop = FALSE], rows$observed$targets, case_weights(rows), terms[inputs])
   some_columns(design, !inputs | terms %in% utils::head(names(sort(-strengths)), design$screen))

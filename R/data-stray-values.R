@@ -21,6 +21,27 @@ stray_cells <- function(x, weights) {
   stray
 }
 
+# The range of the other values, if up to a twentieth lie beyond a gap that even a Pareto tail would seldom leave.
+# That tail is fitted to the ten distances from the median that come before the gap, as by Hill (1975).
+trusted_range <- function(values) {
+  table <- value_table(values, rep(1, length(values)))
+  if (length(table$values) < 8 || !all(is.finite(values))) {
+    return(NULL)
+  }
+  bulk <- bulk_of(table$values, table$weights)
+  distances <- abs(values - bulk$center)
+  logs <- log(sort(unique(distances[distances > 0]), decreasing = TRUE))
+  count <- min(10, length(logs) %/% 2)
+  for (gap in rev(which(utils::head(logs, min(10, length(logs) - count)) > log(10 * bulk$scale)))) {
+    before <- logs[gap + seq_len(count)]
+    chance <- (1 + (logs[gap] - before[1]) / sum(before - before[count]))^(1 - count)
+    beyond <- log(distances) >= logs[gap]
+    if (isTRUE(chance < 0.01 / gap^2) && sum(beyond) <= max(1, length(values) / 20)) {
+      return(range(values[!beyond]))
+    }
+  }
+}
+
 # rows x means
 stray_responses <- function(model) {
   rows <- model$rows
@@ -51,12 +72,12 @@ warn_of_stray_response <- function(model) {
   }
   stray <- stray_responses(model)
   rows <- row.names(model$rows$frame)[rowSums(stray) > 0]
-  censors <- !is.null(model$response$stray)
+  censors <- !is.null(model$response$trusted)
   if (censors) rows <- row.names(model$rows$frame)[is_censored(model$rows$observed) & model$rows$weights > 0]
   if (length(rows) > 0 && censors) {
     caution(c(
       "{.var {model$response$name}} lies far from all the other values in {length(rows)} row{?s}
-       ({utils::head(rows, 5)}), so the fit takes only the side on which it lies, and not its size.",
+       ({utils::head(rows, 5)}), so the fit takes it as censored, and does not use its size.",
       i = "If that is a code or a slip, set it to NA.",
       i = "If means should count it in full, use {.code family = \"gamma\"} or {.code \"gaussian\"}."
     ), "bayesmlp_stray_response")

@@ -21,8 +21,8 @@ learn_response_scale <- function(rows, response, family, allowed) {
     check_rows(fractions, response$name, "must be whole, since `whole` is TRUE", row.names(rows$frame))
   }
 
-  # Intervals alone already say how little is known of each value.
-  rounding <- if (any(exact) || isTRUE(family$whole)) find_grid(values) else no_rounding
+  # Intervals alone already say how little is known of each value, and any two values lie on a grid.
+  rounding <- if (any(exact) && sum(rows$weights) > 2 || isTRUE(family$whole)) find_grid(values) else no_rounding
   ties <- count_ties(rows, counted & !is_censored(rows$observed), rounding)
   ceiling <- if (all(exact)) natural_ceiling(bounds[, 1], rows$weights[counted]) else Inf
   scale <- response_limits(rounded_values(range(values), rounding), ties, rounding, response, family, allowed, ceiling)

@@ -31,7 +31,7 @@ flexible_definition <- function() {
       if (is.matrix(y) && !is_surv(y)) refuse("The flexible family needs a response of one column.")
       list(
         outputs = make.unique(c(name, "spread")), means = name, named = FALSE, censoring = attr(y, "type"),
-        time_units = time_units(y), stray = if (is.numeric(y) && !is_surv(y)) stray_limits(c(y))
+        time_units = time_units(y), trusted = if (is.numeric(y) && !is_surv(y)) trusted_range(c(y))
       )
     },
     encode = encode_flexible,
@@ -82,22 +82,16 @@ with_scale <- function(response, scale, rows) {
 encode_flexible <- function(y, response, rows) {
   bounds <- if (is_surv(y)) censored_bounds(y) else numeric_targets(y, response, "flexible")[, c(1, 1), drop = FALSE]
   known <- ifelse(is.finite(bounds), bounds, bounds[, 2:1])
-  for (side in seq_along(response$stray$nearest)) {
-    beyond <- which(c(-1, 1)[side] * (known[, side] - response$stray$nearest[side]) >= 0)
-    bounds[beyond, ] <- rep(sort(c(response$stray$ends[side], c(-Inf, Inf)[side])), each = length(beyond))
+  if (!is.null(response$scale)) {
+    warn_of_impossible(bounds, response, rows)
+  } else if (!is.null(response$trusted)) {
+    # One wild value would set the tail's reach, and so every mean. The fit knows only that it is not at the other end.
+    high <- known[, 1] > response$trusted[2]
+    low <- known[, 1] < response$trusted[1]
+    bounds[high, ] <- rep(c(response$trusted[1], Inf), each = sum(high))
+    bounds[low, ] <- rep(c(-Inf, response$trusted[2]), each = sum(low))
   }
-  if (!is.null(response$scale)) warn_of_impossible(bounds, response, rows)
   list(targets = cbind(known[, 1] + (known[, 2] - known[, 1]) / 2), bounds = bounds)
-}
-
-# One wild value would set the tail's reach, and so every mean. So a few that stray count only as lying beyond the
-# `ends` of the rest. `nearest` has the first of them on each side.
-stray_limits <- function(y) {
-  stray <- c(stray_cells(cbind(y), rep(1, length(y))))
-  if (any(stray) && sum(stray) <= max(1, length(y) / 20)) {
-    ends <- range(y[!stray])
-    list(ends = ends, nearest = c(max(-Inf, y[y < ends[1]]), min(Inf, y[y > ends[2]])))
-  }
 }
 
 warn_of_impossible <- function(bounds, response, rows) {
@@ -155,8 +149,9 @@ link_slopes <- function(fit, step = 1e-3) {
   }
   mixture <- typical_mixture(fit)
   mean_at <- function(shift) {
-    mixture$mean[, 1, ] <- mixture$mean[, 1, ] + shift
-    colMeans(sum_outputs(flexible_moments(mixture)$mean))
+    shifted <- mixture
+    shifted$mean[, 1, ] <- mixture$mean[, 1, ] + shift
+    colMeans(sum_outputs(flexible_moments(shifted)$mean))
   }
   (mean_at(step) - mean_at(-step)) / (2 * step)
 }

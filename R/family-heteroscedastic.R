@@ -47,7 +47,10 @@ heteroscedastic_definition <- function() {
       tail <- part(normals$variance + normals$added) + log(c(normals$share))
       pmax(core, tail) + log1p(exp(-abs(pmax(core, -1e308) - tail)))
     },
-    variance = function(mixture, mean) with(given_noise(mixture), variance + share * added),
+    variance = function(mixture, mean) {
+      normals <- given_noise(mixture)
+      normals$variance + normals$share * normals$added
+    },
     simulate = function(mixture, response, trials) {
       normals <- given_noise(mixture)
       errors <- stats::rnorm(length(normals$mean))

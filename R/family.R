@@ -81,8 +81,8 @@
 #'   trial network finds that some would have passed it, that value is a bound with a probability of its own. So is a
 #'   least value of zero, and so are both of only two values. Values that crowd up to 1 or 100 without passing it are
 #'   taken as proportions or percentages.
-#' * **Wild values.** Up to a twentieth of the rows may lie far from all the rest; see [bayesmlp()]. With a warning,
-#'   they count only as lying beyond the others, so they cannot move the mean.
+#' * **Wild values.** Up to a twentieth of the training rows may lie over 10 robust standard deviations out, beyond a
+#'   gap that a long tail would seldom leave. With a warning, they are censored so that their size cannot move the mean.
 #'
 #' [log_predictive()] is a density in the data's units: for a rounded value, its probability over its interval's length.
 #' It is a probability for a censored row, and for a point mass in a response that is otherwise continuous. A new value

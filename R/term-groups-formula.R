@@ -56,7 +56,7 @@ NULL
 split_formula <- function(formula, data) {
   bars <- if (any(c("|", "||") %in% all.names(formula[[3]]))) {
     terms <- read_terms(formula, data)
-    used <- term_variables(terms$terms)[unique(terms$codes[, "variable"])]
+    used <- term_variables(terms$terms)[-1]
     Filter(function(variable) is_bar(variable) && !is_logical_or(variable, data, environment(formula)), used)
   }
   if (length(bars) == 0) {

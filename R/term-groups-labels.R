@@ -132,7 +132,7 @@ describe_groups <- function(levels) {
 }
 
 # Groups are matched by their labels, however those are stored.
-read_groups <- function(fit, newdata) {
+read_groups <- function(fit, newdata, frame) {
   design <- fit$design
   all_labels <- matrix(
     unknown_group, nrow(newdata), length(design$groupings), dimnames = list(NULL, names(design$groupings))
@@ -154,5 +154,14 @@ read_groups <- function(fit, newdata) {
   check_group_types(labels, newdata, design)
   warn_of_twin_groups(labels, design$group_levels)
   all_labels[, colnames(labels)] <- labels
-  if (isTRUE(design$keeps_missing)) label_unknown_groups(all_labels, "new") else all_labels
+  if (!isTRUE(design$keeps_missing)) {
+    return(all_labels)
+  }
+  monotone <- monotone_predictors(design)
+  if (length(monotone) == 0 || !anyNA(all_labels)) {
+    return(label_unknown_groups(all_labels, "new"))
+  }
+  # Rows that differ only in their monotone inputs must have the same effects.
+  others <- do.call(paste, c(unknown_group, unname(do.call(data.frame, frame[-monotone]))))
+  ifelse(is.na(all_labels), others, all_labels)
 }

@@ -58,10 +58,11 @@ VarCorr.bayesmlp <- function(x, sigma = 1, ..., level = 0.95) { # nolint: object
   matrices <- list()
   for (name in unique(table$grp)) {
     own <- table$grp == name
-    stddev <- with(table[own & is.na(table$var2), ], stats::setNames(sdcor, var1))
-    places <- with(table[own, ], cbind(var1, ifelse(is.na(var2), var1, var2)))
+    rows <- table[own, ]
+    stddev <- stats::setNames(rows$sdcor, rows$var1)[is.na(rows$var2)]
+    places <- cbind(rows$var1, ifelse(is.na(rows$var2), rows$var1, rows$var2))
     correlation <- structure(diag(length(stddev)), dimnames = list(names(stddev), names(stddev)))
-    correlation[places] <- correlation[places[, 2:1, drop = FALSE]] <- ifelse(is.na(table$var2), 1, table$sdcor)[own]
+    correlation[places] <- correlation[places[, 2:1, drop = FALSE]] <- ifelse(is.na(rows$var2), 1, rows$sdcor)
     matrices[[name]] <- structure(correlation * tcrossprod(stddev), stddev = stddev, correlation = correlation)
     table$vcov[own] <- matrices[[name]][places]
   }

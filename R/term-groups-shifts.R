@@ -25,7 +25,7 @@ direct_shift <- function(fit, weight, bias, own, levels, x) {
   values <- if (weight$from == 0) rep(1, nrow(x)) else x[, weight$from]
   intercept <- own[own$column == 0, ]
   has_intercept <- nrow(intercept) > 0
-  centring <- if (has_intercept || weight$from == 0) 0 else with(fit$scaling$x, center / scale)[weight$from]
+  centring <- if (has_intercept) 0 else c(0, fit$scaling$x$center / fit$scaling$x$scale)[weight$from + 1]
   originals <- original_columns(fit$design)
   for (k in order(own$column)) {
     slope <- if (own$column[k] > 0) own$shift[k] + own$gain[k] * x[, own$column[k]] else numeric(nrow(x))

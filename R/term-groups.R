@@ -30,7 +30,7 @@ groups_term <- function() {
     core = core_groups,
     shifts = group_shifts,
     unneeded = unneeded_slopes,
-    read = function(fit, rows, new) c(rows, list(groups = read_groups(fit, new$data))),
+    read = function(fit, rows, new) c(rows, list(groups = read_groups(fit, new$data, rows$frame))),
     add = add_group_effects,
     shares = function(fit) lapply(unique(effect_table(fit$design)$term), group_share, fit),
     scalars = function(fit) group_variation(fit)$values,

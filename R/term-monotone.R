@@ -58,6 +58,14 @@ monotone_term <- function() {
       }
     },
     signs = weight_signs,
+    read = function(fit, rows, new) {
+      unseen <- names(Filter(function(labels) !all(is.na(labels)), rows$unseen))
+      unseen <- intersect(unseen, names(rows$frame)[monotone_predictors(fit$design)])
+      if (length(unseen) > 0) {
+        refuse("{.var {unseen}} has a level that no training row had. Averaging over levels would not be monotone.")
+      }
+      rows
+    },
     misfit = contrary_trend
   )
 }
@@ -65,6 +73,12 @@ monotone_term <- function() {
 # For each of the design's columns, 1, -1, or 0 if it is free, as the flags of missing values are.
 column_directions <- function(design) {
   (c(0, directions)[1 + match(column_marks(design), names(directions), 0)] * (design$kept > 0))
+}
+
+# Their places in the frame.
+monotone_predictors <- function(design) {
+  codes <- predictor_codes(design)
+  codes[design$marks[codes[, "term"]] %in% names(directions), "variable"]
 }
 
 # How many units of each hidden layer, from its first, the monotone inputs reach.
@@ -136,7 +150,7 @@ contrary_trend <- function(fit, checked) {
   signs <- column_directions(fit$design)
   scores <- average_components(checked$scores)
   stretches <- utils::combn(0:8 / 8, 2, simplify = FALSE)
-  errors <- stats::qnorm(0.01 / length(stretches) / sum(signs != 0) / ncol(scores), lower.tail = FALSE)
+  errors <- stats::qnorm(0.01 / length(stretches) / max(1, sum(signs != 0)) / ncol(scores), lower.tail = FALSE)
   contrary <- Filter(function(column) {
     places <- rank(signs[column] * x[, column], na.last = "keep") / sum(!is.na(x[, column]))
     any(vapply(stretches, function(ends) {

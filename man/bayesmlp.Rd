@@ -129,7 +129,7 @@ is first compressed by \code{asinh((x - origin) / width)} if a value lies over 3
 spread its quantiles most evenly. \code{print()} names such inputs, and plots draw them on that scale. Linear
 models are never compressed. By the same rule, the Student family and MAP's own losses give the response a
 robust centre and scale. In other families, a response that lies far from all the rest brings a warning; the flexible
-family then takes it as censored at the end of the others.
+family then does not use its size.
 }
 
 \section{Size limits}{

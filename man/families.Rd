@@ -117,8 +117,8 @@ a recorded value lies beyond it, so survival at those values is comparable with 
 trial network finds that some would have passed it, that value is a bound with a probability of its own. So is a
 least value of zero, and so are both of only two values. Values that crowd up to 1 or 100 without passing it are
 taken as proportions or percentages.
-\item \strong{Wild values.} Up to a twentieth of the rows may lie far from all the rest; see \code{\link[=bayesmlp]{bayesmlp()}}. With a warning,
-they count only as lying beyond the others, so they cannot move the mean.
+\item \strong{Wild values.} Up to a twentieth of the training rows may lie over 10 robust standard deviations out, beyond a
+gap that a long tail would seldom leave. With a warning, they are censored so that their size cannot move the mean.
 }
 
 \code{\link[=log_predictive]{log_predictive()}} is a density in the data's units: for a rounded value, its probability over its interval's length.

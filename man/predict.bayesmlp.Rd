@@ -93,8 +93,8 @@ Where the logarithm of a count's or a gamma's mean is very unsure, a far tail of
 It is then held near the largest training value, with a warning; intervals and draws are left as they are.
 
 A warning of class \code{bayesmlp_extrapolation} names any input that matters and lies far outside its training values: by
-over half their range, and by over three times the length of their outer tenth. \code{\link[=linear]{linear()}} terms bring none, nor do a
-few rows among very many: after n training rows, one new row in n is expected to pass them all.
+over half their range, and by over three times the length of their outer tenth. Linear terms and slopes by group
+bring none, nor do a few rows among very many: after n training rows, one new row in n is expected to pass them all.
 }
 \examples{
 fit <- bayesmlp(dist ~ speed, cars, hidden = 10, seed = 1)

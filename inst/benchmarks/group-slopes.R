@@ -10,9 +10,8 @@ simulate_slopes <- function(groups, each) {
   data
 }
 
-record("group-slopes-mixing", cases(
-  each = c(3, 300), hidden = c("default", "0"), seed = 1:3
-), function(each, hidden, seed) {
+sizes <- cases(each = c(3, 300), hidden = c("default", "0"), seed = 1:3)
+record("group-slopes-mixing", sizes, function(each, hidden, seed) {
   set.seed(seed)
   data <- simulate_slopes(if (each == 3) 100 else 12, each)
   fit <- fit_noting_warnings(y ~ x + z + (x | g), data, hidden = if (hidden == "0") 0, seed = seed)

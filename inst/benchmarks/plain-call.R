@@ -4,12 +4,14 @@ source("suite-data.R")
 
 peers <- utils::read.csv(data_file("suite", "peers.csv"))
 
+runs <- cases(family = c("default", "gaussian"), data = suite$name, split = 1:2)
+
 best_peer <- function(name, measure) {
   own <- peers[peers$name == name, ]
   min(tapply(own[[measure]], own$peer, mean), na.rm = TRUE)
 }
 
-score_plain_call <- function(family, data, split) {
+record("plain-call", runs, function(family, data, split) {
   rows <- suite_split(data, split, fill = FALSE)
   numeric <- is.numeric(rows$train$y)
   if (family != "default" && !numeric) {
@@ -27,16 +29,11 @@ score_plain_call <- function(family, data, split) {
     invokeRestart("muffleWarning")
   }))
   compared <- if (numeric) suppressWarnings(compare_fits(run$value, newdata = rows$test), classes = "bayesmlp_warning")
+  y <- rows$test$y
   data.frame(
-    loss = if (numeric) compared$crps else log_loss_of(
-      predicted$value, rows$test$y
-    ), best_loss = best_peer(data, "loss"),
-    rmse = if (numeric) rmse(
-      predicted$value, rows$test$y
-    ) else NA, best_rmse = if (numeric) best_peer(data, "rmse") else NA,
+    loss = if (numeric) compared$crps else log_loss_of(predicted$value, y), best_loss = best_peer(data, "loss"),
+    rmse = if (numeric) rmse(predicted$value, y) else NA, best_rmse = if (numeric) best_peer(data, "rmse") else NA,
     coverage = if (numeric) compared$coverage else NA, cpu = run$cpu, predict_cpu = predicted$cpu,
     warned = run$value$warned, extrapolates
   )
-}
-
-record("plain-call", cases(family = c("default", "gaussian"), data = suite$name, split = 1:2), score_plain_call)
+})

@@ -206,7 +206,7 @@ class FlexibleResponse {
       origin = here ? splat<V>(inverse.origin) : origin;
     }
     const V x = rate * (value - start);
-    const Exponential<V> e = exponential_parts<false>(within(x, 600));
+    const ExponentialParts<V> e = exponential_parts<false>(within(x, 600));
     const V growth = x * x < 1e-8 ? 1 + x * (0.5 + x * (1.0 / 6))
                                   : (e.power * e.top - e.bottom) / (e.bottom * x);
     return origin + slope * (value - start) * growth;

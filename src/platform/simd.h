@@ -134,7 +134,7 @@ BAYESMLP_INLINE V sum_each(const V* const vectors) {
 // cost one division. The power of two takes the integer part of the exponent; a Pade approximant,
 // [3/3] for floats and [5/5] for doubles, takes the rest to a few units in the last place.
 template <class V>
-struct Exponential {
+struct ExponentialParts {
   V power;
   V top;
   V bottom;
@@ -142,7 +142,7 @@ struct Exponential {
 
 // exp(x), or with kBinary 2^x, which takes two multiplications fewer. x must be within range.
 template <bool kBinary, class V>
-BAYESMLP_INLINE Exponential<V> exponential_parts(const V x) {
+BAYESMLP_INLINE ExponentialParts<V> exponential_parts(const V x) {
   using T = Scalar<V>;
   constexpr double kUnit = kBinary ? kLogTwo : 1;
   constexpr double kUnit2 = kUnit * kUnit;
@@ -172,13 +172,13 @@ BAYESMLP_INLINE V within(const V x, const double limit) {
 
 template <class V>
 BAYESMLP_INLINE V exp(const V x) {
-  const Exponential<V> e = exponential_parts<false>(within(x, Format<V>::kLargestExponent));
+  const ExponentialParts<V> e = exponential_parts<false>(within(x, Format<V>::kLargestExponent));
   return e.power * e.top / e.bottom;
 }
 
 template <class V>
 BAYESMLP_INLINE V logistic(const V x) {
-  const Exponential<V> e = exponential_parts<false>(within(x, Format<V>::kLargestExponent));
+  const ExponentialParts<V> e = exponential_parts<false>(within(x, Format<V>::kLargestExponent));
   return e.power * e.top / (e.power * e.top + e.bottom);
 }
 
@@ -217,7 +217,7 @@ BAYESMLP_INLINE Fraction<V> tanh_fraction(const V gained) {
             monic_cubic(s, 147.81151 * kGain2, 3197.4536 * kGain2 * kGain2,
                         7005.498 * kGain2 * kGain2 * kGain2)};
   } else {
-    const Exponential<V> e = exponential_parts<true>(
+    const ExponentialParts<V> e = exponential_parts<true>(
         kRange == Range::kKnown ? gained : within(gained, kTanhRange * kTanhGain<V>));
     return {e.power * e.top - e.bottom, e.power * e.top + e.bottom};
   }

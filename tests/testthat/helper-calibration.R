@@ -221,7 +221,8 @@ with_group_effects <- function(problem, prior, sets) {
   term <- groups_term()
   problem$shifts <- term$shifts(fit, rows, replace(problem$x, cbind(problem$missing$rows, problem$missing$columns), NA))
   prior$shape <- 3
-  plan <- transform(term$prior(fit), pool_shape = 3, precision = 4 * precision)
+  plan <- term$prior(fit)
+  plan[c("pool_shape", "precision")] <- list(3, 4 * plan$precision)
   problem$prior <- prior_blocks(prior, problem$network, c("a", "b", "b"), plan, problem$signs)
   problem$prior$regressions <- term$regressions(fit)
   blocks <- effect_blocks(fit)

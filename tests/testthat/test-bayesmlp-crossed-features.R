@@ -38,8 +38,8 @@ crossed_case <- function(seed) {
     x = rnorm(size), u = rnorm(10)[g], f = sample(c("a", "b", "c"), size, TRUE), g = letters[g],
     o = runif(size, -0.3, 0.3), w = if (has$weights) sample(0:2, size, TRUE, c(1, 8, 8)) else 1
   )
-  data$y <- crossed_responses[[kind]](with(data, x / 2 + u / 3 + (f == "b") / 2 + has$offset * o +
-    rnorm(10, sd = 0.3)[match(g, letters)]))
+  link <- data$x / 2 + data$u / 3 + (data$f == "b") / 2 + has$offset * data$o + rnorm(10, sd = 0.3)[g]
+  data$y <- crossed_responses[[kind]](link)
   if (has$missing) {
     data$x[runif(size) < 0.15] <- data$f[runif(size) < 0.1] <- NA
     data$u[g == 1 | runif(size) < 0.1] <- NA

@@ -3,7 +3,7 @@
 data <- transform(sine_data(150), truth = sin(2 * x), base = z / 2)
 plain_fit <- function(response, rows = data, ...) {
   rows$y <- response
-  quick_fit(y ~ x + z, rows, hidden = 20, method = method_mcmc(2, draws = 100), verbose = FALSE, ...)
+  quick_fit(y ~ x + z, rows, hidden = 20, method = method_mcmc(2, draws = 100), verbose = FALSE, ...) # nolint
 }
 error_of <- function(fit, truth) sqrt(mean((fitted(fit) - truth)^2))
 
@@ -56,15 +56,21 @@ test_that("marginaleffects says when it leaves out rows that were fitted", {
 
 test_that("a wild response moves no prediction, however wild it is", {
   clean <- error_of(plain_fit(data$y), data$truth)
-  for (wild in c(99, -999, 1e12)) {
+  for (wild in c(12, -999, 1e12)) {
     expect_warning(
-      fit <- plain_fit(replace(data$y, 7, wild)), "1 row.*only the side", class = "bayesmlp_stray_response"
+      fit <- plain_fit(replace(data$y, 7, wild)), "1 row.*censored", class = "bayesmlp_stray_response"
     )
     expect_lt(error_of(fit, data$truth), 1.3 * clean)
-    expect_lt(sigma(fit), 0.5)
+    expect_lt(sigma(fit), 0.3)
     expect_identical(model.frame(fit)$y[7], wild)
     expect_equal(residuals(fit)[7], wild - fitted(fit)[7])
   }
+})
+
+test_that("a long tail is seldom taken for wild values", {
+  withr::local_seed(1)
+  samples <- list(function() exp(2 * rnorm(100)), function() rt(500, 2), function() rnbinom(200, 0.3, mu = 5))
+  for (sample in samples) expect_lt(mean(replicate(500, !is.null(trusted_range(sample())))), 0.03)
 })
 
 test_that("ten rows give about what a line would", {

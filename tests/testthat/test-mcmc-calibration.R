@@ -32,9 +32,8 @@ problems <- list(
     calibration_problem("gaussian", prior_normal(), 0), prior_normal(), 2, 2:3, 3, FALSE
   ),
   "group slopes of classes, whose scales move" = with_nested_groups(
-    calibration_problem(
-      "categorical", prior_normal(), 3, 3, skip = TRUE
-    ), prior_normal(), NULL, 2:3, 2, correlated = FALSE
+    calibration_problem("categorical", prior_normal(), 3, 3, skip = TRUE), prior_normal(),
+    a = NULL, b = 2:3, terms = 2, correlated = FALSE
   ),
   "group slopes of missing inputs, with held units" =
     holding(with_nested_groups(with_missing(calibration_problem("gaussian", sparse, 4, 2)), sparse, 2, 2), 2L),

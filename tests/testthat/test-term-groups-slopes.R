@@ -1,9 +1,7 @@
 sloped <- withr::with_seed(1, {
   data <- data.frame(
-    g = gl(
-      12, 15, labels = letters[1:12]
-    ), h = sample(LETTERS[1:6], 180, TRUE), x = rnorm(180, 3), z = runif(180, -1, 1),
-    f = sample(c("p", "q", "r"), 180, TRUE)
+    g = gl(12, 15, labels = letters[1:12]), h = sample(LETTERS[1:6], 180, TRUE), x = rnorm(180, 3),
+    z = runif(180, -1, 1), f = sample(c("p", "q", "r"), 180, TRUE)
   )
   slopes <- qnorm(ppoints(12))[sample(12)]
   data$eta <- slopes[data$g] * (data$x - 3) + rnorm(12, sd = 0.5)[data$g]
@@ -90,9 +88,8 @@ test_that("every family finds the groups' slopes", {
   latent <- 2 * data$eta + rlogis(360)
   responses <- list(
     gaussian = cbind(a = noisy, b = -noisy), student = noisy, heteroscedastic = noisy, flexible = exp(noisy),
-    binomial = latent > 0, multilabel = cbind(
-      a = latent > 0, b = latent > 1
-    ), categorical = cut(-latent, c(-99, -1, 1, 99)),
+    binomial = latent > 0, multilabel = cbind(a = latent > 0, b = latent > 1),
+    categorical = cut(-latent, c(-99, -1, 1, 99)),
     ordinal = cut(latent, c(-99, -1, 0, 1, 99)), poisson = rpois(360, exp(data$eta)),
     negative_binomial = rnbinom(360, 5, mu = exp(data$eta)), gamma = exp(noisy)
   )
@@ -185,7 +182,7 @@ test_that("what cannot be a slope is refused", {
     "twice over" = y ~ (1 | g) + (x | g), "cannot vary by group" = y ~ (0 | g), "cannot vary by group" = y ~ (. | g),
     "cannot vary by group" = y ~ (linear(x) | g), "cannot be a slope" = y ~ (y | g), "stands by itself" = y ~ z:(x | g),
     "limit is 30" = y ~ (g * f | h), "constant variables" = y ~ z + (0 + I(0 * x) | g),
-    "not supported" = y ~ (s(x) | g)
+    "not supported" = y ~ (s(x) | g), "cannot vary by group" = y ~ x + (offset(z) | g)
   )
   for (i in seq_along(refused)) expect_error(quick_fit(refused[[i]], sloped, verbose = FALSE), names(refused)[i])
   expect_error(quick_fit(y ~ (x | g), sloped, method = "laplace"), "mcmc")

@@ -11,14 +11,12 @@ wavy <- withr::with_seed(1, {
 
 monotone_responses <- list(
   gaussian = function(link) cbind(u = link, v = -link) + rnorm(160), student = function(link) link + rt(80, 3),
-  heteroscedastic = function(link) {
-    link + rnorm(80, sd = exp(wavy$a)), flexible = function(link) link + rnorm(80, sd = exp(wavy$a))
-  },
+  heteroscedastic = function(link) link + rnorm(80, sd = exp(wavy$a)),
+  flexible = function(link) link + rnorm(80, sd = exp(wavy$a)),
   flexible = function(link) round(exp(link / 2 + rnorm(80))), binomial = function(link) link + rlogis(80) > 0,
   multilabel = function(link) cbind(u = link > 0, v = link < 1), ordinal = function(link) cut(link, c(-99, -1, 1, 99)),
-  poisson = function(link) {
-    rpois(80, exp(link / 2)), negative_binomial = function(link) rnbinom(80, 2, mu = exp(link / 2))
-  },
+  poisson = function(link) rpois(80, exp(link / 2)),
+  negative_binomial = function(link) rnbinom(80, 2, mu = exp(link / 2)),
   gamma = function(link) rgamma(80, 3, exp(-link / 2))
 )
 
@@ -42,19 +40,18 @@ for (seed in seq_len(if (slow_tests()) 110 else 22)) {
     withr::local_seed(seed)
     data <- wavy
     data$y <- monotone_responses[[seed %% 11 + 1]](data$link)
-    method <- if (family == "flexible" || seed %% 3 > 0) method_mcmc(2, 10, 5, 20) else method_map(
-      1e-4, starts = 1, anneal = 2
-    )
+    by_mcmc <- family == "flexible" || seed %% 3 > 0
+    method <- if (by_mcmc) method_mcmc(2, 10, 5, 20) else method_map(1e-4, starts = 1, anneal = 2)
     missing <- seed %% 2 == 0
     if (missing) data$z[1:8] <- data$a[7:12] <- data$grade[13:15] <- NA
+    data$site[if (missing) 13] <- NA
     terms <- c(
-      "increasing(a + grade)", "decreasing(b)", "z", "f", if (method$name == "mcmc" && runif(1) < 0.4) "(z | site)"
+      "increasing(a + grade)", "decreasing(b)", "z", "f", if (method$name == "mcmc" && runif(1) < 0.6) "(z | site)"
     )
     fit <- quick_fit(
       reformulate(terms, "y"), data, family = family, method = method, na.action = na.pass, skip = runif(1) < 0.5,
-      hidden = sample(
-        list(0, 1, 5, 40, c(6, 4), c(3, 5, 2)), 1
-      )[[1]], activation = sample(c("tanh", "logistic", "identity"), 1)
+      hidden = sample(list(0, 1, 5, 40, c(6, 4), c(3, 5, 2)), 1)[[1]],
+      activation = sample(c("tanh", "logistic", "identity"), 1)
     )
     paths <- list(
       a = sort(c(rnorm(10), -9, 9)), b = sort(exp(3 * rnorm(8)), TRUE) / 20, grade = sort(unique(wavy$grade))
@@ -153,6 +150,9 @@ test_that("what cannot honour the term refuses it, and says what can", {
   for (formula in list(y ~ increasing(-a), y ~ linear(increasing(a)))) expect_error(quick_fit(formula, data), "inside")
   fit <- quick_fit(y ~ increasing(a) + ., data[c("y", "a", "z")], method = "map")
   expect_identical(fit$design$columns, c("increasing(a)", "z"))
+  graded <- quick_fit(y ~ increasing(grade), data[data$grade != "high", ])
+  expect_error(predict(graded, data, new_levels = "average"), "would not be monotone")
+  expect_identical(quick_fit(y ~ increasing(b) + a + z, data, screen = 1)$design$columns[1], "increasing(b)")
   expect_error(prune_weights(fit, 1), "monotone")
   expect_error(retrain(fit, drop = 1), "monotone")
 })
