@@ -25,19 +25,20 @@ stray_cells <- function(x, weights) {
 # That tail is fitted to the ten distances from the median that come before the gap, as by Hill (1975).
 trusted_range <- function(values) {
   table <- value_table(values, rep(1, length(values)))
-  if (length(table$values) < 8 || !all(is.finite(values))) {
+  if (length(values) < 8 || length(table$values) < 3 || !all(is.finite(values))) {
     return(NULL)
   }
   bulk <- bulk_of(table$values, table$weights)
   distances <- abs(values - bulk$center)
-  logs <- log(sort(unique(distances[distances > 0]), decreasing = TRUE))
+  logs <- log(sort(distances[distances > 0], decreasing = TRUE))
   count <- min(10, length(logs) %/% 2)
-  for (gap in rev(which(utils::head(logs, min(10, length(logs) - count)) > log(10 * bulk$scale)))) {
-    before <- logs[gap + seq_len(count)]
-    chance <- (1 + (logs[gap] - before[1]) / sum(before - before[count]))^(1 - count)
-    beyond <- log(distances) >= logs[gap]
-    if (isTRUE(chance < 0.01 / gap^2) && sum(beyond) <= max(1, length(values) / 20)) {
-      return(range(values[!beyond]))
+  most <- min(max(1, length(values) %/% 20), length(logs) - count)
+  gaps <- which(utils::head(diff(logs) < 0 & logs[-length(logs)] > log(10 * bulk$scale), most))
+  for (rank in rev(seq_along(gaps))) {
+    before <- logs[gaps[rank] + seq_len(count)]
+    chance <- (1 + (logs[gaps[rank]] - before[1]) / sum(before - before[count]))^(1 - count)
+    if (chance < 0.005 / rank^2) {
+      return(range(values[log(distances) < logs[gaps[rank]]]))
     }
   }
 }

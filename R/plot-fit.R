@@ -86,7 +86,7 @@ plot_surface <- function(fit, training, inputs) {
     class = classify(training$observed$targets, fit$response)
   )
   surface$fit[is_far_from_data(fit, grids)] <- NA
-  crosses_half <- stats::ave(surface$fit > 0.5, surface$output, FUN = function(x) all(c(FALSE, TRUE) %in% x))
+  crosses_half <- stats::ave(surface$fit > 0.5, surface$output, FUN = function(x) has_contour(matrix(x, 70)))
   ggplot2::ggplot(surface, ggplot2::aes(.data$x, .data$y)) +
     ggplot2::geom_raster(ggplot2::aes(fill = .data$fit), interpolate = TRUE) +
     list(if (any(crosses_half)) {
@@ -106,6 +106,12 @@ plot_surface <- function(fit, training, inputs) {
       x = inputs[1], y = inputs[2], fill = response_label(fit), shape = "Observed",
       caption = "Blank far from the training rows"
     )
+}
+
+# Whether some square of four known cells has both values.
+has_contour <- function(above) {
+  rows <- above[-1, ] + above[-nrow(above), ]
+  any((rows[, -1] + rows[, -ncol(rows)]) %in% 1:3)
 }
 
 against_observed <- function(fit, rows, interval, level) {

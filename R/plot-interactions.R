@@ -95,7 +95,7 @@ plot_surfaces <- function(fit, pairs, output, excess, level) {
     largest <- max(abs(cells$value), 1e-8, na.rm = TRUE)
     ggplot2::scale_fill_gradient2(
       low = accent, high = contrast, na.value = NA, limits = c(-1, 1) * largest,
-      breaks = -1:1 * signif(0.7 * largest, 1)
+      breaks = -1:1 * signif(0.7 * largest, 1), guide = if (all(is.na(cells$value))) "none" else "colourbar"
     )
   } else {
     ggplot2::scale_fill_viridis_b(n.breaks = 10, na.value = NA)
@@ -116,7 +116,7 @@ plot_surfaces <- function(fit, pairs, output, excess, level) {
         if (several) paste0(" (", valid_text(fit$response$outputs[output]), ")")
       ),
       caption = caption_lines(
-        "Averaged over the other variables; dots are training rows, and it is blank far from them",
+        "Averaged over the other variables; blank far from the training rows (dots)",
         if (has_link(fit, "identity") || explains_mean(fit)) "Strengths are in the response's standard deviations",
         if (excess && has_uncertainty(fit)) paste("Blank too where the", percent(level), "interval includes zero")
       )
