@@ -56,13 +56,15 @@ refuse_unseen_levels <- function(frame, levels, unseen) {
 }
 
 fold_labels <- function(labels) {
-  tolower(gsub("[\\h\\v]+", " ", trim_spaces(labels), perl = TRUE))
+  plain <- utf8::utf8_normalize(valid_text(trim_spaces(labels)), map_case = TRUE, map_compat = TRUE)
+  sub("(?<=[[:alpha:]])[.,;]$", "", gsub("[\\h\\v]+", " ", plain, perl = TRUE), perl = TRUE)
 }
 
 tell_of_twin_labels <- function(labels, name, run) {
   folded <- fold_labels(labels)
   twins <- labels[folded %in% folded[duplicated(folded)]]
   if (length(twins) > 0) {
-    tell(run, "{.var {name}} has the labels {.val {twins}}, which differ only in case or spaces but are kept apart.")
+    tell(run, "{.var {name}} has the labels {.val {twins}}, which are kept apart, though only a full stop, width,
+               case or spaces differ.")
   }
 }

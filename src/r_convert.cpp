@@ -58,8 +58,9 @@ std::shared_ptr<const Terms> as_terms(const Rcpp::List& given, const ConstView& 
   for (const Rcpp::List term : given) {
     const TermShape shape{zero_based(term["columns"], x.columns), as<Vector>(term["constants"]),
                           term["outputs"], term["size"], term["precision"]};
-    if (shape.outputs < 1 || shape.outputs > outputs)
+    if (shape.outputs < 1 || shape.outputs > outputs) {
       Rcpp::stop("A term does not fit the network.");
+    }
     terms->append(term["kind"], shape, x);
   }
   return terms;
@@ -176,8 +177,9 @@ Problem as_problem(const Rcpp::List& problem) {
     result.likelihood.family = "loss";
     result.likelihood.loss = std::make_shared<ResidualLoss>(as_loss(loss));
   }
-  if (SEXP shifts = element(problem, "shifts"); shifts != R_NilValue)
+  if (SEXP shifts = element(problem, "shifts"); shifts != R_NilValue) {
     result.shifts = as_shifts(shifts, result.size());
+  }
   if (SEXP signs = element(problem, "signs"); signs != R_NilValue) {
     result.signs = Signs(vector_of(signs, architecture.size()));
   }

@@ -48,8 +48,9 @@ Rcpp::List core_sample(const Rcpp::List& problem, const Rcpp::List& settings,
   const std::chrono::duration<double> longest(limit == R_NilValue ? R_PosInf : as<double>(limit));
   const std::vector<Random> streams = streams_of(settings, tasks);
   std::vector<Turn> turns(tasks.size());
-  for (int c = 0; c < tasks.size(); ++c)
+  for (int c = 0; c < tasks.size(); ++c) {
     turns[c].state = as_named_vectors(element(tasks[c], "state"));
+  }
 
   const auto take_turn = [&](const int c) {
     const auto started = std::chrono::steady_clock::now();

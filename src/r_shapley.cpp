@@ -3,7 +3,6 @@
 #include "r_convert.h"
 
 using namespace bayesmlp;
-using Rcpp::as;
 
 namespace {
 

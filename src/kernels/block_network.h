@@ -65,9 +65,8 @@ class BlockNetwork {
 
   void set_weights(const double* const weights) {
     pack(weights, 0, size, 1, parameters.from(0));
-    const V gain = splat<V>(activation.gain);
     for (int g = 0; g < groups_for<V>(layers.back().first); ++g) {
-      *gained.group(g) = gain * *parameters.group(g);
+      *gained.group(g) = splat<V>(activation.gain) * *parameters.group(g);
     }
     largest_norm_ = 0;
     for (int l = 0; l < last && activation_in_range_.forward != activation.forward; ++l) {

@@ -85,13 +85,13 @@ test_that("classes that separate well bring a warning, by how much the Gaussian 
 
 test_that("so do modes that differ in their noise, and a fit that is less sure than the response varies", {
   fit <- expect_silent(laplace(y ~ x + z, sine_data()))
-  doubts_of <- function(fit) diagnostic_sentences(list(diagnostics = diagnose_laplace(fit, 1L)))
+  diagnostics_of <- function(fit) diagnostic_sentences(list(diagnostics = diagnose_laplace(fit, 1L)))
   missed <- fit
   missed$family_parameters[, 1] <- fit$family_parameters[, 1] / 4
-  expect_match(doubts_of(missed), "disagree about the noise")
+  expect_match(diagnostics_of(missed), "disagree about the noise")
   wild <- fit
   wild$parameters[61, ] <- fit$parameters[61, ] + c(-2, 2)
-  expect_match(doubts_of(wild), "worse than the response's mean")
+  expect_match(diagnostics_of(wild), "worse than the response's mean")
 })
 
 test_that("a skewed response that no input explains is predicted about as well as by its mean, or with a warning", {

@@ -8,9 +8,9 @@ cases <- list(
   ordinal = list(grade ~ x + kind, family = "ordinal"),
   flexible = list(count ~ x + kind, family = "flexible"),
   censored = list(survival::Surv(amount, event) ~ x + kind),
-  gaps = list(number ~ gappy + z + kind, na.action = na.pass),
+  missing = list(number ~ gappy + z + kind, na.action = na.pass),
   groups = list(number ~ x + kind + (1 | site)),
-  "groups and gaps" = list(yes ~ gappy + kind + (1 | site), na.action = na.pass)
+  "groups and missing values" = list(yes ~ gappy + kind + (1 | site), na.action = na.pass)
 )
 rows <- data[c(1, 3:5), ]
 
@@ -44,7 +44,7 @@ for (name in names(cases)) {
       expect_equal(compared$estimate, apply(averages, 2, median))
       slopes <- suppressWarnings(marginaleffects::avg_slopes(fit), classes = "bayesmlp_complete_rows")
       expect_true(all(is.finite(slopes$conf.low)))
-      if (grepl("gaps", name)) expect_error(marginaleffects::predictions(fit, data), "missing predictors")
+      if (grepl("missing", name)) expect_error(marginaleffects::predictions(fit, data), "missing predictors")
     })
   }
 

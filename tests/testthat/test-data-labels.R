@@ -61,3 +61,10 @@ test_that("a name that is not ASCII is fitted in the C locale", {
   })
   expect_equal(elsewhere, predict(bayesmlp(y ~ ., data, hidden = 0, method = "laplace", seed = 1)))
 })
+
+test_that("labels that differ by a full stop or by their letters' width are pointed out", {
+  for (twin in c("low.", "\uff4c\uff4f\uff57")) {
+    rows <- transform(sine_data(), arm = c(twin, rep_len(c("low", "high"), 79)))
+    expect_message(quick_fit(y ~ arm, rows, hidden = 0, method = "laplace"), "kept apart")
+  }
+})

@@ -25,7 +25,8 @@ for (name in names(fixtures)) {
     } else {
       changed <- quietly(continue_sampling(fit, 100))
       old <- rep(seq_len(changed$method$draws) <= fit$method$draws, fit$method$chains)
-      expect_equal(unname(coef_draws(changed, old)), fit$parameters)
+      weights <- if (fit$format_version < 3) fit$parameters else unname(coef_draws(fit))
+      expect_equal(unname(coef_draws(changed, old)), weights)
       expect_equal(changed$chains$log_likelihood[old], fit$chains$log_likelihood)
       # A state that had been misread would not move, or would start from somewhere far less likely.
       # One fixture's warm-up was so short that its own version went on at a rate of 0.12 to 0.3.

@@ -18,8 +18,9 @@ std::vector<std::unique_ptr<Update>> updates_for(ChainState& state, const MovePl
   updates.push_back(std::make_unique<Shifts>(state));
   updates.push_back(std::make_unique<PriorScales>(state));
   updates.push_back(std::make_unique<TermScales>(state));
-  if (state.problem.missing_inputs.count > 0)
+  if (state.problem.missing_inputs.count > 0) {
     updates.push_back(std::make_unique<Imputations>(state));
+  }
   updates.push_back(std::make_unique<FamilyDraws>(state));
   updates.push_back(std::make_unique<HamiltonianMove>(state, plan));
   return updates;

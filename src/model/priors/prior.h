@@ -64,8 +64,9 @@ struct Prior {
   // The next three work in place on a vector that ends as the weights do, but may lack some of the
   // network's.
   void to_innovations(const Scales& scales, Vector& weights) const {
-    for (std::size_t r = regressions.size(); r-- > 0;)
+    for (std::size_t r = regressions.size(); r-- > 0;) {
       add_sources(r, -scales.regressions[r], weights);
+    }
   }
   void from_innovations(const Scales& scales, Vector& weights) const {
     for (std::size_t r = 0; r < regressions.size(); ++r) {

@@ -108,11 +108,13 @@ void HamiltonianMove::apply(const double stage) {
 
   statistics_.acceptance += move.accepted ? 1.0 / moves_ : 0;
   statistics_.energy = move.energy;
-  if (std::abs(move.error) > std::abs(statistics_.energy_error))
+  if (std::abs(move.error) > std::abs(statistics_.energy_error)) {
     statistics_.energy_error = move.error;
+  }
   if (warming) adapt(move, stage);
-  if (std::exchange(checks_rounding_, false))
+  if (std::exchange(checks_rounding_, false)) {
     single_precision_ = rounding_error(sizes) < kTolerableRounding;
+  }
 }
 
 // Stochastic approximation, with a gain that falls as the root of the moves (Robbins and Monro

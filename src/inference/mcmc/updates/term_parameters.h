@@ -39,8 +39,9 @@ class Shifts final : public Update {
         const double moved = weights[i] + distance * direction_[i];
         return problem.signs.folded(i, moved) == moved;
       });
-      for (const int i : indices)
+      for (const int i : indices) {
         weights[i] += allowed * distance * std::exchange(direction_[i], 0);
+      }
     }
   }
 
