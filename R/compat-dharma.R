@@ -8,7 +8,7 @@
 #' too small.
 #'
 #' The response must be one column of uncensored numbers, two classes, ordered classes or counts of successes, with no
-#' weights. Replicates use the groups' fitted intercepts, or those that `re.form` names, as in
+#' weights. Replicates use the groups' fitted effects, or those that `re.form` names, as in
 #' [predict()][predict.bayesmlp]. The predictions that residuals are drawn against leave them out.
 #' `refit = TRUE` is refused.
 #'

@@ -8,7 +8,7 @@
 #' response's, with a Bayesian bootstrap of the rows; it warns when [loo()][loo-methods] does.
 #'
 #' Both need draws, and a response of uncensored numbers, two classes or counts of successes. Rows count by their
-#' weights, and means include the groups' intercepts and are averaged over any missing predictors.
+#' weights, and means include the groups' effects and are averaged over any missing predictors.
 #'
 #' @param object (bayesmlp) A model fitted by MCMC or the Laplace approximation.
 #' @param ... Must be empty.

@@ -6,7 +6,8 @@ quantity_pattern <- "^(\\p{L}{1,3}\\h)?[-+]?[0-9][0-9.,]*\\h?[\\p{L}\u00b0/]*$"
 date_pattern <- "^([0-9]{1,4}[-/. ]([0-9]{1,2}|\\p{L}{3,9})[-/. ]|\\p{L}{3,9}[.]? [0-9]{1,2},? )[0-9]{2,4}([ T].*)?$"
 
 # NULL, unless most of the distinct labels are numbers or dates. Then it has the `advice`, and whether they are all
-# `plain` numbers. With `units`, labels such as "12 kg" count too, though a few of them may well be classes.
+# `plain` numbers, or a few `codes` such as 1, 2 and U. With `units`, labels such as "12 kg" count too, though a few of
+# them may well be classes.
 misread_text <- function(value, rows, units = FALSE) {
   text <- as.character(value)
   given <- unique(text)
@@ -36,7 +37,8 @@ misread_text <- function(value, rows, units = FALSE) {
   } else {
     paste0("It looks like numbers read as text: ", example(plain), ". To use them as such, convert it.")
   }
-  list(advice = advice, plain = all(plain), count = length(labels))
+  codes <- !all(plain) && length(labels) <= few_labels && all(matches("^([0-9]+|[A-Z][0-9]*)$"))
+  list(advice = advice, plain = all(plain), codes = codes, count = length(labels))
 }
 
 # With more labels than this, a column may be an id.
@@ -74,14 +76,16 @@ check_predictor_labels <- function(rows, run) {
       i = "If they are labels, write it in {.fn factor}."
     )
     # Codes are often kept as text, for their leading zeros.
-    if (misread$plain) tell(run, message) else caution(message, "bayesmlp_labels")
+    if (misread$plain || misread$codes) tell(run, message) else caution(message, "bayesmlp_labels")
   }
 }
 
 # `declared` says that the user asked for classes.
 check_response_labels <- function(y, name, rows, declared, run) {
   misread <- check_labels(y, name, row.names(rows$frame), sum(pmax(rows$weights, 1)), run, predictor = FALSE)
-  if (!is.null(misread) && !declared) {
+  if (isTRUE(misread$codes) && !declared) {
+    tell(run, c("{.var {name}} is taken as {misread$count} classes.", i = "{misread$advice}"))
+  } else if (!is.null(misread) && !declared) {
     refuse(c(
       "{.var {name}} would be taken as {misread$count} classes.", i = "{misread$advice}",
       i = "If they are classes, give {.code family = \"categorical\"}."

@@ -4,9 +4,9 @@
 #' Each `type` is one view:
 #'
 #' * `"fit"`: with one input, the fit and its bands; with two numeric inputs and classes, the
-#'   probability surface; otherwise, or with `newdata`, observed against predicted.
+#'   probability surface, which is blank far from the data; otherwise, or with `newdata`, observed against predicted.
 #' * `"effects"`: the mean prediction as each variable changes, averaged over training rows, with a
-#'   credible band.
+#'   credible band and ticks at those rows. A variable of two values is drawn as two points.
 #' * `"relevance"`: the result of [relevance()].
 #' * `"calibration"`: for classes, observed against predicted frequency; for numbers, the coverage of
 #'   prediction intervals against their level. A discrete or censored row counts by the share of its

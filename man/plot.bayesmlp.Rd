@@ -40,9 +40,9 @@ A ggplot, which you can add to.
 Each \code{type} is one view:
 \itemize{
 \item \code{"fit"}: with one input, the fit and its bands; with two numeric inputs and classes, the
-probability surface; otherwise, or with \code{newdata}, observed against predicted.
+probability surface, which is blank far from the data; otherwise, or with \code{newdata}, observed against predicted.
 \item \code{"effects"}: the mean prediction as each variable changes, averaged over training rows, with a
-credible band.
+credible band and ticks at those rows. A variable of two values is drawn as two points.
 \item \code{"relevance"}: the result of \code{\link[=relevance]{relevance()}}.
 \item \code{"calibration"}: for classes, observed against predicted frequency; for numbers, the coverage of
 prediction intervals against their level. A discrete or censored row counts by the share of its

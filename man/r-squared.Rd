@@ -26,7 +26,7 @@ response's, with a Bayesian bootstrap of the rows; it warns when \link[=loo-meth
 }
 \details{
 Both need draws, and a response of uncensored numbers, two classes or counts of successes. Rows count by their
-weights, and means include the groups' intercepts and are averaged over any missing predictors.
+weights, and means include the groups' effects and are averaged over any missing predictors.
 }
 \examples{
 \dontshow{if (rlang::is_installed(c("rstantools", "loo"))) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

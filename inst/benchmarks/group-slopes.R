@@ -32,15 +32,14 @@ if (has_peer("lme4") && has_peer("marginaleffects")) {
     set.seed(seed)
     data <- simulate_slopes(12, 12)
     leaves_out_zero <- function(bounds) prod(unlist(bounds)) > 0
-    linear <- function(formula) {
-      leaves_out_zero(fixef(fit_noting_warnings(formula, data, seed = seed))[1, c("lower", "upper")])
-    }
+    outside <- fixef(fit_noting_warnings(y ~ linear(x) + z + (x | g), data, seed = seed))
     inside <- fit_noting_warnings(y ~ x + z + (x | g), data, seed = seed)
     # marginaleffects warns of any argument that it does not know for a class.
     average <- suppressWarnings(marginaleffects::avg_slopes(inside, variables = "x", re.form = NA))
     reference <- suppressMessages(lme4::lmer(y ~ x + splines::ns(z, 5) + (x | g), data))
     data.frame(
-      linear = linear(y ~ linear(x) + z + (x | g)), network = leaves_out_zero(average[c("conf.low", "conf.high")]),
+      linear = leaves_out_zero(outside[c("lower", "upper")]),
+      network = leaves_out_zero(average[c("conf.low", "conf.high")]),
       lme4 = leaves_out_zero(stats::confint(reference, "x", method = "Wald"))
     )
   })

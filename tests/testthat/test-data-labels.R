@@ -12,7 +12,7 @@ test_that("labels that differ only in case or spaces stay apart, with a message"
   data$site <- rep(c("South", "south", "South ", "North"), 50)
   expect_message(fit <- quick_fit(y ~ site, data), "\"South\".*\"south\".*\"South \"|\"south\".*\"South\"")
   expect_length(fit$design$columns, 3)
-  expect_message(quick_fit(site ~ x, data), "differ only in case")
+  expect_message(quick_fit(site ~ x, data), "kept apart")
 })
 
 test_that("NA is a level after addNA(), in a predictor or the response", {

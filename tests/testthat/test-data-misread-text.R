@@ -27,6 +27,12 @@ test_that("labels that only hold digits are classes", {
   }
 })
 
+test_that("a few codes of digits and a capital are classes, with a message", {
+  grades <- rep_len(c("1", "2", "3", "5", "U"), 200)
+  expect_message(fit <- quick_fit(data["x"], grades), "taken as 5 classes")
+  expect_identical(fit$response$classes, sort(unique(grades)))
+})
+
 test_that("a predictor with many labels is refused as what it looks like", {
   refusal <- function(f) gsub("\\s+", " ", conditionMessage(expect_error(bayesmlp(y ~ f, cbind(data, f)))))
   expect_match(refusal(format(1001:1200, big.mark = ",")), "numbers read as text: row 1 has \"1,001\"")
