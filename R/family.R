@@ -60,7 +60,7 @@
 #' @section The flexible family:
 #' It learns the whole distribution, as `P(Y <= y) = F((h(y) - f(x)) / s(x))`; compare Hothorn, Möst and
 #' Bühlmann (2018). Its priors shrink each part towards the Gaussian family's, so little is lost if that is right.
-#' It takes about a third longer.
+#' It takes about 1.4 times as long.
 #'
 #' * **`h`** increases. It is a Box-Cox transformation, bent at up to nine of the response's quantiles, and is
 #'   straight above the largest value. `summary()` shows its `stretch`: how many times as far the response moves,

@@ -2,8 +2,8 @@
 #'
 #' The default and most accurate method: it draws networks from the exact posterior, by default under
 #' [prior_sparse()]. For a number, its default network has one layer of 200 units, since wide networks mix better
-#' than narrow ones, or fewer if that would make more than 10,000 weights. Classes, several [monotone] terms with
-#' over 250 rows, and inputs that leave room for under 50 units get two layers, of 24 and 16.
+#' than narrow ones, or fewer if that would make more than 10,000 weights. Classes, several [monotone] terms, and
+#' inputs that leave room for under 50 units get two layers, of 24 and 16.
 #'
 #' @section The sampler:
 #' Gibbs steps for the scales and the noise alternate with short Hamiltonian moves (Neal 1996).
@@ -129,8 +129,8 @@ mcmc_definition <- function() {
 # chain could not cross a wide network's posterior, and goes further with cheaper steps.
 mcmc_hidden <- function(model) {
   width <- width_within(model, 10000, 20, 200)
-  # One layer cannot make monotone inputs multiply, which tells only with rows enough.
-  several_monotone <- length(monotone_predictors(model$design)) > 1 && sum(model$rows$weights) > 250
+  # One layer cannot make monotone inputs multiply.
+  several_monotone <- length(monotone_predictors(model$design)) > 1
   if (has_classes(model) || width < 50 || several_monotone) {
     return(c(24, 16))
   }

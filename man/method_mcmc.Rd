@@ -32,8 +32,8 @@ An object for the \code{method} argument of \code{\link[=bayesmlp]{bayesmlp()}}.
 \description{
 The default and most accurate method: it draws networks from the exact posterior, by default under
 \code{\link[=prior_sparse]{prior_sparse()}}. For a number, its default network has one layer of 200 units, since wide networks mix better
-than narrow ones, or fewer if that would make more than 10,000 weights. Classes, several \link{monotone} terms with
-over 250 rows, and inputs that leave room for under 50 units get two layers, of 24 and 16.
+than narrow ones, or fewer if that would make more than 10,000 weights. Classes, several \link{monotone} terms, and
+inputs that leave room for under 50 units get two layers, of 24 and 16.
 }
 \section{The sampler}{
 
