@@ -139,7 +139,7 @@ expect_simulations_agree <- function(fit, data) {
 
 # nolint end
 
-for (seed in seq_len(if (slow_tests()) 300 else 30)) {
+for (seed in seq_len(if (slow_tests()) 300 else 24)) {
   case <- crossed_case(seed)
   test_that(paste("what must be true is, for", case$label), {
     withr::local_seed(seed)

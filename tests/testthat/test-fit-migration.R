@@ -18,7 +18,10 @@ for (name in names(fixtures)) {
     if (!is.null(saved$noise)) expect_equal(summary(fit)$noise[row.names(saved$noise), , drop = FALSE], saved$noise)
     if (!is.null(saved$log_likelihood)) expect_equal(logLik(fit), saved$log_likelihood)
     expect_output(print(summary(fit)), "Convergence")
-    if (fit$method$name != "mcmc") {
+    if (fit$method$name != "mcmc" && monotone_term()$used(fit)) {
+      expect_error(retrain(fit), "monotone")
+      changed <- open_fit(fit)
+    } else if (fit$method$name != "mcmc") {
       # With no row added or dropped, a mode stays where it is.
       changed <- quietly(retrain(fit))
       expect_equal(quietly(predict(changed, saved$newdata)), quietly(predict(fit, saved$newdata)), tolerance = 0.01)
