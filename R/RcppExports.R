@@ -69,6 +69,10 @@ core_sample <- function(problem, settings, tasks, cores, show) {
     .Call(`_bayesmlp_core_sample`, problem, settings, tasks, cores, show)
 }
 
+core_descend <- function(problem, settings, tasks, cores, show) {
+    .Call(`_bayesmlp_core_descend`, problem, settings, tasks, cores, show)
+}
+
 core_random_draws <- function(seed, count, shape) {
     .Call(`_bayesmlp_core_random_draws`, seed, count, shape)
 }

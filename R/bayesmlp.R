@@ -73,8 +73,9 @@
 #' @param standardize (flag) Whether to centre and scale the data; see the section on data.
 #' @param seed (integer) On one machine, a seed gives the same fit whatever `cores` is. `NULL` draws
 #'   one from R's random stream, so that [set.seed()] works.
-#' @param cores (integer) How many threads to use, which never changes the result. They take a chain, mode, start or
-#'   fold each, and from 4096 rows, any that are idle share the others' rows. See [clusters] for more machines.
+#' @param cores (integer) How many threads to use, which never changes the result; by default as many as are free, within
+#'   `options(mc.cores)` and any scheduler's limit. They take a chain, mode, start or fold each,
+#'   and from 4096 rows, any that are idle share the others' rows. See [clusters] for more machines.
 #' @param verbose (flag) Whether to show a progress bar. Giving `FALSE` also silences messages
 #'   about the data; warnings are always shown.
 #' @param screen (integer) If given, the network sees only this many terms: those whose columns, or
@@ -93,7 +94,7 @@
 bayesmlp <- function(formula, data, hidden = NULL, family = NULL, prior = NULL, method = "mcmc",
                      activation = "tanh", skip = NULL, weights, offset, subset,
                      na.action, # nolint: object_name_linter.
-                     standardize = TRUE, seed = NULL, cores = getOption("mc.cores", 2L),
+                     standardize = TRUE, seed = NULL, cores = parallelly::availableCores(),
                      verbose = interactive(), screen = NULL, x, y) {
   run <- run_options(cores, verbose, quiet = !missing(verbose) && !verbose, distribute = TRUE)
   method <- as_method(method)
@@ -116,6 +117,7 @@ bayesmlp <- function(formula, data, hidden = NULL, family = NULL, prior = NULL, 
   model <- specify_model(training, family, method, hidden, standardize, run)
 
   if (!has_inputs(model)) hidden <- hidden %||% 0
+  if (is.null(hidden) && !is.null(method_definition(method)$choose_hidden)) model$design$chooses_hidden <- TRUE
   hidden <- hidden %||% method_definition(method)$default_hidden(model)
   model$network <- network_shape(
     input_count(model$design), hidden, length(model$response$outputs), model$family$name,

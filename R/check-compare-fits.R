@@ -31,7 +31,7 @@
 #' compare_fits(linear, network, newdata = cars[c(FALSE, TRUE), ])
 #' @export
 compare_fits <- function(..., newdata, y = NULL, offset = NULL, level = 0.9,
-                         cores = getOption("mc.cores", 2L), new_levels = "error") {
+                         cores = parallelly::availableCores(), new_levels = "error") {
   labels <- make.unique(as.character(names(rlang::enquos(..., .named = TRUE))))
   if (length(labels) == 0) refuse("Give the fits to compare.")
   if (missing(newdata) || is.null(newdata)) refuse("Give {.arg newdata}, the held-out rows, by name.")

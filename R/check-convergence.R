@@ -2,7 +2,8 @@
 
 monitored_predictions <- 60
 
-# Returns the diagnostics `table`, some predictions' `traces`, and the chains' `disagreement`.
+# Returns a `table` of R-hats and ESSs, and Monte Carlo errors: the `error` of the predictions over their posterior SD, and
+# the largest `scale_error` among the log noise and what the terms watch.
 diagnose_chains <- function(fit, cores) {
   predictions <- monitor_predictions(fit, probe_rows(fit, ceiling(monitored_predictions / fit$network$outputs)), cores)
   by_chain <- function(values) matrix(values, ncol = fit$method$chains)
@@ -18,11 +19,31 @@ diagnose_chains <- function(fit, cores) {
     "predictions (worst)" = c(max(each["rhat", ]), min(each["ess", ])),
     t(apply(scalars, 1, diagnose))
   ))
-  gaps <- half_chain_sd(predictions$mean, fit$method$chains) / predictions$sd
   learns_noise <- !has_classes(fit) && (learned_count(fit) > 0 || mean_count(fit$network) < fit$network$outputs)
   noise_gap <- if (learns_noise) noise_disagreement(fit, predictions$log_noise)
-  noise_gap <- max(0, noise_gap, from_terms(fit, "disagreement"))
-  list(table = table, disagreement = c(predictions = sqrt(mean(gaps^2)), noise = noise_gap))
+  list(
+    table = table, error = relative_error(predictions$mean, fit$method$chains),
+    scale_error = max(0, noise_gap, from_terms(fit, "disagreement")) / sqrt(fit$method$chains)
+  )
+}
+
+# For each row of draws, its mean's Monte Carlo error. The ESS misses some of what chains differ by, and a few chains'
+# means can agree by chance, so this is the larger of the two estimates, each pooled over the rows by `pool`.
+mean_errors <- function(values, chains, pool = identity) {
+  by_ess <- apply(values, 1, function(row) suppressWarnings(posterior::mcse_mean(matrix(row, ncol = chains))))
+  means <- rowsum(t(values), rep(seq_len(chains), each = ncol(values) / chains)) / (ncol(values) / chains)
+  pmax(pool(by_ess), pool(apply(means, 2, stats::sd) / sqrt(chains)), na.rm = TRUE)
+}
+
+# The root mean square of those errors over the posterior SDs. A prediction that is certain has neither.
+relative_error <- function(values, chains) {
+  sds <- apply(values, 1, stats::sd)
+  varies <- which(sds > 0)
+  if (length(varies) == 0) {
+    return(NA_real_)
+  }
+  values <- values[varies, , drop = FALSE]
+  mean_errors((values - rowMeans(values)) / sds[varies], chains, function(errors) sqrt(mean(errors^2, na.rm = TRUE)))
 }
 
 # Where the network gives each row its noise, chains can agree on the average and still differ row by row.
@@ -40,15 +61,14 @@ scalar_draws <- function(fit) {
   )
 }
 
-# Draws at some rows, as (rows x outputs) x draws, with the predictive `sd`
-# and, as rows x outputs x draws, the `log_noise` of a new observation.
+# Draws at some rows, as (rows x outputs) x draws, and as rows x outputs x draws the
+# `log_noise` of a new observation.
 monitor_predictions <- function(fit, rows, cores) {
   definition <- family_definition(fit$family)
   # Imputations that changed from draw to draw would hide the chains' differences.
   mixture <- mixture_source(fit, cores)(filled_rows(fit, rows, 1))
   mean <- component_means(mixture, definition)
   noise <- definition$variance(mixture, mean)
-  variance <- noise + (mean - c(average_components(mean)))^2
   # A softmax ignores a shift of all its outputs, so that shift is not watched.
   link <- if (definition$link == "softmax") log(mean) else mixture$mean
   if (definition$link == "learned") {
@@ -58,80 +78,31 @@ monitor_predictions <- function(fit, rows, cores) {
     link[, 2, ] <- noise
   }
   flatten <- function(values) matrix(values, ncol = dim(values)[3])
-  list(
-    link = flatten(link), mean = flatten(mean), sd = sqrt(c(average_components(variance))),
-    log_noise = log(noise) / 2
-  )
+  list(link = flatten(link), mean = flatten(mean), log_noise = log(noise) / 2)
 }
 
-# For each row of draws, the standard deviation of the half-chains' means. Halves reveal drift.
-half_chain_sd <- function(values, chains) {
+# Half-chains x the rows of `values`. Halves reveal drift.
+half_chain_means <- function(values, chains) {
   half <- ceiling(2 * chains * seq_len(ncol(values)) / ncol(values))
-  means <- rowsum(t(values), half) / c(table(half))
-  apply(means, 2, stats::sd)
+  rowsum(t(values), half) / c(table(half))
 }
 
-# "converged", "usable", "rough" or "unreliable". A half-chain that strays by a quarter of the predictive
-# standard deviation, or whose noise is a quarter larger, would visibly move the intervals.
-convergence_status <- function(fit) {
-  diagnostics <- fit$chains$diagnostics
-  rhat <- diagnostics$table$rhat
-  typical <- rhat[1]
-  acceptance <- colMeans(matrix(fit$chains$statistics$acceptance, fit$method$draws))
-  if (anyNA(rhat) || typical > 1.1 || min(acceptance) < 0.1 ||
-        max(rhat) > 1.1 && max(diagnostics$disagreement) > 0.25) {
-    return("unreliable")
+half_chain_sd <- function(values, chains) {
+  apply(half_chain_means(values, chains), 2, stats::sd)
+}
+
+# Whether the chains' log-likelihoods rose from their first halves to their second, by more than chance and by enough
+# to matter to a prediction.
+is_drifting <- function(fit) {
+  if (fit$method$draws < 2) {
+    return(FALSE)
   }
-  if (typical > 1.03) {
-    return("rough")
-  }
-  enough <- isTRUE(all(diagnostics$table$ess >= 100))
-  if (typical <= 1.01 && max(rhat) <= 1.05 && enough) "converged" else "usable"
+  rises <- diff(matrix(half_chain_means(rbind(fit$chains$log_likelihood), fit$method$chains), 2))
+  chance <- if (length(rises) > 1) 3 * stats::sd(rises) / sqrt(length(rises)) else 0
+  mean(rises) > max(chance, 0.02 * sum(case_weights(fit$rows)))
 }
 
 # Stan's limit.
 is_divergent <- function(fit) {
   fit$chains$statistics$energy_error > 1000
-}
-
-convergence_sentences <- function(fit) {
-  diagnostics <- fit$chains$diagnostics
-  table <- diagnostics$table
-  slowest <- order(-table$rhat, na.last = FALSE)[1]
-  figures <- sprintf(
-    "Median R-hat of predictions is %.2f; the largest R-hat is %.2f, for %s, and the least ESS is %.0f.",
-    table$rhat[1], table$rhat[slowest], sub("^predictions.*", "one prediction", row.names(table)[slowest]),
-    min(table$ess)
-  )
-  divergent <- sum(is_divergent(fit), na.rm = TRUE)
-  if (divergent > 0) {
-    figures <- paste(figures, sprintf("A move diverged in %d of %d draws.", divergent, ncol(fit$parameters)))
-  }
-  gap <- sprintf(
-    "Their predictions differ by %.0f%% of the predictive standard deviation.",
-    100 * diagnostics$disagreement[["predictions"]]
-  )
-  switch(convergence_status(fit),
-    converged = paste("the chains agree.", figures),
-    usable = paste(
-      "the chains have not fully mixed, but agree well enough to predict.", gap, figures,
-      "Intervals for the noise and the scales are rough; continue_sampling() refines them."
-    ),
-    rough = paste(
-      "the chains agree only roughly, so a longer run may predict a little better.", gap, figures,
-      longer_run_advice(fit)
-    ),
-    unreliable = paste(
-      "the chains disagree, or are too short to tell, so predictions may change with the seed.",
-      gap, figures, longer_run_advice(fit)
-    )
-  )
-}
-
-longer_run_advice <- function(fit) {
-  sprintf(
-    "Run longer, with method = method_mcmc(warmup = %d, draws = %d), or use continue_sampling().",
-    max(4 * max(fit$chains$warmup), warmup_range[1]),
-    max(4 * fit$method$draws, formals(method_mcmc)$draws)
-  )
 }

@@ -107,7 +107,7 @@ emm_basis.bayesmlp <- function(object, trms, xlev, grid, mode = "latent", ..., r
   fit$design[c("arguments", "row_expressions")] <- NULL
   rows <- read_rows(fit, with_training_classes(grid, fit$design$prototypes))
   rows$offset <- NULL
-  request <- list(type = if (linked || latent) "link" else "response", cores = getOption("mc.cores", 2L))
+  request <- list(type = if (linked || latent) "link" else "response", cores = parallelly::availableCores())
   draws <- matrix(predict_draws(fit, rows, request, NULL), draw_count(fit))[, seq_len(size), drop = FALSE]
   # emmeans names the means by the family's name, and takes any that holds "binomial" for probabilities.
   named_as <- if (link == "logit") "binomial" else if (is_overdispersed(fit)) "counts" else fit$family$name

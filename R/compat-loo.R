@@ -89,7 +89,7 @@ waic.bayesmlp <- function(x, ...) {
 
 #' @rdname loo-methods
 #' @exportS3Method loo::kfold
-kfold.bayesmlp <- function(x, K = 10, folds = NULL, seed = 1, cores = getOption("mc.cores", 2L),
+kfold.bayesmlp <- function(x, K = 10, folds = NULL, seed = 1, cores = parallelly::availableCores(),
                            verbose = interactive(), ..., group = NULL) {
   rlang::check_dots_empty()
   x <- open_fit(x)

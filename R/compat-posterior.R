@@ -24,7 +24,7 @@ as_draws.bayesmlp <- function(x, newdata = NULL, weights = NULL, ...) {
   rows <- if (is.null(newdata)) plotted_rows(x, most = 5) else read_rows(x, newdata)
   labels <- row.names(rows$frame)
   outputs <- x$response$means
-  request <- list(type = "response", cores = getOption("mc.cores", 2L))
+  request <- list(type = "response", cores = parallelly::availableCores())
   means <- matrix(predict_draws(x, rows, request, labels), draw_count(x))
   if (length(outputs) > 1) labels <- outer(labels, outputs, paste, sep = ",")
   colnames(means) <- sprintf("mu[%s]", labels)

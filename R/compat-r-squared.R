@@ -89,7 +89,7 @@ over_fitted_means <- function(fit, summarise) {
       (each - means[, , rep(seq_len(dim(means)[3]), each = length(each) / length(means)), drop = FALSE])^2
     )
     summarise(trials * means, block, trials * average(definition$variance(mixture, each)) + trials^2 * imputed)
-  }, getOption("mc.cores", 2L), joint = TRUE, crossed = TRUE)
+  }, parallelly::availableCores(), joint = TRUE, crossed = TRUE)
 }
 
 draws_by_output <- function(values, fit) {

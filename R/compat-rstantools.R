@@ -32,7 +32,7 @@ posterior_predict.bayesmlp <- function(object, newdata = NULL, ndraws = NULL, of
   object <- with_groups(open_fit(object), re.form)
   components <- chosen_draws(object, ndraws)
   rows <- read_rows(object, newdata, offset, y, response = !is.null(object$rows$observed$trials))
-  simulated <- simulate_rows(object, rows, components, getOption("mc.cores", 2L))
+  simulated <- simulate_rows(object, rows, components, parallelly::availableCores())
   values <- matrix(unlist(lapply(simulated, response_codes, fit = object)), nrow(rows$frame))
   draws_first(values, row.names(rows$frame), if (!is.null(object$response$classes)) 1 else object$response$means)
 }
@@ -63,7 +63,7 @@ posterior_linpred.bayesmlp <- function(object, transform = FALSE, newdata = NULL
   rlang::check_dots_empty()
   object <- with_groups(open_fit(object), re.form)
   request <- list(
-    type = if (check_flag(transform)) "response" else "link", cores = getOption("mc.cores", 2L),
+    type = if (check_flag(transform)) "response" else "link", cores = parallelly::availableCores(),
     components = chosen_draws(object, ndraws)
   )
   rows <- read_rows(object, newdata, offset)
@@ -77,7 +77,7 @@ log_lik.bayesmlp <- function(object, newdata = NULL, ndraws = NULL, offset = NUL
   object <- with_groups(open_fit(object), re.form)
   components <- chosen_draws(object, ndraws)
   rows <- read_rows(object, newdata, offset, y, response = TRUE)
-  values <- component_log_likelihoods(object, rows, getOption("mc.cores", 2L), TRUE, components)
+  values <- component_log_likelihoods(object, rows, parallelly::availableCores(), TRUE, components)
   draws_first(values, row.names(rows$frame), 1)
 }
 
@@ -96,7 +96,7 @@ predictive_interval.bayesmlp <- function(object, prob = 0.9, newdata = NULL, off
   }
   if (has_classes(object)) refuse("A class has no interval. For its probability's, use {.fn posterior_epred}.")
   rows <- read_rows(object, newdata, offset)
-  request <- list(type = "quantile", cores = getOption("mc.cores", 2L))
+  request <- list(type = "quantile", cores = parallelly::availableCores())
   predict_distribution(object, rows, request, probs, row.names(rows$frame))
 }
 

@@ -44,7 +44,7 @@
 #' contributions(fit, mtcars["Fiat 128", ])
 #' @export
 contributions <- function(fit, newdata = NULL, level = 0.95, offset = NULL, new_levels = "error",
-                          cores = getOption("mc.cores", 2L), verbose = interactive(), type = NULL) {
+                          cores = parallelly::availableCores(), verbose = interactive(), type = NULL) {
   fit <- open_fit(fit)
   type <- check_choice(type %||% if (explains_mean(fit)) "response" else "link", c("response", "link"), name = "type")
   of_mean <- type == "response" && !has_link(fit, "identity")

@@ -31,7 +31,7 @@
 #' interactions(fit)
 #' relevance(fit)
 #' @export
-interactions <- function(fit, level = 0.95, cores = getOption("mc.cores", 2L)) {
+interactions <- function(fit, level = 0.95, cores = parallelly::availableCores()) {
   fit <- open_fit(fit)
   probs <- (1 + c(-1, 1) * check_level(level)) / 2
   movable <- movable_terms(fit)

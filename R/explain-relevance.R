@@ -22,7 +22,7 @@
 #' relevance(fit)
 #' plot(fit, type = "relevance")
 #' @export
-relevance <- function(fit, level = 0.95, cores = getOption("mc.cores", 2L)) {
+relevance <- function(fit, level = 0.95, cores = parallelly::availableCores()) {
   fit <- open_fit(fit)
   terms <- fit$design$term_labels[common_terms(fit$design)]
   probs <- c(0.5, (1 + c(-1, 1) * check_level(level)) / 2)

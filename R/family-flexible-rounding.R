@@ -68,9 +68,8 @@ count_ties <- function(rows, exact, rounding) {
   y <- grid_point(rows$observed$bounds[exact, 1], rounding)
   counts <- row_copies(rows)[exact]
   if (anyDuplicated(y) || any(counts > 1)) {
-    inputs <- vctrs::vec_group_id(vctrs::new_data_frame(
-      c(lapply(unname(rows$frame), unclass), list(rows$groups %||% logical(length(exact)))), n = length(exact)
-    ))[exact]
+    columns <- c(lapply(unname(rows$frame), unclass), list(rows$groups %||% logical(length(exact))))
+    inputs <- vctrs::vec_group_id(vctrs::data_frame(!!!columns, .name_repair = "unique_quiet"))[exact]
     first <- !duplicated(vctrs::vec_group_id(data.frame(inputs, y)))
     counts <- ifelse(tabulate(inputs[first])[inputs] > 1, counts, first)
   }

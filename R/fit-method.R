@@ -7,8 +7,9 @@ new_method <- function(name, ...) {
 #   check_prior(prior)       the prior to use, if one is given
 #   default_prior(network)   and if none is
 #   default_hidden(model)    the units to use if none are given
+#   choose_hidden(model, run)  if the data may then choose others
 #   fields                   what its results hold besides `network_fields`
-#   fit(model, run)          a result, for new_fit()
+#   fit(model, run)          a result, for new_fit(), and as `method` any settings that it came to
 #   problems(fit, moved)     sentences to warn of; with `moved`, only those of pruning or retraining
 #   outputs(fit, cores, joint, components)  a function from inputs to a standardised mixture; for points, it
 #                            also takes a flag for each component, and gives the means of those `among` them
@@ -40,7 +41,8 @@ as_method <- function(method) {
 
 #' @export
 print.bayesmlp_method <- function(x, ...) {
-  settings <- vapply(x[-1], function(value) {
+  x[x$chosen] <- list(NULL)
+  settings <- vapply(x[!names(x) %in% c("name", "chosen")], function(value) {
     if (is.list(value)) value$name else rlang::as_label(if (is.integer(value)) value + 0 else value)
   }, "")
   cat("method_", x$name, "(", paste(names(settings), "=", settings, collapse = ", "), ")\n", sep = "")

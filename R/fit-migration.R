@@ -3,7 +3,8 @@
 migrate_fit <- function(fit) {
   fit <- unclass(fit)
   if (fit$format_version == 1) fit <- from_format_1(fit)
-  fit <- from_format_2(fit)
+  if (fit$format_version <= 2) fit <- from_format_2(fit)
+  if (!is.null(fit$chains)) fit <- with_format_4_chains(fit)
   new_fit(fit, result_of(fit), fit$time)
 }
 
@@ -82,6 +83,19 @@ with_format_3_chains <- function(fit) {
   chains$statistics$acceptance <- rep(chains$acceptance, each = fit$method$draws)
   chains$acceptance <- NULL
   replace(fit, "chains", list(chains))
+}
+
+# Format 3 ran its chains for a fixed length, with one kind of move, and did not estimate their Monte Carlo error.
+with_format_4_chains <- function(fit) {
+  fit$method <- method_mcmc(fit$method$chains, fit$method$warmup, fit$method$draws, fit$method$steps)
+  fit$chains$moves <- list(held = fit$chains$held, descent = 0L, rotated = FALSE, pace = 1)
+  fit$chains$held <- NULL
+  diagnostics <- fit$chains$diagnostics
+  fit$chains$diagnostics <- list(
+    table = diagnostics$table, error = 1 / sqrt(diagnostics$table$ess[1]),
+    scale_error = diagnostics$disagreement[["noise"]] / sqrt(fit$method$chains)
+  )
+  fit
 }
 
 renamed <- function(parts, ...) {

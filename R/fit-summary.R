@@ -111,6 +111,12 @@ interval_table <- function(fit, values) {
   data.frame(structure(quantiles, dimnames = list(make.unique(rownames(values)), names(probs))))
 }
 
+# A `table` with a row for each of the `values`, and for MCMC their means' Monte Carlo errors.
+with_mcse <- function(table, fit, values) {
+  if (method_definition(fit$method)$samples) table$mcse <- mean_errors(values, fit$method$chains)
+  table
+}
+
 noise_table <- function(fit) {
   values <- reported_parameters(fit)
   if (has_density(fit) && nrow(values) > 0) interval_table(fit, values)

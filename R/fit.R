@@ -2,7 +2,7 @@
 # changes a fit builds a new one here, from a specification and a whole result.
 
 # Raise this, and add a step to migrate_fit(), whenever a stored field changes its meaning.
-format_version <- 3L
+format_version <- 4L
 
 specification_fields <- c(
   "call", "family", "response", "design", "rows", "na.action", "standardize", "scaling", "imputer", "network",
@@ -76,8 +76,14 @@ fit_model <- function(model, run) {
   model$scaling <- learn_scaling(model, model$rows)
   started <- proc.time()
   model <- learn_missing(model, run)
-  result <- method_definition(model$method)$fit(specification(model), run)
-  report_problems(new_fit(model, result, seconds_since(started)))
+  definition <- method_definition(model$method)
+  if (isTRUE(model$design$chooses_hidden)) {
+    model$network$hidden <- as.integer(definition$default_hidden(model))
+    model$network$hidden <- definition$choose_hidden(specification(model), run)
+  }
+  result <- definition$fit(specification(model), run)
+  model$method <- result$method %||% model$method
+  report_problems(new_fit(model, result[names(result) != "method"], seconds_since(started)))
 }
 
 # The same model, fitted afresh to other `rows`, standardised by them and pruned as much.

@@ -20,7 +20,7 @@
 #' small$pruned
 #' plot(small, type = "network")
 #' @export
-prune_weights <- function(fit, n, cores = getOption("mc.cores", 2L), verbose = interactive()) {
+prune_weights <- function(fit, n, cores = parallelly::availableCores(), verbose = interactive()) {
   started <- proc.time()
   fit <- open_fit(fit)
   tasks <- mode_tasks(fit, "Pruning")

@@ -24,7 +24,7 @@
 #' retrain(fit, add = cars[48:50, ], drop = 1)
 #' @export
 retrain <- function(fit, add = NULL, drop = NULL, y = NULL, offset = NULL, weights = NULL,
-                    cores = getOption("mc.cores", 2L), verbose = interactive()) {
+                    cores = parallelly::availableCores(), verbose = interactive()) {
   started <- proc.time()
   fit <- open_fit(fit)
   require_method(fit, c("map", "laplace"), "Retraining")

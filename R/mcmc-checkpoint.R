@@ -1,28 +1,42 @@
 # Saves chains as they run, and carries them on from the file. They take turns of limited length, after each of which
 # this process writes the file, so workers never touch it.
 
-# `run$checkpoint` is from open_checkpoint(). The result is that of run_tasks().
-run_saving_chains <- function(model, problem, settings, tasks, run, label) {
-  path <- run$checkpoint$path
-  contents <- c(run_identity(model, problem, settings), list(chains = rep(list(list(progress = 0)), length(tasks))))
-  if (!is.null(run$checkpoint$saved)) {
-    contents <- check_same_run(run$checkpoint$saved, contents, path)
-    tell(run, "Resuming from {.file {path}}, with {round(100 * share_done(contents$chains))}% of the sampling done.")
+# The sampling so far: the `start`, or what `run$checkpoint`, from open_checkpoint(), has saved of it.
+resume_sampling <- function(model, problem, settings, run, start) {
+  if (is.null(run$checkpoint)) {
+    return(start)
   }
-  before <- share_done(contents$chains)
-  show <- progress_shower(run, label)
+  path <- run$checkpoint$path
+  start <- c(run_identity(model, problem, settings), start)
+  if (is.null(run$checkpoint$saved)) {
+    return(start)
+  }
+  saved <- check_same_run(run$checkpoint$saved, start, path)
+  tell(run, "Resuming from {.file {path}}, with {round(100 * share_done(saved$turns))}% of stretch
+             {NROW(saved$history) + 1} done.")
+  saved
+}
+
+# As run_tasks(), for the stretch that comes next in the sampling that is `saved`. Any of its `turns` have begun it.
+run_chains <- function(problem, settings, tasks, saved, run) {
+  if (is.null(run$checkpoint)) {
+    return(run_tasks(core_sample, problem, settings, tasks, run, saved$stretch$label))
+  }
+  saved$turns <- saved$turns %||% lapply(tasks, function(task) list(progress = 0, state = task$state))
+  before <- share_done(saved$turns)
+  show <- progress_shower(run, saved$stretch$label)
   started <- proc.time()
   saving <- 0
-  while (length(unfinished <- which(field_of(contents$chains, "progress") < 1)) > 0) {
+  while (length(unfinished <- which(field_of(saved$turns, "progress") < 1)) > 0) {
     settings$seconds <- turn_seconds(seconds_since(started)[["elapsed"]], saving)
-    chains <- contents$chains[unfinished]
-    turns <- Map(function(task, chain) c(task, list(state = chain$state)), tasks[unfinished], chains)
+    chains <- saved$turns[unfinished]
+    turns <- Map(function(task, chain) list(index = task$index, state = chain$state), tasks[unfinished], chains)
     turns <- dispatch_tasks(core_sample, problem, settings, turns, run, identity)
-    contents$chains[unfinished] <- Map(after_draws, lapply(chains, `[[`, "draws"), turns)
-    saving <- system.time(write_checkpoint(contents, path), gcFirst = FALSE)[["elapsed"]]
-    show((share_done(contents$chains) - before) / (1 - before))
+    saved$turns[unfinished] <- Map(after_draws, lapply(chains, `[[`, "draws"), turns)
+    saving <- system.time(write_checkpoint(saved, run$checkpoint$path), gcFirst = FALSE)[["elapsed"]]
+    show((share_done(saved$turns) - before) / (1 - before))
   }
-  contents$chains
+  saved$turns
 }
 
 # Little is lost to a kill, and little time to the saving.
@@ -40,7 +54,7 @@ run_identity <- function(model, problem, settings) {
   data <- c(lapply(rows$frame, as.vector), lapply(list(rows$weights, rows$offset, rows$groups), c), rows$observed)
   list(
     version = as.character(utils::packageVersion("bayesmlp")), seed = model$seed, data = fingerprint(data),
-    settings = fingerprint(c(problem, settings, model$method["chains"]))
+    settings = fingerprint(c(problem, settings, model$method[c("chains", "rhat", "effort", "chosen")]))
   )
 }
 

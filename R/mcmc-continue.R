@@ -1,7 +1,8 @@
 #' Run the chains for longer
 #'
 #' Carries each chain on from where it stopped, with no new warm-up. It works on a fit that has been
-#' read back from disk, and the result depends only on the fit.
+#' read back from disk, and the result depends only on the fit. Where the chains have settled apart, more of them help
+#' more; the fit's verdict says which it needs.
 #'
 #' @param fit (bayesmlp) A model fitted with `method = "mcmc"`.
 #' @param draws (integer) How many draws to add to each chain; by default, as many as it has.
@@ -11,7 +12,7 @@
 #' fit <- bayesmlp(dist ~ speed, cars, hidden = 10, seed = 1)
 #' continue_sampling(fit, draws = 300)
 #' @export
-continue_sampling <- function(fit, draws = NULL, cores = getOption("mc.cores", 2L),
+continue_sampling <- function(fit, draws = NULL, cores = parallelly::availableCores(),
                               verbose = interactive()) {
   started <- proc.time()
   fit <- open_fit(fit)
@@ -20,8 +21,8 @@ continue_sampling <- function(fit, draws = NULL, cores = getOption("mc.cores", 2
   before <- fit$method$draws
   draws <- check_count(draws %||% before, name = "draws")
   check_draw_memory(fit, as.numeric(before) + draws)
-  settings <- list(warmup = 0L, draws = draws, steps = 0L, held = fit$chains$held, seed = fit$seed, stage = before)
-  tasks <- Map(c, numbered_tasks(fit$method$chains), lapply(fit$chains$states, function(state) list(state = state)))
+  settings <- c(list(warmup = 0L, draws = draws, steps = 0L, seed = fit$seed, stage = before), fit$chains$moves)
+  tasks <- resumed_tasks(fit$chains$states)
   added <- run_tasks(core_sample, core_problem(fit), settings, tasks, run, "Sampling")
 
   chains <- lapply(seq_along(added), function(index) {
@@ -33,10 +34,11 @@ continue_sampling <- function(fit, draws = NULL, cores = getOption("mc.cores", 2
       list(log_likelihood = fit$chains$log_likelihood[old] - fit$chains$log_likelihood_constant)
     )
     chain <- after_draws(Filter(length, earlier), added[[index]])
-    replace(chain, c("warmup", "held"), list(fit$chains$warmup[index], fit$chains$held))
+    replace(chain, "warmup", fit$chains$warmup[index])
   })
   model <- specification(fit)
   model$method$draws <- before + draws
-  result <- mcmc_result(model, chains, run)
+  result <- mcmc_result(model, chains, settings, run)
+  result$chains$stretches <- fit$chains$stretches
   report_problems(new_fit(model, result, fit$time + seconds_since(started)))
 }

@@ -1,9 +1,33 @@
 #' Fit by Markov chain Monte Carlo
 #'
 #' The default and most accurate method: it draws networks from the exact posterior, by default under
-#' [prior_sparse()]. For a number, its default network has one layer of 200 units, since wide networks mix better
-#' than narrow ones, or fewer if that would make more than 10,000 weights. Classes, several [monotone] terms, and
-#' inputs that leave room for under 50 units get two layers, of 24 and 16.
+#' [prior_sparse()]. It samples until its predictions hardly depend on the seed, or until its effort is spent, and says
+#' how far they still do.
+#'
+#' @section The default network:
+#' A number starts from one layer of 200 units, which mixes well, or fewer if that would make more than 10,000 weights.
+#' Classes start from two layers, of 24 and 16. So do several [monotone] terms, inputs that leave room for under 50
+#' units, and numbers from 8000 rows.
+#'
+#' Quick fits to part of the rows then try the next larger shape, and take it if it clearly predicts the other rows better.
+#' The shapes are 32 and 16 units and, from 4000 rows, 64 and 64; each needs a row for every two of its weights. The
+#' trials do not depend on the seed. Give `hidden` to skip them.
+#'
+#' @section How long it runs:
+#' The first stretch has four chains. After each stretch, the draws decide what comes next:
+#'
+#' | If | then it |
+#' | --- | --- |
+#' | the predictions' median R-hat is at most `rhat` | stops |
+#' | the log-likelihood is still rising | runs longer, and drops the draws so far as warm-up |
+#' | R-hat has been falling, and a longer run could reach `rhat` within the `effort` | runs longer |
+#' | the predictions' Monte Carlo error is at most 14% of their posterior SD, or the `effort` is spent | stops |
+#' | R-hat is at most 1.1 and has been falling | runs longer |
+#' | none of these, so the chains have settled apart | adds chains, up to 20 |
+#'
+#' The chains are thinned to 1000 draws in all, or 400 for two layers on many rows, so a longer run makes no larger
+#' fit. The rule never reads the clock, so a
+#' seed gives one result on any number of cores. `fit$chains$stretches` records each decision.
 #'
 #' @section The sampler:
 #' Gibbs steps for the scales and the noise alternate with short Hamiltonian moves (Neal 1996).
@@ -34,10 +58,10 @@
 #'   flexible family's noise starts out normal and even, or it would write off the rows that are hard to fit.
 #'
 #' @section Many rows:
-#' From 8000 rows, warm-up starts on a sample of them, which grows fourfold until it has them all; fits with groups or
-#' missing values use all rows throughout. Beyond 10,000 rows, a draw takes fewer steps, down to 8, and the default
-#' network narrows, down to 50 units. The kept draws always see every row, so the chain stays exact. But such a
-#' posterior is very narrow, and default chains seldom cross it: expect a high R-hat, with good predictions.
+#' From 4000 rows, warm-up starts with a descent on small batches of them, which is preconditioned by a Kronecker
+#' approximation of the Gauss-Newton matrix (Vyas et al. 2024). Unless units are held, the Hamiltonian moves take their
+#' metric from the same curvature. The kept draws always see every row, so the chain stays exact. But such a posterior is
+#' very narrow, and default chains seldom cross it: expect good predictions from chains that differ.
 #'
 #' @section Checkpoints:
 #' With `checkpoint`, the chains are saved each time they have all run for an eighth of the time so far, or for two
@@ -50,31 +74,36 @@
 #' is. The file stays when the fit is done: delete it to start afresh.
 #'
 #' @section Convergence:
-#' Weights cannot be compared between chains, since many weight vectors give the same function.
-#' [summary()][summary.bayesmlp] shows R-hat and the bulk effective sample size (ESS) of the
-#' log-likelihood, the noise and 60 predictions. These are for new rows, each a cross of two training rows that lie
-#' near each other, since chains can agree at the training rows and nowhere else; with only one predictor, they are
-#' for training rows. There are four verdicts, by the predictions' median R-hat.
+#' Weights cannot be compared between chains, since many weight vectors give the same function. So chains are judged by
+#' the log-likelihood, the noise, any terms' parameters and 60 predictions. These are for new rows, each a cross of two
+#' training rows that lies as far from the data as a new row would, since chains can agree at the training rows and
+#' nowhere else; with only one predictor, they are for
+#' training rows.
 #'
-#' | Median R-hat | The chains |
-#' | --- | --- |
-#' | up to 1.01 | **agree**, if also no R-hat is above 1.05 and no ESS is below 100 |
-#' | up to 1.03 | **agree well enough to predict**, though intervals for the noise and the scales may be rough |
-#' | up to 1.1 | **agree only roughly**: a longer run may predict a little better |
-#' | above 1.1 | **disagree**, with a warning |
+#' The verdict gives the predictions' Monte Carlo error as a share of their posterior SD, as the root mean square over
+#' those rows. Another seed would move them by about 1.4 times that. It names the slowest other quantity if that has an
+#' R-hat above 1.05 or an effective sample size (ESS) below 100.
 #'
-#' They also disagree if a chain accepts under 10% of its moves, or if some R-hat is above 1.1 while half-chains
-#' differ by a quarter of the predictive standard deviation or of a row's noise. `vignette("benchmarks")` sets each
-#' verdict beside a run ten times as long.
+#' Where the noise is small or the classes separate, each chain keeps its own arrangement of units, and R-hat stays above
+#' 1.1. The fit then averages chains that differ, and says so. That predicts well, but is not the exact posterior, which
+#' would weight the arrangements unequally.
 #'
-#' @param chains (integer) The number of chains.
+#' A fit warns if the error is above 20%, if a chain accepts under 10% of its moves, or if some R-hat is above 1.1 and the
+#' noise, the groups' variation or a linear coefficient has an error above an eighth of its own scale.
+#'
+#' @param chains (integer) The number of chains. `NULL` takes four, and more if they are needed and `draws` is `NULL`.
 #' @param warmup (integer) The length of each chain's warm-up, in draws, which are not kept. `NULL` takes
 #'   from 80 to 240, as the chain needs.
-#' @param draws (integer) The draws kept from each chain.
-#' @param steps (integer) Leapfrog steps for each draw. `NULL` takes 48, and more for a narrow
-#'   network or precise data. Raising it improves mixing without making the fit larger.
+#' @param draws (integer) The draws kept from each chain. If it is given, the chains run for exactly that long,
+#'   whatever `rhat` and `effort` are. `NULL` keeps as many for each of the given `chains` as four would have.
+#' @param steps (integer) Leapfrog steps for each draw, before any thinning. `NULL` takes 48, more for a narrow
+#'   network or precise data, and fewer for many rows.
 #' @param checkpoint (string) The path of a file in which to save the chains as they run. See the section on
 #'   checkpoints.
+#' @param rhat (number) The median R-hat of predictions at which sampling stops.
+#' @param effort (number) The most that sampling may spend, as a multiple of its first stretch. `NULL` allows 2.5 for
+#'   R-hat's sake and 10 for the error's, but 3 for two layers on many rows, and down to 2 for a fit whose rows,
+#'   weights and steps make it slow.
 #' @return An object for the `method` argument of [bayesmlp()].
 #' @references
 #' Horowitz, A. M. (1991). A generalized guided Monte Carlo algorithm. *Physics Letters B*, 268.
@@ -83,14 +112,21 @@
 #'
 #' Neal, R. M. (2020). Non-reversibly updating a uniform \[0,1\] value for Metropolis accept/reject
 #' decisions. arXiv:2001.11950.
+#'
+#' Vyas, N. et al. (2024). SOAP: improving and stabilizing Shampoo using Adam. arXiv:2409.11321.
 #' @examples
 #' bayesmlp(dist ~ speed, cars, hidden = 10, method = method_mcmc(chains = 2, draws = 500))
 #' @export
-method_mcmc <- function(chains = 4, warmup = NULL, draws = 250, steps = NULL, checkpoint = NULL) {
+method_mcmc <- function(chains = NULL, warmup = NULL, draws = NULL, steps = NULL, checkpoint = NULL, rhat = 1.015,
+                        effort = NULL) {
+  if (!is_number(rhat) || rhat <= 1) refuse("{.arg rhat} must be one number above 1, such as 1.01.")
+  if (!is.null(effort) && !(is_number(effort) && effort >= 1)) refuse("{.arg effort} must be one number, 1 or more.")
+  # A fit replaces those of `chains` and `draws` that are `chosen` by what it came to.
   method <- new_method(
     "mcmc",
-    chains = check_count(chains), warmup = if (!is.null(warmup)) check_count(warmup), draws = check_count(draws),
-    steps = if (!is.null(steps)) check_count(steps)
+    chains = check_count(chains %||% first_chains, name = "chains"), warmup = if (!is.null(warmup)) check_count(warmup),
+    draws = check_count(draws %||% usual_draws[["scaled"]], name = "draws"), steps = if (!is.null(steps)) check_count(steps),
+    rhat = rhat, effort = effort, chosen = c("chains", "draws")[is.null(draws) & c(is.null(chains), TRUE)]
   )
   method$checkpoint <- if (!is.null(checkpoint)) check_path(checkpoint)
   method
@@ -101,11 +137,12 @@ mcmc_definition <- function() {
     settings = method_mcmc,
     check_prior = as_prior,
     default_prior = function(network) if (length(network$hidden) > 0) prior_sparse() else prior_normal(),
-    default_hidden = mcmc_hidden,
+    default_hidden = first_hidden,
+    choose_hidden = grow_hidden,
     fields = c(drawn_fields, "chains"),
     imputed_rows = separate_copies,
-    fit = fit_mcmc,
-    problems = function(fit, moved) if (convergence_status(fit) == "unreliable") convergence_sentences(fit),
+    fit = sample_in_stretches,
+    problems = function(fit, moved) if (is_unreliable(fit)) convergence_sentences(fit),
     outputs = network_outputs,
     samples = TRUE,
     draw_count = function(fit) ncol(fit$parameters),
@@ -124,54 +161,6 @@ mcmc_definition <- function() {
   )
 }
 
-# Boundaries between classes gain from a second layer, and their likelihood is mild enough for it to mix. A number's is
-# not, so it gets one wide layer, unless the inputs leave room for too few units. Many rows get fewer units: a
-# chain could not cross a wide network's posterior, and goes further with cheaper steps.
-mcmc_hidden <- function(model) {
-  width <- width_within(model, 10000, 20, 200)
-  # One layer cannot make monotone inputs multiply.
-  several_monotone <- length(monotone_predictors(model$design)) > 1
-  if (has_classes(model) || width < 50 || several_monotone) {
-    return(c(24, 16))
-  }
-  max(50, min(width, 2^21 %/% nrow(model$rows$frame)))
-}
-
-fit_mcmc <- function(model, run) {
-  mcmc_result(model, sample_chains(model, run, "Sampling"), run)
-}
-
-# A list with each chain's `state`, `draws`, length of `warmup` and `held` units.
-sample_chains <- function(model, run, label) {
-  method <- model$method
-  check_draw_memory(model, method$draws)
-  problem <- with_sparse_start(core_problem(model), model)
-  settings <- list(
-    warmup = method$warmup %||% warmup_range, draws = method$draws, steps = method$steps %||% 0L,
-    held = held_units(model$network$hidden, nrow(problem$x), monotone_units(model)[1]), seed = model$seed, stage = 0L
-  )
-  runner <- if (is.null(run$checkpoint)) run_tasks else function(core, ...) run_saving_chains(model, ...)
-  lapply(runner(core_sample, problem, settings, numbered_tasks(method$chains), run, label), c, settings["held"])
-}
-
-# A `later` turn of a chain, with the `earlier` draws before its own.
-after_draws <- function(earlier, later) {
-  later$draws[names(earlier)] <- Map(c, earlier, later$draws[names(earlier)])
-  later
-}
-
-# In draws.
-warmup_range <- c(80L, 240L)
-
-# The units that each move holds. Few units span too little to be worth it. Very many cost the cube of their number,
-# and very many rows too much memory, since each row keeps its units. The `monotone` units are never held.
-held_units <- function(units, rows, monotone = 0) {
-  if (length(units) != 1 || units - monotone < 16 || as.numeric(units) * rows > 2^24) {
-    return(0L)
-  }
-  as.integer(min(units / 2, 100, 0.75 * (units - monotone)))
-}
-
 check_draw_memory <- function(fit, draws) {
   size <- total_size(fit)
   total <- as.numeric(draws) * fit$method$chains
@@ -187,15 +176,19 @@ drawn_fields <- c("precisions", "rates", "regressions", "group_imputations")
 # What the Hamiltonian move records of each draw.
 move_statistics <- c("acceptance", "energy", "energy_error", "step_size", "steps")
 
-# The chains' draws, one chain after another, and their diagnostics.
-mcmc_result <- function(model, chains, run) {
-  total <- model$method$chains * model$method$draws
+# All that the draws of some `chains` need to predict, one chain after another.
+drawn_networks <- function(model, chains) {
   draws <- lapply(chains, `[[`, "draws")
+  total <- length(field_of(draws, "log_likelihood"))
   by_draw <- function(name) matrix(as.numeric(field_of(draws, name)), ncol = total)
-  result <- c(
-    networks_of(model, draws), list(default_network = total),
-    lapply(rlang::set_names(drawn_fields), by_draw)
-  )
+  c(networks_of(model, draws), list(default_network = total), lapply(rlang::set_names(drawn_fields), by_draw))
+}
+
+# The same with their diagnostics. `settings` are those that they last ran with.
+mcmc_result <- function(model, chains, settings, run) {
+  result <- drawn_networks(model, chains)
+  total <- ncol(result$parameters)
+  draws <- lapply(chains, `[[`, "draws")
   # The core leaves out the log-likelihood's constant terms, which one draw reveals.
   relative <- field_of(draws, "log_likelihood")
   imputations <- chains[[length(chains)]]$state$imputations
@@ -204,7 +197,8 @@ mcmc_result <- function(model, chains, run) {
   result$chains <- list(
     log_likelihood = relative + constant, log_likelihood_constant = constant,
     statistics = lapply(rlang::set_names(move_statistics), field_of, results = draws),
-    warmup = field_of(chains, "warmup"), held = chains[[1]]$held, states = lapply(chains, `[[`, "state")
+    warmup = field_of(chains, "warmup"), moves = settings[c("held", "descent", "rotated", "pace")],
+    states = lapply(chains, `[[`, "state")
   )
   result$chains$diagnostics <- diagnose_chains(draft_fit(model, result), run$cores)
   result

@@ -54,7 +54,9 @@ draw_imputations <- function(model, run) {
     return(matrix(1, nrow(model$rows$frame), fractional_copies))
   }
   model$method <- method_mcmc(chains = fractional_copies, warmup = warmup_range[1], draws = 1)
-  chains <- sample_chains(model, run, "Imputing")
+  problem <- chain_problem(model)
+  settings <- chain_settings(model, problem)
+  chains <- run_tasks(core_sample, problem, settings, numbered_tasks(fractional_copies), run, "Imputing")
   likely_imputations(draft_fit(model, networks_of(model, lapply(chains, `[[`, "draws"))), model$rows, run$cores)
 }
 

@@ -41,7 +41,7 @@ reliability_table <- function(fit, rows) {
 coverage_table <- function(fit, rows) {
   require_uncertainty(fit)
   levels <- c(1:9 / 10, 0.95)
-  covered <- covered_shares(fit, rows, levels, getOption("mc.cores", 2L))
+  covered <- covered_shares(fit, rows, levels, parallelly::availableCores())
   data.frame(
     output = factor(fit$response$means, fit$response$means),
     nominal = rep(levels, each = length(fit$response$means)),

@@ -8,7 +8,7 @@ distribution_rows <- function(fit, newdata, offset) {
   require_distribution(fit)
   if (is.null(newdata)) {
     rows <- plotted_rows(fit, offset = offset, most = 200)
-    ranked <- order(row_quantiles(fit, rows, 0.75, getOption("mc.cores", 2L))[, 1, 1])
+    ranked <- order(row_quantiles(fit, rows, 0.75, parallelly::availableCores())[, 1, 1])
     return(slice_rows(rows, unique(ranked[ceiling(c(0.1, 0.5, 0.9) * length(ranked))])))
   }
   rows <- read_rows(fit, newdata, offset)
@@ -22,7 +22,7 @@ distribution_rows <- function(fit, newdata, offset) {
 # Each row's curve, from `curve(survival, ends, row)`. `survival(values)` gives values x draws, and `ends`
 # are the `probs` quantiles, as rows x 2.
 distribution_curves <- function(fit, rows, probs, level, curve) {
-  cores <- getOption("mc.cores", 2L)
+  cores <- parallelly::availableCores()
   points <- as_points(mixture_source(fit, cores)(rows))
   ends <- row_quantiles(fit, rows, probs, cores)
   labels <- sub("^([0-9.]+)$", "Row \\1", valid_text(row.names(rows$frame)))

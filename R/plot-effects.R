@@ -2,7 +2,7 @@
 
 plot_effects <- function(fit, level, terms = NULL, ...) {
   variables <- effect_variables(fit, terms)
-  mixture_at <- mixture_source(fit, getOption("mc.cores", 2L), TRUE, thinned_draws(fit, 200))
+  mixture_at <- mixture_source(fit, parallelly::availableCores(), TRUE, thinned_draws(fit, 200))
   background <- background_rows(fit, 60)
   grids <- lapply(variables, variable_grid, fit = fit, points = 25)
   discrete <- vapply(variables, is_discrete, NA, fit = fit)

@@ -68,7 +68,7 @@ drawable_pairs <- function(fit, pairs, top) {
 plot_surfaces <- function(fit, pairs, output, excess, level) {
   across <- surface_axis(fit, pairs$across, FALSE)
   up <- surface_axis(fit, pairs$up, TRUE)
-  mixture_at <- mixture_source(fit, getOption("mc.cores", 2L), TRUE, thinned_draws(fit, 100))
+  mixture_at <- mixture_source(fit, parallelly::availableCores(), TRUE, thinned_draws(fit, 100))
   background <- background_rows(fit, 40)
   seen <- fit$rows$data[unique(representative_rows(fit, 300)), , drop = FALSE]
   titles <- make.unique(paste0(

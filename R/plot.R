@@ -67,7 +67,7 @@ percent <- function(level) {
 }
 
 # A long data frame of predictions: `row`, `output`, `fit`, and with an interval `lwr` and `upr`.
-long_predictions <- function(fit, rows, interval, level, cores = getOption("mc.cores", 2L)) {
+long_predictions <- function(fit, rows, interval, level, cores = parallelly::availableCores()) {
   request <- list(type = "response", interval = interval, level = level, se = FALSE, cores = cores)
   values <- summarise_rows(fit, rows, request)
   shape <- dim(values)

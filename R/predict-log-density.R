@@ -15,7 +15,7 @@
 #' log_predictive(fit, cars[1:5, ])
 #' @export
 log_predictive <- function(fit, newdata = NULL, y = NULL, offset = NULL,
-                           cores = getOption("mc.cores", 2L), new_levels = "error") {
+                           cores = parallelly::availableCores(), new_levels = "error") {
   fit <- open_fit(fit)
   require_density(fit)
   rows <- read_rows(fit, newdata, offset, y, response = TRUE, new_levels = new_levels)

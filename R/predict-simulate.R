@@ -16,7 +16,7 @@
 #' simulate(fit, nsim = 3, newdata = data.frame(speed = c(10, 20)))
 #' @export
 simulate.bayesmlp <- function(object, nsim = 1, seed = NULL, newdata = NULL, offset = NULL,
-                              y = NULL, cores = getOption("mc.cores", 2L), ...,
+                              y = NULL, cores = parallelly::availableCores(), ...,
                               re.form = NULL) { # nolint: object_name_linter.
   rlang::check_dots_empty()
   object <- with_groups(open_fit(object), re.form)

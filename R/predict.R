@@ -65,7 +65,7 @@
 predict.bayesmlp <- function(object, newdata = NULL, type = "response", interval = "none",
                              level = 0.95, se.fit = FALSE, # nolint: object_name_linter.
                              summary = TRUE, offset = NULL, which = NULL,
-                             cores = getOption("mc.cores", 2L), ..., probs = NULL, times = NULL,
+                             cores = parallelly::availableCores(), ..., probs = NULL, times = NULL,
                              new_levels = "error", ndraws = NULL, re.form = NULL) { # nolint: object_name_linter.
   if (any(c("re_formula", "allow.new.levels", "allow_new_levels") %in% ...names())) {
     refuse("New groups are always predicted. To predict for a typical group, use {.code re.form = NA}.")

@@ -28,10 +28,12 @@ direct_shift <- function(fit, weight, bias, own, levels, x) {
   centring <- if (has_intercept) 0 else c(0, fit$scaling$x$center / fit$scaling$x$scale)[weight$from + 1]
   originals <- original_columns(fit$design)
   for (k in order(own$column)) {
-    slope <- if (own$column[k] > 0) own$shift[k] + own$gain[k] * x[, own$column[k]] else numeric(nrow(x))
-    # Copies of a column are imputed alike.
-    used <- !(is.na(values) & identical(originals[weight$from], originals[own$column[k]]))
-    lines <- lines_by_level(values[used] + centring, slope[used], levels[used], own$count[k], has_intercept)
+    source <- if (own$column[k] > 0) x[, own$column[k]]
+    # Copies of a column are imputed alike, so the line must hold for any imputation. Two stand for all.
+    open <- which(is.na(values) & identical(originals[weight$from], originals[own$column[k]]))
+    filled <- function(column) c(replace(column, open, -1), rep(1, length(open)))
+    slope <- if (is.null(source)) numeric(nrow(x)) else own$shift[k] + own$gain[k] * filled(source)
+    lines <- lines_by_level(filled(values) + centring, slope, c(levels, levels[open]), own$count[k], has_intercept)
     if (is.null(lines)) next
     places <- function(block) block$before + seq_len(block$count)
     return(list(

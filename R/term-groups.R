@@ -34,7 +34,10 @@ groups_term <- function() {
     add = add_group_effects,
     shares = function(fit) lapply(unique(effect_table(fit$design)$term), group_share, fit),
     scalars = function(fit) group_variation(fit)$values,
-    table = function(fit) interval_table(fit, group_variation(fit)$values),
+    table = function(fit) {
+      values <- group_variation(fit)$values
+      with_mcse(interval_table(fit, values), fit, values)
+    },
     title = "Variation between groups",
     # Without a sigma, half a unit of the link stands for the noise.
     disagreement = function(fit) {

@@ -54,7 +54,7 @@ linear_term <- function() {
       values <- linear_effects(fit)$values
       half_chain_sd(values, fit$method$chains) / apply(values, 1, stats::sd)
     },
-    table = function(fit) fixef.bayesmlp(fit, 0.9),
+    table = function(fit) with_mcse(fixef.bayesmlp(fit, 0.9), fit, linear_effects(fit)$values),
     title = "Linear coefficients"
   )
 }

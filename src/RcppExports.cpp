@@ -226,6 +226,20 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// core_descend
+Rcpp::List core_descend(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks, const int cores, const Rcpp::Function& show);
+RcppExport SEXP _bayesmlp_core_descend(SEXP problemSEXP, SEXP settingsSEXP, SEXP tasksSEXP, SEXP coresSEXP, SEXP showSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type problem(problemSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type tasks(tasksSEXP);
+    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type show(showSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_descend(problem, settings, tasks, cores, show));
+    return rcpp_result_gen;
+END_RCPP
+}
 // core_random_draws
 Rcpp::NumericMatrix core_random_draws(const int seed, const int count, const double shape);
 RcppExport SEXP _bayesmlp_core_random_draws(SEXP seedSEXP, SEXP countSEXP, SEXP shapeSEXP) {
@@ -431,6 +445,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_bayesmlp_core_losses", (DL_FUNC) &_bayesmlp_core_losses, 2},
     {"_bayesmlp_core_minimise", (DL_FUNC) &_bayesmlp_core_minimise, 3},
     {"_bayesmlp_core_sample", (DL_FUNC) &_bayesmlp_core_sample, 5},
+    {"_bayesmlp_core_descend", (DL_FUNC) &_bayesmlp_core_descend, 5},
     {"_bayesmlp_core_random_draws", (DL_FUNC) &_bayesmlp_core_random_draws, 3},
     {"_bayesmlp_core_input_normal", (DL_FUNC) &_bayesmlp_core_input_normal, 2},
     {"_bayesmlp_core_imputations", (DL_FUNC) &_bayesmlp_core_imputations, 6},

@@ -36,8 +36,11 @@ Rcpp::List core_sample(const Rcpp::List& problem, const Rcpp::List& settings,
   const Problem model = as_problem(problem);
   // The least and the most draws, or one number for both.
   const auto lengths = as<std::vector<int>>(settings["warmup"]);
-  const RunPlan plan{
-      {lengths.front(), lengths.back()}, {settings["steps"], settings["held"]}, settings["draws"]};
+  const RunPlan plan{{lengths.front(), lengths.back()},
+                     {settings["steps"], settings["held"], settings["descent"], settings["rotated"],
+                      settings["pace"]},
+                     settings["draws"]};
+  if (plan.moves.rotated && plan.moves.descent <= 0) Rcpp::stop("A metric needs a descent.");
   const Architecture& network = model.architecture;
   if (plan.moves.held != 0 &&
       (plan.moves.held < 0 || network.hidden_layers() != 1 ||
@@ -71,6 +74,26 @@ Rcpp::List core_sample(const Rcpp::List& problem, const Rcpp::List& settings,
     chains[c] = Rcpp::List::create(_["state"] = turn.state, _["draws"] = turn.draws,
                                    _["progress"] = turn.progress, _["warmup"] = turn.warmup);
   }
+  return chains;
+}
+
+// The later draws of a descent of so many `steps` for each, with no exact moves. A task has an
+// `index`, and case `weights` of its own.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List core_descend(const Rcpp::List& problem, const Rcpp::List& settings,
+                        const Rcpp::List& tasks, const int cores, const Rcpp::Function& show) {
+  std::vector<Problem> folds(tasks.size(), as_problem(problem));
+  for (int f = 0; f < tasks.size(); ++f) {
+    folds[f].data.weights = doubles_of(element(tasks[f], "weights"), folds[f].data.rows);
+  }
+  const int steps = settings["steps"];
+  std::vector<Random> streams = streams_of(settings, tasks);
+  std::vector<NamedVectors> draws(folds.size());
+  const auto descend = [&](const int f) { draws[f] = trial_draws(folds[f], steps, streams[f]); };
+  run_tasks(tasks.size(), cores, descend, watcher_of(show));
+  Rcpp::List chains(tasks.size());
+  for (int f = 0; f < tasks.size(); ++f)
+    chains[f] = Rcpp::List::create(Rcpp::_["draws"] = draws[f]);
   return chains;
 }
 

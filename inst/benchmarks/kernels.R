@@ -1,12 +1,13 @@
-# One error and gradient beside JAX, and a whole leapfrog step beside JAX's single-precision gradient.
+# For the default shapes: one error and gradient beside JAX,
+# and a whole leapfrog step beside JAX's single-precision gradient.
 source("harness.R")
 use_one_core()
 native <- c(CXXFLAGS = "-march=native", CXX14FLAGS = "-march=native", CXX17FLAGS = "-march=native")
 withr::with_makevars(native, Rcpp::sourceCpp("peak.cpp"), assignment = "+=")
 
 shapes <- data.frame(
-  rows = c(200, 927, 7373, 927, 927, 2000), inputs = c(2, 8, 8, 8, 8, 500),
-  hidden = c("16", "50", "50", "50 20", "50", "20"), outputs = c(1, 1, 1, 1, 10, 1)
+  rows = c(200, 927, 927, 927, 3900, 2000), inputs = c(2, 8, 8, 8, 8, 500),
+  hidden = c("200", "200", "32 16", "24 16", "64 64", "24 16"), outputs = c(1, 1, 1, 10, 1, 1)
 )
 
 # Seconds for a leapfrog step of all the weights, with its share of the Gibbs and accept steps.
@@ -15,7 +16,7 @@ leapfrog_timer <- function(x, y, hidden) {
   fit <- suppressWarnings(bayesmlp(x, y, hidden = hidden, prior = prior_normal(), method = method, seed = 1))
   problem <- bayesmlp:::core_problem(fit)
   draws <- ceiling(3e6 / nrow(x) / length(coef(fit))) + 3
-  settings <- list(warmup = 0L, held = 0L, draws = draws, steps = 0L, seed = 1L)
+  settings <- list(warmup = 0L, held = 0L, descent = 0L, rotated = FALSE, draws = draws, steps = 0L, pace = 1, seed = 1L)
   tasks <- list(list(index = 1L, state = fit$chains$states[[1]]))
   list(steps = 48 * draws, run = function() bayesmlp:::core_sample(problem, settings, tasks, 1L, identity))
 }

@@ -22,6 +22,15 @@ shuffled_split <- function(data, split, fill = TRUE) {
   list(train = data[train, ], test = utils::head(data[-train, ], 2000))
 }
 
+# The table as it is, but that a level which no training row has is missing.
+plain_split <- function(name, split) {
+  rows <- suite_split(name, split, fill = FALSE)
+  for (column in setdiff(names(Filter(is.factor, rows$train)), "y")) {
+    rows$test[!rows$test[[column]] %in% rows$train[[column]], column] <- NA
+  }
+  rows
+}
+
 # A level that no training row has is predicted as the commonest one.
 with_known_levels <- function(rows) {
   for (name in setdiff(names(Filter(is.factor, rows$train)), "y")) {

@@ -45,6 +45,7 @@ class FusedEngine final : public Engine {
   }
 
   void set_inputs(const double* const x) override { net_.packed.set_inputs(x); }
+  void reload_rows() override { net_.packed.load(); }
 
  private:
   double backpropagate(const double* const weights, const Likelihood& likelihood,

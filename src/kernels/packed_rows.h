@@ -34,9 +34,13 @@ class PackedRows {
         case_weights(groups, 1),
         data_(data) {
     for (int g = 0; g < groups; ++g) x.group(g)[0] = splat<V>(1);
+    load();
+  }
+
+  void load() {
     if (!whole) return;
-    load_inputs(0, data.rows);
-    load_responses(0, data.rows);
+    load_inputs(0, data_.rows);
+    load_responses(0, data_.rows);
   }
 
   // With the data's stride.

@@ -36,6 +36,9 @@ class Engine {
   // Replaces the rows' x, but for any factors, by a matrix that is laid out as they were, and
   // that must stay as it is while it is in use.
   virtual void set_inputs(const double* x) = 0;
+
+  // Reads the rows again, after their owner has changed them in place.
+  virtual void reload_rows() = 0;
 };
 
 enum class Precision { kSingle, kDouble };

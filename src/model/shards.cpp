@@ -90,6 +90,10 @@ class ShardedEngine final : public Engine {
     });
   }
 
+  void reload_rows() override {
+    shards_.run([](Engine& engine, int /*first*/, Results& /*results*/) { engine.reload_rows(); });
+  }
+
  private:
   Shards<Engine> shards_;
   const std::size_t size_;

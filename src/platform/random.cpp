@@ -1,9 +1,11 @@
 #include "platform/random.h"
 
 #include <algorithm>
+#include <boost/random/exponential_distribution.hpp>
 #include <boost/random/gamma_distribution.hpp>
 #include <boost/random/normal_distribution.hpp>
 #include <boost/random/uniform_01.hpp>
+#include <cmath>
 #include <limits>
 #include <sstream>
 
@@ -19,8 +21,11 @@ double Random::uniform() { return boost::random::uniform_01<double>()(generator_
 double Random::normal() { return boost::random::normal_distribution<double>()(generator_); }
 
 double Random::gamma(const double shape, const double rate) {
-  const double draw = boost::random::gamma_distribution<double>(shape)(generator_) / rate;
-  return std::max(draw, std::numeric_limits<double>::min());
+  // The default prior draws this shape for nearly every weight, and this sum is far quicker.
+  const double draw = shape == 1.5 ? boost::random::exponential_distribution<double>()(generator_)
+                                   : boost::random::gamma_distribution<double>(shape)(generator_);
+  const double half = shape == 1.5 ? std::pow(normal(), 2) / 2 : 0;
+  return std::max((draw + half) / rate, std::numeric_limits<double>::min());
 }
 
 // The standard gives the generator's state only as text.

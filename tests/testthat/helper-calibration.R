@@ -254,6 +254,26 @@ holding <- function(problem, units) {
   c(problem, list(held = units))
 }
 
+rotating <- function(problem) {
+  c(problem, list(rotated = TRUE))
+}
+
+# Any metric is valid, so this one has nothing to do with the posterior. Weights with signs are not rotated.
+arbitrary_metric <- function(problem) {
+  withr::local_seed(1)
+  network <- problem$network
+  sizes <- c(network$inputs, network$hidden, network$outputs)
+  sources <- 1 + sizes[-length(sizes)] + c(0 * network$hidden, network$skip * network$inputs)
+  vectors <- lapply(c(rbind(sources, sizes[-1])), function(size) {
+    if (size > 1 && is.null(problem$signs)) qr.Q(qr(matrix(stats::rnorm(size^2), size)))
+  })
+  size <- length(problem$prior$block) + sum(problem$family_parameters$moves)
+  c(
+    list(lengths = stats::runif(size, 0.7, 1.4), curvatures = stats::runif(size, 1000, 3000)),
+    stats::setNames(vectors, paste0("kronecker_vectors_", seq_along(vectors) - 1))
+  )
+}
+
 with_missing <- function(problem) {
   withr::local_seed(1)
   values <- matrix(stats::rnorm(20, sd = 2), 5)
@@ -265,15 +285,19 @@ with_missing <- function(problem) {
 
 fixed_tuning <- function(problem, step, steps, single = TRUE) {
   # Any row weights are valid, so these are deliberately unlike the error's curvature.
-  list(
+  c(list(
     log_factor = log(step), steps = steps, single_precision = single, row_weights = 1:6 / 4,
     output_weights = seq_len(problem$network$outputs) / 2
-  )
+  ), if (isTRUE(problem[["rotated"]])) arbitrary_metric(problem))
 }
 
 # Carries a chain on from a `state`, with no warm-up.
 chain_from <- function(problem, state, draws, seed = 1L, stage = 1L) {
-  settings <- list(warmup = 0L, draws = draws, steps = 0L, held = problem[["held"]] %||% 0L, seed = seed, stage = stage)
+  rotated <- isTRUE(problem[["rotated"]])
+  settings <- list(
+    warmup = 0L, draws = draws, steps = 0L, pace = 1, held = problem[["held"]] %||% 0L, descent = 0L + rotated,
+    rotated = rotated, seed = seed, stage = stage
+  )
   core_sample(problem, settings, list(list(index = 1L, state = Filter(length, state))), 1L, identity)[[1]]
 }
 

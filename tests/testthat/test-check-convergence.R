@@ -1,13 +1,25 @@
 data <- sine_data()
 
-test_that("probes are new rows, made of values from two rows that lie near each other", {
+test_that("probes are new rows, made of values from two rows, and as far from the training rows as new rows are", {
   fit <- quick_fit(y ~ x + z, data)
   probes <- probe_rows(fit, 20)$frame
   from <- cbind(match(probes$x, data$x), match(probes$z, data$z))
   expect_true(all(from[, 1] != from[, 2]))
-  distances <- as.matrix(dist(scale(data[1:2])))
-  expect_lt(mean(distances[from]), mean(distances) / 2)
+  nearest <- function(rows) median(sqrt(apply(
+    outer(rows$x, data$x, "-")^2 / var(data$x) + outer(rows$z, data$z, "-")^2 / var(data$z), 1, min
+  )))
+  expect_equal(nearest(probes) / nearest(sine_data(500, seed = 2)), 1, tolerance = 0.3)
   expect_identical(dim(probe_rows(quick_fit(y ~ poly(x, 2) + I(z > 0), data), 7)$frame[[1]]), c(7L, 2L))
+})
+
+test_that("in a designed study, probes are cells that were not seen, unless cells repeat", {
+  cells <- expand.grid(a = gl(12, 1), b = gl(12, 1), c = gl(2, 1))
+  rows <- withr::with_seed(1, transform(cells[sample(288, 150), ], y = rnorm(150)))
+  seen_share <- function(rows) {
+    mean(do.call(paste, probe_rows(quick_fit(y ~ ., rows), 60)$frame) %in% do.call(paste, rows[1:3]))
+  }
+  expect_lt(seen_share(rows), 0.3)
+  expect_gt(seen_share(rbind(rows, rows)), 0.9)
 })
 
 test_that("terms of one variable come from one row, and a matrix is crossed by its columns", {
@@ -19,26 +31,70 @@ test_that("terms of one variable come from one row, and a matrix is crossed by i
   expect_true(all(match(both[, 1], data$x) != match(both[, 2], data$z)))
 })
 
-test_that("the verdict follows how far one chain's predictions are from the others'", {
+test_that("the Monte Carlo error is that of independent, slow and separate chains", {
+  withr::local_seed(1)
+  draws <- function(...) t(replicate(60, c(replicate(4, stats::arima.sim(list(...), 250)))))
+  expect_equal(relative_error(draws(), 4), sqrt(1 / 1000), tolerance = 0.15)
+  expect_equal(relative_error(draws(ar = 0.8), 4), sqrt(9 / 1000), tolerance = 0.15)
+  # Half of the variance lies between the chains, of which four show three quarters.
+  apart <- draws() + t(replicate(60, rep(stats::rnorm(4), each = 250)))
+  expect_equal(relative_error(apart, 4), sqrt(1 / 4 / 1.75), tolerance = 0.15)
+  expect_identical(relative_error(matrix(1, 3, 8), 2), NA_real_)
+})
+
+test_that("a fit's estimate of its error is how far another seed moves its predictions", {
+  rows <- friedman_data(150)
+  fits <- lapply(1:2, function(seed) {
+    quick_fit(y ~ ., rows, hidden = 10, family = "gaussian", method = method_mcmc(4, 80, 60, 30), seed = seed)
+  })
+  draws <- lapply(fits, predict, friedman_data(300, seed = 2), summary = FALSE)
+  variances <- apply(draws[[1]], 2, var) + apply(draws[[2]], 2, var)
+  gap <- sqrt(mean((colMeans(draws[[1]]) - colMeans(draws[[2]]))^2 / variances))
+  for (fit in fits) expect_lt(abs(log(fit$chains$diagnostics$error / gap)), log(1.5))
+})
+
+test_that("the verdict follows how far one chain's predictions are from the others', and its advice what would help", {
   fit <- bayesmlp(y ~ x, transform(data, y = y + x), hidden = 0, method = method_mcmc(draws = 1000), seed = 1) |>
     suppressWarnings(classes = "bayesmlp_misfit")
-  verdict_if_shifted <- function(deviations) {
-    fit$parameters[, 1:1000] <- fit$parameters[, 1:1000] + deviations * c(1.3, 0) * sd(fit$parameters[1, ])
+  verdict_if_shifted <- function(deviations, chain = 1:1000) {
+    fit$parameters[, chain] <- fit$parameters[, chain] + deviations * c(1.3, 0) * sd(fit$parameters[1, ])
     fit$chains$diagnostics <- diagnose_chains(fit, 1L)
     convergence_sentences(fit)
   }
-  expect_match(verdict_if_shifted(0), "the chains agree[.]")
-  expect_match(verdict_if_shifted(0.4), "well enough to predict")
-  expect_match(verdict_if_shifted(0.75), "only roughly.*Run longer")
-  expect_match(verdict_if_shifted(1.4), "disagree.*Run longer")
+  expect_match(verdict_if_shifted(0), "^[^.]*is [1-3]% of their posterior SD .median R-hat 1.00.. That is small[^.]*[.]$")
+  expect_match(verdict_if_shifted(0.6), "small enough to ignore, but intervals for one prediction are rough .R-hat 1.0")
+  expect_match(verdict_if_shifted(0.95), "change with the seed.*chains = 4, draws = [2-4]000")
+  expect_match(verdict_if_shifted(2), "chains that differ, which is not the exact posterior.*chains = [1-3].,")
+
+  fit$chains$log_likelihood <- fit$chains$log_likelihood + rep(1:1000, 4) / 100
+  expect_match(verdict_if_shifted(2), "warmup = ")
+  fit$chains$statistics$acceptance[1:1000] <- 0
+  expect_match(verdict_if_shifted(0), "rejected nearly all")
+})
+
+test_that("a quantity that has not mixed is named, however small the predictions' error", {
+  fit <- quick_fit(y ~ x, data, hidden = 0, method = method_mcmc())
+  fit$chains$log_likelihood[1:250] <- fit$chains$log_likelihood[1:250] + 10
+  fit$chains$diagnostics <- diagnose_chains(fit, 1L)
+  expect_match(convergence_sentences(fit), "intervals for log-likelihood are rough .R-hat 1.[4-9]., ESS [0-9].")
+})
+
+test_that("summaries give each coefficient's Monte Carlo error", {
+  rows <- transform(data, g = gl(8, 10))
+  tables <- lapply(1:12, function(seed) {
+    summary(quick_fit(y ~ linear(x) + (1 | g), rows, hidden = 0, method = method_mcmc(2, 40, 60, 8), seed = seed))
+  })
+  linear <- do.call(rbind, lapply(tables, `[[`, "linear"))
+  expect_lt(abs(log(mean(linear$mcse) / sd(linear$estimate))), log(2))
+  expect_gt(tables[[1]]$groups$mcse, 0)
 })
 
 test_that("chains that agree at the training rows, but not between them, disagree", {
   # The two inputs are equal in every row, so the data say nothing of the difference of their weights.
   twins <- transform(data, z = x)
   fit <- quick_fit(y ~ x + z, twins, hidden = 0, method = method_mcmc(), verbose = FALSE)
-  expect_false(convergence_status(fit) == "unreliable")
+  expect_false(is_unreliable(fit))
   fit$parameters[2:3, 1:250] <- fit$parameters[2:3, 1:250] + c(30, -30)
   fit$chains$diagnostics <- diagnose_chains(fit, 1L)
-  expect_identical(convergence_status(fit), "unreliable")
+  expect_true(is_unreliable(fit))
 })

@@ -112,3 +112,10 @@ test_that("loo compares fits free of units, or warns that it cannot", {
   expect_warning(compare(y), "y variable")
   expect_equal(compare(round(y, 1)), compare(1000 * round(y, 1)), tolerance = 1e-3)
 })
+
+test_that("ties are counted beside a matrix of inputs or two groupings", {
+  rows <- transform(sine_data(), y = round(y, 1), g = gl(8, 10), h = gl(5, 1, 80))
+  for (formula in list(y ~ poly(x, 2), y ~ x + (1 | g) + (1 | h))) {
+    expect_identical(quick_fit(formula, rows)$response$scale$rounding$step, 0.1)
+  }
+})

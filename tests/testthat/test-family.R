@@ -68,11 +68,12 @@ test_that("heteroscedastic noise stays under the response's range, even where th
 
 test_that("chains that disagree about heteroscedastic noise are not said to agree", {
   fit <- quick_fit(y ~ x, data, family = "heteroscedastic", method = method_mcmc(2, 80, 100))
-  expect_false(convergence_status(fit) == "unreliable")
+  expect_lt(fit$chains$diagnostics$scale_error, 0.125)
   level <- names(coef(fit)) == "b->log_sigma"
   fit$parameters[level, 1:100] <- fit$parameters[level, 1:100] + 1
   fit$chains$diagnostics <- diagnose_chains(fit, 1L)
-  expect_gt(fit$chains$diagnostics$disagreement[["noise"]], 0.4)
+  expect_gt(fit$chains$diagnostics$scale_error, 0.4 / sqrt(2))
+  expect_true(is_unreliable(fit))
 })
 
 test_that("counts with exposure agree with glm(), by every method", {

@@ -66,5 +66,5 @@ test_that("so does the default prior's, with held units", {
       y ~ normal(a + tanh(rep_matrix(b, 25) + x * w) * v, inv_sqrt(noise_precision));
     }
     generated quantities { vector[4] mu = a + tanh(rep_matrix(b, 4) + grid * w) * v; }"
-  expect_identical(expect_like_stan(code, hidden = 16, seed = 1)$chains$held, 8L)
+  expect_identical(expect_like_stan(code, hidden = 16, seed = 1)$chains$moves$held, 8L)
 })

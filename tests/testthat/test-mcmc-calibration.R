@@ -37,6 +37,8 @@ problems <- list(
   ),
   "group slopes of missing inputs, with held units" =
     holding(with_nested_groups(with_missing(calibration_problem("gaussian", sparse, 4, 2)), sparse, 2, 2), 2L),
+  "group slopes of a missing input that also skips, in groups that show no slope" =
+    with_nested_groups(with_missing(calibration_problem("gaussian", sparse, 4, skip = TRUE)), sparse, 2, 2),
   "monotone, two layers and skips" = with_signs(calibration_problem("binomial", sparse, c(4, 3), skip = TRUE), sparse),
   "monotone, with held units and censored rows" =
     holding(with_signs(calibration_problem("flexible", prior_normal(), 8, 2), prior_normal()), 2L),
@@ -53,7 +55,12 @@ problems <- list(
   "held units, student prior" = holding(calibration_problem("categorical", prior_student(), 4, 3), 2L),
   "held units, censored rows" = holding(calibration_problem("flexible", prior_normal(), 8, 2), 3L),
   "held units, missing inputs, groups and skips" =
-    holding(with_missing(with_nested_groups(calibration_problem("gaussian", sparse, 4, 2, skip = TRUE), sparse)), 2L)
+    holding(with_missing(with_nested_groups(calibration_problem("gaussian", sparse, 4, 2, skip = TRUE), sparse)), 2L),
+  "rotated, two layers and censored rows" = rotating(calibration_problem("flexible", sparse, c(4, 3), 2)),
+  "rotated, missing inputs, group slopes and skips" = rotating(
+    with_nested_groups(with_missing(calibration_problem("gaussian", sparse, 4, 2, skip = TRUE)), sparse, 2, 2)
+  ),
+  "rotated, monotone" = rotating(with_signs(calibration_problem("binomial", sparse, c(4, 3)), sparse))
 )
 
 for (name in names(problems)) {
@@ -94,7 +101,7 @@ test_that("the test fails without the sparse prior's tails or its floors", {
 
 # The joint test cannot see a wrong gradient, which only costs acceptance.
 test_that("short steps conserve the energy", {
-  for (problem in problems[grep("held|sparse|group|missing|monotone", names(problems))]) {
+  for (problem in problems[grep("rotated|held|sparse|group|missing|monotone", names(problems))]) {
     withr::local_seed(1)
     state <- c(draw_from_prior(problem), fixed_tuning(problem, 0.004, 24L))
     problem$targets <- draw_targets(problem, state)
@@ -142,7 +149,7 @@ test_that("whole fits pass simulation-based calibration, with warm-up, the defau
         hidden = case[[2]], prior = prior, standardize = FALSE, seed = NULL,
         method = method_mcmc(chains = 1, warmup = 50, draws = 19, steps = 2000)
       )
-      stopifnot(fit$chains$held == case[[3]])
+      stopifnot(fit$chains$moves$held == case[[3]])
       c(
         sum(predict(fit, rbind(1:3 / 2), summary = FALSE) <
               c(plain_link(problem$network, rbind(1:3 / 2), truth$weights))),

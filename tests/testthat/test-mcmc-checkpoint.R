@@ -9,13 +9,14 @@ test_that("a chain that stops after every draw is the same as one that never doe
     quick_fit(y ~ x + z, data, hidden = 20), quick_fit(rating ~ x, data, hidden = c(4, 3)),
     quick_fit(y ~ x, data, hidden = 16, family = "flexible"), quick_fit(y ~ x + (1 | site), data, hidden = 16),
     quick_fit(y ~ x + z, gappy, hidden = 16, na.action = na.pass), quick_fit(y ~ x, data, hidden = 0),
-    quick_fit(y ~ x, sine_data(8000), hidden = 16, method = short_run(NULL))
+    quick_fit(y ~ x, sine_data(4000), hidden = 16, method = method_mcmc(1, 1, 1)),
+    quick_fit(y ~ x + z, sine_data(4000), hidden = c(4, 3), method = method_mcmc(1, 1, 1))
   )
   for (fit in fits) {
     problem <- core_problem(fit)
-    settings <- list(
-      warmup = c(20L, 45L), draws = 5L, steps = 6L, held = held_units(fit$network$hidden, nrow(problem$x)), seed = 1L
-    )
+    settings <- chain_settings(fit, problem)
+    settings[c("warmup", "draws", "steps")] <- list(c(20L, 45L), 5L, 6L)
+    settings$descent <- min(settings$descent, 30L)
     turn <- list(progress = 0)
     progress <- NULL
     while (turn$progress < 1) {
@@ -96,7 +97,7 @@ test_that("a run that is killed, in the middle of a write too, resumes to the sa
   for (kill in 1:2) {
     expect_error(callr::r(killed_run, list(sine_data(), method)), "crashed|killed")
     expect_true(file.exists(paste0(path, ".partial")))
-    done <- c(done, share_done(read_checkpoint(path)$chains))
+    done <- c(done, share_done(read_checkpoint(path)$turns))
   }
   expect_false(is.unsorted(c(0, done, 1), strictly = TRUE))
   expect_message(resumed <- quick_fit(y ~ x, sine_data(), hidden = 16, method = method), "Resuming")

@@ -1,5 +1,5 @@
 test_that("the core's random draws follow their distributions", {
-  for (shape in c(0.3, 2.5, 5e5)) {
+  for (shape in c(0.3, 1.5, 2.5, 5e5)) {
     draws <- core_random_draws(1L, 20000L, shape)
     scores <- rbind(draws[1, ], pnorm(draws[2, ]), pgamma(draws[3, ], shape))
     expect_gt(min(apply(scores, 1, function(values) ks.test(values, "punif")$p.value)), 0.001)

@@ -31,7 +31,9 @@ test_that("holding units lengthens the steps on precise data", {
   problem <- core_problem(quick_fit(y ~ x + z, data, hidden = 60, method = method_mcmc(1, 1, 5, 1)))
   # The distance that the first layer's biases cover in a draw.
   travel <- function(held) {
-    settings <- list(warmup = 150L, draws = 100L, steps = 24L, held = held, seed = 1L, stage = 0L)
+    settings <- list(
+      warmup = 150L, draws = 100L, steps = 24L, pace = 1, held = held, descent = 0L, rotated = FALSE, seed = 1L
+    )
     mean(vapply(core_sample(problem, settings, numbered_tasks(6), 2L, identity), function(chain) {
       biases <- matrix(chain$draws$weights, ncol = 100)[3 * 1:60 - 2, ]
       median(rowMeans(abs(biases[, -1] - biases[, -100]))) / median(abs(biases))

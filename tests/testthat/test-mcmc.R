@@ -24,9 +24,9 @@ test_that("an easy problem at the defaults is fitted well, and in silence", {
 test_that("chains that disagree bring a warning with advice", {
   expect_warning(
     fit <- bayesmlp(y ~ x, data, method = method_mcmc(warmup = 2, draws = 20, steps = 3), seed = 1),
-    "Run longer", class = "bayesmlp_convergence"
+    "as long as they need", class = "bayesmlp_convergence"
   )
-  expect_output(print(fit), "disagree")
+  expect_output(print(fit), "change\\swith\\sthe\\sseed")
 })
 
 test_that("warm-up turns to double precision when single is too coarse", {
@@ -56,8 +56,8 @@ test_that("chains that differ in each row's noise disagree, though its average i
   data <- data.frame(x = seq(-1, 1, length.out = 200))
   data$y <- rnorm(200, sd = exp(data$x))
   fit <- bayesmlp(y ~ x, data, hidden = 0, family = "heteroscedastic", seed = 1)
-  expect_false(convergence_status(fit) == "unreliable")
+  expect_false(is_unreliable(fit))
   slope <- nrow(fit$parameters)
   fit$parameters[slope, 1:250] <- -fit$parameters[slope, 1:250]
-  expect_gt(diagnose_chains(fit, 1L)$disagreement[["noise"]], 0.25)
+  expect_gt(diagnose_chains(fit, 1L)$scale_error, 0.125)
 })

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "inference/mcmc/hamiltonian/scaled_geometry.h"
+#include "inference/mcmc/updates/descent.h"
 #include "inference/mcmc/updates/family_draws.h"
 #include "inference/mcmc/updates/imputations.h"
 #include "inference/mcmc/updates/prior_scales.h"
@@ -21,8 +23,20 @@ std::vector<std::unique_ptr<Update>> updates_for(ChainState& state, const MovePl
   if (state.problem.missing_inputs.count > 0) {
     updates.push_back(std::make_unique<Imputations>(state));
   }
-  updates.push_back(std::make_unique<FamilyDraws>(state));
-  updates.push_back(std::make_unique<HamiltonianMove>(state, plan));
+  updates.push_back(
+      std::make_unique<FamilyDraws>(state, plan.rotated ? sampling::kManyRowsFamilyShare : 1));
+  std::shared_ptr<Metric> metric;
+  if (plan.descent > 0) {
+    metric = std::make_shared<Metric>(state.problem);
+    updates.push_back(std::make_unique<Descent>(state, metric, plan.descent, plan.handover()));
+  }
+  std::unique_ptr<Geometry> geometry;
+  if (plan.rotated) {
+    geometry = std::make_unique<RotatedGeometry>(state, metric);
+  } else {
+    geometry = std::make_unique<ScaledGeometry>(state, plan.held);
+  }
+  updates.push_back(std::make_unique<HamiltonianMove>(state, plan, std::move(geometry)));
   return updates;
 }
 

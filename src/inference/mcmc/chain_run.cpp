@@ -1,6 +1,7 @@
 #include "inference/mcmc/chain_run.h"
 
 #include "inference/mcmc/adaptation/start.h"
+#include "platform/tasks.h"
 
 namespace bayesmlp {
 
@@ -9,49 +10,38 @@ ChainRun::ChainRun(const Problem& problem, const RunPlan& plan, const Random& ra
     : problem_(problem.for_one_chain()),
       plan_(plan),
       random_(random),
-      warmup_(problem_, plan.warmup) {
+      warmup_(problem_.prior, plan.warmup),
+      chain_(problem_, plan.moves, random_) {
   Archive archive(std::move(saved));
   if (archive.restores()) {
     keep(archive);
   } else {
-    use_sample();
-    chain_->start(random_start(problem_, random_));
+    chain_.start(random_start(problem_, random_));
   }
   draws_["weights"].reserve(static_cast<std::size_t>(problem_.size()) * (plan.draws - kept_));
 }
 
-void ChainRun::use_sample() {
-  chain_.reset();
-  chain_.emplace(sample_.emplace(problem_, warmup_.period()).problem(), plan_.moves, random_);
-}
-
 void ChainRun::draw() {
   if (warmup_.finished()) {
-    chain_->draw(kSampling);
-    chain_->record(draws_);
+    chain_.draw(kSampling);
+    chain_.record(draws_);
     ++kept_;
     return;
   }
-  chain_->draw(warmup_.next_stage());
-  if (!warmup_.ends_round(chain_->log_likelihood(), chain_->parameters().scales)) return;
-  chain_->end_warmup();
-  if (warmup_.finished()) return;
-  Archive saved;
-  chain_->keep(saved);
-  use_sample();
-  Archive restored(saved.release());
-  chain_->keep(restored);
+  chain_.draw(warmup_.next_stage());
+  warmup_.record(chain_.log_likelihood(), chain_.parameters().scales);
+  if (warmup_.finished()) chain_.end_warmup();
 }
 
 double ChainRun::progress() const {
-  const double share = plan_.warmup.most / (static_cast<double>(plan_.warmup.most) + plan_.draws);
-  return warmup_.finished() ? share + (1 - share) * kept_ / plan_.draws
-                            : share * warmup_.progress();
+  const int warmed = warmup_.finished() ? plan_.warmup.most : warmup_.draws();
+  return (static_cast<double>(warmed) + kept_) /
+         (static_cast<double>(plan_.warmup.most) + plan_.draws);
 }
 
 NamedVectors ChainRun::save() {
   Archive archive;
-  finished() ? chain_->keep(archive) : keep(archive);
+  finished() ? chain_.keep(archive) : keep(archive);
   return archive.release();
 }
 
@@ -59,9 +49,23 @@ NamedVectors ChainRun::save() {
 void ChainRun::keep(Archive& archive) {
   archive("kept", kept_);
   warmup_.keep(archive);
-  if (archive.restores()) use_sample();
-  chain_->keep(archive);
+  chain_.keep(archive);
   random_.keep(archive);
+}
+
+NamedVectors trial_draws(const Problem& problem, const int steps, Random& random) {
+  using sampling::kTrialDraws;
+  const Problem own = problem.for_one_chain();
+  const MovePlan plan{0, 0, steps, false, 1};
+  Chain chain(own, plan, random);
+  chain.start(random_start(own, random));
+  NamedVectors draws;
+  for (int draw = 1; draw <= kTrialDraws; ++draw) {
+    chain.draw(plan.handover() * draw / (kTrialDraws + 1));
+    if (2 * draw > kTrialDraws) chain.record(draws);
+    report_progress(static_cast<double>(draw) / kTrialDraws);
+  }
+  return draws;
 }
 
 }  // namespace bayesmlp

@@ -1,8 +1,6 @@
 // A chain's whole run, a draw at a time, so that it can be saved between any two and carried on.
 #pragma once
 
-#include <optional>
-
 #include "inference/mcmc/adaptation/warmup.h"
 #include "inference/mcmc/chain.h"
 
@@ -30,7 +28,6 @@ class ChainRun {
   NamedVectors release_draws() { return std::move(draws_); }
 
  private:
-  void use_sample();
   void keep(Archive& archive);
 
   const Problem problem_;
@@ -38,9 +35,12 @@ class ChainRun {
   Random random_;
   Warmup warmup_;
   int kept_ = 0;
-  std::optional<RowSample> sample_;
-  std::optional<Chain> chain_;
+  Chain chain_;
   NamedVectors draws_;
 };
+
+// A quick and rough fit: the later draws of a descent of so many `steps` for each. The noise stays
+// tempered, and no move is exact.
+NamedVectors trial_draws(const Problem& problem, int steps, Random& random);
 
 }  // namespace bayesmlp

@@ -73,13 +73,43 @@ constexpr double kExtraStepsBudget = 6e6;
 
 // ---- Many rows
 
-// Warm-up starts on a sample of at least so many rows.
-constexpr int kSmallestSample = 2000;
+// Moves in a metric from the descent get this many rows x weights x steps for each draw, within the
+// limits of kFewestSteps and kUsualSteps.
+constexpr double kRotatedBudget = 2e8;
+// The metric misses many slow directions, so the masses lean towards the prior.
+constexpr double kRotatedCurvatureShare = 0.01;
+constexpr double kFirstRotatedFactor = 0.005;
+// Wider sides of a layer are not rotated, since their eigenvectors would cost more than the rows.
+constexpr int kWidestTurnedSide = 130;
+// The family's parameters mix far faster than the weights, and cost several passes over the rows.
+constexpr double kManyRowsFamilyShare = 0.25;
 // Beyond these rows the posterior is narrow beside the noise, and slower to cross than any default
 // could afford. Steps then fall faster than the rows rise, down to so few that a move's other work
 // tells.
 constexpr double kFullStepsRows = 10000;
 constexpr int kFewestSteps = 8;
+
+// ---- The descent
+
+// Enough rows that their gradient costs about as much as the step's rotations.
+constexpr int kBatchRows = 384;
+// In prior standard deviations. It rises over the first steps, and then falls to zero.
+constexpr double kDescentRate = 0.04;
+constexpr double kRampSteps = 100;
+// Of the running means of the gradient, of its squares and of the Kronecker factors.
+constexpr double kDescentMomentum = 0.95;
+constexpr double kSquaresMemory = 0.99;
+constexpr double kFactorMemory = 0.98;
+// Steps between additions to the factors, and between turns of the basis.
+constexpr int kObservingPeriod = 2;
+constexpr int kTurningPeriod = 40;
+// Steps of finite length overheat. At half of this, a network on few rows fits their noise.
+constexpr double kHeat = 0.8;
+// A vague prior does not make for longer steps than this. Lengths follow the scales at that rate.
+constexpr double kLongestLength = 1;
+constexpr double kLengthRate = 0.3;
+// Of a descent that only tries a network out.
+constexpr int kTrialDraws = 30;
 
 // ---- Starts
 

@@ -12,15 +12,14 @@ namespace bayesmlp {
 using namespace sampling;
 
 StepSizes::StepSizes(const Problem& problem, const Posterior& posterior, const bool holds_units)
-    : log_factor(std::log(kFirstStepFactor)),
-      problem_(problem),
+    : problem_(problem),
       posterior_(posterior),
       block_sizes_(problem.prior.block_sizes()),
       rows_(problem.data.total_weight()),
       // Held units take away the stiffest directions, so that each weight's own curvature matters.
       leaning_(holds_units ? 1 : kCurvatureShare),
       weights_(problem.architecture.size()),
-      free_(posterior.first_following() - problem.data.terms->size()),
+      free_(posterior.network_size()),
       input_squares_(problem.architecture.inputs()),
       term_squares_(problem.data.terms->size()),
       term_outputs_(term_squares_.size()),
@@ -45,7 +44,6 @@ StepSizes::StepSizes(const Problem& problem, const Posterior& posterior, const b
 }
 
 void StepSizes::keep(Archive& archive) {
-  archive("log_factor", log_factor);
   archive("weight_corrections", weight_corrections_);
   archive("scale_corrections", scale_corrections_);
   archive("parameter_corrections", parameter_corrections_);
@@ -107,11 +105,10 @@ void StepSizes::predict_curvatures(const ChainState& state) {
       [&](const std::size_t i) { return curvatures_[i] * variances_[i] / 4; });
 }
 
-const Vector& StepSizes::find(const ChainState& state, const int steps, const double jitter,
+const Vector& StepSizes::find(const ChainState& state, const int steps, const double factor,
                               const bool moves_scales) {
   predict_curvatures(state);
   const std::vector<int>& places = posterior_.places();
-  const double factor = jitter * std::exp(log_factor);
   for (std::size_t i = 0; i < free_; ++i) {
     const int w = places[i];
     const double stiffness =

@@ -13,15 +13,13 @@ class StepSizes {
  public:
   StepSizes(const Problem& problem, const Posterior& posterior, bool holds_units);
 
-  // For the move that the posterior has begun, of so many `steps`.
-  const Vector& find(const ChainState& state, int steps, double jitter, bool moves_scales);
+  // For the move that the posterior has begun, of so many `steps`. All share the `factor`.
+  const Vector& find(const ChainState& state, int steps, double factor, bool moves_scales);
 
   // At equilibrium a derivative's mean square is the mean second derivative. This compares those of
   // the last move with their prediction; `rate` is their weight in the running mean.
   void learn(double rate);
   void keep(Archive& archive);
-
-  double log_factor;  // common to all coordinates
 
  private:
   void predict_curvatures(const ChainState& state);

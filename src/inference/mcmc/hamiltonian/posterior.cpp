@@ -186,10 +186,10 @@ double Posterior::energy(const Vector& position) {
     all_weights_[places_[first_following() + j]] = coefficients_[j];
   }
   state_.evaluate(all_weights_, outputs_);
-  return energy(position, outputs_);
+  return known_energy(position, outputs_);
 }
 
-double Posterior::energy(const Vector& position, const Vector& outputs) {
+double Posterior::known_energy(const Vector& position, const Vector& outputs) {
   const Prior& prior = problem_.prior;
   double total = state_.engine->error_of(outputs.data(), likelihood_) +
                  dot(position.data(), position.data(), weights_.size()) / 2 +

@@ -3,9 +3,8 @@
 
 #include <optional>
 
-#include "inference/mcmc/hamiltonian/dynamics.h"
+#include "inference/mcmc/hamiltonian/geometry.h"
 #include "inference/mcmc/hamiltonian/held_units.h"
-#include "inference/mcmc/updates/update.h"
 #include "inference/moving_parameters.h"
 #include "platform/tasks.h"
 
@@ -18,9 +17,7 @@ namespace bayesmlp {
 //
 // Step sizes must follow the scales, yet stay fixed during a move. So they follow an anchor, an
 // auxiliary variable that is drawn around each moving log precision and then conditioned on.
-//
-// Energies are always in double precision, so single-precision gradients leave the sampler exact.
-class Posterior final : public Potential {
+class Posterior final : public Target {
  public:
   // `held` is the number of units that each move holds.
   Posterior(ChainState& state, int held);
@@ -29,15 +26,17 @@ class Posterior final : public Potential {
   std::size_t size() const { return first_parameter() + parameters_.size(); }
 
   // Each coordinate's place among all weights, moving blocks and moving parameters, in that order.
-  const std::vector<int>& places() const { return places_; }
+  const std::vector<int>& places() const override { return places_; }
+  std::size_t network_size() const override {
+    return weights_.size() - problem_.data.terms->size();
+  }
   // The coordinates from the first up to the second are the held units' u.
   std::size_t first_following() const { return weights_.size(); }
   std::size_t first_scale() const { return weights_.size() + coefficients_.size(); }
 
   // Fixes whatever does not move, draws the anchors and writes the position of the state.
   void begin_move(const RowWeights& row_weights, Precision precision, Vector& position);
-  // Gives the state the position of the last call of energy(position).
-  void end_move(const Vector& position);
+  void end_move(const Vector& position) override;
 
   // By block: the anchor as a precision, or the precision itself if the block does not move.
   const Vector& anchored_precisions() const { return anchored_; }
@@ -45,12 +44,8 @@ class Posterior final : public Potential {
   double energy(const Vector& position) override;
   void gradient(const Vector& position, Vector& gradient) override;
   void reflect(Vector& position, Vector& momentum) const override;
-
-  // The energy of a position whose outputs are known.
-  double energy(const Vector& position, const Vector& outputs);
-
-  // Of the gradients, for the rest of this move.
-  void use(Precision precision);
+  double known_energy(const Vector& position, const Vector& outputs) override;
+  void use(Precision precision) override;
 
   // The mean squares of the error's derivatives, by each weight and each other coordinate,
   // since the move began.

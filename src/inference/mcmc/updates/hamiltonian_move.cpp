@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "inference/mcmc/hamiltonian/held_units.h"
 #include "inference/mcmc/tuning.h"
 
 namespace bayesmlp {
@@ -23,14 +24,16 @@ double typical_information(const Problem& problem, const Parameters& parameters)
 
 }  // namespace
 
-HamiltonianMove::HamiltonianMove(ChainState& state, const MovePlan& plan)
+HamiltonianMove::HamiltonianMove(ChainState& state, const MovePlan& plan,
+                                 std::unique_ptr<Geometry> geometry)
     : Update(state),
       plan_(plan),
-      posterior_(state, plan.held),
-      step_sizes_(state.problem, posterior_, plan.held > 0),
-      dynamics_(posterior_.size()),
-      particle_{Vector(posterior_.size()), Vector(posterior_.size())},
-      momenta_(posterior_.places().back() + 1),
+      geometry_(std::move(geometry)),
+      target_(geometry_->target()),
+      log_factor_(geometry_->first_log_factor()),
+      dynamics_(target_.places().size()),
+      particle_{Vector(target_.places().size()), Vector(target_.places().size())},
+      momenta_(target_.places().back() + 1),
       steps_(plan.steps) {
   for (double& momentum : momenta_) momentum = state.random.normal();
   particle_.slice = 2 * state.random.uniform() - 1;
@@ -41,6 +44,11 @@ HamiltonianMove::HamiltonianMove(ChainState& state, const MovePlan& plan)
 int HamiltonianMove::choose_steps() const {
   const Problem& problem = state_.problem;
   const Architecture& architecture = problem.architecture;
+  const double gradient_cost = static_cast<double>(problem.data.rows) * architecture.size();
+  if (plan_.rotated) {
+    return static_cast<int>(
+        std::clamp<double>(kRotatedBudget / gradient_cost, kFewestSteps, kUsualSteps));
+  }
   int units = 0;
   for (int l = 0; l < architecture.hidden_layers(); ++l) units += architecture.layers()[l].units;
   // So do linear models whose terms have several scales, which compete.
@@ -53,7 +61,6 @@ int HamiltonianMove::choose_steps() const {
       std::count_if(first, prior.shapes.end(), learned) > 1 ? kNarrowSteps : kUsualSteps;
   const double usual =
       units == 0 ? linear : std::clamp(kUnitSteps / units, kUsualSteps, kNarrowSteps);
-  const double gradient_cost = static_cast<double>(problem.data.rows) * architecture.size();
   const double most = std::clamp(kExtraStepsBudget / gradient_cost, 1.0, kMostExtraSteps);
   const double wanted =
       most > 1 ? std::sqrt(typical_information(problem, state_.parameters) / kUsualInformation) : 1;
@@ -64,43 +71,36 @@ int HamiltonianMove::choose_steps() const {
 
 // A draw's steps are split into short moves, so that Gibbs steps come often.
 int HamiltonianMove::begin_draw(const double stage) {
+  if (stage < plan_.handover()) return 1;
   if (plan_.steps == 0 && (stage < kSampling || steps_ == 0)) steps_ = choose_steps();
-  const bool has_weights = static_cast<int>(row_weights_.rows.size()) == state_.problem.data.rows;
-  if (plan_.held > 0 && (stage < kMetricFixedFrom || !has_weights)) learn_row_weights();
-  moves_ = 1 + (steps_ - 1) / (plan_.held > 0 ? kMostStepsPerHeldMove : kMostStepsPerMove);
+  geometry_->begin_draw(stage, tuned_moves_);
+  const int steps = static_cast<int>(std::ceil(steps_ * (stage < kSampling ? 1 : plan_.pace)));
+  moves_ = 1 + (steps - 1) / (plan_.held > 0 ? kMostStepsPerHeldMove : kMostStepsPerMove);
+  move_steps_ = steps / moves_;
   checks_rounding_ = single_precision_ && stage >= kMetricFixedFrom && stage < kSampling;
   statistics_ = {};
   return moves_;
 }
 
-void HamiltonianMove::learn_row_weights() {
-  RowWeights found =
-      measure_row_weights(state_.problem, state_.parameters.weights, state_.parameters.likelihood);
-  for (std::size_t i = 0; i < found.rows.size() && found.rows.size() == row_weights_.rows.size();
-       ++i) {
-    found.rows[i] += (1 - 1 / std::sqrt(1 + tuned_moves_)) * (row_weights_.rows[i] - found.rows[i]);
-  }
-  row_weights_ = std::move(found);
-}
-
 void HamiltonianMove::apply(const double stage) {
+  if (stage < plan_.handover()) return;
   Random& random = state_.random;
   const bool warming = stage < kSampling;
-  posterior_.begin_move(row_weights_, single_precision_ ? Precision::kSingle : Precision::kDouble,
-                        particle_.position);
-  const double jitter = std::exp(-kJitter * std::pow(random.uniform(), 3));
-  const Vector& sizes = step_sizes_.find(state_, steps_ / moves_, jitter, stage > kScalesMoveFrom);
-  const std::vector<int>& places = posterior_.places();
+  const double factor = std::exp(log_factor_ - kJitter * std::pow(random.uniform(), 3));
+  const Vector& sizes =
+      geometry_->begin_move(stage, single_precision_ ? Precision::kSingle : Precision::kDouble,
+                            factor, move_steps_, particle_.position);
+  const std::vector<int>& places = target_.places();
   for (std::size_t i = 0; i < places.size(); ++i) particle_.momentum[i] = momenta_[places[i]];
   // A warm-up that tunes to the acceptance rate needs its rejections to come evenly.
   refresh(std::min(persistence(sizes), warming ? kWarmupPersistence : kMostPersistence),
           warming ? 2 * random.uniform() : kSliceStep, random, particle_);
 
-  const double energy = posterior_.energy(particle_.position, state_.outputs);
-  const Move move = dynamics_.move(posterior_, energy, sizes, steps_ / moves_, particle_);
+  const double energy = target_.known_energy(particle_.position, state_.outputs);
+  const Move move = dynamics_.move(target_, energy, sizes, move_steps_, particle_);
   for (std::size_t i = 0; i < places.size(); ++i) momenta_[places[i]] = particle_.momentum[i];
   if (move.accepted) {
-    posterior_.end_move(particle_.position);
+    target_.end_move(particle_.position);
   } else {
     // Other updates' sums round differently, and a restored chain would not repeat that.
     state_.evaluate(state_.parameters.weights, state_.outputs);
@@ -122,18 +122,18 @@ void HamiltonianMove::apply(const double stage) {
 void HamiltonianMove::adapt(const Move& move, const double stage) {
   const double probability = std::min(1.0, std::exp(-move.error));
   const double gain = std::min(1.0, kFirstGain / std::sqrt(++tuned_moves_));
-  if (move.accepted && stage < kMetricFixedFrom) step_sizes_.learn(gain / 2);
-  step_sizes_.log_factor += gain * (probability - kTargetAcceptance);
+  if (move.accepted && stage < kMetricFixedFrom) geometry_->learn(gain / 2);
+  log_factor_ += gain * (probability - kTargetAcceptance);
   // The first guess may be out by orders of magnitude.
-  if (probability == 0 && gain == 1) step_sizes_.log_factor -= 1;
+  if (probability == 0 && gain == 1) log_factor_ -= 1;
   if (stage >= kMetricFixedFrom) {
-    late_factors_ += step_sizes_.log_factor;
+    late_factors_ += log_factor_;
     ++late_moves_;
   }
 }
 
 void HamiltonianMove::end_warmup() {
-  step_sizes_.log_factor = late_factors_ / late_moves_;
+  log_factor_ = late_factors_ / late_moves_;
   tuned_moves_ = late_moves_ = 0;
   late_factors_ = 0;
 }
@@ -144,24 +144,22 @@ double HamiltonianMove::persistence(const Vector& sizes) const {
   if (state_.problem.architecture.hidden_layers() == 0) return 0;
   double log_size = 0;
   int weights = 0;
-  for (std::size_t i = 0; i < posterior_.first_following() - state_.problem.data.terms->size();
-       ++i) {
+  for (std::size_t i = 0; i < target_.network_size(); ++i) {
     if (sizes[i] == 0) continue;
     log_size += std::log(sizes[i]);
     ++weights;
   }
-  const int steps = steps_ / moves_;
-  return std::exp(-kFriction * steps * std::exp(log_size / weights));
+  return std::exp(-kFriction * move_steps_ * std::exp(log_size / weights));
 }
 
 // Single precision's error in a step from here, as a share of the step's kick. The energy error
 // would not do, since warm-up hides it by shortening the steps.
 double HamiltonianMove::rounding_error(const Vector& sizes) {
-  Vector rough(posterior_.size());
-  Vector exact(posterior_.size());
-  posterior_.gradient(particle_.position, rough);
-  posterior_.use(Precision::kDouble);
-  posterior_.gradient(particle_.position, exact);
+  Vector rough(sizes.size());
+  Vector exact(sizes.size());
+  target_.gradient(particle_.position, rough);
+  target_.use(Precision::kDouble);
+  target_.gradient(particle_.position, exact);
   double error = 0;
   double kick = 0;
   for (std::size_t i = 0; i < sizes.size(); ++i) {
@@ -175,8 +173,8 @@ void HamiltonianMove::record(NamedVectors& draws) {
   draws["acceptance"].push_back(statistics_.acceptance);
   draws["energy_error"].push_back(statistics_.energy_error);
   draws["energy"].push_back(statistics_.energy);
-  draws["step_size"].push_back(std::exp(step_sizes_.log_factor));
-  draws["steps"].push_back(steps_ - steps_ % moves_);
+  draws["step_size"].push_back(std::exp(log_factor_));
+  draws["steps"].push_back(move_steps_ * moves_);
 }
 
 void HamiltonianMove::keep(Archive& archive) {
@@ -187,11 +185,8 @@ void HamiltonianMove::keep(Archive& archive) {
   archive("tuned_moves", tuned_moves_);
   archive("late_moves", late_moves_);
   archive("late_factors", late_factors_);
-  archive.any_length("row_weights", row_weights_.rows);
-  row_weights_.outputs.resize(state_.problem.architecture.outputs(), 1);
-  archive("output_weights", row_weights_.outputs);
-  step_sizes_.keep(archive);
-  posterior_.keep(archive);
+  archive("log_factor", log_factor_);
+  geometry_->keep(archive);
 }
 
 }  // namespace bayesmlp

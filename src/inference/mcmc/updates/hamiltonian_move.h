@@ -1,18 +1,27 @@
 // A short Hamiltonian move of the weights and their scales, and its tuning in warm-up.
 #pragma once
 
-#include "inference/mcmc/adaptation/step_sizes.h"
+#include "inference/mcmc/hamiltonian/geometry.h"
+#include "inference/mcmc/tuning.h"
 
 namespace bayesmlp {
 
 struct MovePlan {
-  int steps;  // leapfrog steps for each draw, or zero to choose them
-  int held;   // units that each move holds
+  int steps;     // leapfrog steps for each draw, or zero to choose them
+  int held;      // units that each move holds
+  int descent;   // its steps in each draw of early warm-up, or zero for none
+  bool rotated;  // whether moves take their metric from the descent
+  double pace;   // a kept draw's steps, over those of a draw in warm-up
+
+  // The stage at which Hamiltonian moves take over from the descent.
+  double handover() const {
+    return descent == 0 ? 0 : rotated ? sampling::kMetricFixedFrom : sampling::kTemperedUntil;
+  }
 };
 
 class HamiltonianMove final : public Update {
  public:
-  HamiltonianMove(ChainState& state, const MovePlan& plan);
+  HamiltonianMove(ChainState& state, const MovePlan& plan, std::unique_ptr<Geometry> geometry);
 
   int begin_draw(double stage) override;
   void apply(double stage) override;
@@ -29,21 +38,21 @@ class HamiltonianMove final : public Update {
   };
 
   int choose_steps() const;
-  void learn_row_weights();
   void adapt(const Move& move, double stage);
   double persistence(const Vector& sizes) const;
   double rounding_error(const Vector& sizes);
 
   const MovePlan plan_;
-  Posterior posterior_;
-  StepSizes step_sizes_;
+  const std::unique_ptr<Geometry> geometry_;
+  Target& target_;
+  double log_factor_;  // common to all step sizes
   Dynamics dynamics_;
   Particle particle_;
   Vector momenta_;  // by place; a held unit's wait for its next turn
-  RowWeights row_weights_;
   int steps_;
   bool single_precision_ = true;
   int moves_ = 1;  // in this draw
+  int move_steps_ = 1;
   bool checks_rounding_ = false;
   Statistics statistics_;
   // Of the warm-up so far.

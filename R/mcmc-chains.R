@@ -1,0 +1,58 @@
+# Starts chains in the core, and joins and thins what they return. A chain is a list with its `state`, its `draws`, each
+# quantity's as one vector, and its length of `warmup`.
+
+# In draws.
+warmup_range <- c(80L, 240L)
+
+# From here a descent on batches of rows is the quicker way to the posterior.
+many_rows <- 4000
+
+chain_problem <- function(model) {
+  with_sparse_start(core_problem(model), model)
+}
+
+# What the core needs to run new chains. A kept draw takes `pace` times the steps of one in warm-up.
+chain_settings <- function(model, problem) {
+  method <- model$method
+  rows <- sum(problem$weights > 0)
+  descends <- rows >= many_rows && length(model$network$hidden) > 0
+  held <- held_units(model$network$hidden, nrow(problem$x), monotone_units(model)[1])
+  rotated <- descends && held == 0
+  list(
+    warmup = method$warmup %||% if (rotated) warmup_range[1] else warmup_range, draws = method$draws,
+    steps = method$steps %||% 0L, pace = 1, held = held, descent = if (descends) descent_steps(rows) else 0L,
+    rotated = rotated, seed = model$seed, stage = 0L
+  )
+}
+
+# For each draw of the descent. More rows can tell of more, and cost no more for each step.
+descent_steps <- function(rows) {
+  as.integer(1.5 * sqrt(rows))
+}
+
+# The units that each move holds. Few units span too little to be worth it. Very many cost the cube of their number,
+# and very many rows too much memory, since each row keeps its units. The `monotone` units are never held.
+held_units <- function(units, rows, monotone = 0) {
+  if (length(units) != 1 || units - monotone < 16 || as.numeric(units) * rows > 2^24) {
+    return(0L)
+  }
+  as.integer(min(units / 2, 100, 0.75 * (units - monotone)))
+}
+
+# Tasks that carry chains on from their `states`.
+resumed_tasks <- function(states) {
+  Map(function(task, state) c(task, list(state = state)), numbered_tasks(length(states)), states)
+}
+
+# A `later` turn of a chain, with the `earlier` draws before its own.
+after_draws <- function(earlier, later) {
+  later$draws[names(earlier)] <- Map(c, earlier, later$draws[names(earlier)])
+  later
+}
+
+# So many of a chain's draws, evenly spaced up to the last. The `first` is the earliest that may be kept.
+thinned <- function(draws, count, first = 1) {
+  size <- length(draws$log_likelihood)
+  kept <- first - 1 + ceiling(seq_len(count) * (size - first + 1) / count)
+  lapply(draws, function(values) c(matrix(values, ncol = size)[, kept]))
+}

@@ -1,0 +1,147 @@
+# Samples in stretches, and decides after each whether to stop, run longer or add chains. The decisions read nothing but
+# the draws, so a seed gives one result.
+#
+# Lengths are in draws of warm-up. A stretch has the `chains` that there will be, and the span `from`, `to` of their
+# lengths after warm-up over which draws are kept.
+
+first_chains <- 4L
+
+# For each of them. Chains with a metric from the descent stay far apart, so draws from one of them add little.
+usual_draws <- c(scaled = 250L, rotated = 100L)
+
+# Each divides both numbers of draws in all.
+chain_counts <- c(4L, 5L, 8L, 10L, 20L)
+
+# The predictions' Monte Carlo error, over their posterior SD, at which they are precise enough.
+wanted_error <- 0.14
+
+# Multiples of the first stretch. By default, R-hat alone is worth the first. An error that is too large is worth the
+# second, but no more rows x weights x steps than the budget.
+rhat_effort <- 2.5
+error_effort <- 10
+work_budget <- 1.2e12
+
+# Chains with a metric from the descent always differ, so they spend all that they may.
+rotated_effort <- 3
+
+sample_in_stretches <- function(model, run) {
+  chooses <- "draws" %in% model$method$chosen
+  count <- if ("chains" %in% model$method$chosen) first_chains else model$method$chains
+  problem <- chain_problem(model)
+  settings <- chain_settings(model, problem)
+  if (chooses) settings$draws <- usual_draws[[1 + settings$rotated]]
+  model$method[c("chains", "draws")] <- list(count, settings$draws)
+  check_draw_memory(model, settings$draws)
+  total <- as.numeric(count) * settings$draws
+  first <- list(chains = count, from = 0, to = settings$draws * if (chooses) 0.5 else 1, label = "Sampling")
+  saved <- resume_sampling(model, problem, settings, run, list(chains = list(), stretch = first))
+  repeat {
+    stretch <- saved$stretch
+    draws <- as.integer(total / stretch$chains)
+    saved$chains <- run_stretch(problem, settings, saved, draws, run)
+    model$method[c("chains", "draws")] <- list(stretch$chains, draws)
+    settings$pace <- (stretch$to - stretch$from) / draws
+    result <- mcmc_result(model, saved$chains, settings, run)
+    saved$history <- rbind(saved$history, stretch_record(draft_fit(model, result), stretch))
+    saved$effort <- saved$effort %||% model$method$effort %||% default_effort(draft_fit(model, result), stretch)
+    saved$stretch <- if (chooses) next_stretch(saved$history, model$method, saved$effort)
+    saved$turns <- NULL
+    if (is.null(saved$stretch)) break
+  }
+  result$chains$stretches <- saved$history
+  c(result, list(method = model$method))
+}
+
+# The chains at the end of the `saved` stretch, with so many `draws` each. It adds either chains or length.
+run_stretch <- function(problem, settings, saved, draws, run) {
+  stretch <- saved$stretch
+  chains <- saved$chains
+  last <- utils::tail(saved$history, 1)
+  settings$pace <- (stretch$to - stretch$from) / draws
+  # continue_sampling() counts its stages up from one.
+  settings$stage <- -NROW(saved$history)
+  if (stretch$chains > length(chains)) {
+    settings$draws <- draws + as.integer(round(stretch$from / settings$pace))
+    tasks <- numbered_tasks(stretch$chains)[seq(length(chains) + 1, stretch$chains)]
+    added <- run_chains(problem, settings, tasks, saved, run)
+    firsts <- rep(c(1, settings$draws - draws + 1), c(length(chains), length(added)))
+    return(Map(c(chains, added), firsts, f = function(chain, first) {
+      replace(chain, "draws", list(thinned(chain$draws, draws, first)))
+    }))
+  }
+  settings[c("warmup", "draws")] <- list(0L, as.integer(round((stretch$to - last$to) / settings$pace)))
+  later <- run_chains(problem, settings, resumed_tasks(lapply(chains, `[[`, "state")), saved, run)
+  Map(chains, later, f = function(chain, turn) {
+    replace(after_draws(thinned(chain$draws, draws - settings$draws), turn), "warmup", chain$warmup)
+  })
+}
+
+# A row of the history. `spent` is the length of all chains.
+stretch_record <- function(fit, stretch) {
+  diagnostics <- fit$chains$diagnostics
+  data.frame(
+    stretch[c("chains", "from", "to")], rhat = diagnostics$table$rhat[1], error = diagnostics$error,
+    drifts = is_drifting(fit), spent = sum(fit$chains$warmup + stretch$to)
+  )
+}
+
+# From the fit after its first `stretch`.
+default_effort <- function(fit, stretch) {
+  chains <- fit$chains
+  steps <- sum(chains$warmup + stretch$to) * mean(chains$statistics$steps) / chains$moves$pace
+  work <- steps * nrow(fit$rows$frame) * nrow(fit$parameters)
+  if (chains$moves$rotated) rotated_effort else min(max(work_budget / work, 2), error_effort)
+}
+
+# NULL to stop.
+next_stretch <- function(history, method, effort) {
+  last <- history[nrow(history), ]
+  if (!isTRUE(last$rhat > method$rhat)) {
+    return(NULL)
+  }
+  span <- last$to - last$from
+  # For each chain.
+  affordable <- function(effort) (effort * history$spent[1] - last$spent) / last$chains
+  longer <- function(wanted, effort, reason, from = last$from) {
+    added <- min(max(1.1 * wanted, span / 2), 2 * span, affordable(effort))
+    list(chains = last$chains, from = from, to = last$to + added, label = paste("Running longer,", reason))
+  }
+  if (last$drifts && affordable(effort) >= 2 * span) {
+    return(longer(2 * span, effort, "until the chains stop drifting", last$to))
+  }
+  # Where chains mix, the excess of R-hat and the squared error both fall as one over their length.
+  needed <- span * ((last$rhat - 1) / (method$rhat - 1) - 1)
+  for_rhat <- method$effort %||% min(effort, rhat_effort)
+  if (rhat_falls(history) && max(needed, span / 2) <= affordable(for_rhat)) {
+    return(longer(needed, for_rhat, sprintf("for R-hat to fall from %.3f to %.3f", last$rhat, method$rhat)))
+  }
+  growth <- (last$error / wanted_error)^2
+  if (!isTRUE(growth > 1)) {
+    return(NULL)
+  }
+  reason <- sprintf("for the Monte Carlo error to fall from %.0f%% to %.0f%%", 100 * last$error, 100 * wanted_error)
+  mixes <- last$rhat <= differing_rhat && rhat_falls(history)
+  if (!mixes && "chains" %in% method$chosen) {
+    more_chains(last, growth, affordable(effort), reason)
+  } else if (affordable(effort) >= span / 2) {
+    longer(span * (growth - 1), effort, reason)
+  }
+}
+
+# Whether the last lengthening, if any, cut R-hat's excess at least as the root of the length would.
+rhat_falls <- function(history) {
+  both <- utils::tail(history, 2)
+  growth <- exp(diff(log(both$to - both$from)))
+  nrow(both) == 1 || growth == 1 || both$rhat[2] - 1 <= (both$rhat[1] - 1) / sqrt(growth)
+}
+
+# The squared error falls as one over the chains' number, however far apart they have settled. NULL if none can be had.
+more_chains <- function(last, growth, affordable, reason) {
+  most <- last$chains * (1 + affordable * last$chains / last$spent)
+  counts <- chain_counts[chain_counts > last$chains & chain_counts <= most]
+  if (length(counts) > 0) {
+    count <- c(counts[counts >= last$chains * growth], max(counts))[1]
+    label <- cli::pluralize("Adding {count - last$chains} chain{?s}, {reason}")
+    list(chains = count, from = last$from, to = last$to, label = as.character(label))
+  }
+}

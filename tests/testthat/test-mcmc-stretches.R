@@ -1,0 +1,119 @@
+# A history whose first stretch had four chains, each with 125 draws of warm-up and 125 after it.
+history_of <- function(rhat, error, to = 125, chains = 4L, drifts = FALSE) {
+  data.frame(chains, from = 0, to, rhat, error, drifts, spent = chains * (125 + to))
+}
+
+test_that("each state of the chains gets the stretch that would help it", {
+  decide <- function(..., method = method_mcmc()) next_stretch(history_of(...), method, method$effort %||% 10)
+  expect_null(decide(1.01, 0.05))
+  expect_match(decide(1.03, 0.08)$label, "longer, for R-hat to fall from 1.030 to 1.015")
+  expect_null(decide(1.03, 0.08, method = method_mcmc(rhat = 1.05)))
+  expect_null(decide(1.03, 0.08, method = method_mcmc(effort = 1)))
+  # That R-hat is out of the default's reach, and the error is small.
+  expect_null(decide(1.09, 0.1))
+  expect_identical(decide(1.09, 0.1, method = method_mcmc(effort = 20))$to, 375)
+  expect_match(decide(1.09, 0.18)$label, "longer, for the Monte Carlo error to fall from 18% to 14%")
+  expect_identical(decide(c(1.09, 1.085), c(0.2, 0.19), c(125, 375))$chains, 8L)
+  expect_identical(decide(1.4, 0.3)[1:3], list(chains = 20L, from = 0, to = 125))
+  expect_identical(decide(1.4, 0.3, method = method_mcmc(effort = 2))$chains, 8L)
+  expect_identical(decide(1.4, 0.3, method = method_mcmc(chains = 4))[1:3], list(chains = 4L, from = 0, to = 375))
+  expect_identical(decide(1.4, 0.3, drifts = TRUE)[1:3], list(chains = 4L, from = 125, to = 375))
+  expect_null(decide(NA, NA))
+})
+
+test_that("no run of diagnostics makes it pass its effort, or go on for ever", {
+  withr::local_seed(1)
+  for (case in 1:200) {
+    effort <- stats::runif(1, 1, 15)
+    method <- method_mcmc(effort = effort, chains = if (case %% 3 == 0) 4)
+    history <- NULL
+    stretch <- list(chains = 4L, from = 0, to = 125)
+    while (!is.null(stretch) && NROW(history) < 50) {
+      last <- history_of(1 + rexp(1, 8), runif(1, 0.05, 0.4), stretch$to, stretch$chains, runif(1) < 0.2)
+      history <- rbind(history, replace(last, "from", stretch$from))
+      stretch <- next_stretch(history, method, effort)
+    }
+    expect_true(is.null(stretch) && max(history$spent) <= effort * 1000 + 1e-6)
+  }
+})
+
+test_that("longer, later and further chains all keep the draws that they should", {
+  model <- quick_fit(y ~ x, sine_data(), method = method_mcmc(1, 1, 1))
+  problem <- chain_problem(model)
+  settings <- replace(chain_settings(model, problem), c("warmup", "steps"), list(10L, 8L))
+  after <- function(saved, draws, ...) {
+    saved$stretch <- list(..., label = "")
+    chains <- run_stretch(problem, settings, saved, draws, run_options(1, FALSE))
+    for (chain in chains) expect_length(chain$draws$weights, draws * total_size(model))
+    list(chains = chains, history = rbind(saved$history, data.frame(...)))
+  }
+  trace <- function(saved, chain = 1) saved$chains[[chain]]$draws$log_likelihood
+  first <- after(list(), 12L, chains = 2L, from = 0, to = 12)
+  longer <- after(first, 12L, chains = 2L, from = 0, to = 36)
+  expect_identical(trace(longer)[1:4], trace(first)[c(3, 6, 9, 12)])
+  expect_identical(longer$chains[[1]]$draws$steps, rep(c(8, 24), c(4, 8)))
+  later <- after(longer, 12L, chains = 2L, from = 36, to = 60)
+  expect_length(intersect(trace(later), trace(longer)), 0)
+  more <- after(later, 6L, chains = 4L, from = 36, to = 60)
+  expect_identical(trace(more, 2), trace(later, 2)[2 * 1:6])
+  expect_identical(more$chains[[4]]$draws$steps, rep(32, 6))
+  expect_length(unique(lapply(1:4, trace, saved = more)), 4)
+})
+
+# So few steps keep the chains apart.
+slow_fit <- function(..., cores = 2) {
+  quick_fit(y ~ x + z, sine_data(), family = "gaussian", method = method_mcmc(steps = 2, ...), cores = cores)
+}
+
+test_that("a hard fit takes several stretches to 1000 draws, the same on any cores and through a checkpoint", {
+  fit <- slow_fit()
+  stretches <- fit$chains$stretches
+  expect_gt(fit$method$chains, 4)
+  expect_lt(stretches$error[nrow(stretches)], stretches$error[1] / 1.3)
+  expect_identical(dim(as.array(fit))[1:2], c(1000L %/% fit$method$chains, fit$method$chains))
+  expect_equal(fit$chains$log_likelihood[777], c(logLik(fit, which = 777)))
+  expect_identical(slow_fit(cores = 1)$parameters, fit$parameters)
+
+  # A run that dies in the second stretch carries on from its file.
+  path <- withr::local_tempfile()
+  dying <- write_checkpoint
+  body(dying) <- bquote({
+    .(body(write_checkpoint))
+    if (!is.null(contents$history)) stop("killed")
+  })
+  original <- write_checkpoint
+  utils::assignInNamespace("write_checkpoint", dying, "bayesmlp")
+  died <- try(slow_fit(checkpoint = path), silent = TRUE)
+  utils::assignInNamespace("write_checkpoint", original, "bayesmlp")
+  expect_match(died, "killed")
+  expect_message(resumed <- slow_fit(checkpoint = path), "stretch\\s2")
+  expect_identical(resumed[c("parameters", "chains", "method")], fit[c("parameters", "chains", "method")])
+
+  longer <- suppressWarnings(continue_sampling(fit, 10))
+  expect_identical(ncol(longer$parameters), 1000L + 10L * fit$method$chains)
+  skip_if_not_installed("future")
+  previous <- future::plan(future::multicore, workers = 2)
+  withr::defer(future::plan(previous))
+  expect_identical(slow_fit()$parameters, fit$parameters)
+})
+
+test_that("chains and draws that are given are obeyed, and so are rhat and effort", {
+  shape_of <- function(...) with(slow_fit(...), c(method$chains, method$draws, nrow(chains$stretches)))
+  expect_identical(shape_of(chains = 3, draws = 20, rhat = 1.001, effort = 50), c(3L, 20L, 1L))
+  expect_identical(shape_of(draws = 20), c(4L, 20L, 1L))
+  expect_identical(shape_of(effort = 1), c(4L, 250L, 1L))
+  expect_identical(shape_of(rhat = 100), c(4L, 250L, 1L))
+  expect_identical(shape_of(chains = 2, effort = 3)[1:2], c(2L, 250L))
+  for (bad in list(1, "a", NA, NULL)) expect_error(method_mcmc(rhat = bad), "rhat.*above 1")
+  expect_error(method_mcmc(effort = 0.5), "effort.*1 or more")
+  expect_output(print(method_mcmc(2)), "chains = 2, warmup = NULL, draws = NULL")
+})
+
+test_that("stretches carry groups, missing values and a learned transformation along", {
+  fit <- quick_fit(
+    amount ~ gappy + linear(z) + (1 | site), mixed_data(), method = method_mcmc(steps = 2, rhat = 1.001, effort = 4)
+  )
+  expect_gt(nrow(fit$chains$stretches), 1)
+  expect_identical(vapply(fit[c("parameters", drawn_fields)], ncol, 1L, USE.NAMES = FALSE), rep(1000L, 5))
+  expect_gt(cor(log(fitted(fit)), log(mixed_data()$amount)), 0.6)
+})
