@@ -10,14 +10,14 @@ first_chains <- 4L
 usual_draws <- c(scaled = 250L, rotated = 100L)
 
 # Each divides both numbers of draws in all.
-chain_counts <- c(4L, 5L, 8L, 10L, 20L)
+chain_counts <- c(4L, 5L, 8L, 10L, 20L, 25L, 40L)
 
 # The predictions' Monte Carlo error, over their posterior SD, at which they are precise enough.
-wanted_error <- 0.14
+wanted_error <- 0.16
 
 # Multiples of the first stretch. By default, R-hat alone is worth the first. An error that is too large is worth the
 # second, but no more rows x weights x steps than the budget.
-rhat_effort <- 2.5
+rhat_effort <- 1.6
 error_effort <- 10
 work_budget <- 1.2e12
 
@@ -106,7 +106,8 @@ next_stretch <- function(history, method, effort) {
     added <- min(max(1.1 * wanted, span / 2), 2 * span, affordable(effort))
     list(chains = last$chains, from = from, to = last$to + added, label = paste("Running longer,", reason))
   }
-  if (last$drifts && affordable(effort) >= 2 * span) {
+  # Once only, since a drift slows down without end, and further chains would have to follow it.
+  if (last$drifts && last$from == 0 && affordable(effort) >= 2 * span) {
     return(longer(2 * span, effort, "until the chains stop drifting", last$to))
   }
   # Where chains mix, the excess of R-hat and the squared error both fall as one over their length.

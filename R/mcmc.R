@@ -19,11 +19,11 @@
 #' | If | then it |
 #' | --- | --- |
 #' | the predictions' median R-hat is at most `rhat` | stops |
-#' | the log-likelihood is still rising | runs longer, and drops the draws so far as warm-up |
+#' | the log-likelihood is still rising | runs longer, once, and drops the draws so far as warm-up |
 #' | R-hat has been falling, and a longer run could reach `rhat` within the `effort` | runs longer |
-#' | the predictions' Monte Carlo error is at most 14% of their posterior SD, or the `effort` is spent | stops |
+#' | the predictions' Monte Carlo error is at most 16% of their posterior SD, or the `effort` is spent | stops |
 #' | R-hat is at most 1.1 and has been falling | runs longer |
-#' | none of these, so the chains have settled apart | adds chains, up to 20 |
+#' | none of these, so the chains have settled apart | adds chains, up to 40 |
 #'
 #' The chains are thinned to 1000 draws in all, or 400 for two layers on many rows, so a longer run makes no larger
 #' fit. The rule never reads the clock, so a
@@ -101,7 +101,7 @@
 #' @param checkpoint (string) The path of a file in which to save the chains as they run. See the section on
 #'   checkpoints.
 #' @param rhat (number) The median R-hat of predictions at which sampling stops.
-#' @param effort (number) The most that sampling may spend, as a multiple of its first stretch. `NULL` allows 2.5 for
+#' @param effort (number) The most that sampling may spend, as a multiple of its first stretch. `NULL` allows 1.6 for
 #'   R-hat's sake and 10 for the error's, but 3 for two layers on many rows, and down to 2 for a fit whose rows,
 #'   weights and steps make it slow.
 #' @return An object for the `method` argument of [bayesmlp()].

@@ -6,13 +6,13 @@ history_of <- function(rhat, error, to = 125, chains = 4L, drifts = FALSE) {
 test_that("each state of the chains gets the stretch that would help it", {
   decide <- function(..., method = method_mcmc()) next_stretch(history_of(...), method, method$effort %||% 10)
   expect_null(decide(1.01, 0.05))
-  expect_match(decide(1.03, 0.08)$label, "longer, for R-hat to fall from 1.030 to 1.015")
+  expect_match(decide(1.025, 0.08)$label, "longer, for R-hat to fall from 1.025 to 1.015")
   expect_null(decide(1.03, 0.08, method = method_mcmc(rhat = 1.05)))
   expect_null(decide(1.03, 0.08, method = method_mcmc(effort = 1)))
   # That R-hat is out of the default's reach, and the error is small.
   expect_null(decide(1.09, 0.1))
   expect_identical(decide(1.09, 0.1, method = method_mcmc(effort = 20))$to, 375)
-  expect_match(decide(1.09, 0.18)$label, "longer, for the Monte Carlo error to fall from 18% to 14%")
+  expect_match(decide(1.09, 0.18)$label, "longer, for the Monte Carlo error to fall from 18% to 16%")
   expect_identical(decide(c(1.09, 1.085), c(0.2, 0.19), c(125, 375))$chains, 8L)
   expect_identical(decide(1.4, 0.3)[1:3], list(chains = 20L, from = 0, to = 125))
   expect_identical(decide(1.4, 0.3, method = method_mcmc(effort = 2))$chains, 8L)
