@@ -12,7 +12,7 @@ template:
 
 reference:
   - title: Fit a model
-    contents: [bayesmlp, families, missing-values, groups, linear, monotone]
+    contents: [bayesmlp, families, missing-values, groups, linear, monotone, survey_weights]
   - title: Predict
     contents: [predict.bayesmlp, simulate.bayesmlp]
   - title: Check and compare fits
@@ -25,6 +25,8 @@ reference:
       - plot.bayesmlp_interactions
       - relevance
       - ranef.bayesmlp
+  - title: Estimate a treatment's effect
+    contents: [treatment_effect, plot.bayesmlp_treatment]
   - title: Choose the method and the prior
     contents: [method_mcmc, method_laplace, method_map, priors, clusters]
   - title: Inspect or change a fit

@@ -30,7 +30,7 @@
 #' With `standardize = TRUE`, numeric inputs and a numeric response get mean 0 and standard
 #' deviation 1, and a factor's columns are centred and doubled, so that rare levels are not
 #' magnified. Predictions, [sigma()] and densities are in the data's own units; prior scales and
-#' [coef()] refer to the standardised data.
+#' a hidden layer's [coef()] refer to the standardised data.
 #'
 #' @section Stray values and long tails:
 #' One value such as -999 can own a column's standard deviation, and squeeze the rest to a point. So an input
@@ -63,8 +63,8 @@
 #' @param skip (flag) Whether inputs also connect directly to the outputs. `NULL` is `FALSE`, unless an input has slopes
 #'   by [group][groups].
 #' @param weights (numeric vector) Frequencies: a weight of 3 is the row three times. This differs
-#'   from [lm()], where weights are relative precisions. Give importance or survey weights `w` as
-#'   `w / mean(w)`; fractions whose mean is far from 1 bring a warning.
+#'   from [lm()], where weights are relative precisions. Give sampling weights as [survey_weights()], and
+#'   precisions `w` as `w / mean(w)`; fractions whose mean is far from 1 bring a warning.
 #' @param offset (numeric vector or matrix) Added to the outputs on the link scale, as is any
 #'   `offset()` in the formula. Classes need a matrix with a column for each.
 #' @param subset (logical or integer vector) The rows to use.
@@ -73,8 +73,8 @@
 #' @param standardize (flag) Whether to centre and scale the data; see the section on data.
 #' @param seed (integer) On one machine, a seed gives the same fit whatever `cores` is. `NULL` draws
 #'   one from R's random stream, so that [set.seed()] works.
-#' @param cores (integer) How many threads to use, which never changes the result; by default as many as are free, within
-#'   `options(mc.cores)` and any scheduler's limit. They take a chain, mode, start or fold each,
+#' @param cores (integer) How many threads to use, which never changes the result; by default as many as are free,
+#'   within `options(mc.cores)` and any scheduler's limit. They take a chain, mode, start or fold each,
 #'   and from 4096 rows, any that are idle share the others' rows. See [clusters] for more machines.
 #' @param verbose (flag) Whether to show a progress bar. Giving `FALSE` also silences messages
 #'   about the data; warnings are always shown.

@@ -29,7 +29,7 @@ is_unreliable <- function(fit) {
 convergence_sentences <- function(fit) {
   fault <- chain_fault(fit) %||% "none"
   if (fault == "unknown") {
-    return(paste("the chains are too short, or too still, to tell their Monte Carlo error.", sampling_advice(fit, "Fit")))
+    return(paste("the chains are too short or too still to tell their error.", sampling_advice(fit, "Fit")))
   }
   diagnostics <- fit$chains$diagnostics
   rhat <- diagnostics$table$rhat[1]

@@ -2,8 +2,8 @@
 
 monitored_predictions <- 60
 
-# Returns a `table` of R-hats and ESSs, and Monte Carlo errors: the `error` of the predictions over their posterior SD, and
-# the largest `scale_error` among the log noise and what the terms watch.
+# Returns a `table` of R-hats and ESSs, and Monte Carlo errors: the `error` of the predictions over their posterior SD,
+# and the largest `scale_error` among the log noise and what the terms watch.
 diagnose_chains <- function(fit, cores) {
   predictions <- monitor_predictions(fit, probe_rows(fit, ceiling(monitored_predictions / fit$network$outputs)), cores)
   by_chain <- function(values) matrix(values, ncol = fit$method$chains)
@@ -91,15 +91,16 @@ half_chain_sd <- function(values, chains) {
   apply(half_chain_means(values, chains), 2, stats::sd)
 }
 
-# Whether the chains' log-likelihoods rose from their first halves to their second, by more than chance and by enough
-# to matter to a prediction.
+# Whether the chains' log-likelihoods moved from their first halves to their second by more than they still wander, and
+# by enough to matter to a prediction. A chain may be learning, or unlearning the noise. A steady drift makes 3.5 SDs.
 is_drifting <- function(fit) {
-  if (fit$method$draws < 2) {
+  if (fit$method$draws < 4) {
     return(FALSE)
   }
-  rises <- diff(matrix(half_chain_means(rbind(fit$chains$log_likelihood), fit$method$chains), 2))
-  chance <- if (length(rises) > 1) 3 * stats::sd(rises) / sqrt(length(rises)) else 0
-  mean(rises) > max(chance, 0.02 * sum(case_weights(fit$rows)))
+  values <- matrix(fit$chains$log_likelihood, fit$method$draws)
+  changes <- diff(matrix(half_chain_means(rbind(c(values)), fit$method$chains), 2))
+  wandering <- stats::median(apply(utils::tail(values, nrow(values) / 2), 2, stats::sd))
+  sqrt(mean(changes^2)) > max(2.5 * wandering, 0.02 * sum(case_weights(fit$rows)))
 }
 
 # Stan's limit.

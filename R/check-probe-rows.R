@@ -32,7 +32,8 @@ probe_rows <- function(fit, count) {
 # By nearness. The very nearest row often differs in one predictor only, which would leave nothing to cross.
 partner_ranks <- c(3, 6, 12, 25, 50, 100, 200)
 
-# Every other predictor comes from the `first` rows, and the rest from their `partners`, so each value is one that occurs.
+# Every other predictor comes from the `first` rows, and the rest from their `partners`, so each value is one that
+# occurs.
 crossed_rows <- function(fit, first, partners) {
   rows <- slice_rows(fit$rows, first)
   variables <- term_variables(fit$design$terms)[predictor_places(fit$design$terms)]

@@ -1,6 +1,7 @@
 #' Tidy summaries
 #'
-#' A network's weights mean little one by one, so `tidy()` describes its terms, by [relevance()].
+#' A network's weights mean little one by one, so `tidy()` describes its terms, by [relevance()]. With `hidden = 0` it
+#' gives the coefficients, as it does for [lm()].
 #'
 #' @param x (bayesmlp) A fitted model.
 #' @param conf.int (flag) Whether to add credible intervals.
@@ -11,7 +12,8 @@
 #' @param ... Must be empty.
 #' @inheritParams predict.bayesmlp
 #' @return A tibble.
-#' * `tidy()`: `term`, `estimate`, `conf.low` and `conf.high`.
+#' * `tidy()`: `term`, `estimate`, `conf.low`, `conf.high`, and the `probability` that the term matters. With
+#'   `hidden = 0`, a `std.error` in place of that, and an `output` if there are several.
 #' * `glance()`: one row, with `method`, `family`, `nobs`, `parameters`, `sigma`, `rhat` (the median
 #'   for predictions), `log_evidence`, `decay` and `time`; `NA` where they do not apply.
 #' * `augment()`: the rows with `.fitted`, any `.lower` and `.upper`, `.resid` if a numeric response is
@@ -31,8 +33,13 @@ NULL
 #' @export
 tidy.bayesmlp <- function(x, conf.int = TRUE, conf.level = 0.95, ...) {
   rlang::check_dots_empty()
-  table <- stats::setNames(relevance(x, conf.level), c("term", "estimate", "conf.low", "conf.high"))
-  tibble::as_tibble(table[seq_len(2 + 2 * check_flag(conf.int))])
+  x <- open_fit(x)
+  table <- if (has_identified_weights(x)) {
+    coefficient_table(x, check_level(conf.level))
+  } else {
+    stats::setNames(relevance(x, conf.level), c("term", "estimate", "conf.low", "conf.high", "probability"))
+  }
+  tibble::as_tibble(table[check_flag(conf.int) | !startsWith(names(table), "conf.")])
 }
 
 #' @rdname tidiers

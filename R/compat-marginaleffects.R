@@ -45,7 +45,13 @@ get_coef.bayesmlp <- function(model, ...) {
 set_coef.bayesmlp <- function(model, coefs, ...) {
   model <- open_fit(model)
   result <- result_of(model)
-  result$parameters[seq_along(coefs), ] <- input_parameters(model) + unname(coefs - get_coef.bayesmlp(model))
+  change <- unname(coefs - get_coef.bayesmlp(model))
+  if (has_identified_weights(model)) {
+    map <- coefficient_map(model)$map
+    moves <- rowSums(map != 0) > 0
+    change <- c(qr.solve(map[moves, , drop = FALSE], change[moves], tol = 1e-14))
+  }
+  result$parameters[seq_along(change), ] <- input_parameters(model) + change
   new_fit(model, result, model$time)
 }
 

@@ -20,6 +20,9 @@ read_training_data <- function(source, extras, na_action, run) {
   values <- lapply(extras, function(extra) {
     if (!rlang::quo_is_missing(extra)) rlang::eval_tidy(extra, mask)
   })
+  # A column of the data has lost its mark by now.
+  columns <- source$data[intersect(all.vars(rlang::quo_squash(extras$weights)), names(source$data))]
+  survey <- any(vapply(c(values["weights"], columns), inherits, NA, "bayesmlp_survey_weights"))
   values <- Map(plain_variable, values, names(values))
   check_extras(values, nrow(data))
   check_variables(data)
@@ -43,6 +46,7 @@ read_training_data <- function(source, extras, na_action, run) {
   )
   design[c("bars", "groupings", "parts")] <- list(parts$bars, parts$groupings, named$parts)
   design$marks <- model$marks
+  design$survey <- if (survey) TRUE
   design$effect_sets <- model$effect_sets
   design <- with_portable_terms(design, frame, data)
   predictors <- predictor_columns(frame, terms)

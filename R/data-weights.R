@@ -13,7 +13,7 @@ warn_of_weights <- function(weights) {
       "{.arg weights} are frequencies, so these {length(counted)} rows count as {signif(sum(counted), 3)}. The fit
        will be too {if (mean(counted) < 1) 'flat and unsure' else 'sure'}, unless that is how many observations
        there are.",
-      i = "For importance or survey weights {.code w}, give {.code w / mean(w)}."
+      i = "For sampling weights {.code w}, give {.code survey_weights(w)}; for precisions, {.code w / mean(w)}."
     ), "bayesmlp_weights")
   }
 }
@@ -26,6 +26,7 @@ tell_of_large_weights <- function(weights, y, run) {
   tell(run, c(
     "{.arg weights} are frequencies, so these {sum(weights > 0)} rows count as {sum(weights)} observations.",
     i = "If they are precisions or sizes {.code w}, as in {.fn lm}, give {.code w / mean(w)}.",
+    i = "If they are sampling weights, give {.code survey_weights(w)}.",
     i = if (all(y >= 0 & y <= 1)) "If they are the trials of proportions, give {.code family = \"binomial\"}."
   ))
 }

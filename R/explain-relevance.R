@@ -11,11 +11,23 @@
 #' rule out large effects that cancel. It is estimated from up to 1000 pairs of rows and 200 draws,
 #' and from fewer for very large models.
 #'
+#' @section Whether a term matters at all:
+#' No draw gives a term exactly no effect, so a small relevance is no finding. `probability` is that the term has any
+#' effect on the mean, from even odds beforehand. It is a Savage-Dickey test of the change that the term causes, under a
+#' normal approximation, against real effects with an SD of 0.5 in the units above. The interval counts the chance of no
+#' effect, so it reaches zero unless the term is all but certain. A low probability means no effect that these data
+#' could show.
+#'
+#' Either of two near-copies can do the other's work, so neither need seem to matter. Terms whose columns correlate by
+#' over 0.9 are therefore also tested together, and their probabilities are raised to add up to that of the set. So a
+#' real term and a copy that the data cannot tell from it get about a half each, or more. Leave one out to see the
+#' other's effect.
+#'
 #' @param fit (bayesmlp) A fitted model.
 #' @param level (number) The probability of the credible intervals.
 #' @inheritParams bayesmlp
 #' @return A data frame with a row for each model term, most relevant first: `term`, its posterior
-#'   median `estimate`, and `lower` and `upper`, which are `NA` for a MAP fit.
+#'   median `estimate`, and `lower`, `upper` and `probability`, which are `NA` for a MAP fit.
 #' @seealso [contributions()] for single rows, and [interactions()] for pairs of terms.
 #' @examples
 #' fit <- bayesmlp(mpg ~ wt + hp + drat + factor(am), mtcars, hidden = 10, seed = 1)
@@ -26,9 +38,12 @@ relevance <- function(fit, level = 0.95, cores = parallelly::availableCores()) {
   fit <- open_fit(fit)
   terms <- fit$design$term_labels[common_terms(fit$design)]
   probs <- c(0.5, (1 + c(-1, 1) * check_level(level)) / 2)
-  table <- term_relevances(fit, terms, probs, check_count(cores))
-  if (!has_uncertainty(fit)) table[-1, ] <- NA
-  result <- data.frame(term = terms, estimate = table[1, ], lower = table[2, ], upper = table[3, ])
+  columns <- lapply(terms, function(term) which(fit$design$column_terms == term))
+  probability <- term_tests(fit, columns, check_count(cores))$probability
+  table <- term_relevances(fit, terms, probs, cores)
+  result <- data.frame(term = terms, estimate = table[1, ], lower = table[2, ], upper = table[3, ], probability)
+  result$lower[which(1 - probability > probs[2])] <- 0
+  if (!has_uncertainty(fit)) result[c("lower", "upper", "probability")] <- list(NA_real_ + probability)
   data.frame(result[order(-result$estimate), ], row.names = NULL)
 }
 

@@ -1,7 +1,7 @@
 #' Parts of a fitted model
 #'
-#' A network's units can be reordered or flipped without changing it, so weights are never averaged:
-#' `coef()` and `logLik()` describe one network. The others average over the posterior.
+#' A network's units can be reordered or flipped without changing it, so its weights are never averaged:
+#' its `coef()`, and `logLik()`, describe one network. The others average over the posterior.
 #'
 #' @param object,x,formula (bayesmlp) A fitted model.
 #' @param which (integer) Which draw or mode; by default the last draw or the best mode.
@@ -9,8 +9,10 @@
 #' @param evaluate (flag) `FALSE` returns the new call.
 #' @param ... For `update()`, arguments of [bayesmlp()] to change. Otherwise empty.
 #' @return
-#' * `coef()`: the weights on the standardised scale, in the order of [mlp_network()], and then any
-#'   [linear()] coefficients.
+#' * `coef()`: with `hidden = 0`, the coefficients as [lm()] or [glm()] gives them, in the data's units and on the link
+#'   scale: the posterior mean, unless `which` is given. Several outputs have a column each, and classes are compared
+#'   with the first. With a hidden layer, the weights on the standardised scale, in the order of [mlp_network()], and
+#'   then any [linear()] coefficients.
 #' * `sigma()`: the noise's standard deviation for each output, in the response's units; for
 #'   Student noise its scale, and for heteroscedastic noise its geometric mean over the rows. For the
 #'   flexible family, see [families].
@@ -37,7 +39,15 @@ NULL
 coef.bayesmlp <- function(object, which = NULL, ...) {
   rlang::check_dots_empty()
   object <- open_fit(object)
-  stats::setNames(c(coef_draws(object, network_index(object, which))), coef_names(object))
+  if (!has_identified_weights(object)) {
+    return(network_weights(object, which))
+  }
+  networks <- if (is.null(which)) central_networks(object) else network_index(object, which)
+  shaped_coefficients(object, rowMeans(coefficient_draws(object, networks)))
+}
+
+network_weights <- function(fit, which = NULL) {
+  stats::setNames(c(coef_draws(fit, network_index(fit, which))), coef_names(fit))
 }
 
 # Named weights x `networks`, for the design's own columns.
@@ -152,6 +162,7 @@ check_counts_parameters <- function(fit) {
     "a network's prior leaves most of its weights far from free" = length(fit$network$hidden) > 0,
     "a draw is not a maximum of the likelihood" = method_definition(fit$method)$samples,
     "the family's prior leaves its parameters far from free" = has_link(fit, "learned"),
+    "sampling weights give no likelihood" = is_survey(fit),
     "`screen` chose the terms by the same rows" = !is.null(fit$design$screen)
   )
   if (any(reasons)) {

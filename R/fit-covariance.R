@@ -1,31 +1,48 @@
-#' The weights' posterior covariance and intervals
+#' The coefficients' covariance and intervals
 #'
-#' The covariance of the Gaussian around one mode of a Laplace fit, on the standardised scale, and the
-#' intervals that follow from it.
+#' With `hidden = 0`, the posterior covariance and credible intervals of the coefficients that [coef()] gives, in the
+#' data's units. For MAP they come from the curvature at the minimum, with the decay as a prior; with no decay they are
+#' [glm()]'s.
 #'
-#' @param object (bayesmlp) A model fitted with `method = "laplace"`. Without a hidden layer the
-#'   weights are identified, and an MCMC fit gives the covariance and quantiles of its draws.
+#' With a hidden layer only a Laplace fit has them. They are then those of the Gaussian around one mode, for the weights
+#' on the standardised scale.
+#'
+#' @param object (bayesmlp) A fitted model.
 #' @param which (integer) Which mode; by default the best.
-#' @param parm (character or integer) Which weights; by default all.
+#' @param parm (character or integer) Which coefficients; by default all.
 #' @param level (number) The intervals' probability.
 #' @param ... Must be empty.
 #' @return A matrix with a row and column for each element of [coef()], or from `confint()` a row
 #'   with each one's interval.
 #' @examples
-#' vcov(bayesmlp(mpg ~ hp + wt, mtcars, hidden = 0, method = "laplace"))
+#' vcov(bayesmlp(mpg ~ hp + wt, mtcars, hidden = 0, seed = 1))
 #' @export
 vcov.bayesmlp <- function(object, which = NULL, ...) {
   rlang::check_dots_empty()
   object <- open_fit(object)
   index <- network_index(object, which)
   check_hessian_memory(object$network)
-  covariance <- if (object$method$name == "mcmc" && has_identified_weights(object)) {
-    stats::cov(t(coef_draws(object)))
-  } else {
+  if (!has_identified_weights(object)) {
     require_method(object, "laplace", "The weights' covariance")
-    core_covariance_matrix(mode_covariances(object, 1L, index)[[1]], nrow(object$parameters))
+    return(structure(parameter_covariance(object, index), dimnames = rep(list(coef_names(object)), 2)))
   }
-  structure(covariance, dimnames = rep(list(coef_names(object)), 2))
+  map <- coefficient_map(object)$map
+  map %*% parameter_covariance(object, index) %*% t(map)
+}
+
+# Of the first coef_count() parameters.
+parameter_covariance <- function(fit, index) {
+  if (method_definition(fit$method)$samples) {
+    return(stats::cov(t(input_parameters(fit))))
+  }
+  if (has_uncertainty(fit)) {
+    return(core_covariance_matrix(mode_covariances(fit, 1L, index)[[1]], nrow(fit$parameters)))
+  }
+  require_density(fit)
+  curvature <- linear_curvature(fit)
+  covariance <- chol2inv(curvature$root)
+  stretch <- if (is_survey(fit)) sandwich_stretch(curvature) else diag(nrow(covariance))
+  stretch %*% covariance %*% t(stretch)
 }
 
 #' @rdname vcov.bayesmlp
@@ -33,11 +50,11 @@ vcov.bayesmlp <- function(object, which = NULL, ...) {
 confint.bayesmlp <- function(object, parm = NULL, level = 0.95, ...) {
   rlang::check_dots_empty()
   object <- open_fit(object)
-  require_uncertainty(object)
+  if (!has_identified_weights(object)) require_uncertainty(object)
   center <- central_weights(object)
   probs <- (1 + c(-1, 1) * check_level(level)) / 2
   bounds <- if (method_definition(object$method)$samples) {
-    t(apply(coef_draws(object), 1, stats::quantile, probs))
+    t(apply(coefficient_draws(object), 1, stats::quantile, probs))
   } else {
     center + outer(sqrt(diag(vcov.bayesmlp(object))), stats::qnorm(probs))
   }
@@ -46,21 +63,8 @@ confint.bayesmlp <- function(object, parm = NULL, level = 0.95, ...) {
   bounds[parm %||% TRUE, , drop = FALSE]
 }
 
-has_identified_weights <- function(fit) {
-  length(fit$network$hidden) == 0
-}
-
-# The mean of the draws, or the best mode.
+# What vcov() is the covariance of.
 central_weights <- function(fit) {
-  if (!method_definition(fit$method)$samples) {
-    return(coef(fit))
-  }
-  if (!has_identified_weights(fit)) {
-    refuse(c(
-      "A hidden layer's weights differ from draw to draw while the function stays the same, so they have no
-       estimates or intervals.",
-      i = "Use {.fn relevance} or {.fn predict}, or fit with {.code hidden = 0}."
-    ))
-  }
-  rowMeans(coef_draws(fit))
+  at_mode <- !has_identified_weights(fit) && !method_definition(fit$method)$samples
+  if (at_mode) network_weights(fit) else central_coefficients(fit)
 }

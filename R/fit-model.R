@@ -14,7 +14,9 @@ specify_model <- function(training, family, method, hidden, standardize, run) {
   family <- as_family(family %||% infer_family(y, name, rows, has_layer && method_definition(method)$samples))
   definition <- family_definition(family)
   check_takes_censoring(y, name, family)
-  proportions <- definition$support == "trials" && "weights" %in% training$design$arguments &&
+  survey <- is_survey(training)
+  if (survey) rows$weights <- rows$weights / mean(rows$weights[rows$weights > 0])
+  proportions <- definition$support == "trials" && "weights" %in% training$design$arguments && !survey &&
     is.numeric(y) && !is.matrix(y) && !all(y %in% 0:1)
   if (proportions) {
     y <- outcome_counts(y, rows$weights, name, row.names(rows$frame))
@@ -58,7 +60,7 @@ core_problem <- function(fit, rows = fit$rows) {
     network = fit$network,
     targets = standardise(targets, scaling$targets),
     constants = if (!is.null(definition$constants)) definition$constants(fit$response, scaling),
-    weights = case_weights(rows),
+    weights = case_weights(rows) * (rows$power %||% 1),
     family_parameters = fit_parameter_table(fit),
     prior = if (!is.null(fit$prior)) fit_prior_blocks(fit),
     signs = from_terms(fit, "signs"),

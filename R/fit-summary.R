@@ -1,27 +1,42 @@
 #' Summarise a fitted model
 #'
-#' Shows the model, the noise, the prior's learned scales and whether the fit can be trusted.
+#' Says what each variable does to the response, how sure that is, and whether the fit can be trusted.
 #'
-#' Scales are defined under [priors]. They refer to the standardised data, and a term with a small
-#' one has little effect. How an MCMC fit is judged is described under [method_mcmc()].
+#' @section Average effects:
+#' A number has the slope of the mean, and anything else a contrast of each level with the first, in the response's
+#' units; for classes, in probability. Each is averaged over the training rows that have the variable, as by
+#' `marginaleffects::avg_slopes()`, which gives the same figures more slowly and with less Monte Carlo error (`mcse`). A
+#' variable with slopes by group has the effect for a typical group. A matrix, a number that is cut into classes, and a
+#' factor of over 25 levels have the contrast `none`, and no figure.
+#'
+#' `probability` is that the variable matters at all; see [relevance()]. An average can be near zero for a variable that
+#' matters much, so `note` marks those that are `curved` or that interact, where that is a quarter of their effect or
+#' more. `plot(fit, type = "effects")` and [interactions()] show how. For a `near-copy`, the data cannot say which of
+#' the two has the effect. Effects describe the model, not causes; for those, see [treatment_effect()].
 #'
 #' @param object,x (bayesmlp) A fitted model, or for `print()` its summary.
 #' @param digits (integer) Significant digits to show.
 #' @param ... Must be empty.
-#' @return A list of class `"summary.bayesmlp"`. Its data frames `noise`, `scales` and `groups` have posterior
-#'   medians and 90% intervals, `verdict` says whether the fit can be trusted, `details` has the
+#' @param details (flag) Whether to print the prior's learned scales, which are defined under [priors], and the method's
+#'   own diagnostics.
+#' @param level (number) The probability of the effects' intervals.
+#' @inheritParams bayesmlp
+#' @return A list of class `"summary.bayesmlp"`. Its data frame `effects` has `term`, `contrast`, any `output`, the
+#'   posterior median `estimate`, `lower`, `upper`, for MCMC `mcse`, `probability` and `note`. `noise`, `scales` and
+#'   `groups` have posterior medians and 90% intervals, `verdict` says whether the fit can be trusted, `details` has the
 #'   method's own diagnostics, and `misfit` any sentences from the [check of fit][misfit].
 #' @examples
 #' summary(bayesmlp(mpg ~ wt + hp, mtcars, hidden = 10, seed = 1))
 #' @export
-summary.bayesmlp <- function(object, ...) {
+summary.bayesmlp <- function(object, ..., details = FALSE, level = 0.95, cores = parallelly::availableCores()) {
   rlang::check_dots_empty()
   object <- open_fit(object)
   definition <- method_definition(object$method)
   tables <- lapply(terms_with(object, "table"), function(table) table(object))
   structure(c(list(
     call = object$call, method = object$method, description = describe_fit(object),
-    noise = noise_table(object), scales = scale_table(object),
+    effects = effect_summary(object, check_level(level), check_count(cores)), level = level,
+    shows_details = check_flag(details), noise = noise_table(object), scales = scale_table(object),
     details = definition$details(object), verdict = definition$verdict(object),
     noise_in_units = has_sigma(object), noise_title = family_definition(object$family)$report_title,
     misfit = misfit_sentences(object)
@@ -30,8 +45,14 @@ summary.bayesmlp <- function(object, ...) {
 
 #' @rdname summary.bayesmlp
 #' @export
-print.summary.bayesmlp <- function(x, digits = 3, ...) {
+print.summary.bayesmlp <- function(x, digits = 3, ..., details = x$shows_details) {
   print_fields(x$description)
+  cat("", strwrap(x$verdict), sep = "\n")
+  if (length(x$misfit) > 0) cat("", strwrap(paste(x$misfit, collapse = " ")), sep = "\n")
+  if (!is.null(x$effects)) {
+    cat("\nAverage effects", if (has_uncertainty(x)) paste(", with", percent(x$level), "intervals"), ":\n", sep = "")
+    print_effects(x$effects, digits)
+  }
   intervals <- if (method_definition(x$method)$samples) ", with 90% intervals"
   if (!is.null(x$noise)) {
     units <- if (x$noise_in_units) ", in the response's units"
@@ -42,14 +63,33 @@ print.summary.bayesmlp <- function(x, digits = 3, ...) {
     cat("\n", term_definitions()[[name]]()$title, if (has_uncertainty(x)) ", with 90% intervals", ":\n", sep = "")
     print(x[[name]], digits = digits)
   }
-  if (NROW(x$scales) > 0) {
+  if (check_flag(details) && NROW(x$scales) > 0) {
     cat("\nPrior scales, on the standardised data", intervals, ":\n", sep = "")
     print_scales(x$scales, digits)
   }
-  method_definition(x$method)$print_details(x$details, digits)
-  cat("", strwrap(x$verdict), sep = "\n")
-  if (length(x$misfit) > 0) cat("", strwrap(paste(x$misfit, collapse = " ")), sep = "\n")
+  if (details) method_definition(x$method)$print_details(x$details, digits)
   invisible(x)
+}
+
+# Rows have units of their own, so each is rounded to suit its interval. Many rows show only the likeliest terms.
+print_effects <- function(effects, digits, most = 30) {
+  kept <- sort(utils::head(order(-effects$probability), most))
+  shown <- effects[kept, ]
+  figures <- intersect(c("estimate", "lower", "upper"), names(shown))
+  size <- pmax(abs(shown$estimate), abs(shown$lower), abs(shown$upper), na.rm = TRUE)
+  decimals <- pmax(0, digits - 1 - floor(log10(replace(size, is.na(size) | size == 0, 1))))
+  shown[figures] <- lapply(shown[figures], function(values) {
+    text <- ifelse(decimals > 7, sprintf("%.*e", digits - 1L, values), sprintf("%.*f", as.integer(decimals), values))
+    replace(text, is.na(values), "")
+  })
+  if (!is.null(shown$mcse)) shown$mcse <- ifelse(is.na(shown$mcse), "", sprintf("%.3g", signif(shown$mcse, 1)))
+  shown$probability <- ifelse(is.na(shown$probability), "", sprintf("%.2f", shown$probability))
+  shown$term <- valid_text(shown$term)
+  columns <- Filter(function(column) any(column != ""), shown)
+  sides <- ifelse(names(columns) %in% c(figures, "mcse", "probability"), "right", "left")
+  lines <- Map(function(name, column, side) format(c(name, column), justify = side), names(columns), columns, sides)
+  cat(trimws(do.call(paste, unname(lines)), "right"), sep = "\n")
+  if (nrow(effects) > most) cat("... and", nrow(effects) - most, "more, in $effects\n")
 }
 
 #' @export
@@ -67,8 +107,8 @@ print.bayesmlp <- function(x, digits = 3, ...) {
   invisible(x)
 }
 
-print_fields <- function(fields) {
-  cat("Bayesian neural network\n")
+print_fields <- function(fields, title = "Bayesian neural network") {
+  cat(title, "\n", sep = "")
   cat(paste(format(paste0(names(fields), ":")), fields), sep = "\n")
 }
 
@@ -89,7 +129,11 @@ describe_fit <- function(fit) {
     Prior = if (!is.null(fit$prior)) format(fit$prior),
     Method = method_definition(fit$method)$describe(fit),
     Rows = paste0(
-      nobs(fit), if (any(fit$rows$weights != 1)) paste(", of total weight", format(sum(fit$rows$weights))),
+      nobs(fit), if (is_survey(fit)) {
+        ", with sampling weights"
+      } else if (any(fit$rows$weights != 1)) {
+        paste(", of total weight", format(sum(fit$rows$weights)))
+      },
       if (left_out > 0) paste0(" (", stats::naprint(fit$na.action), ")")
     ),
     unlist(lapply(from_terms(fit, "describe"), shorten)),

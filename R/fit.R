@@ -12,7 +12,7 @@ specification_fields <- c(
 # Every result has these, and then its method's `fields`:
 #   parameters         the weights and then the terms' parameters x networks, on the standardised scale
 #   family_parameters  the family's own x networks, as the core holds them
-#   default_network    the one that coef() gives
+#   default_network    the one that as_network() gives
 network_fields <- c("parameters", "family_parameters", "default_network")
 
 specification <- function(fit) {
@@ -81,15 +81,17 @@ fit_model <- function(model, run) {
     model$network$hidden <- as.integer(definition$default_hidden(model))
     model$network$hidden <- definition$choose_hidden(specification(model), run)
   }
+  model <- with_design_effect(model, run)
   result <- definition$fit(specification(model), run)
   model$method <- result$method %||% model$method
-  report_problems(new_fit(model, result[names(result) != "method"], seconds_since(started)))
+  report_problems(new_fit(model, with_sandwich(model, result[names(result) != "method"]), seconds_since(started)))
 }
 
 # The same model, fitted afresh to other `rows`, standardised by them and pruned as much.
 refit_to_rows <- function(fit, rows, run) {
   model <- specification(fit)
   model$rows <- rows
+  if (is_survey(fit)) model$rows$weights <- rows$weights / mean(rows$weights[rows$weights > 0])
   model <- with_inputs(model, utils::modifyList(run, list(quiet = TRUE)))
   model$network$inputs <- input_count(model$design)
   refitted <- fit_model(model, run)

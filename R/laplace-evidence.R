@@ -17,6 +17,7 @@
 evidence <- function(fit, symmetry = FALSE) {
   fit <- open_fit(fit)
   require_method(fit, "laplace", "The evidence")
+  refuse_survey(fit, "The evidence", "Compare models by {.fn loo::kfold}.")
   hidden <- fit$network$hidden
   flips <- fit$network$activation %in% c("tanh", "identity")
   twins <- sum(lfactorial(hidden) + flips * hidden * log(2))

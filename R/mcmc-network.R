@@ -6,7 +6,7 @@ first_hidden <- function(model) {
   width <- width_within(model, 10000, 20, 200)
   # One layer cannot make monotone inputs multiply.
   several_monotone <- length(monotone_predictors(model$design)) > 1
-  deep <- has_classes(model) || width < 50 || several_monotone || nrow(model$rows$frame) >= 2 * many_rows
+  deep <- has_classes(model) || width < 50 || several_monotone || nrow(model$rows$frame) >= many_rows
   if (deep) c(24, 16) else width
 }
 

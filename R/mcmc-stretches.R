@@ -9,8 +9,7 @@ first_chains <- 4L
 # For each of them. Chains with a metric from the descent stay far apart, so draws from one of them add little.
 usual_draws <- c(scaled = 250L, rotated = 100L)
 
-# Each divides both numbers of draws in all.
-chain_counts <- c(4L, 5L, 8L, 10L, 20L, 25L, 40L)
+most_chains <- 40L
 
 # The predictions' Monte Carlo error, over their posterior SD, at which they are precise enough.
 wanted_error <- 0.16
@@ -19,10 +18,11 @@ wanted_error <- 0.16
 # second, but no more rows x weights x steps than the budget.
 rhat_effort <- 1.6
 error_effort <- 10
-work_budget <- 1.2e12
+work_budget <- 2e12
 
-# Chains with a metric from the descent always differ, so they spend all that they may.
-rotated_effort <- 3
+# Chains with a metric from the descent always differ, and their steps are already cut to suit the rows. So their effort
+# is this over the rows, but at least 3.
+rotated_budget <- 30000
 
 sample_in_stretches <- function(model, run) {
   chooses <- "draws" %in% model$method$chosen
@@ -90,7 +90,8 @@ default_effort <- function(fit, stretch) {
   chains <- fit$chains
   steps <- sum(chains$warmup + stretch$to) * mean(chains$statistics$steps) / chains$moves$pace
   work <- steps * nrow(fit$rows$frame) * nrow(fit$parameters)
-  if (chains$moves$rotated) rotated_effort else min(max(work_budget / work, 2), error_effort)
+  allowed <- if (chains$moves$rotated) max(rotated_budget / nrow(fit$rows$frame), 3) else max(work_budget / work, 2)
+  min(allowed, error_effort)
 }
 
 # NULL to stop.
@@ -106,8 +107,11 @@ next_stretch <- function(history, method, effort) {
     added <- min(max(1.1 * wanted, span / 2), 2 * span, affordable(effort))
     list(chains = last$chains, from = from, to = last$to + added, label = paste("Running longer,", reason))
   }
-  # Once only, since a drift slows down without end, and further chains would have to follow it.
-  if (last$drifts && last$from == 0 && affordable(effort) >= 2 * span) {
+  growth <- (last$error / wanted_error)^2
+  # A drift slows down without end, and further chains would have to follow it. So it is followed once, if that leaves
+  # enough for them.
+  further <- if ("chains" %in% method$chosen) max(growth, 1, na.rm = TRUE) else 1
+  if (last$drifts && last$from == 0 && affordable(effort / further) >= 2 * span) {
     return(longer(2 * span, effort, "until the chains stop drifting", last$to))
   }
   # Where chains mix, the excess of R-hat and the squared error both fall as one over their length.
@@ -116,14 +120,13 @@ next_stretch <- function(history, method, effort) {
   if (rhat_falls(history) && max(needed, span / 2) <= affordable(for_rhat)) {
     return(longer(needed, for_rhat, sprintf("for R-hat to fall from %.3f to %.3f", last$rhat, method$rhat)))
   }
-  growth <- (last$error / wanted_error)^2
   if (!isTRUE(growth > 1)) {
     return(NULL)
   }
   reason <- sprintf("for the Monte Carlo error to fall from %.0f%% to %.0f%%", 100 * last$error, 100 * wanted_error)
   mixes <- last$rhat <= differing_rhat && rhat_falls(history)
   if (!mixes && "chains" %in% method$chosen) {
-    more_chains(last, growth, affordable(effort), reason)
+    more_chains(last, method$chains * method$draws, growth, affordable(effort), reason)
   } else if (affordable(effort) >= span / 2) {
     longer(span * (growth - 1), effort, reason)
   }
@@ -136,10 +139,11 @@ rhat_falls <- function(history) {
   nrow(both) == 1 || growth == 1 || both$rhat[2] - 1 <= (both$rhat[1] - 1) / sqrt(growth)
 }
 
-# The squared error falls as one over the chains' number, however far apart they have settled. NULL if none can be had.
-more_chains <- function(last, growth, affordable, reason) {
+# The squared error falls as one over the chains' number, however far apart they have settled. They share the `draws`
+# equally. NULL if none can be had.
+more_chains <- function(last, draws, growth, affordable, reason) {
   most <- last$chains * (1 + affordable * last$chains / last$spent)
-  counts <- chain_counts[chain_counts > last$chains & chain_counts <= most]
+  counts <- Filter(function(count) count > last$chains && draws %% count == 0, seq_len(min(most, most_chains)))
   if (length(counts) > 0) {
     count <- c(counts[counts >= last$chains * growth], max(counts))[1]
     label <- cli::pluralize("Adding {count - last$chains} chain{?s}, {reason}")

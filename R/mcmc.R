@@ -7,11 +7,11 @@
 #' @section The default network:
 #' A number starts from one layer of 200 units, which mixes well, or fewer if that would make more than 10,000 weights.
 #' Classes start from two layers, of 24 and 16. So do several [monotone] terms, inputs that leave room for under 50
-#' units, and numbers from 8000 rows.
+#' units, and numbers from 4000 rows.
 #'
-#' Quick fits to part of the rows then try the next larger shape, and take it if it clearly predicts the other rows better.
-#' The shapes are 32 and 16 units and, from 4000 rows, 64 and 64; each needs a row for every two of its weights. The
-#' trials do not depend on the seed. Give `hidden` to skip them.
+#' Quick fits to part of the rows then try the next larger shape, and take it if it clearly predicts the other rows
+#' better. The shapes are 32 and 16 units and, from 4000 rows, 64 and 64; each needs a row for every two of its weights.
+#' The trials do not depend on the seed. Give `hidden` to skip them.
 #'
 #' @section How long it runs:
 #' The first stretch has four chains. After each stretch, the draws decide what comes next:
@@ -19,7 +19,7 @@
 #' | If | then it |
 #' | --- | --- |
 #' | the predictions' median R-hat is at most `rhat` | stops |
-#' | the log-likelihood is still rising | runs longer, once, and drops the draws so far as warm-up |
+#' | the log-likelihood still drifts, and there is `effort` to spare | runs longer, once, and drops the draws so far |
 #' | R-hat has been falling, and a longer run could reach `rhat` within the `effort` | runs longer |
 #' | the predictions' Monte Carlo error is at most 16% of their posterior SD, or the `effort` is spent | stops |
 #' | R-hat is at most 1.1 and has been falling | runs longer |
@@ -60,8 +60,8 @@
 #' @section Many rows:
 #' From 4000 rows, warm-up starts with a descent on small batches of them, which is preconditioned by a Kronecker
 #' approximation of the Gauss-Newton matrix (Vyas et al. 2024). Unless units are held, the Hamiltonian moves take their
-#' metric from the same curvature. The kept draws always see every row, so the chain stays exact. But such a posterior is
-#' very narrow, and default chains seldom cross it: expect good predictions from chains that differ.
+#' metric from the same curvature. The kept draws always see every row, so the chain stays exact. But such a posterior
+#' is very narrow, and default chains seldom cross it: expect good predictions from chains that differ.
 #'
 #' @section Checkpoints:
 #' With `checkpoint`, the chains are saved each time they have all run for an eighth of the time so far, or for two
@@ -84,12 +84,12 @@
 #' those rows. Another seed would move them by about 1.4 times that. It names the slowest other quantity if that has an
 #' R-hat above 1.05 or an effective sample size (ESS) below 100.
 #'
-#' Where the noise is small or the classes separate, each chain keeps its own arrangement of units, and R-hat stays above
-#' 1.1. The fit then averages chains that differ, and says so. That predicts well, but is not the exact posterior, which
-#' would weight the arrangements unequally.
+#' Where the noise is small or the classes separate, each chain keeps its own arrangement of units, and R-hat stays
+#' above 1.1. The fit then averages chains that differ, and says so. That predicts well, but is not the exact posterior,
+#' which would weight the arrangements unequally.
 #'
-#' A fit warns if the error is above 20%, if a chain accepts under 10% of its moves, or if some R-hat is above 1.1 and the
-#' noise, the groups' variation or a linear coefficient has an error above an eighth of its own scale.
+#' A fit warns if the error is above 20%, if a chain accepts under 10% of its moves, or if some R-hat is above 1.1 and
+#' the noise, the groups' variation or a linear coefficient has an error above an eighth of its own scale.
 #'
 #' @param chains (integer) The number of chains. `NULL` takes four, and more if they are needed and `draws` is `NULL`.
 #' @param warmup (integer) The length of each chain's warm-up, in draws, which are not kept. `NULL` takes
@@ -102,8 +102,8 @@
 #'   checkpoints.
 #' @param rhat (number) The median R-hat of predictions at which sampling stops.
 #' @param effort (number) The most that sampling may spend, as a multiple of its first stretch. `NULL` allows 1.6 for
-#'   R-hat's sake and 10 for the error's, but 3 for two layers on many rows, and down to 2 for a fit whose rows,
-#'   weights and steps make it slow.
+#'   R-hat's sake and 10 for the error's, but as little as 2 or 3 for a fit whose rows, weights and steps
+#'   make it slow.
 #' @return An object for the `method` argument of [bayesmlp()].
 #' @references
 #' Horowitz, A. M. (1991). A generalized guided Monte Carlo algorithm. *Physics Letters B*, 268.
@@ -125,8 +125,9 @@ method_mcmc <- function(chains = NULL, warmup = NULL, draws = NULL, steps = NULL
   method <- new_method(
     "mcmc",
     chains = check_count(chains %||% first_chains, name = "chains"), warmup = if (!is.null(warmup)) check_count(warmup),
-    draws = check_count(draws %||% usual_draws[["scaled"]], name = "draws"), steps = if (!is.null(steps)) check_count(steps),
-    rhat = rhat, effort = effort, chosen = c("chains", "draws")[is.null(draws) & c(is.null(chains), TRUE)]
+    draws = check_count(draws %||% usual_draws[["scaled"]], name = "draws"),
+    steps = if (!is.null(steps)) check_count(steps), rhat = rhat, effort = effort,
+    chosen = c("chains", "draws")[is.null(draws) & c(is.null(chains), TRUE)]
   )
   method$checkpoint <- if (!is.null(checkpoint)) check_path(checkpoint)
   method

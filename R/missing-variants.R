@@ -2,8 +2,12 @@
 # turn; a few modes are crossed with them all.
 
 # The `count` of variants, `at(variant)`, the standardised inputs of all the rows, and any imputations that were
-# `found`. Rows may bring the `turns` at which they start, or their inputs already `filled`.
+# `found`. Rows may bring the `turns` at which they start, or their missing inputs already `filled`, or all inputs
+# `moved`.
 input_variants <- function(fit, rows, cores) {
+  if (!is.null(rows$moved)) {
+    return(list(count = 1, at = function(variant) rows$moved))
+  }
   unseen <- names(Filter(function(labels) !all(is.na(labels)), rows$unseen))
   if (length(unseen) == 0) {
     return(imputed_variants(fit, rows, cores))

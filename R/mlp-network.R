@@ -42,7 +42,7 @@ mlp_network <- function(inputs, hidden, outputs = 1, family = "gaussian", activa
 as_network <- function(fit, which = NULL) {
   fit <- open_fit(fit)
   require_plain_network(fit$family)
-  parameters <- coef(fit, which = which)[seq_len(parameter_count(fit$network))]
+  parameters <- network_weights(fit, which)[seq_len(parameter_count(fit$network))]
   own <- lapply(named_parameters(fit, network_index(fit, which)), c)
   network <- new_network(fit$network, parameters, names(parameters), own)
   network$scaling <- list(x = lapply(fit$scaling$x, `[`, seq_len(fit$network$inputs)), link = fit$scaling$link)

@@ -6,7 +6,7 @@ plot_network <- function(fit, which = NULL, ...) {
     ifelse(unit == 0, 1.06, 1 - (unit - 0.5) / sizes[layer + 1])
   }
   edges <- data.frame(
-    weight_table(network), value = unname(coef(fit, which = which))[seq_len(parameter_count(network))]
+    weight_table(network), value = unname(network_weights(fit, which))[seq_len(parameter_count(network))]
   )
   source <- ifelse(edges$kind == "skip", 0, edges$layer - 1)
   edges <- data.frame(

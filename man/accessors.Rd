@@ -54,8 +54,10 @@
 }
 \value{
 \itemize{
-\item \code{coef()}: the weights on the standardised scale, in the order of \code{\link[=mlp_network]{mlp_network()}}, and then any
-\code{\link[=linear]{linear()}} coefficients.
+\item \code{coef()}: with \code{hidden = 0}, the coefficients as \code{\link[=lm]{lm()}} or \code{\link[=glm]{glm()}} gives them, in the data's units and on the link
+scale: the posterior mean, unless \code{which} is given. Several outputs have a column each, and classes are compared
+with the first. With a hidden layer, the weights on the standardised scale, in the order of \code{\link[=mlp_network]{mlp_network()}}, and
+then any \code{\link[=linear]{linear()}} coefficients.
 \item \code{sigma()}: the noise's standard deviation for each output, in the response's units; for
 Student noise its scale, and for heteroscedastic noise its geometric mean over the rows. For the
 flexible family, see \link{families}.
@@ -72,8 +74,8 @@ intercept and the columns that the network sees, before they are standardised.
 }
 }
 \description{
-A network's units can be reordered or flipped without changing it, so weights are never averaged:
-\code{coef()} and \code{logLik()} describe one network. The others average over the posterior.
+A network's units can be reordered or flipped without changing it, so its weights are never averaged:
+its \code{coef()}, and \code{logLik()}, describe one network. The others average over the posterior.
 }
 \examples{
 fit <- bayesmlp(dist ~ speed, cars, hidden = 3, seed = 1)

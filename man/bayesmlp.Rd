@@ -19,7 +19,7 @@ bayesmlp(
   na.action,
   standardize = TRUE,
   seed = NULL,
-  cores = getOption("mc.cores", 2L),
+  cores = parallelly::availableCores(),
   verbose = interactive(),
   screen = NULL,
   x,
@@ -50,8 +50,8 @@ a generalised linear model. \code{NULL} is the method's default.}
 by \link[=groups]{group}.}
 
 \item{weights}{(numeric vector) Frequencies: a weight of 3 is the row three times. This differs
-from \code{\link[=lm]{lm()}}, where weights are relative precisions. Give importance or survey weights \code{w} as
-\code{w / mean(w)}; fractions whose mean is far from 1 bring a warning.}
+from \code{\link[=lm]{lm()}}, where weights are relative precisions. Give sampling weights as \code{\link[=survey_weights]{survey_weights()}}, and
+precisions \code{w} as \code{w / mean(w)}; fractions whose mean is far from 1 bring a warning.}
 
 \item{offset}{(numeric vector or matrix) Added to the outputs on the link scale, as is any
 \code{offset()} in the formula. Classes need a matrix with a column for each.}
@@ -66,8 +66,9 @@ from \code{\link[=lm]{lm()}}, where weights are relative precisions. Give import
 \item{seed}{(integer) On one machine, a seed gives the same fit whatever \code{cores} is. \code{NULL} draws
 one from R's random stream, so that \code{\link[=set.seed]{set.seed()}} works.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result. They take a chain, mode, start or
-fold each, and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
+\item{cores}{(integer) How many threads to use, which never changes the result; by default as many as are free,
+within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
+and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
 
 \item{verbose}{(flag) Whether to show a progress bar. Giving \code{FALSE} also silences messages
 about the data; warnings are always shown.}
@@ -118,7 +119,7 @@ with it. A column that is written as \code{d$x} must have that name in new data 
 With \code{standardize = TRUE}, numeric inputs and a numeric response get mean 0 and standard
 deviation 1, and a factor's columns are centred and doubled, so that rare levels are not
 magnified. Predictions, \code{\link[=sigma]{sigma()}} and densities are in the data's own units; prior scales and
-\code{\link[=coef]{coef()}} refer to the standardised data.
+a hidden layer's \code{\link[=coef]{coef()}} refer to the standardised data.
 }
 
 \section{Stray values and long tails}{

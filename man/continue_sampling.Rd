@@ -7,7 +7,7 @@
 continue_sampling(
   fit,
   draws = NULL,
-  cores = getOption("mc.cores", 2L),
+  cores = parallelly::availableCores(),
   verbose = interactive()
 )
 }
@@ -16,8 +16,9 @@ continue_sampling(
 
 \item{draws}{(integer) How many draws to add to each chain; by default, as many as it has.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result. They take a chain, mode, start or
-fold each, and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
+\item{cores}{(integer) How many threads to use, which never changes the result; by default as many as are free,
+within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
+and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
 
 \item{verbose}{(flag) Whether to show a progress bar. Giving \code{FALSE} also silences messages
 about the data; warnings are always shown.}
@@ -27,7 +28,8 @@ The fit with the old and new draws, and a new verdict on convergence.
 }
 \description{
 Carries each chain on from where it stopped, with no new warm-up. It works on a fit that has been
-read back from disk, and the result depends only on the fit.
+read back from disk, and the result depends only on the fit. Where the chains have settled apart, more of them help
+more; the fit's verdict says which it needs.
 }
 \examples{
 fit <- bayesmlp(dist ~ speed, cars, hidden = 10, seed = 1)

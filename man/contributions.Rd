@@ -10,7 +10,7 @@ contributions(
   level = 0.95,
   offset = NULL,
   new_levels = "error",
-  cores = getOption("mc.cores", 2L),
+  cores = parallelly::availableCores(),
   verbose = interactive(),
   type = NULL
 )
@@ -29,8 +29,9 @@ for \code{newdata}. It is not needed if that argument was made from columns of t
 as any of the known levels, each as likely, so that its intervals span their differences. The labels of
 \link{groups} are always predicted.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result. They take a chain, mode, start or
-fold each, and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
+\item{cores}{(integer) How many threads to use, which never changes the result; by default as many as are free,
+within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
+and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
 
 \item{verbose}{(flag) Whether to show a progress bar. Giving \code{FALSE} also silences messages
 about the data; warnings are always shown.}

@@ -4,15 +4,16 @@
 \alias{interactions}
 \title{Which terms act together}
 \usage{
-interactions(fit, level = 0.95, cores = getOption("mc.cores", 2L))
+interactions(fit, level = 0.95, cores = parallelly::availableCores())
 }
 \arguments{
 \item{fit}{(bayesmlp) A fitted model.}
 
 \item{level}{(number) The probability of the credible intervals.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result. They take a chain, mode, start or
-fold each, and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
+\item{cores}{(integer) How many threads to use, which never changes the result; by default as many as are free,
+within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
+and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
 }
 \value{
 A data frame with a row for each pair, strongest first: \code{term1}, \code{term2}, \code{estimate}, and \code{lower} and

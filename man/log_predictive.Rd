@@ -9,7 +9,7 @@ log_predictive(
   newdata = NULL,
   y = NULL,
   offset = NULL,
-  cores = getOption("mc.cores", 2L),
+  cores = parallelly::availableCores(),
   new_levels = "error"
 )
 }
@@ -24,8 +24,9 @@ training rows.}
 \item{offset}{(numeric vector or matrix) For a model fitted with the \code{offset} argument, its value
 for \code{newdata}. It is not needed if that argument was made from columns of the data.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result. They take a chain, mode, start or
-fold each, and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
+\item{cores}{(integer) How many threads to use, which never changes the result; by default as many as are free,
+within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
+and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
 
 \item{new_levels}{(string) For a factor's level that no training row had: \code{"error"}, or \code{"average"} to take it
 as any of the known levels, each as likely, so that its intervals span their differences. The labels of

@@ -16,7 +16,7 @@ kfold.bayesmlp(
   K = 10,
   folds = NULL,
   seed = 1,
-  cores = getOption("mc.cores", 2L),
+  cores = parallelly::availableCores(),
   verbose = interactive(),
   ...,
   group = NULL
@@ -36,8 +36,9 @@ rows and \code{seed}, so that models of the same rows get the same folds.}
 
 \item{seed}{(integer) For the folds.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result. They take a chain, mode, start or
-fold each, and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
+\item{cores}{(integer) How many threads to use, which never changes the result; by default as many as are free,
+within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
+and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
 
 \item{verbose}{(flag) Whether to show a progress bar. Giving \code{FALSE} also silences messages
 about the data; warnings are always shown.}

@@ -5,36 +5,73 @@
 \title{Fit by Markov chain Monte Carlo}
 \usage{
 method_mcmc(
-  chains = 4,
+  chains = NULL,
   warmup = NULL,
-  draws = 250,
+  draws = NULL,
   steps = NULL,
-  checkpoint = NULL
+  checkpoint = NULL,
+  rhat = 1.015,
+  effort = NULL
 )
 }
 \arguments{
-\item{chains}{(integer) The number of chains.}
+\item{chains}{(integer) The number of chains. \code{NULL} takes four, and more if they are needed and \code{draws} is \code{NULL}.}
 
 \item{warmup}{(integer) The length of each chain's warm-up, in draws, which are not kept. \code{NULL} takes
 from 80 to 240, as the chain needs.}
 
-\item{draws}{(integer) The draws kept from each chain.}
+\item{draws}{(integer) The draws kept from each chain. If it is given, the chains run for exactly that long,
+whatever \code{rhat} and \code{effort} are. \code{NULL} keeps as many for each of the given \code{chains} as four would have.}
 
-\item{steps}{(integer) Leapfrog steps for each draw. \code{NULL} takes 48, and more for a narrow
-network or precise data. Raising it improves mixing without making the fit larger.}
+\item{steps}{(integer) Leapfrog steps for each draw, before any thinning. \code{NULL} takes 48, more for a narrow
+network or precise data, and fewer for many rows.}
 
 \item{checkpoint}{(string) The path of a file in which to save the chains as they run. See the section on
 checkpoints.}
+
+\item{rhat}{(number) The median R-hat of predictions at which sampling stops.}
+
+\item{effort}{(number) The most that sampling may spend, as a multiple of its first stretch. \code{NULL} allows 1.6 for
+R-hat's sake and 10 for the error's, but as little as 2 or 3 for a fit whose rows, weights and steps
+make it slow.}
 }
 \value{
 An object for the \code{method} argument of \code{\link[=bayesmlp]{bayesmlp()}}.
 }
 \description{
 The default and most accurate method: it draws networks from the exact posterior, by default under
-\code{\link[=prior_sparse]{prior_sparse()}}. For a number, its default network has one layer of 200 units, since wide networks mix better
-than narrow ones, or fewer if that would make more than 10,000 weights. Classes, several \link{monotone} terms, and
-inputs that leave room for under 50 units get two layers, of 24 and 16.
+\code{\link[=prior_sparse]{prior_sparse()}}. It samples until its predictions hardly depend on the seed, or until its effort is spent, and says
+how far they still do.
 }
+\section{The default network}{
+
+A number starts from one layer of 200 units, which mixes well, or fewer if that would make more than 10,000 weights.
+Classes start from two layers, of 24 and 16. So do several \link{monotone} terms, inputs that leave room for under 50
+units, and numbers from 4000 rows.
+
+Quick fits to part of the rows then try the next larger shape, and take it if it clearly predicts the other rows
+better. The shapes are 32 and 16 units and, from 4000 rows, 64 and 64; each needs a row for every two of its weights.
+The trials do not depend on the seed. Give \code{hidden} to skip them.
+}
+
+\section{How long it runs}{
+
+The first stretch has four chains. After each stretch, the draws decide what comes next:\tabular{ll}{
+   If \tab then it \cr
+   the predictions' median R-hat is at most \code{rhat} \tab stops \cr
+   the log-likelihood still drifts, and there is \code{effort} to spare \tab runs longer, once, and drops the draws so far \cr
+   R-hat has been falling, and a longer run could reach \code{rhat} within the \code{effort} \tab runs longer \cr
+   the predictions' Monte Carlo error is at most 16\% of their posterior SD, or the \code{effort} is spent \tab stops \cr
+   R-hat is at most 1.1 and has been falling \tab runs longer \cr
+   none of these, so the chains have settled apart \tab adds chains, up to 40 \cr
+}
+
+
+The chains are thinned to 1000 draws in all, or 400 for two layers on many rows, so a longer run makes no larger
+fit. The rule never reads the clock, so a
+seed gives one result on any number of cores. \code{fit$chains$stretches} records each decision.
+}
+
 \section{The sampler}{
 
 Gibbs steps for the scales and the noise alternate with short Hamiltonian moves (Neal 1996).
@@ -68,10 +105,10 @@ flexible family's noise starts out normal and even, or it would write off the ro
 
 \section{Many rows}{
 
-From 8000 rows, warm-up starts on a sample of them, which grows fourfold until it has them all; fits with groups or
-missing values use all rows throughout. Beyond 10,000 rows, a draw takes fewer steps, down to 8, and the default
-network narrows, down to 50 units. The kept draws always see every row, so the chain stays exact. But such a
-posterior is very narrow, and default chains seldom cross it: expect a high R-hat, with good predictions.
+From 4000 rows, warm-up starts with a descent on small batches of them, which is preconditioned by a Kronecker
+approximation of the Gauss-Newton matrix (Vyas et al. 2024). Unless units are held, the Hamiltonian moves take their
+metric from the same curvature. The kept draws always see every row, so the chain stays exact. But such a posterior
+is very narrow, and default chains seldom cross it: expect good predictions from chains that differ.
 }
 
 \section{Checkpoints}{
@@ -88,22 +125,22 @@ is. The file stays when the fit is done: delete it to start afresh.
 
 \section{Convergence}{
 
-Weights cannot be compared between chains, since many weight vectors give the same function.
-\link[=summary.bayesmlp]{summary()} shows R-hat and the bulk effective sample size (ESS) of the
-log-likelihood, the noise and 60 predictions. These are for new rows, each a cross of two training rows that lie
-near each other, since chains can agree at the training rows and nowhere else; with only one predictor, they are
-for training rows. There are four verdicts, by the predictions' median R-hat.\tabular{ll}{
-   Median R-hat \tab The chains \cr
-   up to 1.01 \tab \strong{agree}, if also no R-hat is above 1.05 and no ESS is below 100 \cr
-   up to 1.03 \tab \strong{agree well enough to predict}, though intervals for the noise and the scales may be rough \cr
-   up to 1.1 \tab \strong{agree only roughly}: a longer run may predict a little better \cr
-   above 1.1 \tab \strong{disagree}, with a warning \cr
-}
+Weights cannot be compared between chains, since many weight vectors give the same function. So chains are judged by
+the log-likelihood, the noise, any terms' parameters and 60 predictions. These are for new rows, each a cross of two
+training rows that lies as far from the data as a new row would, since chains can agree at the training rows and
+nowhere else; with only one predictor, they are for
+training rows.
 
+The verdict gives the predictions' Monte Carlo error as a share of their posterior SD, as the root mean square over
+those rows. Another seed would move them by about 1.4 times that. It names the slowest other quantity if that has an
+R-hat above 1.05 or an effective sample size (ESS) below 100.
 
-They also disagree if a chain accepts under 10\% of its moves, or if some R-hat is above 1.1 while half-chains
-differ by a quarter of the predictive standard deviation or of a row's noise. \code{vignette("benchmarks")} sets each
-verdict beside a run ten times as long.
+Where the noise is small or the classes separate, each chain keeps its own arrangement of units, and R-hat stays
+above 1.1. The fit then averages chains that differ, and says so. That predicts well, but is not the exact posterior,
+which would weight the arrangements unequally.
+
+A fit warns if the error is above 20\%, if a chain accepts under 10\% of its moves, or if some R-hat is above 1.1 and
+the noise, the groups' variation or a linear coefficient has an error above an eighth of its own scale.
 }
 
 \examples{
@@ -116,4 +153,6 @@ Neal, R. M. (1996). \emph{Bayesian Learning for Neural Networks}. Springer.
 
 Neal, R. M. (2020). Non-reversibly updating a uniform [0,1] value for Metropolis accept/reject
 decisions. arXiv:2001.11950.
+
+Vyas, N. et al. (2024). SOAP: improving and stabilizing Shampoo using Adam. arXiv:2409.11321.
 }

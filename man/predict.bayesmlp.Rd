@@ -14,7 +14,7 @@
   summary = TRUE,
   offset = NULL,
   which = NULL,
-  cores = getOption("mc.cores", 2L),
+  cores = parallelly::availableCores(),
   ...,
   probs = NULL,
   times = NULL,
@@ -49,8 +49,9 @@ for \code{newdata}. It is not needed if that argument was made from columns of t
 \item{which}{(integer) For \code{type = "hidden"}, which draw or mode; by default the last draw or the
 best mode.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result. They take a chain, mode, start or
-fold each, and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
+\item{cores}{(integer) How many threads to use, which never changes the result; by default as many as are free,
+within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
+and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
 
 \item{...}{Must be empty.}
 

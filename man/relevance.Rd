@@ -4,19 +4,20 @@
 \alias{relevance}
 \title{How much each term matters}
 \usage{
-relevance(fit, level = 0.95, cores = getOption("mc.cores", 2L))
+relevance(fit, level = 0.95, cores = parallelly::availableCores())
 }
 \arguments{
 \item{fit}{(bayesmlp) A fitted model.}
 
 \item{level}{(number) The probability of the credible intervals.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result. They take a chain, mode, start or
-fold each, and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
+\item{cores}{(integer) How many threads to use, which never changes the result; by default as many as are free,
+within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
+and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
 }
 \value{
 A data frame with a row for each model term, most relevant first: \code{term}, its posterior
-median \code{estimate}, and \code{lower} and \code{upper}, which are \code{NA} for a MAP fit.
+median \code{estimate}, and \code{lower}, \code{upper} and \code{probability}, which are \code{NA} for a MAP fit.
 }
 \description{
 A term's relevance is the standard deviation that it alone causes in the network's output, its
@@ -31,6 +32,20 @@ share their relevance, but may also both seem to matter, above all under Laplace
 rule out large effects that cancel. It is estimated from up to 1000 pairs of rows and 200 draws,
 and from fewer for very large models.
 }
+\section{Whether a term matters at all}{
+
+No draw gives a term exactly no effect, so a small relevance is no finding. \code{probability} is that the term has any
+effect on the mean, from even odds beforehand. It is a Savage-Dickey test of the change that the term causes, under a
+normal approximation, against real effects with an SD of 0.5 in the units above. The interval counts the chance of no
+effect, so it reaches zero unless the term is all but certain. A low probability means no effect that these data
+could show.
+
+Either of two near-copies can do the other's work, so neither need seem to matter. Terms whose columns correlate by
+over 0.9 are therefore also tested together, and their probabilities are raised to add up to that of the set. So a
+real term and a copy that the data cannot tell from it get about a half each, or more. Leave one out to see the
+other's effect.
+}
+
 \examples{
 fit <- bayesmlp(mpg ~ wt + hp + drat + factor(am), mtcars, hidden = 10, seed = 1)
 relevance(fit)

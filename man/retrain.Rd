@@ -11,7 +11,7 @@ retrain(
   y = NULL,
   offset = NULL,
   weights = NULL,
-  cores = getOption("mc.cores", 2L),
+  cores = parallelly::availableCores(),
   verbose = interactive()
 )
 }
@@ -30,8 +30,9 @@ hold them.}
 \item{weights}{(numeric vector) Frequencies for the added rows, if the model was given weights
 that are not made from columns of the data.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result. They take a chain, mode, start or
-fold each, and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
+\item{cores}{(integer) How many threads to use, which never changes the result; by default as many as are free,
+within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
+and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
 
 \item{verbose}{(flag) Whether to show a progress bar. Giving \code{FALSE} also silences messages
 about the data; warnings are always shown.}

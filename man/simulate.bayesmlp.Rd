@@ -11,7 +11,7 @@
   newdata = NULL,
   offset = NULL,
   y = NULL,
-  cores = getOption("mc.cores", 2L),
+  cores = parallelly::availableCores(),
   ...,
   re.form = NULL
 )
@@ -33,8 +33,9 @@ for \code{newdata}. It is not needed if that argument was made from columns of t
 \item{y}{(matrix) For a model of successes and failures fitted to \code{x} and \code{y}, counts whose row
 sums give the trials.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result. They take a chain, mode, start or
-fold each, and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
+\item{cores}{(integer) How many threads to use, which never changes the result; by default as many as are free,
+within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
+and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
 
 \item{...}{Must be empty.}
 

@@ -5,29 +5,55 @@
 \alias{print.summary.bayesmlp}
 \title{Summarise a fitted model}
 \usage{
-\method{summary}{bayesmlp}(object, ...)
+\method{summary}{bayesmlp}(
+  object,
+  ...,
+  details = FALSE,
+  level = 0.95,
+  cores = parallelly::availableCores()
+)
 
-\method{print}{summary.bayesmlp}(x, digits = 3, ...)
+\method{print}{summary.bayesmlp}(x, digits = 3, ..., details = x$shows_details)
 }
 \arguments{
 \item{object, x}{(bayesmlp) A fitted model, or for \code{print()} its summary.}
 
 \item{...}{Must be empty.}
 
+\item{details}{(flag) Whether to print the prior's learned scales, which are defined under \link{priors}, and the method's
+own diagnostics.}
+
+\item{level}{(number) The probability of the effects' intervals.}
+
+\item{cores}{(integer) How many threads to use, which never changes the result; by default as many as are free,
+within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
+and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
+
 \item{digits}{(integer) Significant digits to show.}
 }
 \value{
-A list of class \code{"summary.bayesmlp"}. Its data frames \code{noise}, \code{scales} and \code{groups} have posterior
-medians and 90\% intervals, \code{verdict} says whether the fit can be trusted, \code{details} has the
+A list of class \code{"summary.bayesmlp"}. Its data frame \code{effects} has \code{term}, \code{contrast}, any \code{output}, the
+posterior median \code{estimate}, \code{lower}, \code{upper}, for MCMC \code{mcse}, \code{probability} and \code{note}. \code{noise}, \code{scales} and
+\code{groups} have posterior medians and 90\% intervals, \code{verdict} says whether the fit can be trusted, \code{details} has the
 method's own diagnostics, and \code{misfit} any sentences from the \link[=misfit]{check of fit}.
 }
 \description{
-Shows the model, the noise, the prior's learned scales and whether the fit can be trusted.
+Says what each variable does to the response, how sure that is, and whether the fit can be trusted.
 }
-\details{
-Scales are defined under \link{priors}. They refer to the standardised data, and a term with a small
-one has little effect. How an MCMC fit is judged is described under \code{\link[=method_mcmc]{method_mcmc()}}.
+\section{Average effects}{
+
+A number has the slope of the mean, and anything else a contrast of each level with the first, in the response's
+units; for classes, in probability. Each is averaged over the training rows that have the variable, as by
+\code{marginaleffects::avg_slopes()}, which gives the same figures more slowly and with less Monte Carlo error (\code{mcse}). A
+variable with slopes by group has the effect for a typical group. A matrix, a number that is cut into classes, and a
+factor of over 25 levels have the contrast \code{none}, and no figure.
+
+\code{probability} is that the variable matters at all; see \code{\link[=relevance]{relevance()}}. An average can be near zero for a variable that
+matters much, so \code{note} marks those that are \code{curved} or that interact, where that is a quarter of their effect or
+more. \code{plot(fit, type = "effects")} and \code{\link[=interactions]{interactions()}} show how. For a \code{near-copy}, the data cannot say which of
+the two has the effect. Effects describe the model, not causes; for those, see \code{\link[=treatment_effect]{treatment_effect()}}.
 }
+
 \examples{
 summary(bayesmlp(mpg ~ wt + hp, mtcars, hidden = 10, seed = 1))
 }

@@ -47,7 +47,8 @@ as any of the known levels, each as likely, so that its intervals span their dif
 \value{
 A tibble.
 \itemize{
-\item \code{tidy()}: \code{term}, \code{estimate}, \code{conf.low} and \code{conf.high}.
+\item \code{tidy()}: \code{term}, \code{estimate}, \code{conf.low}, \code{conf.high}, and the \code{probability} that the term matters. With
+\code{hidden = 0}, a \code{std.error} in place of that, and an \code{output} if there are several.
 \item \code{glance()}: one row, with \code{method}, \code{family}, \code{nobs}, \code{parameters}, \code{sigma}, \code{rhat} (the median
 for predictions), \code{log_evidence}, \code{decay} and \code{time}; \code{NA} where they do not apply.
 \item \code{augment()}: the rows with \code{.fitted}, any \code{.lower} and \code{.upper}, \code{.resid} if a numeric response is
@@ -56,7 +57,8 @@ As for \code{\link[=lm]{lm()}}, rows with names have \code{.rownames}, and \code
 }
 }
 \description{
-A network's weights mean little one by one, so \code{tidy()} describes its terms, by \code{\link[=relevance]{relevance()}}.
+A network's weights mean little one by one, so \code{tidy()} describes its terms, by \code{\link[=relevance]{relevance()}}. With \code{hidden = 0} it
+gives the coefficients, as it does for \code{\link[=lm]{lm()}}.
 }
 \examples{
 fit <- bayesmlp(mpg ~ wt + hp, mtcars, hidden = 5, method = "laplace", seed = 1)

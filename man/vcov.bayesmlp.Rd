@@ -3,21 +3,20 @@
 \name{vcov.bayesmlp}
 \alias{vcov.bayesmlp}
 \alias{confint.bayesmlp}
-\title{The weights' posterior covariance and intervals}
+\title{The coefficients' covariance and intervals}
 \usage{
 \method{vcov}{bayesmlp}(object, which = NULL, ...)
 
 \method{confint}{bayesmlp}(object, parm = NULL, level = 0.95, ...)
 }
 \arguments{
-\item{object}{(bayesmlp) A model fitted with \code{method = "laplace"}. Without a hidden layer the
-weights are identified, and an MCMC fit gives the covariance and quantiles of its draws.}
+\item{object}{(bayesmlp) A fitted model.}
 
 \item{which}{(integer) Which mode; by default the best.}
 
 \item{...}{Must be empty.}
 
-\item{parm}{(character or integer) Which weights; by default all.}
+\item{parm}{(character or integer) Which coefficients; by default all.}
 
 \item{level}{(number) The intervals' probability.}
 }
@@ -26,9 +25,14 @@ A matrix with a row and column for each element of \code{\link[=coef]{coef()}}, 
 with each one's interval.
 }
 \description{
-The covariance of the Gaussian around one mode of a Laplace fit, on the standardised scale, and the
-intervals that follow from it.
+With \code{hidden = 0}, the posterior covariance and credible intervals of the coefficients that \code{\link[=coef]{coef()}} gives, in the
+data's units. For MAP they come from the curvature at the minimum, with the decay as a prior; with no decay they are
+\code{\link[=glm]{glm()}}'s.
+}
+\details{
+With a hidden layer only a Laplace fit has them. They are then those of the Gaussian around one mode, for the weights
+on the standardised scale.
 }
 \examples{
-vcov(bayesmlp(mpg ~ hp + wt, mtcars, hidden = 0, method = "laplace"))
+vcov(bayesmlp(mpg ~ hp + wt, mtcars, hidden = 0, seed = 1))
 }

@@ -16,7 +16,9 @@ leapfrog_timer <- function(x, y, hidden) {
   fit <- suppressWarnings(bayesmlp(x, y, hidden = hidden, prior = prior_normal(), method = method, seed = 1))
   problem <- bayesmlp:::core_problem(fit)
   draws <- ceiling(3e6 / nrow(x) / length(coef(fit))) + 3
-  settings <- list(warmup = 0L, held = 0L, descent = 0L, rotated = FALSE, draws = draws, steps = 0L, pace = 1, seed = 1L)
+  settings <- list(
+    warmup = 0L, held = 0L, descent = 0L, rotated = FALSE, draws = draws, steps = 0L, pace = 1, seed = 1L
+  )
   tasks <- list(list(index = 1L, state = fit$chains$states[[1]]))
   list(steps = 48 * draws, run = function() bayesmlp:::core_sample(problem, settings, tasks, 1L, identity))
 }

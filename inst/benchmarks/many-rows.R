@@ -1,4 +1,5 @@
-# The plain call on three large tables, beside LightGBM. Each fit has a process of its own, for its peak memory on Linux.
+# The plain call on three large tables, beside LightGBM. Each fit has a process of its own, for its peak memory on
+# Linux.
 source("harness.R")
 
 ours <- function(train, test) {

@@ -61,15 +61,28 @@ test_that("the verdict follows how far one chain's predictions are from the othe
     fit$chains$diagnostics <- diagnose_chains(fit, 1L)
     convergence_sentences(fit)
   }
-  expect_match(verdict_if_shifted(0), "^[^.]*is [1-3]% of their posterior SD .median R-hat 1.00.. That is small[^.]*[.]$")
+  expect_match(verdict_if_shifted(0), "is [1-3]% of their posterior SD .median R-hat 1.00.. That is small[^.]*[.]$")
   expect_match(verdict_if_shifted(0.6), "small enough to ignore, but intervals for one prediction are rough .R-hat 1.0")
   expect_match(verdict_if_shifted(0.95), "change with the seed.*chains = 4, draws = [2-4]000")
   expect_match(verdict_if_shifted(2), "chains that differ, which is not the exact posterior.*chains = [1-3].,")
 
-  fit$chains$log_likelihood <- fit$chains$log_likelihood + rep(1:1000, 4) / 100
+  fit$chains$log_likelihood <- fit$chains$log_likelihood + rep(1:1000, 4) / 30
   expect_match(verdict_if_shifted(2), "warmup = ")
   fit$chains$statistics$acceptance[1:1000] <- 0
   expect_match(verdict_if_shifted(0), "rejected nearly all")
+})
+
+test_that("chains drift if they rise or fall, even if some have arrived", {
+  withr::local_seed(1)
+  drifts <- function(slopes) {
+    values <- rnorm(1000, sd = 5) + c(outer(1:250 / 250, slopes))
+    is_drifting(list(
+      method = method_mcmc(), rows = list(weights = rep(1, 300)), chains = list(log_likelihood = values)
+    ))
+  }
+  expect_false(drifts(c(0, 0, 0, 0)))
+  expect_true(drifts(c(60, 60, 60, 60)))
+  expect_true(drifts(c(0, -100, -80, 0)))
 })
 
 test_that("a quantity that has not mixed is named, however small the predictions' error", {

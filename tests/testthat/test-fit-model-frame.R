@@ -43,7 +43,7 @@ test_that("confint() comes from the posterior where the weights are identified",
     )
     expect_lt(max(abs((confint(fit, level = 0.8) - exact$mean) / deviations - rep(qnorm(c(0.1, 0.9)), each = 2))), 0.15)
   }
-  expect_identical(confint(fit, "x->y"), confint(fit)[2, , drop = FALSE])
+  expect_identical(confint(fit, "x"), confint(fit)[2, , drop = FALSE])
   expect_error(confint(quick_fit(y ~ x, complete)), "relevance")
 })
 

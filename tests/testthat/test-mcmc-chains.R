@@ -31,7 +31,9 @@ test_that("the descent finds the signal with groups, missing values, a wide fact
   rows$y <- rows$truth + rnorm(5000, sd = 0.2) + 3 * (rows$w == 0)
   rows$x[1:200] <- NA
   for (formula in list(y ~ x + u + f + linear(z) + (1 | g), y ~ x + increasing(u) + f + linear(z) + (1 | g))) {
-    fit <- quick_fit(formula, rows, hidden = c(12, 8), weights = w, family = "gaussian", method = method_mcmc(2, 60, 20))
+    fit <- quick_fit(
+      formula, rows, hidden = c(12, 8), weights = w, family = "gaussian", method = method_mcmc(2, 60, 20)
+    )
     expect_true(fit$chains$moves$rotated)
     expect_lt(sqrt(mean((fitted(fit) - rows$truth)[-(1:200)]^2)), 0.06)
     expect_equal(fixef(fit)$estimate, 0.5, tolerance = 0.03)

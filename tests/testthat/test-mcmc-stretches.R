@@ -18,6 +18,7 @@ test_that("each state of the chains gets the stretch that would help it", {
   expect_identical(decide(1.4, 0.3, method = method_mcmc(effort = 2))$chains, 8L)
   expect_identical(decide(1.4, 0.3, method = method_mcmc(chains = 4))[1:3], list(chains = 4L, from = 0, to = 375))
   expect_identical(decide(1.4, 0.3, drifts = TRUE)[1:3], list(chains = 4L, from = 125, to = 375))
+  expect_identical(decide(1.4, 0.39, drifts = TRUE)[1:3], list(chains = 25L, from = 0, to = 125))
   expect_null(decide(NA, NA))
 })
 

@@ -1,0 +1,132 @@
+# Each variable's average effect on the mean: a slope, or contrasts with its first level, as marginaleffects has them.
+
+most_contrasted_levels <- 25
+
+# All effects together evaluate about so many networks at each training row, which is a small part of a fit's work.
+effect_evaluations <- 2500
+
+# The table of summary(), or NULL if the model has no term.
+effect_summary <- function(fit, level, cores) {
+  # A variable's effect is that for a typical group, so that its interval is about all groups and not those seen.
+  if (has_groups(fit)) fit$design$omitted <- with(effect_table(fit$design), unique(term[column > 0]))
+  fit <- if (any(has_missing(fit$rows))) with_imputer(fit, cores) else fit
+  movable <- movable_terms(fit)
+  variables <- unlist(movable$sources, use.names = FALSE)
+  if (length(variables) == 0) {
+    return(NULL)
+  }
+  settings <- variable_settings(fit, variables)
+  numbers <- lapply(movable$sources, function(own) {
+    if (length(own) == 1 && !is.null(settings[[own]]$step)) as.numeric(fit$rows$data[[own]])
+  })
+  tests <- term_tests(fit, movable$columns, cores, movable$products, numbers)
+  notes <- cbind(
+    ifelse(tests$curved, "curved", NA), ifelse(tests$interacts, "interacts", NA),
+    ifelse(is.na(tests$copy), NA, paste("near-copy of", names(movable$columns)[tests$copy]))
+  )
+  effects <- average_effects(fit, settings, level, cores)
+  part <- rep(seq_along(movable$sources), lengths(movable$sources))[match(effects$term, variables)]
+  effects$probability <- tests$probability[part]
+  effects$note <- apply(notes, 1, function(own) toString(stats::na.omit(own)))[part]
+  effects
+}
+
+# For each variable, the `levels` to contrast or the `step` for a slope; or neither, if it has no such effect.
+variable_settings <- function(fit, variables) {
+  predictors <- lapply(term_variables(fit$design$terms)[predictor_places(fit$design$terms)], all.vars)
+  predictors <- lapply(predictors, intersect, names(fit$rows$data))
+  counts <- vapply(fit$rows$frame, nlevels, 1L)
+  lapply(rlang::set_names(variables), function(name) {
+    values <- fit$rows$data[[name]]
+    coded <- which(counts > 0)[vapply(predictors[counts > 0], `%in%`, NA, x = name)]
+    if (!is.null(dim(values)) || any(lengths(predictors[coded]) > 1)) {
+      return(list())
+    }
+    levels <- sort(unique(values))
+    if (is_categorical(values) || all(unclass(levels) %in% 0:1) || length(levels) <= max(0, counts[coded])) {
+      return(if (length(levels) %in% 2:most_contrasted_levels) list(levels = levels) else list())
+    }
+    if (length(coded) == 0) list(step = 1e-5 * diff(range(as.numeric(levels)))) else list()
+  })
+}
+
+# A row for each variable, contrast and mean. Few draws at all rows set the centre, if many can see only some rows.
+average_effects <- function(fit, settings, level, cores) {
+  size <- nrow(fit$rows$frame)
+  each <- effect_evaluations / max(1, sum(vapply(settings, function(own) max(length(own$levels), 1), 1)))
+  chains <- fit$method$chains %||% 1
+  count <- if (has_identified_weights(fit)) draw_count(fit) else chains * ceiling(max(each, 80) / chains)
+  draws <- thinned_draws(fit, min(count, draw_count(fit)))
+  seen <- min(2000, max(200, round(size * each / length(draws))))
+  effects <- effect_draws(fit, settings, seen, draws, cores)
+  values <- effects$values
+  if (seen < size) {
+    few <- unique(round(seq(1, length(draws), length.out = 8)))
+    whole <- effect_draws(fit, settings, 50000, draws[few], cores)$values
+    values <- values + rowMeans(whole - values[, few, drop = FALSE])
+  }
+  known <- stats::complete.cases(values)
+  summaries <- matrix(NA_real_, nrow(values), 4, dimnames = list(NULL, c("estimate", "lower", "upper", "mcse")))
+  summaries[known, 1:3] <- t(apply(values[known, , drop = FALSE], 1, stats::quantile, c(1, 1 - level, 1 + level) / 2))
+  if (!has_uncertainty(fit)) summaries[, 2:3] <- NA
+  samples <- method_definition(fit$method)$samples
+  if (samples && any(known)) summaries[known, 4] <- mean_errors(values[known, , drop = FALSE], chains)
+  data.frame(effects$table, summaries[, seq_len(3 + samples), drop = FALSE])
+}
+
+# The `table` of effects and their `values` under each of the `draws`, averaged over up to `count` training rows.
+effect_draws <- function(fit, settings, count, draws, cores) {
+  all_rows <- nrow(fit$rows$frame) <= count
+  rows <- slice_rows(fit$rows, if (all_rows) fit$rows$weights > 0 else representative_rows(fit, count))
+  weights <- if (all_rows) case_weights(rows) else rep(1, count)
+  x <- drawn_inputs(fit, rows, cores)
+  means_at <- counterfactual_means(fit, draws, cores)
+  before <- matrix(means_at(rows, x), nrow(x))
+  columns <- variable_columns(fit$design, names(settings))
+  averages <- list()
+  for (batch in separable_variables(settings, columns)) {
+    for (turn in seq_len(max(1, lengths(lapply(settings[batch], `[[`, "levels"))))) {
+      active <- Filter(function(name) turn <= max(1, length(settings[[name]]$levels)), batch)
+      data <- rows$data
+      data[active] <- Map(changed_values, data[active], settings[active], turn)
+      changed <- inputs_of_data(fit, data)
+      for (name in active) {
+        used <- weights * stats::complete.cases(changed[, columns[[name]]], rows$data[[name]])
+        after <- matrix(means_at(rows, with_changed_columns(x, changed, columns[[name]])), nrow(x))
+        averages[[name]] <- rbind(averages[[name]], crossprod(used / sum(used), after - before))
+      }
+    }
+  }
+  parts <- lapply(names(settings), function(name) contrast_rows(fit, name, settings[[name]], averages[[name]], draws))
+  lapply(c(table = "table", values = "values"), function(field) do.call(rbind, lapply(parts, `[[`, field)))
+}
+
+# Batches of the variables that have settings. Those that share no column can all be changed in one pass over the terms.
+separable_variables <- function(settings, columns) {
+  shared <- unlist(columns)[duplicated(unlist(columns))]
+  names <- names(Filter(length, settings))
+  alone <- vapply(columns[names], function(own) any(own %in% shared), NA)
+  Filter(length, c(list(names[!alone]), as.list(names[alone])))
+}
+
+changed_values <- function(values, setting, turn) {
+  if (is.null(setting$levels)) values + setting$step else replace(values, !is.na(values), setting$levels[turn])
+}
+
+# `averages` has a row for each of the `setting`'s values, and a column for each mean and draw.
+contrast_rows <- function(fit, name, setting, averages, draws) {
+  outputs <- fit$response$means
+  if (length(setting) == 0) {
+    contrasts <- "none"
+    values <- matrix(NA_real_, 1, length(outputs) * length(draws))
+  } else if (is.null(setting$levels)) {
+    contrasts <- "slope"
+    values <- averages / setting$step
+  } else {
+    contrasts <- valid_text(paste(setting$levels[-1], "-", setting$levels[1]))
+    values <- sweep(averages[-1, , drop = FALSE], 2, averages[1, ])
+  }
+  table <- data.frame(term = name, contrast = rep(contrasts, length(outputs)))
+  if (length(outputs) > 1) table$output <- rep(outputs, each = length(contrasts))
+  list(table = table, values = matrix(values, ncol = length(draws)))
+}

@@ -1,0 +1,111 @@
+# The probability that a term matters at all, and whether its effect bends or depends on other terms.
+#
+# All come from the change in the outputs when pairs of rows swap the term's values. The prior cannot make that change
+# exactly zero, so its size is tested against zero by the Savage-Dickey ratio (Dickey 1971).
+
+# The prior SD of the change that a real term causes, in the units of relevance(). It is real at even odds.
+real_effect_sd <- 0.5
+
+# Columns that correlate by more than this are near-copies.
+copy_correlation <- 0.9
+
+# A curve or an interaction is marked if it is this likely, and makes up this share of the term's SD.
+marked_probability <- 0.9
+marked_share <- 0.25
+
+# A row for each of the `sets` of columns, which any `products` follow: its `probability`, and the first other set that
+# is its `copy`. Given each set's `values` in the training rows, or NULL, also whether it is `curved` and `interacts`.
+term_tests <- function(fit, sets, cores, products = list(), values = NULL) {
+  swaps <- swapped_rows(fit, length(sets), cores)
+  change_by <- function(columns) {
+    moved <- move_columns(fit, swaps$x, swaps$partners, columns, products)
+    telling_part(fit, swaps$outputs_at(moved) - swaps$before) / sqrt(2)
+  }
+  tests <- vapply(seq_along(sets), function(i) {
+    if (length(sets[[i]]) == 0) {
+      return(c(0, 0, 0))
+    }
+    change <- change_by(sets[[i]])
+    c(change_probability(change), if (is.null(values)) c(0, 0) else change_shape(change, values[[i]][swaps$index]))
+  }, numeric(3))
+  result <- data.frame(probability = tests[1, ], curved = tests[2, ] > 0, interacts = tests[3, ] > 0)
+  result$copy <- rep(NA_integer_, length(sets))
+  # Either of two copies could do the other's work, so neither need seem to matter. But if they do together, one must.
+  for (members in near_copies(swaps$x, sets)) {
+    together <- change_probability(change_by(unlist(sets[members])))
+    lacking <- max(0, together - sum(result$probability[members]))
+    result$probability[members] <- result$probability[members] + lacking / length(members)
+    if (isTRUE(together > 0.5)) result$copy[members] <- c(members[2], rep(members[1], length(members) - 1))
+  }
+  result
+}
+
+# The inputs `x` of the training rows of that `index`, and their outputs `before`. The first half are the `partners` of
+# the second, and the other way round. Many `terms` get fewer rows.
+swapped_rows <- function(fit, terms, cores) {
+  pairs <- round(max(100, min(nrow(fit$rows$frame), 600) * min(1, 20 / terms) / 2))
+  index <- rep_len(representative_rows(fit, 2 * pairs), 2 * pairs)[with_fixed_stream(sample.int(2 * pairs))]
+  x <- drawn_inputs(fit, slice_rows(fit$rows, index), cores)
+  outputs_at <- explained_outputs(fit, thinned_draws(fit, 80), cores)
+  partners <- x[c(pairs + seq_len(pairs), seq_len(pairs)), , drop = FALSE]
+  list(index = index, x = x, partners = partners, outputs_at = outputs_at, before = outputs_at(x))
+}
+
+# `change` has draws as its last dimension. Each draw's size is taken along the mean of the other half of the draws, so
+# that Monte Carlo error cannot pass for an effect. NA without draws.
+change_probability <- function(change) {
+  draws <- utils::tail(dim(change), 1)
+  if (draws < 4) {
+    return(NA_real_)
+  }
+  change <- matrix(change, ncol = draws)
+  early <- seq_len(draws) <= draws / 2
+  sizes <- unlist(lapply(list(early, !early), function(half) {
+    direction <- rowMeans(change[, !half, drop = FALSE])
+    crossprod(change[, half, drop = FALSE], direction) / sqrt(sum(direction^2) * nrow(change))
+  }))
+  centre <- stats::median(sizes)
+  if (!isTRUE(centre > 0)) {
+    return(0)
+  }
+  # Only the side towards zero counts.
+  variance <- max(2 * mean(pmin(sizes - centre, 0)^2), .Machine$double.xmin)
+  stats::plogis((centre^2 / variance + log(variance / (variance + real_effect_sd^2))) / 2)
+}
+
+# Whether it is curved in the rows' `values`, if those are numbers, and whether it interacts. Without an interaction,
+# partners change by opposite amounts.
+change_shape <- function(change, values) {
+  shape <- dim(change)
+  first <- seq_len(shape[1] / 2)
+  change <- matrix(change, shape[1])
+  size <- function(part) sqrt(mean(rowMeans(matrix(part, ncol = shape[3]))^2))
+  is_marked <- function(part) {
+    probability <- change_probability(matrix(part, ncol = shape[3]))
+    size(part) > marked_share * size(change) && !isFALSE(probability > marked_probability)
+  }
+  curved <- !is.null(values) && is_marked(curved_part((change[first, ] - change[-first, ]) / 2, values, first))
+  c(curved, is_marked((change[first, ] + change[-first, ]) / 2))
+}
+
+# What powers of the `values`' ranks explain of the pairs' `differences`, beyond a line.
+curved_part <- function(differences, values, first) {
+  ranks <- rank(values, "keep") / length(values) - 0.5
+  basis <- cbind(values / stats::sd(values, na.rm = TRUE), outer(ranks, 1:5, `^`))
+  basis <- basis[-first, ] - basis[first, ]
+  parts <- qr(replace(basis, !is.finite(basis), 0))
+  beyond <- qr.Q(parts)[, seq_len(parts$rank)[-1], drop = FALSE]
+  beyond %*% crossprod(beyond, differences)
+}
+
+# A list with the numbers of the `sets` in each cluster of near-copies.
+near_copies <- function(x, sets) {
+  owners <- rep(seq_along(sets), lengths(sets))
+  x <- x[, unlist(sets), drop = FALSE]
+  x <- standardise(x, weighted_moments(x, rep(1, nrow(x))))
+  linked <- lapply(seq_along(sets), function(set) {
+    correlations <- crossprod(x, x[, owners == set, drop = FALSE]) / (nrow(x) - 1)
+    unique(c(set, owners[rowSums(abs(correlations) > copy_correlation) > 0]))
+  })
+  Filter(function(members) length(members) > 1, unname(split(seq_along(sets), linked_sets(linked))))
+}

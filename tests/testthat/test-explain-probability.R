@@ -1,0 +1,37 @@
+rows <- withr::with_seed(1, {
+  rows <- data.frame(matrix(rnorm(250 * 8), 250))
+  names(rows) <- c("line", "bend", "a", "b", "twin", "u", "v", "noise")
+  transform(rows, copy = twin + rnorm(250, sd = 0.01), y = line + cos(2 * bend) + a * b + twin + noise / 2)
+})
+formula <- y ~ line + bend + a + b + twin + copy + u + v
+
+test_that("real terms are likely, useless ones are not, and near-copies share their probability", {
+  for (method in list(method_mcmc(4, 100, 60), method_laplace(modes = 2))) {
+    fit <- quick_fit(formula, rows, hidden = 20, family = "gaussian", method = method)
+    table <- relevance(fit)
+    row.names(table) <- table$term
+    expect_gt(min(table[c("line", "bend", "a", "b"), c("probability", "lower")] / rep(c(0.99, 0.1), each = 4)), 1)
+    expect_lt(max(table[c("u", "v"), "probability"]), 0.5)
+    expect_identical(table[c("u", "v"), "lower"], c(0, 0))
+    expect_gt(sum(table[c("twin", "copy"), "probability"]), 0.99)
+
+    effects <- summary(fit)$effects
+    expect_identical(effects$probability, table[effects$term, "probability"])
+    expect_identical(
+      effects$note, c("", "curved", "interacts", "interacts", "near-copy of copy", "near-copy of twin", "", "")
+    )
+  }
+  expect_true(all(is.na(relevance(quick_fit(formula, rows, method = "map"))$probability)))
+})
+
+test_that("the probability is the Savage-Dickey ratio's, for a normal posterior along one direction", {
+  withr::local_seed(1)
+  direction <- rep(c(-1, 1), 10)
+  for (z in c(1, 2, 3)) {
+    factor <- dnorm(0, 0, sqrt(0.02^2 + real_effect_sd^2)) / dnorm(0, z * 0.02, 0.02)
+    change <- outer(direction, rnorm(40000, z * 0.02, 0.02))
+    expect_equal(change_probability(change), factor / (1 + factor), tolerance = 0.05)
+  }
+  # Noise in many directions is no effect.
+  expect_lt(change_probability(matrix(rnorm(2000 * 80, sd = 0.05), 2000)), 0.05)
+})

@@ -1,0 +1,106 @@
+study <- function(rows = 300, seed = 1, selection = 1) {
+  withr::local_seed(seed)
+  data <- data.frame(a = rnorm(rows), b = rnorm(rows), g = sample(letters[1:10], rows, TRUE), noise = rnorm(rows))
+  data$arm <- stats::rbinom(rows, 1, plogis(selection * data$a))
+  data$effect <- 1 + data$a / 2
+  data$y <- 2 * sin(data$a) + data$b + data$effect * data$arm + data$noise / 3
+  data
+}
+quick_effect <- function(..., method = method_mcmc(2, 80, 60), hidden = 16) {
+  suppressWarnings(
+    treatment_effect(..., hidden = hidden, method = method, seed = 1),
+    classes = c("bayesmlp_convergence", "bayesmlp_misfit")
+  )
+}
+data <- study()
+
+test_that("each estimand is the mean of its rows' effects, and is near the truth", {
+  for (estimand in c("ATE", "ATT", "ATC")) {
+    expect_no_warning(effect <- quick_effect(y ~ a + b, data, "arm", estimand))
+    own <- data$arm %in% list(ATE = 0:1, ATT = 1, ATC = 0)[[estimand]]
+    row <- tidy(effect)
+    expect_equal(row$estimate, mean(predict(effect)[own]))
+    expect_lt(abs(row$estimate - mean(data$effect[own])), 3 * row$std.error)
+    expect_lt(row$conf.high - row$conf.low, 0.35)
+  }
+  new <- study(100, 2)
+  bounds <- suppressWarnings(predict(effect, new[c("a", "b")], interval = "confidence"))
+  expect_lt(sqrt(mean((bounds[, "fit"] - new$effect)^2)), 0.2)
+  expect_gt(mean(bounds[, "lwr"] < new$effect & new$effect < bounds[, "upr"]), 0.8)
+  expect_equal(predict(effect, data), predict(effect))
+  expect_output(print(effect), "over the controls .ATC.*causal only if")
+})
+
+test_that("a constant effect is not shrunk where selection follows the outcome", {
+  errors <- vapply(1:5, function(seed) {
+    withr::local_seed(seed)
+    x <- matrix(rnorm(200 * 8), 200)
+    prognosis <- rowSums(x) / sqrt(8)
+    rows <- data.frame(x, arm = rbinom(200, 1, plogis(-2 * prognosis)))
+    rows$y <- 2 * prognosis + rows$arm + rnorm(200)
+    tidy(suppressWarnings(quick_effect(y ~ ., rows, "arm")))$estimate - 1
+  }, 1)
+  # Three standard errors. The plain difference of means is off by 2.4.
+  expect_lt(abs(mean(errors)), 0.27)
+})
+
+test_that("the treatment may be in the formula, and of any type", {
+  plain <- tidy(quick_effect(y ~ a + b, data, "arm"))
+  expect_equal(tidy(quick_effect(y ~ ., data[c("a", "b", "arm", "y")], "arm")), plain, tolerance = 0.1)
+  for (values in list(data$arm == 1, factor(data$arm, labels = c("placebo", "drug")), 3 + 2 * data$arm)) {
+    expect_equal(tidy(quick_effect(y ~ a + b, replace(data, "arm", list(values)), "arm")), plain)
+  }
+  odd <- stats::setNames(data[c("a", "b", "arm", "y")], c("propensity", "b", "my arm", "y"))
+  expect_equal(tidy(quick_effect(y ~ propensity + b, odd, "my arm"))$estimate, plain$estimate)
+})
+
+test_that("it takes binary outcomes, groups, missing covariates, weights and every method", {
+  rows <- transform(study(600), b = replace(b, 1:60, NA), w = rep(1:2, 300), y = replace(y, 5, NA))
+  rows$ill <- with(rows, noise < a / 2 + arm - 0.5)
+  truth <- with(rows, mean(pnorm(a / 2 + 0.5) - pnorm(a / 2 - 0.5)))
+  row <- tidy(quick_effect(ill ~ a + b + (1 | g), rows, "arm"))
+  expect_lt(abs(row$estimate - truth), 0.1)
+  used <- rows$g != "a" & !is.na(rows$y)
+  for (method in quick_methods) {
+    effect <- quick_effect(
+      y ~ a + b, rows, "arm", weights = w, subset = g != "a", method = method, hidden = 5, verbose = FALSE
+    )
+    expect_equal(tidy(effect)$estimate, weighted.mean(predict(effect), rows$w[used]))
+    expect_equal(tidy(effect)$estimate, weighted.mean(rows$effect[used], rows$w[used]), tolerance = 0.15)
+    expect_identical(is.na(tidy(effect)$conf.low), method$name == "map")
+    for (view in list(plot(effect), plot(effect, "overlap"), plot(effect, "effects"), plot(effect, by = "b"))) {
+      expect_no_warning(ggplot2::ggplot_build(view))
+    }
+  }
+  expect_equal(sd(predict(quick_effect(y ~ a + b, data, "arm", hidden = 0))), 0)
+})
+
+test_that("a lack of overlap is told with its rows, for the estimands that it concerns", {
+  rows <- transform(study(400, selection = 0), arm = arm * (a < 0.5))
+  warning <- expect_warning(effect <- quick_effect(y ~ a + b, rows, "arm"), class = "bayesmlp_overlap")
+  expect_identical(warning$rows, effect$without_overlap)
+  expect_true(all(rows$a[warning$rows] > 0.4))
+  expect_gt(mean(which(rows$a > 1) %in% warning$rows), 0.9)
+  expect_no_warning(quick_effect(y ~ a + b, rows, "arm", "ATT"))
+})
+
+test_that("a treatment or an outcome that cannot be used gets an error that says why", {
+  refuses <- function(values, cause) {
+    expect_error(treatment_effect(y ~ a, replace(data, "arm", list(values)), "arm"), cause)
+  }
+  refuses(1, "two values, but has 1")
+  refuses(rep(1:3, 100), "two values, but has 3")
+  refuses(replace(data$arm, 7, NA), "missing in 1 row .7.")
+  refuses(replace(letters[1 + data$arm], 7, ""), "missing in 1 row .7.")
+  expect_error(treatment_effect(y ~ a, data, "absent"), "name of a column")
+  expect_error(treatment_effect(y ~ a, data, "y"), "both the treatment and the outcome")
+  expect_error(treatment_effect(g ~ a, data, "arm"), "one number")
+  expect_error(treatment_effect(y ~ a, data, "arm", subset = arm == 1), "same value")
+  expect_error(treatment_effect(y ~ a, data, "arm", "all"), "estimand")
+})
+
+test_that("the result holds nothing of the data or the workspace that the model does not use", {
+  secret <- "password"
+  effect <- quick_effect(y ~ a, transform(data, name = "confidential"), "arm", subset = nchar(secret) > a, hidden = 2)
+  for (text in c("confidential", "password")) expect_length(grepRaw(text, serialize(effect, NULL)), 0)
+})
