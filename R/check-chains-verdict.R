@@ -33,9 +33,10 @@ convergence_sentences <- function(fit) {
   }
   diagnostics <- fit$chains$diagnostics
   rhat <- diagnostics$table$rhat[1]
+  divergent <- sum(is_divergent(fit), na.rm = TRUE)
   notes <- c(
     sprintf("median R-hat %.2f", rhat),
-    if (any(is_divergent(fit), na.rm = TRUE)) paste(sum(is_divergent(fit), na.rm = TRUE), "draws had a divergence")
+    if (divergent > 0) cli::pluralize("{divergent} draw{?s} had a divergence")
   )
   size <- sprintf(
     "the Monte Carlo error of predictions is %.0f%% of their posterior SD (%s)%s.",
@@ -47,7 +48,7 @@ convergence_sentences <- function(fit) {
     stuck = sampling_advice(fit, "A chain rejected nearly all of its moves, so fit"),
     predictions = sampling_advice(fit, "They will change with the seed, so fit"),
     scales = sampling_advice(fit, "The chains disagree about the noise or a term's parameters, so fit"),
-    none = paste0("That is small enough to ignore", if (!is.null(slowest)) paste(", but", slowest), ".")
+    none = paste0("That is small enough for most uses", if (!is.null(slowest)) paste(", but", slowest), ".")
   ))
 }
 

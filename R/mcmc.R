@@ -101,9 +101,9 @@
 #' @param checkpoint (string) The path of a file in which to save the chains as they run. See the section on
 #'   checkpoints.
 #' @param rhat (number) The median R-hat of predictions at which sampling stops.
-#' @param effort (number) The most that sampling may spend, as a multiple of its first stretch. `NULL` allows 1.6 for
-#'   R-hat's sake and 10 for the error's, but as little as 2 or 3 for a fit whose rows, weights and steps
-#'   make it slow.
+#' @param effort (number) The most that sampling may spend, as a multiple of its first stretch. Further chains are
+#'   reckoned to need as long a warm-up as the first. `NULL` allows 1.6 for R-hat's sake and 10 for the error's, but as
+#'   little as 2 or 3 for a fit whose rows, weights and steps make it slow.
 #' @return An object for the `method` argument of [bayesmlp()].
 #' @references
 #' Horowitz, A. M. (1991). A generalized guided Monte Carlo algorithm. *Physics Letters B*, 268.

@@ -23,10 +23,10 @@ struct Coefficients {
   std::ptrdiff_t output_step;
 };
 
-// Sized so that a tile's sums stay in the 16 or 32 vector registers.
+// A tile's sums fill three quarters of the 16 or 32 vector registers.
 constexpr int kTileUnits = 4;
-constexpr int kTileGroups = kVectorBytes == 64 ? 4 : 2;
-constexpr int kTileSources = kVectorBytes == 64 ? 5 : 3;
+constexpr int kTileGroups = kVectorBytes == 64 ? 6 : 3;
+constexpr int kTileSources = kVectorBytes == 64 ? 6 : 3;
 
 // The sums of kUnits new columns, from `first_unit` on, in the first kGroups groups.
 template <int kGroups, int kUnits, class V, bool kBias>
@@ -178,6 +178,6 @@ void accumulate(const CrossProduct<V> product, const int left_columns, const int
     cross_strip<kTileUnits, kTileSources>(product, left, 0, right_columns);
   }
   for (; left + 2 <= left_columns; left += 2)
-    cross_strip<2, 2 * kTileGroups>(product, left, 0, right_columns);
+    cross_strip<2, kTileSources + kTileSources / 3>(product, left, 0, right_columns);
   if (left < left_columns) cross_strip<1, 8>(product, left, 0, right_columns);
 }

@@ -62,7 +62,7 @@ test_that("the verdict follows how far one chain's predictions are from the othe
     convergence_sentences(fit)
   }
   expect_match(verdict_if_shifted(0), "is [1-3]% of their posterior SD .median R-hat 1.00.. That is small[^.]*[.]$")
-  expect_match(verdict_if_shifted(0.6), "small enough to ignore, but intervals for one prediction are rough .R-hat 1.0")
+  expect_match(verdict_if_shifted(0.6), "small enough for most uses, but intervals for one prediction are rough .R-hat 1.0")
   expect_match(verdict_if_shifted(0.95), "change with the seed.*chains = 4, draws = [2-4]000")
   expect_match(verdict_if_shifted(2), "chains that differ, which is not the exact posterior.*chains = [1-3].,")
 

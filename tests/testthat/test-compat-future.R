@@ -40,5 +40,5 @@ test_that("a checkpoint works under a plan", {
   threaded <- quick_fit(y ~ x, sine_data(), method = method())
   local_cluster()
   expect_identical(quick_fit(y ~ x, sine_data(), method = method(checkpoint = path))$parameters, threaded$parameters)
-  expect_identical(share_done(read_checkpoint(path)$chains), 1)
+  expect_identical(share_done(read_checkpoint(path)$turns), 1)
 })

@@ -37,7 +37,7 @@ test_that("responses, offsets and weights made from other variables give glm()'s
 test_that("hypotheses() uses the posterior where the weights are identified, and is otherwise an error", {
   linear <- quick_fit(y ~ x, data, hidden = 0)
   result <- marginaleffects::hypotheses(linear)
-  expect_equal(as.vector(result$estimate), rowMeans(linear$parameters))
-  expect_equal(as.vector(result$std.error), apply(linear$parameters, 1, sd), tolerance = 1e-4)
+  expect_equal(as.vector(result$estimate), unname(coef(linear)))
+  expect_equal(as.vector(result$std.error), unname(sqrt(diag(vcov(linear)))), tolerance = 1e-4)
   expect_error(marginaleffects::hypotheses(quick_fit(y ~ x, data)), "differ from draw to draw")
 })

@@ -96,7 +96,8 @@ test_that("codes do not hide a column of few values, however many they are", {
   )
   for (x in columns) {
     rows <- data.frame(x = x, y = ifelse(abs(x) > 9, 0, x) + rnorm(200, 0, 0.2))
-    for (method in names(quick_methods)) {
+    # A chain with a shorter warm-up may not have found the effect yet.
+    for (method in replace(quick_methods, "mcmc", list(method_mcmc(2, 150, 40, 30)))) {
       effect <- diff(predict(quick_fit(y ~ x, rows, method = method), data.frame(x = 0:1)))
       expect_equal(effect[[1]], 1, tolerance = 0.2)
     }

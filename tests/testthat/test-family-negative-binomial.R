@@ -24,7 +24,7 @@ test_that("without a hidden layer, every method agrees with glm.nb()", {
   }
   expect_equal(c(logLik(fit)), c(logLik(peer)), tolerance = 1e-6)
   expect_equal(attr(logLik(fit), "df"), 4)
-  expect_equal(fit$starts$energy[1], -c(logLik(fit)) / 2000 + 1e-6 * sum(coef(fit)^2))
+  expect_equal(fit$starts$energy[1], -c(logLik(fit)) / 2000 + 1e-6 * sum(fit$parameters^2))
 })
 
 test_that("densities, intervals and simulations are those of the draws' negative binomials", {

@@ -86,7 +86,7 @@ test_that("counts with exposure agree with glm(), by every method", {
     expect_equal(predict(fit, transform(MASS::Insurance, Holders = 2 * Holders)), 2 * predict(fit))
   }
   expect_equal(c(logLik(fit)), c(logLik(peer)), tolerance = 1e-4)
-  expect_equal(fit$starts$energy[1], -c(logLik(fit)) / 64 + fit$decay * sum(coef(fit)^2))
+  expect_equal(fit$starts$energy[1], -c(logLik(fit)) / 64 + fit$decay * sum(fit$parameters^2))
   expect_error(bayesmlp(formula, MASS::Insurance), "may be a count.*negative_binomial")
   expect_error(bayesmlp(y ~ x, data, family = "poisson"), "`y` must hold whole counts.*row 1")
 })

@@ -37,8 +37,8 @@ test_that("the summary has the model, the noise, the scales and a verdict, but n
   result <- summary(fit)
   expect_equal(result$noise$estimate, median(fit$family_parameters^-0.5) * sd(data$y))
   expect_gt(result$scales["input[x]", "estimate"], result$scales["input[z]", "estimate"])
-  text <- capture.output(result)
-  expect_lt(length(text), 40)
+  text <- capture.output(print(result, details = TRUE))
+  expect_lt(length(text), 45)
   for (part in c("2-30-1", "sigma", "input\\[x\\]", "R-hat", "log-likelihood", "Convergence:")) {
     expect_match(text, part, all = FALSE)
   }

@@ -12,7 +12,7 @@ test_that("pruning a linear model is exact backward elimination", {
     expect_equal(pruned$pruned[[1]]$saliency[step], rises[cheapest], tolerance = 1e-5)
     free[cheapest] <- FALSE
   }
-  expect_equal(unname(coef(pruned)), ridge(x, y, 0.01, free), tolerance = 1e-6)
+  expect_equal(unname(coef(as_network(pruned))), ridge(x, y, 0.01, free), tolerance = 1e-6)
 })
 
 test_that("a pruned fit is an ordinary one, whose removed weights stay at zero", {

@@ -4,7 +4,7 @@ test_that("with no hidden layer it is ridge regression", {
   expected <- ridge(scale(cars_x), scale(mtcars$mpg), 0.05)
   for (optimizer in c("lbfgs", "cg")) {
     fit <- bayesmlp(cars_x, mtcars$mpg, hidden = 0, method = method_map(0.05, optimizer = optimizer))
-    expect_equal(unname(coef(fit)), expected, tolerance = 1e-6)
+    expect_equal(unname(coef(as_network(fit))), expected, tolerance = 1e-6)
     expect_equal(fit$starts$energy, rep(mean(residuals(fit)^2) / var(mtcars$mpg) + 0.05 * sum(expected^2), 4))
   }
 })
@@ -33,7 +33,7 @@ test_that("the cross-validation curve is ridge regression's, scaled within each 
   fit_by <- function(rule) quick_fit(cars_x, mtcars$mpg, hidden = 0, method = method_map(decays, folds, rule = rule))
   fit <- fit_by("min")
   expect_equal(fit$cv, data.frame(decay = decays, loss = loss, se = se), tolerance = 1e-6)
-  expect_equal(unname(coef(fit)), ridge(scale(cars_x), scale(mtcars$mpg), decays[which.min(loss)]), tolerance = 1e-6)
+  expect_equal(c(fit$parameters), ridge(scale(cars_x), scale(mtcars$mpg), decays[which.min(loss)]), tolerance = 1e-6)
   expect_identical(fit_by("1se")$decay, max(decays[loss <= min(loss) + se[which.min(loss)]]))
   expect_equal(ggplot2::layer_data(plot(fit, type = "cv"), 2)$ymax, loss + se, tolerance = 1e-6)
 })

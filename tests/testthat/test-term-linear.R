@@ -102,7 +102,7 @@ test_that("with groups it agrees with lme4, for slopes within and between them",
   reference <- coef(summary(lme4::lmer(Reaction ~ Days + odd + (1 | Subject), sleep)))[-1, ]
   fit <- bayesmlp(Reaction ~ linear(Days + odd) + (1 | Subject), sleep, seed = 1)
   expect_coefficients(fit, reference[, 1], reference[, 2])
-  expect_output(print(summary(fit)), "Linear coefficients.*Days.*sd\\[Subject\\].*b\\[odd\\]")
+  expect_output(print(summary(fit, details = TRUE)), "Linear coefficients.*Days.*sd\\[Subject\\].*b\\[odd\\]")
 })
 
 test_that("it works with missing values, explanations, pruning, retraining, screening and longer runs", {

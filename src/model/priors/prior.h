@@ -84,6 +84,15 @@ struct Prior {
     }
   }
 
+  // The other way, for all the weights.
+  void carry_forward(const Scales& scales, Vector& derivatives) const {
+    for (std::size_t r = 0; r < regressions.size(); ++r) {
+      for (const int i : regressions[r].members) {
+        derivatives[i - regressions[r].distance] -= scales.regressions[r] * derivatives[i];
+      }
+    }
+  }
+
   // The derivative of the prior's energy by a weight that is in no run. `weights` is a function.
   template <class Weights>
   double pull(const Scales& scales, const Weights& weights, const int index) const {

@@ -92,7 +92,7 @@ void RotatedPosterior::unrotated_gradient(Engine& engine, const double gain, con
   scratch_ = weights_;
   problem_.prior.to_innovations(scales, scratch_);
   for (std::size_t i = 0; i < scratch_.size(); ++i) scratch_[i] *= precisions_[i];
-  problem_.prior.carry_back(scales, scratch_.size(), scratch_);
+  problem_.prior.carry_forward(scales, scratch_);
   add_scaled(1, scratch_.data(), gradient.data(), scratch_.size());
   for (std::size_t i = 0; i < gradient.size(); ++i) gradient[i] *= metric_.lengths[i];
 }
