@@ -2,15 +2,22 @@
 
 most_contrasted_levels <- 25
 
+# Each term costs a pass over all of the weights, so the time would go with their number squared.
+most_effect_terms <- 100
+
 # All effects together evaluate about so many networks at each training row, which is a small part of a fit's work.
 effect_evaluations <- 2500
 
 # The table of summary(), or NULL if the model has no term.
 effect_summary <- function(fit, level, cores) {
   # A variable's effect is that for a typical group, so that its interval is about all groups and not those seen.
-  if (has_groups(fit)) fit$design$omitted <- with(effect_table(fit$design), unique(term[column > 0]))
+  by_group <- if (has_groups(fit)) effect_table(fit$design)
+  fit$design$omitted <- unique(by_group$term[by_group$column > 0])
   fit <- if (any(has_missing(fit$rows))) with_imputer(fit, cores) else fit
   movable <- movable_terms(fit)
+  kept <- heaviest_parts(fit, movable$columns)
+  left_out <- sum(!kept)
+  movable[c("columns", "sources")] <- lapply(movable[c("columns", "sources")], `[`, kept)
   variables <- unlist(movable$sources, use.names = FALSE)
   if (length(variables) == 0) {
     return(NULL)
@@ -28,7 +35,19 @@ effect_summary <- function(fit, level, cores) {
   part <- rep(seq_along(movable$sources), lengths(movable$sources))[match(effects$term, variables)]
   effects$probability <- tests$probability[part]
   effects$note <- apply(notes, 1, function(own) toString(stats::na.omit(own)))[part]
-  effects
+  structure(effects, left_out = if (left_out > 0) left_out)
+}
+
+# Whether each of the sets of `columns` is among those whose weights are largest. Linear terms come first.
+heaviest_parts <- function(fit, columns) {
+  if (length(columns) <= most_effect_terms) {
+    return(rep(TRUE, length(columns)))
+  }
+  weights <- weight_table(fit$network)
+  leaving <- which(weights$kind %in% c("input", "skip"))
+  squares <- c(rowsum(rowMeans(fit$parameters[leaving, , drop = FALSE]^2), weights$from[leaving]))
+  sizes <- vapply(columns, function(own) mean(squares[own]), 1)
+  rank(-replace(sizes, is.na(sizes), Inf), ties.method = "first") <= most_effect_terms
 }
 
 # For each variable, the `levels` to contrast or the `step` for a slope; or neither, if it has no such effect.

@@ -32,7 +32,8 @@ coefficient_map <- function(fit) {
 
 # Named coefficients x `networks`.
 coefficient_draws <- function(fit, networks = TRUE) {
-  with(coefficient_map(fit), offset + map %*% input_parameters(fit, networks))
+  linear <- coefficient_map(fit)
+  linear$offset + linear$map %*% input_parameters(fit, networks)
 }
 
 # The posterior mean, or the best mode.

@@ -39,8 +39,8 @@ output_derivatives <- function(fit, rows, step = 1e-4) {
   count <- fit$network$outputs
   steps <- diag(step * fit$scaling$link$scale, count)
   at <- function(shift) {
-    mixture$mean <- mixture$mean + rep(shift, each = nrow(rows$frame))
-    rows$weights * c(family_definition(fit$family)$log_density(mixture, rows$observed))
+    shifted <- replace(mixture, "mean", list(mixture$mean + rep(shift, each = nrow(rows$frame))))
+    rows$weights * c(family_definition(fit$family)$log_density(shifted, rows$observed))
   }
   scores <- matrix(apply(steps, 2, function(shift) at(shift) - at(-shift)), ncol = count) / (2 * step)
   curvatures <- array(0, c(nrow(scores), count, count))

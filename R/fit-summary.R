@@ -7,7 +7,8 @@
 #' units; for classes, in probability. Each is averaged over the training rows that have the variable, as by
 #' `marginaleffects::avg_slopes()`, which gives the same figures more slowly and with less Monte Carlo error (`mcse`). A
 #' variable with slopes by group has the effect for a typical group. A matrix, a number that is cut into classes, and a
-#' factor of over 25 levels have the contrast `none`, and no figure.
+#' factor of over 25 levels have the contrast `none`, and no figure. Of over 100 terms, only the 100 with the largest
+#' weights are shown.
 #'
 #' `probability` is that the variable matters at all; see [relevance()]. An average can be near zero for a variable that
 #' matters much, so `note` marks those that are `curved` or that interact, where that is a quarter of their effect or
@@ -90,6 +91,8 @@ print_effects <- function(effects, digits, most = 30) {
   lines <- Map(function(name, column, side) format(c(name, column), justify = side), names(columns), columns, sides)
   cat(trimws(do.call(paste, unname(lines)), "right"), sep = "\n")
   if (nrow(effects) > most) cat("... and", nrow(effects) - most, "more, in $effects\n")
+  left_out <- attr(effects, "left_out")
+  if (!is.null(left_out)) cat(left_out, "terms with smaller weights are left out; relevance() has them all.\n")
 }
 
 #' @export

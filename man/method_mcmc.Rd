@@ -31,9 +31,9 @@ checkpoints.}
 
 \item{rhat}{(number) The median R-hat of predictions at which sampling stops.}
 
-\item{effort}{(number) The most that sampling may spend, as a multiple of its first stretch. \code{NULL} allows 1.6 for
-R-hat's sake and 10 for the error's, but as little as 2 or 3 for a fit whose rows, weights and steps
-make it slow.}
+\item{effort}{(number) The most that sampling may spend, as a multiple of its first stretch. Further chains are
+reckoned to need as long a warm-up as the first. \code{NULL} allows 1.6 for R-hat's sake and 10 for the error's, but as
+little as 2 or 3 for a fit whose rows, weights and steps make it slow.}
 }
 \value{
 An object for the \code{method} argument of \code{\link[=bayesmlp]{bayesmlp()}}.

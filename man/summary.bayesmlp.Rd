@@ -46,7 +46,8 @@ A number has the slope of the mean, and anything else a contrast of each level w
 units; for classes, in probability. Each is averaged over the training rows that have the variable, as by
 \code{marginaleffects::avg_slopes()}, which gives the same figures more slowly and with less Monte Carlo error (\code{mcse}). A
 variable with slopes by group has the effect for a typical group. A matrix, a number that is cut into classes, and a
-factor of over 25 levels have the contrast \code{none}, and no figure.
+factor of over 25 levels have the contrast \code{none}, and no figure. Of over 100 terms, only the 100 with the largest
+weights are shown.
 
 \code{probability} is that the variable matters at all; see \code{\link[=relevance]{relevance()}}. An average can be near zero for a variable that
 matters much, so \code{note} marks those that are \code{curved} or that interact, where that is a quarter of their effect or

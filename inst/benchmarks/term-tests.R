@@ -9,7 +9,7 @@ simulated <- function(rows, response) {
   data[c(5, 12)] <- replicate(2, factor(sample(letters[1:3], rows, TRUE)), simplify = FALSE)
   # One useless input correlates with a real one.
   data$X6 <- 0.6 * data$X1 + 0.8 * data$X6
-  link <- with(data, X1 + 1.3 * cos(1.5 * X2) + X3 * X4 + 1.8 * (X5 == "b"))
+  link <- data$X1 + 1.3 * cos(1.5 * data$X2) + data$X3 * data$X4 + 1.8 * (data$X5 == "b")
   data$y <- if (response == "number") stats::rnorm(rows, link) else stats::runif(rows) < stats::plogis(2 * link - 2)
   data
 }

@@ -5,9 +5,10 @@ test_that("probes are new rows, made of values from two rows, and as far from th
   probes <- probe_rows(fit, 20)$frame
   from <- cbind(match(probes$x, data$x), match(probes$z, data$z))
   expect_true(all(from[, 1] != from[, 2]))
-  nearest <- function(rows) median(sqrt(apply(
-    outer(rows$x, data$x, "-")^2 / var(data$x) + outer(rows$z, data$z, "-")^2 / var(data$z), 1, min
-  )))
+  nearest <- function(rows) {
+    squares <- outer(rows$x, data$x, "-")^2 / var(data$x) + outer(rows$z, data$z, "-")^2 / var(data$z)
+    median(sqrt(apply(squares, 1, min)))
+  }
   expect_equal(nearest(probes) / nearest(sine_data(500, seed = 2)), 1, tolerance = 0.3)
   expect_identical(dim(probe_rows(quick_fit(y ~ poly(x, 2) + I(z > 0), data), 7)$frame[[1]]), c(7L, 2L))
 })
@@ -62,7 +63,7 @@ test_that("the verdict follows how far one chain's predictions are from the othe
     convergence_sentences(fit)
   }
   expect_match(verdict_if_shifted(0), "is [1-3]% of their posterior SD .median R-hat 1.00.. That is small[^.]*[.]$")
-  expect_match(verdict_if_shifted(0.6), "small enough for most uses, but intervals for one prediction are rough .R-hat 1.0")
+  expect_match(verdict_if_shifted(0.6), "for most uses, but intervals for one prediction are rough .R-hat 1.0")
   expect_match(verdict_if_shifted(0.95), "change with the seed.*chains = 4, draws = [2-4]000")
   expect_match(verdict_if_shifted(2), "chains that differ, which is not the exact posterior.*chains = [1-3].,")
 

@@ -2,7 +2,9 @@ rows <- transform(mixed_data(150), flag = z > 0.5, dummy = as.numeric(x > 0), do
 
 # The slow way: two predictions of every row.
 plain_effect <- function(fit, name, from, to, data = rows, ...) {
-  mean_at <- function(values) rowMeans(predict_far(fit, replace(data, name, list(values)), summary = FALSE, ...))
+  mean_at <- function(values) {
+    rowMeans(suppressWarnings(predict(fit, replace(data, name, list(values)), summary = FALSE, ...)))
+  }
   quantile(mean_at(to) - mean_at(from), c(0.5, 0.025, 0.975), names = FALSE)
 }
 
@@ -73,4 +75,12 @@ test_that("variables with no average effect keep their row, and the summary open
   expect_no_match(shown, "Prior scales|Mixing")
   expect_output(print(summary(fit, details = TRUE)), "Prior scales.*Mixing")
   expect_null(summary(quick_fit(number ~ 1, rows, hidden = NULL))$effects)
+})
+
+test_that("of very many terms, those that matter keep their rows", {
+  x <- withr::with_seed(1, matrix(rnorm(200 * 130), 200))
+  result <- summary(quick_fit(x, 3 * x[, 125] + sine_data(200, 2)$z, hidden = 0))
+  expect_identical(nrow(result$effects), 100L)
+  expect_equal(result$effects$estimate[result$effects$term == "x125"], 3, tolerance = 0.1)
+  expect_output(print(result), "x125.*30 terms with smaller weights")
 })

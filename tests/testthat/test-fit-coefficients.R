@@ -2,7 +2,8 @@ rows <- transform(mixed_data(400), far = 1000 + 50 * z)
 vague <- prior_normal(scales = c(input = 100, output_bias = 100), fixed = TRUE)
 fit_by <- function(method, ...) {
   settings <- list(mcmc = method_mcmc(), laplace = method_laplace(modes = 1), map = method_map(0, starts = 1))[[method]]
-  quick_fit(..., data = rows, hidden = 0, method = settings, prior = if (method != "map") vague, verbose = FALSE)
+  prior <- if (method != "map") vague
+  quick_fit(..., data = rows, hidden = 0, method = settings, prior = prior, verbose = FALSE) # nolint
 }
 
 # Within a share of a standard error, and with standard errors within that share.

@@ -1,5 +1,5 @@
 chosen_hidden <- function(..., seed = 1) {
-  quick_fit(..., hidden = NULL, method = method_mcmc(1, 1, 1, 1), seed = seed, verbose = FALSE)$network$hidden
+  quick_fit(..., hidden = NULL, method = method_mcmc(1, 1, 1, 1), seed = seed, verbose = FALSE)$network$hidden # nolint
 }
 
 # A sharp, curved edge needs depth, and a noisy sum does not.

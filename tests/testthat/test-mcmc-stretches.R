@@ -63,7 +63,7 @@ test_that("longer, later and further chains all keep the draws that they should"
 
 # So few steps keep the chains apart.
 slow_fit <- function(..., cores = 2) {
-  quick_fit(y ~ x + z, sine_data(), family = "gaussian", method = method_mcmc(steps = 2, ...), cores = cores)
+  quick_fit(y ~ x + z, sine_data(), family = "gaussian", method = method_mcmc(steps = 2, ...), cores = cores) # nolint
 }
 
 test_that("a hard fit takes several stretches to 1000 draws, the same on any cores and through a checkpoint", {
