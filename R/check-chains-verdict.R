@@ -10,6 +10,11 @@ least_acceptance <- function(fit) {
   min(colMeans(matrix(fit$chains$statistics$acceptance, fit$method$draws)))
 }
 
+# The error of the noise and the terms' parameters, over what can be tolerated, if some R-hat shows that it is real.
+excess_scale_error <- function(diagnostics) {
+  isTRUE(max(diagnostics$table$rhat) > differing_rhat) * diagnostics$scale_error / 0.125
+}
+
 # "unknown", "stuck", "predictions" or "scales"; or NULL if nothing is wrong.
 chain_fault <- function(fit) {
   diagnostics <- fit$chains$diagnostics
@@ -17,7 +22,7 @@ chain_fault <- function(fit) {
   faults <- c(
     unknown = anyNA(c(rhat, diagnostics$error)), stuck = least_acceptance(fit) < 0.1,
     predictions = diagnostics$error > tolerable_error,
-    scales = max(rhat) > differing_rhat && diagnostics$scale_error > 0.125
+    scales = excess_scale_error(diagnostics) > 1
   )
   if (any(faults, na.rm = TRUE)) names(which(faults))[1]
 }
@@ -58,8 +63,10 @@ slowest_quantity <- function(table) {
     return(NULL)
   }
   row <- if (max(table$rhat) > 1.05) which.max(table$rhat) else which.min(replace(table$ess, is.na(table$ess), 0))
-  name <- sub("^predictions.*", "one prediction", row.names(table)[row])
-  sprintf("intervals for %s are rough (R-hat %.2f, ESS %.0f)", name, table$rhat[row], table$ess[row])
+  name <- sub("^predictions.*", "the slowest prediction", row.names(table)[row])
+  unmixed <- table$rhat[row] > differing_rhat
+  state <- if (unmixed) "has not mixed, so its interval is unreliable" else "has a rough interval"
+  sprintf("%s %s (R-hat %.2f, ESS %.0f)", name, state, table$rhat[row], table$ess[row])
 }
 
 # Chains that have settled apart gain from their number, and all others from their length.

@@ -95,9 +95,11 @@ explained_log_weights <- function(model, run) {
 design_effect <- function(fit, cores) {
   rows <- slice_rows(fit$rows, case_weights(fit$rows) > 0)
   rows <- slice_rows(rows, unique(round(seq(1, nrow(rows$frame), length.out = 20000))))
-  values <- component_log_likelihoods(fit, rows, cores, TRUE, thinned_draws(fit, 200))
-  variances <- apply(values / rows$weights, 1, stats::var)
+  values <- component_log_likelihoods(fit, rows, cores, TRUE, thinned_draws(fit, 200)) / rows$weights
   weights <- rows$weights * rows$power
+  # A heavy row has drawn the fit towards itself, so these importance weights leave it out again.
+  shares <- prop.table(exp(-weights * (values - apply(values, 1, min))), 1)
+  variances <- rowSums(shares * (values - rowSums(shares * values))^2)
   sum(weights^2 * variances) / sum(weights * variances)
 }
 

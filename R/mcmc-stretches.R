@@ -76,12 +76,12 @@ run_stretch <- function(problem, settings, saved, draws, run) {
   })
 }
 
-# A row of the history. `spent` is the length of all chains.
+# A row of the history. `scales` is above 1 if they would bring a warning, and `spent` is the length of all chains.
 stretch_record <- function(fit, stretch) {
   diagnostics <- fit$chains$diagnostics
   data.frame(
     stretch[c("chains", "from", "to")], rhat = diagnostics$table$rhat[1], error = diagnostics$error,
-    drifts = is_drifting(fit), spent = sum(fit$chains$warmup + stretch$to)
+    scales = excess_scale_error(diagnostics), drifts = is_drifting(fit), spent = sum(fit$chains$warmup + stretch$to)
   )
 }
 
@@ -97,7 +97,7 @@ default_effort <- function(fit, stretch) {
 # NULL to stop.
 next_stretch <- function(history, method, effort) {
   last <- history[nrow(history), ]
-  if (!isTRUE(last$rhat > method$rhat)) {
+  if (!isTRUE(last$rhat > method$rhat || last$scales > 1)) {
     return(NULL)
   }
   span <- last$to - last$from
@@ -107,7 +107,7 @@ next_stretch <- function(history, method, effort) {
     added <- min(max(1.1 * wanted, span / 2), 2 * span, affordable(effort))
     list(chains = last$chains, from = from, to = last$to + added, label = paste("Running longer,", reason))
   }
-  growth <- (last$error / wanted_error)^2
+  growth <- max(last$error / wanted_error, if (isTRUE(last$scales > 1)) 1.2 * last$scales)^2
   # A drift slows down without end, and further chains would have to follow it. So it is followed once, if that leaves
   # enough for them.
   further <- if ("chains" %in% method$chosen) max(growth, 1, na.rm = TRUE) else 1
@@ -117,13 +117,14 @@ next_stretch <- function(history, method, effort) {
   # Where chains mix, the excess of R-hat and the squared error both fall as one over their length.
   needed <- span * ((last$rhat - 1) / (method$rhat - 1) - 1)
   for_rhat <- method$effort %||% min(effort, rhat_effort)
-  if (rhat_falls(history) && max(needed, span / 2) <= affordable(for_rhat)) {
+  if (needed > 0 && rhat_falls(history) && max(needed, span / 2) <= affordable(for_rhat)) {
     return(longer(needed, for_rhat, sprintf("for R-hat to fall from %.3f to %.3f", last$rhat, method$rhat)))
   }
   if (!isTRUE(growth > 1)) {
     return(NULL)
   }
   reason <- sprintf("for the Monte Carlo error to fall from %.0f%% to %.0f%%", 100 * last$error, 100 * wanted_error)
+  if (last$error <= wanted_error) reason <- "for the chains to agree about the noise and the terms"
   mixes <- last$rhat <= differing_rhat && rhat_falls(history)
   if (!mixes && "chains" %in% method$chosen) {
     more_chains(last, method$chains * method$draws, growth, affordable(effort), reason)

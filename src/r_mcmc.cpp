@@ -92,8 +92,9 @@ Rcpp::List core_descend(const Rcpp::List& problem, const Rcpp::List& settings,
   const auto descend = [&](const int f) { draws[f] = trial_draws(folds[f], steps, streams[f]); };
   run_tasks(tasks.size(), cores, descend, watcher_of(show));
   Rcpp::List chains(tasks.size());
-  for (int f = 0; f < tasks.size(); ++f)
+  for (int f = 0; f < tasks.size(); ++f) {
     chains[f] = Rcpp::List::create(Rcpp::_["draws"] = draws[f]);
+  }
   return chains;
 }
 

@@ -21,7 +21,7 @@ record("survey", runs, function(depends_on, model) {
     return(NULL)
   }
   chance <- 300 * prop.table(sizes[[depends_on]])
-  samples <- if (model == "network") 25 else 120
+  samples <- if (model == "network") 40 else 120
   coverage <- vapply(seq_len(samples), function(seed) {
     set.seed(seed)
     rows <- cbind(population, w = 1 / chance)[stats::runif(1e5) < chance, ]

@@ -63,7 +63,7 @@ test_that("the verdict follows how far one chain's predictions are from the othe
     convergence_sentences(fit)
   }
   expect_match(verdict_if_shifted(0), "is [1-3]% of their posterior SD .median R-hat 1.00.. That is small[^.]*[.]$")
-  expect_match(verdict_if_shifted(0.6), "for most uses, but intervals for one prediction are rough .R-hat 1.0")
+  expect_match(verdict_if_shifted(0.6), "for most uses, but the slowest prediction has a rough interval .R-hat 1.0")
   expect_match(verdict_if_shifted(0.95), "change with the seed.*chains = 4, draws = [2-4]000")
   expect_match(verdict_if_shifted(2), "chains that differ, which is not the exact posterior.*chains = [1-3].,")
 
@@ -90,7 +90,7 @@ test_that("a quantity that has not mixed is named, however small the predictions
   fit <- quick_fit(y ~ x, data, hidden = 0, method = method_mcmc())
   fit$chains$log_likelihood[1:250] <- fit$chains$log_likelihood[1:250] + 10
   fit$chains$diagnostics <- diagnose_chains(fit, 1L)
-  expect_match(convergence_sentences(fit), "intervals for log-likelihood are rough .R-hat 1.[4-9]., ESS [0-9].")
+  expect_match(convergence_sentences(fit), "log-likelihood has not mixed.* .R-hat 1.[4-9]., ESS [0-9].")
 })
 
 test_that("summaries give each coefficient's Monte Carlo error", {

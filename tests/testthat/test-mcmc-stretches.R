@@ -1,6 +1,6 @@
 # A history whose first stretch had four chains, each with 125 draws of warm-up and 125 after it.
-history_of <- function(rhat, error, to = 125, chains = 4L, drifts = FALSE) {
-  data.frame(chains, from = 0, to, rhat, error, drifts, spent = chains * (125 + to))
+history_of <- function(rhat, error, to = 125, chains = 4L, drifts = FALSE, scales = 0) {
+  data.frame(chains, from = 0, to, rhat, error, scales, drifts, spent = chains * (125 + to))
 }
 
 test_that("each state of the chains gets the stretch that would help it", {
@@ -19,6 +19,7 @@ test_that("each state of the chains gets the stretch that would help it", {
   expect_identical(decide(1.4, 0.3, method = method_mcmc(chains = 4))[1:3], list(chains = 4L, from = 0, to = 375))
   expect_identical(decide(1.4, 0.3, drifts = TRUE)[1:3], list(chains = 4L, from = 125, to = 375))
   expect_identical(decide(1.4, 0.39, drifts = TRUE)[1:3], list(chains = 25L, from = 0, to = 125))
+  expect_match(decide(1.01, 0.05, scales = 1.3)$label, "longer, for the chains to agree about the noise")
   expect_null(decide(NA, NA))
 })
 
