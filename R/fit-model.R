@@ -14,10 +14,8 @@ specify_model <- function(training, family, method, hidden, standardize, run) {
   family <- as_family(family %||% infer_family(y, name, rows, has_layer && method_definition(method)$samples))
   definition <- family_definition(family)
   check_takes_censoring(y, name, family)
-  survey <- is_survey(training)
-  if (survey) rows$weights <- rows$weights / mean(rows$weights[rows$weights > 0])
-  proportions <- definition$support == "trials" && "weights" %in% training$design$arguments && !survey &&
-    is.numeric(y) && !is.matrix(y) && !all(y %in% 0:1)
+  rows <- with_survey_scale(rows, training)
+  proportions <- definition$support == "trials" && weights_are_trials(training, y)
   if (proportions) {
     y <- outcome_counts(y, rows$weights, name, row.names(rows$frame))
     rows$weights[] <- 1
@@ -39,6 +37,11 @@ specify_model <- function(training, family, method, hidden, standardize, run) {
   from_terms(model, "check", run)
   if (!is.null(definition$learn)) model$response <- definition$learn(model, run)
   model
+}
+
+# Whether a binomial response `y` is proportions, whose trials are the weights.
+weights_are_trials <- function(training, y) {
+  "weights" %in% training$design$arguments && !is_survey(training) && is.numeric(y) && !is.matrix(y) && !all(y %in% 0:1)
 }
 
 # Chooses the columns, and what the terms need, by the model's own rows.

@@ -45,6 +45,12 @@ is_survey <- function(fit) {
   isTRUE(fit$design$survey)
 }
 
+# Sampling weights count the `rows` once on average.
+with_survey_scale <- function(rows, fit) {
+  if (is_survey(fit)) rows$weights <- rows$weights / mean(rows$weights[rows$weights > 0])
+  rows
+}
+
 refuse_survey <- function(fit, what, advice = "Fit again.") {
   if (is_survey(fit)) {
     refuse(c("{what} needs a model's own posterior, which {.fn survey_weights} adjust for the design.", i = advice))

@@ -55,7 +55,7 @@ long_fit_announcer <- function(run, label) {
     if (!announced && elapsed > 5 && fraction > 0 && elapsed / fraction > long_fit_seconds) {
       announced <<- TRUE
       tell(run, c(
-        "{label} will take about {round(elapsed / fraction / 60)} minutes.",
+        "{sub(',.*', '', label)} will take about {round(elapsed / fraction / 60)} minutes.",
         i = "More {.arg cores} or fewer {.arg hidden} units would shorten it."
       ))
     }

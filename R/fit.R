@@ -90,8 +90,7 @@ fit_model <- function(model, run) {
 # The same model, fitted afresh to other `rows`, standardised by them and pruned as much.
 refit_to_rows <- function(fit, rows, run) {
   model <- specification(fit)
-  model$rows <- rows
-  if (is_survey(fit)) model$rows$weights <- rows$weights / mean(rows$weights[rows$weights > 0])
+  model$rows <- with_survey_scale(rows, fit)
   model <- with_inputs(model, utils::modifyList(run, list(quiet = TRUE)))
   model$network$inputs <- input_count(model$design)
   refitted <- fit_model(model, run)

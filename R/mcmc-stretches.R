@@ -97,39 +97,61 @@ default_effort <- function(fit, stretch) {
 # NULL to stop.
 next_stretch <- function(history, method, effort) {
   last <- history[nrow(history), ]
-  if (!isTRUE(last$rhat > method$rhat || last$scales > 1)) {
+  scales_differ <- isTRUE(last$scales > 1) & method$rhat < differing_rhat
+  if (!isTRUE(last$rhat > method$rhat | scales_differ)) {
     return(NULL)
   }
   span <- last$to - last$from
-  # For each chain.
-  affordable <- function(effort) (effort * history$spent[1] - last$spent) / last$chains
-  longer <- function(wanted, effort, reason, from = last$from) {
-    added <- min(max(1.1 * wanted, span / 2), 2 * span, affordable(effort))
-    list(chains = last$chains, from = from, to = last$to + added, label = paste("Running longer,", reason))
-  }
-  growth <- max(last$error / wanted_error, if (isTRUE(last$scales > 1)) 1.2 * last$scales)^2
+  # How many times as many draws the errors ask for.
+  growth <- max(last$error / wanted_error, 1.2 * last$scales * scales_differ, 1, na.rm = TRUE)^2
   # A drift slows down without end, and further chains would have to follow it. So it is followed once, if that leaves
   # enough for them.
-  further <- if ("chains" %in% method$chosen) max(growth, 1, na.rm = TRUE) else 1
-  if (last$drifts && last$from == 0 && affordable(effort / further) >= 2 * span) {
-    return(longer(2 * span, effort, "until the chains stop drifting", last$to))
+  further <- if ("chains" %in% method$chosen) growth else 1
+  if (last$drifts && last$from == 0 && affordable_length(history, effort / further) >= 2 * span) {
+    return(replace(longer_stretch(history, 2 * span, effort, "until the chains stop drifting"), "from", last$to))
   }
-  # Where chains mix, the excess of R-hat and the squared error both fall as one over their length.
-  needed <- span * ((last$rhat - 1) / (method$rhat - 1) - 1)
-  for_rhat <- method$effort %||% min(effort, rhat_effort)
-  if (needed > 0 && rhat_falls(history) && max(needed, span / 2) <= affordable(for_rhat)) {
-    return(longer(needed, for_rhat, sprintf("for R-hat to fall from %.3f to %.3f", last$rhat, method$rhat)))
+  rhat_stretch(history, method$rhat, method$effort %||% min(effort, rhat_effort)) %||%
+    if (growth > 1) error_stretch(history, method, growth, effort)
+}
+
+# What is left of the `effort` for each chain.
+affordable_length <- function(history, effort) {
+  last <- history[nrow(history), ]
+  (effort * history$spent[1] - last$spent) / last$chains
+}
+
+longer_stretch <- function(history, wanted, effort, reason) {
+  last <- history[nrow(history), ]
+  span <- last$to - last$from
+  added <- min(max(1.1 * wanted, span / 2), 2 * span, affordable_length(history, effort))
+  list(chains = last$chains, from = last$from, to = last$to + added, label = paste("Running longer,", reason))
+}
+
+# Where chains mix, the excess of R-hat falls as one over their length. NULL if that cannot reach the `rhat`.
+rhat_stretch <- function(history, rhat, effort) {
+  last <- history[nrow(history), ]
+  span <- last$to - last$from
+  needed <- span * ((last$rhat - 1) / (rhat - 1) - 1)
+  if (isTRUE(needed > 0) && rhat_falls(history) && max(needed, span / 2) <= affordable_length(history, effort)) {
+    longer_stretch(history, needed, effort, sprintf("for R-hat to fall from %.3f to %.3f", last$rhat, rhat))
   }
-  if (!isTRUE(growth > 1)) {
-    return(NULL)
+}
+
+# Longer chains if they mix, and otherwise more. NULL if the `effort` buys neither.
+error_stretch <- function(history, method, growth, effort) {
+  last <- history[nrow(history), ]
+  span <- last$to - last$from
+  reason <- if (isTRUE(last$error > wanted_error)) {
+    sprintf("for the Monte Carlo error to fall from %.0f%% to %.0f%%", 100 * last$error, 100 * wanted_error)
+  } else {
+    "for the chains to agree about the noise and the terms"
   }
-  reason <- sprintf("for the Monte Carlo error to fall from %.0f%% to %.0f%%", 100 * last$error, 100 * wanted_error)
-  if (last$error <= wanted_error) reason <- "for the chains to agree about the noise and the terms"
-  mixes <- last$rhat <= differing_rhat && rhat_falls(history)
+  affordable <- affordable_length(history, effort)
+  mixes <- isTRUE(last$rhat <= differing_rhat && rhat_falls(history))
   if (!mixes && "chains" %in% method$chosen) {
-    more_chains(last, method$chains * method$draws, growth, affordable(effort), reason)
-  } else if (affordable(effort) >= span / 2) {
-    longer(span * (growth - 1), effort, reason)
+    more_chains(last, method$chains * method$draws, growth, affordable, reason)
+  } else if (affordable >= span / 2) {
+    longer_stretch(history, span * (growth - 1), effort, reason)
   }
 }
 

@@ -25,9 +25,9 @@
 #' | R-hat is at most 1.1 and has been falling | runs longer |
 #' | none of these, so the chains have settled apart | adds chains, up to 40 |
 #'
-#' It also goes on while the noise or a term's parameters would bring a warning. The chains are thinned to 1000 draws in
-#' all, or 400 for two layers on many rows, so a longer run makes no larger fit. The rule never reads the clock, so a
-#' seed gives one result on any number of cores. `fit$chains$stretches` records each decision.
+#' With `rhat` below 1.1, it also goes on while the noise or a term's parameters would bring a warning. The chains are
+#' thinned to 1000 draws in all, or 400 for two layers on many rows, so a longer run makes no larger fit. The rule never
+#' reads the clock, so a seed gives one result on any number of cores. `fit$chains$stretches` records each decision.
 #'
 #' @section The sampler:
 #' Gibbs steps for the scales and the noise alternate with short Hamiltonian moves (Neal 1996).

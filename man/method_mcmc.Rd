@@ -67,9 +67,9 @@ The first stretch has four chains. After each stretch, the draws decide what com
 }
 
 
-The chains are thinned to 1000 draws in all, or 400 for two layers on many rows, so a longer run makes no larger
-fit. The rule never reads the clock, so a
-seed gives one result on any number of cores. \code{fit$chains$stretches} records each decision.
+With \code{rhat} below 1.1, it also goes on while the noise or a term's parameters would bring a warning. The chains are
+thinned to 1000 draws in all, or 400 for two layers on many rows, so a longer run makes no larger fit. The rule never
+reads the clock, so a seed gives one result on any number of cores. \code{fit$chains$stretches} records each decision.
 }
 
 \section{The sampler}{
