@@ -6,14 +6,17 @@ native <- c(CXXFLAGS = "-march=native", CXX14FLAGS = "-march=native", CXX17FLAGS
 withr::with_makevars(native, Rcpp::sourceCpp("peak.cpp"), assignment = "+=")
 
 shapes <- data.frame(
-  rows = c(200, 927, 927, 927, 3900, 2000), inputs = c(2, 8, 8, 8, 8, 500),
-  hidden = c("200", "200", "32 16", "24 16", "64 64", "24 16"), outputs = c(1, 1, 1, 10, 1, 1)
+  rows = c(927, 927, 3900, 927), inputs = 8, hidden = c("200", "32 16", "64 64", "24 16"), outputs = c(1, 1, 1, 10)
 )
 
 # Seconds for a leapfrog step of all the weights, with its share of the Gibbs and accept steps.
 leapfrog_timer <- function(x, y, hidden) {
   method <- method_mcmc(chains = 1, warmup = 1, draws = 1, steps = 48)
-  fit <- suppressWarnings(bayesmlp(x, y, hidden = hidden, prior = prior_normal(), method = method, seed = 1))
+  # The error that JAX is given.
+  family <- if (is.numeric(y)) "gaussian"
+  fit <- suppressWarnings(
+    bayesmlp(x, y, hidden = hidden, family = family, prior = prior_normal(), method = method, seed = 1)
+  )
   problem <- bayesmlp:::core_problem(fit)
   draws <- ceiling(3e6 / nrow(x) / length(coef(fit))) + 3
   settings <- list(
