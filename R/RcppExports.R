@@ -21,6 +21,14 @@ core_eigenvalues <- function(matrix) {
     .Call(`_bayesmlp_core_eigenvalues`, matrix)
 }
 
+core_sample_rung <- function(problem, settings, tasks, cores, show) {
+    .Call(`_bayesmlp_core_sample_rung`, problem, settings, tasks, cores, show)
+}
+
+core_sample_prior <- function(problem, settings, tasks, cores, show) {
+    .Call(`_bayesmlp_core_sample_prior`, problem, settings, tasks, cores, show)
+}
+
 core_laplace <- function(problem, settings, tasks, cores, show) {
     .Call(`_bayesmlp_core_laplace`, problem, settings, tasks, cores, show)
 }
@@ -29,8 +37,12 @@ core_output_covariances <- function(problem, parameters, covariances, cores) {
     .Call(`_bayesmlp_core_output_covariances`, problem, parameters, covariances, cores)
 }
 
-core_covariance_matrix <- function(covariance, size) {
-    .Call(`_bayesmlp_core_covariance_matrix`, covariance, size)
+core_covariance_size <- function(problem, type) {
+    .Call(`_bayesmlp_core_covariance_size`, problem, type)
+}
+
+core_covariance_matrix <- function(covariance, count) {
+    .Call(`_bayesmlp_core_covariance_matrix`, covariance, count)
 }
 
 core_covariance_draws <- function(covariance, size, count, seed, mode) {

@@ -85,7 +85,10 @@ sampling_advice <- function(fit, opening) {
       "method_mcmc(chains = %d, draws = %.0f), since more chains help more than longer ones", growth * chains, span
     )
   } else {
-    sprintf("method_mcmc(chains = %d, draws = %.0f), or use continue_sampling()", chains, growth * span)
+    sprintf(
+      "method_mcmc(chains = %d, draws = %.0f)%s", chains, growth * span,
+      if (is_survey(fit)) "" else ", or use continue_sampling()"
+    )
   }
   paste0(opening, " again with method = ", settings, ".")
 }

@@ -43,7 +43,21 @@ relative_error <- function(values, chains) {
     return(NA_real_)
   }
   values <- values[varies, , drop = FALSE]
-  mean_errors((values - rowMeans(values)) / sds[varies], chains, function(errors) sqrt(mean(errors^2, na.rm = TRUE)))
+  values <- (values - rowMeans(values)) / sds[varies]
+  error <- mean_errors(values, chains, function(errors) sqrt(mean(errors^2, na.rm = TRUE)))
+  # A seed that had made the shift would be that far from one that had not, and each has half of its square.
+  sqrt(error^2 + common_drift(values, chains) / 2)
+}
+
+# The mean square of the shift that all chains made from their first halves to their second, beyond what chance would
+# give. Chains that drift together agree with each other, but not with another seed's.
+common_drift <- function(values, chains) {
+  if (chains == 1 || ncol(values) < 2 * chains) {
+    return(0)
+  }
+  halves <- half_chain_means(values, chains)
+  shifts <- halves[2 * seq_len(chains), , drop = FALSE] - halves[2 * seq_len(chains) - 1, , drop = FALSE]
+  max(0, mean(colMeans(shifts)^2 - apply(shifts, 2, stats::var) / chains))
 }
 
 # Where the network gives each row its noise, chains can agree on the average and still differ row by row.

@@ -15,9 +15,20 @@ learn_scaling <- function(model, rows, candidates = TRUE) {
   inputs <- input_scaling(x, case_weights(rows), eligible)
   # A balanced indicator's standard deviation; its own would magnify a rare level.
   inputs$scale[model$design$indicator] <- 0.5
+  if (isTRUE(method_definition(model$method)$eliminates_levels)) inputs$center[is_wide_factor(model$design)] <- 0
   definition <- family_definition(model$family)
   robust <- isTRUE(definition$robust) || !has_density(model)
   c(list(x = inputs), definition$scaling(rows, if (robust) robust_moments else weighted_moments))
+}
+
+# By column. The number is that of src/model/level_blocks.cpp.
+is_wide_factor <- function(design) {
+  levels <- design$indicator & design$kept > 0 & is_input(design)
+  levels & stats::ave(as.numeric(levels), design$column_terms, FUN = sum) >= 16
+}
+
+widest_factor <- function(design) {
+  max(0, table(design$column_terms[is_wide_factor(design)]))
 }
 
 no_scaling <- function(columns) {
@@ -57,7 +68,8 @@ is_constant <- function(values) {
 
 standardise <- function(x, scaling) {
   for (j in which(scaling$width > 0)) x[, j] <- compress(x[, j], scaling$origin[j], scaling$width[j])
-  by_row <- function(values) if (length(values) == 1) values else rep(values, each = nrow(x))
+  # rep() is several times quicker with `times` than with `each`.
+  by_row <- function(values) if (length(values) == 1) values else rep.int(values, rep.int(nrow(x), length(values)))
   (x - by_row(scaling$center)) / by_row(scaling$scale)
 }
 

@@ -21,6 +21,12 @@ explained_outputs <- function(fit, draws, cores) {
 
 # Like network_shares(). The mean is not a sum, so the walks take in the linear terms and the `added` ones too.
 mean_shares <- function(fit, added, cores) {
+  if (has_groups(fit) && !method_definition(fit$method)$samples) {
+    refuse(c(
+      "A Laplace fit with groups cannot share out the flexible family's mean.",
+      i = "Use {.code type = \"link\"}, or {.code method = \"mcmc\"}."
+    ))
+  }
   terms <- c(walked_terms(fit), field_of(added, "terms"))
   walks <- sampled_walks(fit, length(terms), cores)
   added_by_row <- function(rows) lapply(added, function(share) matrix(share$added(rows)[, 1, ], nrow(rows$frame)))

@@ -124,9 +124,9 @@ linearised_credits <- function(fit, credits, sets, cores, step = 1e-6) {
   covariances <- mode_covariances(fit, cores)
   shifts <- do.call(cbind, lapply(seq_along(covariances), mode_shifts, fit = fit, covariances = covariances))
   index <- rep(seq_along(covariances), each = draws_per_mode(fit))
-  modes <- fit$parameters[, index, drop = FALSE]
+  modes <- input_parameters(fit, index)
   at_modes <- credits(modes, index, sets)
-  nearby <- credits(modes + step * shifts, index, sets)
+  nearby <- credits(modes + step * shifts[seq_len(nrow(modes)), , drop = FALSE], index, sets)
   function(x, among = TRUE) {
     values <- at_modes(x, among)$mean
     list(mean = values + (nearby(x, among)$mean - values) / step)

@@ -78,12 +78,24 @@ outcome_counts <- function(y, trials, name, rows) {
   cbind(successes, failures = trials - successes)
 }
 
-# The moderated sigmoid of MacKay (1992): a logit of variance s2 acts like a smaller, certain one.
+# The certain logits that give the same probabilities. By the moderated sigmoid of MacKay (1992), a variance acts as a
+# shrinking. Its tails are too heavy, so but for the textbook method it takes only what a grid of points leaves.
 moderate_logits <- function(mixture) {
   if (is.null(mixture$covariance)) {
     return(mixture)
   }
-  list(mean = mixture$mean / sqrt(1 + pi * output_variances(mixture) / 8))
+  variances <- pmax(output_variances(mixture), 0)
+  if (mixture$textbook) {
+    return(list(mean = mixture$mean / sqrt(1 + pi * variances / 8)))
+  }
+  left <- 0.02 * variances / (9 + variances)
+  gain <- 1 / sqrt(1 + pi * left * variances / 8)
+  sds <- sqrt((1 - left) * variances)
+  points <- seq(-6, 6, by = 0.3)
+  shares <- prop.table(stats::dnorm(points))
+  rarer <- 0
+  for (i in seq_along(points)) rarer <- rarer + shares[i] / (1 + exp(gain * (abs(mixture$mean) + sds * points[i])))
+  list(mean = sign(mixture$mean) * pmin(-stats::qlogis(rarer), abs(mixture$mean)))
 }
 
 binomial_log_density <- function(mixture, observed) {

@@ -25,7 +25,10 @@ heteroscedastic_definition <- function() {
     },
     constants = function(response, scaling) {
       if (!is.null(response$noise_ceiling)) {
-        c(log(response$noise_ceiling) - scaling$link$center[2], 1, (response$outlier_sd / scaling$link$scale[1])^2)
+        c(
+          log(response$noise_ceiling) - scaling$link$center[2], response$penalty %||% 1,
+          (response$outlier_sd / scaling$link$scale[1])^2
+        )
       }
     },
     scaling = function(rows, moments) {

@@ -36,7 +36,7 @@ parameter_covariance <- function(fit, index) {
     return(stats::cov(t(input_parameters(fit))))
   }
   if (has_uncertainty(fit)) {
-    return(core_covariance_matrix(mode_covariances(fit, 1L, index)[[1]], nrow(fit$parameters)))
+    return(core_covariance_matrix(mode_covariances(fit, 1L, index)[[1]], coef_count(fit)))
   }
   require_density(fit)
   curvature <- linear_curvature(fit)
@@ -56,11 +56,16 @@ confint.bayesmlp <- function(object, parm = NULL, level = 0.95, ...) {
   bounds <- if (method_definition(object$method)$samples) {
     t(apply(coefficient_draws(object), 1, stats::quantile, probs))
   } else {
-    center + outer(sqrt(diag(vcov.bayesmlp(object))), stats::qnorm(probs))
+    center + outer(sqrt(diag(vcov.bayesmlp(object))), stats::qt(probs, noise_df(object)))
   }
   dimnames(bounds) <- list(names(center), paste(format(100 * probs, trim = TRUE, scientific = FALSE, digits = 3), "%"))
   if (anyNA(center[parm %||% TRUE])) refuse("{.arg parm} must name or number elements of {.fn coef}.")
   bounds[parm %||% TRUE, , drop = FALSE]
+}
+
+# The degrees of freedom of the Student distribution that a mode's Gaussian becomes, once the noise is integrated out.
+noise_df <- function(fit) {
+  if (has_uncertainty(fit)) fit$modes$noise_df[fit$default_network] else Inf
 }
 
 # What vcov() is the covariance of.

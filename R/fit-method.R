@@ -18,6 +18,8 @@ new_method <- function(name, ...) {
 #   describe(fit)            one line for print()
 #   verdict(fit)             whether the fit can be trusted, in words
 #   details(fit), print_details(details, digits)  its own part of summary()
+#   drawn_groups(fit, cores) if it takes groups: the fit with their effects and variation under each joint draw
+#   eliminates_levels        TRUE if it needs a wide factor's columns to be zero at the other levels
 # Methods that stop at a mode also have:
 #   penalty(fit, index)      a mode's `weight_precisions` and `family_parameters`
 #   moved(fit, change, modes, run)  the result once its modes have moved; see moved_fit()
@@ -65,6 +67,8 @@ require_method <- function(fit, methods, what) {
 
 # The units of one layer that make about so many `weights`, within limits.
 width_within <- function(model, weights, fewest, most) {
-  per_unit <- input_count(model$design) + length(model$response$outputs) + 1
+  # Levels that are eliminated cost about a quarter as much as other inputs.
+  cheap <- if (isTRUE(method_definition(model$method)$eliminates_levels)) widest_factor(model$design) else 0
+  per_unit <- input_count(model$design) - 0.75 * cheap + length(model$response$outputs) + 1
   max(fewest, min(most, weights %/% per_unit))
 }

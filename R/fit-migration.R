@@ -4,12 +4,13 @@ migrate_fit <- function(fit) {
   fit <- unclass(fit)
   if (fit$format_version == 1) fit <- from_format_1(fit)
   if (fit$format_version <= 2) fit <- from_format_2(fit)
-  if (!is.null(fit$chains)) fit <- with_format_4_chains(fit)
+  if (fit$format_version <= 3 && !is.null(fit$chains)) fit <- with_format_4_chains(fit)
+  if (!is.null(fit$modes)) fit <- with_format_5_modes(fit)
   new_fit(fit, result_of(fit), fit$time)
 }
 
 # Format 1 kept the noise in `sigma` and `df`, padded the targets to the outputs' width, and had the terms' whole
-# table. It lacks the response's variables and Laplace's diagnostics.
+# table. It lacks the response's variables.
 from_format_1 <- function(fit) {
   sigma <- fit[["sigma"]]
   # A fit with a loss of its own had no noise.
@@ -21,7 +22,6 @@ from_format_1 <- function(fit) {
       state[setdiff(names(state), c("noise_precisions", "df"))]
     })
   }
-  fit$doubts <- c(timidity = NA, noise_gap = NA, uncertainty = NA)
   fit$design$codes <- term_codes(fit$design$terms)
   attr(fit$design$terms, "factors") <- NULL
   columns <- seq_along(fit$response$means)
@@ -39,7 +39,6 @@ from_format_2 <- function(fit) {
   }
   fit$rows <- renamed(fit$rows, completions = "imputations")
   fit$response <- renamed(fit$response, firmness = "penalty")
-  fit$diagnostics <- renamed(fit$diagnostics, timidity = "underconfidence")
   fit$rows$other_data <- fit$rows$other_data %||% response_as_data(fit)
   scale <- fit$response$scale
   if (!is.null(scale)) {
@@ -95,6 +94,17 @@ with_format_4_chains <- function(fit) {
     table = diagnostics$table, error = 1 / sqrt(diagnostics$table$ess[1]),
     scale_error = diagnostics$disagreement[["noise"]] / sqrt(fit$method$chains)
   )
+  fit
+}
+
+# Until format 5, the Laplace method was the textbook one. Its first diagnostic was how underconfident it is, which still
+# brings that verdict.
+with_format_5_modes <- function(fit) {
+  fit$method <- method_laplace(fit$method$hessian, fit$method$modes, textbook = TRUE)
+  fit$regressions <- fit$output_sds <- matrix(0, 0, ncol(fit$parameters))
+  totals <- colSums(case_weights(fit$rows) * fit$rows$observed$targets)
+  too_wide <- isTRUE(fit$diagnostics[1] > 0.05) || any(abs(fit$excess_totals %||% 0) > pmax(sqrt(totals + 1), totals / 4))
+  fit$modes[c("noise_df", "spread_error")] <- list(Inf, if (too_wide) Inf else NA_real_)
   fit
 }
 

@@ -47,8 +47,11 @@
 #' fit <- bayesmlp(dist ~ speed, cars, method = "laplace", seed = 1)
 #' summary(fit)
 #' @export
-method_laplace <- function(hessian = "outer_product", modes = 4) {
-  new_method("laplace", hessian = check_choice(hessian, hessian_types), modes = check_count(modes))
+method_laplace <- function(hessian = "outer_product", modes = 4, textbook = modes == 1) {
+  new_method(
+    "laplace", hessian = check_choice(hessian, hessian_types), modes = check_count(modes),
+    textbook = check_flag(textbook)
+  )
 }
 
 laplace_definition <- function() {
@@ -62,30 +65,39 @@ laplace_definition <- function() {
       prior
     },
     default_prior = function(network) prior_normal(),
-    default_hidden = function(model) if (has_classes(model)) 8 else width_within(model, 400, 8, 20),
-    fields = c("precisions", "modes", "covariances", "excess_totals", "diagnostics", "failed_starts", "pruned"),
+    default_hidden = laplace_width,
+    fields = c(
+      "precisions", "regressions", "drawn_scales", "output_sds", "modes", "covariances", "failed_starts", "pruned"
+    ),
     fit = fit_laplace,
     imputes = TRUE,
     imputed_rows = fractional_rows,
     problems = function(fit, moved) laplace_problems(fit),
     outputs = linearised_outputs,
+    drawn_groups = with_drawn_groups,
+    eliminates_levels = TRUE,
     samples = FALSE,
     draw_count = function(fit) ncol(fit$parameters) * draws_per_mode(fit),
     describe = function(fit) {
       cli::pluralize(
-        "Laplace, {ncol(fit$parameters)} mode{?s}, {sub('_', '-', fit$method$hessian)} Hessian"
+        "{if (fit$method$textbook) 'textbook ' else ''}Laplace, {ncol(fit$parameters)} mode{?s}, {sub('_', '-', fit$method$hessian)} Hessian"
       )
     },
     penalty = laplace_penalty,
     moved = approximate_again,
-    verdict = laplace_verdict,
+    verdict = function(fit) as_verdict(laplace_problems(fit) %||% "every search reached a mode."),
     details = function(fit) fit$modes,
     print_details = print_modes
   )
 }
 
+# A round costs rows x weights^2 for each output. Classes gain little from more than 8 units.
+laplace_width <- function(model) {
+  fewest <- width_within(model, 800, 4, 8)
+  if (has_classes(model)) fewest else width_within(model, 400, fewest, 20)
+}
+
 fit_laplace <- function(model, run) {
-  check_covariance_memory(model, model$method$modes)
   tasks <- numbered_tasks(model$method$modes)
   results <- run_laplace(model, tasks, run, "Finding modes")
   failures <- field_of(results, "failure")
@@ -93,69 +105,64 @@ fit_laplace <- function(model, run) {
     refuse(c("No mode was found. {failures[1]}", i = overflow_advice))
   }
   results <- Filter(function(result) is.null(result$failure), results)
+  # A mode that failed leaves more draws to each of the others.
+  by_draw <- function(name) {
+    each <- lapply(results, function(result) matrix(as.numeric(result[[name]]), ncol = drawn_scale_count))
+    do.call(cbind, lapply(each, function(values) values[, seq_len(ceiling(1000 / length(results))), drop = FALSE]))
+  }
   laplace_result(model, results, list(
-    precisions = matrix(field_of(results, "precisions"), ncol = length(results)),
+    precisions = by_mode(results, "precisions"), regressions = by_mode(results, "regressions"),
+    drawn_scales = if (has_groups(model)) {
+      list(precisions = by_draw("drawn_precisions"), regressions = by_draw("drawn_regressions"))
+    },
     failed_starts = length(failures), pruned = NULL
-  ), run)
+  ))
 }
 
-run_laplace <- function(fit, tasks, run, label, keep = covariance_size(fit) <= 1e6) {
+drawn_scale_count <- 1000L
+
+by_mode <- function(results, name) {
+  matrix(as.numeric(field_of(results, name)), ncol = length(results))
+}
+
+# Without `keep`, only a small covariance is returned.
+run_laplace <- function(fit, tasks, run, label, keep = FALSE) {
   problem <- core_problem(fit)
+  size <- core_covariance_size(problem, fit$method$hessian)
+  check_memory(
+    (2 * length(tasks) + 3) * size, sprintf("The Hessians of %.0f weights", total_size(fit)),
+    "Use fewer `hidden` units or `modes`, or method = \"mcmc\", which needs no Hessian"
+  )
   settings <- list(
-    hessian = fit$method$hessian, seed = fit$seed, keep_covariance = keep,
-    least_precisions = least_precisions(fit, problem$prior)
+    hessian = fit$method$hessian, textbook = fit$method$textbook, seed = fit$seed,
+    keep_covariance = keep || size <= 1e6, draws = drawn_scale_count
   )
   if (is.null(tasks[[1]]$mode)) problem <- with_sparse_start(problem, fit)
   run_tasks(core_laplace, problem, settings, tasks, run, label)
 }
 
-# Once a network separates its classes, the outer product sees no curvature, and re-estimation would inflate the
-# output weights without end. With noise that is estimated, it reaches stray rows by large weights that cancel only
-# at the training rows.
-least_precisions <- function(fit, blocks) {
-  largest <- if (has_classes(fit)) 12 else if (fit$standardize && learned_count(fit) > 0) 4 else Inf
-  (blocks$labels$kind == "output") * blocks$precisions / largest^2
-}
-
-# The numbers in one mode's covariance; the core takes the rows' side by the same rule.
-covariance_size <- function(fit) {
-  size <- total_size(fit)
-  rows <- as.numeric(nrow(fit$rows$frame) + (fractional_copies - 1) * sum(has_missing(fit$rows))) * fit$network$outputs
-  from_rows <- identical(fit$method$hessian, "outer_product") && rows < 0.8 * size
-  if (from_rows) rows * (size + rows) else size^2
-}
-
-check_covariance_memory <- function(fit, modes) {
-  check_memory(
-    (2 * modes + 3) * covariance_size(fit),
-    sprintf("The Hessians of %.0f weights", parameter_count(fit$network)),
-    "Use fewer `hidden` units or `modes`, or method = \"mcmc\", which needs no Hessian"
-  )
-}
-
 # `others` are the fields that the approximations themselves do not give.
-laplace_result <- function(model, results, others, run) {
+laplace_result <- function(model, results, others) {
   networks <- networks_of(model, results)
   log_likelihoods <- vapply(seq_along(results), log_likelihood, 1, fit = draft_fit(model, networks))
+  shown <- c("effective_parameters", "status", "iterations", "negative_eigenvalues", "noise_df", "spread_error")
   modes <- data.frame(
     log_evidence = log_likelihoods + field_of(results, "log_occam_factor"),
-    effective_parameters = field_of(results, "effective_parameters"), status = field_of(results, "status"),
-    iterations = field_of(results, "iterations"), negative_eigenvalues = field_of(results, "negative_eigenvalues")
+    lapply(rlang::set_names(shown), field_of, results = results)
   )
-  result <- c(networks, others, list(
-    default_network = which.max(modes$log_evidence), modes = modes,
+  c(networks, others, list(
+    default_network = which.max(modes$log_evidence), modes = modes, output_sds = by_mode(results, "output_sds"),
     covariances = if (!is.null(results[[1]]$covariance)) lapply(results, `[[`, "covariance")
   ))
-  draft <- draft_fit(model, result)
-  c(result, list(excess_totals = excess_totals(draft, run$cores), diagnostics = diagnose_laplace(draft, run$cores)))
 }
 
 # The prior stays as the first search left it.
 approximate_again <- function(fit, change, modes, run) {
   model <- change$model
-  others <- list(precisions = fit$precisions, failed_starts = fit$failed_starts, pruned = change$pruned)
-  results <- approximate_modes(draft_fit(model, c(networks_of(model, modes), others)), seq_along(modes), run)
-  laplace_result(model, Map(utils::modifyList, results, lapply(modes, `[`, c("status", "iterations"))), others, run)
+  others <- c(fit[c("precisions", "regressions", "drawn_scales", "failed_starts")], list(pruned = change$pruned))
+  moved <- c(networks_of(model, modes), others, list(output_sds = by_mode(modes, "output_sds")))
+  results <- approximate_modes(draft_fit(model, moved), seq_along(modes), run)
+  laplace_result(model, Map(utils::modifyList, results, lapply(modes, `[`, c("status", "iterations"))), others)
 }
 
 approximate_modes <- function(fit, indices, run, ...) {
@@ -169,7 +176,7 @@ laplace_problems <- function(fit) {
   unfinished <- sum(fit$modes$status != "converged")
   negative <- fit$modes$negative_eigenvalues
   c(
-    too_few_rows(fit), too_few_events(fit), diagnostic_sentences(fit), failed_starts(fit$failed_starts),
+    too_few_rows(fit), misplaced_gaussian(fit), differing_modes(fit), failed_starts(fit$failed_starts),
     if (unfinished > 0) {
       cli::pluralize(
         "{unfinished} search{?es} reached the iteration limit short of a mode, so the evidence is ",
@@ -184,16 +191,6 @@ laplace_problems <- function(fit) {
       )
     }
   )
-}
-
-laplace_verdict <- function(fit) {
-  least <- least_precisions(fit, fit_prior_blocks(fit))
-  as_verdict(c(
-    laplace_problems(fit) %||% "every search reached a mode.",
-    if (has_classes(fit) && any(fit$precisions <= least)) {
-      "The output scale is at its bound, so the classes are nearly separable and MCMC would give sharper probabilities."
-    }
-  ))
 }
 
 print_modes <- function(modes, digits) {

@@ -44,6 +44,9 @@ mode_tasks <- function(fit, what) {
   if (monotone_term()$used(fit)) {
     refuse("{what} moves weights freely, so it would break the monotone terms. Fit afresh, with {.fn update}.")
   }
+  if (has_groups(fit)) {
+    refuse("{what} holds the prior as it is, but the groups' variation would change. Fit afresh, with {.fn update}.")
+  }
   check_hessian_memory(fit$network, 6)
   stored_mode_tasks(fit)
 }

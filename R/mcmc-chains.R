@@ -19,10 +19,16 @@ chain_settings <- function(model, problem) {
   held <- held_units(model$network$hidden, nrow(problem$x), monotone_units(model)[1])
   rotated <- descends && held == 0
   list(
-    warmup = method$warmup %||% if (rotated) warmup_range[1] else warmup_range, draws = method$draws,
+    warmup = method$warmup %||% if (rotated) descent_warmup(rows) else warmup_range, draws = method$draws,
     steps = method$steps %||% 0L, pace = 1, held = held, descent = if (descends) descent_steps(rows) else 0L,
     rotated = rotated, seed = model$seed, stage = 0L
   )
+}
+
+# The descent cools on a fixed schedule, so it cannot wait for stationarity. It gets the longest warm-up that the rows
+# leave time for, since useless inputs fade slowly.
+descent_warmup <- function(rows) {
+  as.integer(min(max(1e6 / rows, warmup_range[1]), warmup_range[2]))
 }
 
 # For each draw of the descent. More rows can tell of more, and cost no more for each step.

@@ -7,7 +7,8 @@ first_hidden <- function(model) {
   # One layer cannot make monotone inputs multiply.
   several_monotone <- length(monotone_predictors(model$design)) > 1
   deep <- has_classes(model) || width < 50 || several_monotone || nrow(model$rows$frame) >= many_rows
-  if (deep) c(24, 16) else width
+  # With about as many units as rows, a chain can fit their noise, and is slow to give that up.
+  if (deep) c(24, 16) else min(width, max(50, sum(case_weights(model$rows)) %/% 2))
 }
 
 # Each shape is tried from so many rows, and only if there is one for every two of its weights.

@@ -20,9 +20,8 @@ rhat_effort <- 1.6
 error_effort <- 10
 work_budget <- 2e12
 
-# Chains with a metric from the descent always differ, and their steps are already cut to suit the rows. So their effort
-# is this over the rows, but at least 3.
-rotated_budget <- 30000
+# Chains with a metric from the descent always differ, and their warm-up and steps are already cut to suit the rows.
+rotated_effort <- 3
 
 sample_in_stretches <- function(model, run) {
   chooses <- "draws" %in% model$method$chosen
@@ -90,7 +89,7 @@ default_effort <- function(fit, stretch) {
   chains <- fit$chains
   steps <- sum(chains$warmup + stretch$to) * mean(chains$statistics$steps) / chains$moves$pace
   work <- steps * nrow(fit$rows$frame) * nrow(fit$parameters)
-  allowed <- if (chains$moves$rotated) max(rotated_budget / nrow(fit$rows$frame), 3) else max(work_budget / work, 2)
+  allowed <- if (chains$moves$rotated) rotated_effort else max(work_budget / work, 2)
   min(allowed, error_effort)
 }
 

@@ -143,7 +143,8 @@ shared_imputations <- function(grouped, numbers, cells, within) {
 # Like `outputs_at(x, among)`, but with the imputations that the rows' groups had in each of the `draws`. A group's
 # intercept was drawn with them, and suits no others. `x` may hold the rows several times over.
 with_shared_imputations <- function(outputs_at, fit, found, draws) {
-  if (length(found$shared) == 0) {
+  # A mode has no such draws, and its intercepts take up what a group's missing effect differs by from its mean.
+  if (length(found$shared) == 0 || is.null(fit$group_imputations)) {
     return(outputs_at)
   }
   size <- length(found$shared[[1]]$units)

@@ -57,7 +57,7 @@ draw_imputations <- function(model, run) {
   problem <- chain_problem(model)
   settings <- chain_settings(model, problem)
   chains <- run_tasks(core_sample, problem, settings, numbered_tasks(fractional_copies), run, "Imputing")
-  likely_imputations(draft_fit(model, networks_of(model, lapply(chains, `[[`, "draws"))), model$rows, run$cores)
+  likely_imputations(draft_fit(model, drawn_networks(model, chains)), model$rows, run$cores)
 }
 
 # rows x imputations: imputations that are drawn given the responses, each under one of the fit's networks.

@@ -5,13 +5,16 @@
 #   parameters  the family's own: for each name, a matrix with a column per component
 #   unit        the first output's scale
 #   response    the fit's, and the `cores` that may be used
-# and for Gaussian components, any `parameter_errors` of the family's.
+# and for Gaussian components, any `parameter_errors` of the family's, and whether they are the `textbook` method's.
 
 # Returns a function from rows to their mixture. With `joint`, the components are points that are
 # consistent across rows and calls. `components` picks some of them. If `crossed`, each is repeated for
 # all the variants of rows with missing values or unseen levels.
 mixture_source <- function(fit, cores, joint = FALSE, components = NULL,
                            outputs = method_definition(fit$method)$outputs, crossed = is_crossed(fit, joint)) {
+  joint <- is_joint(fit, joint, outputs)
+  if (joint && has_groups(fit) && !is.null(fit$modes)) fit$covariances <- mode_covariances(fit, cores)
+  with_effects <- if (joint) drawn_groups(fit, cores) else fit
   network_at <- outputs(fit, cores, joint, components)
   components <- components %||% seq_len(component_count(fit, joint))
   mixture_at <- over_variants(fit, network_at, components, crossed, cores)
@@ -24,7 +27,7 @@ mixture_source <- function(fit, cores, joint = FALSE, components = NULL,
     }
     draws <- rep(components, each = dim(mixture$mean)[3] / length(components))
     mixture$mean <- through_terms(
-      fit, "add", mixture$mean, rows, draws, input_values(fit, rows, components, crossed, cores)
+      with_effects, "add", mixture$mean, rows, draws, input_values(fit, rows, components, crossed, cores)
     )
     if (!is.null(mixture$covariance)) {
       mixture$covariance <- mixture$covariance * rep(tcrossprod(link$scale), each = size)
@@ -33,6 +36,11 @@ mixture_source <- function(fit, cores, joint = FALSE, components = NULL,
     mixture[c("unit", "response", "cores")] <- list(link$scale[1], fit$response, cores)
     mixture
   }
+}
+
+# Groups' effects are added draw by draw, so with them the method's own `outputs` are always joint.
+is_joint <- function(fit, joint, outputs) {
+  joint || has_groups(fit) && identical(outputs, method_definition(fit$method)$outputs)
 }
 
 # Modes are too few to take a variant each.
@@ -60,9 +68,10 @@ network_outputs <- function(fit, cores, joint, components, tolerance = 0) {
 # Applies `summarise(mixture, rows)`, which returns a matrix with a row for each row, to blocks of
 # rows, so that memory does not grow with rows x components. Rows that are not usable get NA. The other
 # arguments are mixture_source()'s.
-over_blocks <- function(fit, rows, summarise, cores, joint = FALSE, components = NULL, ...,
-                        crossed = is_crossed(fit, joint)) {
-  mixture_at <- mixture_source(fit, cores, joint, components, ..., crossed = crossed)
+over_blocks <- function(fit, rows, summarise, cores, joint = FALSE, components = NULL,
+                        outputs = method_definition(fit$method)$outputs, crossed = is_crossed(fit, joint)) {
+  joint <- is_joint(fit, joint, outputs)
+  mixture_at <- mixture_source(fit, cores, joint, components, outputs, crossed)
   rows[c("data", "other_data")] <- NULL
   points <- if (is.null(components)) draw_count(fit) else length(components)
   per_row <- max(fit$network$outputs, length(fit$response$means)) * points + length(fit$design$columns)

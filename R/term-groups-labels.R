@@ -63,10 +63,11 @@ group_levels <- function(design, rows) {
 }
 
 check_groups <- function(model, run) {
-  if (!method_definition(model$method)$samples) {
+  if (is.null(method_definition(model$method)$drawn_groups)) {
     refuse(c(
-      "Grouping terms such as {.code {deparse1(model$design$bars[[1]])}} need {.code method = \"mcmc\"}.",
-      i = "The groups' variance is learnt by averaging over them. At a mode it comes out too small, and new groups'
+      "Grouping terms such as {.code {deparse1(model$design$bars[[1]])}} need {.arg method} {.val mcmc} or
+       {.val laplace}.",
+      i = "The groups' variance is learnt by averaging over them. In one network it comes out too small, and new groups'
            intervals would be too narrow."
     ))
   }

@@ -91,7 +91,7 @@ print.bayesmlp_varcorr <- function(x, digits = 3, ...) {
 open_grouped_fit <- function(object) {
   fit <- open_fit(object)
   if (!has_groups(fit)) refuse("The model has no grouping term, such as {.code (1 | site)}.")
-  fit
+  drawn_groups(fit)
 }
 
 # From the `standard` effects of whole sets of `blocks`, a matrix for each, to those that are reported. `slopes` are

@@ -32,10 +32,10 @@ groups_term <- function() {
     unneeded = unneeded_slopes,
     read = function(fit, rows, new) c(rows, list(groups = read_groups(fit, new$data, rows$frame))),
     add = add_group_effects,
-    shares = function(fit) lapply(unique(effect_table(fit$design)$term), group_share, fit),
+    shares = function(fit) lapply(unique(effect_table(fit$design)$term), group_share, drawn_groups(fit)),
     scalars = function(fit) group_variation(fit)$values,
     table = function(fit) {
-      values <- group_variation(fit)$values
+      values <- group_variation(drawn_groups(fit))$values
       with_mcse(interval_table(fit, values), fit, values)
     },
     title = "Variation between groups",
@@ -50,6 +50,11 @@ groups_term <- function() {
 
 has_groups <- function(fit) {
   length(fit$design$groupings) > 0
+}
+
+# The fit, with a network for each joint draw of any groups' effects.
+drawn_groups <- function(fit, cores = 1L) {
+  if (has_groups(fit)) method_definition(fit$method)$drawn_groups(fit, cores) else fit
 }
 
 # A group's slope is a straight line, which hidden units can only come near. Without a direct connection, the groups

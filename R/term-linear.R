@@ -115,23 +115,23 @@ fixef.bayesmlp <- function(object, level = 0.95, ...) {
   values <- effects$values
   bounds <- matrix(NA_real_, nrow(values), 2)
   if (has_uncertainty(fit)) {
-    variances <- if (method_definition(fit$method)$samples) 0 else effect_variances(fit, effects)
+    variances <- if (method_definition(fit$method)$samples) 0 else effect_variances(fit, effects, probs[2])
     bounds <- mixture_quantiles(array(values, c(nrow(values), 1, ncol(values))), variances, probs, 1L)
   }
   table <- effects$table
   data.frame(table["term"], estimate = rowMeans(values), lower = bounds[, 1], upper = bounds[, 2], table[-1])
 }
 
-# effects x modes
-effect_variances <- function(fit, effects) {
+# effects x modes: those of normals that have the same quantile as the modes' Student distributions.
+effect_variances <- function(fit, effects, probability) {
   check_hessian_memory(fit$network)
   variances <- lapply(mode_covariances(fit, 1L), function(parts) {
-    covariance <- core_covariance_matrix(parts, nrow(fit$parameters))
+    covariance <- core_covariance_matrix(parts, coef_count(fit))
     between <- function(a, b) if (is.null(b)) 0 else covariance[cbind(a, b)]
     between(effects$plus, effects$plus) - 2 * between(effects$plus, effects$minus) +
       between(effects$minus, effects$minus)
   })
-  unlist(variances) * effects$units^2
+  unlist(variances) * (effects$units * stats::qt(probability, noise_df(fit)) / stats::qnorm(probability))^2
 }
 
 #' @importFrom nlme fixef

@@ -69,6 +69,34 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// core_sample_rung
+Rcpp::List core_sample_rung(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks, const int cores, const Rcpp::Function& show);
+RcppExport SEXP _bayesmlp_core_sample_rung(SEXP problemSEXP, SEXP settingsSEXP, SEXP tasksSEXP, SEXP coresSEXP, SEXP showSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type problem(problemSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type tasks(tasksSEXP);
+    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type show(showSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_sample_rung(problem, settings, tasks, cores, show));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_sample_prior
+Rcpp::List core_sample_prior(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks, const int cores, const Rcpp::Function& show);
+RcppExport SEXP _bayesmlp_core_sample_prior(SEXP problemSEXP, SEXP settingsSEXP, SEXP tasksSEXP, SEXP coresSEXP, SEXP showSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type problem(problemSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type tasks(tasksSEXP);
+    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type show(showSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_sample_prior(problem, settings, tasks, cores, show));
+    return rcpp_result_gen;
+END_RCPP
+}
 // core_laplace
 Rcpp::List core_laplace(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks, const int cores, const Rcpp::Function& show);
 RcppExport SEXP _bayesmlp_core_laplace(SEXP problemSEXP, SEXP settingsSEXP, SEXP tasksSEXP, SEXP coresSEXP, SEXP showSEXP) {
@@ -96,14 +124,25 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// core_covariance_size
+double core_covariance_size(const Rcpp::List& problem, const std::string& type);
+RcppExport SEXP _bayesmlp_core_covariance_size(SEXP problemSEXP, SEXP typeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type problem(problemSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type type(typeSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_covariance_size(problem, type));
+    return rcpp_result_gen;
+END_RCPP
+}
 // core_covariance_matrix
-Rcpp::NumericVector core_covariance_matrix(const Rcpp::List& covariance, const int size);
-RcppExport SEXP _bayesmlp_core_covariance_matrix(SEXP covarianceSEXP, SEXP sizeSEXP) {
+Rcpp::NumericVector core_covariance_matrix(const Rcpp::List& covariance, const int count);
+RcppExport SEXP _bayesmlp_core_covariance_matrix(SEXP covarianceSEXP, SEXP countSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type covariance(covarianceSEXP);
-    Rcpp::traits::input_parameter< const int >::type size(sizeSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_covariance_matrix(covariance, size));
+    Rcpp::traits::input_parameter< const int >::type count(countSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_covariance_matrix(covariance, count));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -433,8 +472,11 @@ static const R_CallMethodDef CallEntries[] = {
     {"_bayesmlp_core_hessian_times", (DL_FUNC) &_bayesmlp_core_hessian_times, 4},
     {"_bayesmlp_core_inverse_hessian", (DL_FUNC) &_bayesmlp_core_inverse_hessian, 3},
     {"_bayesmlp_core_eigenvalues", (DL_FUNC) &_bayesmlp_core_eigenvalues, 1},
+    {"_bayesmlp_core_sample_rung", (DL_FUNC) &_bayesmlp_core_sample_rung, 5},
+    {"_bayesmlp_core_sample_prior", (DL_FUNC) &_bayesmlp_core_sample_prior, 5},
     {"_bayesmlp_core_laplace", (DL_FUNC) &_bayesmlp_core_laplace, 5},
     {"_bayesmlp_core_output_covariances", (DL_FUNC) &_bayesmlp_core_output_covariances, 4},
+    {"_bayesmlp_core_covariance_size", (DL_FUNC) &_bayesmlp_core_covariance_size, 2},
     {"_bayesmlp_core_covariance_matrix", (DL_FUNC) &_bayesmlp_core_covariance_matrix, 2},
     {"_bayesmlp_core_covariance_draws", (DL_FUNC) &_bayesmlp_core_covariance_draws, 5},
     {"_bayesmlp_core_output_shifts", (DL_FUNC) &_bayesmlp_core_output_shifts, 3},

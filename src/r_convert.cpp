@@ -227,29 +227,40 @@ HessianType as_hessian_type(const std::string& name) {
   return name == "outer_product" ? HessianType::kOuterProduct : HessianType::kFiniteDifference;
 }
 
-Covariance as_covariance(const Rcpp::List& covariance, const int size) {
-  return {Matrix(view_of(covariance["root"], size)), as<Vector>(covariance["deviations"]),
-          Matrix(view_of(covariance["gram_root"]))};
-}
-
 Mode as_mode(const Rcpp::List& mode, const Problem& problem) {
   const int size = problem.size();
-  return {vector_of(mode["weights"], size),
-          vector_of(mode["weight_precisions"], size),
-          as_likelihood(mode, problem),
-          {0, 0, Status::kConverged}};
+  Mode result{vector_of(mode["weights"], size),
+              vector_of(mode["weight_precisions"], size),
+              as_likelihood(mode, problem),
+              {0, 0, Status::kConverged}};
+  if (SEXP sds = element(mode, "output_sds"); sds != R_NilValue) result.output_sds = as<Vector>(sds);
+  if (!problem.prior.regressions.empty()) {
+    result.regressions = vector_of(mode["regressions"], problem.prior.regressions.size());
+    problem.prior.to_innovations({{}, {}, result.regressions}, result.weights);
+  }
+  return result;
 }
 
 Rcpp::List wrap_mode(const Mode& mode) {
   const Status status = mode.search.status;
   Rcpp::List result = wrap_likelihood(mode.likelihood);
   result["weights"] = mode.weights;
+  result["output_sds"] = mode.output_sds;
   result["value"] = mode.search.value;
   result["iterations"] = mode.search.iterations;
   result["status"] = status == Status::kConverged ? "converged"
                      : status == Status::kFailed  ? "failed"
                                                   : "iteration limit";
   return result;
+}
+
+NamedVectors as_named_vectors(SEXP given) {
+  NamedVectors vectors;
+  if (given == R_NilValue) return vectors;
+  const Rcpp::List list = given;
+  const auto names = as<std::vector<std::string>>(list.names());
+  for (std::size_t i = 0; i < names.size(); ++i) vectors[names[i]] = as<Vector>(list[i]);
+  return vectors;
 }
 
 Likelihood as_likelihood(const Rcpp::List& parameters, const Problem& problem) {

@@ -34,7 +34,6 @@ Rcpp::NumericVector wrap_matrix(const Matrix& matrix);
 Rcpp::NumericVector new_array(const Rcpp::IntegerVector& shape);
 
 HessianType as_hessian_type(const std::string& name);
-Covariance as_covariance(const Rcpp::List& covariance, int size);
 Mode as_mode(const Rcpp::List& mode, const Problem& problem);
 Rcpp::List wrap_mode(const Mode& mode);
 
@@ -43,6 +42,9 @@ std::vector<Random> streams_of(const Rcpp::List& settings, const Rcpp::List& tas
 
 // Does the work on another thread, so that Ctrl-C can stop it.
 void run_interruptibly(const std::function<void()>& work);
+
+// Empty for NULL.
+NamedVectors as_named_vectors(SEXP given);
 
 // The likelihood's own parameters, as elements of a list.
 Likelihood as_likelihood(const Rcpp::List& parameters, const Problem& problem);

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "inference/laplace/evidence.h"
+#include "inference/laplace/scales.h"
 #include "platform/linear_algebra.h"
 #include "r_convert.h"
 
@@ -11,15 +12,42 @@ using Rcpp::as;
 namespace {
 
 Rcpp::List wrap_covariance(const Covariance& covariance) {
-  return Rcpp::List::create(Rcpp::_["root"] = wrap_matrix(covariance.root),
-                            Rcpp::_["deviations"] = covariance.deviations,
-                            Rcpp::_["gram_root"] = wrap_matrix(covariance.gram_root));
+  using Rcpp::_;
+  Rcpp::List parts = Rcpp::List::create(_["root"] = wrap_matrix(covariance.root),
+                                        _["deviations"] = covariance.deviations,
+                                        _["gram_root"] = wrap_matrix(covariance.gram_root));
+  if (covariance.widening.columns() > 0) parts["widening"] = wrap_matrix(covariance.widening);
+  if (const LevelBlocks& blocks = covariance.blocks; blocks.any()) {
+    std::vector<int> indices = blocks.indices;
+    for (int& index : indices) ++index;
+    parts["levels"] = Rcpp::List::create(
+        _["roots"] = wrap_matrix(covariance.level_roots),
+        _["indices"] = indices,
+        _["column"] = blocks.column + 1, _["is_factor"] = blocks.is_factor);
+  }
+  return parts;
+}
+
+Covariance as_covariance(const Rcpp::List& parts, const int size) {
+  Covariance covariance{Matrix(view_of(parts["root"], size)), as<Vector>(parts["deviations"]),
+                        Matrix(view_of(parts["gram_root"]))};
+  if (SEXP widening = element(parts, "widening"); widening != R_NilValue) {
+    covariance.widening = Matrix(view_of(widening, size));
+  }
+  if (SEXP given = element(parts, "levels"); given != R_NilValue) {
+    const Rcpp::List levels = given;
+    covariance.level_roots = Matrix(view_of(levels["roots"]));
+    covariance.blocks = {covariance.level_roots.rows(), zero_based(levels["indices"], size),
+                         as<int>(levels["column"]) - 1, as<bool>(levels["is_factor"])};
+  }
+  return covariance;
 }
 
 struct Outcome {
   Mode mode;
   Scales scales;
   Approximation approximation;
+  NamedVectors term_scales;
   std::string failure;
 };
 
@@ -28,6 +56,10 @@ Rcpp::List wrap_outcome(const Outcome& outcome) {
   const Covariance& covariance = outcome.approximation.covariance;
   Rcpp::List result = wrap_mode(outcome.mode);
   result["precisions"] = outcome.scales.precisions;
+  result["regressions"] = outcome.mode.regressions;
+  for (const auto& [name, values] : outcome.term_scales) result[name] = values;
+  result["spread_error"] = outcome.approximation.spread_error;
+  result["noise_df"] = outcome.approximation.noise_df;
   result["effective_parameters"] = outcome.approximation.effective_parameters;
   result["log_occam_factor"] = outcome.approximation.log_occam_factor;
   result["negative_eigenvalues"] = covariance.negative_eigenvalues;
@@ -44,8 +76,8 @@ Rcpp::List core_laplace(const Rcpp::List& problem, const Rcpp::List& settings,
   const Problem model = as_problem(problem);
   const HessianType type = as_hessian_type(as<std::string>(settings["hessian"]));
   const bool keep_covariance = as<bool>(settings["keep_covariance"]);
-  const Vector least_precisions =
-      vector_of(settings["least_precisions"], model.prior.shapes.size());
+  const int draws = settings["draws"];
+  const bool textbook = as<bool>(settings["textbook"]);
   std::vector<Random> streams = streams_of(settings, tasks);
   std::vector<Outcome> outcomes(tasks.size());
   for (std::size_t m = 0; m < outcomes.size(); ++m) {
@@ -57,13 +89,19 @@ Rcpp::List core_laplace(const Rcpp::List& problem, const Rcpp::List& settings,
     Outcome& outcome = outcomes[m];
     try {
       if (outcome.mode.weights.empty()) {
-        outcome.mode = find_mode(model, least_precisions, streams[m], outcome.scales);
+        outcome.mode = find_mode(model, textbook, textbook || type != HessianType::kOuterProduct, streams[m], outcome.scales);
       }
       if (outcome.mode.search.status == Status::kFailed) {
         throw std::runtime_error("The error overflowed.");
       }
       outcome.approximation = approximate(model, outcome.mode, type);
+      if (!textbook) integrate_scales(model, outcome.mode, outcome.approximation);
       if (!keep_covariance) outcome.approximation.covariance.root = Matrix();
+      if (!outcome.scales.precisions.empty()) {
+        outcome.term_scales = draw_term_scales(model, outcome.mode, outcome.scales,
+                                               outcome.approximation.shares, draws, streams[m]);
+      }
+      model.prior.from_innovations({{}, {}, outcome.mode.regressions}, outcome.mode.weights);
     } catch (const std::runtime_error& error) {
       outcome.failure = error.what();
     }
@@ -102,8 +140,16 @@ Rcpp::NumericVector core_output_covariances(const Rcpp::List& problem,
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericVector core_covariance_matrix(const Rcpp::List& covariance, const int size) {
-  return wrap_matrix(as_covariance(covariance, size).matrix());
+double core_covariance_size(const Rcpp::List& problem, const std::string& type) {
+  return covariance_size(as_problem(problem), as_hessian_type(type));
+}
+
+// Between the first `count` weights.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericVector core_covariance_matrix(const Rcpp::List& covariance, const int count) {
+  const int size = Rf_nrows(covariance["root"]);
+  if (count > size) Rcpp::stop("The covariance has fewer weights.");
+  return wrap_matrix(as_covariance(covariance, size).matrix(count));
 }
 
 // weights x count draws around zero.

@@ -9,15 +9,6 @@ using Rcpp::as;
 
 namespace {
 
-NamedVectors as_named_vectors(SEXP given) {
-  NamedVectors vectors;
-  if (given == R_NilValue) return vectors;
-  const Rcpp::List list = given;
-  const auto names = as<std::vector<std::string>>(list.names());
-  for (std::size_t i = 0; i < names.size(); ++i) vectors[names[i]] = as<Vector>(list[i]);
-  return vectors;
-}
-
 // A chain before and after its turn.
 struct Turn {
   NamedVectors state;

@@ -2,93 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <stdexcept>
 
 #include "platform/factorisation.h"
 #include "platform/linear_algebra.h"
 
-// Everything is factorised in units of the prior, where A = I + S H S with S = diag(deviations).
-
 namespace bayesmlp {
 namespace {
-
-void scale_rows(const Vector& factors, Matrix& matrix) {
-  for (int j = 0; j < matrix.columns(); ++j) {
-    for (int i = 0; i < matrix.rows(); ++i) matrix(i, j) *= factors[i];
-  }
-}
-
-// Replaces the matrix by the Cholesky factor of I + matrix, and records the log determinant.
-bool factorise(Matrix& matrix, Covariance& covariance) {
-  for (int i = 0; i < matrix.rows(); ++i) matrix(i, i) += 1;
-  if (!cholesky(matrix.view())) return false;
-  for (int i = 0; i < matrix.rows(); ++i) covariance.log_determinant += 2 * std::log(matrix(i, i));
-  return true;
-}
-
-// L'^-1 is upper triangular, so each band of rows starts at its own diagonal.
-Matrix inverse_root(const ConstView& lower) {
-  constexpr int kBand = 192;
-  Matrix root = Matrix::identity(lower.rows);
-  for (int top = 0; top < lower.rows; top += kBand) {
-    const int rest = lower.rows - top;
-    divide_by_transposed(root.view().block(top, top, std::min(kBand, rest), rest),
-                         lower.block(top, top, rest, rest));
-  }
-  return root;
-}
-
-void clip_spectrum(const Matrix& hessian, Covariance& covariance) {
-  Spectrum parts = spectrum(hessian);
-  for (int j = 0; j < hessian.columns(); ++j) {
-    // Rounding alone leaves a flat direction on either side of zero.
-    if (parts.values[j] < -1e-8) ++covariance.negative_eigenvalues;
-    const double value = 1 + std::max(parts.values[j], 0.0);
-    covariance.log_determinant += std::log(value);
-    for (int i = 0; i < hessian.rows(); ++i) parts.vectors(i, j) /= std::sqrt(value);
-  }
-  covariance.root = std::move(parts.vectors);
-}
-
-Matrix in_prior_units(Matrix hessian, const Vector& deviations) {
-  for (int j = 0; j < hessian.columns(); ++j) {
-    for (int i = 0; i < hessian.rows(); ++i) hessian(i, j) *= deviations[i] * deviations[j];
-  }
-  return hessian;
-}
-
-Covariance from_weights(const Matrix& hessian, const Vector& deviations) {
-  Covariance covariance;
-  Matrix lower = hessian;
-  if (factorise(lower, covariance)) {
-    covariance.root = inverse_root(lower);
-    covariance.upper_triangular = true;
-  } else {
-    clip_spectrum(hessian, covariance);
-  }
-  scale_rows(deviations, covariance.root);
-  return covariance;
-}
-
-Covariance from_rows(const Point& point, const Vector& deviations) {
-  const int size = point.problem.size();
-  const int rows = point.problem.data.rows * point.problem.architecture.outputs();
-  Covariance covariance{Matrix(size, rows), deviations, Matrix(rows, rows)};
-  Matrix& root = covariance.root;
-  int filled = 0;
-  for_each_root_block(point, [&](const View& block) {
-    for (int n = 0; n < block.rows; ++n, ++filled) {
-      for (int i = 0; i < size; ++i) root(i, filled) = block(n, i) * deviations[i];
-    }
-  });
-  add_product(1, root.transposed(), root, covariance.gram_root.view(), Part::kLower);
-  if (!factorise(covariance.gram_root, covariance)) {
-    throw std::runtime_error("The curvature is too large to factorise.");
-  }
-  divide_by_transposed(root.view(), covariance.gram_root);
-  scale_rows(deviations, root);
-  return covariance;
-}
 
 Matrix normal_matrix(const int rows, const int columns, Random& random) {
   Matrix normals(rows, columns);
@@ -96,40 +15,88 @@ Matrix normal_matrix(const int rows, const int columns, Random& random) {
   return normals;
 }
 
-bool uses_rows_side(const Problem& problem, const HessianType type) {
-  const double rows = static_cast<double>(problem.data.rows) * problem.architecture.outputs();
-  return type == HessianType::kOuterProduct && rows < 0.8 * problem.size();
+// Each band of an upper triangle's columns ends at its own diagonal.
+Matrix times_triangle(const ConstView& left, const ConstView& upper) {
+  constexpr int kBand = 96;
+  Matrix result(left.rows, upper.columns);
+  for (int first = 0; first < upper.columns; first += kBand) {
+    const int width = std::min(kBand, upper.columns - first);
+    add_product(1, left.block(0, 0, left.rows, first + width),
+                upper.block(0, first, first + width, width),
+                result.view().block(0, first, left.rows, width));
+  }
+  return result;
+}
+
+// A matrix with a row for each weight, split so that a LevelJacobian can multiply it.
+class LevelMatrix {
+ public:
+  LevelMatrix(const Matrix& whole, const LevelBlocks& blocks)
+      : whole_(whole), width_(blocks.width), by_level_(whole.columns(), blocks.size()) {
+    if (!blocks.any() || whole.columns() == 0) return;
+    const std::vector<int> places = blocks.shared(whole.rows());
+    shared_ = Matrix(static_cast<int>(places.size()), whole.columns());
+    for (int j = 0; j < whole.columns(); ++j) {
+      for (int i = 0; i < shared_.rows(); ++i) shared_(i, j) = whole(places[i], j);
+      for (int i = 0; i < blocks.size(); ++i) by_level_(j, i) = whole(blocks.indices[i], j);
+    }
+  }
+
+  Matrix after(const LevelJacobian& jacobian, const bool upper_triangular = false) const {
+    if (whole_.columns() == 0) return {};
+    if (upper_triangular) return times_triangle(jacobian.by_shared(), whole_);
+    Matrix result = product(jacobian.by_shared(), width_ > 0 ? shared_ : whole_);
+    Vector own(whole_.columns());
+    for (const LevelJacobian::Entry& entry : jacobian.entries()) {
+      std::fill(own.begin(), own.end(), 0);
+      for (int c = 0; c < width_; ++c) {
+        add_scaled(jacobian.by_level(entry, c), by_level_.column(entry.level * width_ + c),
+                   own.data(), own.size());
+      }
+      for (int j = 0; j < result.columns(); ++j) result(entry.row, j) += own[j];
+    }
+    return result;
+  }
+
+ private:
+  const Matrix& whole_;
+  const int width_;
+  Matrix shared_;
+  Matrix by_level_;  // transposed
+};
+
+// width x entries: each entry's derivatives times its level's root.
+Matrix level_projections(const LevelJacobian& jacobian, const Matrix& level_roots) {
+  const int width = level_roots.rows();
+  Matrix projections(width, static_cast<int>(jacobian.entries().size()));
+  Vector own(width);
+  for (int e = 0; e < projections.columns(); ++e) {
+    const LevelJacobian::Entry& entry = jacobian.entries()[e];
+    for (int c = 0; c < width; ++c) own[c] = jacobian.by_level(entry, c);
+    for (int j = 0; j < width; ++j) {
+      projections(j, e) = dot(own.data(), level_roots.column(entry.level * width + j), width);
+    }
+  }
+  return projections;
+}
+
+// Adds the `sign` times each row's product of the two.
+void add_row_products(const double sign, const Matrix& a, const Matrix& b, double* const sums) {
+  for (int j = 0; j < a.columns(); ++j) {
+    add_products(sign, a.column(j), b.column(j), sums, a.rows());
+  }
 }
 
 }  // namespace
 
-Covariance covariance_at(const Point& point, const HessianType type, const Vector& deviations) {
-  return uses_rows_side(point.problem, type)
-             ? from_rows(point, deviations)
-             : from_weights(in_prior_units(hessian(point, type), deviations), deviations);
-}
-
-Covariance damped_covariance(const Point& point, const Vector& deviations) {
-  const Matrix exact = in_prior_units(hessian(point, HessianType::kExact), deviations);
-  Covariance covariance;
-  for (int attempt = 0; attempt < 60; ++attempt) {
-    Matrix lower = exact;
-    for (int i = 0; i < lower.rows(); ++i) lower(i, i) += 0.03 * std::pow(6, attempt);
-    if (!factorise(lower, covariance)) continue;
-    covariance.root = inverse_root(lower);
-    covariance.upper_triangular = true;
-    scale_rows(deviations, covariance.root);
-    return covariance;
-  }
-  throw std::runtime_error("The curvature is too large to factorise.");
-}
-
 Vector Covariance::variances() const {
   Vector result(root.rows());
   add_products(1, deviations.data(), deviations.data(), result.data(), deviations.size());
-  for (int j = 0; j < root.columns(); ++j) {
-    add_products(from_rows() ? -1 : 1, root.column(j), root.column(j), result.data(),
-                 result.size());
+  add_row_products(from_rows() ? -1 : 1, root, root, result.data());
+  add_row_products(1, widening, widening, result.data());
+  for (int j = 0; j < blocks.size(); ++j) {
+    const int* const places = &blocks.indices[j - j % blocks.width];
+    for (int c = 0; c < blocks.width; ++c) result[places[c]] += std::pow(level_roots(c, j), 2);
   }
   return result;
 }
@@ -144,53 +111,105 @@ void Covariance::multiply(Vector& vector) const {
     const double along = dot(root.column(j), vector.data(), length);
     add_scaled(from_rows() ? -along : along, root.column(j), result.data(), length);
   }
+  for (int j = 0; j < widening.columns(); ++j) {
+    add_scaled(dot(widening.column(j), vector.data(), vector.size()), widening.column(j),
+               result.data(), vector.size());
+  }
+  // The levels' roots are upper triangular.
+  for (int start = 0; start < blocks.size(); start += blocks.width) {
+    const int* const places = &blocks.indices[start];
+    for (int j = 0; j < blocks.width; ++j) {
+      const double* const column = level_roots.column(start + j);
+      double along = 0;
+      for (int c = 0; c <= j; ++c) along += column[c] * vector[places[c]];
+      for (int c = 0; c <= j; ++c) result[places[c]] += along * column[c];
+    }
+  }
   vector.swap(result);
 }
 
-Matrix Covariance::matrix() const {
-  Matrix result(root.rows(), root.rows());
-  for (std::size_t i = 0; i < deviations.size(); ++i) result(i, i) = deviations[i] * deviations[i];
-  add_product(from_rows() ? -1 : 1, root, root.transposed(), result.view(), Part::kLower);
+Matrix Covariance::matrix(const int count) const {
+  Matrix result(count, count);
+  for (int i = 0; i < count && from_rows(); ++i) result(i, i) = deviations[i] * deviations[i];
+  const auto add = [&](const double sign, const ConstView& whole) {
+    const ConstView first = whole.block(0, 0, count, whole.columns);
+    if (whole.columns > 0) add_product(sign, first, first.transposed(), result.view(), Part::kLower);
+  };
+  add(from_rows() ? -1 : 1, root);
+  add(1, widening);
   result.mirror_lower();
+  for (int j = 0; j < blocks.size(); ++j) {
+    const int* const places = &blocks.indices[j - j % blocks.width];
+    for (int a = 0; a < blocks.width; ++a) {
+      for (int b = 0; b < blocks.width && places[a] < count; ++b) {
+        if (places[b] >= count) continue;
+        result(places[a], places[b]) += level_roots(a, j) * level_roots(b, j);
+      }
+    }
+  }
   return result;
 }
 
 // From the rows' side, a prior draw S z is corrected as if noisy outputs e had been observed:
 // S z - root (root' S^-1 z + L^-1 e).
 Matrix Covariance::draws(const int count, Random& random) const {
-  Matrix normals = normal_matrix(root.rows(), count, random);
-  if (!from_rows()) return product(root, normals);
-
-  Matrix shifts = normals;
-  scale_rows(deviations, shifts);
-  Vector inverses = deviations;
-  for (double& value : inverses) value = value > 0 ? 1 / value : 0;
-  scale_rows(inverses, normals);
-  Matrix corrections = normal_matrix(count, root.columns(), random);
-  divide_by_transposed(corrections.view(), gram_root);
-  add_product(1, normals.transposed(), root, corrections.view());
-  add_product(-1, root, corrections.transposed(), shifts.view());
+  Matrix normals = normal_matrix(from_rows() ? root.rows() : root.columns(), count, random);
+  Matrix shifts = from_rows() ? normals : product(root, normals);
+  if (from_rows()) {
+    for (int j = 0; j < count; ++j) {
+      for (int i = 0; i < root.rows(); ++i) {
+        shifts(i, j) *= deviations[i];
+        normals(i, j) *= deviations[i] > 0 ? 1 / deviations[i] : 0;
+      }
+    }
+    Matrix corrections = normal_matrix(count, root.columns(), random);
+    divide_by_transposed(corrections.view(), gram_root);
+    add_product(1, normals.transposed(), root, corrections.view());
+    add_product(-1, root, corrections.transposed(), shifts.view());
+  }
+  for (int draw = 0; draw < count; ++draw) {
+    for (int j = 0; j < blocks.size(); ++j) {
+      const int* const places = &blocks.indices[j - j % blocks.width];
+      const double normal = random.normal();
+      for (int c = 0; c < blocks.width; ++c) shifts(places[c], draw) += normal * level_roots(c, j);
+    }
+  }
+  if (widening.columns() > 0) {
+    add_product(1, widening, normal_matrix(widening.columns(), count, random), shifts.view());
+  }
   return shifts;
 }
 
 void Covariance::of_outputs(const Problem& problem, const Vector& weights, const View& out) const {
+  // One output's Jacobian, times each part of the covariance's root.
+  struct Projections {
+    Matrix prior;
+    Matrix root;
+    Matrix widening;
+    Matrix levels;
+  };
   const int outputs = problem.architecture.outputs();
+  const LevelMatrix split_root(root, blocks);
+  const LevelMatrix split_widening(widening, blocks);
   share_blocks(problem, [&](const int first, CurvatureEngine& engine, const int rows) {
-    std::vector<Matrix> jacobians(outputs, Matrix(rows, root.rows()));
-    std::vector<Matrix> projections(outputs);
+    LevelJacobian jacobian(problem, blocks, first, rows);
+    std::vector<Projections> each;
     for (int k = 0; k < outputs; ++k) {
-      output_jacobian(engine, weights, k, outputs, jacobians[k].view());
-      projections[k] = product(jacobians[k], root);
+      jacobian.find(engine, weights, output_seeds(rows, k, outputs).view());
+      each.push_back({Matrix(rows, static_cast<int>(deviations.size())), split_root.after(jacobian, upper_triangular),
+                      split_widening.after(jacobian), level_projections(jacobian, level_roots)});
+      for (int i = 0; i < each[k].prior.columns(); ++i) {
+        add_scaled(deviations[i], jacobian.by_shared().column(i), each[k].prior.column(i), rows);
+      }
       for (int m = 0; m <= k; ++m) {
         double* const sums = out.column(m * outputs + k) + first;
         std::fill_n(sums, rows, 0.0);
-        for (std::size_t i = 0; i < deviations.size(); ++i) {
-          add_products(deviations[i] * deviations[i], jacobians[k].column(i),
-                       jacobians[m].column(i), sums, rows);
-        }
-        for (int j = 0; j < root.columns(); ++j) {
-          add_products(from_rows() ? -1 : 1, projections[k].column(j), projections[m].column(j),
-                       sums, rows);
+        add_row_products(1, each[k].prior, each[m].prior, sums);
+        add_row_products(from_rows() ? -1 : 1, each[k].root, each[m].root, sums);
+        add_row_products(1, each[k].widening, each[m].widening, sums);
+        for (int e = 0; e < each[k].levels.columns(); ++e) {
+          sums[jacobian.entries()[e].row] +=
+              dot(each[k].levels.column(e), each[m].levels.column(e), blocks.width);
         }
         if (m != k) std::copy_n(sums, rows, out.column(k * outputs + m) + first);
       }

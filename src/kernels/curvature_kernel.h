@@ -62,7 +62,9 @@ class FusedCurvatureEngine final : public CurvatureEngine {
     }
   }
 
-  void jacobian(const double* const weights, const View& seeds, const View& out) override {
+  void jacobian(const double* const weights, const View& seeds, const View& out,
+                const int* const places) override {
+    const auto place = [places](const int i) { return places == nullptr ? i : places[i]; };
     net_.set_weights(weights);
     for (int first = 0; first < net_.groups; first += net_.block_groups) {
       const Block block = net_.block_at(first);
@@ -70,16 +72,17 @@ class FusedCurvatureEngine final : public CurvatureEngine {
       pack(seeds.data + block.row, seeds.stride, block.rows, net_.outputs,
            net_.units(net_.values, net_.last));
       for (int l = net_.last; l >= 0; --l) {
-        write_layer_jacobian(block, l, out);
+        write_layer_jacobian(block, l, place, out);
         if (l > 0) net_.propagate(block, l);
       }
     }
-    for (int j = 0; j < net_.terms->size(); ++j)
-      std::fill_n(out.column(net_.size + j), net_.rows, 0);
+    int written = 0;
+    for (int i = 0; i < net_.size; ++i) written = std::max(written, place(i) + 1);
+    for (int j = written; j < out.columns; ++j) std::fill_n(out.column(j), net_.rows, 0);
     net_.terms->for_each_derivative(
         net_.packed.term_columns(0, net_.rows),
         [&](const int row, const int k, const int j, const double value) {
-          out(row, net_.size + j) += seeds(row, k) * value;
+          out(row, place(net_.size + j)) += seeds(row, k) * value;
         });
   }
 
@@ -158,15 +161,18 @@ class FusedCurvatureEngine final : public CurvatureEngine {
   }
 
   // A weight's derivative is its unit's delta times its source.
-  void write_layer_jacobian(const Block& block, const int l, const View& out) const {
+  template <class Place>
+  void write_layer_jacobian(const Block& block, const int l, const Place& place, const View& out) const {
     const Layer& layer = net_.layers[l];
     const Panel<V> deltas = net_.units(net_.values, l);
     for (int j = 0; j < layer.units; ++j) {
       for (int i = 0; i < layer.stride; ++i) {
+        const int own = place(layer.first + j * layer.stride + i);
+        if (own < 0) continue;
         const Panel<V> source = i <= layer.inputs
                                     ? net_.sources(block, l).from(0, i)
                                     : net_.packed.x.from(block.first, i - layer.inputs);
-        double* const column = out.column(layer.first + j * layer.stride + i) + block.row;
+        double* const column = out.column(own) + block.row;
         for (int g = 0; g < block.groups; ++g) {
           write_lanes(deltas.group(g)[j] * *source.group(g), block.rows - g * kLanes<V>,
                       column + g * kLanes<V>);

@@ -24,14 +24,13 @@ struct FamilyKernels {
   FamilyRules rules;
 };
 
-template <template <class> class Definition, class V>
-FamilyKernels<V> kernels_of() {
-  using F = Definition<V>;
+template <class F, class V>
+FamilyKernels<V> family_kernels_of() {
   return {F::error,
           F::curvature_times,
           F::information_times,
           {F::responses, F::parameter_count, F::derive, F::log_normaliser, F::information,
-           F::noise_precision, F::output_penalty, F::draw, F::estimate}};
+           F::noise_precision, F::output_penalty, F::draw, F::estimate, F::kQuadratic, F::kRelative}};
 }
 
 // The exact curvature by central differences of the deltas, for a family of up to two outputs.

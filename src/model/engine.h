@@ -107,7 +107,10 @@ class CurvatureEngine {
                                  Curvature curvature, const View& out) = 0;
 
   // Each row's derivatives, by the weights, of its outputs' sum with `seeds` as coefficients.
-  virtual void jacobian(const double* weights, const View& seeds, const View& out) = 0;
+  // Any `places` give each weight's column of `out`, or -1 to leave out one of the network's. Those
+  // of the terms come last, and add up if they share a column.
+  virtual void jacobian(const double* weights, const View& seeds, const View& out,
+                        const int* places) = 0;
 };
 
 std::unique_ptr<CurvatureEngine> make_curvature_engine(const Architecture& architecture,

@@ -12,18 +12,28 @@
 #include "model/families/student.h"
 #include "model/families/tabulated_loss.h"
 
+// This builds on the others.
+#include "model/families/averaged.h"
+
+template <template <class> class Definition, class V>
+FamilyKernels<V> kernels_for(const bool averaged) {
+  return averaged ? family_kernels_of<Averaged<Definition<V>, V>, V>() : family_kernels_of<Definition<V>, V>();
+}
+
 template <class V>
-FamilyKernels<V> family_kernels(const std::string& name) {
-  if (name == "gaussian") return kernels_of<Gaussian, V>();
-  if (name == "binomial" || name == "multilabel") return kernels_of<Bernoulli, V>();
-  if (name == "categorical") return kernels_of<Categorical, V>();
-  if (name == "student") return kernels_of<Student, V>();
-  if (name == "heteroscedastic") return kernels_of<Heteroscedastic, V>();
-  if (name == "poisson") return kernels_of<Poisson, V>();
-  if (name == "negative_binomial") return kernels_of<NegativeBinomial, V>();
-  if (name == "gamma") return kernels_of<Gamma, V>();
-  if (name == "ordinal") return kernels_of<Ordinal, V>();
-  if (name == "flexible") return kernels_of<Flexible, V>();
-  if (name == "loss") return kernels_of<TabulatedLoss, V>();
+FamilyKernels<V> family_kernels(std::string name) {
+  const bool averaged = name.rfind(kAveraged, 0) == 0;
+  if (averaged) name.erase(0, std::string(kAveraged).size());
+  if (name == "gaussian") return kernels_for<Gaussian, V>(averaged);
+  if (name == "binomial" || name == "multilabel") return kernels_for<Bernoulli, V>(averaged);
+  if (name == "categorical") return kernels_for<Categorical, V>(averaged);
+  if (name == "student") return kernels_for<Student, V>(averaged);
+  if (name == "heteroscedastic") return kernels_for<Heteroscedastic, V>(averaged);
+  if (name == "poisson") return kernels_for<Poisson, V>(averaged);
+  if (name == "negative_binomial") return kernels_for<NegativeBinomial, V>(averaged);
+  if (name == "gamma") return kernels_for<Gamma, V>(averaged);
+  if (name == "ordinal") return kernels_for<Ordinal, V>(averaged);
+  if (name == "flexible") return kernels_for<Flexible, V>(averaged);
+  if (name == "loss") return kernels_for<TabulatedLoss, V>(averaged);
   throw std::invalid_argument("Unknown family: " + name);
 }

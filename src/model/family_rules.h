@@ -64,6 +64,9 @@ struct FamilyRules {
   // Null, unless the family has something better than the forms in inference/family_parameters.h.
   Draw draw;
   Estimate estimate;
+  // Whether the error is quadratic in the outputs, and whether it depends only on their differences.
+  bool quadratic;
+  bool relative;
 };
 
 // The base of every family's struct: the rules of a family with no parameters.
@@ -82,7 +85,12 @@ struct Family {
   }
   static constexpr FamilyRules::Draw draw = nullptr;
   static constexpr FamilyRules::Estimate estimate = nullptr;
+  static constexpr bool kQuadratic = false;
+  static constexpr bool kRelative = false;
 };
+
+// Before a family's name, this names the family of model/families/averaged.h.
+constexpr const char* kAveraged = "averaged ";
 
 FamilyRules family_rules(const std::string& family);
 

@@ -63,7 +63,7 @@ Matrix exact_outer_product(const Point& point) {
     for (int k = 0; k < outputs; ++k) {
       output_jacobian(engine, point.weights, k, outputs, plain.view());
       engine.jacobian(point.weights.data(), curvatures.view().block(0, k * outputs, rows, outputs),
-                      curved.view());
+                      curved.view(), nullptr);
       add_product(1, plain.transposed(), curved, result.view(), Part::kLower);
     }
   });
@@ -170,11 +170,28 @@ void share_blocks(const Problem& problem, const BlockVisitor& visit) {
              [&](const int block) { visit_block(problem, block * kBlockRows, visit); });
 }
 
+Matrix output_seeds(const int rows, const int output, const int outputs) {
+  Matrix seeds(rows, outputs);
+  std::fill_n(seeds.column(output), rows, 1.0);
+  return seeds;
+}
+
 void output_jacobian(CurvatureEngine& engine, const Vector& weights, const int output,
                      const int outputs, const View& out) {
-  Matrix seeds(out.rows, outputs);
-  std::fill_n(seeds.column(output), out.rows, 1.0);
-  engine.jacobian(weights.data(), seeds.view(), out);
+  engine.jacobian(weights.data(), output_seeds(out.rows, output, outputs).view(), out, nullptr);
+}
+
+Matrix curvature_roots(const Point& point, CurvatureEngine& engine, const int rows) {
+  const int outputs = point.problem.architecture.outputs();
+  Matrix roots(rows, outputs * outputs);
+  engine.output_curvatures(point.weights.data(), point.likelihood, Curvature::kExpected,
+                           roots.view());
+  take_roots(roots.view(), outputs);
+  return roots;
+}
+
+int root_count(const Problem& problem) {
+  return problem.architecture.outputs() - (problem.likelihood.rules().relative ? 1 : 0);
 }
 
 void for_each_root_block(const Point& point, const std::function<void(const View&)>& visit) {
@@ -182,13 +199,10 @@ void for_each_root_block(const Point& point, const std::function<void(const View
   Matrix block;
   for_each_block(point.problem, [&](int /*first*/, CurvatureEngine& engine, const int rows) {
     if (block.rows() != rows) block = Matrix(rows, point.problem.size());
-    Matrix roots(rows, outputs * outputs);
-    engine.output_curvatures(point.weights.data(), point.likelihood, Curvature::kExpected,
-                             roots.view());
-    take_roots(roots.view(), outputs);
-    for (int k = 0; k < outputs; ++k) {
+    Matrix roots = curvature_roots(point, engine, rows);
+    for (int k = 0; k < root_count(point.problem); ++k) {
       engine.jacobian(point.weights.data(), roots.view().block(0, k * outputs, rows, outputs),
-                      block.view());
+                      block.view(), nullptr);
       visit(block.view());
     }
   });

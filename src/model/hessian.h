@@ -25,11 +25,20 @@ using BlockVisitor = std::function<void(int first_row, CurvatureEngine& engine, 
 void for_each_block(const Problem& problem, const BlockVisitor& visit);
 void share_blocks(const Problem& problem, const BlockVisitor& visit);
 
+// rows x outputs: the seeds that pick out one output.
+Matrix output_seeds(int rows, int output, int outputs);
+
 // One output's derivatives by the weights, for all of the engine's rows.
 void output_jacobian(CurvatureEngine& engine, const Vector& weights, int output, int outputs,
                      const View& out);
 
-// The outer-product Hessian is B' B, where B has a row of C^(1/2) J for each row and output. This
+// rows x outputs^2: for each of the engine's rows, a lower triangle C^(1/2).
+Matrix curvature_roots(const Point& point, CurvatureEngine& engine, int rows);
+
+// How many of its columns are not zero: a softmax has no curvature along a shift of all outputs.
+int root_count(const Problem& problem);
+
+// The outer-product Hessian is B' B, where B has a row of C^(1/2) J for each row and root. This
 // calls visit() with each block of B's rows.
 void for_each_root_block(const Point& point, const std::function<void(const View&)>& visit);
 

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <limits>
 #include <numeric>
+#include <optional>
 
 #include "inference/family_parameters.h"
+#include "inference/laplace/local_problem.h"
+#include "inference/laplace/scales.h"
 #include "inference/laplace/tuning.h"
 #include "inference/optimisation/tuning.h"
 #include "model/row_sample.h"
@@ -15,70 +18,35 @@ using namespace laplace;
 
 namespace {
 
-// rows x outputs
-Vector output_variances(const Problem& problem, const Mode& mode, const Covariance& covariance) {
-  const int outputs = problem.architecture.outputs();
-  Matrix covariances(problem.data.rows, outputs * outputs);
-  covariance.of_outputs(problem, mode.weights, covariances.view());
-  Vector variances;
-  for (int k = 0; k < outputs; ++k) {
-    const double* const column = covariances.column(k * outputs + k);
-    variances.insert(variances.end(), column, column + problem.data.rows);
-  }
-  return variances;
-}
-
-// Returns the largest change on the log scale.
+// `sds` are the outputs', if they are known. Returns the largest change on the log scale.
 double re_estimate_parameters(const Problem& problem, const Covariance& covariance,
-                              const Vector& shares, Mode& mode) {
+                              const Vector& shares, const Vector& sds, Mode& mode) {
   if (!learns_parameters(problem)) return 0;
-  const Uncertainty uncertainty{std::accumulate(shares.begin(), shares.end(), 0.0),
-                                [&] { return output_variances(problem, mode, covariance); }};
-  return estimate_parameters(problem, problem.outputs(mode.weights), uncertainty, mode.likelihood);
+  const auto variances = [&] {
+    Vector values = sds.empty() ? output_sds(problem, mode, covariance) : sds;
+    for (double& value : values) value *= value;
+    return values;
+  };
+  const Uncertainty uncertainty{std::accumulate(shares.begin(), shares.end(), 0.0), variances};
+  const Vector outputs = LocalProblem(problem, mode).problem().outputs(mode.weights);
+  return estimate_parameters(problem, outputs, uncertainty, mode.likelihood);
 }
 
-// Rounding can leave a share just below zero.
-Vector positive_shares(const Mode& mode, const Covariance& covariance) {
-  Vector shares = determined_shares(mode, covariance.variances());
-  for (double& share : shares) share = std::max(share, 0.0);
-  return shares;
-}
-
-double largest_log_ratio(const Vector& a, const Vector& b) {
+// Returns the largest change.
+double renew_sds(const Vector& sds, Mode& mode) {
   double largest = 0;
-  for (std::size_t i = 0; i < a.size(); ++i) {
-    largest = std::max(largest, std::abs(std::log(a[i] / b[i])));
+  for (std::size_t i = 0; i < sds.size(); ++i) {
+    largest = std::max(largest, std::abs(sds[i] - mode.output_sds[i]));
   }
+  mode.output_sds = sds;
   return largest;
-}
-
-// MacKay's rules are the Gibbs steps' means, with well-determined parameters counted in place of
-// weights. Returns the largest change on the log scale.
-double re_estimate(const Problem& problem, const Covariance& covariance, const bool scales_too,
-                   const Vector& least_precisions, Scales& scales, Mode& mode) {
-  const Vector before = mode.precisions;
-  const Prior& prior = problem.prior;
-  const Vector shares = positive_shares(mode, covariance);
-  const bool adapts = problem.architecture.hidden_layers() > 0 && learns_parameters(problem);
-  const double freedom = adapts ? kAdaptiveFreedom : 1;
-  const Vector counts = prior.block_sums([&](const std::size_t i) { return freedom * shares[i]; });
-  const double change = re_estimate_parameters(problem, covariance, shares, mode);
-  if (scales_too) {
-    const auto bounded = [&](const std::size_t g, const double shape, const double rate) {
-      return std::max(shape / rate, least_precisions.empty() ? 0 : least_precisions[g]);
-    };
-    update_scales(prior, counts, prior.block_squares(mode.weights), scales, bounded,
-                  std::divides<>());
-  }
-  mode.precisions = prior.weight_precisions(scales);
-  return std::max(change, largest_log_ratio(before, mode.precisions));
 }
 
 Scales scales_at(const Start& start, const Problem& problem) {
   const Prior& prior = problem.prior;
   Scales scales = prior.start;
-  const std::size_t first_output = problem.architecture.layers().back().first;
-  for (std::size_t i = 0; i < prior.block.size(); ++i) {
+  const int first_output = problem.architecture.layers().back().first;
+  for (int i = 0; i < problem.architecture.size(); ++i) {
     const int g = prior.block[i];
     const double factor = i < first_output ? start.inner_scales : start.output_scales;
     if (prior.shapes[g] > 0) scales.precisions[g] = prior.start.precisions[g] / (factor * factor);
@@ -86,16 +54,29 @@ Scales scales_at(const Start& start, const Problem& problem) {
   return scales;
 }
 
+// Of the logarithms of the learned precisions and rates, up to a constant.
+double log_density(const Prior& prior, const Scales& scales) {
+  double total = 0;
+  for (std::size_t g = 0; g < prior.shapes.size(); ++g) {
+    if (prior.shapes[g] == 0) continue;
+    const double standard = scales.precisions[g] * scales.rates[prior.pool[g]];
+    total += prior.shapes[g] * std::log(standard) - standard;
+  }
+  for (std::size_t p = 0; p < prior.pool_shapes.size(); ++p) {
+    if (prior.pool_shapes[p] == 0) continue;
+    total += prior.pool_shapes[p] * std::log(scales.rates[p]) - prior.pool_rates[p] * scales.rates[p];
+  }
+  return total;
+}
+
+// Which of the prior's scales a round re-estimates: none, only the terms', all but the output layer's, or all.
+enum class Learning { kNone, kTerms, kInner, kAll };
+
 // One run of descents and re-estimations.
 class Candidate {
  public:
-  Candidate(const Problem& problem, const Vector& least_precisions, const Start& start,
-            Random& random)
-      : scales(scales_at(start, problem)),
-        problem_(problem),
-        least_precisions_(least_precisions),
-        objective_(problem, problem.architecture.hidden_layers() > 0 ? Precision::kSingle
-                                                                     : Precision::kDouble) {
+  Candidate(const Problem& problem, const bool textbook, const Start& start, Random& random)
+      : scales(scales_at(start, problem)) {
     const Prior& prior = problem.prior;
     mode = {deviations_of(prior.weight_precisions(prior.start)), prior.weight_precisions(scales),
             problem.likelihood};
@@ -108,106 +89,155 @@ class Candidate {
     }
     std::fill(mode.weights.begin() + problem.architecture.size(), mode.weights.end(), 0);
     understate_noise(problem, kStartingSharpness, mode.likelihood);
+    mode.regressions = scales.regressions;
+    if (!textbook && !problem.likelihood.rules().quadratic) {
+      mode.output_sds.resize(static_cast<std::size_t>(problem.data.rows) *
+                             problem.architecture.outputs());
+    }
   }
 
-  // Goes on, with other rows, from where a hidden layer's search ended.
-  Candidate(const Problem& problem, const Vector& least_precisions, Mode earlier, Scales found)
-      : mode(std::move(earlier)),
-        scales(std::move(found)),
-        problem_(problem),
-        least_precisions_(least_precisions),
-        objective_(problem, Precision::kSingle),
-        rounds_(kWaitingRounds) {
-    objective_.preconditioner = preconditioner_from(outer_product_covariance(problem, mode));
+  bool failed() const { return covariance_ != nullptr && mode.search.status == Status::kFailed; }
+
+  // Re-estimates from the last round's Gaussian, descends, and finds the new one. Returns the
+  // largest change of an estimate.
+  double advance(const Problem& problem, const Learning learning) {
+    if (failed()) return 0;
+    const double change = covariance_ == nullptr ? 1 : re_estimate(problem, learning);
+    {
+      const LocalProblem local(problem, mode);
+      const bool linear = problem.architecture.hidden_layers() == 0;
+      PenalisedError objective(local.problem(), linear ? Precision::kDouble : Precision::kSingle);
+      if (covariance_ != nullptr) objective.preconditioner = preconditioner_from(covariance_);
+      descend(objective, kRoundSearch, mode);
+    }
+    covariance_ = std::make_shared<Covariance>();
+    log_evidence = -std::numeric_limits<double>::infinity();
+    if (failed()) return 0;
+    measure(problem);
+    const double gain = averaging_gain(problem, mode, shares_, sds_);
+    lag = sds_.empty() ? 0 : std::accumulate(shares_.begin(), shares_.end(), 0.0) / 2 - gain;
+    log_evidence = mode.likelihood.log_normaliser(problem.data) - mode.search.value -
+                   covariance_->log_determinant / 2 + gain + log_density(problem.prior, scales);
+    return change;
   }
 
-  void advance() {
-    if (finished_) return;
-    descend(objective_, kRoundSearch, mode);
-    finished_ = mode.search.status == Status::kFailed;
-    if (finished_) return;
-    Covariance covariance = outer_product_covariance(problem_, mode);
-    log_evidence = mode.likelihood.log_normaliser(problem_.data) - mode.search.value -
-                   covariance.log_determinant / 2;
-    const bool scales_too = ++rounds_ > kWaitingRounds;
-    const double change =
-        re_estimate(problem_, covariance, scales_too, least_precisions_, scales, mode);
-    finished_ = scales_too && change < kSettledChange;
-    objective_.preconditioner = preconditioner_from(std::move(covariance));
+  // Goes on with other rows.
+  void move_to(const Problem& problem) {
+    if (!mode.output_sds.empty()) mode.output_sds = output_sds(problem, mode, *covariance_);
+    measure(problem);
   }
 
   Mode mode;
   Scales scales;
-  double log_evidence = -std::numeric_limits<double>::infinity();  // up to a constant
+  double lag = 0;  // what the evidence loses because the error was averaged over other outputs
+  double log_evidence = 0;  // with the scales' prior, and up to a constant
 
  private:
-  const Problem& problem_;
-  const Vector& least_precisions_;
-  PenalisedError objective_;
-  int rounds_ = 0;
-  bool finished_ = false;
+  void measure(const Problem& problem) {
+    covariance_ = std::make_shared<Covariance>(outer_product_covariance(problem, mode));
+    shares_ = determined_shares(mode, *covariance_);
+    if (!mode.output_sds.empty()) sds_ = output_sds(problem, mode, *covariance_);
+  }
+
+  double re_estimate(const Problem& problem, const Learning learning) {
+    const double change =
+        std::max(re_estimate_parameters(problem, *covariance_, shares_, sds_, mode),
+                 renew_sds(sds_, mode));
+    if (learning == Learning::kNone) return change;
+    Prior prior = problem.prior;
+    const int first_held = learning == Learning::kTerms   ? 0
+                           : learning == Learning::kInner ? problem.architecture.layers().back().first
+                                                          : problem.architecture.size();
+    for (int i = first_held; i < problem.architecture.size(); ++i) {
+      prior.shapes[prior.block[i]] = prior.pool_shapes[prior.pool[prior.block[i]]] = 0;
+    }
+    return std::max(change, re_estimate_scales(prior, *covariance_, shares_, scales, mode));
+  }
+
+  std::shared_ptr<const Covariance> covariance_;
+  Vector shares_;
+  Vector sds_;
 };
+
+// MacKay's rules take the Hessian as fixed, but a network's changes with its weights. They can then
+// lead downhill, towards ever larger output weights that fit the noise. So this ends at the round
+// of highest evidence, and soon after it.
+void climb(const Problem& problem, const Learning learning, const int rounds, Candidate& best) {
+  Candidate trial = best;
+  for (int round = 0, idle = 0; round < rounds && idle < kIdleRounds; ++round) {
+    trial.advance(problem, learning);
+    if (trial.lag > kLargestLag) trial.advance(problem, Learning::kNone);
+    const double gain = trial.log_evidence - best.log_evidence;
+    idle = gain > kLeastGain ? 0 : idle + 1;
+    if (gain > 0) best = trial;
+  }
+}
 
 // Re-estimation has several fixed points: from a smooth start it may never find fine structure, and
 // from a rough one it may keep fitting the noise. A short trial of each lets the evidence choose.
-Mode try_starts(const Problem& problem, const Vector& least_precisions, const double share_of_work,
-                Random& random, Scales& scales) {
-  const int further_rounds =
-      problem.architecture.hidden_layers() > 0 ? kFurtherRounds : kFurtherLinearRounds;
-  const bool affordable = problem.architecture.hidden_layers() > 0 &&
-                          problem.architecture.size() <= kMostWeightsForTrials;
+Candidate try_starts(const Problem& problem, const bool textbook, const double share_of_work,
+                     Random& random) {
+  const bool linear = problem.architecture.hidden_layers() == 0;
+  const bool affordable = !linear && problem.architecture.size() <= kMostWeightsForTrials;
   const std::size_t trials = affordable ? kStarts.size() : 1;
-  const double total = kTrialRounds * trials + further_rounds * 2.0;
-  int done = 0;
-  const auto advance = [&](const int rounds, Candidate& candidate) {
-    for (int round = 0; round < rounds; ++round) {
-      candidate.advance();
-      report_progress(share_of_work * ++done / total);
-    }
-  };
-
-  std::unique_ptr<Candidate> best;
+  std::optional<Candidate> best;
   for (std::size_t trial = 0; trial < trials; ++trial) {
-    auto candidate = std::make_unique<Candidate>(problem, least_precisions, kStarts[trial], random);
-    advance(kTrialRounds, *candidate);
-    if (!best || candidate->log_evidence > best->log_evidence) best = std::move(candidate);
+    Candidate candidate(problem, textbook, kStarts[trial], random);
+    for (int round = 0; round < kWaitingRounds; ++round) candidate.advance(problem, Learning::kNone);
+    if (!linear) climb(problem, Learning::kAll, kTrialRounds, candidate);
+    if (!best || candidate.log_evidence > best->log_evidence) best = std::move(candidate);
+    report_progress(share_of_work * (trial + 1.0) / (trials + 2.0));
   }
-  advance(further_rounds, *best);
-  scales = best->scales;
-  return best->mode;
+  if (linear) {
+    for (int round = 0; round < kFurtherLinearRounds; ++round) {
+      if (best->advance(problem, Learning::kAll) < kSettledChange) break;
+    }
+  } else {
+    climb(problem, Learning::kAll, kFurtherRounds, *best);
+    climb(problem, Learning::kInner, kInnerRounds, *best);
+  }
+  return std::move(*best);
 }
 
 }  // namespace
 
-Mode find_mode(const Problem& problem, const Vector& least_precisions, Random& random,
-               Scales& scales) {
+Mode find_mode(const Problem& problem, const bool textbook, const bool exact, Random& random, Scales& scales) {
   int period = first_period(problem, kSmallestModeSample);
-  Mode mode = try_starts(RowSample(problem, period).problem(), least_precisions, 1.0 / period,
-                         random, scales);
-  while (period > 1 && mode.search.status != Status::kFailed) {
+  Candidate best = try_starts(RowSample(problem, period).problem(), textbook, 1.0 / period, random);
+  while (period > 1 && !best.failed()) {
     period /= kSampleGrowth;
     const RowSample sample(problem, period);
-    Candidate candidate(sample.problem(), least_precisions, mode, scales);
-    for (int round = 0; round < kRoundsPerSample; ++round) candidate.advance();
-    mode = candidate.mode;
-    scales = candidate.scales;
+    best.move_to(sample.problem());
+    best.advance(sample.problem(), Learning::kNone);
+    climb(sample.problem(), Learning::kAll, kRoundsPerSample, best);
     report_progress(0.7 / period);
   }
-  if (mode.search.status != Status::kFailed) settle(problem, mode);
-  return mode;
+  if (problem.architecture.hidden_layers() > 0) {
+    const int rounds = problem.data.terms->allows_samples() ? kLastRounds : kLastGroupRounds;
+    for (int round = 0; round < rounds; ++round) {
+      if (best.advance(problem, Learning::kTerms) < kLastChange) break;
+    }
+  }
+  scales = best.scales;
+  if (!best.failed()) settle(problem, best.mode, exact);
+  return best.mode;
 }
 
 void refresh_parameters(const Problem& problem, const bool outputs_known, Mode& mode) {
-  for (int round = 0; round < kFurtherRounds && learns_parameters(problem); ++round) {
+  if (!learns_parameters(problem) && mode.output_sds.empty()) return;
+  for (int round = 0; round < kFurtherRounds; ++round) {
     if (mode.search.status == Status::kFailed) return;
     double change = 0;
     if (outputs_known) {
       change = estimate_parameters(problem, problem.outputs(mode.weights), {}, mode.likelihood);
     } else {
       const Covariance covariance = outer_product_covariance(problem, mode);
-      change = re_estimate_parameters(problem, covariance, positive_shares(mode, covariance), mode);
+      const Vector sds = mode.output_sds.empty() ? Vector() : output_sds(problem, mode, covariance);
+      const Vector shares = determined_shares(mode, covariance);
+      change = std::max(re_estimate_parameters(problem, covariance, shares, sds, mode),
+                        renew_sds(sds, mode));
     }
-    settle(problem, mode);
+    settle(problem, mode, true);
     if (change < kSettledChange) return;
   }
 }

@@ -6,11 +6,12 @@
 namespace bayesmlp {
 
 // From a random start, alternates descent with re-estimation, and ends at a mode of the final
-// prior. No block's precision is estimated below its `least_precisions`.
-Mode find_mode(const Problem& problem, const Vector& least_precisions, Random& random,
-               Scales& scales);
+// prior. Unless it is the `textbook` method, the error is averaged over the Gaussian, which makes
+// that the variational one of the linearised network (Opper and Archambeau 2009). `exact` is as for settle().
+Mode find_mode(const Problem& problem, bool textbook, bool exact, Random& random, Scales& scales);
 
-// Estimates the family's parameters again under the mode's own prior, and ends at a mode.
+// Estimates the family's parameters and the outputs' uncertainty again, under the mode's own prior,
+// and ends at a mode.
 void refresh_parameters(const Problem& problem, bool outputs_known, Mode& mode);
 
 }  // namespace bayesmlp

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "inference/laplace/local_problem.h"
 #include "inference/laplace/tuning.h"
 #include "inference/optimisation/penalised_error.h"
 
@@ -40,7 +41,8 @@ void remove_weight(const int q, Matrix& inverse, Mode& mode) {
 
 Minimum newton_descent(const Problem& problem, const Matrix& inverse, const Search& search,
                        Mode& mode) {
-  PenalisedError objective(problem);
+  const LocalProblem local(problem, mode);
+  PenalisedError objective(local.problem());
   objective.set(mode.likelihood, mode.precisions);
   objective.preconditioner = [&](Vector& vector) {
     const Vector given = vector;
@@ -54,7 +56,7 @@ Minimum newton_descent(const Problem& problem, const Matrix& inverse, const Sear
 }  // namespace
 
 Matrix inverse_curvature(const Problem& problem, const Mode& mode) {
-  return outer_product_covariance(problem, mode).matrix();
+  return outer_product_covariance(problem, mode).matrix(problem.size());
 }
 
 std::vector<Removal> prune(const Problem& problem, const int count, Mode& mode) {
@@ -71,19 +73,26 @@ std::vector<Removal> prune(const Problem& problem, const int count, Mode& mode) 
     removals.push_back(least_salient(mode, inverse, problem.architecture.size()));
     remove_weight(removals.back().weight, inverse, mode);
   }
-  settle(problem, mode);
+  settle(problem, mode, true);
   return removals;
 }
 
 bool retrain(const Problem& before, const Problem& added, const Problem& dropped,
              const Problem& after, Mode& mode) {
-  Matrix inverse = inverse_curvature(before, mode);
-  if (update_inverse({added, mode.weights, mode.likelihood}, 1, inverse) &&
-      update_inverse({dropped, mode.weights, mode.likelihood}, -1, inverse)) {
+  const Covariance covariance = outer_product_covariance(before, mode);
+  Matrix inverse = covariance.matrix(before.size());
+  const bool averaged = !mode.output_sds.empty();
+  const auto update = [&](const Problem& rows, const double sign) {
+    if (averaged) mode.output_sds = output_sds(rows, mode, covariance);
+    return update_inverse(LocalProblem(rows, mode).at(mode), sign, inverse);
+  };
+  const bool definite = update(added, 1) && update(dropped, -1);
+  if (averaged) mode.output_sds = output_sds(after, mode, covariance);
+  if (definite) {
     mode.search = newton_descent(after, inverse, kRetrainingSearch, mode);
     if (mode.search.status == Status::kConverged) return true;
   }
-  settle(after, mode);
+  settle(after, mode, true);
   return false;
 }
 

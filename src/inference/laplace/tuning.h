@@ -31,18 +31,31 @@ constexpr double kStartingSharpness = 10;
 constexpr Search kRoundSearch{Optimiser::kLbfgs, 40, 1e-8};
 // The scales wait, or they would shrink around a network that fits nothing yet.
 constexpr int kWaitingRounds = 2;
-// Hidden units adapt to the noise more than their linearisation shows. Where the noise is
-// estimated, it then shrinks and draws them on. So the scales count each well-determined weight
-// this many times.
-constexpr double kAdaptiveFreedom = 1.4;
 // Enough for the evidence to rank the starts.
-constexpr int kTrialRounds = 6;
-// A network's predictions have settled by then. Without a hidden layer rounds are cheap, and their
-// fixed point is unique, so it is reached.
-constexpr int kFurtherRounds = 10;
-constexpr int kFurtherLinearRounds = 30;
+constexpr int kTrialRounds = 3;
+// The most for the best start, and then with its output scales held, which lets useless inputs fade.
+constexpr int kFurtherRounds = 15;
+constexpr int kInnerRounds = 8;
+// A climb ends after so many rounds that each add less than this to the log evidence.
+constexpr int kIdleRounds = 3;
+constexpr double kLeastGain = 0.5;
+// A round whose averaging lags by more than this is repeated before it is judged.
+constexpr double kLargestLag = 5;
+// With the network's scales held, the rest settle to within this change. Groups' can be slow to.
+constexpr int kLastRounds = 3;
+constexpr int kLastGroupRounds = 12;
+constexpr double kLastChange = 0.02;
+// Without a hidden layer rounds are cheap, and their fixed point is unique, so it is reached.
+constexpr int kFurtherLinearRounds = 60;
 // A change on the log scale that no result would show.
 constexpr double kSettledChange = 1e-6;
+
+// ---- Integration over the scales
+
+// Each costs a product with the covariance, and the rest hardly move the mean.
+constexpr std::size_t kMainScales = 16;
+// Wider than the posterior of any log precision, so that slice draws are nearly independent.
+constexpr double kScaleSlice = 20;
 
 // ---- Many rows
 
@@ -60,6 +73,9 @@ constexpr int kMostNewtonHessians = 150;
 constexpr Search kWideSearch{Optimiser::kLbfgs, 1000, 1e-4};
 constexpr Search kWideLinearSearch{Optimiser::kLbfgs, 1000, 1e-12};
 constexpr int kMostWideHessians = 5;
+// The outer product needs no exact mode, and multiplies those tolerances by these.
+constexpr double kNewtonSlack = 1000;
+constexpr double kWideSlack = 10;
 // A covariance of more numbers than this leaves the cache, and costs many gradients to apply.
 constexpr std::size_t kLargestCachedCovariance = 1000000;
 

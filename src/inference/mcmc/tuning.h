@@ -120,6 +120,11 @@ constexpr double kStartingOutputShare = 0.1;
 // Brings a linear model near its one mode, which a vague prior can put all of warm-up away.
 constexpr int kLinearStartIterations = 100;
 
+// ---- The evidence
+
+// The last rung's tuning is nearly right for the next, and counts as so many moves of warm-up.
+constexpr double kRungTunedMoves = 40;
+
 // ---- Warm-up
 
 // Above the usual 0.65 for Hamiltonian moves, since a rejection reverses persistent momentum.

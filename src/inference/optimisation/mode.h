@@ -11,6 +11,10 @@ struct Mode {
   Vector precisions;  // by weight; infinite for a weight that has been pruned
   Likelihood likelihood;
   Minimum search{0, 0, Status::kFailed};
+  // The prior's. With any, the group effects among the weights are innovations.
+  Vector regressions = {};
+  // rows x outputs. With any, the error is averaged over outputs that are so unsure.
+  Vector output_sds = {};
 };
 
 }  // namespace bayesmlp

@@ -22,6 +22,9 @@ class Lbfgs {
  public:
   static constexpr double kFlatness = 0.9;
 
+  // One slot is always free, for a pair that may yet be discarded.
+  explicit Lbfgs(const int pairs) : slots_(pairs + 1), pairs_(slots_) {}
+
   bool has_memory() const { return count_ > 0; }
   void forget() { count_ = 0; }
 
@@ -54,8 +57,8 @@ class Lbfgs {
     scaled_change_ = pair.change;
     objective.precondition(scaled_change_);
     scale_ = pair.curvature / dot(pair.change, scaled_change_);
-    newest_ = (newest_ + 1) % kSlots;
-    count_ = std::min(count_ + 1, kSlots - 1);
+    newest_ = (newest_ + 1) % slots_;
+    count_ = std::min(count_ + 1, slots_ - 1);
   }
 
  private:
@@ -66,12 +69,10 @@ class Lbfgs {
     double coefficient = 0;
   };
 
-  // One slot is always free, for a pair that may yet be discarded.
-  static constexpr int kSlots = kRememberedPairs + 1;
+  Pair& recent(const int age) { return pairs_[(newest_ - age + slots_) % slots_]; }
 
-  Pair& recent(const int age) { return pairs_[(newest_ - age + kSlots) % kSlots]; }
-
-  std::vector<Pair> pairs_{kSlots};
+  const int slots_;
+  std::vector<Pair> pairs_;
   Vector scaled_change_;
   double scale_ = 1;
   int newest_ = 0;
@@ -117,14 +118,13 @@ class ConjugateGradients {
 };
 
 template <class Directions>
-Minimum descend(Objective& objective, const Search& search, Vector& x) {
+Minimum descend(Directions directions, Objective& objective, const Search& search, Vector& x) {
   Iterate here{x, Vector(x.size())};
   here.value = objective.evaluate(here.x, here.gradient);
   if (!std::isfinite(here.value + dot(here.gradient, here.gradient))) {
     return {here.value, 0, Status::kFailed};
   }
   Iterate next = here;
-  Directions directions;
   Vector direction;
   double checkpoint = here.value;
   Minimum result{0, 0, Status::kIterationLimit};
@@ -160,8 +160,8 @@ Minimum descend(Objective& objective, const Search& search, Vector& x) {
 }  // namespace
 
 Minimum minimise(Objective& objective, const Search& search, Vector& x) {
-  return search.optimiser == Optimiser::kLbfgs ? descend<Lbfgs>(objective, search, x)
-                                               : descend<ConjugateGradients>(objective, search, x);
+  return search.optimiser == Optimiser::kLbfgs ? descend(Lbfgs(search.pairs), objective, search, x)
+                                               : descend(ConjugateGradients(), objective, search, x);
 }
 
 }  // namespace bayesmlp

@@ -2,6 +2,8 @@
 
 template <class V>
 struct Categorical : Family {
+  static constexpr bool kRelative = true;
+
   static V error(const Cases<V>& cases, V* const deltas) {
     V largest;
     const V normaliser = softmax(cases, deltas, largest);

@@ -37,6 +37,7 @@ struct GroupEffects final : Term {
   }
 
   bool allows_samples() const override { return false; }
+  int levels() const override { return groups(); }
 
  private:
   int effects() const { return columns() - 1; }

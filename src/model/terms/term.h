@@ -40,6 +40,10 @@ class Term {
   // Whether a sample of the rows tells about all its parameters.
   virtual bool allows_samples() const { return true; }
 
+  // If it has levels, its last column numbers each row's, from zero. Its parameters then run
+  // through the levels, and a row touches only its own level's.
+  virtual int levels() const { return 0; }
+
   const TermShape shape;
 
  protected:
@@ -49,11 +53,21 @@ class Term {
   }
 };
 
+// A parameter acts as itself plus a multiple of what its `source` acts as.
+struct Link {
+  int parameter;
+  int source;
+  double coefficient;
+};
+
 // The sum of some terms, whose parameters come term after term.
 class Terms {
  public:
   // Throws unless the registry has that kind, and it fits `x`.
   void append(const std::string& kind, const TermShape& shape, const ConstView& x);
+
+  // The same terms with these links, of which a source's own come first.
+  Terms linked(std::vector<Link> links) const;
 
   int count() const { return static_cast<int>(terms_.size()); }
   int size() const { return static_cast<int>(precisions_.size()); }
@@ -68,13 +82,27 @@ class Terms {
   void add_gradient(const ConstView& x, const View& deltas, double* gradient) const;
   void for_each_derivative(const ConstView& x, const Term::Derivative& visit) const;
 
- private:
+  // Calls visit(term, the place of its first parameter).
   template <class Visit>
-  void for_each(const Visit& visit) const;
+  void for_each(const Visit& visit) const {
+    int first = 0;
+    for (const auto& term : terms_) {
+      visit(*term, first);
+      first += term->shape.size;
+    }
+  }
+
+ private:
+  // What the parameters act as, which may be written to `own`.
+  const double* acting(const double* parameters, std::vector<double>& own) const;
+  void visit_sources(int row, int output, int parameter, double value,
+                     const Term::Derivative& visit) const;
 
   std::vector<std::shared_ptr<const Term>> terms_;
   std::vector<double> precisions_;
   int columns_ = 0;
+  std::vector<Link> links_;
+  std::vector<std::vector<Link>> links_of_;  // by parameter
 };
 
 }  // namespace bayesmlp

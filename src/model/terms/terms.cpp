@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <stdexcept>
 
 #include "model/terms/group_effects.h"
@@ -39,35 +40,61 @@ bool Terms::allows_samples() const {
                      [](const auto& term) { return term->allows_samples(); });
 }
 
-template <class Visit>
-void Terms::for_each(const Visit& visit) const {
-  int first = 0;
-  for (const auto& term : terms_) {
-    visit(*term, first);
-    first += term->shape.size;
-  }
+Terms Terms::linked(std::vector<Link> links) const {
+  Terms terms = *this;
+  terms.links_of_.resize(size());
+  for (const Link& link : links) terms.links_of_[link.parameter].push_back(link);
+  terms.links_ = std::move(links);
+  return terms;
+}
+
+const double* Terms::acting(const double* const parameters, std::vector<double>& own) const {
+  if (links_.empty()) return parameters;
+  own.assign(parameters, parameters + size());
+  for (const Link& link : links_) own[link.parameter] += link.coefficient * own[link.source];
+  return own.data();
 }
 
 void Terms::add(const ConstView& x, const double* const parameters, const View& outputs) const {
-  for_each([&](const Term& term, const int first) { term.add(x, parameters + first, outputs); });
+  std::vector<double> own;
+  const double* const values = acting(parameters, own);
+  for_each([&](const Term& term, const int first) { term.add(x, values + first, outputs); });
 }
 
 void Terms::add_by_parameters(const ConstView& x, const double* const parameters,
                               const View& outputs) const {
+  std::vector<double> own;
+  const double* const values = acting(parameters, own);
   for_each([&](const Term& term, const int first) {
-    if (term.shape.size > 0) term.add(x, parameters + first, outputs);
+    if (term.shape.size > 0) term.add(x, values + first, outputs);
   });
 }
 
 void Terms::add_gradient(const ConstView& x, const View& deltas, double* const gradient) const {
-  for_each(
-      [&](const Term& term, const int first) { term.add_gradient(x, deltas, gradient + first); });
+  std::vector<double> own(links_.empty() ? 0 : size());
+  double* const sums = links_.empty() ? gradient : own.data();
+  for_each([&](const Term& term, const int first) { term.add_gradient(x, deltas, sums + first); });
+  for (auto link = links_.rbegin(); link != links_.rend(); ++link) {
+    own[link->source] += link->coefficient * own[link->parameter];
+  }
+  for (std::size_t j = 0; j < own.size(); ++j) gradient[j] += own[j];
+}
+
+void Terms::visit_sources(const int row, const int output, const int parameter, const double value,
+                          const Term::Derivative& visit) const {
+  // Each link leads to an earlier parameter, so the latest is complete when it is reached.
+  std::map<int, double, std::greater<>> values{{parameter, value}};
+  for (const auto& [j, own] : values) {
+    visit(row, output, j, own);
+    for (const Link& link : links_of_[j]) values[link.source] += link.coefficient * own;
+  }
 }
 
 void Terms::for_each_derivative(const ConstView& x, const Term::Derivative& visit) const {
   for_each([&](const Term& term, const int first) {
     term.for_each_derivative(x, [&](const int row, const int k, const int j, const double value) {
-      visit(row, k, first + j, value);
+      if (links_.empty() || links_of_[first + j].empty()) return visit(row, k, first + j, value);
+      visit_sources(row, k, first + j, value, visit);
     });
   });
 }

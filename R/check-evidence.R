@@ -1,0 +1,58 @@
+#' The evidence for a model
+#'
+#' The log marginal likelihood: how probable the model made the data before it saw them, in the response's own units.
+#' Higher is better. Use it to compare a few models of the same rows, such as with and without a term. It depends on the
+#' prior far more than predictions do; to choose a model for prediction, prefer [compare_fits()] or
+#' [loo()][loo-methods].
+#'
+#' @section What it is conditional on:
+#' | | MCMC | Laplace |
+#' | --- | --- | --- |
+#' | the weights | averaged over, with all their modes | averaged over one Gaussian, at the best mode |
+#' | the prior's scales, and the groups' variation | averaged over, unless fixed | at their estimates |
+#' | the noise, and the family's other parameters | averaged over, unless fixed | at their estimates |
+#' | the network's shape, the standardisation, and the flexible family's knots and bounds | as chosen | as chosen |
+#'
+#' So the two methods give the same quantity only if the prior and the noise are fixed. Otherwise Laplace's is the more
+#' generous to a model with many scales, and should be compared only with its own kind.
+#'
+#' @section From MCMC:
+#' Four chains start from the fit's, and the likelihood's power is lowered step by step until they are near the prior.
+#' That quick pass chooses the steps, which they then take slowly, up and down again. Each step's ratio of normalising constants is estimated at its midpoint (Xie et al. 2011), and
+#' the last from independent draws of the prior. Chains that lag overstate the evidence on the way down and understate
+#' it on the way up, so the gap between the two adds to the standard error.
+#'
+#' No number is given if that error is above 1, as it usually is for a wide network on precise data, or if the fit warns
+#' of its chains. Nor is one for rows with missing predictors, whose imputations have no probability of their own.
+#'
+#' @param fit (bayesmlp) A model fitted by MCMC or the Laplace approximation.
+#' @param symmetry (flag) For Laplace, whether to count the mode's twins, when comparing networks of different
+#'   sizes. A layer of M units has M! orderings, and with tanh or identity units 2^M choices of sign.
+#'   This overcounts when some units are idle. MCMC counts every mode in any case.
+#' @param effort (number) For MCMC, about how many times the fit's own work to spend. A model with no hidden layer
+#'   gets six times that, since it is so quick. Four times the effort halves the standard error.
+#' @inheritParams bayesmlp
+#' @return A number. From MCMC, it has its standard error as the attribute `se`, and depends only on the fit and
+#'   `effort`.
+#' @references Xie, W., Lewis, P. O., Fan, Y., Kuo, L. and Chen, M.-H. (2011). Improving marginal likelihood estimation
+#'   for Bayesian phylogenetic model selection. *Systematic Biology*, 60.
+#' @seealso `vignette("laplace-or-mcmc")`.
+#' @examples
+#' linear <- bayesmlp(mpg ~ hp, mtcars, hidden = 0, method = "laplace")
+#' curved <- update(linear, hidden = 2, seed = 1)
+#' c(evidence(linear), evidence(curved, symmetry = TRUE))
+#'
+#' evidence(update(curved, method = "mcmc", family = "gaussian"), effort = 2)
+#' @export
+evidence <- function(fit, symmetry = FALSE, effort = 11, cores = parallelly::availableCores(), verbose = interactive()) {
+  fit <- open_fit(fit)
+  require_method(fit, c("mcmc", "laplace"), "The evidence")
+  refuse_survey(fit, "The evidence", "Compare models by {.fn loo::kfold}.")
+  check_flag(symmetry)
+  if (method_definition(fit$method)$samples) {
+    return(sampled_evidence(fit, check_positive(effort), run_options(cores, verbose)))
+  }
+  hidden <- fit$network$hidden
+  flips <- fit$network$activation %in% c("tanh", "identity")
+  max(fit$modes$log_evidence) + symmetry * sum(lfactorial(hidden) + flips * hidden * log(2))
+}
