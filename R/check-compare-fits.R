@@ -35,7 +35,7 @@ compare_fits <- function(..., newdata, y = NULL, offset = NULL, level = 0.9,
   labels <- make.unique(as.character(names(rlang::enquos(..., .named = TRUE))))
   if (length(labels) == 0) refuse("Give the fits to compare.")
   if (missing(newdata) || is.null(newdata)) refuse("Give {.arg newdata}, the held-out rows, by name.")
-  fits <- unname(Map(open_fit, list(...), labels))
+  fits <- unname(Map(open_fit, list(...), labels, slim = TRUE))
   rows <- lapply(fits, read_rows, newdata, offset, y, response = TRUE, new_levels = new_levels)
   complete <- Reduce(`&`, Map(is_usable, fits, rows))
   if (!any(complete)) refuse("{.arg newdata} has no complete rows.")

@@ -14,7 +14,9 @@ conform_variables <- function(newdata, fit, named) {
 # Each column with the training rows' spellings, levels, codes for missing values, units and time zone.
 like_training <- function(data, fit) {
   for (name in intersect(names(Filter(has_more_than_numbers, data)), names(fit$design$prototypes))) {
-    data[[name]] <- like_prototype(data[[name]], fit$design$prototypes[[name]], training_variables(fit)[[name]])
+    data[[name]] <- like_prototype(
+      data[[name]], fit$design$prototypes[[name]], (fit$limits$labels %||% training_variables(fit))[[name]]
+    )
   }
   for (name in intersect(names(Filter(has_attributes, fit$design$prototypes)), names(data))) {
     data[[name]] <- without_missing_codes(data[[name]], fit$design$prototypes[[name]])

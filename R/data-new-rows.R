@@ -6,6 +6,7 @@ read_rows <- function(fit, newdata, offset = NULL, y = NULL, response = FALSE, w
   average <- check_choice(new_levels, c("error", "average")) == "average"
   if (is.null(newdata)) {
     if (!is.null(offset) || !is.null(y)) refuse("{.arg y} and {.arg offset} need {.arg newdata}.")
+    if (is_slim(fit)) refuse_slim("Leaving out `newdata`")
     return(fit$rows)
   }
   design <- fit$design

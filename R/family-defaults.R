@@ -22,8 +22,8 @@ with_family_defaults <- function(own, name) {
     scaling = switch(own$support, real = location_scaling, count = count_scaling, positive = amount_scaling,
                      unscaled_outputs),
     inverse_link = switch(own$link,
-      identity = identity, log = exp, logit = function(link) inside_unit_interval(stats::plogis(link)),
-      softmax = function(link) inside_unit_interval(exp(log_softmax(link)))
+      identity = identity, log = exp, logit = function(link) inside_unit_interval(1 / (1 + exp(-link))),
+      softmax = function(link) inside_unit_interval(softmax(link))
     ),
     marginalise = as_points,
     variance = function(mixture, mean) mean * (1 - mean),
@@ -73,7 +73,9 @@ unscaled_outputs <- function(rows, moments = NULL, outputs = ncol(rows$observed$
 
 # Rounding must not turn a very likely event into a certain one.
 inside_unit_interval <- function(p) {
-  p[] <- pmin.int(pmax.int(p, .Machine$double.xmin), 1 - .Machine$double.eps)
+  ends <- c(.Machine$double.xmin, 1 - .Machine$double.eps)
+  if (!isTRUE(min(p, 1) >= ends[1])) p[p < ends[1]] <- ends[1]
+  if (!isTRUE(max(p, 0) <= ends[2])) p[p > ends[2]] <- ends[2]
   p
 }
 

@@ -121,7 +121,7 @@ nobs.bayesmlp <- function(object, ...) {
 #' @rdname accessors
 #' @export
 formula.bayesmlp <- function(x, ...) {
-  design <- open_fit(x)$design
+  design <- open_fit(x, slim = TRUE)$design
   with_parts(model_formula(design), design$parts)
 }
 
@@ -187,7 +187,7 @@ weights.bayesmlp <- function(object, ...) { # nolint: object_name_linter.
 #' @rdname accessors
 #' @export
 family.bayesmlp <- function(object, ...) { # nolint: object_name_linter.
-  family <- open_fit(object)$family
+  family <- open_fit(object, slim = TRUE)$family
   link <- family_definition(family)$link
   functions <- if (link %in% c("identity", "log", "logit")) stats::make.link(link)[c("linkfun", "linkinv", "mu.eta")]
   structure(c(family, list(family = family$name, link = link), functions), class = c("bayesmlp_family", "family"))

@@ -29,7 +29,8 @@ method_definitions <- function() {
 }
 
 method_definition <- function(method) {
-  method_definitions()[[method$name]]
+  definition <- method_definitions()[[method$name]]
+  if (isTRUE(method$slim)) slim_definition(definition, method) else definition
 }
 
 as_method <- function(method) {

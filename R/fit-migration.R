@@ -97,13 +97,13 @@ with_format_4_chains <- function(fit) {
   fit
 }
 
-# Until format 5, the Laplace method was the textbook one. Its first diagnostic was how underconfident it is, which still
-# brings that verdict.
+# Until format 5, the Laplace method was the textbook one. A fit that its diagnostics found to be underconfident, or to
+# expect too many events, keeps that verdict.
 with_format_5_modes <- function(fit) {
   fit$method <- method_laplace(fit$method$hessian, fit$method$modes, textbook = TRUE)
   fit$regressions <- fit$output_sds <- matrix(0, 0, ncol(fit$parameters))
   totals <- colSums(case_weights(fit$rows) * fit$rows$observed$targets)
-  too_wide <- isTRUE(fit$diagnostics[1] > 0.05) || any(abs(fit$excess_totals %||% 0) > pmax(sqrt(totals + 1), totals / 4))
+  too_wide <- isTRUE(fit$diagnostics[1] > 0.05) || any(fit$excess_totals^2 > pmax(totals + 1, totals^2 / 16))
   fit$modes[c("noise_df", "spread_error")] <- list(Inf, if (too_wide) Inf else NA_real_)
   fit
 }

@@ -97,9 +97,11 @@ print_effects <- function(effects, digits, most = 30) {
 
 #' @export
 print.bayesmlp <- function(x, digits = 3, ...) {
-  x <- open_fit(x)
+  x <- open_fit(x, slim = TRUE)
   fields <- describe_fit(x)
-  if (has_noise_scale(x)) {
+  if (is_slim(x)) {
+    fields["Rows"] <- paste(x$limits$count, "were fitted, and none is kept")
+  } else if (has_noise_scale(x)) {
     fields["Noise"] <- toString(signif(sigma(x), digits))
   } else if (!is.null(noise <- noise_table(x))) {
     title <- sub("[, ].*", "", family_definition(x$family)$report_title)
@@ -132,7 +134,7 @@ describe_fit <- function(fit) {
     Prior = if (!is.null(fit$prior)) format(fit$prior),
     Method = method_definition(fit$method)$describe(fit),
     Rows = paste0(
-      nobs(fit), if (is_survey(fit)) {
+      sum(fit$rows$weights > 0), if (is_survey(fit)) {
         ", with sampling weights"
       } else if (any(fit$rows$weights != 1)) {
         paste(", of total weight", format(sum(fit$rows$weights)))

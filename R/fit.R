@@ -58,8 +58,9 @@ draft_fit <- function(model, result) {
   c(specification(model), result)
 }
 
-# Every function that takes a fit starts here, and goes on with what this returns.
-open_fit <- function(fit, name = deparse(substitute(fit))) {
+# Every function that takes a fit starts here, and goes on with what this returns. `slim` says whether it can do
+# without the training rows.
+open_fit <- function(fit, name = deparse(substitute(fit)), slim = FALSE) {
   if (!inherits(fit, "bayesmlp")) {
     refuse(c(
       "{.arg {name}} must be a model from {.fn bayesmlp}.",
@@ -69,7 +70,15 @@ open_fit <- function(fit, name = deparse(substitute(fit))) {
   if (!isTRUE(fit$format_version <= format_version)) {
     refuse("This fit was saved by a later version of bayesmlp. Update the package to use it.")
   }
+  if (is_slim(fit) && !slim) refuse_slim("This")
   if (fit$format_version < format_version) migrate_fit(fit) else fit
+}
+
+refuse_slim <- function(what) {
+  refuse(c(
+    "{what} needs the training rows or all of the draws, which a slim fit does not keep.",
+    i = "Use the full fit. A slim one is for {.fn predict}, {.fn log_predictive} and {.fn simulate}, with {.arg newdata}."
+  ))
 }
 
 fit_model <- function(model, run) {

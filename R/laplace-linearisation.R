@@ -45,9 +45,29 @@ drawn_noise_factors <- function(fit, mode) {
 # The family's parameters of some `modes`, each with its noise multiplied by one of the `factors`.
 noisy_parameters <- function(fit, modes, factors) {
   table <- fit_parameter_table(fit)
-  fit$family_parameters <- fit$family_parameters[, modes, drop = FALSE] *
+  fit$family_parameters[, modes, drop = FALSE] *
     outer(-table$sharpening * (table$shape > 0), factors, function(power, factor) factor^power)
-  named_parameters(fit, seq_along(modes))
+}
+
+parameter_errors <- function(fit) {
+  errors <- family_definition(fit$family)$parameter_errors
+  if (!is.null(errors)) Filter(length, errors(fit))
+}
+
+# Those of some joint `draws`, as the core holds them.
+drawn_family_parameters <- function(fit, draws) {
+  factors <- unlist(lapply(seq_len(ncol(fit$parameters)), drawn_noise_factors, fit = fit))
+  values <- noisy_parameters(fit, (draws - 1) %/% draws_per_mode(fit) + 1, factors[draws])
+  errors <- parameter_errors(fit)
+  for (name in names(errors)) {
+    own <- fit_parameter_table(fit)$name == name
+    values[own, ] <- values[own, ] * error_factors(errors[[name]], draws)
+  }
+  values
+}
+
+as_named_parameters <- function(fit, family_parameters) {
+  named_parameters(replace(fit, "family_parameters", list(family_parameters)), seq_len(ncol(family_parameters)))
 }
 
 # parameters x draws: how far each of a mode's joint draws lies from it.
@@ -71,13 +91,12 @@ linearised_gaussians <- function(fit, cores) {
   covariances <- mode_covariances(fit, cores)
   at_modes <- network_outputs(fit, cores, FALSE, NULL)
   rows_at <- input_problem(fit)
-  errors <- family_definition(fit$family)$parameter_errors
-  if (!is.null(errors)) errors <- errors(fit)
+  errors <- parameter_errors(fit)
   df <- fit$modes$noise_df
   nodes <- if (min(df) < known_noise_df) noise_nodes else 1
   modes <- rep(seq_along(df), each = nodes)
   factors <- if (nodes > 1) c(mapply(noise_factors, df, nodes, (seq_along(df) - 0.5) / length(df))) else 1 + 0 * modes
-  parameters <- noisy_parameters(fit, modes, factors)
+  parameters <- as_named_parameters(fit, noisy_parameters(fit, modes, factors))
   function(x) {
     covariance <- core_output_covariances(rows_at(x), fit$parameters, covariances, cores)[, , , modes, drop = FALSE]
     list(
@@ -91,13 +110,10 @@ linearised_draws <- function(fit, cores, components) {
   covariances <- mode_covariances(fit, cores)
   at_modes <- network_outputs(fit, cores, FALSE, NULL)
   rows_at <- input_problem(fit)
-  errors <- family_definition(fit$family)$parameter_errors
-  if (!is.null(errors)) errors <- errors(fit)
   count <- draws_per_mode(fit)
   components <- components %||% seq_len(draw_count(fit))
   modes <- (components - 1) %/% count + 1
-  factors <- unlist(lapply(seq_along(covariances), drawn_noise_factors, fit = fit))
-  parameters <- noisy_parameters(fit, modes, factors[components])
+  parameters <- as_named_parameters(fit, drawn_family_parameters(fit, components))
   networks <- input_parameters(fit)
   shifts <- lapply(seq_along(covariances), function(m) {
     mode_shifts(fit, covariances, m)[seq_len(nrow(networks)), components[modes == m] - (m - 1) * count, drop = FALSE]
@@ -110,8 +126,21 @@ linearised_draws <- function(fit, cores, components) {
       shift <- core_output_shifts(rows_at(x), networks[, m], shifts[[m]][, among[modes == m], drop = FALSE])
       mixture$mean[, , own] <- mixture$mean[, , own, drop = FALSE] + shift
     }
-    with_parameter_errors(mixture, errors, components[among])
+    mixture
   }
+}
+
+# The outputs of some `components` of a slim fit, whose networks are modes that each have a shift.
+shifted_outputs <- function(fit, problem, components, cores) {
+  modes <- fit$shifts$modes[components]
+  networks <- input_parameters(fit, components[!duplicated(modes)])
+  outputs <- core_values(problem, networks, length(fit$network$hidden), cores)[, , match(modes, unique(modes)), drop = FALSE]
+  for (m in seq_len(ncol(networks))) {
+    own <- modes == unique(modes)[m]
+    shifts <- core_output_shifts(problem, networks[, m], fit$shifts$values[, components[own], drop = FALSE])
+    outputs[, , own] <- outputs[, , own, drop = FALSE] + shifts
+  }
+  outputs
 }
 
 # The fit with a network for each joint draw, whose groups have that draw's effects and variation. All else is the

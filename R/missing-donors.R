@@ -85,10 +85,22 @@ impute_cells <- function(blocks, x, cells, cores) {
     known <- t(standardise(x[rows, block$columns, drop = FALSE], block$moments))
     column <- match(cells[wanted, 2], block$columns)
     place <- cumsum(is.na(known))[column + nrow(known) * (match(cells[wanted, 1], rows) - 1)]
+    if (is.null(block$values)) block <- with_normal_donors(block)
     found <- donor_imputations(block, known, cores)[place, , drop = FALSE]
     values[wanted, ] <- found * block$moments$scale[column] + block$moments$center[column]
   }
   values
+}
+
+# For a block that has only its normal distribution: donors that are drawn from it, one for each imputation.
+with_normal_donors <- function(block) {
+  size <- length(block$center)
+  normals <- with_fixed_stream(replicate(size, sample(stats::qnorm(stats::ppoints(imputation_count)))))
+  centred <- backsolve(chol(block$precision), t(normals))
+  c(block, list(
+    values = block$center + centred, pulls = block$precision %*% centred, lacks = 0 * centred,
+    weights = rep(1, imputation_count), closeness = 0
+  ))
 }
 
 # A donor helped to fit the regression, so its residual is enlarged to what it would have been if left out.

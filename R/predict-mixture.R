@@ -61,7 +61,13 @@ network_outputs <- function(fit, cores, joint, components, tolerance = 0) {
   own <- named_parameters(fit, components)
   function(x, among = NULL) {
     networks <- if (is.null(among)) parameters else parameters[, among, drop = FALSE]
-    list(mean = core_values(problem_at(x), networks, length(fit$network$hidden), cores, tolerance), parameters = own)
+    problem <- problem_at(x)
+    mean <- if (is.null(fit$shifts)) {
+      core_values(problem, networks, length(fit$network$hidden), cores, tolerance)
+    } else {
+      shifted_outputs(fit, problem, components[among %||% TRUE], cores)
+    }
+    list(mean = mean, parameters = own)
   }
 }
 
@@ -77,8 +83,7 @@ over_blocks <- function(fit, rows, summarise, cores, joint = FALSE, components =
   per_row <- max(fit$network$outputs, length(fit$response$means)) * points + length(fit$design$columns)
   result <- NULL
   for (index in row_blocks(fit, rows, per_row, crossed) %||% list(integer())) {
-    # With no usable row, a training row shows the result's width.
-    block <- if (length(index) > 0) slice_rows(rows, index) else slice_rows(fit$rows, 1)
+    block <- if (length(index) > 0) slice_rows(rows, index) else example_row(fit)
     values <- as.matrix(summarise(mixture_at(block), block))
     if (is.null(result)) {
       check_memory(as.numeric(nrow(rows$frame)) * ncol(values), "The result", "Use fewer rows")
@@ -87,6 +92,17 @@ over_blocks <- function(fit, rows, summarise, cores, joint = FALSE, components =
     result[index, ] <- values[seq_along(index), ]
   }
   result
+}
+
+# With no usable row, this one shows a result's width.
+example_row <- function(fit) {
+  if (!is_slim(fit)) {
+    return(slice_rows(fit$rows, 1))
+  }
+  row <- slice_rows(fit$rows[names(fit$rows) != "data"], NA_integer_)
+  row[c("weights", "moved")] <- list(1, matrix(0, 1, length(fit$design$columns)))
+  row$frame <- data.frame(row.names = 1)
+  rapply(row, function(part) replace(part, TRUE, 1), c("numeric", "matrix"), how = "replace")
 }
 
 # The numbers of the usable rows, in blocks whose rows have as many variants. A row takes so many `numbers`, and if

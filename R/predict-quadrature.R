@@ -19,21 +19,18 @@ as_points <- function(mixture) {
   result$mean[] <- unlist(points)
   # Opposite points share their parameters, which keeps the two independent.
   draws <- rep(seq_len(count / 2), 2 * shape[3]) + rep(count / 2 * (seq_len(shape[3]) - 1), each = count)
-  with_parameter_errors(result, mixture$parameter_errors, draws)
+  for (name in names(mixture$parameter_errors)) {
+    result$parameters[[name]] <- result$parameters[[name]] * error_factors(mixture$parameter_errors[[name]], draws)
+  }
+  result
 }
 
-# Spreads a Laplace fit's family parameters by the standard `errors` of their logarithms. `draws` numbers the
-# components.
-with_parameter_errors <- function(mixture, errors, draws) {
-  for (name in names(Filter(length, errors))) {
-    size <- length(errors[[name]])
-    count <- points_per_mixture / 4
-    normals <- with_fixed_stream(matrix(stats::rnorm(size * count), size))
-    normals <- normals / sqrt(rowMeans(normals^2))
-    pairs <- normals[, (draws - 1) %/% 2 %% count + 1, drop = FALSE] * rep((-1)^draws, each = size)
-    mixture$parameters[[name]] <- mixture$parameters[[name]] * exp(errors[[name]] * pairs)
-  }
-  mixture
+# parameters x `draws`: what spreads a Laplace fit's family parameters by the standard `errors` of their logarithms.
+error_factors <- function(errors, draws) {
+  count <- points_per_mixture / 4
+  normals <- with_fixed_stream(matrix(stats::rnorm(length(errors) * count), length(errors), count))
+  normals <- normals / sqrt(rowMeans(normals^2))
+  exp(errors * normals[, (draws - 1) %/% 2 %% count + 1, drop = FALSE] * rep((-1)^draws, each = length(errors)))
 }
 
 # rows x components: the log of a likelihood's average over Gaussian components of one output. Fixed points
@@ -64,6 +61,20 @@ integrate_likelihood <- function(mixture, log_density) {
   log_weights <- log(length(rule$nodes) * rule$weights) - stats::dnorm(rule$nodes, log = TRUE)
   terms <- Map(function(node, weight) log_product(peak + node / sqrt(curvature)) + weight, rule$nodes, log_weights)
   matrix(log_mean_exp(do.call(cbind, terms)) - log(curvature) / 2, dim(mixture$mean)[1])
+}
+
+# rows x points: `log_density(points)` at the usual points and at as many that are far wider in the first output, with
+# the importance weights of that mixture (Hesterberg 1995).
+with_wide_points <- function(mixture, log_density, widening = 4) {
+  wide <- mixture
+  wide$covariance[, 1, , ] <- widening * wide$covariance[, 1, , ]
+  wide$covariance[, , 1, ] <- widening * wide$covariance[, , 1, ]
+  do.call(cbind, lapply(list(mixture, wide), function(own) {
+    points <- as_points(own)
+    index <- rep(seq_len(dim(own$mean)[3]), each = dim(points$mean)[3] / dim(own$mean)[3])
+    squares <- (points$mean[, 1, ] - mixture$mean[, 1, index])^2 / pmax(mixture$covariance[, 1, 1, index], 1e-300)
+    log_density(points) + log(2) - log1p(exp(squares * (1 - widening^-2) / 2) / widening)
+  }))
 }
 
 # Nodes and weights that sum to one, from the recurrence of the orthogonal polynomials (Golub and Welsch 1969).

@@ -19,7 +19,7 @@ simulate.bayesmlp <- function(object, nsim = 1, seed = NULL, newdata = NULL, off
                               y = NULL, cores = parallelly::availableCores(), ...,
                               re.form = NULL) { # nolint: object_name_linter.
   rlang::check_dots_empty()
-  object <- with_groups(open_fit(object), re.form)
+  object <- with_groups(open_fit(object, slim = TRUE), re.form)
   require_density(object)
   nsim <- check_count(nsim)
   if (!is.null(seed)) withr::local_seed(check_count(seed, -.Machine$integer.max))

@@ -1,6 +1,7 @@
 # Means, intervals and standard deviations of a mixture.
 
-# From so many rows on, draws are evaluated in single precision, whose error is far below the chains' own.
+# From so many rows on, draws are evaluated in single precision, and the flexible family's means come from a table. Their
+# errors are far below the chains' own.
 rounded_rows <- 1e5
 
 # rows x outputs x statistics: the mean, then any interval's ends, then any standard deviation.
@@ -12,6 +13,7 @@ summarise_rows <- function(fit, rows, request) {
   source <- if (linear) network_outputs else method_definition(fit$method)$outputs
   if (method_definition(fit$method)$samples && nrow(rows$frame) >= rounded_rows) {
     source <- function(...) network_outputs(..., tolerance = 1e-4)
+    if (definition$link == "learned") definition$component_means <- tabulated_flexible_means()
   }
   limited <- character()
   values <- over_blocks(fit, rows, function(mixture, block) {
@@ -76,11 +78,9 @@ posterior_sd <- function(mixture, definition) {
 
 # Where the log mean is unsure, the mean of its exponential comes from a far tail that no data support. So
 # the mean may be only a tenth above what it is with each draw held under a cap: twice the largest
-# training rate, or three times the row's own 5% quantile if the posterior is sure of more. One is
-# added to counts, so that zeros have a logarithm.
+# training rate, or three times the row's own 5% quantile if the posterior is sure of more.
 limit_log_link_mean <- function(mean, mixture, fit, rows) {
-  rates <- log(fit$rows$observed$targets + has_support(fit, "count")) - (fit$rows$offset %||% 0)
-  largest <- apply(rates[fit$rows$weights > 0, , drop = FALSE], 2, max)
+  largest <- fit$limits$log_rates %||% largest_log_rates(fit)
   variances <- output_variances(mixture)
   cap <- pmax(
     log(2) + rep(largest, each = nrow(mean)) + c(rows$offset %||% 0),
@@ -94,4 +94,10 @@ limit_log_link_mean <- function(mean, mixture, fit, rows) {
     exp(pmin(mixture$mean, cap))
   }
   pmin(mean, 1.1 * pmin(average_components(capped), exp(cap)), na.rm = TRUE)
+}
+
+# By output. One is added to counts, so that zeros have a logarithm.
+largest_log_rates <- function(fit) {
+  rates <- log(fit$rows$observed$targets + has_support(fit, "count")) - (fit$rows$offset %||% 0)
+  apply(rates[fit$rows$weights > 0, , drop = FALSE], 2, max)
 }

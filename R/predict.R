@@ -77,7 +77,7 @@ predict.bayesmlp <- function(object, newdata = NULL, type = "response", interval
     level = check_level(level), se = check_flag(se.fit), draws = !check_flag(summary),
     which = which, cores = check_count(cores)
   )
-  object <- with_groups(open_fit(object), re.form)
+  object <- with_groups(open_fit(object, slim = TRUE), re.form)
   at <- check_distribution_request(object, request, list(probs = probs, times = times))
   check_request(object, request)
   if (!is.null(ndraws)) {

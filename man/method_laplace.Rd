@@ -4,7 +4,7 @@
 \alias{method_laplace}
 \title{Fit by the Laplace approximation}
 \usage{
-method_laplace(hessian = "outer_product", modes = 4)
+method_laplace(hessian = "outer_product", modes = 4, textbook = modes == 1)
 }
 \arguments{
 \item{hessian}{(string) \code{"outer_product"}, \code{"exact"} or \code{"finite_difference"}; see

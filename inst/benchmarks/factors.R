@@ -1,8 +1,8 @@
 # What a factor of 200 levels adds to the CPU time of a fit to 2000 rows of 8 numeric inputs.
 source("harness.R")
 
-methods <- list(mcmc = method_mcmc(chains = 1), map = method_map(decay = 1e-4), laplace = method_laplace(modes = 1))
-models <- data.frame(method = c("mcmc", "mcmc", "map", "laplace"), hidden = c(NA, 50, NA, NA))
+methods <- list(mcmc = method_mcmc(chains = 1, draws = 250), laplace = method_laplace(), map = method_map(decay = 1e-4))
+models <- data.frame(method = c("mcmc", "laplace", "laplace", "map"), hidden = c(NA, NA, 20, NA))
 record("factors", models, function(method, hidden) {
   set.seed(1)
   plain <- friedman(2000)

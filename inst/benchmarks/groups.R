@@ -1,4 +1,4 @@
-# Groups' intercepts: held-out scores beside lme4 and beside the group as a factor; their cost; their mixing.
+# Groups' intercepts: held-out scores beside lme4.
 source("harness.R")
 
 # The effect of x is curved, and the groups differ by more than the noise.
@@ -27,27 +27,17 @@ if (has_peer("lme4")) {
     train <- simulate_groups(150, 6, family, intercepts)
     test <- simulate_groups(150, 20, family, intercepts)
     unseen <- transform(simulate_groups(3000, 1, family), g = paste("new", g))
-    fit <- fit_noting_warnings(y ~ x + z + (1 | g), train, family = family, seed = seed)
+    fit_by <- function(method) {
+      fit_noting_warnings(y ~ x + z + (1 | g), train, family = family, method = method, seed = seed)
+    }
+    fit <- fit_by("mcmc")
     bounds <- if (family == "gaussian") predict(fit, unseen, interval = "prediction", level = 0.9)
     data.frame(
-      groups = -mean(log_predictive(fit, test)),
-      factor = -mean(log_predictive(fit_noting_warnings(y ~ x + z + g, train, seed = seed), test)),
+      mcmc = -mean(log_predictive(fit, test)),
+      laplace = -mean(log_predictive(fit_by("laplace"), test)),
       lme4 = lme4_loss(y ~ x + z + (1 | g), train, test, family),
       lme4_spline = lme4_loss(y ~ splines::ns(x, 6) + z + (1 | g), train, test, family),
       unseen_coverage = if (is.null(bounds)) NA else mean(unseen$y > bounds[, "lwr"] & unseen$y < bounds[, "upr"])
     )
   })
 }
-
-record("groups-cost", cases(each = c(4, 400), hidden = c("default", "20", "0")), function(each, hidden) {
-  set.seed(1)
-  data <- simulate_groups(20000 / each, each)
-  fit_to <- function(formula) {
-    timed(fit_noting_warnings(formula, data, hidden = if (hidden != "default") as.integer(hidden), seed = 1))
-  }
-  grouped <- fit_to(y ~ x + z + (1 | g))
-  data.frame(
-    cpu = grouped$cpu, cpu_ratio = grouped$cpu / fit_to(y ~ x + z)$cpu,
-    sd_rhat = summary(grouped$value)$details["sd[g]", "rhat"], warned = grouped$value$warned
-  )
-})

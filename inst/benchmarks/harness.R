@@ -73,15 +73,6 @@ rmse <- function(predicted, observed) {
   sqrt(mean((predicted - observed)^2))
 }
 
-score_regression <- function(fit, test) {
-  bounds <- predict(fit, test, interval = "prediction", level = 0.9)
-  data.frame(
-    log_likelihood = mean(log_predictive(fit, test)), rmse = rmse(bounds[, "fit"], test$y),
-    coverage = mean(test$y >= bounds[, "lwr"] & test$y <= bounds[, "upr"]),
-    cpu = fit$time[["cpu"]], warned = fit$warned
-  )
-}
-
 # Runs `measure` on each row of `cases`, and rewrites the results file after each.
 record <- function(name, cases, measure) {
   results <- NULL

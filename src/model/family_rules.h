@@ -67,6 +67,8 @@ struct FamilyRules {
   // Whether the error is quadratic in the outputs, and whether it depends only on their differences.
   bool quadratic;
   bool relative;
+  // Whether it is made of logistic functions, so that its curvature is bounded however unsure they are.
+  bool logistic;
 };
 
 // The base of every family's struct: the rules of a family with no parameters.
@@ -87,6 +89,7 @@ struct Family {
   static constexpr FamilyRules::Estimate estimate = nullptr;
   static constexpr bool kQuadratic = false;
   static constexpr bool kRelative = false;
+  static constexpr bool kLogistic = false;
 };
 
 // Before a family's name, this names the family of model/families/averaged.h.

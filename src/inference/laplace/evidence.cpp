@@ -32,13 +32,16 @@ double re_estimate_parameters(const Problem& problem, const Covariance& covarian
   return estimate_parameters(problem, outputs, uncertainty, mode.likelihood);
 }
 
-// Returns the largest change.
+// Under a log link, wider outputs have exponentially more curvature, which would narrow them again
+// too far. So the step is then damped by about that gain. Returns the largest gap.
 double renew_sds(const Vector& sds, Mode& mode) {
+  const bool whole = mode.likelihood.rules().logistic;
   double largest = 0;
   for (std::size_t i = 0; i < sds.size(); ++i) {
-    largest = std::max(largest, std::abs(sds[i] - mode.output_sds[i]));
+    double& own = mode.output_sds[i];
+    largest = std::max(largest, std::abs(sds[i] - own));
+    own = whole ? sds[i] : own + std::min((sds[i] - own) / (1 + own), 1.0);
   }
-  mode.output_sds = sds;
   return largest;
 }
 
@@ -118,6 +121,7 @@ class Candidate {
     lag = sds_.empty() ? 0 : std::accumulate(shares_.begin(), shares_.end(), 0.0) / 2 - gain;
     log_evidence = mode.likelihood.log_normaliser(problem.data) - mode.search.value -
                    covariance_->log_determinant / 2 + gain + log_density(problem.prior, scales);
+    if (getenv("TRACE")) { printf("%d ev %.1f hp %.1f val %.1f gam %.1f it %d :", (int)learning, log_evidence, log_density(problem.prior, scales), mode.search.value, std::accumulate(shares_.begin(), shares_.end(), 0.0), mode.search.iterations); for (double a : scales.precisions) printf(" %.2f", 1/std::sqrt(a)); printf("\n"); }
     return change;
   }
 
@@ -184,7 +188,7 @@ Candidate try_starts(const Problem& problem, const bool textbook, const double s
   for (std::size_t trial = 0; trial < trials; ++trial) {
     Candidate candidate(problem, textbook, kStarts[trial], random);
     for (int round = 0; round < kWaitingRounds; ++round) candidate.advance(problem, Learning::kNone);
-    if (!linear) climb(problem, Learning::kAll, kTrialRounds, candidate);
+    if (!linear) climb(problem, getenv("TALL") ? Learning::kAll : Learning::kInner, kTrialRounds, candidate);
     if (!best || candidate.log_evidence > best->log_evidence) best = std::move(candidate);
     report_progress(share_of_work * (trial + 1.0) / (trials + 2.0));
   }
@@ -193,6 +197,7 @@ Candidate try_starts(const Problem& problem, const bool textbook, const double s
       if (best->advance(problem, Learning::kAll) < kSettledChange) break;
     }
   } else {
+    if (!getenv("NOFIRST")) climb(problem, Learning::kInner, kInnerRounds, *best);
     climb(problem, Learning::kAll, kFurtherRounds, *best);
     climb(problem, Learning::kInner, kInnerRounds, *best);
   }

@@ -2,6 +2,8 @@
 
 template <class V>
 struct Bernoulli : Family {
+  static constexpr bool kLogistic = true;
+
   static V error(const Cases<V>& cases, V* const deltas) {
     V total{};
     for (int k = 0; k < cases.count; ++k) {

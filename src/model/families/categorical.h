@@ -3,6 +3,7 @@
 template <class V>
 struct Categorical : Family {
   static constexpr bool kRelative = true;
+  static constexpr bool kLogistic = true;
 
   static V error(const Cases<V>& cases, V* const deltas) {
     V largest;

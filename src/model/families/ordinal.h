@@ -6,6 +6,8 @@
 
 template <class V>
 struct Ordinal : Family {
+  static constexpr bool kLogistic = true;
+
   // The derivatives of the error by the two thresholds around each row's class, apart from the
   // gap's.
   struct Parts {

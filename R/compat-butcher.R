@@ -1,0 +1,44 @@
+# butcher's and vetiver's ways to make a fit small, and to serve it. See slim().
+
+#' @exportS3Method butcher::axe_data
+axe_data.bayesmlp <- function(x, verbose = FALSE, ...) { # nolint: object_name_linter.
+  structure(slim(x), class = union("butchered_bayesmlp", class(x)))
+}
+
+#' @exportS3Method vetiver::vetiver_create_description
+vetiver_create_description.bayesmlp <- function(model) { # nolint: object_name_linter, object_length_linter.
+  paste("A Bayesian neural network for", model$response$name, "with the", model$family$name, "family")
+}
+
+#' @exportS3Method vetiver::vetiver_create_meta
+vetiver_create_meta.bayesmlp <- function(model, metadata) { # nolint: object_name_linter.
+  vetiver::vetiver_meta(metadata, required_pkgs = "bayesmlp")
+}
+
+#' @exportS3Method vetiver::vetiver_prepare_model
+vetiver_prepare_model.bayesmlp <- function(model) { # nolint: object_name_linter.
+  slim(model)
+}
+
+#' @exportS3Method vetiver::vetiver_ptype
+vetiver_ptype.bayesmlp <- function(model, ...) { # nolint: object_name_linter.
+  design <- open_fit(model, slim = TRUE)$design
+  terms <- stats::delete.response(design$terms)
+  used <- c(all.vars(terms), group_variables(design$groupings), all.vars(design$row_expressions$offset))
+  prototypes <- design$prototypes[intersect(names(design$prototypes), used)]
+  # vetiver refuses a level that its prototype lacks, but any label may be a new group's.
+  grouping <- names(prototypes) %in% group_variables(design$groupings) & vapply(prototypes, is.factor, NA)
+  prototypes[grouping] <- list(character())
+  tibble::as_tibble(prototypes, .name_repair = "minimal")
+}
+
+#' @exportS3Method vetiver::handler_predict
+handler_predict.bayesmlp <- function(vetiver_model, ...) { # nolint: object_name_linter.
+  arguments <- list(...)
+  function(req) {
+    newdata <- req$body
+    if (!is.null(vetiver_model$prototype)) newdata <- vetiver::vetiver_type_convert(newdata, vetiver_model$prototype)
+    predicted <- rlang::inject(predict(vetiver_model$model, newdata, !!!arguments))
+    if (is.null(dim(predicted))) list(.pred = unname(predicted)) else data.frame(predicted, check.names = FALSE)
+  }
+}

@@ -1,0 +1,95 @@
+#' A small fit for making predictions
+#'
+#' Use it to put a model in an app, a pin or an API. It keeps a few dozen of a fit's networks and none of its training
+#' rows, so a default fit becomes about 25 times smaller and quicker. Keep the full fit for summaries, plots and checks.
+#'
+#' A slim fit works with [predict()][predict.bayesmlp], [log_predictive()] and [simulate()][simulate.bayesmlp], all of
+#' which then need `newdata`, and with [compare_fits()]. Anything else refuses it. It can be saved like any other fit.
+#'
+#' @section What is kept:
+#' The networks are chosen so that together they give nearly the predictive density of all the draws, at rows like the
+#' training rows. They count equally, since weights added nothing to that. Of a Laplace fit they are joint draws, and a
+#' MAP fit has its one network.
+#'
+#' Means and prediction intervals lose little; see `vignette("benchmarks")`. A confidence interval rests on `size` draws,
+#' so it is rough, and at the default a 95% one covers about 90%. Raise `size` if you will show those.
+#'
+#' Missing predictors are imputed from a normal distribution with the training rows' means and covariances, and not from
+#' those rows themselves. What remains of the data are such summaries, with ranges, some quantiles, the labels of levels
+#' and groups, and the groups' means. That is no guarantee of privacy.
+#'
+#' @section Other packages:
+#' `butcher::butcher()` and `butcher::axe_data()` call `slim()`, also within a parsnip fit or a workflow. So does
+#' `vetiver::vetiver_model()`, whose API passes `type` and `interval` on to `predict()`.
+#'
+#' @param fit (bayesmlp) A fitted model.
+#' @param size (integer) The most networks to keep.
+#' @inheritParams bayesmlp
+#' @return An object of class `"bayesmlp"`, which depends only on `fit` and `size`.
+#' @examples
+#' fit <- bayesmlp(Ozone ~ ., airquality, hidden = 20, seed = 1)
+#' small <- slim(fit)
+#' c(object.size(fit), object.size(small))
+#' predict(small, airquality[4:6, ], interval = "prediction")
+#' @export
+slim <- function(fit, size = 40, cores = parallelly::availableCores()) {
+  fit <- open_fit(fit, slim = TRUE)
+  size <- check_count(size, 2)
+  cores <- check_count(cores)
+  if (is_slim(fit)) {
+    if (size < draw_count(fit)) refuse("This fit is slim already. To keep fewer networks, start from the full fit.")
+    return(fit)
+  }
+  fit <- with_imputer(fit, cores)
+  if (!is.null(fit$modes)) fit$covariances <- mode_covariances(fit, cores)
+  draws <- if (size < draw_count(fit)) representative_draws(fit, size, cores) else seq_len(draw_count(fit))
+  model <- specification(fit)
+  model[c("call", "na.action", "rows", "imputer")] <- list(NULL, NULL, no_rows(fit), without_donors(fit$imputer))
+  model$method$slim <- TRUE
+  new_fit(model, c(kept_draws(fit, draws, cores), list(limits = training_limits(fit))), fit$time)
+}
+
+is_slim <- function(fit) {
+  isTRUE(fit$method$slim)
+}
+
+# What a slim fit changes of its method's `definition`. Its networks are points, whatever the method.
+slim_definition <- function(definition, method) {
+  utils::modifyList(definition, list(
+    fields = c("precisions", "regressions", "group_imputations", "shifts", "limits"),
+    outputs = network_outputs,
+    samples = has_uncertainty(list(method = method)),
+    draw_count = function(fit) ncol(fit$parameters),
+    drawn_groups = function(fit, cores) fit,
+    describe = function(fit) {
+      cli::pluralize("slim, with {ncol(fit$parameters)} network{?s} from method = \"{method$name}\"")
+    },
+    verdict = function(fit) paste("The full fit's verdict:", fit$limits$verdict)
+  ))
+}
+
+# The result's fields for some joint `draws`. Laplace's are its modes, with the `shifts` along which they are linearised.
+kept_draws <- function(fit, draws, cores) {
+  columns <- function(fit, names, index) {
+    lapply(rlang::set_names(names), function(name) if (length(fit[[name]]) > 0) fit[[name]][, index, drop = FALSE])
+  }
+  of_groups <- if (has_groups(fit)) drawn_groups(fit, cores)
+  result <- c(
+    columns(of_groups, c("precisions", "regressions", "group_imputations"), draws),
+    list(default_network = 1L, shifts = NULL)
+  )
+  modes <- if (is.null(fit$modes)) draws else (draws - 1) %/% draws_per_mode(fit) + 1
+  result$parameters <- if (has_groups(fit)) of_groups$parameters[, draws] else fit$parameters[, modes]
+  dim(result$parameters) <- c(nrow(fit$parameters), length(draws))
+  result$family_parameters <- fit$family_parameters[, modes, drop = FALSE]
+  if (!is.null(fit$modes)) result[c("shifts", "family_parameters")] <- kept_linearisation(fit, draws, modes)
+  result
+}
+
+kept_linearisation <- function(fit, draws, modes) {
+  shifts <- lapply(seq_along(fit$covariances), function(mode) {
+    own <- draws[modes == mode] - (mode - 1) * draws_per_mode(fit)
+    mode_shifts(fit, fit$covariances, mode)[seq_len(coef_count(fit)), own, drop = FALSE]
+  })
+  list(list(values = do.call(cbind, shifts), modes = modes), drawn_family_parameters(fit, draws))
+}
