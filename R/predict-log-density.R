@@ -30,17 +30,10 @@ score_rows <- function(fit, rows, cores, components = NULL) {
     sharp <- definition$link == "log" || !is.null(block$observed$trials)
     log_mean_exp(if (sharp && !is.null(mixture$covariance) && fit$network$outputs == 1) {
       integrate_likelihood(mixture, function(points) definition$log_density(points, block$observed))
-    } else if (isFALSE(mixture$textbook) && is_stepped_over(fit, definition)) {
-      with_wide_points(mixture, function(points) definition$log_density(points, block$observed))
     } else {
       definition$log_density(definition$marginalise(mixture), block$observed)
     })
   }, cores, components = components))
-}
-
-# Whether a number's density is averaged over fixed points, which a value far from its prediction would lie beyond.
-is_stepped_over <- function(fit, definition) {
-  identical(definition$marginalise, as_points) && !has_classes(fit) && mean_count(fit$network) == 1
 }
 
 # rows x components, times the rows' weights. A row's variants are averaged over.

@@ -63,20 +63,6 @@ integrate_likelihood <- function(mixture, log_density) {
   matrix(log_mean_exp(do.call(cbind, terms)) - log(curvature) / 2, dim(mixture$mean)[1])
 }
 
-# rows x points: `log_density(points)` at the usual points and at as many that are far wider in the first output, with
-# the importance weights of that mixture (Hesterberg 1995).
-with_wide_points <- function(mixture, log_density, widening = 4) {
-  wide <- mixture
-  wide$covariance[, 1, , ] <- widening * wide$covariance[, 1, , ]
-  wide$covariance[, , 1, ] <- widening * wide$covariance[, , 1, ]
-  do.call(cbind, lapply(list(mixture, wide), function(own) {
-    points <- as_points(own)
-    index <- rep(seq_len(dim(own$mean)[3]), each = dim(points$mean)[3] / dim(own$mean)[3])
-    squares <- (points$mean[, 1, ] - mixture$mean[, 1, index])^2 / pmax(mixture$covariance[, 1, 1, index], 1e-300)
-    log_density(points) + log(2) - log1p(exp(squares * (1 - widening^-2) / 2) / widening)
-  }))
-}
-
 # Nodes and weights that sum to one, from the recurrence of the orthogonal polynomials (Golub and Welsch 1969).
 gauss_rule <- function(recurrence) {
   count <- length(recurrence) + 1

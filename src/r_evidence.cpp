@@ -52,7 +52,9 @@ Rcpp::List core_sample_prior(const Rcpp::List& problem, const Rcpp::List& settin
   const int count = settings["draws"];
   std::vector<Random> streams = streams_of(settings, tasks);
   std::vector<std::vector<PriorDraw>> draws(streams.size());
-  const auto run = [&](const int t) { draws[t] = sample_prior(model, references, count, streams[t]); };
+  const auto run = [&](const int t) {
+    draws[t] = sample_prior(model, references, count, streams[t]);
+  };
   run_tasks(tasks.size(), cores, run, watcher_of(show));
   Rcpp::List results(tasks.size());
   for (int t = 0; t < tasks.size(); ++t) {

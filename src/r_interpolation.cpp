@@ -22,7 +22,8 @@ struct Cubic {
 
   double of(const double* const values) const {
     const double* const own = values + first;
-    return (weights[0] * own[0] + weights[1] * own[1]) + (weights[2] * own[2] + weights[3] * own[3]);
+    return (weights[0] * own[0] + weights[1] * own[1]) +
+           (weights[2] * own[2] + weights[3] * own[3]);
   }
 
   int first;
@@ -32,10 +33,12 @@ struct Cubic {
 }  // namespace
 
 // The `table` is centres x changes x components, and `outputs` are rows x 2 x components. A change
-// is tanh(the second output / reach), and `centres` and `changes` are the table's ends. Returns rows x 1 x components, with NaN outside the table.
+// is tanh(the second output / reach), and `centres` and `changes` are the table's ends. Returns
+// rows x 1 x components, with NaN outside the table.
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericVector core_interpolate_means(const Rcpp::NumericVector& table,
-                                           const std::vector<double>& centres, const std::vector<double>& changes, const double reach,
+                                           const std::vector<double>& centres,
+                                           const std::vector<double>& changes, const double reach,
                                            const Rcpp::NumericVector& outputs, const int cores) {
   const auto nodes = Rcpp::as<std::vector<int>>(table.attr("dim"));
   const int rows = Rcpp::as<std::vector<int>>(outputs.attr("dim")).at(0);

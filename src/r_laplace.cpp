@@ -20,10 +20,9 @@ Rcpp::List wrap_covariance(const Covariance& covariance) {
   if (const LevelBlocks& blocks = covariance.blocks; blocks.any()) {
     std::vector<int> indices = blocks.indices;
     for (int& index : indices) ++index;
-    parts["levels"] = Rcpp::List::create(
-        _["roots"] = wrap_matrix(covariance.level_roots),
-        _["indices"] = indices,
-        _["column"] = blocks.column + 1, _["is_factor"] = blocks.is_factor);
+    parts["levels"] =
+        Rcpp::List::create(_["roots"] = wrap_matrix(covariance.level_roots), _["indices"] = indices,
+                           _["column"] = blocks.column + 1, _["is_factor"] = blocks.is_factor);
   }
   return parts;
 }
@@ -89,7 +88,8 @@ Rcpp::List core_laplace(const Rcpp::List& problem, const Rcpp::List& settings,
     Outcome& outcome = outcomes[m];
     try {
       if (outcome.mode.weights.empty()) {
-        outcome.mode = find_mode(model, textbook, textbook || type != HessianType::kOuterProduct, streams[m], outcome.scales);
+        outcome.mode = find_mode(model, textbook, textbook || type != HessianType::kOuterProduct,
+                                 streams[m], outcome.scales);
       }
       if (outcome.mode.search.status == Status::kFailed) {
         throw std::runtime_error("The error overflowed.");

@@ -133,7 +133,8 @@ Matrix Covariance::matrix(const int count) const {
   for (int i = 0; i < count && from_rows(); ++i) result(i, i) = deviations[i] * deviations[i];
   const auto add = [&](const double sign, const ConstView& whole) {
     const ConstView first = whole.block(0, 0, count, whole.columns);
-    if (whole.columns > 0) add_product(sign, first, first.transposed(), result.view(), Part::kLower);
+    if (whole.columns > 0)
+      add_product(sign, first, first.transposed(), result.view(), Part::kLower);
   };
   add(from_rows() ? -1 : 1, root);
   add(1, widening);
@@ -196,8 +197,9 @@ void Covariance::of_outputs(const Problem& problem, const Vector& weights, const
     std::vector<Projections> each;
     for (int k = 0; k < outputs; ++k) {
       jacobian.find(engine, weights, output_seeds(rows, k, outputs).view());
-      each.push_back({Matrix(rows, static_cast<int>(deviations.size())), split_root.after(jacobian, upper_triangular),
-                      split_widening.after(jacobian), level_projections(jacobian, level_roots)});
+      each.push_back({Matrix(rows, static_cast<int>(deviations.size())),
+                      split_root.after(jacobian, upper_triangular), split_widening.after(jacobian),
+                      level_projections(jacobian, level_roots)});
       for (int i = 0; i < each[k].prior.columns(); ++i) {
         add_scaled(deviations[i], jacobian.by_shared().column(i), each[k].prior.column(i), rows);
       }

@@ -22,7 +22,10 @@ constexpr double kParameterSlice = 3;
 
 // How far one estimate may move. The outputs change between estimates, so further is wasted.
 constexpr double kEstimateReach = 3;
+constexpr double kLeastReach = kEstimateReach / 64;
 constexpr int kEstimateBits = 22;  // just finer than the changes at which re-estimation stops
+
+constexpr int kMarginalRounds = 3;
 
 // The log density of one parameter given the rest, with the error averaged over sets of outputs.
 class Conditional {
@@ -65,12 +68,18 @@ class Conditional {
   double& parameter_;
 };
 
+// The search keeps to the nearest peak, since far from it the density has lower ones.
 void maximise(Conditional density) {
   const double start = density.position();
   const auto loss = [&](const double position) { return std::min(-density.at(position), 1e300); };
-  const auto best = boost::math::tools::brent_find_minima(loss, start - kEstimateReach,
-                                                          start + kEstimateReach, kEstimateBits);
-  density.at(best.second < 1e300 ? best.first : start);
+  const double before = loss(start);
+  double reach = kLeastReach;
+  while (reach < kEstimateReach && std::min(loss(start - reach), loss(start + reach)) <= before) {
+    reach *= 4;
+  }
+  const auto best =
+      boost::math::tools::brent_find_minima(loss, start - reach, start + reach, kEstimateBits);
+  density.at(best.second < before ? best.first : start);
 }
 
 // An EM step, with the outputs a standard deviation above and below their values. Taken as known,
@@ -136,6 +145,20 @@ double estimate_parameters(const Problem& problem, const Vector& outputs,
     largest = std::max(largest, std::abs(std::log(likelihood.parameters[j] / before[j])));
   }
   return largest;
+}
+
+void fit_marginal(const Problem& problem, Likelihood& likelihood) {
+  const auto moves = [](const ParameterPrior& prior) { return prior.moves && prior.learned(); };
+  const auto& priors = problem.parameter_priors;
+  if (std::none_of(priors.begin(), priors.end(), moves)) return;
+  const Vector outputs = problem.outputs(Vector(problem.size()));
+  Likelihood marginal = likelihood;
+  for (int round = 0; round < kMarginalRounds; ++round) {
+    estimate_parameters(problem, outputs, {}, marginal);
+  }
+  for (std::size_t j = 0; j < priors.size(); ++j) {
+    if (moves(priors[j])) likelihood.parameters[j] = marginal.parameters[j];
+  }
 }
 
 void understate_noise(const Problem& problem, const double factor, Likelihood& likelihood) {

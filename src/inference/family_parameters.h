@@ -15,6 +15,10 @@ void draw_parameters(const Problem& problem, Engine& engine, const Vector& outpu
 double estimate_parameters(const Problem& problem, const Vector& outputs,
                            const Uncertainty& uncertainty, Likelihood& likelihood);
 
+// Sets the parameters that move with the weights to suit a network that predicts nothing. Estimates
+// that take turns with the weights would get there only very slowly.
+void fit_marginal(const Problem& problem, Likelihood& likelihood);
+
 // Moves the learned parameters to about 1 / `factor` of the noise's variance.
 void understate_noise(const Problem& problem, double factor, Likelihood& likelihood);
 

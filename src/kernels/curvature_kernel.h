@@ -162,7 +162,8 @@ class FusedCurvatureEngine final : public CurvatureEngine {
 
   // A weight's derivative is its unit's delta times its source.
   template <class Place>
-  void write_layer_jacobian(const Block& block, const int l, const Place& place, const View& out) const {
+  void write_layer_jacobian(const Block& block, const int l, const Place& place,
+                            const View& out) const {
     const Layer& layer = net_.layers[l];
     const Panel<V> deltas = net_.units(net_.values, l);
     for (int j = 0; j < layer.units; ++j) {

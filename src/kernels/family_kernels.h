@@ -30,7 +30,8 @@ FamilyKernels<V> family_kernels_of() {
           F::curvature_times,
           F::information_times,
           {F::responses, F::parameter_count, F::derive, F::log_normaliser, F::information,
-           F::noise_precision, F::output_penalty, F::draw, F::estimate, F::kQuadratic, F::kRelative, F::kLogistic}};
+           F::noise_precision, F::output_penalty, F::draw, F::estimate, F::kQuadratic, F::kRelative,
+           F::kLogistic}};
 }
 
 // The exact curvature by central differences of the deltas, for a family of up to two outputs.

@@ -17,7 +17,8 @@
 
 template <template <class> class Definition, class V>
 FamilyKernels<V> kernels_for(const bool averaged) {
-  return averaged ? family_kernels_of<Averaged<Definition<V>, V>, V>() : family_kernels_of<Definition<V>, V>();
+  return averaged ? family_kernels_of<Averaged<Definition<V>, V>, V>()
+                  : family_kernels_of<Definition<V>, V>();
 }
 
 template <class V>

@@ -64,10 +64,12 @@ struct FamilyRules {
   // Null, unless the family has something better than the forms in inference/family_parameters.h.
   Draw draw;
   Estimate estimate;
-  // Whether the error is quadratic in the outputs, and whether it depends only on their differences.
+  // Whether the error is quadratic in the outputs, and whether it depends only on their
+  // differences.
   bool quadratic;
   bool relative;
-  // Whether it is made of logistic functions, so that its curvature is bounded however unsure they are.
+  // Whether it is made of logistic functions, so that its curvature is bounded however unsure they
+  // are.
   bool logistic;
 };
 

@@ -1,5 +1,5 @@
-// The parameters of one wide factor or grouping. A row touches only those of its own level, so their
-// part of the outer-product Hessian has a small block for each level, and is otherwise zero.
+// The parameters of one wide factor or grouping. A row touches only those of its own level, so
+// their part of the outer-product Hessian has a small block for each level, and is otherwise zero.
 #pragma once
 
 #include "model/problem.h"
@@ -21,7 +21,8 @@ struct LevelBlocks {
   std::vector<int> shared(int weights) const;
 };
 
-// Those with the most parameters, if there are any. A factor's columns must be zero at other levels.
+// Those with the most parameters, if there are any. A factor's columns must be zero at other
+// levels.
 LevelBlocks find_level_blocks(const Problem& problem);
 
 // The Jacobian of a block of rows, without its zeros.

@@ -112,3 +112,13 @@ test_that("chains that agree at the training rows, but not between them, disagre
   fit$chains$diagnostics <- diagnose_chains(fit, 1L)
   expect_true(is_unreliable(fit))
 })
+
+test_that("chains that drift together add their shift to the error, and chance adds next to nothing", {
+  withr::local_seed(1)
+  still <- matrix(rnorm(60 * 400), 60)
+  shifts <- rnorm(60, sd = 0.5)
+  expect_lt(common_drift(still, 4), 0.003)
+  expect_equal(common_drift(still + outer(shifts, rep(rep(0:1, each = 50), 4)), 4), mean(shifts^2), tolerance = 0.15)
+  # Chains that go opposite ways disagree, which the usual error counts.
+  expect_equal(common_drift(still + outer(shifts, rep(c(0, 1, 1, 0, 0, 1, 1, 0), each = 50)), 4), 0)
+})

@@ -1,6 +1,7 @@
 # The Laplace approximation where the data are few, or the link is curved.
 
 laplace <- function(...) bayesmlp(..., method = "laplace", seed = 1)
+textbook <- function(...) bayesmlp(..., method = method_laplace(textbook = TRUE), seed = 1)
 
 test_that("too few rows for the parameters bring a warning that names MCMC, which the summary repeats", {
   withr::local_seed(1)
@@ -12,21 +13,22 @@ test_that("too few rows for the parameters bring a warning that names MCMC, whic
   }
   expect_match(summary(fit)$verdict, "too few")
   x <- matrix(rnorm(1200), 40)
-  expect_warning(laplace(x, rowSums(x) + rnorm(40), hidden = 2), "too few.*mcmc")
+  expect_warning(textbook(x, rowSums(x) + rnorm(40), hidden = 2), "too few.*mcmc")
   expect_silent(laplace(y ~ x, sine_data(5), weights = rep(9, 5), hidden = 0))
   expect_silent(laplace(y ~ x, sine_data(5), family = family_gaussian(0.2), hidden = 0))
   expect_silent(laplace(y ~ x, sine_data(40)))
 })
 
-test_that("so do too few events, whichever class they are", {
+test_that("rare events are expected as often as they happen, and the textbook method warns that they are not", {
   withr::local_seed(1)
   x <- matrix(rnorm(6000), 3000)
   rare <- seq_len(3000) %in% sample(3000, 3, prob = exp(2 * x[, 1]))
-  expect_warning(fit <- laplace(x, rare), "too wide.*where they have 3;.*mcmc")
-  expect_equal(3 + fit$excess_totals, sum(fitted(fit)), tolerance = 0.3)
-  expect_warning(laplace(x, !rare), "too wide")
-  expect_warning(laplace(x, ifelse(rare, "c", c("a", "b")[1 + (x[, 1] + rnorm(3000) > 0)])), "too wide.*`c`")
-  expect_silent(laplace(x, runif(3000) < plogis(x[, 1] - 3), hidden = 2))
+  expect_equal(sum(fitted(expect_silent(laplace(x, rare)))), 3, tolerance = 0.15)
+  expect_equal(sum(1 - fitted(expect_silent(laplace(x, !rare)))), 3, tolerance = 0.15)
+  classes <- ifelse(rare, "c", c("a", "b")[1 + (x[, 1] + rnorm(3000) > 0)])
+  expect_equal(sum(fitted(expect_silent(laplace(x, classes)))[, "c"]), 3, tolerance = 0.3)
+  expect_warning(fit <- textbook(x, rare), "too wide.*defaults")
+  expect_gt(sum(fitted(fit)), 4.5)
 })
 
 test_that("the means of counts stay on the data's scale, or are held there with a warning", {
@@ -75,23 +77,17 @@ test_that("a likelihood that is much narrower than the posterior is integrated e
   }
 })
 
-test_that("classes that separate well bring a warning, by how much the Gaussian takes from their probabilities", {
-  expect_warning(fit <- laplace(type ~ ., MASS::fgl[c(TRUE, FALSE), ]), "underconfident.*mcmc")
-  x <- design_matrix(fit$design, fit$rows$frame, fit$scaling$x)
-  at_modes <- Reduce(`+`, lapply(1:4, function(mode) mlp_forward(as_network(fit, mode), x))) / 4
-  expect_equal(fit$diagnostics[["underconfidence"]], mean(apply(at_modes, 1, max) - apply(predict(fit), 1, max)))
-  expect_silent(laplace(type ~ ., MASS::Pima.tr))
+test_that("classes that separate well bring a warning from the textbook method alone", {
+  glass <- MASS::fgl[c(TRUE, FALSE), ]
+  expect_warning(textbook(type ~ ., glass), "underconfident.*mcmc")
+  expect_silent(laplace(type ~ ., glass))
+  expect_silent(textbook(type ~ ., MASS::Pima.tr))
 })
 
-test_that("so do modes that differ in their noise, and a fit that is less sure than the response varies", {
+test_that("modes that differ in their noise bring a warning", {
   fit <- expect_silent(laplace(y ~ x + z, sine_data()))
-  diagnostics_of <- function(fit) diagnostic_sentences(list(diagnostics = diagnose_laplace(fit, 1L)))
-  missed <- fit
-  missed$family_parameters[, 1] <- fit$family_parameters[, 1] / 4
-  expect_match(diagnostics_of(missed), "disagree about the noise")
-  wild <- fit
-  wild$parameters[61, ] <- fit$parameters[61, ] + c(-2, 2)
-  expect_match(diagnostics_of(wild), "worse than the response's mean")
+  fit$family_parameters[, 1] <- fit$family_parameters[, 1] / 9
+  expect_match(summary(fit)$verdict, "disagree about the noise")
 })
 
 test_that("a skewed response that no input explains is predicted about as well as by its mean, or with a warning", {

@@ -52,9 +52,7 @@ test_that("activation can be tuned on the default grid, and takes dials' names",
 
 test_that("a class with an empty name has its column", {
   data$class <- factor(c("", "b", "c")[findInterval(data$x, c(-2, -1, 1))])
-  expect_warning(
-    model <- parsnip::fit(specification("classification", hidden_units = 2), class ~ x, data), "underconfident"
-  )
+  model <- parsnip::fit(specification("classification", hidden_units = 2), class ~ x, data)
   probabilities <- predict(model, data, type = "prob")
   expect_named(probabilities, c(".pred_", ".pred_b", ".pred_c"))
   expect_identical(max.col(probabilities), as.integer(predict(model, data)$.pred_class))

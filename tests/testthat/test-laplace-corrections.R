@@ -219,3 +219,17 @@ test_that("groups cross with a network, missing values, every family and what fo
   light <- replace(fit, "covariances", list(NULL))
   expect_equal(predict(light, data[1:3, ], summary = FALSE), predict(fit, data[1:3, ], summary = FALSE))
 })
+
+test_that("the flexible family learns a logarithm in every mode", {
+  withr::local_seed(1)
+  priced <- function(rows) {
+    x <- matrix(rnorm(3 * rows), rows)
+    mean <- 8 + x[, 1] + sin(x[, 2]) / 3
+    data.frame(x, y = exp(rnorm(rows, mean, 0.1)), mean)
+  }
+  fit <- bayesmlp(y ~ . - mean, priced(400), family = "flexible", method = "laplace", seed = 1)
+  test <- priced(500)
+  best <- mean(dlnorm(test$y, test$mean, 0.1, log = TRUE))
+  expect_gt(mean(suppressWarnings(log_predictive(fit, test), classes = "bayesmlp_warning")), best - 0.2)
+  expect_lt(diff(range(fit$modes$log_evidence)), 50)
+})

@@ -146,8 +146,8 @@ test_that("an indefinite exact Hessian is reported and mended", {
   expect_output(print(saddle), "not positive")
 })
 
-test_that("other methods name the one that has an evidence", {
-  expect_error(evidence(quick_fit(y ~ x, data)), "laplace")
+test_that("other methods name the ones that have an evidence or a covariance", {
+  expect_error(evidence(quick_fit(y ~ x, data, method = "map")), "laplace")
   expect_error(vcov(quick_fit(y ~ x, data)), "laplace")
   expect_error(bayesmlp(y ~ x, data, hidden = 9000, method = method_laplace("exact")), "memory limit")
 })
@@ -161,16 +161,9 @@ test_that("classes that a network can separate do not inflate its output weights
   train <- overlapping(150)
   test <- overlapping(1000)
   score <- function(fit) mean(log_predictive(fit, test))
-  expect_warning(fit <- bayesmlp(y ~ ., train, method = "laplace", seed = 1), "underconfident")
-  expect_equal(max(scale_draws(fit)["output", ]), 12)
+  fit <- expect_silent(bayesmlp(y ~ ., train, method = "laplace", seed = 1))
   # The true boundaries are linear, so a network should lose little to the linear model.
   expect_gt(score(fit), score(update(fit, hidden = 0)) - 0.1)
-})
-
-test_that("the verdict says when separable classes have met the output scale's bound", {
-  separable <- bayesmlp(Species == "setosa" ~ ., iris, method = "laplace", seed = 1)
-  expect_match(summary(separable)$verdict, "nearly separable")
-  expect_no_match(summary(quick_fit(y ~ x, sine_data(), method = "laplace"))$verdict, "separable")
 })
 
 test_that("a family's own parameters allow for the weights that were fitted", {

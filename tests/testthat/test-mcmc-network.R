@@ -10,7 +10,7 @@ rows <- transform(rows, deep = tanh(8 * (a^2 + b^2 + c^2 - 1)) + noise / 50, sha
 test_that("a second layer is taken where it predicts better, whatever the seed", {
   for (seed in 1:2) expect_identical(chosen_hidden(deep ~ a + b + c, rows, seed = seed), c(32L, 16L))
   expect_identical(chosen_hidden(shallow ~ a + b + c, rows), 200L)
-  expect_identical(chosen_hidden(deep ~ a + b + c, rows[1:300, ]), 200L)
+  expect_identical(chosen_hidden(deep ~ a + b + c, rows[1:300, ]), 150L)
   expect_identical(chosen_hidden(deep > 0 ~ a + b + c, rows), c(24L, 16L))
 })
 
@@ -30,5 +30,10 @@ test_that("a held-out row's response does not reach its own trial", {
 test_that("a fit to other rows chooses its own shape", {
   fit <- quick_fit(deep ~ a + b + c, rows, hidden = NULL, method = method_mcmc(1, 1, 1, 1))
   refitted <- suppressWarnings(refit_to_rows(fit, slice_rows(fit$rows, 1:100), run_options(2, FALSE)))
-  expect_identical(refitted$network$hidden, 200L)
+  expect_identical(refitted$network$hidden, 50L)
+})
+
+test_that("one layer has a unit for every two rows, from 50 to 200, and frequencies count as rows", {
+  expect_identical(chosen_hidden(shallow ~ a, rows[1:30, ]), 50L)
+  expect_identical(chosen_hidden(shallow ~ a, rows[1:30, ], weights = rep(6, 30)), 90L)
 })

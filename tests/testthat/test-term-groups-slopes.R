@@ -185,7 +185,7 @@ test_that("what cannot be a slope is refused", {
     "not supported" = y ~ (s(x) | g), "cannot vary by group" = y ~ x + (offset(z) | g)
   )
   for (i in seq_along(refused)) expect_error(quick_fit(refused[[i]], sloped, verbose = FALSE), names(refused)[i])
-  expect_error(quick_fit(y ~ (x | g), sloped, method = "laplace"), "mcmc")
+  expect_error(quick_fit(y ~ (x | g), sloped, method = "map"), "mcmc")
   expect_error(predict(fit, re.form = ~ (z | g)), "own grouping terms")
   columns <- function(formula) {
     quick_fit(formula, sloped[c("y", "x", "z", "g")], method = method_mcmc(1, 1, 1))$design$columns

@@ -159,9 +159,7 @@ test_that("a row whose group is missing is a group by itself, or under na.omit i
 
 test_that("what groups cannot do is refused, with the reason", {
   data <- transform(grouped_data(), id = seq_along(y))
-  for (method in c("laplace", "map")) {
-    expect_error(quick_fit(y ~ x + (1 | g), data, method = method), "need .method = \"mcmc\"")
-  }
+  expect_error(quick_fit(y ~ x + (1 | g), data, method = "map"), "mcmc.*laplace")
   expect_error(quick_fit(y ~ x + (1 | 2), data), "cannot define groups")
   expect_error(quick_fit(y ~ x + (1 | site), data), "`site`.*not in")
   expect_error(quick_fit(y ~ x + (1 | g), data[1:8, ]), "1 group")

@@ -67,13 +67,15 @@ double log_density(const Prior& prior, const Scales& scales) {
   }
   for (std::size_t p = 0; p < prior.pool_shapes.size(); ++p) {
     if (prior.pool_shapes[p] == 0) continue;
-    total += prior.pool_shapes[p] * std::log(scales.rates[p]) - prior.pool_rates[p] * scales.rates[p];
+    total +=
+        prior.pool_shapes[p] * std::log(scales.rates[p]) - prior.pool_rates[p] * scales.rates[p];
   }
   return total;
 }
 
-// Which of the prior's scales a round re-estimates: none, only the terms', all but the output layer's, or all.
-enum class Learning { kNone, kTerms, kInner, kAll };
+// Which of the prior's scales a round re-estimates: none, only the terms', all but the output
+// layer's, all, or all with a step towards a simpler network.
+enum class Learning { kNone, kTerms, kInner, kAll, kSimpler };
 
 // One run of descents and re-estimations.
 class Candidate {
@@ -91,6 +93,7 @@ class Candidate {
       mode.weights[i] *= start.weights * random.normal();
     }
     std::fill(mode.weights.begin() + problem.architecture.size(), mode.weights.end(), 0);
+    if (start.marginal) fit_marginal(problem, mode.likelihood);
     understate_noise(problem, kStartingSharpness, mode.likelihood);
     mode.regressions = scales.regressions;
     if (!textbook && !problem.likelihood.rules().quadratic) {
@@ -121,7 +124,6 @@ class Candidate {
     lag = sds_.empty() ? 0 : std::accumulate(shares_.begin(), shares_.end(), 0.0) / 2 - gain;
     log_evidence = mode.likelihood.log_normaliser(problem.data) - mode.search.value -
                    covariance_->log_determinant / 2 + gain + log_density(problem.prior, scales);
-    if (getenv("TRACE")) { printf("%d ev %.1f hp %.1f val %.1f gam %.1f it %d :", (int)learning, log_evidence, log_density(problem.prior, scales), mode.search.value, std::accumulate(shares_.begin(), shares_.end(), 0.0), mode.search.iterations); for (double a : scales.precisions) printf(" %.2f", 1/std::sqrt(a)); printf("\n"); }
     return change;
   }
 
@@ -144,18 +146,22 @@ class Candidate {
   }
 
   double re_estimate(const Problem& problem, const Learning learning) {
-    const double change =
-        std::max(re_estimate_parameters(problem, *covariance_, shares_, sds_, mode),
-                 renew_sds(sds_, mode));
+    const double change = std::max(
+        re_estimate_parameters(problem, *covariance_, shares_, sds_, mode), renew_sds(sds_, mode));
     if (learning == Learning::kNone) return change;
     Prior prior = problem.prior;
-    const int first_held = learning == Learning::kTerms   ? 0
-                           : learning == Learning::kInner ? problem.architecture.layers().back().first
-                                                          : problem.architecture.size();
+    const int first_held = learning == Learning::kTerms ? 0
+                           : learning == Learning::kInner
+                               ? problem.architecture.layers().back().first
+                               : problem.architecture.size();
     for (int i = first_held; i < problem.architecture.size(); ++i) {
       prior.shapes[prior.block[i]] = prior.pool_shapes[prior.pool[prior.block[i]]] = 0;
     }
-    return std::max(change, re_estimate_scales(prior, *covariance_, shares_, scales, mode));
+    Vector shares = shares_;
+    if (learning == Learning::kSimpler) {
+      for (int i = 0; i < problem.architecture.size(); ++i) shares[i] *= kSimplerStep;
+    }
+    return std::max(change, re_estimate_scales(prior, *covariance_, shares, scales, mode));
   }
 
   std::shared_ptr<const Covariance> covariance_;
@@ -187,8 +193,9 @@ Candidate try_starts(const Problem& problem, const bool textbook, const double s
   std::optional<Candidate> best;
   for (std::size_t trial = 0; trial < trials; ++trial) {
     Candidate candidate(problem, textbook, kStarts[trial], random);
-    for (int round = 0; round < kWaitingRounds; ++round) candidate.advance(problem, Learning::kNone);
-    if (!linear) climb(problem, getenv("TALL") ? Learning::kAll : Learning::kInner, kTrialRounds, candidate);
+    for (int round = 0; round < kWaitingRounds; ++round)
+      candidate.advance(problem, Learning::kNone);
+    if (!linear) climb(problem, Learning::kInner, kTrialRounds, candidate);
     if (!best || candidate.log_evidence > best->log_evidence) best = std::move(candidate);
     report_progress(share_of_work * (trial + 1.0) / (trials + 2.0));
   }
@@ -197,16 +204,16 @@ Candidate try_starts(const Problem& problem, const bool textbook, const double s
       if (best->advance(problem, Learning::kAll) < kSettledChange) break;
     }
   } else {
-    if (!getenv("NOFIRST")) climb(problem, Learning::kInner, kInnerRounds, *best);
+    climb(problem, Learning::kSimpler, kFurtherRounds, *best);
     climb(problem, Learning::kAll, kFurtherRounds, *best);
-    climb(problem, Learning::kInner, kInnerRounds, *best);
   }
   return std::move(*best);
 }
 
 }  // namespace
 
-Mode find_mode(const Problem& problem, const bool textbook, const bool exact, Random& random, Scales& scales) {
+Mode find_mode(const Problem& problem, const bool textbook, const bool exact, Random& random,
+               Scales& scales) {
   int period = first_period(problem, kSmallestModeSample);
   Candidate best = try_starts(RowSample(problem, period).problem(), textbook, 1.0 / period, random);
   while (period > 1 && !best.failed()) {

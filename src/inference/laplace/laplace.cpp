@@ -55,7 +55,9 @@ Vector output_sds(const Problem& problem, const Mode& mode, const Covariance& co
   Matrix sds(data.rows, outputs);
   const bool relative = problem.likelihood.rules().relative;
   for (int row = 0; row < data.rows; ++row) {
-    const auto between = [&](const int k, const int m) { return covariances(row, k * outputs + m); };
+    const auto between = [&](const int k, const int m) {
+      return covariances(row, k * outputs + m);
+    };
     int own = 0;
     while (relative && own < outputs - 1 && data.targets[own * data.stride + row] == 0) ++own;
     for (int k = 0; k < outputs; ++k) {
@@ -102,18 +104,17 @@ void settle(const Problem& problem, Mode& mode, const bool exact) {
   Search search = newton ? kNewtonSearch : linear ? kWideLinearSearch : kWideSearch;
   if (!exact && !linear) search.tolerance *= newton ? kNewtonSlack : kWideSlack;
   for (int attempt = 0; attempt < (newton ? kMostNewtonHessians : kMostWideHessians); ++attempt) {
-    objective.preconditioner =
-        preconditioner_from(std::make_shared<Covariance>(newton ? damped_covariance(local.at(mode),
-                                                       prior_deviations(problem, mode))
-                                   : outer_product_covariance(problem, mode)));
+    objective.preconditioner = preconditioner_from(std::make_shared<Covariance>(
+        newton ? damped_covariance(local.at(mode), prior_deviations(problem, mode))
+               : outer_product_covariance(problem, mode)));
     descend(objective, search, mode);
     if (mode.search.status != Status::kIterationLimit) return;
   }
 }
 
 Approximation approximate(const Problem& problem, const Mode& mode, const HessianType type) {
-  Approximation result{covariance_at(LocalProblem(problem, mode).at(mode), type,
-                                     deviations_of(mode.precisions))};
+  Approximation result{
+      covariance_at(LocalProblem(problem, mode).at(mode), type, deviations_of(mode.precisions))};
   const Vector& shares = result.shares = determined_shares(mode, result.covariance);
   result.effective_parameters = std::accumulate(shares.begin(), shares.end(), 0.0);
   result.log_occam_factor = -result.covariance.log_determinant / 2;

@@ -38,7 +38,8 @@ std::function<void(Vector&)> preconditioner_from(std::shared_ptr<const Covarianc
 // Moves the mode's weights downhill, and adds to its count of iterations.
 void descend(PenalisedError& objective, const Search& search, Mode& mode);
 
-// Descends the rest of the way, with the prior and the noise as they are. Unless it is to be `exact`, a network stops once its gains would change no prediction.
+// Descends the rest of the way, with the prior and the noise as they are. Unless it is to be
+// `exact`, a network stops once its gains would change no prediction.
 void settle(const Problem& problem, Mode& mode, bool exact);
 
 Approximation approximate(const Problem& problem, const Mode& mode, HessianType type);

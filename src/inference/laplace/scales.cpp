@@ -106,12 +106,13 @@ double log_posterior(const Prior& prior, const int block, const std::vector<Obse
                      const double log_precision) {
   const double precision = std::exp(log_precision);
   const int pool = prior.pool[block];
-  double total = prior.shapes[block] * log_precision -
-                 (prior.shapes[block] + prior.pool_shapes[pool]) *
-                     std::log(precision + prior.pool_rates[pool]);
+  double total =
+      prior.shapes[block] * log_precision - (prior.shapes[block] + prior.pool_shapes[pool]) *
+                                                std::log(precision + prior.pool_rates[pool]);
   for (const auto& [value, noise] : observed) {
     const double variance = noise + 1 / precision;
-    total -= (std::log(variance / (noise + 1)) + value * value * (1 / variance - 1 / (noise + 1))) / 2;
+    total -=
+        (std::log(variance / (noise + 1)) + value * value * (1 / variance - 1 / (noise + 1))) / 2;
   }
   return total;
 }
@@ -168,7 +169,8 @@ void integrate_scales(const Problem& problem, const Mode& mode, Approximation& a
   }
   Matrix information(pulls.columns(), pulls.columns());
   for (int j = 0; j < count; ++j) {
-    information(j, j) = prior.shapes[blocks[j]] + dot(pulls.column(j), mode.weights.data(), size) / 2;
+    information(j, j) =
+        prior.shapes[blocks[j]] + dot(pulls.column(j), mode.weights.data(), size) / 2;
     for (int k = j; k < count; ++k) {
       information(k, j) -= dot(pulls.column(k), moves.column(j), size) / 2;
     }
@@ -213,9 +215,8 @@ NamedVectors draw_term_scales(const Problem& problem, const Mode& mode, const Sc
         information += std::pow(effects[i - regression.distance], 2) /
                        (variance + observation_of(mode, shares, i).variance);
       }
-      draws["drawn_regressions"].push_back(
-          scales.regressions[r] +
-          random.normal() / std::sqrt(information));
+      draws["drawn_regressions"].push_back(scales.regressions[r] +
+                                           random.normal() / std::sqrt(information));
     }
   }
   return draws;

@@ -14,12 +14,13 @@ struct Start {
   double weights;
   double inner_scales;
   double output_scales;
+  bool marginal;  // whether a learned transformation starts as one that makes the response normal
 };
 
 // Smooth, middling and rough; then nearly linear units whose large output weights cancel, which is
 // how a network best fits a very smooth function.
 constexpr std::array<Start, 4> kStarts{
-    {{1.5, 0.7, 0.7}, {1.5, 1.7, 1.7}, {1.5, 4, 4}, {0.5, 0.3, 15}}};
+    {{1.5, 0.7, 0.7, true}, {1.5, 1.7, 1.7, false}, {1.5, 4, 4, true}, {0.5, 0.3, 15, false}}};
 // A larger network tries only the first, since each round costs a Hessian.
 constexpr int kMostWeightsForTrials = 1000;
 // The noise's variance starts this many times too small, or fine structure would pass for noise.
@@ -33,9 +34,12 @@ constexpr Search kRoundSearch{Optimiser::kLbfgs, 40, 1e-8};
 constexpr int kWaitingRounds = 2;
 // Enough for the evidence to rank the starts.
 constexpr int kTrialRounds = 3;
-// The most for the best start, and then with its output scales held, which lets useless inputs fade.
+// The most in each climb of the best start.
 constexpr int kFurtherRounds = 15;
-constexpr int kInnerRounds = 8;
+// MacKay's rules miss that larger weights also raise the curvature, so they stop at a rougher
+// network than the evidence prefers. One climb tries steps that count each determined weight so
+// many times, and keeps them only where the evidence rises.
+constexpr double kSimplerStep = 2;
 // A climb ends after so many rounds that each add less than this to the log evidence.
 constexpr int kIdleRounds = 3;
 constexpr double kLeastGain = 0.5;

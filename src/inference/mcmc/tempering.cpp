@@ -44,7 +44,8 @@ Vector draw_weights(const Problem& problem, const Scales& scales, Random& random
   return weights;
 }
 
-Likelihood draw_likelihood(const Problem& problem, const std::vector<ParameterPrior>& priors, Random& random) {
+Likelihood draw_likelihood(const Problem& problem, const std::vector<ParameterPrior>& priors,
+                           Random& random) {
   Likelihood likelihood = problem.likelihood;
   double moving_precision = 0;
   for (std::size_t j = 0; j < likelihood.parameters.size(); ++j) {
@@ -53,9 +54,8 @@ Likelihood draw_likelihood(const Problem& problem, const std::vector<ParameterPr
     if (prior.moves && moving_precision == 0) {
       moving_precision = random.gamma(prior.shape, prior.rate);
     }
-    likelihood.parameters[j] = prior.moves
-                                   ? std::exp(random.normal() / std::sqrt(moving_precision))
-                                   : prior.least + random.gamma(prior.shape, prior.rate);
+    likelihood.parameters[j] = prior.moves ? std::exp(random.normal() / std::sqrt(moving_precision))
+                                           : prior.least + random.gamma(prior.shape, prior.rate);
   }
   return likelihood;
 }
@@ -76,8 +76,8 @@ double log_prior_ratio(const Problem& problem, const std::vector<ParameterPrior>
 
 }  // namespace
 
-Vector sample_rung(const Problem& problem, const std::vector<ParameterPrior>& references, const MovePlan& moves, const Rung& rung, Random& random,
-                   NamedVectors& state) {
+Vector sample_rung(const Problem& problem, const std::vector<ParameterPrior>& references,
+                   const MovePlan& moves, const Rung& rung, Random& random, NamedVectors& state) {
   Vector weights(problem.data.rows);
   for (int row = 0; row < problem.data.rows; ++row) {
     weights[row] = rung.power * problem.data.weight(row);
@@ -105,7 +105,7 @@ Vector sample_rung(const Problem& problem, const std::vector<ParameterPrior>& re
     }
     chain.draw(kSampling);
     values.push_back(chain.log_likelihood() / rung.power +
- log_prior_ratio(problem, references, chain.parameters().likelihood));
+                     log_prior_ratio(problem, references, chain.parameters().likelihood));
   }
   Archive reached;
   chain.keep(reached);
@@ -113,7 +113,9 @@ Vector sample_rung(const Problem& problem, const std::vector<ParameterPrior>& re
   return values;
 }
 
-std::vector<PriorDraw> sample_prior(const Problem& problem, const std::vector<ParameterPrior>& references, const int count, Random& random) {
+std::vector<PriorDraw> sample_prior(const Problem& problem,
+                                    const std::vector<ParameterPrior>& references, const int count,
+                                    Random& random) {
   const Data& data = problem.data;
   const auto engine = problem.engine();
   Vector outputs(static_cast<std::size_t>(data.rows) * problem.architecture.outputs());
@@ -129,8 +131,9 @@ std::vector<PriorDraw> sample_prior(const Problem& problem, const std::vector<Pa
     engine->values(weights.data(), problem.architecture.hidden_layers(), outputs.data());
     const double penalty = likelihood.rules().output_penalty(data, likelihood.constants, outputs);
     draw.log_factor -= penalty;
-    draw.log_likelihood =
-        likelihood.log_normaliser(data) + penalty - engine->error_of(outputs.data(), likelihood) + log_prior_ratio(problem, references, likelihood);
+    draw.log_likelihood = likelihood.log_normaliser(data) + penalty -
+                          engine->error_of(outputs.data(), likelihood) +
+                          log_prior_ratio(problem, references, likelihood);
   }
   return draws;
 }

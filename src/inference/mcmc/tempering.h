@@ -17,16 +17,19 @@ struct Rung {
 };
 
 // Carries a chain on from its saved `state`, at another power. Returns its log-likelihoods.
-Vector sample_rung(const Problem& problem, const std::vector<ParameterPrior>& references, const MovePlan& moves, const Rung& rung, Random& random,
-                   NamedVectors& state);
+Vector sample_rung(const Problem& problem, const std::vector<ParameterPrior>& references,
+                   const MovePlan& moves, const Rung& rung, Random& random, NamedVectors& state);
 
-// The prior that the sampler knows is a proper one, times a factor from the bounds on its scales and any penalty that the family puts on the outputs.
+// The prior that the sampler knows is a proper one, times a factor from the bounds on its scales
+// and any penalty that the family puts on the outputs.
 struct PriorDraw {
   double log_likelihood;
   double log_factor;
 };
 
 // Independent draws from that proper prior.
-std::vector<PriorDraw> sample_prior(const Problem& problem, const std::vector<ParameterPrior>& references, int count, Random& random);
+std::vector<PriorDraw> sample_prior(const Problem& problem,
+                                    const std::vector<ParameterPrior>& references, int count,
+                                    Random& random);
 
 }  // namespace bayesmlp

@@ -160,8 +160,9 @@ Minimum descend(Directions directions, Objective& objective, const Search& searc
 }  // namespace
 
 Minimum minimise(Objective& objective, const Search& search, Vector& x) {
-  return search.optimiser == Optimiser::kLbfgs ? descend(Lbfgs(search.pairs), objective, search, x)
-                                               : descend(ConjugateGradients(), objective, search, x);
+  return search.optimiser == Optimiser::kLbfgs
+             ? descend(Lbfgs(search.pairs), objective, search, x)
+             : descend(ConjugateGradients(), objective, search, x);
 }
 
 }  // namespace bayesmlp

@@ -68,7 +68,7 @@ Expansion<V> mean_softplus(const V x, const V sd) {
   // The normal's densities at multiples of 0.8, scaled to have a sum and a variance of one.
   constexpr double kSpacing = 0.8013455441670617;
   constexpr double kShares[] = {0.319224234390853, 0.2318043704135041, 0.08875624436927046,
- 0.017919576688438434, 0.0019076913333604794};
+                                0.017919576688438434, 0.0019076913333604794};
   const V left = splat<V>(0.16) * sd * sd / (9 + sd * sd);
   const V step = splat<V>(kSpacing) * sd * exp(log(1 - left) / 2);
   const V gain = exp(log(1 + splat<V>(0.3926990816987241) * left * sd * sd) / -2);
