@@ -1,7 +1,7 @@
 # Whether a Laplace fit's Gaussians can stand for the posterior.
 
 # What the Gaussian adds to the training rows' error, over what it would if that error were quadratic.
-most_spread_ratio <- 3
+most_spread_ratio <- 1.5
 
 # The standard deviation over the modes of the noise's logarithm.
 most_noise_gap <- 0.25
@@ -24,7 +24,7 @@ too_few_rows <- function(fit) {
 
 misplaced_gaussian <- function(fit) {
   modes <- fit$modes
-  if (isTRUE(mean(modes$spread_error) > most_spread_ratio * mean(modes$effective_parameters / 2) + 1)) {
+  if (isTRUE(mean(modes$spread_error) > (most_spread_ratio * mean(modes$effective_parameters) + 1) / 2)) {
     paste0(
       "Much of the Gaussian lies where the data rule it out, so it is too wide",
       if (has_classes(fit)) " and its probabilities are underconfident",

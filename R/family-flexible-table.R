@@ -4,8 +4,8 @@
 # Nodes for the first output, and for the second's change of the log scale.
 table_nodes <- c(96L, 16L)
 
-# Of the means' SD.
-table_tolerance <- 1e-4
+# Of the means' SD. That is well below their Monte Carlo error.
+table_tolerance <- 5e-4
 
 # A function like the family's component_means(). It makes the table from the first mixture that it is given, and
 # integrates after all if that does not reproduce it.

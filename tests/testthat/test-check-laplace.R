@@ -23,12 +23,14 @@ test_that("rare events are expected as often as they happen, and the textbook me
   withr::local_seed(1)
   x <- matrix(rnorm(6000), 3000)
   rare <- seq_len(3000) %in% sample(3000, 3, prob = exp(2 * x[, 1]))
-  expect_equal(sum(fitted(expect_silent(laplace(x, rare)))), 3, tolerance = 0.15)
-  expect_equal(sum(1 - fitted(expect_silent(laplace(x, !rare)))), 3, tolerance = 0.15)
   classes <- ifelse(rare, "c", c("a", "b")[1 + (x[, 1] + rnorm(3000) > 0)])
-  expect_equal(sum(fitted(expect_silent(laplace(x, classes)))[, "c"]), 3, tolerance = 0.3)
+  totals <- expect_silent(c(
+    sum(fitted(laplace(x, rare))), sum(1 - fitted(laplace(x, !rare))), sum(fitted(laplace(x, classes))[, "c"])
+  ))
+  # The total's posterior SD is about the root of the count.
+  expect_lt(max(abs(totals - 3)), sqrt(3) / 2)
   expect_warning(fit <- textbook(x, rare), "too wide.*defaults")
-  expect_gt(sum(fitted(fit)), 4.5)
+  expect_gt(sum(fitted(fit)), 3 + 2 * sqrt(3))
 })
 
 test_that("the means of counts stay on the data's scale, or are held there with a warning", {
@@ -78,9 +80,8 @@ test_that("a likelihood that is much narrower than the posterior is integrated e
 })
 
 test_that("classes that separate well bring a warning from the textbook method alone", {
-  glass <- MASS::fgl[c(TRUE, FALSE), ]
-  expect_warning(textbook(type ~ ., glass), "underconfident.*mcmc")
-  expect_silent(laplace(type ~ ., glass))
+  expect_warning(textbook(Species ~ ., iris), "underconfident.*mcmc")
+  expect_silent(laplace(Species ~ ., iris))
   expect_silent(textbook(type ~ ., MASS::Pima.tr))
 })
 

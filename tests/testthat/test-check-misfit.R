@@ -38,12 +38,11 @@ test_that("heteroscedastic noise that is often zero is a misfit", {
 
 test_that("a Laplace fit that has run out of rows does not blame its family", {
   withr::local_seed(3)
-  data <- data.frame(matrix(rnorm(200), 40))
-  data$y <- sin(runif(1, 0.5, 2) * data$X1) + rnorm(1, sd = 0.4) * data$X2 + rnorm(40, sd = exp(data$X2 / 2 - 1))
-  fit <- quick_fit(y ~ ., data, family = "heteroscedastic", method = method_laplace(), hidden = 20, seed = 3)
-  expect_gt(length(output_faults(fit, residual_scores(fit), 1)), 0)
+  fit <- quick_fit(y ~ x, data.frame(x = rnorm(300), y = exp(rnorm(300))), method = "laplace")
+  expect_match(summary(fit)$misfit, "does not fit")
+  fit$modes$effective_parameters <- 298
+  expect_null(misfit_sentences(fit))
   expect_match(summary(fit)$verdict, "too few")
-  expect_null(summary(fit)$misfit)
 })
 
 test_that("the warning has its class, summary() repeats it, and folds do not", {

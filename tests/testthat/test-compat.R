@@ -85,11 +85,13 @@ test_that("the tidiers restate the fit", {
 
 test_that("loo_compare() warns of models whose responses differ, and loo() takes r_eff", {
   skip_if_not_installed("loo")
-  linear <- function(formula) quick_fit(formula, transform(data, y = y + 3), hidden = 0, method = "laplace")
+  # Twice the rows keep each one's influence under what waic() warns of.
+  rows <- transform(sine_data(160), y = y + 3)
+  linear <- function(formula) quick_fit(formula, rows, hidden = 0, method = "laplace")
   for (estimate in c(loo::loo, loo::waic, function(fit) loo::kfold(fit, K = 3))) {
     expect_warning(loo::loo_compare(estimate(linear(y ~ x)), estimate(linear(log(y) ~ x))), "same y variable")
     expect_silent(loo::loo_compare(estimate(linear(y ~ x)), estimate(linear(y ~ z))))
   }
-  halved <- loo::loo(linear(y ~ x), r_eff = rep(0.5, 80))
+  halved <- loo::loo(linear(y ~ x), r_eff = rep(0.5, 160))
   expect_equal(halved$diagnostics$n_eff, loo::loo(linear(y ~ x))$diagnostics$n_eff / 2, tolerance = 0.01)
 })

@@ -11,7 +11,7 @@ test_that("the log-likelihood is that of one draw, and matches the sampler's own
 })
 
 test_that("update() changes the formula and the arguments", {
-  quick <- quick_methods$mcmc
+  quick <- method_mcmc(chains = 2, warmup = 40, draws = 150, steps = 30)
   frequencies <- rep(1:2, 40)
   fit <- bayesmlp(y ~ x, data, hidden = 0, method = quick, weights = frequencies, seed = 1)
   expect_same_fit(

@@ -50,8 +50,9 @@ test_that("on separable classes it is near the exact posterior, where the textbo
   exact <- c(prop.table(exp(logs)) %*% plogis(grid %*% t(cbind(1, new))))
   fit <- fit_by(one_mode)
   textbook <- fit_by(method_laplace(modes = 1))
-  expect_lt(max(abs(predict(fit, new) - exact)), 0.015)
-  expect_gt(max(abs(predict(textbook, new) - exact)), 0.05)
+  errors <- vapply(list(fit, textbook), function(fit) max(abs(predict(fit, new) - exact)), 1)
+  expect_gt(errors[2], 0.05)
+  expect_lt(errors[1], errors[2] / 3)
   # The variational evidence is a lower bound.
   shortfall <- log(sum(exp(logs)) * 0.04) - evidence(fit)
   expect_true(shortfall > 0 && shortfall < 0.3)

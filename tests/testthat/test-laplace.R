@@ -77,7 +77,7 @@ test_that("several outputs have a joint density, and a covariance need not be st
 })
 
 test_that("the moderated sigmoid is close to quadrature", {
-  fit <- quick_fit(y > 0 ~ x, data[1:30, ], method = method_laplace(modes = 1))
+  fit <- quick_fit(y > 0 ~ x, data[1:30, ], prior = prior_isotropic(0.1), method = method_laplace(modes = 1))
   grid <- data.frame(x = seq(-4, 4, by = 0.5))
   predict <- predict_far
   link <- predict(fit, grid, type = "link", se.fit = TRUE)
