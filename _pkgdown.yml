@@ -14,7 +14,7 @@ reference:
   - title: Fit a model
     contents: [bayesmlp, families, missing-values, groups, linear, monotone, survey_weights]
   - title: Predict
-    contents: [predict.bayesmlp, simulate.bayesmlp]
+    contents: [predict.bayesmlp, simulate.bayesmlp, slim]
   - title: Check and compare fits
     contents: [summary.bayesmlp, plot.bayesmlp, misfit, log_predictive, compare_fits, loo-methods, r-squared, evidence]
   - title: Explain a fit
@@ -38,6 +38,7 @@ reference:
       - bayesplot-methods
       - rstantools-methods
       - tidymodels
+      - mlr3
       - emmeans-methods
       - dharma-methods
   - title: Work with one network
@@ -46,4 +47,4 @@ reference:
 articles:
   - title: Articles
     navbar: ~
-    contents: [bayesmlp, worked-analyses, laplace-or-mcmc, priors, inside-the-network, benchmarks]
+    contents: [bayesmlp, worked-analyses, laplace-or-mcmc, priors, inside-the-network, methods, benchmarks]

@@ -1,7 +1,7 @@
 #' Fit a Bayesian neural network
 #'
-#' Fits a multilayer perceptron to a formula and a data frame, or to `x` and `y`. The defaults need
-#' no tuning. Whatever the method, the result works with [predict()][predict.bayesmlp],
+#' Give it a formula and a data frame, and get predictions and effects with intervals. Curves and interactions need not
+#' be named, and nothing needs tuning. Whatever the method, the result works with [predict()][predict.bayesmlp],
 #' [plot()][plot.bayesmlp], [summary()][summary.bayesmlp], [contributions()], [interactions()] and the [accessors].
 #'
 #' @section Data:

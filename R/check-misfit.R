@@ -1,8 +1,8 @@
 #' The check of fit
 #'
-#' After every fit, the training rows' residuals are checked for faults that would make intervals mislead. Any
-#' that is found brings a warning of class `bayesmlp_misfit`, which names the family to use, and
-#' [summary()][summary.bayesmlp] repeats it.
+#' Tells you when the family does not suit a number, a count or a rating, so that intervals would mislead. After each
+#' fit, the training rows' residuals are checked for the faults below. Any that is found brings a warning of class
+#' `bayesmlp_misfit`, which names the family to use, and [summary()][summary.bayesmlp] repeats it.
 #'
 #' Each row's place in its fitted distribution is turned into a normal score (Dunn and Smyth 1996), for up to
 #' 1000 rows under a few draws or modes. If the family is right, these are standard normal. A fault is told only

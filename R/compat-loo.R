@@ -2,7 +2,10 @@
 
 #' Cross-validation with the loo package
 #'
-#' `loo()` and `waic()` estimate the held-out log score from one fit. A flexible network often lets
+#' Estimates how well a model would predict new rows, so that models can be compared without a test set. Prefer
+#' `kfold()`.
+#'
+#' `loo()` and `waic()` need only the one fit. But a flexible network often lets
 #' single rows move the posterior a long way, which shows as high Pareto k values. The estimate is
 #' then unreliable: usually too good for MCMC, and often far too poor for Laplace, whose Gaussian has
 #' draws that the data rule out. `kfold()`, which refits the model, is the one to trust. All three

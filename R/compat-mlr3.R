@@ -20,8 +20,9 @@ register_mlr3 <- function(...) {
   if (utils::packageVersion("mlr3") < "1.0.0") {
     return()
   }
-  mlr3::mlr_learners$add("regr.bayesmlp", mlr3_learner("regr", mlr3::LearnerRegr, "se", predict_mlr3_numbers))
-  mlr3::mlr_learners$add("classif.bayesmlp", mlr3_learner("classif", mlr3::LearnerClassif, "prob", predict_mlr3_classes))
+  learners <- mlr3::mlr_learners
+  learners$add("regr.bayesmlp", mlr3_learner("regr", mlr3::LearnerRegr, "se", predict_mlr3_numbers))
+  learners$add("classif.bayesmlp", mlr3_learner("classif", mlr3::LearnerClassif, "prob", predict_mlr3_classes))
 }
 
 # R6 gives each method an environment of its own, in which `self` and `super` are found.

@@ -1,8 +1,8 @@
 #' Draws for the posterior and bayesplot packages
 #'
-#' Gives the quantities on which chains can agree: for MCMC, `log_likelihood`, the noise, any groups'
-#' SDs and the prior's scales; and for MCMC and Laplace fits, the mean prediction `mu` at some rows. A Laplace
-#' fit's draws form one chain.
+#' For trace plots and diagnostics of your own. Weights cannot be compared between chains, so this gives the quantities
+#' that can: for MCMC, `log_likelihood`, the noise, any groups' SDs and the prior's scales; and for MCMC and Laplace
+#' fits, the mean prediction `mu` at some rows. A Laplace fit's draws form one chain.
 #'
 #' @param x (bayesmlp) A model fitted by MCMC or the Laplace approximation.
 #' @param newdata (data frame) The rows at which to give `mu`; by default five training rows.

@@ -1,5 +1,8 @@
 #' Which terms act together
 #'
+#' Ranks the pairs of terms by how much the effect of one depends on the other, with an interval for each. Use it to
+#' find the pairs that are worth a plot.
+#'
 #' A pair's strength is the standard deviation of the part of the network's output that depends on both terms, beyond
 #' the sum of their separate effects. It is zero if the effect of one is the same whatever the other. It is half the
 #' root mean square of `f(a, b) - f(a', b) - f(a, b') + f(a', b')`, where `a'` and `b'` come from another training row,

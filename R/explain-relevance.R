@@ -1,5 +1,8 @@
 #' How much each term matters
 #'
+#' Ranks the terms by how much they move the predictions, with an interval and the probability that each matters at all.
+#' It counts curves and interactions, which an average effect can hide.
+#'
 #' A term's relevance is the standard deviation that it alone causes in the network's output, its
 #' interactions included: the root of half the mean squared change when the term takes its value
 #' from another row. This is the root of Sobol's total-effect variance. Unlike the ARD scales, it is

@@ -1,5 +1,7 @@
 #' Parts of a fitted model
 #'
+#' The usual functions for a fitted model: fitted values, residuals, the noise, coefficients and the rest.
+#'
 #' A network's units can be reordered or flipped without changing it, so its weights are never averaged:
 #' its `coef()`, and `logLik()`, describe one network. The others average over the posterior.
 #'

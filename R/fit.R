@@ -77,7 +77,8 @@ open_fit <- function(fit, name = deparse(substitute(fit)), slim = FALSE) {
 refuse_slim <- function(what) {
   refuse(c(
     "{what} needs the training rows or all of the draws, which a slim fit does not keep.",
-    i = "Use the full fit. A slim one is for {.fn predict}, {.fn log_predictive} and {.fn simulate}, with {.arg newdata}."
+    i = "Use the full fit. A slim one is for {.fn predict}, {.fn log_predictive} and {.fn simulate},
+         with {.arg newdata}."
   ))
 }
 

@@ -134,7 +134,8 @@ linearised_draws <- function(fit, cores, components) {
 shifted_outputs <- function(fit, problem, components, cores) {
   modes <- fit$shifts$modes[components]
   networks <- input_parameters(fit, components[!duplicated(modes)])
-  outputs <- core_values(problem, networks, length(fit$network$hidden), cores)[, , match(modes, unique(modes)), drop = FALSE]
+  outputs <- core_values(problem, networks, length(fit$network$hidden), cores)
+  outputs <- outputs[, , match(modes, unique(modes)), drop = FALSE]
   for (m in seq_len(ncol(networks))) {
     own <- modes == unique(modes)[m]
     shifts <- core_output_shifts(problem, networks[, m], fit$shifts$values[, components[own], drop = FALSE])

@@ -1,48 +1,35 @@
 #' Fit by the Laplace approximation
 #'
-#' Approximates the posterior by a Gaussian around each of several modes, in a fraction of MCMC's
-#' time (MacKay 1992). Its default network has one layer of 20 units, or as few as 8 if that would
-#' make more than 400 weights. Classes get 8: with more, the evidence favours too smooth a fit.
+#' Use it for a quick fit with uncertainty: while you explore, or inside cross-validation and simulation loops. It takes
+#' a fraction of MCMC's time, and is somewhat less accurate. It puts a Gaussian around each of several modes of the
+#' posterior (MacKay 1992), and works with every family, with [groups] and with missing values.
 #'
-#' From each random start, L-BFGS alternates with re-estimation of the prior's precisions and the
-#' noise, and ends at a mode of the prior that is reported. With up to 1000 weights, a search first
-#' tries four starts, from very smooth to rough, and goes on with the one of highest evidence.
-#' Re-estimation always uses the outer-product Hessian; `hessian` chooses the final Gaussian's.
+#' Its default network has one layer of 20 units, or 8 for classes, and as few as 4 where there are very many inputs.
+#' `vignette("laplace-or-mcmc")` shows how far it is from the exact posterior, and `vignette("methods")` how it works.
 #'
-#' Predictions use the network linearised around each mode, since passing the Gaussian through the
-#' network itself gives bands that are far too wide. Two classes use MacKay's moderated sigmoid;
-#' several are integrated over the outputs' full covariance. The modes are mixed with equal weights:
-#' their evidences differ so much that weighting would keep only one. Joint draws number about 1000.
+#' @section The textbook method:
+#' MacKay's Gaussian sits at the mode, and takes the noise and the prior's scales as known. That is too unsure of
+#' classes that separate, and too sure on few rows. So by default the Gaussian is fitted to the posterior as a whole,
+#' and the noise and the main scales are integrated over. `textbook = TRUE` does neither.
 #'
-#' Where classes are nearly separable the posterior is far from Gaussian, and the probabilities come
-#' out too underconfident: 0.9 where MCMC gives 0.99. The evidence would then favour ever larger output weights,
-#' so for classes their scale is estimated as at most 12 times the prior's. You are warned if the Gaussian takes
-#' more than 0.05, on average, from the probabilities that the modes give the training rows' likeliest classes.
+#' @section Warnings:
+#' A fit warns, and points to MCMC, if:
 #'
-#' Hidden units tend to fit the noise. So where the family has parameters to estimate, the scales are estimated as if
-#' there were 1.4 times as many well-determined weights, and a standardised number's output scale is at most 4 times
-#' the prior's. With Gaussian or Student noise, you are warned if its logarithm has a standard deviation above 0.25
-#' over the modes, as when one has missed the signal. So you are if crosses of neighbouring training rows get a
-#' predictive variance over 1.2 times that of the response itself.
+#' * its effective parameters leave fewer than 5 rows to tell the noise by, or 15 in the textbook method;
+#' * much of its Gaussian lies where the data rule it out;
+#' * its modes disagree about the noise, as when one has missed the signal;
+#' * a search ends short of a mode, or the posterior precision is not positive definite there.
 #'
-#' The noise and scales are taken as known, which needs enough rows. You are warned, and pointed to MCMC, if
-#' the effective parameters leave fewer than 15 rows, take 40% of them and leave fewer than 100, or take 70%. So
-#' you are if events are so rare, or counts so unsure, that the Gaussian moves their expected total by over a quarter.
+#' A fit that does not warn may still differ from the exact posterior, above all far from the data.
 #'
-#' If the exact or finite-difference Hessian leaves the posterior precision indefinite, you are
-#' warned, and directions of negative curvature keep their prior variance.
-#'
-#' Each re-estimation takes time in proportion to rows times weights squared. With the outer product
-#' and fewer rows than weights, the roles are exchanged, so wide designs stay affordable. A
-#' covariance of more than a million numbers is not stored, but worked out again when it is needed.
-#'
-#' @param hessian (string) `"outer_product"`, `"exact"` or `"finite_difference"`; see
+#' @param hessian (string) That of the final Gaussian: `"outer_product"`, `"exact"` or `"finite_difference"`; see
 #'   [mlp_hessian()].
-#' @param modes (integer) How many modes to find and mix; 1 is the textbook method.
+#' @param modes (integer) How many modes to find and mix.
+#' @param textbook (flag) Whether to use MacKay's method as it is, which is the default with one mode.
 #' @return An object for the `method` argument of [bayesmlp()].
 #' @references MacKay, D. J. C. (1992). A practical Bayesian framework for backpropagation networks.
 #'   *Neural Computation*, 4.
-#' @seealso [evidence()], [vcov.bayesmlp()], and `vignette("laplace-or-mcmc")`.
+#' @seealso [evidence()] and [vcov.bayesmlp()].
 #' @examples
 #' fit <- bayesmlp(dist ~ speed, cars, method = "laplace", seed = 1)
 #' summary(fit)
@@ -79,9 +66,8 @@ laplace_definition <- function() {
     samples = FALSE,
     draw_count = function(fit) ncol(fit$parameters) * draws_per_mode(fit),
     describe = function(fit) {
-      cli::pluralize(
-        "{if (fit$method$textbook) 'textbook ' else ''}Laplace, {ncol(fit$parameters)} mode{?s}, {sub('_', '-', fit$method$hessian)} Hessian"
-      )
+      name <- if (fit$method$textbook) "textbook Laplace" else "Laplace"
+      paste0(name, cli::pluralize(", {ncol(fit$parameters)} mode{?s}, {sub('_', '-', fit$method$hessian)} Hessian"))
     },
     penalty = laplace_penalty,
     moved = approximate_again,

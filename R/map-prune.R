@@ -1,6 +1,8 @@
 #' Remove the least significant weights
 #'
-#' Optimal brain surgeon (Hassibi and Stork 1993). A weight's saliency is how much the penalised
+#' Gives a sparser network that predicts nearly as well, for one that you want to draw or read.
+#'
+#' The method is the optimal brain surgeon (Hassibi and Stork 1993). A weight's saliency is how much the penalised
 #' error would rise if it were set to zero and the others moved to make up for it. The least salient
 #' weight is removed, `n` times over. The outer-product Hessian is renewed after every 4% of the
 #' weights, and what is left is brought to a minimum. The decay and the prior's scales stay as they

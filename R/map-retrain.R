@@ -1,7 +1,9 @@
 #' Follow a small change of the data
 #'
-#' Updates the inverse Hessian for the rows that come and go, then takes quasi-Newton steps from the
-#' old weights, mode by mode. This is much faster than fitting afresh. The standardisation, the
+#' Gives the MAP or Laplace fit for a few rows more or fewer, much faster than fitting afresh.
+#'
+#' It updates the inverse Hessian for the rows that come and go, then takes quasi-Newton steps from the
+#' old weights, mode by mode. The standardisation, the
 #' decay, the prior's scales and the family's own parameters stay as they were, except that a MAP
 #' fit's [sigma()] follows its new residuals.
 #'

@@ -28,7 +28,8 @@ sampled_evidence <- function(fit, effort, run) {
   ))
   foot <- ladder_foot(prior)
   budget <- effort * sampled_steps(fit) / ladder_chains / rung_steps(fit)
-  # The log-likelihood's SD, times the power, falls from the fit's to under 1. That tells about how many rungs there are.
+  # The log-likelihood's SD, times the power, falls from the fit's to under 1. That tells about how many rungs there
+  # are.
   sd <- stats::median(apply(matrix(fit$chains$log_likelihood, fit$method$draws), 2, stats::sd))
   expected <- 5 - log(foot$power) * (sd + 1) / 2 / rung_spacing
   step <- rung_sampler(fit, problem, references, run, function(moves) show(min(moves / budget, 0.99)))
@@ -103,7 +104,8 @@ rung_steps <- function(fit) {
   if (has_identified_weights(fit)) 12L else 48L
 }
 
-# The fit's own leapfrog steps, and what a small one's other work is worth in them. One that did not record them is taken to have had the usual 48 for each draw.
+# The fit's own leapfrog steps, and what a small one's other work is worth in them. One that did not record them is
+# taken to have had the usual 48 for each draw.
 sampled_steps <- function(fit) {
   chains <- fit$chains
   each <- mean(replace(chains$statistics$steps, is.na(chains$statistics$steps), 48)) / chains$moves$pace

@@ -1,7 +1,7 @@
 # Means, intervals and standard deviations of a mixture.
 
-# From so many rows on, draws are evaluated in single precision, and the flexible family's means come from a table. Their
-# errors are far below the chains' own.
+# From so many rows on, draws are evaluated in single precision, and the flexible family's means come from a table.
+# Their errors are far below the chains' own.
 rounded_rows <- 1e5
 
 # rows x outputs x statistics: the mean, then any interval's ends, then any standard deviation.

@@ -1,11 +1,12 @@
 #' Predictions and their uncertainty
 #'
-#' Averages over the posterior, a block of rows at a time, so that memory does not grow with rows
-#' times draws. It is deterministic and leaves R's random stream alone.
+#' Gives each row's mean or class probabilities, averaged over the posterior. It can add an interval for that mean or
+#' for a new observation, and gives quantiles, survival probabilities or the draws themselves. The same call always
+#' gives the same result, and leaves R's random stream alone.
 #'
-#' An MCMC fit's time goes with rows times weights times draws, so `ndraws` is the way to a quicker answer. From
-#' 100,000 rows, its networks run in single precision, if that keeps the first and the last within 0.0001 of their
-#' exact, standardised outputs.
+#' An MCMC fit's time goes with rows times weights times draws, so [slim()] or `ndraws` gives a quicker answer. Memory
+#' does not grow with the draws. From 100,000 rows it takes short cuts, which it checks against the exact values: single
+#' precision, to 0.0001 of the standardised outputs, and a table of the flexible family's means, to 0.0005 of their SD.
 #'
 #' Where the logarithm of a count's or a gamma's mean is very unsure, a far tail of the posterior would decide the mean.
 #' It is then held near the largest training value, with a warning; intervals and draws are left as they are.

@@ -1,5 +1,8 @@
 #' Priors on the weights
 #'
+#' The default prior needs no tuning. Choose another to fix a scale, to compare methods on equal terms, or for a
+#' function with jumps.
+#'
 #' Weights are centred on zero, in blocks that share a scale (Neal 1996). The scales are
 #' learned from the data unless you fix them.
 #'

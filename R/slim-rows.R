@@ -8,7 +8,8 @@ no_rows <- function(fit) {
   rows$data[] <- lapply(fit$rows$data, middle_value, labels)
   row.names(rows$data) <- NULL
   # A factor that is only a source of terms, such as nchar(name), would keep every label.
-  rapply(rows, function(part) if (is.factor(part)) factor(part, intersect(levels(part), labels)) else part, how = "replace")
+  with_known <- function(part) if (is.factor(part)) factor(part, intersect(levels(part), labels)) else part
+  rapply(rows, with_known, how = "replace")
 }
 
 middle_value <- function(values, labels) {
@@ -34,7 +35,8 @@ training_limits <- function(fit) {
   labels <- known_labels(fit)
   inputs <- input_limits(fit)
   list(
-    count = nobs.bayesmlp(fit), follow_up = follow_up(fit), log_rates = if (has_link(fit, "log")) largest_log_rates(fit),
+    count = nobs.bayesmlp(fit), follow_up = follow_up(fit),
+    log_rates = if (has_link(fit, "log")) largest_log_rates(fit),
     inputs = inputs[input_matters(fit, inputs)], verdict = method_definition(fit$method)$verdict(fit),
     labels = lapply(text, function(values) intersect(as.character(values), labels))
   )

@@ -11,8 +11,8 @@
 #' training rows. They count equally, since weights added nothing to that. Of a Laplace fit they are joint draws, and a
 #' MAP fit has its one network.
 #'
-#' Means and prediction intervals lose little; see `vignette("benchmarks")`. A confidence interval rests on `size` draws,
-#' so it is rough, and at the default a 95% one covers about 90%. Raise `size` if you will show those.
+#' Means and prediction intervals lose little; see `vignette("benchmarks")`. A confidence interval rests on `size`
+#' draws, so it is rough, and at the default a 95% one covers about 90%. Raise `size` if you will show those.
 #'
 #' Missing predictors are imputed from a normal distribution with the training rows' means and covariances, and not from
 #' those rows themselves. What remains of the data are such summaries, with ranges, some quantiles, the labels of levels
@@ -68,7 +68,8 @@ slim_definition <- function(definition, method) {
   ))
 }
 
-# The result's fields for some joint `draws`. Laplace's are its modes, with the `shifts` along which they are linearised.
+# The result's fields for some joint `draws`. Laplace's are its modes, with the `shifts` along which they are
+# linearised.
 kept_draws <- function(fit, draws, cores) {
   columns <- function(fit, names, index) {
     lapply(rlang::set_names(names), function(name) if (length(fit[[name]]) > 0) fit[[name]][, index, drop = FALSE])

@@ -34,7 +34,8 @@
 #' uniform. Slopes that are correlated with an intercept are centred for this. Each output that is a mean has its own
 #' effects and covariance, but the categorical family's outputs share one covariance. A group may have up to 30 effects.
 #'
-#' Groups work with every family, but need MCMC: a mode makes the SDs too small. [coef()], [relevance()] and
+#' Groups work with every family, by MCMC or Laplace. MAP is refused, since a mode makes the SDs too small.
+#' [coef()], [relevance()] and
 #' [as_network()] leave them out. If a predictor is constant within a few large groups, the network and the intercepts
 #' compete for its effect, and the SD mixes slowly.
 #'

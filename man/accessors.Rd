@@ -74,6 +74,9 @@ intercept and the columns that the network sees, before they are standardised.
 }
 }
 \description{
+The usual functions for a fitted model: fitted values, residuals, the noise, coefficients and the rest.
+}
+\details{
 A network's units can be reordered or flipped without changing it, so its weights are never averaged:
 its \code{coef()}, and \code{logLik()}, describe one network. The others average over the posterior.
 }

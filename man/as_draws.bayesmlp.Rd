@@ -23,9 +23,9 @@ default, only without a hidden layer.}
 A \code{draws_array}, or from \code{as.array()} a plain array, of draws by chains by variables.
 }
 \description{
-Gives the quantities on which chains can agree: for MCMC, \code{log_likelihood}, the noise, any groups'
-SDs and the prior's scales; and for MCMC and Laplace fits, the mean prediction \code{mu} at some rows. A Laplace
-fit's draws form one chain.
+For trace plots and diagnostics of your own. Weights cannot be compared between chains, so this gives the quantities
+that can: for MCMC, \code{log_likelihood}, the noise, any groups' SDs and the prior's scales; and for MCMC and Laplace
+fits, the mean prediction \code{mu} at some rows. A Laplace fit's draws form one chain.
 }
 \examples{
 fit <- bayesmlp(dist ~ speed, cars, hidden = 10, seed = 1)

@@ -86,8 +86,8 @@ through interactions. Only \link[=loo-methods]{kfold()} can then estimate the he
 An object of class \code{"bayesmlp"}. It is plain R data, which \code{\link[=saveRDS]{saveRDS()}} can store.
 }
 \description{
-Fits a multilayer perceptron to a formula and a data frame, or to \code{x} and \code{y}. The defaults need
-no tuning. Whatever the method, the result works with \link[=predict.bayesmlp]{predict()},
+Give it a formula and a data frame, and get predictions and effects with intervals. Curves and interactions need not
+be named, and nothing needs tuning. Whatever the method, the result works with \link[=predict.bayesmlp]{predict()},
 \link[=plot.bayesmlp]{plot()}, \link[=summary.bayesmlp]{summary()}, \code{\link[=contributions]{contributions()}}, \code{\link[=interactions]{interactions()}} and the \link{accessors}.
 }
 \section{Data}{

@@ -17,7 +17,7 @@ evidence(
 
 \item{symmetry}{(flag) For Laplace, whether to count the mode's twins, when comparing networks of different
 sizes. A layer of M units has M! orderings, and with tanh or identity units 2^M choices of sign.
-This overcounts when some units are idle. MCMC counts every mode in any case.}
+This overcounts when units are idle or alike, and so for all but a few. MCMC counts every mode in any case.}
 
 \item{effort}{(number) For MCMC, about how many times the fit's own work to spend. A model with no hidden layer
 gets six times that, since it is so quick. Four times the effort halves the standard error.}
@@ -55,10 +55,8 @@ generous to a model with many scales, and should be compared only with its own k
 
 \section{From MCMC}{
 
-Four chains start from the fit's, and the likelihood's power is lowered step by step until they are near the prior.
-That quick pass chooses the steps, which they then take slowly, up and down again. Each step's ratio of normalising constants is estimated at its midpoint (Xie et al. 2011), and
-the last from independent draws of the prior. Chains that lag overstate the evidence on the way down and understate
-it on the way up, so the gap between the two adds to the standard error.
+The chains are run again at lower and lower powers of the likelihood; see \code{vignette("methods")}. With the default
+\code{effort} that takes up to about ten times as long as the fit did.
 
 No number is given if that error is above 1, as it usually is for a wide network on precise data, or if the fit warns
 of its chains. Nor is one for rows with missing predictors, whose imputations have no probability of their own.
@@ -70,10 +68,6 @@ curved <- update(linear, hidden = 2, seed = 1)
 c(evidence(linear), evidence(curved, symmetry = TRUE))
 
 evidence(update(curved, method = "mcmc", family = "gaussian"), effort = 2)
-}
-\references{
-Xie, W., Lewis, P. O., Fan, Y., Kuo, L. and Chen, M.-H. (2011). Improving marginal likelihood estimation
-for Bayesian phylogenetic model selection. \emph{Systematic Biology}, 60.
 }
 \seealso{
 \code{vignette("laplace-or-mcmc")}.

@@ -128,9 +128,9 @@ are censored, the mean rests on the straight part of \code{h}, and a prediction 
 of class \code{bayesmlp_extrapolation}; prefer survival probabilities. \code{sigma()} is the median row's standard deviation.
 
 Each draw has its own \code{h}, so the link scale has no fixed units, and there can be no offset. Explanations,
-coefficients and groups' effects are therefore those of the mean. The Laplace method takes \code{h} and \code{F} as known, and
-its intervals are a little narrow. MAP is refused: it learns them from residuals that it has made too small, and in
-trials its 90\% intervals often covered under 80\%.
+coefficients and groups' effects are therefore those of the mean. The Laplace method takes \code{h} and the shape of \code{F}
+as known. MAP is refused: it learns them from residuals that it has made too small, and in trials its 90\% intervals
+often covered under 80\%.
 }
 
 \examples{

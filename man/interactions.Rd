@@ -20,12 +20,15 @@ A data frame with a row for each pair, strongest first: \code{term1}, \code{term
 \code{upper}, which are \code{NA} for a MAP fit. It carries the fit with it, for its plot.
 }
 \description{
+Ranks the pairs of terms by how much the effect of one depends on the other, with an interval for each. Use it to
+find the pairs that are worth a plot.
+}
+\details{
 A pair's strength is the standard deviation of the part of the network's output that depends on both terms, beyond
 the sum of their separate effects. It is zero if the effect of one is the same whatever the other. It is half the
 root mean square of \verb{f(a, b) - f(a', b) - f(a, b') + f(a', b')}, where \verb{a'} and \verb{b'} come from another training row,
 which makes it the root of the total interaction index (Fruth, Roustant and Kuhnt 2014).
-}
-\details{
+
 The units are those of \code{\link[=relevance]{relevance()}}: the response's standard deviation for a measurement, and otherwise the link's.
 So set a pair beside its terms' relevance to see whether it matters. Effects that multiply interact in a
 measurement's mean, but not under a log link.

@@ -53,7 +53,11 @@ at a time and each have a pointwise value. Rows are left out whole if any weight
 if \code{folds} or \code{group} is given.
 }
 \description{
-\code{loo()} and \code{waic()} estimate the held-out log score from one fit. A flexible network often lets
+Estimates how well a model would predict new rows, so that models can be compared without a test set. Prefer
+\code{kfold()}.
+}
+\details{
+\code{loo()} and \code{waic()} need only the one fit. But a flexible network often lets
 single rows move the posterior a long way, which shows as high Pareto k values. The estimate is
 then unreliable: usually too good for MCMC, and often far too poor for Laplace, whose Gaussian has
 draws that the data rule out. \code{kfold()}, which refits the model, is the one to trust. All three

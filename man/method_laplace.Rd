@@ -7,52 +7,45 @@
 method_laplace(hessian = "outer_product", modes = 4, textbook = modes == 1)
 }
 \arguments{
-\item{hessian}{(string) \code{"outer_product"}, \code{"exact"} or \code{"finite_difference"}; see
+\item{hessian}{(string) That of the final Gaussian: \code{"outer_product"}, \code{"exact"} or \code{"finite_difference"}; see
 \code{\link[=mlp_hessian]{mlp_hessian()}}.}
 
-\item{modes}{(integer) How many modes to find and mix; 1 is the textbook method.}
+\item{modes}{(integer) How many modes to find and mix.}
+
+\item{textbook}{(flag) Whether to use MacKay's method as it is, which is the default with one mode.}
 }
 \value{
 An object for the \code{method} argument of \code{\link[=bayesmlp]{bayesmlp()}}.
 }
 \description{
-Approximates the posterior by a Gaussian around each of several modes, in a fraction of MCMC's
-time (MacKay 1992). Its default network has one layer of 20 units, or as few as 8 if that would
-make more than 400 weights. Classes get 8: with more, the evidence favours too smooth a fit.
+Use it for a quick fit with uncertainty: while you explore, or inside cross-validation and simulation loops. It takes
+a fraction of MCMC's time, and is somewhat less accurate. It puts a Gaussian around each of several modes of the
+posterior (MacKay 1992), and works with every family, with \link{groups} and with missing values.
 }
 \details{
-From each random start, L-BFGS alternates with re-estimation of the prior's precisions and the
-noise, and ends at a mode of the prior that is reported. With up to 1000 weights, a search first
-tries four starts, from very smooth to rough, and goes on with the one of highest evidence.
-Re-estimation always uses the outer-product Hessian; \code{hessian} chooses the final Gaussian's.
-
-Predictions use the network linearised around each mode, since passing the Gaussian through the
-network itself gives bands that are far too wide. Two classes use MacKay's moderated sigmoid;
-several are integrated over the outputs' full covariance. The modes are mixed with equal weights:
-their evidences differ so much that weighting would keep only one. Joint draws number about 1000.
-
-Where classes are nearly separable the posterior is far from Gaussian, and the probabilities come
-out too underconfident: 0.9 where MCMC gives 0.99. The evidence would then favour ever larger output weights,
-so for classes their scale is estimated as at most 12 times the prior's. You are warned if the Gaussian takes
-more than 0.05, on average, from the probabilities that the modes give the training rows' likeliest classes.
-
-Hidden units tend to fit the noise. So where the family has parameters to estimate, the scales are estimated as if
-there were 1.4 times as many well-determined weights, and a standardised number's output scale is at most 4 times
-the prior's. With Gaussian or Student noise, you are warned if its logarithm has a standard deviation above 0.25
-over the modes, as when one has missed the signal. So you are if crosses of neighbouring training rows get a
-predictive variance over 1.2 times that of the response itself.
-
-The noise and scales are taken as known, which needs enough rows. You are warned, and pointed to MCMC, if
-the effective parameters leave fewer than 15 rows, take 40\% of them and leave fewer than 100, or take 70\%. So
-you are if events are so rare, or counts so unsure, that the Gaussian moves their expected total by over a quarter.
-
-If the exact or finite-difference Hessian leaves the posterior precision indefinite, you are
-warned, and directions of negative curvature keep their prior variance.
-
-Each re-estimation takes time in proportion to rows times weights squared. With the outer product
-and fewer rows than weights, the roles are exchanged, so wide designs stay affordable. A
-covariance of more than a million numbers is not stored, but worked out again when it is needed.
+Its default network has one layer of 20 units, or 8 for classes, and as few as 4 where there are very many inputs.
+\code{vignette("laplace-or-mcmc")} shows how far it is from the exact posterior, and \code{vignette("methods")} how it works.
 }
+\section{The textbook method}{
+
+MacKay's Gaussian sits at the mode, and takes the noise and the prior's scales as known. That is too unsure of
+classes that separate, and too sure on few rows. So by default the Gaussian is fitted to the posterior as a whole,
+and the noise and the main scales are integrated over. \code{textbook = TRUE} does neither.
+}
+
+\section{Warnings}{
+
+A fit warns, and points to MCMC, if:
+\itemize{
+\item its effective parameters leave fewer than 5 rows to tell the noise by, or 15 in the textbook method;
+\item much of its Gaussian lies where the data rule it out;
+\item its modes disagree about the noise, as when one has missed the signal;
+\item a search ends short of a mode, or the posterior precision is not positive definite there.
+}
+
+A fit that does not warn may still differ from the exact posterior, above all far from the data.
+}
+
 \examples{
 fit <- bayesmlp(dist ~ speed, cars, method = "laplace", seed = 1)
 summary(fit)
@@ -62,5 +55,5 @@ MacKay, D. J. C. (1992). A practical Bayesian framework for backpropagation netw
 \emph{Neural Computation}, 4.
 }
 \seealso{
-\code{\link[=evidence]{evidence()}}, \code{\link[=vcov.bayesmlp]{vcov.bayesmlp()}}, and \code{vignette("laplace-or-mcmc")}.
+\code{\link[=evidence]{evidence()}} and \code{\link[=vcov.bayesmlp]{vcov.bayesmlp()}}.
 }

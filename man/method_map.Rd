@@ -43,8 +43,12 @@ within one standard error of that.}
 An object for the \code{method} argument of \code{\link[=bayesmlp]{bayesmlp()}}.
 }
 \description{
-Minimises the energy, mean loss + \code{decay} times the sum of all squared weights, on the
-standardised data. The result is the best network of several starts, with no uncertainty. Its
+Gives one network and no uncertainty. Use it when you need only point predictions or a network to take apart, or for
+a loss of your own. The weight decay is chosen by cross-validation.
+}
+\details{
+It minimises the energy, mean loss + \code{decay} times the sum of all squared weights, on the
+standardised data, and keeps the best of several starts. Its
 default network has one layer of 20 units, or as few as 8 for a wide design.
 nnet's \code{decay} is this one times the number of rows.
 }

@@ -4,9 +4,9 @@
 \alias{misfit}
 \title{The check of fit}
 \description{
-After every fit, the training rows' residuals are checked for faults that would make intervals mislead. Any
-that is found brings a warning of class \code{bayesmlp_misfit}, which names the family to use, and
-\link[=summary.bayesmlp]{summary()} repeats it.
+Tells you when the family does not suit a number, a count or a rating, so that intervals would mislead. After each
+fit, the training rows' residuals are checked for the faults below. Any that is found brings a warning of class
+\code{bayesmlp_misfit}, which names the family to use, and \link[=summary.bayesmlp]{summary()} repeats it.
 }
 \details{
 Each row's place in its fitted distribution is turned into a normal score (Dunn and Smyth 1996), for up to

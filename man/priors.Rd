@@ -41,10 +41,13 @@ makes the outputs dependent.}
 An object for the \code{prior} argument of \code{\link[=bayesmlp]{bayesmlp()}}.
 }
 \description{
-Weights are centred on zero, in blocks that share a scale (Neal 1996). The scales are
-learned from the data unless you fix them.
+The default prior needs no tuning. Choose another to fix a scale, to compare methods on equal terms, or for a
+function with jumps.
 }
 \details{
+Weights are centred on zero, in blocks that share a scale (Neal 1996). The scales are
+learned from the data unless you fix them.
+
 \code{prior_normal()} has a scale for each kind of parameter in each layer. With \code{ard}, for automatic
 relevance determination, the weights that leave each model term get a scale of their own, drawn
 around a common one, so that useless terms can be switched off.

@@ -29,7 +29,10 @@ A fit of the same kind, whose removed weights are zero and stay so under \code{\
 order. \code{loo::kfold()} prunes each fold as much, while \code{\link[=update]{update()}} fits the whole network again.
 }
 \description{
-Optimal brain surgeon (Hassibi and Stork 1993). A weight's saliency is how much the penalised
+Gives a sparser network that predicts nearly as well, for one that you want to draw or read.
+}
+\details{
+The method is the optimal brain surgeon (Hassibi and Stork 1993). A weight's saliency is how much the penalised
 error would rise if it were set to zero and the others moved to make up for it. The least salient
 weight is removed, \code{n} times over. The outer-product Hessian is renewed after every 4\% of the
 weights, and what is left is brought to a minimum. The decay and the prior's scales stay as they

@@ -20,12 +20,15 @@ A data frame with a row for each model term, most relevant first: \code{term}, i
 median \code{estimate}, and \code{lower}, \code{upper} and \code{probability}, which are \code{NA} for a MAP fit.
 }
 \description{
+Ranks the terms by how much they move the predictions, with an interval and the probability that each matters at all.
+It counts curves and interactions, which an average effect can hide.
+}
+\details{
 A term's relevance is the standard deviation that it alone causes in the network's output, its
 interactions included: the root of half the mean squared change when the term takes its value
 from another row. This is the root of Sobol's total-effect variance. Unlike the ARD scales, it is
 a property of the fitted function, so it is stable across seeds and comparable between terms.
-}
-\details{
+
 For a measurement it is in units of the response's standard deviation, and otherwise on the link scale;
 several outputs give their root mean square. Terms that carry the same information
 share their relevance, but may also both seem to matter, above all under Laplace: the data cannot

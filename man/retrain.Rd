@@ -41,12 +41,14 @@ about the data; warnings are always shown.}
 A fit of the same kind, to the new rows. \code{\link[=update]{update()}} goes back to the original data.
 }
 \description{
-Updates the inverse Hessian for the rows that come and go, then takes quasi-Newton steps from the
-old weights, mode by mode. This is much faster than fitting afresh. The standardisation, the
-decay, the prior's scales and the family's own parameters stay as they were, except that a MAP
-fit's \code{\link[=sigma]{sigma()}} follows its new residuals.
+Gives the MAP or Laplace fit for a few rows more or fewer, much faster than fitting afresh.
 }
 \details{
+It updates the inverse Hessian for the rows that come and go, then takes quasi-Newton steps from the
+old weights, mode by mode. The standardisation, the
+decay, the prior's scales and the family's own parameters stay as they were, except that a MAP
+fit's \code{\link[=sigma]{sigma()}} follows its new residuals.
+
 You are warned if the change is too large for this: more than a fifth of the rows, or too far for
 the updated inverse to lead to the minimum. The result is then still a minimum for the new rows,
 but a fresh fit could choose better settings.

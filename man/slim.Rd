@@ -32,8 +32,8 @@ The networks are chosen so that together they give nearly the predictive density
 training rows. They count equally, since weights added nothing to that. Of a Laplace fit they are joint draws, and a
 MAP fit has its one network.
 
-Means and prediction intervals lose little; see \code{vignette("benchmarks")}. A confidence interval rests on \code{size} draws,
-so it is rough, and at the default a 95\% one covers about 90\%. Raise \code{size} if you will show those.
+Means and prediction intervals lose little; see \code{vignette("benchmarks")}. A confidence interval rests on \code{size}
+draws, so it is rough, and at the default a 95\% one covers about 90\%. Raise \code{size} if you will show those.
 
 Missing predictors are imputed from a normal distribution with the training rows' means and covariances, and not from
 those rows themselves. What remains of the data are such summaries, with ranges, some quantiles, the labels of levels

@@ -18,19 +18,10 @@ stan_model <- if (has_peer("rstan")) compile_stan("learned-scales.stan")
 samplers <- list(
   bayesmlp = function(rows, seed) {
     fit <- fit_noting_warnings( # nolint: object_usage_linter.
-      y ~ ., rows$train, hidden = units, prior = prior_normal(), method = method_mcmc(warmup = 80, draws = 1000),
-      standardize = FALSE, seed = seed, cores = 1
+      y ~ ., rows$train, hidden = units, family = "gaussian", prior = prior_normal(),
+      method = method_mcmc(warmup = 80, draws = 1000), standardize = FALSE, seed = seed, cores = 1
     )
     list(cpu = fit$time[["cpu"]], predictions = predict(fit, rows$test, summary = FALSE))
-  },
-  NumPyro = function(rows, seed) {
-    folder <- withr::local_tempdir()
-    inputs <- list(x = inputs_of(rows$train), y = rows$train$y, new_x = inputs_of(rows$test))
-    for (name in names(inputs)) {
-      utils::write.table(inputs[[name]], file.path(folder, paste0(name, ".txt")), row.names = FALSE, col.names = FALSE)
-    }
-    cpu <- run_python("numpyro", "sampler.py", folder, units, seed) # nolint: object_usage_linter.
-    if (!is.null(cpu)) list(cpu = cpu, predictions = utils::read.table(file.path(folder, "predictions.txt")))
   },
   rstan = function(rows, seed) {
     if (is.null(stan_model)) {
@@ -45,7 +36,7 @@ samplers <- list(
   }
 )
 
-runs <- cases(sampler = names(samplers), data = names(problems), seed = 1:3)
+runs <- cases(sampler = names(samplers), data = names(problems), seed = 1)
 record("sampler-peers", runs, function(sampler, data, seed) {
   run <- samplers[[sampler]](problems[[data]], seed)
   if (is.null(run)) {

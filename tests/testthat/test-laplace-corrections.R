@@ -46,7 +46,8 @@ test_that("on separable classes it is near the exact posterior, where the textbo
     quick_fit(x, x[, 1] > 0, hidden = 0, prior = prior_isotropic(0.01), standardize = FALSE, method = method)
   }
   grid <- as.matrix(expand.grid(seq(-20, 20, by = 0.2), seq(-2, 60, by = 0.2)))
-  logs <- rowSums(plogis(grid %*% t(cbind(1, x) * sign(c(x))), log.p = TRUE)) + rowSums(dnorm(grid, sd = 10, log = TRUE))
+  logs <- rowSums(plogis(grid %*% t(cbind(1, x) * sign(c(x))), log.p = TRUE)) +
+    rowSums(dnorm(grid, sd = 10, log = TRUE))
   exact <- c(prop.table(exp(logs)) %*% plogis(grid %*% t(cbind(1, new))))
   fit <- fit_by(one_mode)
   textbook <- fit_by(method_laplace(modes = 1))
@@ -103,7 +104,9 @@ test_that("a scale's uncertainty adds the variance of the mean along it", {
   x <- matrix(rnorm(120), 20)
   y <- c(x %*% rnorm(6, sd = 0.4)) + rnorm(20)
   fit_by <- function(method) {
-    quick_fit(x, y, hidden = 0, family = family_gaussian(1), prior = prior_isotropic(), standardize = FALSE, method = method)
+    quick_fit(
+      x, y, hidden = 0, family = family_gaussian(1), prior = prior_isotropic(), standardize = FALSE, method = method
+    )
   }
   fit <- fit_by(one_mode)
   alpha <- fit$precisions[1]
@@ -174,7 +177,8 @@ test_that("groups give lme4's effects, intervals and variation", {
     expect_true(all(ours$lower < theirs & theirs < ours$upper))
     expect_equal(ours$sdcor[is.na(ours$var2)], theirs[is.na(ours$var2)], tolerance = 0.2)
     if (length(lme4::fixef(model)) == 1) next
-    expect_equal(unlist(fixef(fit)[3:4]), confint(model, "Days", method = "Wald")[1, ], tolerance = 0.03, ignore_attr = TRUE)
+    wald <- confint(model, "Days", method = "Wald")[1, ]
+    expect_equal(unlist(fixef(fit)[3:4]), wald, tolerance = 0.03, ignore_attr = TRUE)
   }
   herds <- lme4::cbpp
   fit <- bayesmlp(cbind(incidence, size - incidence) ~ linear(period) + (1 | herd), herds, family = "binomial",
