@@ -73,7 +73,7 @@
 #' @param standardize (flag) Whether to centre and scale the data; see the section on data.
 #' @param seed (integer) On one machine, a seed gives the same fit whatever `cores` is. `NULL` draws
 #'   one from R's random stream, so that [set.seed()] works.
-#' @param cores (integer) How many threads to use, which never changes the result; by default as many as are free,
+#' @param cores (integer) How many threads to use, which never changes the result; by default all the cores,
 #'   within `options(mc.cores)` and any scheduler's limit. They take a chain, mode, start or fold each,
 #'   and from 4096 rows, any that are idle share the others' rows. See [clusters] for more machines.
 #' @param verbose (flag) Whether to show a progress bar. Giving `FALSE` also silences messages

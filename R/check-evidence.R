@@ -5,12 +5,16 @@
 #' prior far more than predictions do; to choose a model for prediction, prefer [compare_fits()] or
 #' [loo()][loo-methods].
 #'
+#' A difference between two models is the log of their Bayes factor: 1 is weak support, and 3 or more is strong. Its
+#' standard error is the root of the sum of their squared ones; R's arithmetic keeps only the first's attribute.
+#'
 #' @section What it is conditional on:
 #' | | MCMC | Laplace |
 #' | --- | --- | --- |
 #' | the weights | averaged over, with all their modes | averaged over one Gaussian, at the best mode |
 #' | the prior's scales, and the groups' variation | averaged over, unless fixed | at their estimates |
 #' | the noise, and the family's other parameters | averaged over, unless fixed | at their estimates |
+#' | missing predictors | refused | at imputations that have seen the response, which flatters the model |
 #' | the network's shape, the standardisation, and the flexible family's knots and bounds | as chosen | as chosen |
 #'
 #' So the two methods give the same quantity only if the prior and the noise are fixed. Otherwise Laplace's is the more
@@ -20,8 +24,8 @@
 #' The chains are run again at lower and lower powers of the likelihood; see `vignette("methods")`. With the default
 #' `effort` that takes up to about ten times as long as the fit did.
 #'
-#' No number is given if that error is above 1, as it usually is for a wide network on precise data, or if the fit warns
-#' of its chains. Nor is one for rows with missing predictors, whose imputations have no probability of their own.
+#' No number is given if its standard error is above 1, as it usually is for a wide network on precise data, or if the
+#' fit warns of its chains. Nor is one for missing predictors, sampling weights, or two layers on 4000 rows or more.
 #'
 #' @param fit (bayesmlp) A model fitted by MCMC or the Laplace approximation.
 #' @param symmetry (flag) For Laplace, whether to count the mode's twins, when comparing networks of different

@@ -55,6 +55,10 @@ new_model_frame <- function(terms, data, training) {
   for (name in names(Filter(anyNA, example))) {
     example[name] <- training[rep(which.min(lacks_value(training[[name]])), 2), name, drop = FALSE]
   }
+  # A slim fit may have no real text of its own.
+  for (name in names(Filter(function(value) is.character(value) && is.vector(value) && !all(is.na(value)), data))) {
+    example[[name]] <- stats::na.omit(data[[name]])[1]
+  }
   padded <- rbind(data, example, make.row.names = FALSE)
   frame <- stats::model.frame(terms, padded, na.action = stats::na.pass)
   frame <- frame[seq_len(nrow(data)), , drop = FALSE]

@@ -92,8 +92,8 @@
 #'
 #' Each draw has its own `h`, so the link scale has no fixed units, and there can be no offset. Explanations,
 #' coefficients and groups' effects are therefore those of the mean. The Laplace method takes `h` and the shape of `F`
-#' as known. MAP is refused: it learns them from residuals that it has made too small, and in trials its 90% intervals
-#' often covered under 80%.
+#' as known, so its intervals for the mean are too narrow on skewed data, by up to half. MAP is refused: it learns them
+#' from residuals that it has made too small, and in trials its 90% intervals often covered under 80%.
 #'
 #' @param df (number) The Student noise's degrees of freedom. `NULL` learns them.
 #' @param sigma (numeric) The noise's standard deviation in the response's units, once or for each

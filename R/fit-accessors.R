@@ -77,8 +77,11 @@ network_index <- function(fit, which) {
 #' @export
 sigma.bayesmlp <- function(object, ...) {
   rlang::check_dots_empty()
-  object <- open_fit(object)
+  object <- open_fit(object, slim = TRUE)
   require_density(object)
+  if (!is.null(object$limits$sigma)) {
+    return(object$limits$sigma)
+  }
   own <- family_definition(object$family)[["noise"]]
   if (!is.null(own)) {
     return(own(object))

@@ -10,7 +10,8 @@
 #' factor of over 25 levels have the contrast `none`, and no figure. Of over 100 terms, only the 100 with the largest
 #' weights are shown.
 #'
-#' `probability` is that the variable matters at all; see [relevance()]. An average can be near zero for a variable that
+#' `probability` is that the variable matters at all; see [relevance()]. It gives "no effect" even odds beforehand, so
+#' it can be low for a weak effect whose interval just leaves out zero. An average can be near zero for a variable that
 #' matters much, so `note` marks those that are `curved` or that interact, where that is a quarter of their effect or
 #' more. `plot(fit, type = "effects")` and [interactions()] show how. For a `near-copy`, the data cannot say which of
 #' the two has the effect. Effects describe the model, not causes; for those, see [treatment_effect()].
@@ -58,7 +59,8 @@ print.summary.bayesmlp <- function(x, digits = 3, ..., details = x$shows_details
   if (!is.null(x$noise)) {
     units <- if (x$noise_in_units) ", in the response's units"
     cat("\n", x$noise_title, units, intervals, ":\n", sep = "")
-    print(x$noise, digits = digits)
+    # Its rows have units of their own.
+    print(do.call(rbind, lapply(asplit(as.matrix(x$noise), 1), format, digits = digits)), quote = FALSE, right = TRUE)
   }
   for (name in intersect(names(term_definitions()), names(x))) {
     cat("\n", term_definitions()[[name]]()$title, if (has_uncertainty(x)) ", with 90% intervals", ":\n", sep = "")

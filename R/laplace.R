@@ -4,8 +4,9 @@
 #' a fraction of MCMC's time, and is somewhat less accurate. It puts a Gaussian around each of several modes of the
 #' posterior (MacKay 1992), and works with every family, with [groups] and with missing values.
 #'
-#' Its default network has one layer of 20 units, or 8 for classes, and as few as 4 where there are very many inputs.
-#' `vignette("laplace-or-mcmc")` shows how far it is from the exact posterior, and `vignette("methods")` how it works.
+#' A number gets the Gaussian family unless you name another. Its default network has one layer of 20 units, or 8 for
+#' classes, and as few as 4 where there are very many inputs. `vignette("laplace-or-mcmc")` shows how far it is from the
+#' exact posterior, and `vignette("methods")` how it works.
 #'
 #' @section The textbook method:
 #' MacKay's Gaussian sits at the mode, and takes the noise and the prior's scales as known. That is too unsure of

@@ -68,7 +68,12 @@ check_has_evidence <- function(fit) {
       i = "Compare models by {.fn loo::kfold}, or fit them all to the same complete rows."
     ))
   }
-  if (fit$chains$moves$rotated) refuse_evidence("chains on so many rows do not cross the posterior")
+  if (fit$chains$moves$rotated) {
+    refuse(c(
+      "The evidence cannot be estimated, since chains of two layers on so many rows do not cross the posterior.",
+      i = "Compare models by {.fn loo::kfold}."
+    ))
+  }
   if (is_unreliable(fit)) refuse_evidence("the fit's own chains have not converged")
 }
 

@@ -4,9 +4,8 @@
 #' samples until its predictions hardly depend on the seed, or until its effort is spent, and says how far they still
 #' do. Call `method_mcmc()` only to ask for more precision or less time, for a run of fixed length, or for checkpoints.
 #'
-#' Unless you give `hidden`, a number has one layer of up to 200 units, and classes have two layers. A deeper or larger
-#' network is taken if it predicts held-out rows clearly better. `vignette("methods")` has those rules, the rule for
-#' stopping and the sampler's workings.
+#' Unless you give `hidden`, a number usually has one layer of up to 200 units, and classes and large tables have two
+#' layers. `vignette("methods")` has those rules, the rule for stopping and the sampler's workings.
 #'
 #' @section Reading the verdict:
 #' `print()` and `summary()` give the predictions' Monte Carlo error as a share of their posterior SD. Another seed

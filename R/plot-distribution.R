@@ -100,11 +100,13 @@ plot_density <- function(fit, level, newdata = NULL, offset = NULL, ...) {
     }
     # A point mass at the upper bound is kept out of the last bin.
     edges <- pmin(values, (scale$upper %||% Inf) - hair)
-    bins <- which(diff(edges) > hair)
+    # A heaped value's probability is spread over all that is rounded to it.
+    unrounded <- exceeded_edge(edges, rounding)
+    bins <- which(diff(unrounded) > hair)
     if (length(bins) + length(bounds) == 0) refuse("A row's distribution is too narrow to draw.")
-    densities <- (-diff(survival(edges)) / diff(point_below(edges, rounding)))[bins, , drop = FALSE]
+    densities <- (-diff(survival(edges)) / diff(unrounded))[bins, , drop = FALSE]
     list(
-      x = c(edges[bins] + (diff(edges)[bins] + rounding$step) / 2, bounds), bars = FALSE,
+      x = c(unrounded[bins] + diff(unrounded)[bins] / 2, bounds), bars = FALSE,
       point_mass = rep(c(FALSE, TRUE), c(length(bins), length(bounds))),
       draws = rbind(densities, if (length(bounds) > 0) masses(bounds))
     )
@@ -136,6 +138,7 @@ plot_density <- function(fit, level, newdata = NULL, offset = NULL, ...) {
       ggplot2::geom_text(mass_label, massed, vjust = 1.2, colour = contrast, size = 3.3)
     )) +
     ggplot2::expand_limits(y = 0) +
+    ggplot2::scale_x_continuous(guide = ggplot2::guide_axis(check.overlap = TRUE)) +
     ggplot2::scale_y_continuous(expand = ggplot2::expansion(c(0.02, 0.12))) +
     ggplot2::facet_wrap(c("row", if (several) "output"), scales = "free") +
     ggplot2::labs(

@@ -38,7 +38,7 @@ plot.bayesmlp_interactions <- function(x, type = "surface", top = NULL, output =
   }
   plot_surfaces(fit, drawable_pairs(fit, pairs, top), output_index(fit, output), type == "excess", about$level) +
     plot_theme() +
-    ggplot2::theme(legend.key.width = ggplot2::unit(if (type == "excess") 1.2 else 3.2, "lines"))
+    ggplot2::theme(legend.key.width = ggplot2::unit(if (type == "excess") 1.2 else 4.5, "lines"))
 }
 
 output_index <- function(fit, output) {
@@ -98,7 +98,7 @@ plot_surfaces <- function(fit, pairs, output, excess, level) {
       breaks = -1:1 * signif(0.7 * largest, 1), guide = if (all(is.na(cells$value))) "none" else "colourbar"
     )
   } else {
-    ggplot2::scale_fill_viridis_b(n.breaks = 10, na.value = NA)
+    ggplot2::scale_fill_viridis_b(n.breaks = 8, na.value = NA)
   }
   several <- length(explained_names(fit)) > 1
   ggplot2::ggplot(cells, ggplot2::aes(.data$x, .data$y)) +

@@ -3,13 +3,10 @@
 # No rows, but all their parts. The `data` have one made-up row, for terms that cannot be worked out on fewer than two.
 no_rows <- function(fit) {
   rows <- slice_rows(fit$rows, 0)
-  labels <- known_labels(fit)
   rows$data <- fit$rows$data[1, , drop = FALSE]
-  rows$data[] <- lapply(fit$rows$data, middle_value, labels)
+  rows$data[] <- lapply(fit$rows$data, middle_value, known_labels(fit))
   row.names(rows$data) <- NULL
-  # A factor that is only a source of terms, such as nchar(name), would keep every label.
-  with_known <- function(part) if (is.factor(part)) factor(part, intersect(levels(part), labels)) else part
-  rapply(rows, with_known, how = "replace")
+  rows
 }
 
 middle_value <- function(values, labels) {
@@ -20,8 +17,8 @@ middle_value <- function(values, labels) {
   }
   known <- which(!is.na(values))
   middle <- unname(values[known[order(values[known])][max(1, ceiling(length(known) / 2))]])
-  if (is_text(values) && !is.na(middle) && !middle %in% labels) middle <- if (is.factor(values)) middle[NA] else ""
-  middle
+  # Text that is only a source of terms, as in nchar(name), could name a row.
+  if (is.character(middle) && !is.na(middle) && !middle %in% labels) "" else middle
 }
 
 # Those that the model has in any case.
@@ -35,11 +32,29 @@ training_limits <- function(fit) {
   labels <- known_labels(fit)
   inputs <- input_limits(fit)
   list(
-    count = nobs.bayesmlp(fit), follow_up = follow_up(fit),
+    count = nobs.bayesmlp(fit), follow_up = follow_up(fit), sigma = if (has_noise_scale(fit)) sigma(fit),
     log_rates = if (has_link(fit, "log")) largest_log_rates(fit),
     inputs = inputs[input_matters(fit, inputs)], verdict = method_definition(fit$method)$verdict(fit),
     labels = lapply(text, function(values) intersect(as.character(values), labels))
   )
+}
+
+# A user's function, such as one that centres by mean(d$x), goes with the fit, and so does all that it reads.
+warn_of_held_rows <- function(fit) {
+  is_long <- function(value, seen = list()) {
+    if (is.function(value)) value <- environment(value)
+    if (is.environment(value)) {
+      is_own <- identical(environmentName(value), "") && !any(vapply(seen, identical, NA, value))
+      return(is_own && is_long(as.list(value, all.names = TRUE), c(seen, value)))
+    }
+    if (is.list(value)) any(vapply(value, is_long, NA, seen)) else NROW(value) >= nrow(fit$rows$frame)
+  }
+  if (is_long(environment(fit$design$terms))) {
+    caution(c(
+      "The formula needs an object that is as long as the training data, so the slim fit still holds it.",
+      i = "If that is a column of the data, work the term out beforehand and fit again."
+    ), "bayesmlp_held_rows")
+  }
 }
 
 # The imputer with only its normal distributions. See with_normal_donors().

@@ -1,22 +1,26 @@
 #' A small fit for making predictions
 #'
 #' Use it to put a model in an app, a pin or an API. It keeps a few dozen of a fit's networks and none of its training
-#' rows, so a default fit becomes about 25 times smaller and quicker. Keep the full fit for summaries, plots and checks.
+#' rows, so a default fit becomes about 20 times smaller and quicker. Keep the full fit for summaries, plots and checks.
 #'
-#' A slim fit works with [predict()][predict.bayesmlp], [log_predictive()] and [simulate()][simulate.bayesmlp], all of
-#' which then need `newdata`, and with [compare_fits()]. Anything else refuses it. It can be saved like any other fit.
+#' A slim fit works with [predict()][predict.bayesmlp], [log_predictive()], [simulate()][simulate.bayesmlp] and
+#' [compare_fits()], all of which then need `newdata`. What needs the training rows or all the draws refuses it. It can
+#' be saved like any other fit; call `library(bayesmlp)` where it is read.
 #'
 #' @section What is kept:
 #' The networks are chosen so that together they give nearly the predictive density of all the draws, at rows like the
-#' training rows. They count equally, since weights added nothing to that. Of a Laplace fit they are joint draws, and a
+#' training rows. They count equally, since weights add nothing to that. Of a Laplace fit they are joint draws, and a
 #' MAP fit has its one network.
 #'
 #' Means and prediction intervals lose little; see `vignette("benchmarks")`. A confidence interval rests on `size`
 #' draws, so it is rough, and at the default a 95% one covers about 90%. Raise `size` if you will show those.
 #'
 #' Missing predictors are imputed from a normal distribution with the training rows' means and covariances, and not from
-#' those rows themselves. What remains of the data are such summaries, with ranges, some quantiles, the labels of levels
-#' and groups, and the groups' means. That is no guarantee of privacy.
+#' those rows themselves. So a row that lacks an important and skewed input is predicted less like the full fit.
+#'
+#' What remains of the data are such summaries, with ranges, some quantiles, the levels of factors, the labels of groups
+#' and the groups' means. That is no guarantee of privacy. You are warned if a function in the formula reads a whole
+#' column, since that must be kept too.
 #'
 #' @section Other packages:
 #' `butcher::butcher()` and `butcher::axe_data()` call `slim()`, also within a parsnip fit or a workflow. So does
@@ -40,6 +44,7 @@ slim <- function(fit, size = 40, cores = parallelly::availableCores()) {
     if (size < draw_count(fit)) refuse("This fit is slim already. To keep fewer networks, start from the full fit.")
     return(fit)
   }
+  warn_of_held_rows(fit)
   fit <- with_imputer(fit, cores)
   if (!is.null(fit$modes)) fit$covariances <- mode_covariances(fit, cores)
   draws <- if (size < draw_count(fit)) representative_draws(fit, size, cores) else seq_len(draw_count(fit))
@@ -77,7 +82,7 @@ kept_draws <- function(fit, draws, cores) {
   of_groups <- if (has_groups(fit)) drawn_groups(fit, cores)
   result <- c(
     columns(of_groups, c("precisions", "regressions", "group_imputations"), draws),
-    list(default_network = 1L, shifts = NULL)
+    list(default_network = length(draws), shifts = NULL)
   )
   modes <- if (is.null(fit$modes)) draws else (draws - 1) %/% draws_per_mode(fit) + 1
   result$parameters <- if (has_groups(fit)) of_groups$parameters[, draws] else fit$parameters[, modes]

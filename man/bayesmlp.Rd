@@ -66,7 +66,7 @@ precisions \code{w} as \code{w / mean(w)}; fractions whose mean is far from 1 br
 \item{seed}{(integer) On one machine, a seed gives the same fit whatever \code{cores} is. \code{NULL} draws
 one from R's random stream, so that \code{\link[=set.seed]{set.seed()}} works.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result; by default as many as are free,
+\item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
 within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
 and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
 

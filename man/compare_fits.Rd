@@ -32,7 +32,7 @@ for \code{newdata}. It is not needed if that argument was made from columns of t
 
 \item{level}{(number) The probability of the prediction intervals.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result; by default as many as are free,
+\item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
 within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
 and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
 
@@ -58,8 +58,9 @@ A data frame of class \code{"bayesmlp_comparison"}, with a row for each fit in t
 
 
 What a fit cannot give is \code{NA}, as are \code{error} and \code{crps} if any row is censored. Such a row counts towards
-\code{coverage} by its share in the interval. The CRPS comes from a fixed set of simulations, and is good to about
-0.1\%. For ordered classes it is the ranked probability score.
+\code{coverage} by its share in the interval. A value on an interval's end counts in full, so ties and point masses
+raise \code{coverage} above the level; the calibration plot allows for that. The CRPS comes from a fixed set of
+simulations, and is good to about 0.1\%. For ordered classes it is the ranked probability score.
 }
 \description{
 Scores models of the same response on the same rows. Rows that any of them cannot score, because

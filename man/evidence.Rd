@@ -22,7 +22,7 @@ This overcounts when units are idle or alike, and so for all but a few. MCMC cou
 \item{effort}{(number) For MCMC, about how many times the fit's own work to spend. A model with no hidden layer
 gets six times that, since it is so quick. Four times the effort halves the standard error.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result; by default as many as are free,
+\item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
 within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
 and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
 
@@ -39,12 +39,17 @@ Higher is better. Use it to compare a few models of the same rows, such as with 
 prior far more than predictions do; to choose a model for prediction, prefer \code{\link[=compare_fits]{compare_fits()}} or
 \link[=loo-methods]{loo()}.
 }
+\details{
+A difference between two models is the log of their Bayes factor: 1 is weak support, and 3 or more is strong. Its
+standard error is the root of the sum of their squared ones; R's arithmetic keeps only the first's attribute.
+}
 \section{What it is conditional on}{
 \tabular{lll}{
     \tab MCMC \tab Laplace \cr
    the weights \tab averaged over, with all their modes \tab averaged over one Gaussian, at the best mode \cr
    the prior's scales, and the groups' variation \tab averaged over, unless fixed \tab at their estimates \cr
    the noise, and the family's other parameters \tab averaged over, unless fixed \tab at their estimates \cr
+   missing predictors \tab refused \tab at imputations that have seen the response, which flatters the model \cr
    the network's shape, the standardisation, and the flexible family's knots and bounds \tab as chosen \tab as chosen \cr
 }
 
@@ -58,8 +63,8 @@ generous to a model with many scales, and should be compared only with its own k
 The chains are run again at lower and lower powers of the likelihood; see \code{vignette("methods")}. With the default
 \code{effort} that takes up to about ten times as long as the fit did.
 
-No number is given if that error is above 1, as it usually is for a wide network on precise data, or if the fit warns
-of its chains. Nor is one for rows with missing predictors, whose imputations have no probability of their own.
+No number is given if its standard error is above 1, as it usually is for a wide network on precise data, or if the
+fit warns of its chains. Nor is one for missing predictors, sampling weights, or two layers on 4000 rows or more.
 }
 
 \examples{

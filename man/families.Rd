@@ -129,8 +129,8 @@ of class \code{bayesmlp_extrapolation}; prefer survival probabilities. \code{sig
 
 Each draw has its own \code{h}, so the link scale has no fixed units, and there can be no offset. Explanations,
 coefficients and groups' effects are therefore those of the mean. The Laplace method takes \code{h} and the shape of \code{F}
-as known. MAP is refused: it learns them from residuals that it has made too small, and in trials its 90\% intervals
-often covered under 80\%.
+as known, so its intervals for the mean are too narrow on skewed data, by up to half. MAP is refused: it learns them
+from residuals that it has made too small, and in trials its 90\% intervals often covered under 80\%.
 }
 
 \examples{

@@ -36,7 +36,7 @@ rows and \code{seed}, so that models of the same rows get the same folds.}
 
 \item{seed}{(integer) For the folds.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result; by default as many as are free,
+\item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
 within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
 and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
 

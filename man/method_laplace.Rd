@@ -23,8 +23,9 @@ a fraction of MCMC's time, and is somewhat less accurate. It puts a Gaussian aro
 posterior (MacKay 1992), and works with every family, with \link{groups} and with missing values.
 }
 \details{
-Its default network has one layer of 20 units, or 8 for classes, and as few as 4 where there are very many inputs.
-\code{vignette("laplace-or-mcmc")} shows how far it is from the exact posterior, and \code{vignette("methods")} how it works.
+A number gets the Gaussian family unless you name another. Its default network has one layer of 20 units, or 8 for
+classes, and as few as 4 where there are very many inputs. \code{vignette("laplace-or-mcmc")} shows how far it is from the
+exact posterior, and \code{vignette("methods")} how it works.
 }
 \section{The textbook method}{
 

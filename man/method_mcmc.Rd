@@ -44,9 +44,8 @@ samples until its predictions hardly depend on the seed, or until its effort is 
 do. Call \code{method_mcmc()} only to ask for more precision or less time, for a run of fixed length, or for checkpoints.
 }
 \details{
-Unless you give \code{hidden}, a number has one layer of up to 200 units, and classes have two layers. A deeper or larger
-network is taken if it predicts held-out rows clearly better. \code{vignette("methods")} has those rules, the rule for
-stopping and the sampler's workings.
+Unless you give \code{hidden}, a number usually has one layer of up to 200 units, and classes and large tables have two
+layers. \code{vignette("methods")} has those rules, the rule for stopping and the sampler's workings.
 }
 \section{Reading the verdict}{
 

@@ -33,7 +33,7 @@ for \code{newdata}. It is not needed if that argument was made from columns of t
 \item{y}{(matrix) For a model of successes and failures fitted to \code{x} and \code{y}, counts whose row
 sums give the trials.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result; by default as many as are free,
+\item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
 within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
 and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
 

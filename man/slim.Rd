@@ -11,7 +11,7 @@ slim(fit, size = 40, cores = parallelly::availableCores())
 
 \item{size}{(integer) The most networks to keep.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result; by default as many as are free,
+\item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
 within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
 and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
 }
@@ -20,24 +20,28 @@ An object of class \code{"bayesmlp"}, which depends only on \code{fit} and \code
 }
 \description{
 Use it to put a model in an app, a pin or an API. It keeps a few dozen of a fit's networks and none of its training
-rows, so a default fit becomes about 25 times smaller and quicker. Keep the full fit for summaries, plots and checks.
+rows, so a default fit becomes about 20 times smaller and quicker. Keep the full fit for summaries, plots and checks.
 }
 \details{
-A slim fit works with \link[=predict.bayesmlp]{predict()}, \code{\link[=log_predictive]{log_predictive()}} and \link[=simulate.bayesmlp]{simulate()}, all of
-which then need \code{newdata}, and with \code{\link[=compare_fits]{compare_fits()}}. Anything else refuses it. It can be saved like any other fit.
+A slim fit works with \link[=predict.bayesmlp]{predict()}, \code{\link[=log_predictive]{log_predictive()}}, \link[=simulate.bayesmlp]{simulate()} and
+\code{\link[=compare_fits]{compare_fits()}}, all of which then need \code{newdata}. What needs the training rows or all the draws refuses it. It can
+be saved like any other fit; call \code{library(bayesmlp)} where it is read.
 }
 \section{What is kept}{
 
 The networks are chosen so that together they give nearly the predictive density of all the draws, at rows like the
-training rows. They count equally, since weights added nothing to that. Of a Laplace fit they are joint draws, and a
+training rows. They count equally, since weights add nothing to that. Of a Laplace fit they are joint draws, and a
 MAP fit has its one network.
 
 Means and prediction intervals lose little; see \code{vignette("benchmarks")}. A confidence interval rests on \code{size}
 draws, so it is rough, and at the default a 95\% one covers about 90\%. Raise \code{size} if you will show those.
 
 Missing predictors are imputed from a normal distribution with the training rows' means and covariances, and not from
-those rows themselves. What remains of the data are such summaries, with ranges, some quantiles, the labels of levels
-and groups, and the groups' means. That is no guarantee of privacy.
+those rows themselves. So a row that lacks an important and skewed input is predicted less like the full fit.
+
+What remains of the data are such summaries, with ranges, some quantiles, the levels of factors, the labels of groups
+and the groups' means. That is no guarantee of privacy. You are warned if a function in the formula reads a whole
+column, since that must be kept too.
 }
 
 \section{Other packages}{

@@ -25,7 +25,7 @@ own diagnostics.}
 
 \item{level}{(number) The probability of the effects' intervals.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result; by default as many as are free,
+\item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
 within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
 and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
 
@@ -49,7 +49,8 @@ variable with slopes by group has the effect for a typical group. A matrix, a nu
 factor of over 25 levels have the contrast \code{none}, and no figure. Of over 100 terms, only the 100 with the largest
 weights are shown.
 
-\code{probability} is that the variable matters at all; see \code{\link[=relevance]{relevance()}}. An average can be near zero for a variable that
+\code{probability} is that the variable matters at all; see \code{\link[=relevance]{relevance()}}. It gives "no effect" even odds beforehand, so
+it can be low for a weak effect whose interval just leaves out zero. An average can be near zero for a variable that
 matters much, so \code{note} marks those that are \code{curved} or that interact, where that is a quarter of their effect or
 more. \code{plot(fit, type = "effects")} and \code{\link[=interactions]{interactions()}} show how. For a \code{near-copy}, the data cannot say which of
 the two has the effect. Effects describe the model, not causes; for those, see \code{\link[=treatment_effect]{treatment_effect()}}.

@@ -26,9 +26,7 @@ leapfrog_timer <- function(x, y, hidden) {
   list(steps = 48 * draws, run = function() bayesmlp:::core_sample(problem, settings, tasks, 1L, identity))
 }
 
-# Machines with AVX-512 have a file of their own.
-name <- if ("avx512" %in% bayesmlp:::core_instruction_sets()) "kernels-avx512" else "kernels"
-record(name, shapes, function(rows, inputs, hidden, outputs) {
+record("kernels", shapes, function(rows, inputs, hidden, outputs) {
   set.seed(1)
   hidden <- scan(text = hidden, quiet = TRUE)
   x <- matrix(rnorm(rows * inputs), rows)

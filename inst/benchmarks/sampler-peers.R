@@ -1,16 +1,14 @@
 # Effective samples of held-out predictions per CPU second, warm-up included, under prior_normal()
 # with its learned scales and noise. Each sampler runs four chains of 1000 draws after its usual warm-up.
-# Stan's compilation is not counted. The problems are small, since NUTS would take hours on larger ones.
+# Stan's compilation is not counted. The problem is small, since NUTS would take hours on a larger one.
 source("harness.R")
 use_one_core()
 
 units <- 10
 motorcycle <- data.frame(times = MASS::mcycle$times, y = MASS::mcycle$accel)
-concrete <- uci_split("concrete", 1)
-problems <- lapply(FUN = standardised, list(
-  mcycle = split(motorcycle, ifelse(seq_len(nrow(motorcycle)) %% 5 == 0, "test", "train")),
-  "concrete, 150 rows" = list(train = concrete$train[round(seq(1, 927, length.out = 150)), ], test = concrete$test)
-))
+problems <- list(
+  mcycle = standardised(split(motorcycle, ifelse(seq_len(nrow(motorcycle)) %% 5 == 0, "test", "train")))
+)
 inputs_of <- function(rows) cbind(1, as.matrix(rows[names(rows) != "y"]))
 stan_model <- if (has_peer("rstan")) compile_stan("learned-scales.stan")
 

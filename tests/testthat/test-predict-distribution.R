@@ -90,6 +90,17 @@ test_that("density and survival plots draw the predictive distribution", {
   expect_error(plot(fit, "density", newdata = data), "1 to 12")
 })
 
+test_that("the density of a heaped response has an area of one", {
+  withr::local_seed(1)
+  heaped <- data.frame(x = rnorm(400))
+  heaped$y <- rnorm(400, 500 + 30 * heaped$x, 100)
+  heaped$y <- ifelse(runif(400) < 0.5 & heaped$y < 500, round(heaped$y), 25 * round(heaped$y / 25))
+  fit <- quick_fit(y ~ x, heaped)
+  expect_gt(NROW(response_rounding(fit)$cells), 3)
+  curve <- subset(plot(fit, "density", newdata = data.frame(x = 0))$data, !point_mass)
+  expect_equal(with(curve, sum(diff(x) * (estimate[-1] + head(estimate, -1)) / 2)), 0.988, tolerance = 0.02)
+})
+
 test_that("requests that make no sense are refused", {
   fit <- quick_fit(y ~ x, data)
   expect_error(predict(fit, probs = 0.5), "`probs` is for")

@@ -124,3 +124,31 @@ test_that("what needs the training rows refuses it, and says why", {
   expect_equal(nrow(compare_fits(fit, small, newdata = new)), 2)
   expect_equal(formula(small), formula(fit))
 })
+
+test_that("variables that are only sources of terms are read as the full fit reads them, also in one row", {
+  region <- function(sites) vapply(sites, function(site) match(site, LETTERS[1:8]) %/% 4 + nchar(site)^-1, 1)
+  strict <- function(sites) if (all(nzchar(sites))) region(sites) else stop("No such site.")
+  data$place <- factor(data$site)
+  new$place <- factor(new$site)
+  terms <- c("I(kind == 'b')", "as.numeric(grade)", "toupper(kind)", "strict(site)", "(1 | place / kind)")
+  for (term in terms) {
+    fit <- quick_fit(reformulate(c("x", term), "number"), data, family = "gaussian")
+    all <- slim(fit, 80)
+    for (rows in list(1, 1:20)) expect_equal(predict(all, new[rows, ]), predict(fit, new[rows, ]), label = term)
+  }
+})
+
+test_that("it has the full fit's noise, and standard errors", {
+  for (family in c("gaussian", "flexible", "heteroscedastic")) {
+    fit <- quick_fit(number ~ x, data, family = family)
+    expect_equal(predict(slim(fit, 80), new, se.fit = TRUE), predict(fit, new, se.fit = TRUE))
+  }
+})
+
+test_that("it warns if a function in the formula holds a column", {
+  centre <- function(values) values - mean(data$x)
+  expect_warning(slim(quick_fit(number ~ centre(x), data)), "still holds")
+  middle <- mean(data$x)
+  shift <- function(values) values - middle
+  expect_silent(slim(quick_fit(number ~ shift(x) + poly(z, 2), data)))
+})
