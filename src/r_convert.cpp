@@ -233,8 +233,9 @@ Mode as_mode(const Rcpp::List& mode, const Problem& problem) {
               vector_of(mode["weight_precisions"], size),
               as_likelihood(mode, problem),
               {0, 0, Status::kConverged}};
-  if (SEXP sds = element(mode, "output_sds"); sds != R_NilValue)
+  if (SEXP sds = element(mode, "output_sds"); sds != R_NilValue) {
     result.output_sds = as<Vector>(sds);
+  }
   if (!problem.prior.regressions.empty()) {
     result.regressions = vector_of(mode["regressions"], problem.prior.regressions.size());
     problem.prior.to_innovations({{}, {}, result.regressions}, result.weights);

@@ -133,8 +133,9 @@ Matrix Covariance::matrix(const int count) const {
   for (int i = 0; i < count && from_rows(); ++i) result(i, i) = deviations[i] * deviations[i];
   const auto add = [&](const double sign, const ConstView& whole) {
     const ConstView first = whole.block(0, 0, count, whole.columns);
-    if (whole.columns > 0)
+    if (whole.columns > 0) {
       add_product(sign, first, first.transposed(), result.view(), Part::kLower);
+    }
   };
   add(from_rows() ? -1 : 1, root);
   add(1, widening);

@@ -195,8 +195,9 @@ Covariance covariance_at(const Point& point, const HessianType type, const Vecto
 double covariance_size(const Problem& problem, const HessianType type) {
   const LevelBlocks blocks = usable_blocks(problem, type);
   const double size = problem.size();
-  if (uses_rows_side(problem, type, blocks))
+  if (uses_rows_side(problem, type, blocks)) {
     return root_rows(problem) * (size + root_rows(problem));
+  }
   return size * (size - blocks.size() + blocks.width);
 }
 

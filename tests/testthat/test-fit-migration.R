@@ -17,10 +17,10 @@ for (name in names(fixtures)) {
     if (has_density(fit)) expect_equal(quietly(log_predictive(fit, saved$newdata)), saved$log_predictive)
     if (!is.null(saved$noise)) expect_equal(summary(fit)$noise[row.names(saved$noise), , drop = FALSE], saved$noise)
     if (!is.null(saved$log_likelihood)) expect_equal(logLik(fit), saved$log_likelihood)
-    expect_output(print(summary(fit)), "Convergence")
-    if (fit$method$name != "mcmc" && monotone_term()$used(fit)) {
-      expect_error(retrain(fit), "monotone")
-      changed <- open_fit(fit)
+    expect_output(print(if (is_slim(fit)) fit else summary(fit)), "Convergence")
+    if (is_slim(fit) || fit$method$name != "mcmc" && (monotone_term()$used(fit) || has_groups(fit))) {
+      expect_error(retrain(fit), "slim|monotone|groups")
+      changed <- open_fit(fit, slim = TRUE)
     } else if (fit$method$name != "mcmc") {
       # With no row added or dropped, a mode stays where it is.
       changed <- quietly(retrain(fit))

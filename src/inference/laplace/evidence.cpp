@@ -193,8 +193,9 @@ Candidate try_starts(const Problem& problem, const bool textbook, const double s
   std::optional<Candidate> best;
   for (std::size_t trial = 0; trial < trials; ++trial) {
     Candidate candidate(problem, textbook, kStarts[trial], random);
-    for (int round = 0; round < kWaitingRounds; ++round)
+    for (int round = 0; round < kWaitingRounds; ++round) {
       candidate.advance(problem, Learning::kNone);
+    }
     if (!linear) climb(problem, Learning::kInner, kTrialRounds, candidate);
     if (!best || candidate.log_evidence > best->log_evidence) best = std::move(candidate);
     report_progress(share_of_work * (trial + 1.0) / (trials + 2.0));
