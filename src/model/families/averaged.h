@@ -37,18 +37,22 @@ struct Averaged : F {
     return average(cases, deltas, F::error);
   }
 
-  static void curvature_times(const Cases<V>& cases, const V* const direction, V* const product) {
+  using Times = void (*)(const Cases<V>& cases, const V* direction, V* product);
+
+  static void average_product(const Times times, const Cases<V>& cases, const V* const direction,
+                              V* const product) {
     average(cases, product, [&](const Cases<V>& moved, V* const own) {
-      F::curvature_times(moved, direction, own);
+      times(moved, direction, own);
       return V{};
     });
   }
 
+  static void curvature_times(const Cases<V>& cases, const V* const direction, V* const product) {
+    average_product(F::curvature_times, cases, direction, product);
+  }
+
   static void information_times(const Cases<V>& cases, const V* const direction, V* const product) {
-    average(cases, product, [&](const Cases<V>& moved, V* const own) {
-      F::information_times(moved, direction, own);
-      return V{};
-    });
+    average_product(F::information_times, cases, direction, product);
   }
 };
 
