@@ -44,7 +44,7 @@
 #'
 #' evidence(update(curved, method = "mcmc", family = "gaussian"), effort = 2)
 #' @export
-evidence <- function(fit, symmetry = FALSE, effort = 11, cores = parallelly::availableCores(),
+evidence <- function(fit, symmetry = FALSE, effort = 9, cores = parallelly::availableCores(),
                      verbose = interactive()) {
   fit <- open_fit(fit)
   require_method(fit, c("mcmc", "laplace"), "The evidence")

@@ -7,7 +7,7 @@
 evidence(
   fit,
   symmetry = FALSE,
-  effort = 11,
+  effort = 9,
   cores = parallelly::availableCores(),
   verbose = interactive()
 )
