@@ -138,7 +138,7 @@ plot_density <- function(fit, level, newdata = NULL, offset = NULL, ...) {
       ggplot2::geom_text(mass_label, massed, vjust = 1.2, colour = contrast, size = 3.3)
     )) +
     ggplot2::expand_limits(y = 0) +
-    ggplot2::scale_x_continuous(guide = ggplot2::guide_axis(check.overlap = TRUE)) +
+    ggplot2::scale_x_continuous(n.breaks = 4, guide = ggplot2::guide_axis(check.overlap = TRUE)) +
     ggplot2::scale_y_continuous(expand = ggplot2::expansion(c(0.02, 0.12))) +
     ggplot2::facet_wrap(c("row", if (several) "output"), scales = "free") +
     ggplot2::labs(

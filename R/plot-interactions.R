@@ -98,7 +98,7 @@ plot_surfaces <- function(fit, pairs, output, excess, level) {
       breaks = -1:1 * signif(0.7 * largest, 1), guide = if (all(is.na(cells$value))) "none" else "colourbar"
     )
   } else {
-    ggplot2::scale_fill_viridis_b(n.breaks = 8, na.value = NA)
+    ggplot2::scale_fill_viridis_b(n.breaks = 10, na.value = NA)
   }
   several <- length(explained_names(fit)) > 1
   ggplot2::ggplot(cells, ggplot2::aes(.data$x, .data$y)) +

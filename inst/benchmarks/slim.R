@@ -8,13 +8,17 @@ saved_bytes <- function(fit) {
   file.size(path)
 }
 
+# Were the full fit the truth, this would have the mean of the lost log density, with far less noise.
+divergence <- function(gains) {
+  mean(expm1(gains) - gains)
+}
+
 record("slim", cases(data = suite$name), function(data) {
   withr::local_options(warn = -1)
   test <- suite_split(data, 1)$test
   fit <- readRDS(kept_fit_path(data))
   small <- slim(fit)
   spaced <- bayesmlp:::kept_draws(fit, bayesmlp:::thinned_draws(fit, ncol(small$parameters)), 1L)
-  density <- function(fit) mean(log_predictive(fit, test))
   coverage <- function(fit) {
     if (is.factor(test$y)) {
       return(NA_real_)
@@ -23,10 +27,13 @@ record("slim", cases(data = suite$name), function(data) {
     mean(test$y >= bounds[, "lwr"] & test$y <= bounds[, "upr"])
   }
   cpu <- function(fit, rows) timed(predict(fit, test[rep_len(seq_len(nrow(test)), rows), ], cores = 1))$cpu / rows
-  full <- density(fit)
+  full <- log_predictive(fit, test)
+  gains <- log_predictive(small, test) - full
+  spaced_gains <- log_predictive(replace(small, names(spaced), spaced), test) - full
   data.frame(
-    lost_density = full - density(small), lost_by_spacing = full - density(replace(small, names(spaced), spaced)),
+    lost_density = -mean(gains), spaced_lost_density = -mean(spaced_gains),
+    divergence = divergence(gains), spaced_divergence = divergence(spaced_gains),
     lost_coverage = coverage(fit) - coverage(small), kilobytes = saved_bytes(small) / 1000,
-    times_smaller = saved_bytes(fit) / saved_bytes(small), times_faster = cpu(fit, 2000) / cpu(small, 20000)
+    times_smaller = saved_bytes(fit) / saved_bytes(small), times_faster = cpu(fit, 1500) / cpu(small, 20000)
   )
 })
