@@ -39,7 +39,7 @@ test_that("heteroscedastic noise that is often zero is a misfit", {
 test_that("a Laplace fit that has run out of rows does not blame its family", {
   withr::local_seed(3)
   fit <- quick_fit(y ~ x, data.frame(x = rnorm(300), y = exp(rnorm(300))), method = "laplace")
-  expect_match(summary(fit)$misfit, "does not fit")
+  expect_match(summary(fit)$misfit[1], "does not fit")
   fit$modes$effective_parameters <- 298
   expect_null(misfit_sentences(fit))
   expect_match(summary(fit)$verdict, "too few")

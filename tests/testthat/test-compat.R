@@ -86,7 +86,7 @@ test_that("the tidiers restate the fit", {
 test_that("loo_compare() warns of models whose responses differ, and loo() takes r_eff", {
   skip_if_not_installed("loo")
   # Twice the rows keep each one's influence under what waic() warns of.
-  rows <- transform(sine_data(160), y = y + 3)
+  rows <- transform(sine_data(160), y = y + 10)
   linear <- function(formula) quick_fit(formula, rows, hidden = 0, method = "laplace")
   for (estimate in c(loo::loo, loo::waic, function(fit) loo::kfold(fit, K = 3))) {
     expect_warning(loo::loo_compare(estimate(linear(y ~ x)), estimate(linear(log(y) ~ x))), "same y variable")

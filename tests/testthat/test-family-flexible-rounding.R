@@ -66,14 +66,15 @@ test_that("a rounded response gives one fit in any unit, with values on its own 
 test_that("a few uneven values get their own shares, and their mean", {
   withr::local_seed(1)
   values <- c(0.5, 1.7, pi, 10)
-  data <- data.frame(x = runif(400))
-  data$y <- values[1 + rbinom(400, 3, 0.2 + 0.5 * data$x)]
+  # Enough rows for the prior on the bends to fade.
+  data <- data.frame(x = runif(1600))
+  data$y <- values[1 + rbinom(1600, 3, 0.2 + 0.5 * data$x)]
   row <- data.frame(x = 0.6)
   for (method in c("mcmc", "laplace")) {
     fit <- fit_flexible(y ~ x, data, method = method)
     shares <- -diff(c(1, predict(fit, row, type = "survival", times = values)))
     overall <- -diff(c(1, colMeans(predict(fit, type = "survival", times = values))))
-    expect_lt(max(abs(overall - table(data$y) / 400)), 0.02)
+    expect_lt(max(abs(overall - table(data$y) / 1600)), 0.02)
     simulated <- unlist(simulate(fit, 200, 1, row[rep(1, 100), , drop = FALSE]))
     expect_lt(max(abs(table(factor(simulated, values)) / length(simulated) - shares)), 0.015)
     expect_equal(predict(fit, row)[[1]], mean(simulated), tolerance = 0.02)

@@ -71,7 +71,7 @@ test_that("the optimisers find Rosenbrock's minimum, and annealing finds Rastrig
 test_that("annealing gets below the minimum that its start leads to", {
   x <- seq(-1, 1, length.out = 100)
   energies <- sapply(c(FALSE, TRUE), function(anneal) {
-    quick_fit(x, sin(9 * x), hidden = 5, method = method_map(1e-7, anneal = anneal))$starts$energy
+    quick_fit(x, sin(9 * x), hidden = 5, method = method_map(1e-7, anneal = anneal, starts = 10))$starts$energy
   })
   expect_lt(min(energies[, 2]), min(energies[, 1]) * 1.1)
   expect_lt(max(energies[, 2]), max(energies[, 1]) / 2)
