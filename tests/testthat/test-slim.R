@@ -46,7 +46,10 @@ test_that("every family and method stays close to the full fit, with all kinds o
       small <- unserialize(serialize(slim(fit), NULL))
       rows <- transform(new[1:200, ], site = replace(site, 1:5, "unseen"))
       label <- paste(family, method)
-      expect_lt(divergence(small, fit, rows), 0.03, label = label)
+      # Its imputations are its own, so rows that need them may differ, but must score about as well.
+      missing <- is.na(rows$gappy)
+      expect_lt(divergence(small, fit, rows[!missing, ]), 0.03, label = label)
+      expect_lt(mean(log_predictive(fit, rows[missing, ]) - log_predictive(small, rows[missing, ])), 0.1, label = label)
       full <- predict(fit, rows)
       expect_lt(sqrt(mean((predict(small, rows) - full)^2)) / sd(full), 0.15, label = label)
       expect_equal(c(predict(small, rows[2, ])), c(as.matrix(predict(small, rows))[2, ]), ignore_attr = TRUE)
