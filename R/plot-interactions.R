@@ -19,7 +19,7 @@
 #' @param ... Must be empty.
 #' @return A ggplot, which you can add to.
 #' @examples
-#' fit <- bayesmlp(log(Ozone) ~ Temp + Wind + Solar.R, na.omit(airquality), hidden = 10, seed = 1)
+#' fit <- bayesmlp(log(Ozone) ~ ., na.omit(airquality[1:4]), method = "laplace", seed = 1)
 #' pairs <- interactions(fit)
 #' plot(pairs, top = 2)
 #' plot(pairs, type = "strength")

@@ -31,7 +31,7 @@
 #' @inheritParams bayesmlp
 #' @return An object of class `"bayesmlp"`, which depends only on `fit` and `size`.
 #' @examples
-#' fit <- bayesmlp(Ozone ~ ., airquality, hidden = 20, seed = 1)
+#' fit <- bayesmlp(Temp ~ Ozone + Wind, airquality, hidden = 10, family = "gaussian", seed = 1)
 #' small <- slim(fit)
 #' c(object.size(fit), object.size(small))
 #' predict(small, airquality[4:6, ], interval = "prediction")

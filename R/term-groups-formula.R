@@ -42,7 +42,10 @@
 #' @references Huang, A. and Wand, M. P. (2013). Simple marginally noninformative prior distributions for covariance
 #'   matrices. *Bayesian Analysis*, 8.
 #' @examples
-#' fit <- bayesmlp(log(weight) ~ Time + Diet + (Time | Chick), ChickWeight, hidden = 5, seed = 1)
+#' fit <- bayesmlp(
+#'   log(weight) ~ Time + Diet + (Time | Chick), ChickWeight,
+#'   hidden = 3, method = "laplace", seed = 1
+#' )
 #' VarCorr(fit)
 #' chicks <- data.frame(Time = 10, Diet = "1", Chick = c("1", "a new chick"))
 #' predict(fit, chicks, interval = "prediction")

@@ -49,7 +49,10 @@
 #'   inference. *Bayesian Analysis*, 15.
 #' @seealso [plot.bayesmlp_treatment()], and `vignette("worked-analyses")`.
 #' @examplesIf rlang::is_installed("MASS")
-#' effect <- treatment_effect(bwt ~ age + lwt + factor(race) + ht + ui, MASS::birthwt, "smoke", hidden = 10, seed = 1)
+#' effect <- treatment_effect(
+#'   bwt ~ age + lwt + factor(race) + ht + ui, MASS::birthwt, "smoke",
+#'   hidden = 10, seed = 1
+#' )
 #' tidy(effect)
 #' head(predict(effect, interval = "confidence"))
 #' @export

@@ -51,7 +51,10 @@ compete for its effect, and the SD mixes slowly.
 }
 
 \examples{
-fit <- bayesmlp(log(weight) ~ Time + Diet + (Time | Chick), ChickWeight, hidden = 5, seed = 1)
+fit <- bayesmlp(
+  log(weight) ~ Time + Diet + (Time | Chick), ChickWeight,
+  hidden = 3, method = "laplace", seed = 1
+)
 VarCorr(fit)
 chicks <- data.frame(Time = 10, Diet = "1", Chick = c("1", "a new chick"))
 predict(fit, chicks, interval = "prediction")

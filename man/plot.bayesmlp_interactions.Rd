@@ -34,7 +34,7 @@ Dots mark training rows, and far from them a surface is blank. A factor shows it
 from several variables, or from a matrix, has no surface and is passed over.
 }
 \examples{
-fit <- bayesmlp(log(Ozone) ~ Temp + Wind + Solar.R, na.omit(airquality), hidden = 10, seed = 1)
+fit <- bayesmlp(log(Ozone) ~ ., na.omit(airquality[1:4]), method = "laplace", seed = 1)
 pairs <- interactions(fit)
 plot(pairs, top = 2)
 plot(pairs, type = "strength")

@@ -51,7 +51,7 @@ column, since that must be kept too.
 }
 
 \examples{
-fit <- bayesmlp(Ozone ~ ., airquality, hidden = 20, seed = 1)
+fit <- bayesmlp(Temp ~ Ozone + Wind, airquality, hidden = 10, family = "gaussian", seed = 1)
 small <- slim(fit)
 c(object.size(fit), object.size(small))
 predict(small, airquality[4:6, ], interval = "prediction")

@@ -97,7 +97,10 @@ controls that they are not below 0.05. If over 2\% of the rows concerned lack ov
 
 \examples{
 \dontshow{if (rlang::is_installed("MASS")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
-effect <- treatment_effect(bwt ~ age + lwt + factor(race) + ht + ui, MASS::birthwt, "smoke", hidden = 10, seed = 1)
+effect <- treatment_effect(
+  bwt ~ age + lwt + factor(race) + ht + ui, MASS::birthwt, "smoke",
+  hidden = 10, seed = 1
+)
 tidy(effect)
 head(predict(effect, interval = "confidence"))
 \dontshow{\}) # examplesIf}
