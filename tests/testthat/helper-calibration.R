@@ -173,7 +173,7 @@ uniform_scores <- function(problem, state) {
 }
 
 calibration_problem <- function(family, prior, hidden, outputs = 1, skip = FALSE, shape = 3) {
-  withr::local_seed(1)
+  local_seed(1)
   network <- network_shape(3, hidden, outputs, family, "tanh", skip)
   prior$shape <- shape
   # Priors that are narrow enough for six rows to be drawn from them.
@@ -260,7 +260,7 @@ rotating <- function(problem) {
 
 # Any metric is valid, so this one has nothing to do with the posterior. Weights with signs are not rotated.
 arbitrary_metric <- function(problem) {
-  withr::local_seed(1)
+  local_seed(1)
   network <- problem$network
   sizes <- c(network$inputs, network$hidden, network$outputs)
   sources <- 1 + sizes[-length(sizes)] + c(0 * network$hidden, network$skip * network$inputs)
@@ -275,7 +275,7 @@ arbitrary_metric <- function(problem) {
 }
 
 with_missing <- function(problem) {
-  withr::local_seed(1)
+  local_seed(1)
   values <- matrix(stats::rnorm(20, sd = 2), 5)
   problem$missing <- list(
     rows = c(1, 2, 2, 4, 6), columns = c(2, 2, 3, 3, 2), values = values, trials = problem$weights
@@ -296,7 +296,7 @@ chain_from <- function(problem, state, draws, seed = 1L, stage = 1L) {
   rotated <- isTRUE(problem[["rotated"]])
   settings <- list(
     warmup = 0L, draws = draws, steps = 0L, pace = 1, held = problem[["held"]] %||% 0L, descent = 0L + rotated,
-    rotated = rotated, seed = seed, stage = stage
+    rotated = rotated, seed = shifted(seed), stage = stage
   )
   core_sample(problem, settings, list(list(index = 1L, state = Filter(length, state))), 1L, identity)[[1]]
 }
@@ -304,7 +304,7 @@ chain_from <- function(problem, state, draws, seed = 1L, stage = 1L) {
 # One long chain on rows of no weight, whose posterior is the prior. Slips in the handling of momentum, the slice
 # and the anchors build up too slowly for short runs to show. Gives t statistics of the weights' and scales' spreads.
 long_run_errors <- function(problem, step, draws = 200000L) {
-  withr::local_seed(1)
+  local_seed(1)
   problem$weights[] <- 1e-12
   problem$targets <- matrix(0, 6)
   chain <- chain_from(problem, c(draw_from_prior(problem), fixed_tuning(problem, step, 1L)), draws)$draws
@@ -322,7 +322,7 @@ long_run_errors <- function(problem, step, draws = 200000L) {
 # The smallest p-value times the number of tests, and the acceptance rate. The sampler is given
 # `sampled`, which differs from `problem` only to show that the test can fail.
 joint_test <- function(problem, runs, single = TRUE, sampled = problem) {
-  withr::local_seed(2)
+  local_seed(2)
   tuning <- fixed_tuning(problem, 0.25, 8L, single)
   results <- sapply(seq_len(runs), function(run) {
     state <- c(draw_from_prior(problem), tuning)

@@ -1,5 +1,5 @@
 sine_data <- function(rows = 80, seed = 1) {
-  withr::local_seed(seed)
+  local_seed(seed)
   data <- data.frame(x = stats::runif(rows, -2, 2), z = stats::rnorm(rows))
   data$y <- sin(2 * data$x) + stats::rnorm(rows, 0, 0.2)
   data
@@ -15,7 +15,7 @@ quick_methods <- list(
 quick_fit <- function(..., hidden = 5, method = "mcmc", seed = 1) {
   if (is.character(method)) method <- quick_methods[[method]]
   suppressWarnings(
-    bayesmlp(..., hidden = hidden, method = method, seed = seed),
+    bayesmlp(..., hidden = hidden, method = method, seed = shifted(seed)),
     classes = c("bayesmlp_convergence", "bayesmlp_misfit")
   )
 }
@@ -46,14 +46,14 @@ friedman_mean <- function(x, additive = FALSE) {
 }
 
 friedman_data <- function(rows, additive = FALSE, seed = 1) {
-  withr::local_seed(seed)
+  local_seed(seed)
   x <- matrix(stats::runif(10 * rows), rows, dimnames = list(NULL, paste0("x", 1:10)))
   data.frame(x, y = friedman_mean(x, additive) + stats::rnorm(rows))
 }
 
 # Rows with a response for each family, and a column of each other kind.
 mixed_data <- function(rows = 90, seed = 1) {
-  withr::local_seed(seed)
+  local_seed(seed)
   data <- data.frame(
     x = stats::rnorm(rows), z = stats::runif(rows), kind = factor(sample(c("a", "b", "c"), rows, TRUE)),
     site = sample(LETTERS[1:8], rows, TRUE), exposure = stats::runif(rows, 1, 3), copies = sample(3, rows, TRUE)

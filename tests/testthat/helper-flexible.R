@@ -65,7 +65,7 @@ flexible_responses <- list(
 )
 
 flexible_data <- function(kind, rows = 120, seed = 1) {
-  withr::local_seed(seed)
+  local_seed(seed)
   data <- data.frame(x = stats::runif(rows, -2, 2), z = stats::rnorm(rows))
   data$y <- flexible_responses[[kind]](sin(2 * data$x) + stats::rnorm(rows, sd = 0.5))
   data

@@ -40,7 +40,7 @@ all_families <- setdiff(names(family_definitions()), c("ordinal", "flexible"))
 
 random_case <- function(seed, family = all_families[seed %% length(all_families) + 1],
                         rows = sample(c(1, 3, 8, 17, 70, 300), 1), smooth = FALSE) {
-  withr::local_seed(seed)
+  local_seed(seed)
   force(rows)
   inputs <- sample(1:6, 1)
   outputs <- switch(family, binomial = 1, heteroscedastic = 2, categorical = sample(2:6, 1), sample(1:5, 1))
@@ -78,9 +78,8 @@ numerical_derivative <- function(f, at, step = 1e-6) {
 }
 
 for_each_instruction_set <- function(check) {
-  sets <- core_instruction_sets()
-  withr::defer(core_use_instruction_set(sets[length(sets)]))
-  for (set in sets) {
+  withr::defer(use_default_instruction_set())
+  for (set in core_instruction_sets()) {
     core_use_instruction_set(set)
     check()
   }

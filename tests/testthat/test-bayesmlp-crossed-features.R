@@ -24,7 +24,7 @@ crossed_responses <- list(
 families_with_units <- c("gaussian", "student", "heteroscedastic", "gamma", "flexible")
 
 crossed_case <- function(seed) {
-  withr::local_seed(seed)
+  local_seed(seed)
   kind <- seed %% length(crossed_responses) + 1
   family <- names(crossed_responses)[kind]
   has <- as.list(stats::setNames(runif(5) < 0.5, c("weights", "offset", "groups", "missing", "factor")))
@@ -142,7 +142,7 @@ expect_simulations_agree <- function(fit, data) {
 for (seed in seq_len(if (slow_tests()) 300 else 24)) {
   case <- crossed_case(seed)
   test_that(paste("what must be true is, for", case$label), {
-    withr::local_seed(seed)
+    local_seed(seed)
     # A row with missing values meets each of its imputations under only one draw in 61.
     fit <- crossed_fit(case, method = if (case$method == "mcmc") method_mcmc(2, 40, 305, 8) else case$method)
     expect_rows_independent(fit, case$data)

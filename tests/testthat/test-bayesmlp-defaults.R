@@ -68,7 +68,7 @@ test_that("a wild response moves no prediction, however wild it is", {
 })
 
 test_that("a long tail is seldom taken for wild values", {
-  withr::local_seed(1)
+  local_seed(1)
   samples <- list(function() exp(2 * rnorm(100)), function() rt(500, 2), function() rnbinom(200, 0.3, mu = 5))
   for (sample in samples) expect_lt(mean(replicate(500, !is.null(trusted_range(sample())))), 0.03)
   expect_identical(trusted_range(c(rep(1:5, 100), rep(-999, 20), 99)), c(1, 5))
@@ -76,7 +76,7 @@ test_that("a long tail is seldom taken for wild values", {
 
 test_that("ten rows give about what a line would", {
   for (seed in 1:6) {
-    rows <- withr::with_seed(seed, data.frame(x = runif(10), z = runif(10), noise = rnorm(10, sd = 0.3)))
+    rows <- with_seed(seed, data.frame(x = runif(10), z = runif(10), noise = rnorm(10, sd = 0.3)))
     fit <- plain_fit(2 * rows$x + rows$noise, rows)
     expect_lt(error_of(fit, 2 * rows$x), 0.35)
     expect_lt(sigma(fit), 0.8)
@@ -87,7 +87,7 @@ test_that("a constant stretch, two values and proportions keep to what is possib
   stretch <- plain_fit(ifelse(data$x < 0, 0.5, data$y))
   expect_lt(error_of(stretch, ifelse(data$x < 0, 0.5, data$truth)), 0.12)
   two <- plain_fit(ifelse(data$y > 0, 7.5, 2))
-  expect_setequal(unlist(simulate(two, 20, 1)), c(2, 7.5))
+  expect_setequal(unlist(simulate(two, 20, shifted(1))), c(2, 7.5))
   expect_lt(error_of(two, 2 + 5.5 * pnorm(data$truth / 0.2)), 0.7)
   shares <- plogis(3 * data$y + data$z)
   for (unit in c(1, 100)) {
@@ -98,7 +98,7 @@ test_that("a constant stretch, two values and proportions keep to what is possib
 })
 
 test_that("heteroscedastic noise leaves room for outliers that it has not seen", {
-  withr::local_seed(1)
+  local_seed(1)
   rows <- data.frame(x = runif(900), z = runif(900))
   rows$y <- rows$x + rnorm(900, sd = 0.01) + (runif(900) < 0.08) * rnorm(900)
   for (method in c("mcmc", "laplace")) {

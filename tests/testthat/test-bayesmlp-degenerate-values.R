@@ -43,7 +43,7 @@ cases <- if (slow_tests()) 1:1000 else c(1:63, 265, 657, 688, 869, 953, 989)
 test_that("the network's functions", {
   for (seed in cases) {
     case <- random_case(seed, rows = seed %% 4 * 3)
-    withr::local_seed(seed)
+    local_seed(seed)
     net <- case$net
     net$parameters <- spoil(net$parameters, 0.3)
     x <- spoil(case$x, 0.4)
@@ -64,7 +64,7 @@ test_that("the network's functions", {
 test_that("fits and all that follows them", {
   for (seed in cases) {
     case <- random_case(seed, rows = c(1, 2, 5, 12, 30)[seed %% 5 + 1])
-    withr::local_seed(seed)
+    local_seed(seed)
     family <- case$net$family
     data <- data.frame(spoil(case$x, 0.3), label = sample(letters[1:2], nrow(case$x), TRUE))
     data$y <- if (family == "categorical") letters[max.col(case$y)] else spoil(case$y, 0.2)

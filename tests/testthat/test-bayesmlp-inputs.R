@@ -121,7 +121,7 @@ for (method in names(quick_methods)) {
   })
 
   test_that(label("degenerate data give finite results"), {
-    withr::local_seed(1)
+    local_seed(1)
     cases <- list(
       list(data["x"], rnorm(80)), list(data["x"], 2 * data$x), list(data["x"], data$x > 0),
       list(matrix(rnorm(600), 15), rnorm(15)), list(data[1:5, 1:2], data$y[1:5]),
@@ -136,14 +136,14 @@ for (method in names(quick_methods)) {
   })
 
   test_that(label("a seed gives one fit on any cores, and predict() leaves the stream alone"), {
-    withr::local_seed(1)
+    local_seed(1)
     before <- .Random.seed
     fit <- fit_to(y ~ x, data, cores = 1)
     expect_identical(fit_to(y ~ x, data, cores = 2)$parameters, fit$parameters)
     expect_identical(predict(fit, cores = 1), predict(fit, cores = 2))
     expect_identical(.Random.seed, before)
     expect_false(identical(fit_to(y ~ x, data, seed = 2)$parameters, fit$parameters))
-    from_stream <- function() withr::with_seed(3, fit_to(y ~ x, data, seed = NULL))$parameters
+    from_stream <- function() with_seed(3, fit_to(y ~ x, data, seed = NULL))$parameters
     expect_identical(from_stream(), from_stream())
     skip_on_os("windows")
     forked <- parallel::mclapply(1:2, function(i) fit_to(y ~ x, data)$parameters, mc.cores = 2)

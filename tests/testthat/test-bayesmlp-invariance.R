@@ -40,7 +40,7 @@ for (seed in seq_len(if (slow_tests()) 100 else 10)) {
   family <- families[seed %% length(families) + 1]
 
   test_that(paste("units, classes and containers give the network the same problem:", family, seed), {
-    withr::local_seed(seed)
+    local_seed(seed)
     data <- random_table(family)
     fit_to <- function(rows) quick_fit(formula, rows, weights = times, family = family, method = method_mcmc(1, 5, 5))
     expected <- core_problem(fit_to(data))
@@ -58,7 +58,7 @@ for (seed in seq_len(if (slow_tests()) 100 else 10)) {
   })
 
   test_that(paste("row order, level order and copies for weights give the same posterior:", family, seed), {
-    withr::local_seed(seed)
+    local_seed(seed)
     data <- random_table(family)
     # A linear model has one mode, so its fits can be compared closely.
     for (method in list(method_laplace(modes = 1), method_map(0.01, starts = 1))[c(TRUE, family != "flexible")]) {
@@ -76,7 +76,7 @@ for (seed in seq_len(if (slow_tests()) 100 else 10)) {
   })
 
   test_that(paste("which level comes first does not matter:", family, seed), {
-    withr::local_seed(seed)
+    local_seed(seed)
     data <- random_table(family)
     relevelled <- lapply(levels(data$group), function(first) transform(data, group = relevel(group, first)))
     # Under the default prior, the network's sums have a covariance that depends on the inputs by their products alone.

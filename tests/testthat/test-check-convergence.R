@@ -15,7 +15,7 @@ test_that("probes are new rows, made of values from two rows, and as far from th
 
 test_that("in a designed study, probes are cells that were not seen, unless cells repeat", {
   cells <- expand.grid(a = gl(12, 1), b = gl(12, 1), c = gl(2, 1))
-  rows <- withr::with_seed(1, transform(cells[sample(288, 150), ], y = rnorm(150)))
+  rows <- with_seed(1, transform(cells[sample(288, 150), ], y = rnorm(150)))
   seen_share <- function(rows) {
     mean(do.call(paste, probe_rows(quick_fit(y ~ ., rows), 60)$frame) %in% do.call(paste, rows[1:3]))
   }
@@ -33,7 +33,7 @@ test_that("terms of one variable come from one row, and a matrix is crossed by i
 })
 
 test_that("the Monte Carlo error is that of independent, slow and separate chains", {
-  withr::local_seed(1)
+  local_seed(1)
   draws <- function(...) t(replicate(60, c(replicate(4, stats::arima.sim(list(...), 250)))))
   expect_equal(relative_error(draws(), 4), sqrt(1 / 1000), tolerance = 0.15)
   expect_equal(relative_error(draws(ar = 0.8), 4), sqrt(9 / 1000), tolerance = 0.15)
@@ -55,7 +55,7 @@ test_that("a fit's estimate of its error is how far another seed moves its predi
 })
 
 test_that("the verdict follows how far one chain's predictions are from the others', and its advice what would help", {
-  fit <- bayesmlp(y ~ x, transform(data, y = y + x), hidden = 0, method = method_mcmc(draws = 1000), seed = 1) |>
+  fit <- bayesmlp(y ~ x, transform(data, y = y + x), hidden = 0, method = method_mcmc(draws = 1000), seed = shifted(1)) |>
     suppressWarnings(classes = "bayesmlp_misfit")
   verdict_if_shifted <- function(deviations, chain = 1:1000) {
     fit$parameters[, chain] <- fit$parameters[, chain] + deviations * c(1.3, 0) * sd(fit$parameters[1, ])
@@ -74,7 +74,7 @@ test_that("the verdict follows how far one chain's predictions are from the othe
 })
 
 test_that("chains drift if they rise or fall, even if some have arrived", {
-  withr::local_seed(1)
+  local_seed(1)
   drifts <- function(slopes) {
     values <- rnorm(1000, sd = 5) + c(outer(1:250 / 250, slopes))
     is_drifting(list(
@@ -114,7 +114,7 @@ test_that("chains that agree at the training rows, but not between them, disagre
 })
 
 test_that("chains that drift together add their shift to the error, and chance adds next to nothing", {
-  withr::local_seed(1)
+  local_seed(1)
   still <- matrix(rnorm(60 * 400), 60)
   shifts <- rnorm(60, sd = 0.5)
   expect_lt(common_drift(still, 4), 0.003)

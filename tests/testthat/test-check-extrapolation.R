@@ -1,4 +1,4 @@
-data <- withr::with_seed(
+data <- with_seed(
   1, transform(sine_data(200), y = y + x, rate = exp(rnorm(200)), when = as.Date("2020-01-01") + 1:200)
 )
 
@@ -18,7 +18,7 @@ test_that("predict() names the inputs that matter and lie far out, once", {
 test_that("rows like the training rows pass in silence, with long tails too, and so do linear terms", {
   fit <- quick_fit(I(y + log(rate)) ~ linear(x) + rate, data)
   expect_no_warning(predict(fit, data.frame(x = 50, rate = 1)))
-  withr::local_seed(1)
+  local_seed(1)
   for (size in c(50, 5000)) expect_no_warning(predict(fit, data.frame(x = 0, rate = exp(rnorm(size)))))
   expect_warning(predict(fit, data.frame(x = 0, rate = 1e5)), "`rate` lies far")
 })

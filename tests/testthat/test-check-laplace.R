@@ -1,10 +1,10 @@
 # The Laplace approximation where the data are few, or the link is curved.
 
-laplace <- function(...) bayesmlp(..., method = "laplace", seed = 1)
-textbook <- function(...) bayesmlp(..., method = method_laplace(textbook = TRUE), seed = 1)
+laplace <- function(...) bayesmlp(..., method = "laplace", seed = shifted(1))
+textbook <- function(...) bayesmlp(..., method = method_laplace(textbook = TRUE), seed = shifted(1))
 
 test_that("too few rows for the parameters bring a warning that names MCMC, which the summary repeats", {
-  withr::local_seed(1)
+  local_seed(1)
   for (rows in c(3, 5)) {
     for (family in c("gaussian", "student", "heteroscedastic")) {
       expect_warning(fit <- laplace(y ~ x, sine_data(rows), family = family), "too few.*mcmc")
@@ -20,7 +20,7 @@ test_that("too few rows for the parameters bring a warning that names MCMC, whic
 })
 
 test_that("rare events are expected as often as they happen, and the textbook method warns that they are not", {
-  withr::local_seed(1)
+  local_seed(1)
   x <- matrix(rnorm(6000), 3000)
   rare <- seq_len(3000) %in% sample(3000, 3, prob = exp(2 * x[, 1]))
   classes <- ifelse(rare, "c", c("a", "b")[1 + (x[, 1] + rnorm(3000) > 0)])
@@ -36,7 +36,7 @@ test_that("rare events are expected as often as they happen, and the textbook me
 test_that("the means of counts stay on the data's scale, or are held there with a warning", {
   ozone <- na.omit(airquality[1:4])
   held_out <- seq_len(nrow(ozone)) %% 4 == 0
-  withr::local_seed(1)
+  local_seed(1)
   spread <- transform(sine_data(110), Ozone = rnbinom(110, 0.3, mu = exp(3 + x)), y = NULL)
   for (data in list(ozone, spread)) {
     for (method in c("laplace", "mcmc")) {
@@ -63,7 +63,7 @@ test_that("a count that is sure to lie beyond the data is not held back", {
 })
 
 test_that("a likelihood that is much narrower than the posterior is integrated exactly", {
-  withr::local_seed(1)
+  local_seed(1)
   data <- transform(sine_data(30), k = rbinom(30, 2000, plogis(sin(2 * x))), count = rpois(30, 1e4 * exp(sin(2 * x))))
   new <- data.frame(x = c(0, 2.5, 3), k = c(1000, 500, 700), count = c(1e4, 4000, 7000))
   cases <- list(
@@ -93,7 +93,7 @@ test_that("modes that differ in their noise bring a warning", {
 
 test_that("a skewed response that no input explains is predicted about as well as by its mean, or with a warning", {
   for (seed in 1:4) {
-    withr::local_seed(seed)
+    local_seed(seed)
     data <- data.frame(matrix(rnorm(6000), 1000), y = exp(rnorm(1000, sd = 2)))
     train <- 1:200
     warnings <- capture_warnings(fit <- laplace(y ~ ., data[train, ]))

@@ -1,5 +1,5 @@
 simulated <- function(response, rows = 300, seed = 1) {
-  withr::local_seed(seed)
+  local_seed(seed)
   data <- data.frame(x = runif(rows, -2, 2), z = rnorm(rows))
   data$y <- response(sin(2 * data$x), data$z, rows)
   data
@@ -37,7 +37,7 @@ test_that("heteroscedastic noise that is often zero is a misfit", {
 })
 
 test_that("a Laplace fit that has run out of rows does not blame its family", {
-  withr::local_seed(3)
+  local_seed(3)
   fit <- quick_fit(y ~ x, data.frame(x = rnorm(300), y = exp(rnorm(300))), method = "laplace")
   expect_match(summary(fit)$misfit[1], "does not fit")
   fit$modes$effective_parameters <- 298
@@ -72,7 +72,7 @@ test_that("data from the family itself seldom alarm", {
 test_that("weights count as repeated rows, and the check leaves R's stream alone", {
   data <- transform(simulated(function(f, z, n) rnbinom(n, 2, mu = 9), 100), times = 1:2)
   linear <- function(...) quick_fit(y ~ x, ..., family = "poisson", hidden = 0, method = "laplace")
-  withr::local_seed(1)
+  local_seed(1)
   before <- .Random.seed
   expect_identical(
     summary(linear(data, weights = times))$misfit, summary(linear(data[rep(1:100, data$times), ]))$misfit

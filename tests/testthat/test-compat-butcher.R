@@ -5,7 +5,7 @@ test_that("butcher gives the slim fit, also within a parsnip one", {
   skip_if_not_installed("butcher")
   expect_equal(predict(butcher::butcher(fit), new), predict(slim(fit), new))
   skip_if_not_installed("parsnip")
-  model <- parsnip::set_engine(parsnip::mlp("regression", hidden_units = 3), "bayesmlp", method = "laplace", seed = 1)
+  model <- parsnip::set_engine(parsnip::mlp("regression", hidden_units = 3), "bayesmlp", method = "laplace", seed = shifted(1))
   wrapped <- parsnip::fit(model, y ~ x, sine_data())
   small <- butcher::butcher(wrapped)
   expect_true(is_slim(small$fit))

@@ -4,7 +4,7 @@ data <- mixed_data(300)
 residuals_of <- function(fit, ...) suppressWarnings(DHARMa::simulateResiduals(fit, ...))
 
 test_that("DHARMa finds over-dispersion under Poisson's family, and none under the right one", {
-  withr::local_seed(1)
+  local_seed(1)
   data$count <- rnbinom(300, 1, mu = exp(2 + data$x / 2))
   dispersion <- vapply(c("poisson", "negative_binomial"), function(family) {
     fit <- quick_fit(count ~ x, data, family = family, hidden = 0)

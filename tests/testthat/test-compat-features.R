@@ -54,7 +54,7 @@ for (name in names(cases)) {
     classes <- all.vars(cases[[name]][[1]])[1] %in% c("grade", "yes")
     model <- parsnip::mlp(if (classes) "classification" else "regression", hidden_units = 3)
     model <- rlang::inject(
-      parsnip::set_engine(model, "bayesmlp", !!!cases[[name]][-1], method = !!quick_methods$mcmc, seed = 1)
+      parsnip::set_engine(model, "bayesmlp", !!!cases[[name]][-1], method = !!quick_methods$mcmc, seed = shifted(1))
     )
     train <- function() suppressWarnings(parsnip::fit(model, cases[[name]][[1]], data))
     if (name == "censored") {

@@ -15,7 +15,7 @@ test_that("marginaleffects gives posterior intervals", {
 })
 
 test_that("responses, offsets and weights made from other variables give glm()'s slopes", {
-  withr::local_seed(1)
+  local_seed(1)
   rows <- data.frame(x = runif(400, -1, 1), n = 20, time = runif(400, 1, 5), w = rep(c(1, 5), 200))
   rows <- transform(rows, k = rbinom(400, n, plogis(x - 2)), y = exp(x + rnorm(400)), count = rpois(400, time * exp(x)))
   models <- alist(

@@ -4,7 +4,7 @@ data <- mixed_data()
 test_that("the learner for numbers gives the plain fit's predictions and standard errors", {
   task <- mlr3::as_task_regr(data[c("number", "gappy", "kind", "copies")], "number")
   task$set_col_roles("copies", "weights_learner")
-  learner <- mlr3::lrn("regr.bayesmlp", hidden = 3, method = "laplace", seed = 1, predict_type = "se")
+  learner <- mlr3::lrn("regr.bayesmlp", hidden = 3, method = "laplace", seed = shifted(1), predict_type = "se")
   predicted <- suppressWarnings(learner$train(task))$predict(task)
   fit <- quick_fit(number ~ gappy + kind, data, hidden = 3, method = method_laplace(), weights = copies)
   expected <- predict(fit, data, se.fit = TRUE)
@@ -13,7 +13,7 @@ test_that("the learner for numbers gives the plain fit's predictions and standar
 })
 
 test_that("the learner for classes keeps their labels, whichever is positive and if one is absent", {
-  learner <- mlr3::lrn("classif.bayesmlp", hidden = 0, method = "laplace", seed = 1, predict_type = "prob")
+  learner <- mlr3::lrn("classif.bayesmlp", hidden = 0, method = "laplace", seed = shifted(1), predict_type = "prob")
   two <- droplevels(iris[51:150, ])
   for (positive in levels(two$Species)) {
     task <- mlr3::as_task_classif(two, "Species", positive = positive)

@@ -2,13 +2,13 @@ skip_if_not_installed("parsnip")
 data <- sine_data()
 
 specification <- function(mode, ...) {
-  parsnip::set_engine(parsnip::mlp(mode, ...), "bayesmlp", method = "laplace", seed = 1)
+  parsnip::set_engine(parsnip::mlp(mode, ...), "bayesmlp", method = "laplace", seed = shifted(1))
 }
 
 test_that("regression predictions and intervals are the fit's own", {
   model <- parsnip::fit(specification("regression", hidden_units = 4), y ~ x, data)
   expected <- unname(predict(
-    bayesmlp(y ~ x, data, hidden = 4, method = "laplace", seed = 1), data, interval = "prediction", level = 0.8
+    bayesmlp(y ~ x, data, hidden = 4, method = "laplace", seed = shifted(1)), data, interval = "prediction", level = 0.8
   ))
   expect_equal(predict(model, data)$.pred, expected[, 1])
   bounds <- predict(model, data, type = "pred_int", level = 0.8)
@@ -31,7 +31,7 @@ test_that("classification has a column for every level", {
 
 test_that("it can be tuned in a workflow", {
   for (package in c("workflows", "tune", "rsample")) skip_if_not_installed(package)
-  withr::local_seed(1)
+  local_seed(1)
   workflow <- workflows::workflow(y ~ x, specification("regression", hidden_units = tune::tune()))
   tuned <- tune::tune_grid(workflow, rsample::vfold_cv(data, 2), grid = data.frame(hidden_units = c(1, 4)))
   expect_equal(tune::select_best(tuned, metric = "rmse")$hidden_units, 4)
@@ -39,7 +39,7 @@ test_that("it can be tuned in a workflow", {
 
 test_that("activation can be tuned on the default grid, and takes dials' names", {
   for (package in c("workflows", "tune", "rsample")) skip_if_not_installed(package)
-  withr::local_seed(1)
+  local_seed(1)
   workflow <- workflows::workflow(y ~ x, specification("regression", hidden_units = 3, activation = tune::tune()))
   tuned <- suppressMessages(tune::tune_grid(workflow, rsample::vfold_cv(data, 2)))
   scores <- tune::show_best(tuned, metric = "rmse", n = 20)
@@ -60,7 +60,7 @@ test_that("a class with an empty name has its column", {
 
 test_that("a fit taken out of parsnip can be updated", {
   fit <- parsnip::extract_fit_engine(parsnip::fit(specification("regression", hidden_units = 4), y ~ x, data))
-  expect_same_fit(update(fit, hidden = 2), bayesmlp(y ~ x, data, hidden = 2, method = "laplace", seed = 1))
+  expect_same_fit(update(fit, hidden = 2), bayesmlp(y ~ x, data, hidden = 2, method = "laplace", seed = shifted(1)))
 })
 
 test_that("importance weights warn that weights are frequencies", {

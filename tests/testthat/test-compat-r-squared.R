@@ -27,7 +27,7 @@ test_that("bayes_R2() sets the means' variance beside the model's own, as Gelman
 })
 
 test_that("with missing values, R-squared is that of the averaged predictions", {
-  withr::local_seed(1)
+  local_seed(1)
   rows <- data.frame(x = rnorm(400))
   rows$y <- rows$x + rnorm(400, sd = 0.1)
   rows$x[1:300] <- NA
@@ -38,7 +38,7 @@ test_that("with missing values, R-squared is that of the averaged predictions", 
 
 test_that("loo_R2() agrees with exact leave-one-out regression", {
   skip_if_not_installed("loo")
-  withr::local_seed(1)
+  local_seed(1)
   formula <- number ~ x + z + kind + site
   exact <- 1 - var(rstandard(lm(formula, data), type = "predictive")) / var(data$number)
   fit <- quick_fit(formula, data, hidden = 0, prior = prior_isotropic(0.01), method = method_mcmc(2, 100, 1000))
@@ -58,7 +58,7 @@ test_that("R-squared is refused where it has no meaning", {
 })
 
 test_that("predictive_interval() is rstantools' own, given many replicates", {
-  withr::local_seed(1)
+  local_seed(1)
   fit <- quick_fit(number ~ x, data)
   replicates <- t(as.matrix(simulate(fit, 20000, newdata = data[1:3, ])))
   expect_equal(

@@ -18,7 +18,7 @@ test_that("rstantools' generics agree with predict() and log_predictive()", {
   skip_if_not_installed("rstantools")
   expect_equal(rstantools::posterior_epred(fit), predict(fit, summary = FALSE))
   expect_equal(log(colMeans(exp(rstantools::log_lik(fit)))), log_predictive(fit))
-  withr::local_seed(1)
+  local_seed(1)
   noise <- rstantools::posterior_predict(fit) - predict(fit, summary = FALSE)
   expect_equal(sd(noise), sigma(fit), tolerance = 0.05)
   expect_identical(rstantools::prior_summary(fit), prior_sparse())

@@ -1,7 +1,7 @@
 skip_if_not_installed("survival")
 
 lifetimes <- function(rows, seed = 1) {
-  withr::local_seed(seed)
+  local_seed(seed)
   x <- runif(rows, -2, 2)
   lived <- exp(2 + 0.6 * x + rnorm(rows, sd = 0.7))
   followed <- runif(rows, 0, 30)
@@ -47,7 +47,7 @@ test_that("a censored row scores its survival probability, whatever rows are bes
 test_that("calibration is right for censored and for discrete rows", {
   gaps <- function(fit, rows) with(plot(fit, "calibration", newdata = rows)$data, observed - nominal)
   expect_lt(max(abs(gaps(quick_fit(formula, lifetimes(1000), hidden = 0), lifetimes(3000, 2)))), 0.04)
-  counts <- withr::with_seed(1, transform(data.frame(x = runif(4000)), y = rpois(4000, exp(x - 1))))
+  counts <- with_seed(1, transform(data.frame(x = runif(4000)), y = rpois(4000, exp(x - 1))))
   poisson <- quick_fit(y ~ x, counts[1:1000, ], family = "poisson", hidden = 0)
   expect_lt(max(abs(gaps(poisson, counts[-(1:1000), ]))), 0.03)
 })

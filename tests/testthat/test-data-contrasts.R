@@ -1,7 +1,7 @@
-data <- withr::with_seed(1, data.frame(
+data <- with_seed(1, data.frame(
   g = sample(letters[1:5], 90, TRUE), x = rnorm(90), h = gl(3, 1, 90), flag = runif(90) < 0.5, site = gl(9, 10)
 ))
-data$y <- data$x + (data$g == "b") + withr::with_seed(2, rnorm(90, sd = 0.3))
+data$y <- data$x + (data$g == "b") + with_seed(2, rnorm(90, sd = 0.3))
 
 test_that("the sampler sees a factor's levels equally far apart", {
   x <- core_problem(quick_fit(y ~ g + x + h + flag, data))$x

@@ -3,7 +3,7 @@
 # Numbers and factors in a random order, with the factors' columns plain, standardised or in sum contrasts.
 factor_case <- function(seed) {
   case <- random_case(seed, rows = c(128, 333, 4200)[seed %% 3 + 1], smooth = TRUE) # nolint: object_usage_linter.
-  withr::local_seed(seed)
+  local_seed(seed)
   rows <- nrow(case$x)
   coded <- replicate(sample(2, 1), simplify = FALSE, {
     count <- sample(18:40, 1)
@@ -24,7 +24,7 @@ test_that("the lookup gives the plain network's outputs, error and gradient", {
   for (seed in 1:36) {
     case <- factor_case(seed)
     w <- coef(case$net)
-    directions <- withr::with_seed(seed, matrix(stats::rnorm(3 * length(w)), ncol = 3))
+    directions <- with_seed(seed, matrix(stats::rnorm(3 * length(w)), ncol = 3))
     slopes <- numerical_derivative(function(t) plain_error(case, w + directions %*% t), numeric(3))
     problem <- do.call(network_problem, case)
     for_each_instruction_set(function() {
@@ -45,7 +45,7 @@ test_that("moves that hold units are the same with the lookup as without", {
   move <- function(x) chain_from(holding(replace(problem, "x", list(x)), 10L), state, 2L)$draws
   looked_up <- move(problem$x)
   # Columns with many values are not a factor's.
-  multiplied <- move(problem$x + withr::with_seed(1, stats::rnorm(length(problem$x), sd = 1e-11)))
+  multiplied <- move(problem$x + with_seed(1, stats::rnorm(length(problem$x), sd = 1e-11)))
   expect_gt(sum(looked_up$acceptance), 0)
   expect_equal(looked_up$weights, multiplied$weights, tolerance = 1e-6)
 })

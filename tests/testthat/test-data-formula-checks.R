@@ -32,7 +32,7 @@ test_that("the user's own function may have such a name", {
 })
 
 test_that("the design is lm()'s, however many terms and rows it has", {
-  withr::local_seed(1)
+  local_seed(1)
   wide <- data.frame(y = rnorm(600), matrix(rnorm(600 * 45), 600), f = gl(3, 1, 600), g = gl(2, 7, 600))
   for (formula in c(y ~ .^2, y ~ f / X1 + g:X2, y ~ f:g + X1 - X2, y ~ f * g * X1 - f:X1)) {
     expected <- model.matrix(formula, wide)

@@ -53,13 +53,13 @@ test_that("Latin-1 labels are fitted, marked as such or not", {
 
 test_that("a name that is not ASCII is fitted in the C locale", {
   skip_if_not_installed("callr")
-  elsewhere <- callr::r(env = c(LC_ALL = "C"), args = list(data), function(data) {
+  elsewhere <- callr::r(env = c(LC_ALL = "C"), args = list(data, shifted(1)), function(data, first) {
     names(data)[1] <- rawToChar(as.raw(c(0x67, 0xc3, 0xb6)))
-    fit <- bayesmlp::bayesmlp(y ~ ., data, hidden = 0, method = "laplace", seed = 1)
+    fit <- bayesmlp::bayesmlp(y ~ ., data, hidden = 0, method = "laplace", seed = first)
     utils::capture.output(summary(fit))
     stats::predict(fit, data)
   })
-  expect_equal(elsewhere, predict(bayesmlp(y ~ ., data, hidden = 0, method = "laplace", seed = 1)))
+  expect_equal(elsewhere, predict(bayesmlp(y ~ ., data, hidden = 0, method = "laplace", seed = shifted(1))))
 })
 
 test_that("labels that differ by a full stop or by their letters' width are pointed out", {

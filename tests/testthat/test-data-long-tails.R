@@ -39,7 +39,7 @@ for (method in names(quick_methods)) {
 }
 
 test_that("ordinary columns, linear models and unstandardised data are not compressed", {
-  withr::local_seed(1)
+  local_seed(1)
   ordinary <- cbind(rnorm(500), runif(500), rexp(500), rpois(500, 3), rbinom(500, 1, 0.02), c(-5, -2.4, -2.3, -2.2, 0))
   expect_equal(standardise(ordinary, input_scaling(ordinary, rep(1, 500))), scale(ordinary), ignore_attr = TRUE)
   spoilt <- transform(data, x = replace(x, 1, -999))
@@ -89,7 +89,7 @@ test_that("plots leave room for the bulk of a compressed input", {
 })
 
 test_that("codes do not hide a column of few values, however many they are", {
-  withr::local_seed(1)
+  local_seed(1)
   columns <- list(
     c(rep(997:999, 4), rbinom(188, 1, 0.5)), c(rep(-999:-997, 2), rbinom(194, 1, 0.1)),
     c(980:999, sample(0:3, 180, TRUE)), c(rep(-999, 120), sample(0:3, 80, TRUE)), c(rep(-99, 60), rep(0:1, 70))

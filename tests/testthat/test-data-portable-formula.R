@@ -119,12 +119,12 @@ test_that("a call that was given values keeps only the fitted rows, and can stil
   people$g[1] <- secret
   keep <- function(frame) stats::na.omit(frame)
   fit <- do.call(bayesmlp, list(
-    y ~ . - name - w, people, hidden = 0, method = "laplace", seed = 1, weights = people$w, subset = -1,
+    y ~ . - name - w, people, hidden = 0, method = "laplace", seed = shifted(1), weights = people$w, subset = -1,
     na.action = keep, family = gaussian()
   ))
   expect_false(holds(fit))
   expect_equal(predict(update(fit)), predict(fit))
-  xy <- do.call(bayesmlp, list(people[c("x", "g")], people$y, hidden = 0, method = "laplace", seed = 1, subset = -1))
+  xy <- do.call(bayesmlp, list(people[c("x", "g")], people$y, hidden = 0, method = "laplace", seed = shifted(1), subset = -1))
   expect_false(holds(xy))
   expect_equal(predict(update(xy)), predict(xy))
   skip_if_not_installed("parsnip")
@@ -142,6 +142,6 @@ test_that("the script that a formula came from is not kept", {
 })
 
 test_that("update() finds a part that only the fit still has", {
-  fit <- (function(cfg, rows = data) bayesmlp(y ~ poly(x, cfg$k), data, 0, method = "laplace", seed = 1))(list(k = 2))
-  expect_same_fit(update(fit, . ~ . + z), bayesmlp(y ~ poly(x, 2) + z, data, 0, method = "laplace", seed = 1))
+  fit <- (function(cfg, rows = data) bayesmlp(y ~ poly(x, cfg$k), data, 0, method = "laplace", seed = shifted(1)))(list(k = 2))
+  expect_same_fit(update(fit, . ~ . + z), bayesmlp(y ~ poly(x, 2) + z, data, 0, method = "laplace", seed = shifted(1)))
 })

@@ -1,4 +1,4 @@
-wide <- withr::with_seed(1, {
+wide <- with_seed(1, {
   x <- data.frame(matrix(rnorm(400 * 60), 400))
   transform(x, y = X7^2 + sin(2 * X30) + rnorm(400, sd = 0.2))
 })
@@ -19,7 +19,7 @@ test_that("screening is reported, and is the model of the terms that it keeps", 
 })
 
 test_that("two terms that matter only together start with large scales, and few useless pairs do", {
-  withr::local_seed(1)
+  local_seed(1)
   data <- data.frame(matrix(rnorm(500 * 40), 500), skewed = exp(2 * rnorm(500)), rare = runif(500) < 0.01)
   data$y <- sign(data$X3 * data$X28) + rnorm(500, sd = 0.5)
   fit <- quick_fit(y ~ ., data, hidden = 20)
@@ -34,7 +34,7 @@ test_that("two terms that matter only together start with large scales, and few 
 
 test_that("no estimate of held-out error reuses the screening", {
   for (package in c("loo", "rstantools")) skip_if_not_installed(package)
-  noise <- withr::with_seed(1, data.frame(y = rnorm(60), matrix(rnorm(60 * 300), 60)))
+  noise <- with_seed(1, data.frame(y = rnorm(60), matrix(rnorm(60 * 300), 60)))
   fit <- quick_fit(y ~ ., noise, screen = 10, hidden = 0, method = "laplace")
   for (estimate in c(loo::loo, loo::waic, rstantools::loo_R2, AIC)) expect_error(estimate(fit), "screen.*kfold")
   mean_alone <- sum(dnorm(noise$y, mean(noise$y), sd(noise$y), log = TRUE))

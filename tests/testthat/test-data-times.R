@@ -1,4 +1,4 @@
-data <- withr::with_seed(1, {
+data <- with_seed(1, {
   a <- as.POSIXct("2020-03-01", tz = "America/New_York") + runif(100, 0, 1e7)
   hours <- runif(100, 2, 100)
   data.frame(a, b = a + 3600 * hours, hours, y = hours / 10 + rnorm(100, sd = 0.1))

@@ -51,7 +51,7 @@ test_that("loo(), waic() and kfold() leave out one observation at a time", {
 })
 
 test_that("proportions with their trials as weights are the counts, as in glm()", {
-  withr::local_seed(1)
+  local_seed(1)
   data$n <- 10 + 1:40
   data$k <- rbinom(40, data$n, plogis(data$x))
   for (method in names(quick_methods)) {

@@ -78,7 +78,7 @@ test_that("variables with no average effect keep their row, and the summary open
 })
 
 test_that("of very many terms, those that matter keep their rows", {
-  x <- withr::with_seed(1, matrix(rnorm(200 * 130), 200))
+  x <- with_seed(1, matrix(rnorm(200 * 130), 200))
   result <- summary(quick_fit(x, 3 * x[, 125] + sine_data(200, 2)$z, hidden = 0))
   expect_identical(nrow(result$effects), 100L)
   expect_equal(result$effects$estimate[result$effects$term == "x125"], 3, tolerance = 0.1)

@@ -32,7 +32,7 @@ exact_shapley <- function(f, row, background, owners) {
 test_that("walks in every order give the exact Shapley values of random networks", {
   for (seed in seq_len(if (slow_tests()) 300 else 30)) {
     case <- random_case(seed)
-    withr::local_seed(seed)
+    local_seed(seed)
     owners <- as.integer(factor(sample(3, ncol(case$x), TRUE)))
     orders <- as.matrix(expand.grid(rep(list(seq_len(max(owners))), max(owners))))
     orders <- t(orders[apply(orders, 1, anyDuplicated) == 0, , drop = FALSE])
@@ -132,7 +132,7 @@ test_that("a missing value's share is unsure, and a row that cannot be predicted
 
 test_that("a row's shares depend on no other row, thread or random stream", {
   fit <- quick_fit(number ~ gappy * z + kind, data, na.action = na.pass)
-  withr::local_seed(1)
+  local_seed(1)
   stream <- .Random.seed
   all <- contributions(fit, data[1:20, ], cores = 2)
   expect_identical(.Random.seed, stream)

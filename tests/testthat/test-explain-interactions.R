@@ -22,7 +22,7 @@ test_that("on additive data no pair stands out", {
 test_that("a linear model interacts only through its products", {
   fit <- quick_fit(number ~ x + z + kind, data, hidden = 0)
   expect_lt(max(interactions(fit)$upper), 1e-12)
-  withr::local_seed(1)
+  local_seed(1)
   rows <- data.frame(a = runif(1000, 1, 3), b = runif(1000), c = runif(1000))
   rows$y <- with(rows, 4 * a * b + c^2 + rnorm(1000, sd = 0.1))
   pairs <- interactions(quick_fit(y ~ a * b + c + I(c^2), rows, hidden = 0, method = "laplace"))
@@ -69,7 +69,7 @@ test_that("groups and offsets are in no pair, and what cannot be drawn is named"
 })
 
 test_that("of very many terms, the most relevant are paired", {
-  withr::local_seed(1)
+  local_seed(1)
   x <- matrix(rnorm(200 * 70), 200, dimnames = list(NULL, paste0("v", 1:70)))
   fit <- quick_fit(x, x[, 69] + x[, 70] + rnorm(200, sd = 0.1), hidden = 0, method = "map")
   expect_message(pairs <- interactions(fit), "64 most relevant of the 70")

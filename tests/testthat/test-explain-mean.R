@@ -1,4 +1,4 @@
-data <- transform(mixed_data(120), amount = exp(x * z + (kind == "b") + withr::with_seed(2, rnorm(120, sd = 0.3))))
+data <- transform(mixed_data(120), amount = exp(x * z + (kind == "b") + with_seed(2, rnorm(120, sd = 0.3))))
 
 test_that("contributions add up to the predicted mean, with every kind of term", {
   rows <- transform(data[1:8, ], kind = replace(as.character(kind), 3, "new"), site = replace(site, 4, "new"))
@@ -33,7 +33,7 @@ test_that("they are the Shapley values of the mean, by its definition", {
 })
 
 test_that("where the noise is normal, everything is as for the Gaussian family", {
-  withr::local_seed(1)
+  local_seed(1)
   rows <- data.frame(a = runif(300, -1, 1), b = runif(300, -1, 1), g = gl(15, 20))
   rows$y <- 500 + 100 * (rows$a * rows$b + rows$a + rnorm(15, sd = 0.4)[rows$g] + rnorm(300, sd = 0.3))
   fits <- lapply(c("flexible", "gaussian"), function(family) {

@@ -1,4 +1,4 @@
-rows <- withr::with_seed(1, {
+rows <- with_seed(1, {
   rows <- data.frame(matrix(rnorm(250 * 8), 250))
   names(rows) <- c("line", "bend", "a", "b", "twin", "u", "v", "noise")
   transform(rows, copy = twin + rnorm(250, sd = 0.01), y = line + cos(2 * bend) + a * b + twin + noise / 2)
@@ -25,7 +25,7 @@ test_that("real terms are likely, useless ones are not, and near-copies share th
 })
 
 test_that("the probability is the Savage-Dickey ratio's, for a normal posterior along one direction", {
-  withr::local_seed(1)
+  local_seed(1)
   direction <- rep(c(-1, 1), 10)
   for (z in c(1, 2, 3)) {
     factor <- dnorm(0, 0, sqrt(0.02^2 + real_effect_sd^2)) / dnorm(0, z * 0.02, 0.02)

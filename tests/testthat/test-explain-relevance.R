@@ -1,4 +1,4 @@
-linear_data <- withr::with_seed(1, {
+linear_data <- with_seed(1, {
   data <- data.frame(a = rnorm(600), b = runif(600, 0, 1000), noise = rnorm(600), group = gl(3, 200))
   transform(data, y = 3 * a + b / 300 + 2.5 * (group == 2) + rnorm(600, sd = 0.3))
 })

@@ -1,5 +1,5 @@
 test_that("a mixture's count quantiles are those of its summed probabilities", {
-  withr::local_seed(1)
+  local_seed(1)
   means <- exp(matrix(rnorm(200, rep(c(-6, -1, 1, 3, 6), 40), rep(c(0.1, 1.2), 100)), 10))
   probs <- c(0.001, 0.07, 0.53, 0.94, 0.999)
   found <- count_quantiles(means, means, function(counts, index) ppois(counts, means[index, , drop = FALSE]), probs)

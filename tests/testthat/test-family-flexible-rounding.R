@@ -3,7 +3,7 @@ skip_if_not_installed("survival")
 fit_flexible <- function(...) quick_fit(..., family = "flexible")
 
 test_that("the grid is found in any unit, and only where there is one", {
-  withr::local_seed(1)
+  local_seed(1)
   for (case in 1:200) {
     step <- sample(c(1, 5, 0.5, 0.01, 1 / 12, 30.4375, 1e-9, exp(rnorm(1))), 1)
     origin <- step * sample(c(0, 0.5), 1)
@@ -18,7 +18,7 @@ test_that("the grid is found in any unit, and only where there is one", {
 })
 
 test_that("ties that chance explains get no cells, and nor do copies of rows", {
-  withr::local_seed(1)
+  local_seed(1)
   cells <- function(y, ...) {
     fit_flexible(y ~ x, data.frame(x = seq_along(y), y), ..., method = method_mcmc(1, 1,
       1))$response$scale$rounding$cells
@@ -59,12 +59,12 @@ test_that("a rounded response gives one fit in any unit, with values on its own 
     fit <- new_fit(fit, result_of(whole), fit$time)
     expect_equal(log_predictive(fit) + log(unit), log_predictive(whole))
     expect_equal(predict(fit, interval = "prediction") / unit, predict(whole, interval = "prediction"))
-    expect_equal(simulate(fit, 5, seed = 1) / unit, simulate(whole, 5, seed = 1), ignore_attr = TRUE)
+    expect_equal(simulate(fit, 5, seed = shifted(1)) / unit, simulate(whole, 5, seed = shifted(1)), ignore_attr = TRUE)
   }
 })
 
 test_that("a few uneven values get their own shares, and their mean", {
-  withr::local_seed(1)
+  local_seed(1)
   values <- c(0.5, 1.7, pi, 10)
   # Enough rows for the prior on the bends to fade.
   data <- data.frame(x = runif(1600))
@@ -75,7 +75,7 @@ test_that("a few uneven values get their own shares, and their mean", {
     shares <- -diff(c(1, predict(fit, row, type = "survival", times = values)))
     overall <- -diff(c(1, colMeans(predict(fit, type = "survival", times = values))))
     expect_lt(max(abs(overall - table(data$y) / 1600)), 0.02)
-    simulated <- unlist(simulate(fit, 200, 1, row[rep(1, 100), , drop = FALSE]))
+    simulated <- unlist(simulate(fit, 200, shifted(1), row[rep(1, 100), , drop = FALSE]))
     expect_lt(max(abs(table(factor(simulated, values)) / length(simulated) - shares)), 0.015)
     expect_equal(predict(fit, row)[[1]], mean(simulated), tolerance = 0.02)
   }
@@ -89,7 +89,7 @@ test_that("a common value within continuous ones does not draw the rest to it", 
 })
 
 test_that("an end is a bound only if the model would have passed it", {
-  withr::local_seed(1)
+  local_seed(1)
   x <- runif(300, 0, 10)
   upper <- function(x, y) fit_flexible(y ~ x, data.frame(x, y), method = method_mcmc(1, 5, 5))$response$scale$upper
   expect_identical(c(upper(x, round(x)), upper(round(x), round(x)), upper(x, round(2 * sqrt(x)) / 4)), rep(Inf, 3))

@@ -7,7 +7,7 @@ fits <- lapply(rlang::set_names(names(flexible_responses)), function(kind) fit_f
 
 test_that("the likelihood and its derivatives are right for every kind of row, at random networks", {
   for (seed in seq_along(flexible_responses)) {
-    withr::local_seed(seed)
+    local_seed(seed)
     fit <- fit_flexible(
       y ~ ., flexible_data(names(flexible_responses)[seed], 90, seed), hidden = sample(4, sample(2, 1)),
       skip = seed %% 2 == 0, weights = runif(90, 0.5, 1.5), method = method_mcmc(1, 1, 1)
@@ -56,7 +56,7 @@ test_that("the response's range is read from the data", {
   for (fit in fits) {
     scale <- fit$response$scale
     quantiles <- predict(fit, far, type = "quantile", probs = c(1e-6, 0.5, 1 - 1e-6))
-    values <- c(quantiles, unlist(simulate(fit, 200, 1, far)))
+    values <- c(quantiles, unlist(simulate(fit, 200, shifted(1), far)))
     expect_false(any(is_impossible(cbind(values, values), scale)))
     means <- predict(fit, far, interval = "confidence")
     expect_true(all(means >= scale$lower & means <= scale$upper))
@@ -68,7 +68,7 @@ test_that("means, quantiles, survival and simulations describe one distribution"
   laplace <- fit_flexible(y ~ ., flexible_data("positive"), method = "laplace")
   for (fit in c(fits, list(laplace))) {
     # Each simulation has one draw, so many are needed to meet them all evenly.
-    simulated <- unlist(simulate(fit, 4000, 1, row[rep(1, 20), ]))
+    simulated <- unlist(simulate(fit, 4000, shifted(1), row[rep(1, 20), ]))
     expect_lt(abs(predict(fit, row) - mean(simulated)), 0.03 * sd(simulated))
     probs <- c(0.02, 0.3, 0.6, 0.97)
     quantiles <- c(predict(fit, row, type = "quantile", probs = probs))

@@ -1,5 +1,5 @@
 amounts <- function(rows, shape = 3, seed = 1) {
-  withr::local_seed(seed)
+  local_seed(seed)
   data <- data.frame(x = runif(rows, -2, 2), size = runif(rows, 1, 5))
   data$y <- data$size * exp(8 + 0.6 * data$x) * rgamma(rows, shape, shape)
   data
@@ -32,7 +32,7 @@ test_that("densities, intervals and simulations are those of the draws' gammas, 
     expect_equal(fit$chains$log_likelihood[3], c(logLik(fit, 3)))
     bounds <- predict(fit, data[1, ], interval = "prediction", level = 0.9)[, -1]
     expect_equal(c(mean(pgamma(bounds[1], shape, rate)), mean(pgamma(bounds[2], shape, rate))), c(0.05, 0.95))
-    expect_lt(max(abs(ecdf(unlist(simulate(fit, 4000, 1, data[1, ])))(bounds) - c(0.05, 0.95))), 0.015)
+    expect_lt(max(abs(ecdf(unlist(simulate(fit, 4000, shifted(1), data[1, ])))(bounds) - c(0.05, 0.95))), 0.015)
   }
 })
 

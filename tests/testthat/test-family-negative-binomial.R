@@ -1,7 +1,7 @@
 skip_if_not_installed("MASS")
 
 counts <- function(rows, theta = 2, seed = 1, shape = function(x) 0.6 * x) {
-  withr::local_seed(seed)
+  local_seed(seed)
   data <- data.frame(x = runif(rows, -2, 2), z = rnorm(rows), exposure = runif(rows, 1, 5))
   mean <- data$exposure * exp(0.5 + shape(data$x) - 0.3 * data$z)
   data$y <- if (is.finite(theta)) rnbinom(rows, theta, mu = mean) else rpois(rows, mean)
@@ -36,7 +36,7 @@ test_that("densities, intervals and simulations are those of the draws' negative
   below <- vapply(0:500, function(count) mean(pnbinom(count, theta, mu = means)), 1)
   bounds <- predict(fit, data[1, ], interval = "prediction", level = 0.8)
   expect_equal(unname(bounds[1, -1]), c(sum(below < 0.1), sum(below < 0.9)))
-  simulated <- unlist(simulate(fit, 4000, seed = 1, newdata = data[1, ]))
+  simulated <- unlist(simulate(fit, 4000, seed = shifted(1), newdata = data[1, ]))
   expect_lt(max(abs(ecdf(simulated)(0:500) - below)), 0.03)
 })
 
@@ -84,11 +84,11 @@ test_that("little is lost on counts that are Poisson", {
 
 test_that("on the quine data, intervals cover and the log score matches glm.nb()'s", {
   skip_if_not(slow_tests(), "a slow test")
-  folds <- withr::with_seed(1, sample(rep_len(1:5, nrow(MASS::quine))))
+  folds <- with_seed(1, sample(rep_len(1:5, nrow(MASS::quine))))
   scores <- do.call(rbind, lapply(1:5, function(fold) {
     train <- MASS::quine[folds != fold, ]
     test <- MASS::quine[folds == fold, ]
-    fit <- bayesmlp(Days ~ ., train, family = "negative_binomial", seed = fold)
+    fit <- bayesmlp(Days ~ ., train, family = "negative_binomial", seed = shifted(fold))
     peer <- MASS::glm.nb(Days ~ ., train)
     bounds <- predict(fit, test, interval = "prediction", level = 0.9)
     cbind(

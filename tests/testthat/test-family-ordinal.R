@@ -1,7 +1,7 @@
 skip_if_not_installed("MASS")
 
 ratings <- function(rows, seed = 1, shape = function(x) 1.5 * x) {
-  withr::local_seed(seed)
+  local_seed(seed)
   data <- data.frame(x = runif(rows, -2, 2), z = rnorm(rows))
   latent <- shape(data$x) + data$z / 2 + rlogis(rows)
   data$y <- cut(latent, c(-Inf, -2, -1.5, 0.5, 3, Inf), c("none", "low", "mid", "high", "top"))
@@ -31,7 +31,7 @@ test_that("without a hidden layer, every method agrees with polr()", {
 
 test_that("the likelihood and its derivatives are right, at random networks", {
   for (seed in 1:4) {
-    withr::local_seed(seed)
+    local_seed(seed)
     fit <- fit_ordinal(y ~ ., ratings(70, seed), hidden = sample(4, sample(2, 1)), weights = runif(70, 0.5, 1.5))
     expect_equal(fit$chains$log_likelihood[3], c(logLik(fit, 3)))
     w <- rnorm(nrow(fit$parameters))
@@ -59,7 +59,7 @@ test_that("results are shaped as for the categorical family", {
     )
     expect_identical(attributes(predict(fit, type = "class")), attributes(predict(peer, type = "class")))
     expect_equal(unname(rowSums(predict(fit))), rep(1, 150))
-    simulated <- unlist(simulate(fit, 1000, 1, data[rep(1, 10), ]))
+    simulated <- unlist(simulate(fit, 1000, shifted(1), data[rep(1, 10), ]))
     expect_lt(max(abs(prop.table(table(simulated))[1:5] - c(predict(fit, data[1, ])))), 0.025)
   }
 })

@@ -27,7 +27,7 @@ test_that("heteroscedastic bands on the motorcycle data are narrow before the im
   times <- data.frame(times = c(8, 33))
   for (method in c("mcmc", "laplace", "map")) {
     fit <- suppressWarnings(
-      bayesmlp(accel ~ times, MASS::mcycle, family = "heteroscedastic", method = method, seed = 1),
+      bayesmlp(accel ~ times, MASS::mcycle, family = "heteroscedastic", method = method, seed = shifted(1)),
       classes = "bayesmlp_convergence"
     )
     noise <- exp(predict(fit, times, type = "link")[, "log_sigma"])
@@ -35,7 +35,7 @@ test_that("heteroscedastic bands on the motorcycle data are narrow before the im
     if (method == "map") next
     bounds <- predict(fit, times, interval = "prediction", level = 0.8)
     expect_gt(diff(bounds[2, -1]), 5 * diff(bounds[1, -1]))
-    simulated <- simulate(fit, 5000, seed = 1, newdata = times)
+    simulated <- simulate(fit, 5000, seed = shifted(1), newdata = times)
     expect_equal(mean(simulated > bounds[, "lwr"] & simulated < bounds[, "upr"]), 0.8, tolerance = 0.03)
     grid <- data.frame(times = 33, accel = seq(-400, 400, by = 2))
     expect_equal(2 * sum(exp(log_predictive(fit, grid))), 1, tolerance = 1e-3)
@@ -59,7 +59,7 @@ test_that("heteroscedastic noise stays under the response's range, even where th
   fit$parameters[noise, ] <- 100 * fit$parameters[noise, ]
   expect_gt(max(predict(fit, far, type = "link")[, "log_sigma"]), 30)
   expect_lt(max(abs(predict(fit, far, interval = "prediction"))), 3 * diff(range(spiky$y)))
-  w <- withr::with_seed(1, rnorm(nrow(fit$parameters), sd = 1.5))
+  w <- with_seed(1, rnorm(nrow(fit$parameters), sd = 1.5))
   w[names(coef(fit)) == "b->log_sigma"] <- 5
   link <- plain_link(fit$network, core_problem(fit)$x, w)
   expect_gt(mean(link[, 2] > core_problem(fit)$constants[1]), 0.2)
@@ -104,7 +104,7 @@ test_that("intervals for counts are the mixture's quantiles", {
 })
 
 test_that("a count's mean that overflows has an infinite standard error", {
-  fit <- bayesmlp(y ~ x, data.frame(x = 1:8, y = 2^(0:7)), hidden = 0, family = "poisson", method = "laplace", seed = 1)
+  fit <- bayesmlp(y ~ x, data.frame(x = 1:8, y = 2^(0:7)), hidden = 0, family = "poisson", method = "laplace", seed = shifted(1))
   errors <- predict_far(fit, data.frame(x = c(4, 1e12)), se.fit = TRUE)$se.fit
   expect_true(is.finite(errors[[1]]))
   expect_identical(errors[[2]], Inf)

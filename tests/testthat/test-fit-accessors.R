@@ -13,10 +13,10 @@ test_that("the log-likelihood is that of one draw, and matches the sampler's own
 test_that("update() changes the formula and the arguments", {
   quick <- method_mcmc(chains = 2, warmup = 40, draws = 150, steps = 30)
   frequencies <- rep(1:2, 40)
-  fit <- bayesmlp(y ~ x, data, hidden = 0, method = quick, weights = frequencies, seed = 1)
+  fit <- bayesmlp(y ~ x, data, hidden = 0, method = quick, weights = frequencies, seed = shifted(1))
   expect_same_fit(
-    update(fit, . ~ . + z, seed = 2),
-    bayesmlp(y ~ x + z, data, hidden = 0, method = quick, weights = frequencies, seed = 2)
+    update(fit, . ~ . + z, seed = shifted(2)),
+    bayesmlp(y ~ x + z, data, hidden = 0, method = quick, weights = frequencies, seed = shifted(2))
   )
   expect_identical(update(fit, hidden = 3, evaluate = FALSE)$hidden, 3)
 })

@@ -4,7 +4,7 @@ test_that("shards give the plain network's error, outputs and derivatives", {
   for (seed in 1:9) {
     case <- random_case(seed, rows = c(4096, 5001, 16999)[seed %% 3 + 1], smooth = TRUE)
     w <- coef(case$net)
-    direction <- withr::with_seed(seed, stats::rnorm(length(w)))
+    direction <- with_seed(seed, stats::rnorm(length(w)))
     slope <- numerical_derivative(function(t) plain_error(case, w + t * direction), 0)
     for_each_instruction_set(function() {
       expect_equal(do.call(mlp_error, case), plain_error(case), tolerance = 1e-11)
@@ -22,7 +22,7 @@ test_that("shards give the plain network's error, outputs and derivatives", {
 })
 
 test_that("rows that are too many to keep packed give the sum of their parts", {
-  withr::local_seed(1)
+  local_seed(1)
   rows <- 70001
   x <- matrix(stats::rnorm(rows * 60), rows)
   y <- stats::rnorm(rows)

@@ -52,10 +52,10 @@ test_that("every method and family has a fixture, and a fit from a later format 
 test_that("every function that takes a fit migrates it first", {
   calls <- list(
     coef, sigma, fitted, residuals, nobs, logLik, summary, relevance, as_network, as_draws, as.array, tidy, glance,
-    augment, log_predictive, function(fit) capture.output(print(fit)), function(fit) simulate(fit, seed = 1),
+    augment, log_predictive, function(fit) capture.output(print(fit)), function(fit) simulate(fit, seed = shifted(1)),
     function(fit) plot(fit, type = "trace")$data, function(fit) compare_fits(fit, newdata = mtcars),
     posterior_epred.bayesmlp, log_lik.bayesmlp, get_predict.bayesmlp,
-    function(fit) withr::with_seed(1, posterior_predict.bayesmlp(fit))
+    function(fit) with_seed(1, posterior_predict.bayesmlp(fit))
   )
   old <- readRDS(test_path("fixtures", "format-1-student.rds"))$fit
   for (call in calls) expect_equal(call(old), call(open_fit(old)))

@@ -27,8 +27,8 @@ test_that("weights() and family() are glm()'s", {
 
 test_that("update() changes x or y of an x/y fit", {
   x <- data["z"]
-  fit <- bayesmlp(x, data$y, hidden = 0, method = "laplace", seed = 1)
-  expect_same_fit(update(fit, y = data$base), bayesmlp(x, data$base, hidden = 0, method = "laplace", seed = 1))
+  fit <- bayesmlp(x, data$y, hidden = 0, method = "laplace", seed = shifted(1))
+  expect_same_fit(update(fit, y = data$base), bayesmlp(x, data$base, hidden = 0, method = "laplace", seed = shifted(1)))
   expect_identical(update(fit, x = data["base"])$design$columns, "base")
 })
 

@@ -23,7 +23,7 @@ test_that("a linear model has the weighted estimates and their HC3 sandwich, wha
 })
 
 test_that("a network's likelihood loses the weights that the predictors explain, and is divided by the design effect", {
-  withr::local_seed(1)
+  local_seed(1)
   data <- transform(sine_data(400), unrelated = sample(c(1, 9), 400, TRUE))
   effective <- function(w) with(quick_fit(y ~ x, cbind(data, w), weights = survey_weights(w))$rows, weights * power)
   expect_equal(effective(exp(data$x)), rep(1, 400), tolerance = 0.1)
@@ -31,7 +31,7 @@ test_that("a network's likelihood loses the weights that the predictors explain,
 })
 
 test_that("weights that depend on the response undo the sampling, with groups and missing values", {
-  withr::local_seed(1)
+  local_seed(1)
   population <- transform(sine_data(4000), g = gl(20, 200), y = x + rnorm(4000), z = replace(z, 1:4000 %% 9 == 0, NA))
   population$w <- 1 / (0.03 + 0.2 * (population$y > population$x))
   sampled <- population[runif(4000) < 1 / population$w, ]

@@ -9,7 +9,7 @@ normal_mean <- function(f, mean, sd) {
 }
 
 test_that("the averaged errors are the integrals, and their derivatives are the numerical ones", {
-  withr::local_seed(1)
+  local_seed(1)
   x <- matrix(rnorm(40), 20)
   classes <- diag(3)[sample(3, 20, TRUE), ]
   counts <- cbind(rpois(20, 2) + 0)
@@ -63,18 +63,18 @@ test_that("on separable classes it is near the exact posterior, where the textbo
 
 test_that("several separable classes are as sure as by MCMC", {
   train <- c(TRUE, FALSE)
-  score <- function(method) mean(log_predictive(bayesmlp(Species ~ ., iris[train, ], method = method, seed = 1), iris))
+  score <- function(method) mean(log_predictive(bayesmlp(Species ~ ., iris[train, ], method = method, seed = shifted(1)), iris))
   expect_gt(expect_silent(score("laplace")), score("mcmc") - 0.03)
 })
 
 test_that("a network's re-estimation stops before it fits the noise", {
-  withr::local_seed(1)
+  local_seed(1)
   noisy <- function(rows) {
     x <- matrix(rnorm(8 * rows), rows)
     data.frame(x, y = runif(rows) < plogis(x[, 1] + x[, 2]))
   }
   train <- noisy(300)
-  fit <- bayesmlp(y ~ ., train, method = "laplace", seed = 1)
+  fit <- bayesmlp(y ~ ., train, method = "laplace", seed = shifted(1))
   test <- noisy(3000)
   expect_gt(mean(log_predictive(fit, test)), mean(log_predictive(update(fit, hidden = 0), test)) - 0.02)
 })
@@ -82,7 +82,7 @@ test_that("a network's re-estimation stops before it fits the noise", {
 test_that("integrating over the noise gives a linear model the intervals of lm()", {
   few <- mtcars[1:9, ]
   vague <- prior_normal(scales = c(skip = 100, input = 100, output_bias = 100), fixed = TRUE)
-  fit <- bayesmlp(mpg ~ wt + hp, few, hidden = 0, prior = vague, method = "laplace", seed = 1)
+  fit <- bayesmlp(mpg ~ wt + hp, few, hidden = 0, prior = vague, method = "laplace", seed = shifted(1))
   # The noise's prior is worth one more row, with next to no residual.
   model <- lm(mpg ~ wt + hp, few)
   widening <- sqrt(6 / 7) * qt(0.95, 7) / qt(0.95, 6)
@@ -100,7 +100,7 @@ test_that("integrating over the noise gives a linear model the intervals of lm()
 })
 
 test_that("a scale's uncertainty adds the variance of the mean along it", {
-  withr::local_seed(1)
+  local_seed(1)
   x <- matrix(rnorm(120), 20)
   y <- c(x %*% rnorm(6, sd = 0.4)) + rnorm(20)
   fit_by <- function(method) {
@@ -122,7 +122,7 @@ test_that("a scale's uncertainty adds the variance of the mean along it", {
 
 test_that("90% intervals from 15 rows cover at least 80%", {
   covered <- sapply(1:12, function(seed) {
-    withr::local_seed(seed)
+    local_seed(seed)
     x <- matrix(rnorm(345), 115)
     y <- sin(2 * x[, 1]) + x[, 2] + rnorm(115, sd = 0.5)
     fit <- quick_fit(x[1:15, ], y[1:15], hidden = NULL, method = method_laplace(), seed = seed)
@@ -133,7 +133,7 @@ test_that("90% intervals from 15 rows cover at least 80%", {
 })
 
 test_that("eliminating a wide factor's levels gives the dense covariance", {
-  withr::local_seed(1)
+  local_seed(1)
   data <- transform(mixed_data(150), level = factor(sample(20, 150, TRUE)))
   for (case in list(list(number ~ x + level + linear(z), 3), list(grade ~ level + x, c(3, 2)), list(yes ~ level, 0))) {
     family <- if (identical(case[[2]], c(3, 2))) "categorical"
@@ -167,7 +167,7 @@ test_that("groups give lme4's effects, intervals and variation", {
     list(diameter ~ (1 | plate) + (1 | sample), diameter ~ (1 | plate) + (1 | sample), lme4::Penicillin)
   )
   for (case in cases) {
-    fit <- suppressWarnings(bayesmlp(case[[1]], case[[3]], method = "laplace", seed = 1), classes = "bayesmlp_misfit")
+    fit <- suppressWarnings(bayesmlp(case[[1]], case[[3]], method = "laplace", seed = shifted(1)), classes = "bayesmlp_misfit")
     model <- lme4::lmer(case[[2]], case[[3]])
     expect_lt(sd(fitted(fit) - fitted(model)), 0.05 * sigma(model))
     expect_equal(sigma(fit), sigma(model), tolerance = 0.02)
@@ -182,7 +182,7 @@ test_that("groups give lme4's effects, intervals and variation", {
   }
   herds <- lme4::cbpp
   fit <- bayesmlp(cbind(incidence, size - incidence) ~ linear(period) + (1 | herd), herds, family = "binomial",
-                  method = "laplace", seed = 1)
+                  method = "laplace", seed = shifted(1))
   model <- lme4::glmer(cbind(incidence, size - incidence) ~ period + (1 | herd), herds, binomial, nAGQ = 9)
   expect_equal(fixef(fit)$estimate, unname(lme4::fixef(model)[-1]), tolerance = 0.02)
   expect_equal(attr(VarCorr(fit)$herd, "stddev"), attr(lme4::VarCorr(model)$herd, "stddev"), tolerance = 0.12)
@@ -190,11 +190,11 @@ test_that("groups give lme4's effects, intervals and variation", {
 
 test_that("with many groups, strongly correlated effects are lme4's, and a new group has their variance", {
   skip_if_not_installed("lme4")
-  withr::local_seed(1)
+  local_seed(1)
   data <- data.frame(g = rep(1:300, each = 6), x = rnorm(1800), z = rnorm(1800))
   effects <- matrix(rnorm(900), 300) %*% chol(matrix(c(1, 0.7, -0.4, 0.7, 1, 0, -0.4, 0, 1), 3))
   data$y <- rowSums(effects[data$g, ] * cbind(1, data$x, data$z)) + rnorm(1800)
-  fit <- bayesmlp(y ~ linear(x) + linear(z) + (x + z | g), data, method = method_laplace(modes = 2), seed = 1)
+  fit <- bayesmlp(y ~ linear(x) + linear(z) + (x + z | g), data, method = method_laplace(modes = 2), seed = shifted(1))
   model <- lme4::lmer(y ~ x + z + (x + z | g), data)
   expect_equal(c(VarCorr(fit)$g), c(lme4::VarCorr(model)$g), tolerance = 0.06)
   expect_lt(sd(fitted(fit) - fitted(model)), 0.02)
@@ -226,13 +226,13 @@ test_that("groups cross with a network, missing values, every family and what fo
 })
 
 test_that("the flexible family learns a logarithm in every mode", {
-  withr::local_seed(1)
+  local_seed(1)
   priced <- function(rows) {
     x <- matrix(rnorm(3 * rows), rows)
     mean <- 8 + x[, 1] + sin(x[, 2]) / 3
     data.frame(x, y = exp(rnorm(rows, mean, 0.1)), mean)
   }
-  fit <- bayesmlp(y ~ . - mean, priced(400), family = "flexible", method = "laplace", seed = 1)
+  fit <- bayesmlp(y ~ . - mean, priced(400), family = "flexible", method = "laplace", seed = shifted(1))
   test <- priced(500)
   best <- mean(dlnorm(test$y, test$mean, 0.1, log = TRUE))
   expect_gt(mean(suppressWarnings(log_predictive(fit, test), classes = "bayesmlp_warning")), best - 0.2)

@@ -5,7 +5,7 @@ log_normal_density <- function(residuals, covariance) {
 }
 
 test_that("with no hidden layer it is the closed form, from either side and with any Hessian", {
-  withr::local_seed(1)
+  local_seed(1)
   for (shape in list(c(300, 30), c(20, 60))) {
     x <- matrix(rnorm(prod(shape)), shape[1])
     y <- x[, 1] + rnorm(shape[1])
@@ -51,7 +51,7 @@ test_that("re-estimation maximises the evidence times the hyperpriors, in the da
 })
 
 test_that("a fit ends at a mode of the reported prior, and predicts through the linearised network", {
-  fit <- bayesmlp(y ~ x + z, data, hidden = c(4, 3), method = method_laplace(modes = 1), seed = 1)
+  fit <- bayesmlp(y ~ x + z, data, hidden = c(4, 3), method = method_laplace(modes = 1), seed = shifted(1))
   net <- as_network(fit)
   x <- scale(data[1:2])
   y <- c(scale(data$y))
@@ -92,7 +92,7 @@ test_that("the moderated sigmoid is close to quadrature", {
 })
 
 test_that("several classes are integrated over the outputs' full covariance", {
-  withr::local_seed(1)
+  local_seed(1)
   rows <- seq(1, 150, by = 5)
   fit <- quick_fit(Species ~ ., iris[rows, ], method = method_laplace(modes = 1))
   x <- standardise(as.matrix(iris[71, 1:4]), fit$scaling$x)
@@ -110,16 +110,16 @@ test_that("modes are mixed with equal weights, and joint draws agree across call
   draws <- predict(fit, data[1:4, ], summary = FALSE)
   expect_equal(predict(fit, data[3, ], summary = FALSE)[, 1], draws[, 3])
   expect_equal(apply(draws, 2, sd), predict(fit, data[1:4, ], se.fit = TRUE)$se.fit, tolerance = 0.1)
-  expect_equal(sd(unlist(simulate(fit, 4000, 1, data[1, ]))), sqrt(var(draws[, 1]) + sigma(fit)^2), tolerance = 0.05)
+  expect_equal(sd(unlist(simulate(fit, 4000, shifted(1), data[1, ]))), sqrt(var(draws[, 1]) + sigma(fit)^2), tolerance = 0.05)
   expect_output(print(summary(fit, details = TRUE)), "Effective number.*Log evidence.*over the modes")
 })
 
 test_that("ARD switches off noise inputs", {
-  withr::local_seed(1)
+  local_seed(1)
   noisy <- cbind(sine_data(200), noise = matrix(rnorm(600), 200))
   useless <- setdiff(names(noisy), c("x", "y"))
   fits <- lapply(c(ard = TRUE, plain = FALSE), function(ard) {
-    bayesmlp(y ~ ., noisy, prior = prior_normal(ard), method = "laplace", seed = 1)
+    bayesmlp(y ~ ., noisy, prior = prior_normal(ard), method = "laplace", seed = shifted(1))
   })
   shuffled <- noisy
   shuffled[useless] <- noisy[200:1, useless]
@@ -153,7 +153,7 @@ test_that("other methods name the ones that have an evidence or a covariance", {
 })
 
 test_that("classes that a network can separate do not inflate its output weights", {
-  withr::local_seed(1)
+  local_seed(1)
   overlapping <- function(rows) {
     y <- gl(3, 1, rows)
     data.frame(matrix(rnorm(20 * rows), rows) + 0.8 * outer(as.integer(y), rep_len(1:3, 20), "=="), y)
@@ -161,17 +161,17 @@ test_that("classes that a network can separate do not inflate its output weights
   train <- overlapping(150)
   test <- overlapping(1000)
   score <- function(fit) mean(log_predictive(fit, test))
-  fit <- expect_silent(bayesmlp(y ~ ., train, method = "laplace", seed = 1))
+  fit <- expect_silent(bayesmlp(y ~ ., train, method = "laplace", seed = shifted(1)))
   # The true boundaries are linear, so a network should lose little to the linear model.
   expect_gt(score(fit), score(update(fit, hidden = 0)) - 0.1)
 })
 
 test_that("a family's own parameters allow for the weights that were fitted", {
-  withr::local_seed(1)
+  local_seed(1)
   x <- matrix(rnorm(60 * 20), 60)
   y <- c(x %*% rep(1, 20)) + rnorm(60)
   # Student noise with so many degrees of freedom is normal, whose rule is checked above.
-  noise <- function(family) sigma(bayesmlp(x, y, hidden = 0, family = family, method = "laplace", seed = 1))
+  noise <- function(family) sigma(bayesmlp(x, y, hidden = 0, family = family, method = "laplace", seed = shifted(1)))
   expect_equal(noise(family_student(1e4)), noise("gaussian"), tolerance = 0.01)
   expect_equal(noise("gaussian"), sigma(lm(y ~ x)), tolerance = 0.03)
 })

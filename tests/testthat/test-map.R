@@ -47,7 +47,7 @@ test_that("folds are stratified, and ids follow their rows past missing values",
 })
 
 test_that("the defaults fit an easy problem well, and in silence", {
-  expect_silent(fit <- bayesmlp(y ~ x, data, method = "map", seed = 1))
+  expect_silent(fit <- bayesmlp(y ~ x, data, method = "map", seed = shifted(1)))
   expect_lt(sqrt(mean((predict(fit) - sin(2 * data$x))^2)), 0.1)
 })
 
@@ -58,7 +58,7 @@ test_that("the optimisers find Rosenbrock's minimum, and annealing finds Rastrig
   }
   rastrigin <- function(x) c(sum(x^2 + 10 - 10 * cos(2 * pi * x)), 2 * x + 20 * pi * sin(2 * pi * x))
   for (optimizer in c("lbfgs", "cg")) {
-    settings <- list(optimizer = optimizer, iterations = 200L, tolerance = 1e-12, jumps = 0L, seed = 1L)
+    settings <- list(optimizer = optimizer, iterations = 200L, tolerance = 1e-12, jumps = 0L, seed = shifted(1L))
     result <- core_minimise(rosenbrock, c(-1.2, 1), settings)
     expect_equal(result$weights, c(1, 1))
     expect_identical(result$status, "converged")
@@ -78,7 +78,7 @@ test_that("annealing gets below the minimum that its start leads to", {
 })
 
 test_that("flipping and reordering units changes nothing", {
-  withr::local_seed(1)
+  local_seed(1)
   net <- mlp_network(3, 4)
   first <- matrix(coef(net)[1:16], 4)
   order <- c(3, 1, 4, 2)
@@ -91,7 +91,7 @@ test_that("flipping and reordering units changes nothing", {
 })
 
 test_that("identity activations give the linear model", {
-  fit <- bayesmlp(cars_x, mtcars$mpg, hidden = c(3, 2), activation = "identity", method = method_map(0), seed = 1)
+  fit <- bayesmlp(cars_x, mtcars$mpg, hidden = c(3, 2), activation = "identity", method = method_map(0), seed = shifted(1))
   expect_equal(unname(predict(fit)), unname(fitted(lm(mtcars$mpg ~ cars_x))), tolerance = 1e-5)
 })
 
@@ -130,7 +130,7 @@ test_that("a tabulated loss follows the user's function in any norm, and so does
 
 test_that("trouble is kept in the fit, and brings one warning", {
   method <- method_map(c(10, 1), folds = 3, iterations = 1)
-  warnings <- capture_warnings(fit <- bayesmlp(y ~ x, data, method = method, seed = 1))
+  warnings <- capture_warnings(fit <- bayesmlp(y ~ x, data, method = method, seed = shifted(1)))
   expect_length(warnings, 1)
   expect_match(gsub("\\s+", " ", warnings), "iteration limit.*on the grid")
   expect_identical(fit$starts$status, rep("iteration limit", 4))

@@ -102,7 +102,7 @@ test_that("the test fails without the sparse prior's tails or its floors", {
 # The joint test cannot see a wrong gradient, which only costs acceptance.
 test_that("short steps conserve the energy", {
   for (problem in problems[grep("rotated|held|sparse|group|missing|monotone", names(problems))]) {
-    withr::local_seed(1)
+    local_seed(1)
     state <- c(draw_from_prior(problem), fixed_tuning(problem, 0.004, 24L))
     problem$targets <- draw_targets(problem, state)
     expect_lt(median(abs(chain_from(problem, state, 500L)$draws$energy_error)), 0.001)
@@ -134,7 +134,7 @@ test_that("the test fails when a covariance has the wrong degrees of freedom", {
 
 test_that("whole fits pass simulation-based calibration, with warm-up, the default prior and held units", {
   skip_if_not(slow_tests(), "a slow test")
-  withr::local_seed(3)
+  local_seed(3)
   for (case in list(list(prior_normal(), 8, 0L), list(prior_sparse(), 16, 8L))) {
     prior <- case[[1]]
     problem <- calibration_problem("gaussian", prior, case[[2]])

@@ -23,7 +23,7 @@ test_that("such a chain has the closed form's means and variances for a linear n
 })
 
 test_that("the descent finds the signal with groups, missing values, a wide factor, weights and monotone terms", {
-  withr::local_seed(1)
+  local_seed(1)
   rows <- transform(sine_data(5000), g = sample(50, 5000, TRUE), f = factor(sample(30, 5000, TRUE)), u = runif(5000))
   rows$truth <- sin(2 * rows$x) + rnorm(50, sd = 0.5)[rows$g] + rnorm(30, sd = 0.3)[rows$f] + rows$u^2 + rows$z / 2
   rows$w <- sample(0:2, 5000, TRUE, c(1, 8, 1))
@@ -45,7 +45,7 @@ test_that("the descent finds the signal with groups, missing values, a wide fact
 })
 
 test_that("it does not fit noise, with more weights than a third of the rows", {
-  withr::local_seed(1)
+  local_seed(1)
   x <- matrix(rnorm(many_rows * 50), many_rows)
   fit <- quick_fit(x, rnorm(many_rows), hidden = c(24, 16), family = "gaussian", method = method_mcmc(2, 40, 10))
   expect_lt(sd(fitted(fit)), 0.1)

@@ -33,7 +33,7 @@ test_that("a chain that stops after every draw is the same as one that never doe
 test_that("a checkpoint changes nothing in the fit, and remembers a seed that was drawn", {
   path <- withr::local_tempfile(pattern = "{r\u00e9 sum}")
   fit <- quick_fit(y ~ x, sine_data(), method = short_run(path), seed = NULL)
-  plain <- quick_fit(y ~ x, sine_data(), method = short_run(NULL), seed = fit$seed)
+  plain <- quick_fit(y ~ x, sine_data(), method = short_run(NULL), seed = fit$seed - shifted(0))
   expect_identical(without_call(fit), without_call(plain))
   expect_message(again <- quick_fit(y ~ x, sine_data(), method = short_run(path), seed = NULL, cores = 1), "100%")
   expect_identical(without_call(again), without_call(fit))
@@ -60,7 +60,7 @@ test_that("another run's file, or a damaged one, is refused and left as it is", 
   expect_refused("other\\sdata", rows = within(data, y[7] <- 0))
   expect_refused("other\\sdata", rows = transform(data, y = 2 * y))
   expect_refused("other\\sdata", formula = y ~ z)
-  expect_refused("seed\\s1", seed = 2)
+  expect_refused(paste0("seed\\s", shifted(1)), seed = 2)
   expect_refused("other\\ssettings", hidden = 6)
   expect_refused("other\\ssettings", prior = prior_normal())
   expect_refused("other\\ssettings", activation = "logistic")
@@ -82,7 +82,7 @@ test_that("a run that is killed, in the middle of a write too, resumes to the sa
   path <- withr::local_tempfile()
   method <- method_mcmc(chains = 3, warmup = 600, draws = 300, checkpoint = path)
   # The process kills itself once its second write has put out half of the bytes.
-  killed_run <- function(data, method) {
+  killed_run <- function(data, method, first) {
     writes <- 0
     utils::assignInNamespace("write_parts", ns = "bayesmlp", function(path, ...) {
       bytes <- c(...)
@@ -91,11 +91,11 @@ test_that("a run that is killed, in the middle of a write too, resumes to the sa
       if (writes == 2) tools::pskill(Sys.getpid(), tools::SIGKILL)
     })
     utils::assignInNamespace("turn_seconds", ns = "bayesmlp", function(...) 0.02)
-    bayesmlp::bayesmlp(y ~ x, data, hidden = 16, method = method, seed = 1)
+    bayesmlp::bayesmlp(y ~ x, data, hidden = 16, method = method, seed = first)
   }
   done <- NULL
   for (kill in 1:2) {
-    expect_error(callr::r(killed_run, list(sine_data(), method)), "crashed|killed")
+    expect_error(callr::r(killed_run, list(sine_data(), method, shifted(1))), "crashed|killed")
     expect_true(file.exists(paste0(path, ".partial")))
     done <- c(done, share_done(read_checkpoint(path)$turns))
   }

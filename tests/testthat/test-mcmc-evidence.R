@@ -1,4 +1,4 @@
-sampled <- function(...) suppressWarnings(bayesmlp(..., seed = 1), classes = "bayesmlp_misfit")
+sampled <- function(...) suppressWarnings(bayesmlp(..., seed = shifted(1)), classes = "bayesmlp_misfit")
 
 log_normal_density <- function(y, covariance) {
   -c(determinant(2 * pi * covariance)$modulus + y %*% solve(covariance, y)) / 2
@@ -8,7 +8,7 @@ expect_evidence <- function(estimate, exact, most_error = 0.1) {
   testthat::expect_lt(abs(estimate - exact), min(4 * attr(estimate, "se"), most_error))
 }
 
-withr::local_seed(1)
+local_seed(1)
 x <- matrix(rnorm(90), 30)
 y <- x[, 1] + rnorm(30, sd = 0.7)
 
@@ -55,7 +55,7 @@ test_that("on a few rows it is the likelihood's mean over the prior, for every f
   for (case in cases[if (slow_tests()) TRUE else c(1, 3, 4)]) {
     fit <- suppressWarnings(sampled(case[[1]], few, family = case[[2]], hidden = 2))
     # The family's own priors stand as the references, so nothing here comes from the chains.
-    settings <- c(fit_parameter_table(fit)[c("shape", "rate")], seed = 1L, draws = 1000000L)
+    settings <- c(fit_parameter_table(fit)[c("shape", "rate")], seed = shifted(1L), draws = 1000000L)
     prior <- core_sample_prior(core_problem(fit), settings, numbered_tasks(1), 1L, identity)[[1]]
     logs <- rbind(replace(rowSums(prior), is.na(rowSums(prior)), -Inf), prior[, 2])
     exact <- -diff(log_mean_exp(logs)) + fit$chains$log_likelihood_constant

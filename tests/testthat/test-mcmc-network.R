@@ -3,8 +3,8 @@ chosen_hidden <- function(..., seed = 1) {
 }
 
 # A sharp, curved edge needs depth, and a noisy sum does not.
-rows <- withr::with_seed(1, data.frame(a = runif(600, -1, 1), b = runif(600, -1, 1), c = runif(600, -1, 1)))
-rows$noise <- withr::with_seed(2, rnorm(600))
+rows <- with_seed(1, data.frame(a = runif(600, -1, 1), b = runif(600, -1, 1), c = runif(600, -1, 1)))
+rows$noise <- with_seed(2, rnorm(600))
 rows <- transform(rows, deep = tanh(8 * (a^2 + b^2 + c^2 - 1)) + noise / 50, shallow = a + b^2 + noise)
 
 test_that("a second layer is taken where it predicts better, whatever the seed", {

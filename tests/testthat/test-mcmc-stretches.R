@@ -24,7 +24,7 @@ test_that("each state of the chains gets the stretch that would help it", {
 })
 
 test_that("no run of diagnostics makes it pass its effort, or go on for ever", {
-  withr::local_seed(1)
+  local_seed(1)
   for (case in 1:200) {
     effort <- stats::runif(1, 1, 15)
     method <- method_mcmc(effort = effort, chains = if (case %% 3 == 0) 4)

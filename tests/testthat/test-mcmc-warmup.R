@@ -10,7 +10,7 @@ test_that("a warm-up that is given is obeyed, and is remembered when the chains 
 
 test_that("otherwise it is short for a chain that has arrived, and longer, within its budget, for one that drifts", {
   expect_lt(mean(warmups(y ~ x, sine_data(), hidden = 0)), 115)
-  withr::local_seed(1)
+  local_seed(1)
   fine <- data.frame(a = runif(300), b = runif(300))
   fine$y <- sin(14 * fine$a) * sin(14 * fine$b) + rnorm(300, sd = 0.01)
   drifting <- quick_fit(y ~ ., fine, hidden = 50, method = method_mcmc(draws = 10, steps = 10))$chains$warmup
@@ -26,13 +26,13 @@ test_that("its result does not depend on the cores", {
 })
 
 test_that("holding units lengthens the steps on precise data", {
-  withr::local_seed(1)
+  local_seed(1)
   data <- transform(sine_data(300), y = sin(2 * x) + z + rnorm(300, sd = 0.02))
   problem <- core_problem(quick_fit(y ~ x + z, data, hidden = 60, method = method_mcmc(1, 1, 5, 1)))
   # The distance that the first layer's biases cover in a draw.
   travel <- function(held) {
     settings <- list(
-      warmup = 150L, draws = 100L, steps = 24L, pace = 1, held = held, descent = 0L, rotated = FALSE, seed = 1L
+      warmup = 150L, draws = 100L, steps = 24L, pace = 1, held = held, descent = 0L, rotated = FALSE, seed = shifted(1L)
     )
     mean(vapply(core_sample(problem, settings, numbered_tasks(6), 2L, identity), function(chain) {
       biases <- matrix(chain$draws$weights, ncol = 100)[3 * 1:60 - 2, ]

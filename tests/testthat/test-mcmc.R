@@ -4,7 +4,7 @@ test_that("with no hidden layer and fixed scales, draws follow the closed form",
   fit <- bayesmlp(
     y ~ x + z, data,
     hidden = 0, family = family_gaussian(sigma = 2), prior = prior_isotropic(30),
-    method = method_mcmc(draws = 2500), standardize = FALSE, seed = 1
+    method = method_mcmc(draws = 2500), standardize = FALSE, seed = shifted(1)
   )
   exact <- linear_posterior(as.matrix(data[1:2]), data$y, 30, 2)
   whitened <- solve(t(chol(exact$covariance)), fit$parameters - exact$mean)
@@ -14,7 +14,7 @@ test_that("with no hidden layer and fixed scales, draws follow the closed form",
 })
 
 test_that("an easy problem at the defaults is fitted well, and in silence", {
-  expect_silent(fit <- bayesmlp(y ~ x + z, data, seed = 1))
+  expect_silent(fit <- bayesmlp(y ~ x + z, data, seed = shifted(1)))
   test <- sine_data(1000, seed = 2)
   bounds <- predict(fit, test, interval = "prediction", level = 0.9)
   expect_lt(sqrt(mean((bounds[, "fit"] - sin(2 * test$x))^2)), 0.1)
@@ -23,7 +23,7 @@ test_that("an easy problem at the defaults is fitted well, and in silence", {
 
 test_that("chains that disagree bring a warning with advice", {
   expect_warning(
-    fit <- bayesmlp(y ~ x, data, method = method_mcmc(warmup = 2, draws = 20, steps = 3), seed = 1),
+    fit <- bayesmlp(y ~ x, data, method = method_mcmc(warmup = 2, draws = 20, steps = 3), seed = shifted(1)),
     "as long as they need", class = "bayesmlp_convergence"
   )
   expect_output(print(fit), "change\\swith\\sthe\\sseed")
@@ -52,10 +52,10 @@ test_that("the progress bar shows the time left", {
 })
 
 test_that("chains that differ in each row's noise disagree, though its average is the same", {
-  withr::local_seed(1)
+  local_seed(1)
   data <- data.frame(x = seq(-1, 1, length.out = 200))
   data$y <- rnorm(200, sd = exp(data$x))
-  fit <- bayesmlp(y ~ x, data, hidden = 0, family = "heteroscedastic", seed = 1)
+  fit <- bayesmlp(y ~ x, data, hidden = 0, family = "heteroscedastic", seed = shifted(1))
   expect_false(is_unreliable(fit))
   slope <- nrow(fit$parameters)
   fit$parameters[slope, 1:250] <- -fit$parameters[slope, 1:250]

@@ -1,6 +1,6 @@
 # y = u + a group's intercept + noise. `between` is the share of u's variance that lies between groups.
 two_level_data <- function(between, whole_groups, groups = 40, each = 10, seed = 1) {
-  withr::local_seed(seed)
+  local_seed(seed)
   g <- rep(seq_len(groups), each = each)
   unit <- function(count) runif(count, -sqrt(3), sqrt(3))
   data <- data.frame(

@@ -1,6 +1,6 @@
 # y = 2 a + b + noise, where a and b have a correlation of 0.6.
 incomplete_data <- function(rows = 400, share = 0.25, seed = 1) {
-  withr::local_seed(seed)
+  local_seed(seed)
   data <- data.frame(b = stats::rnorm(rows), idle = stats::rnorm(rows))
   data$a <- 0.6 * data$b + 0.8 * stats::rnorm(rows)
   data$y <- 2 * data$a + data$b + stats::rnorm(rows, 0, 0.5)
@@ -18,7 +18,7 @@ predictive_sd <- function(fit, newdata) {
 }
 
 test_that("EM finds the normal that a plain version finds", {
-  withr::local_seed(1)
+  local_seed(1)
   x <- t(matrix(rnorm(240), 60) %*% chol(0.5 + diag(0.5, 4)))
   x[runif(240) < 0.2] <- NA
   weights <- rep(1:2, 30)
@@ -43,7 +43,7 @@ test_that("EM finds the normal that a plain version finds", {
 })
 
 test_that("an imputation is the regression's value plus a near donor's residual, in random designs", {
-  withr::local_seed(1)
+  local_seed(1)
   for (case in 1:10) {
     inputs <- sample(2:9, 1)
     precision <- crossprod(matrix(rnorm(inputs^2), inputs)) + diag(inputs)
@@ -81,7 +81,7 @@ test_that("a linear model's predictions with missing values match the closed for
 })
 
 test_that("a curved relation between predictors is used", {
-  withr::local_seed(1)
+  local_seed(1)
   data <- data.frame(b = runif(500, -2, 2))
   data$a <- data$b^2 + rnorm(500, 0, 0.1)
   data$y <- data$a + rnorm(500, 0, 0.1)
@@ -91,7 +91,7 @@ test_that("a curved relation between predictors is used", {
 })
 
 test_that("a row that has little to match donors by takes them all, in any order of the terms", {
-  withr::local_seed(2)
+  local_seed(2)
   data <- data.frame(x = rnorm(600), z = runif(600, 1, 5), f = sample(letters[1:3], 600, TRUE), w = rnorm(600))
   data$copy <- data$x^2 + rnorm(600, 0, 0.05)
   data$y <- with(data, 2 * x + z + 2 * (f == "b") + rnorm(600, 0, 0.3))
@@ -104,7 +104,7 @@ test_that("a row that has little to match donors by takes them all, in any order
 })
 
 test_that("an interaction's imputations are the products of its variables'", {
-  withr::local_seed(1)
+  local_seed(1)
   data <- data.frame(x = rnorm(400), z = rnorm(400), f = sample(letters[1:3], 400, TRUE), long = exp(3 * rnorm(400)))
   data$y <- 2 * data$x * data$z + rnorm(400, 0, 0.2)
   data[sample(400, 80), c("z", "long")] <- NA
@@ -134,7 +134,7 @@ test_that("being missing can predict the response, by every method", {
 })
 
 test_that("columns of every class, and terms made from them, may have missing values", {
-  withr::local_seed(1)
+  local_seed(1)
   size <- 120
   data <- data.frame(
     x = runif(size, 1, 3), f = sample(c("u", "v", "w"), size, TRUE), l = runif(size) > 0.5,
@@ -200,7 +200,7 @@ test_that("a draw's log-likelihood averages over the imputations", {
 
 test_that("rows that are alike have missing values of their own", {
   fit <- missing_fit(y ~ a + b, incomplete_data(), hidden = 0)
-  simulated <- simulate(fit, 40, seed = 1, newdata = data.frame(a = NA, b = rep(0, 200)))
+  simulated <- simulate(fit, 40, seed = shifted(1), newdata = data.frame(a = NA, b = rep(0, 200)))
   expect_equal(mean(vapply(simulated, sd, 1)), sqrt(2.81), tolerance = 0.15)
 
   data <- incomplete_data(100)
@@ -265,7 +265,7 @@ test_that("the user is told of lost rows and of empty columns", {
 })
 
 test_that("a design of over a thousand columns is completed from the columns that correlate", {
-  withr::local_seed(1)
+  local_seed(1)
   x <- matrix(rnorm(80 * 1100), 80)
   x[, 900] <- x[, 3] + rnorm(80, sd = 0.1)
   new <- x[1:20, ]
@@ -290,7 +290,7 @@ test_that("complete data give the same fit under na.pass, and learn of missing v
 })
 
 test_that("a factor of many levels is completed by its levels, and tells of the other inputs", {
-  withr::local_seed(1)
+  local_seed(1)
   data <- data.frame(f = factor(sample(100, 800, TRUE)))
   effects <- rnorm(100)
   data$u <- rnorm(100)[data$f]

@@ -18,7 +18,7 @@ test_that("Hessians and their products match numerical derivatives", {
 })
 
 test_that("so do those of relu networks, away from their corners", {
-  withr::local_seed(1)
+  local_seed(1)
   for (hidden in list(4, c(3, 4))) {
     net <- mlp_network(2, hidden, 2, activation = "relu")
     case <- list(net = net, x = matrix(rnorm(20), 10), y = matrix(rnorm(20), 10))
@@ -41,7 +41,7 @@ test_that("Jacobians match numerical derivatives of the plain network", {
 
 test_that("the exact Hessian is nnet's", {
   skip_if_not_installed("nnet")
-  withr::local_seed(1)
+  local_seed(1)
   x <- scale(iris[1:4])
   for (family in names(nnet_targets)) {
     y <- nnet_targets[[family]]
@@ -89,7 +89,7 @@ test_that("the outer product is the exact Hessian's expectation over new respons
     categorical = function(o, net) diag(2)[1 + qbinom(p, 1, plogis(o[2] - o[1])), ]
   )
   expect_setequal(names(responses), all_families)
-  withr::local_seed(1)
+  local_seed(1)
   x <- matrix(c(0.7, -1.2), length(p), 2, byrow = TRUE)
   for (family in all_families) {
     net <- mlp_network(2, 2, 1 + family %in% c("heteroscedastic", "categorical"), family)

@@ -45,7 +45,7 @@ test_that("errors and gradients are exact at extreme logits", {
 
 test_that("nnet's weights give nnet's outputs and error", {
   skip_if_not_installed("nnet")
-  withr::local_seed(1)
+  local_seed(1)
   x <- scale(iris[1:4])
   for (family in names(nnet_targets)) {
     for (skip in c(FALSE, TRUE)) {

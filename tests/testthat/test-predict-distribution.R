@@ -91,7 +91,7 @@ test_that("density and survival plots draw the predictive distribution", {
 })
 
 test_that("the density of a heaped response has an area of one", {
-  withr::local_seed(1)
+  local_seed(1)
   heaped <- data.frame(x = rnorm(400))
   heaped$y <- rnorm(400, 500 + 30 * heaped$x, 100)
   heaped$y <- ifelse(runif(400) < 0.5 & heaped$y < 500, round(heaped$y), 25 * round(heaped$y / 25))

@@ -1,5 +1,5 @@
 test_that("mixture quantiles solve the mixture's distribution function", {
-  withr::local_seed(1)
+  local_seed(1)
   means <- array(rt(37 * 2 * 9, 2) * rep(10^runif(37, -3, 3), 18), c(37, 2, 9))
   variances <- array(rexp(length(means))^4, dim(means))
   noise <- matrix(rexp(18), 2)
@@ -15,14 +15,14 @@ test_that("mixture quantiles solve the mixture's distribution function", {
 })
 
 test_that("without variance they are sample quantiles", {
-  withr::local_seed(1)
+  local_seed(1)
   draws <- array(rnorm(300 * 21), c(300, 1, 21))
   expected <- t(apply(draws, 1, quantile, c(0.03, 0.9), names = FALSE))
   expect_equal(mixture_quantiles(draws, 0, c(0.03, 0.9), 2L), expected)
 })
 
 test_that("nearly normal mixtures, which one pass solves, are as exact in any units", {
-  withr::local_seed(1)
+  local_seed(1)
   probs <- c(1e-6, 0.025, 0.5, 0.95)
   for (unit in 10^c(-140, -45, -30, 0, 24, 45, 140)) {
     means <- array(rgamma(99 * 200, 3) * 10^runif(99, -3, 0.3) * unit, c(99, 1, 200))
@@ -43,7 +43,7 @@ test_that("draws that have overflowed have R's own quantiles", {
 })
 
 test_that("sample quantiles are exact for skewed, tied, constant and single draws", {
-  withr::local_seed(1)
+  local_seed(1)
   probs <- c(0.001, 0.025, 0.5, 0.8, 0.975)
   for (count in c(1, 2, 41, 1000)) {
     draws <- rbind(rexp(count)^4, -rexp(count), rpois(count, 0.3), 7, 1e300 * rnorm(count), 1e9 + rnorm(count))

@@ -65,7 +65,7 @@ test_that("counts of successes agree with glm()", {
   peer <- glm(formula, binomial, esoph)
   expect_equal(predict(fit), fitted(peer), tolerance = 0.03)
   expect_equal(c(logLik(fit)), c(logLik(peer)), tolerance = 0.03)
-  expect_equal(rowSums(simulate(fit, seed = 1)$sim_1), esoph$ncases + esoph$ncontrols)
+  expect_equal(rowSums(simulate(fit, seed = shifted(1))$sim_1), esoph$ncases + esoph$ncontrols)
 })
 
 test_that("multilabel outputs are separate sigmoids", {
@@ -75,20 +75,20 @@ test_that("multilabel outputs are separate sigmoids", {
   expect_equal(
     predict(fit, summary = FALSE), plogis(predict(fit, type = "link", summary = FALSE))
   )
-  expect_identical(colnames(simulate(fit, seed = 1)$sim_1), c("right", "up"))
+  expect_identical(colnames(simulate(fit, seed = shifted(1))$sim_1), c("right", "up"))
 })
 
 test_that("simulations follow the predictive distribution and respect the seed", {
-  withr::local_seed(1)
+  local_seed(1)
   before <- .Random.seed
-  simulated <- simulate(fit, 4000, seed = 2, newdata = data[1:6, ])
+  simulated <- simulate(fit, 4000, seed = shifted(2), newdata = data[1:6, ])
   expect_identical(.Random.seed, before)
-  expect_identical(simulated, simulate(fit, 4000, seed = 2, newdata = data[1:6, ]))
+  expect_identical(simulated, simulate(fit, 4000, seed = shifted(2), newdata = data[1:6, ]))
   bounds <- predict(fit, data[1:6, ], interval = "prediction", level = 0.8)
   expect_equal(mean(simulated > bounds[, "lwr"] & simulated < bounds[, "upr"]), 0.8, tolerance = 0.02)
 
   classes <- quick_fit(Species ~ Sepal.Width, iris)
-  labels <- unlist(simulate(classes, 4000, seed = 1, newdata = iris[1, ]))
+  labels <- unlist(simulate(classes, 4000, seed = shifted(1), newdata = iris[1, ]))
   expect_lt(max(abs(table(labels) / 4000 - c(predict(classes, iris[1, ])))), 0.03)
 })
 

@@ -1,5 +1,5 @@
 test_that("a wide network with normal weights has the limiting covariance", {
-  withr::local_seed(1)
+  local_seed(1)
   x <- c(-1, 0.2, 1.5)
   prior <- prior_normal(scales = c(input = 2, hidden_bias = 0.5, output = 3, output_bias = 0.4), fixed = TRUE)
   draws <- mlp_prior_draws(mlp_network(1, 200, activation = "relu"), prior, x, 8000)
@@ -12,7 +12,7 @@ test_that("a wide network with normal weights has the limiting covariance", {
 })
 
 test_that("with Student weights the outputs keep their scale and tail index as the width grows", {
-  withr::local_seed(1)
+  local_seed(1)
   prior <- prior_student(1.2, scales = c(output_bias = 1e-6), fixed = TRUE)
   summaries <- sapply(c(20, 500), function(units) {
     sizes <- sort(abs(mlp_prior_draws(mlp_network(1, units), prior, 1, 6000)[, 1]), decreasing = TRUE)
@@ -23,7 +23,7 @@ test_that("with Student weights the outputs keep their scale and tail index as t
 })
 
 test_that("a shared scale makes the outputs' sizes dependent", {
-  withr::local_seed(1)
+  local_seed(1)
   dependence <- function(shared) {
     draws <- mlp_prior_draws(mlp_network(1, 50, 2), prior_student(1, shared = shared, fixed = TRUE), 1, 2000)
     cor(abs(draws[, 1, ]), method = "spearman")[1, 2]
@@ -60,7 +60,7 @@ test_that("prior draws are drawn as curves", {
 })
 
 test_that("the sparse prior's first layer is Student, and its learned scales stay near their ceilings", {
-  withr::local_seed(1)
+  local_seed(1)
   network <- network_shape(2, 3, 1, "gaussian", "tanh", FALSE)
   weights <- draw_weights(prior_blocks(prior_sparse(3, scales = c(input = 2), fixed = TRUE), network), 4000)
   expect_gt(ks.test(weights[2, ] / (2 / sqrt(2)), "pt", 3)$p.value, 0.001)

@@ -53,7 +53,7 @@ test_that("every family and method stays close to the full fit, with all kinds o
       full <- predict(fit, rows)
       expect_lt(sqrt(mean((predict(small, rows) - full)^2)) / sd(full), 0.15, label = label)
       expect_equal(c(predict(small, rows[2, ])), c(as.matrix(predict(small, rows))[2, ]), ignore_attr = TRUE)
-      expect_equal(dim(simulate(small, 3, 1, rows)), c(200, 3))
+      expect_equal(dim(simulate(small, 3, shifted(1), rows)), c(200, 3))
       expect_identical(dim(predict(small, rows[0, ])), dim(predict(fit, rows[0, ])))
       expect_length(log_predictive(small, rows[0, ]), 0)
       expect_output(print(small), "slim.*120 were fitted")
@@ -66,7 +66,7 @@ test_that("a slim Laplace fit has the full one's joint draws", {
     fit <- quick_fit(formula, data, method = "laplace")
     small <- slim(fit, 1000)
     expect_equal(predict(small, new[1:5, ], summary = FALSE), predict(fit, new[1:5, ], summary = FALSE))
-    expect_equal(simulate(small, 5, 1, new[1:5, ]), simulate(fit, 5, 1, new[1:5, ]))
+    expect_equal(simulate(small, 5, shifted(1), new[1:5, ]), simulate(fit, 5, shifted(1), new[1:5, ]))
   }
 })
 
@@ -97,7 +97,7 @@ test_that("it holds no training row, even when the call or the imputer did", {
 })
 
 test_that("its imputations have the normal's conditional mean and spread", {
-  withr::local_seed(1)
+  local_seed(1)
   linked <- data.frame(x = rnorm(600))
   linked <- transform(linked, z = x + rnorm(600, sd = 0.5))
   linked$y <- linked$z + rnorm(600, sd = 0.01)

@@ -1,4 +1,4 @@
-sloped <- withr::with_seed(1, {
+sloped <- with_seed(1, {
   data <- data.frame(
     g = gl(12, 15, labels = letters[1:12]), h = sample(LETTERS[1:6], 180, TRUE), x = rnorm(180, 3),
     z = runif(180, -1, 1), f = sample(c("p", "q", "r"), 180, TRUE)
@@ -30,19 +30,19 @@ test_that("linear models agree with lmer() and glmer()", {
   skip_if_not_installed("lme4")
   sleep <- lme4::sleepstudy
   for (bar in c("(Days || Subject)", "(0 + Days | Subject)", "(Days | Subject)")) {
-    fit <- bayesmlp(reformulate(c("linear(Days)", bar), "Reaction"), sleep, seed = 1)
+    fit <- bayesmlp(reformulate(c("linear(Days)", bar), "Reaction"), sleep, seed = shifted(1))
     reference <- lme4::lmer(reformulate(c("Days", bar), "Reaction"), sleep)
     expect_like_lme4(fit, reference)
   }
   for (form in list(NULL, NA, ~ (1 | Subject), ~ (0 + Days | Subject), ~ (Days | Subject))) {
     expect_lt(max(abs(predict(fit, sleep, re.form = form) - predict(reference, sleep, re.form = form))), 10)
   }
-  withr::local_seed(1)
+  local_seed(1)
   binary <- data.frame(g = gl(60, 25), x = rnorm(1500))
   intercepts <- rnorm(60)
   slopes <- 0.8 + 0.4 * intercepts + rnorm(60, sd = 0.7)
   binary$y <- runif(1500) < plogis(intercepts[binary$g] + slopes[binary$g] * binary$x)
-  expect_like_lme4(bayesmlp(y ~ linear(x) + (x | g), binary, seed = 1), lme4::glmer(y ~ x + (x | g), binary, binomial))
+  expect_like_lme4(bayesmlp(y ~ linear(x) + (x | g), binary, seed = shifted(1)), lme4::glmer(y ~ x + (x | g), binary, binomial))
 })
 
 test_that("each kind of bar has lme4's effects, and predictions are their sum", {
@@ -82,7 +82,7 @@ test_that("shifts change no output, with nested and crossed groups, interactions
 })
 
 test_that("every family finds the groups' slopes", {
-  withr::local_seed(2)
+  local_seed(2)
   data <- sloped[rep(1:180, 2), ]
   noisy <- data$eta + rnorm(360, sd = 0.4)
   latent <- 2 * data$eta + rlogis(360)
@@ -165,7 +165,7 @@ test_that("insight, emmeans and marginaleffects know of slopes", {
   expect_identical(insight::find_random(fit)$random, c("g", "h"))
   typical <- summary(emmeans::emmeans(fit, ~z, at = list(z = 0.5)), point.est = mean)$emmean
   expect_equal(typical, predict(fit, data.frame(z = 0.5), re.form = NA)[[1]])
-  inside <- bayesmlp(y ~ x + z + (x | g), transform(sloped, y = y + 2 * x), seed = 1, verbose = FALSE)
+  inside <- bayesmlp(y ~ x + z + (x | g), transform(sloped, y = y + 2 * x), seed = shifted(1), verbose = FALSE)
   # marginaleffects warns of any argument that it does not know for a class.
   width <- function(...) {
     with(suppressWarnings(marginaleffects::avg_slopes(inside, variables = "x", ...)), conf.high - conf.low)

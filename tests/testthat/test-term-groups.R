@@ -1,5 +1,5 @@
 grouped_data <- function(groups = 12, each = 8, sd = 1, seed = 1) {
-  withr::local_seed(seed)
+  local_seed(seed)
   data <- data.frame(g = rep(sprintf("s%02d", seq_len(groups)), each = each), x = stats::runif(groups * each, -2, 2))
   data$eta <- sin(2 * data$x) + rep(stats::rnorm(groups, 0, sd), each = each)
   data$y <- data$eta + stats::rnorm(nrow(data), 0, 0.3)
@@ -7,7 +7,7 @@ grouped_data <- function(groups = 12, each = 8, sd = 1, seed = 1) {
 }
 
 test_that("the effects' gradient matches numerical derivatives, in random networks", {
-  withr::local_seed(1)
+  local_seed(1)
   for (case in 1:12) {
     rows <- sample(c(5, 40, 700), 1)
     outputs <- sample(3, 1)
@@ -45,15 +45,15 @@ test_that("linear models agree with lme4", {
     }
   }
   sleep <- Reaction ~ Days + (1 | Subject)
-  fit <- bayesmlp(sleep, lme4::sleepstudy, hidden = 0, seed = 1)
+  fit <- bayesmlp(sleep, lme4::sleepstudy, hidden = 0, seed = shifted(1))
   agree(fit, lme4::lmer(sleep, lme4::sleepstudy))
   expect_equal(fitted(fit), fitted(lme4::lmer(sleep, lme4::sleepstudy)), tolerance = 0.005)
   herds <- cbind(incidence, size - incidence) ~ period + (1 | herd)
-  agree(bayesmlp(herds, lme4::cbpp, 0, "binomial", seed = 1), lme4::glmer(herds, lme4::cbpp, binomial))
+  agree(bayesmlp(herds, lme4::cbpp, 0, "binomial", seed = shifted(1)), lme4::glmer(herds, lme4::cbpp, binomial))
   crossed <- diameter ~ (1 | plate) + (1 | sample)
   agree(quick_fit(crossed, lme4::Penicillin, hidden = 0, method = method_mcmc()), lme4::lmer(crossed, lme4::Penicillin))
   nested <- strength ~ (1 | batch / cask)
-  agree(bayesmlp(nested, lme4::Pastes, hidden = 0, seed = 1), lme4::lmer(nested, lme4::Pastes))
+  agree(bayesmlp(nested, lme4::Pastes, hidden = 0, seed = shifted(1)), lme4::lmer(nested, lme4::Pastes))
 })
 
 test_that("an unseen group has the sd in its intervals, and its rows share a draw", {
@@ -78,7 +78,7 @@ test_that("an unseen group has the sd in its intervals, and its rows share a dra
   test <- transform(grouped_data(2000, 1, realised, seed = 2), g = paste0("new", g))
   bounds <- predict(fit, test, interval = "prediction", level = 0.9)
   expect_lt(abs(mean(test$y > bounds[, "lwr"] & test$y < bounds[, "upr"]) - 0.9), 0.025)
-  withr::local_seed(1)
+  local_seed(1)
   stream <- .Random.seed
   predict(fit, new)
   expect_identical(.Random.seed, stream)
@@ -86,7 +86,7 @@ test_that("an unseen group has the sd in its intervals, and its rows share a dra
 
 test_that("every family takes groups, and finds their intercepts", {
   data <- grouped_data(10, 30)
-  withr::local_seed(1)
+  local_seed(1)
   latent <- data$eta + rlogis(300) / 2
   responses <- list(
     gaussian = cbind(a = data$y, b = -100 * data$y), student = data$y, heteroscedastic = data$y, flexible = exp(data$y),
@@ -239,7 +239,7 @@ test_that("re.form is lme4's, in every method that takes it", {
     expect_equal(colMeans(rstantools::posterior_epred(fit, data, re.form = re_form)), means)
     expect_equal(get_predict.bayesmlp(fit, data, re.form = re_form)$estimate, unname(means))
     expect_equal(as.numeric(insight::get_predicted(fit, data = data, re.form = re_form)), unname(means))
-    withr::local_seed(1)
+    local_seed(1)
     expect_lt(max(abs(colMeans(rstantools::posterior_predict(fit, re.form = re_form)) - means)), 0.1)
     expect_lt(max(abs(rowMeans(simulate(fit, 1000, re.form = re_form)) - means)), 0.1)
   }

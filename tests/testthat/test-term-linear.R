@@ -1,4 +1,4 @@
-trial <- withr::with_seed(1, {
+trial <- with_seed(1, {
   data <- data.frame(dose = rnorm(200, 50, 10), arm = gl(3, 1, 200, c("a", "b", "c")), z = runif(200, -2, 2))
   data$eta <- (data$dose - 50) / 20 + 0.7 * (data$arm == "c")
   data$y <- 100 * (data$eta + rnorm(200))
@@ -13,10 +13,10 @@ expect_coefficients <- function(fit, estimates, errors, within = 0.15) {
 }
 
 for (method in c("mcmc", "laplace", "map")) {
-  linear_fit <- function(...) bayesmlp(..., method = method, seed = 1, verbose = FALSE)
+  linear_fit <- function(...) bayesmlp(..., method = method, seed = shifted(1), verbose = FALSE)
 
   test_that(paste("with everything linear, it agrees with lm() and glm():", method), {
-    withr::local_seed(2)
+    local_seed(2)
     responses <- list(
       gaussian = trial$y, binomial = runif(200) < plogis(trial$eta), poisson = rpois(200, exp(trial$eta))
     )
@@ -51,7 +51,7 @@ for (method in c("mcmc", "laplace", "map")) {
 }
 
 test_that("the gradient and the Hessian match numerical derivatives, in random networks", {
-  withr::local_seed(1)
+  local_seed(1)
   for (case in 1:8) {
     rows <- sample(c(5, 70, 700), 1)
     outputs <- sample(3, 1)
@@ -73,7 +73,7 @@ test_that("the gradient and the Hessian match numerical derivatives, in random n
 })
 
 test_that("every family finds the slope beside a curve", {
-  withr::local_seed(3)
+  local_seed(3)
   data <- data.frame(x = rnorm(400), z = runif(400, -2, 2))
   eta <- data$x / 2 + cos(2 * data$z)
   noisy <- eta + rnorm(400, sd = 0.3)
@@ -100,7 +100,7 @@ test_that("with groups it agrees with lme4, for slopes within and between them",
   skip_if_not_installed("lme4")
   sleep <- transform(lme4::sleepstudy, odd = as.integer(Subject) %% 2)
   reference <- coef(summary(lme4::lmer(Reaction ~ Days + odd + (1 | Subject), sleep)))[-1, ]
-  fit <- bayesmlp(Reaction ~ linear(Days + odd) + (1 | Subject), sleep, seed = 1)
+  fit <- bayesmlp(Reaction ~ linear(Days + odd) + (1 | Subject), sleep, seed = shifted(1))
   expect_coefficients(fit, reference[, 1], reference[, 2])
   expect_output(print(summary(fit, details = TRUE)), "Linear coefficients.*Days.*sd\\[Subject\\].*b\\[odd\\]")
 })
@@ -147,10 +147,10 @@ test_that("formulas are read as a statistician would", {
 })
 
 test_that("the prior stays weak for columns that nearly coincide", {
-  years <- data.frame(year = 1961:2020, y = (1:60 - 30)^2 / 100 + withr::with_seed(1, rnorm(60)))
+  years <- data.frame(year = 1961:2020, y = (1:60 - 30)^2 / 100 + with_seed(1, rnorm(60)))
   reference <- coef(summary(lm(y ~ year + I(year^2), years)))[-1, ]
   for (method in c("laplace", "map")) {
-    fit <- bayesmlp(y ~ linear(year + I(year^2)), years, method = method, seed = 1)
+    fit <- bayesmlp(y ~ linear(year + I(year^2)), years, method = method, seed = shifted(1))
     expect_coefficients(fit, reference[, 1], reference[, 2])
   }
 })
@@ -158,11 +158,11 @@ test_that("the prior stays weak for columns that nearly coincide", {
 test_that("with a curved confounder, 90% intervals cover", {
   skip_if_not(slow_tests(), "a slow test")
   covered <- vapply(1:100, function(seed) {
-    withr::local_seed(seed)
+    local_seed(seed)
     z <- runif(200, -2, 2)
     x <- sin(2 * z) + rnorm(200, sd = 0.7)
     data <- data.frame(x, z, y = x / 2 + 2 * sin(2 * z) + z^2 / 2 + rnorm(200))
-    table <- fixef(suppressWarnings(bayesmlp(y ~ linear(x) + z, data, seed = seed)), 0.9)
+    table <- fixef(suppressWarnings(bayesmlp(y ~ linear(x) + z, data, seed = shifted(seed))), 0.9)
     table$lower < 0.5 && table$upper > 0.5
   }, NA)
   expect_lte(abs(sum(covered) - 90), 5)

@@ -1,5 +1,5 @@
 # The data go against the terms as often as with them, so that only the constraint can make a fit monotone.
-wavy <- withr::with_seed(1, {
+wavy <- with_seed(1, {
   data <- data.frame(
     a = rnorm(80), b = exp(3 * rnorm(80)), z = rnorm(80), f = sample(c("p", "q"), 80, TRUE), site = gl(8, 10),
     grade = ordered(sample(c("low", "mid", "high"), 80, TRUE), c("low", "mid", "high"))
@@ -37,7 +37,7 @@ guaranteed_values <- function(fit, rows) {
 for (seed in seq_len(if (slow_tests()) 110 else 22)) {
   family <- names(monotone_responses)[seed %% 11 + 1]
   test_that(paste("the guarantee holds at any rows, in a random model:", seed, family), {
-    withr::local_seed(seed)
+    local_seed(seed)
     data <- wavy
     data$y <- monotone_responses[[seed %% 11 + 1]](data$link)
     by_mcmc <- family == "flexible" || seed %% 3 > 0
@@ -69,7 +69,7 @@ for (seed in seq_len(if (slow_tests()) 110 else 22)) {
 }
 
 test_that("any weights of the right signs make a monotone network, far outside the data too", {
-  withr::local_seed(1)
+  local_seed(1)
   for (case in 1:30) {
     network <- network_shape(4, sample(60, sample(3, 1)), 2, "heteroscedastic", "tanh", case %% 2 == 0)
     design <- list(marks = c("", "decreasing", "increasing", ""), term_labels = 1:4, column_terms = 1:4, kept = 1:4)
@@ -85,7 +85,7 @@ test_that("any weights of the right signs make a monotone network, far outside t
 })
 
 test_that("a linear model's mode is the isotonic regression, and its posterior the truncated normal", {
-  withr::local_seed(1)
+  local_seed(1)
   data <- data.frame(dose = ordered(rep(1:6, each = 10)))
   data$y <- c(0, 2, 1, 1.2, 4, 3)[data$dose] + rnorm(60)
   fit <- quick_fit(y ~ increasing(dose), data, hidden = 0, method = method_map(0, starts = 1))
@@ -104,11 +104,11 @@ test_that("a linear model's mode is the isotonic regression, and its posterior t
 })
 
 test_that("it follows a step, a flat stretch and a slope that depends on another input, in silence", {
-  withr::local_seed(1)
+  local_seed(1)
   data <- data.frame(x = runif(300), z = runif(300))
   truth <- with(data, (x > 0.3) + 4 * pmax(x - 0.6, 0) * z + sin(5 * z))
   data$y <- truth + rnorm(300, sd = 0.2)
-  expect_silent(fit <- bayesmlp(y ~ increasing(x) + z, data, seed = 1, verbose = FALSE))
+  expect_silent(fit <- bayesmlp(y ~ increasing(x) + z, data, seed = shifted(1), verbose = FALSE))
   expect_lt(sqrt(mean((fitted(fit) - truth)^2)), 0.1)
   expect_identical(unique(contributions(fit, data[1, ])$term), c("increasing(x)", "z"))
   expect_gt(interactions(fit)$lower, 0)
@@ -117,7 +117,7 @@ test_that("it follows a step, a flat stretch and a slope that depends on another
 })
 
 test_that("the check of fit says when the data go the other way, over all of the range or part", {
-  withr::local_seed(1)
+  local_seed(1)
   data <- data.frame(x = runif(300), z = rnorm(300))
   responses <- list(rnorm(300, -2 * data$x), rnorm(300, 2 * sin(4 * data$x)), runif(300) < plogis(2 - 4 * data$x))
   for (y in responses) {
@@ -125,7 +125,7 @@ test_that("the check of fit says when the data go the other way, over all of the
       expect_match(summary(quick_fit(y ~ increasing(x) + z, data, method = method))$misfit[1], "go against `increasing")
     }
   }
-  expect_warning(bayesmlp(mpg ~ increasing(wt), mtcars, hidden = 10, seed = 1), class = "bayesmlp_misfit")
+  expect_warning(bayesmlp(mpg ~ increasing(wt), mtcars, hidden = 10, seed = shifted(1)), class = "bayesmlp_misfit")
   y <- rnorm(300)
   expect_null(summary(quick_fit(y ~ increasing(x) + z, data))$misfit)
 })

@@ -1,5 +1,5 @@
 study <- function(rows = 300, seed = 1, selection = 1) {
-  withr::local_seed(seed)
+  local_seed(seed)
   data <- data.frame(a = rnorm(rows), b = rnorm(rows), g = sample(letters[1:10], rows, TRUE), noise = rnorm(rows))
   data$arm <- stats::rbinom(rows, 1, plogis(selection * data$a))
   data$effect <- 1 + data$a / 2
@@ -8,7 +8,7 @@ study <- function(rows = 300, seed = 1, selection = 1) {
 }
 quick_effect <- function(..., method = method_mcmc(2, 80, 60), hidden = 16) {
   suppressWarnings(
-    treatment_effect(..., hidden = hidden, method = method, seed = 1),
+    treatment_effect(..., hidden = hidden, method = method, seed = shifted(1)),
     classes = c("bayesmlp_convergence", "bayesmlp_misfit")
   )
 }
@@ -33,7 +33,7 @@ test_that("each estimand is the mean of its rows' effects, and is near the truth
 
 test_that("a constant effect is not shrunk where selection follows the outcome", {
   errors <- vapply(1:5, function(seed) {
-    withr::local_seed(seed)
+    local_seed(seed)
     x <- matrix(rnorm(200 * 8), 200)
     prognosis <- rowSums(x) / sqrt(8)
     rows <- data.frame(x, arm = rbinom(200, 1, plogis(-2 * prognosis)))
