@@ -130,6 +130,5 @@ bayesmlp <- function(formula, data, hidden = NULL, family = NULL, prior = NULL, 
   call <- if (called_by_parsnip()) self_contained_call(match.call(), parent.frame()) else match.call()
   model$call <- portable_call(call, model, source)
   if (!standardize) warn_of_units(model)
-  warn_of_stray_response(model)
   fit_model(model, run)
 }

@@ -48,25 +48,40 @@ convergence_sentences <- function(fit) {
     100 * diagnostics$error, paste(notes, collapse = "; "),
     if (rhat > differing_rhat) ", and they average chains that differ, which is not the exact posterior" else ""
   )
-  slowest <- slowest_quantity(diagnostics$table)
   paste(size, switch(fault,
     stuck = sampling_advice(fit, "A chain rejected nearly all of its moves, so fit"),
     predictions = sampling_advice(fit, "They will change with the seed, so fit"),
     scales = sampling_advice(fit, "The chains disagree about the noise or a term's parameters, so fit"),
-    none = paste0("That is small enough for most uses", if (!is.null(slowest)) paste(", but", slowest), ".")
+    none = remaining_doubts(fit, divergent)
   ))
 }
 
-# In words, the quantity that has mixed worst, unless all have mixed well.
-slowest_quantity <- function(table) {
-  if (max(table$rhat) <= 1.05 && isTRUE(min(table$ess) >= 100)) {
-    return(NULL)
-  }
+# What is left to say once the predictions are precise enough. It reassures only if nothing has failed.
+remaining_doubts <- function(fit, divergent) {
+  table <- fit$chains$diagnostics$table
   row <- if (max(table$rhat) > 1.05) which.max(table$rhat) else which.min(replace(table$ess, is.na(table$ess), 0))
-  name <- sub("^predictions.*", "the slowest prediction", row.names(table)[row])
-  unmixed <- table$rhat[row] > differing_rhat
-  state <- if (unmixed) "has not mixed, so its interval is unreliable" else "has a rough interval"
-  sprintf("%s %s (R-hat %.2f, ESS %.0f)", name, state, table$rhat[row], table$ess[row])
+  slowest <- sprintf(
+    "%s (R-hat %.2f, ESS %.0f)", quantity_in_words(fit, row.names(table)[row]), table$rhat[row], table$ess[row]
+  )
+  if (table$rhat[row] > differing_rhat) {
+    paste0("The chains disagree about ", slowest, ". ", sampling_advice(fit, "For a result to report, fit"))
+  } else if (divergent > 0) {
+    "A divergence is a move that failed numerically, which can bias the draws. Check that another seed agrees."
+  } else if (table$rhat[row] > 1.05 || !isTRUE(table$ess[row] >= 100)) {
+    paste0("That is small enough for most uses, but the interval for ", slowest, " is rough.")
+  } else {
+    "That is small enough for most uses."
+  }
+}
+
+# From a row's `name` in the table of diagnostics.
+quantity_in_words <- function(fit, name) {
+  kinds <- c(
+    "^predictions .median." = "a typical prediction", "^predictions .worst." = "the least settled prediction",
+    "^log-likelihood$" = "the training rows' log-likelihood", "^sigma" = "the size of the noise",
+    "^(sd|cor)[[]" = paste("the groups' variation", name), "^b[[]" = paste("the coefficient", name)
+  )
+  c(kinds[vapply(names(kinds), grepl, NA, name)], "the shape of the response's distribution")[[1]]
 }
 
 # Chains that have settled apart gain from their number, and all others from their length.

@@ -33,6 +33,24 @@ warn_of_follow_up <- function(fit, values, labels = NULL) {
   ), "bayesmlp_extrapolation")
 }
 
+# The flexible family's transformation is straight beyond the data, until it bends away from a bound. Values that it
+# holds within 1 / e of the last gap would have passed that bound. `values` has a row for each of the `labels`.
+warn_of_assumed_bounds <- function(fit, values, labels) {
+  scale <- fit$response$scale
+  bounds <- c(scale$lower, scale$upper)
+  for (side in which(!is.na(scale$nearest))) {
+    near <- abs(values - bounds[side]) < abs(scale$nearest[side] - bounds[side]) / exp(1)
+    held <- which(rowSums(matrix(near, length(labels)), na.rm = TRUE) > 0)
+    if (length(held) == 0) next
+    caution(c(
+      "The prediction for {length(held)} row{?s} ({utils::head(labels[held], 5)}) is held by a
+       {c('floor', 'ceiling')[side]} at {format(bounds[side])}, which was only assumed, since no training value of
+       {.var {fit$response$name}} lies beyond it.",
+      i = "If values can pass it, fit with {.code family = family_flexible(range = c(-Inf, Inf))}."
+    ), "bayesmlp_extrapolation")
+  }
+}
+
 # Below this relevance(), an input does not matter.
 least_relevance <- 0.1
 

@@ -17,14 +17,17 @@ vetiver_create_meta.bayesmlp <- function(model, metadata) { # nolint: object_nam
 
 #' @exportS3Method vetiver::vetiver_prepare_model
 vetiver_prepare_model.bayesmlp <- function(model) { # nolint: object_name_linter.
-  slim(model)
+  # R loads a namespace when it reads a reference to one. Nothing else in a fresh API's process would load this.
+  structure(slim(model), package = asNamespace("bayesmlp"))
 }
 
 #' @exportS3Method vetiver::vetiver_ptype
 vetiver_ptype.bayesmlp <- function(model, ...) { # nolint: object_name_linter.
   design <- open_fit(model, slim = TRUE)$design
-  terms <- stats::delete.response(design$terms)
-  used <- c(all.vars(terms), group_variables(design$groupings), all.vars(design$row_expressions$offset))
+  used <- c(
+    all.vars(attr(stats::delete.response(design$terms), "variables")), group_variables(design$groupings),
+    all.vars(design$row_expressions$offset)
+  )
   prototypes <- design$prototypes[intersect(names(design$prototypes), used)]
   # vetiver refuses a level that its prototype lacks, but any label may be a new group's.
   grouping <- names(prototypes) %in% group_variables(design$groupings) & vapply(prototypes, is.factor, NA)
@@ -35,10 +38,24 @@ vetiver_ptype.bayesmlp <- function(model, ...) { # nolint: object_name_linter.
 #' @exportS3Method vetiver::handler_predict
 handler_predict.bayesmlp <- function(vetiver_model, ...) { # nolint: object_name_linter.
   arguments <- list(...)
+  if (isFALSE(arguments$summary)) refuse("An API replies with a row for each row, so it cannot serve draws.")
   function(req) {
     newdata <- req$body
     if (!is.null(vetiver_model$prototype)) newdata <- vetiver::vetiver_type_convert(newdata, vetiver_model$prototype)
     predicted <- rlang::inject(predict(vetiver_model$model, newdata, !!!arguments))
-    if (is.null(dim(predicted))) list(.pred = unname(predicted)) else data.frame(predicted, check.names = FALSE)
+    if (rlang::is_bare_list(predicted)) {
+      return(data.frame(reply_columns(predicted$fit, ".pred"), reply_columns(predicted$se.fit, ".se", ".se_"),
+                        check.names = FALSE))
+    }
+    if (is.null(dim(predicted))) list(.pred = unname(predicted)) else reply_columns(predicted)
   }
+}
+
+# A data frame with a row for each predicted row. A vector has the `name`, and other columns their own after a `prefix`.
+reply_columns <- function(values, name, prefix = "") {
+  if (is.null(dim(values))) {
+    return(stats::setNames(data.frame(unname(values)), name))
+  }
+  columns <- data.frame(values, check.names = FALSE, row.names = NULL)
+  stats::setNames(columns, paste0(prefix, names(columns)))
 }

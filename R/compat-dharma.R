@@ -8,8 +8,8 @@
 #' too small.
 #'
 #' The response must be one column of uncensored numbers, two classes, ordered classes or counts of successes, with no
-#' weights. Replicates use the groups' fitted effects, or those that `re.form` names, as in
-#' [predict()][predict.bayesmlp]. The predictions that residuals are drawn against leave them out.
+#' weights. Replicates use the groups' fitted effects, or those that `re.form` names, and the rest
+#' are drawn afresh. The predictions that residuals are drawn against leave them out.
 #' `refit = TRUE` is refused.
 #'
 #' @examplesIf rlang::is_installed("DHARMa")
@@ -40,13 +40,12 @@ getObservedResponse.bayesmlp <- function(object, ...) {
 #' @exportS3Method DHARMa::getSimulations
 getSimulations.bayesmlp <- function(object, nsim = 1, simulateREs = "conditional", type = "normal", ...,
                                     re.form = NULL) {
-  object <- with_groups(open_fit(object), re.form)
+  object <- open_fit(object)
   if (identical(type, "refit")) refuse("{.code refit = TRUE} is for point estimates; a posterior needs no refitting.")
-  if (has_groups(object) && identical(simulateREs[1], "unconditional")) {
-    refuse("To simulate new groups, give {.fn simulate} rows with unused labels, and use {.fn DHARMa::createDHARMa}.")
-  }
+  if (identical(simulateREs[1], "unconditional")) re.form <- NA
   object$na.action <- NULL
-  vapply(simulate.bayesmlp(object, nsim), function(y) as.numeric(response_codes(y, object)), object$rows$weights + 0)
+  simulated <- simulate.bayesmlp(object, nsim, re.form = re.form)
+  vapply(simulated, function(y) as.numeric(response_codes(y, object)), object$rows$weights + 0)
 }
 
 # Against predictions with the groups' intercepts, even a true model's residuals would slope.

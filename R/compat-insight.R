@@ -16,6 +16,24 @@ find_formula.bayesmlp <- function(x, verbose = TRUE, ...) {
   structure(Filter(length, parts), class = c("insight_formula", "list"))
 }
 
+# insight::is_model() is a closed list of classes, which a package cannot join. These three stand in where it is asked.
+#' @exportS3Method insight::get_datagrid
+get_datagrid.bayesmlp <- function(x, ...) {
+  fit <- open_fit(x)
+  insight::get_datagrid(get_data.bayesmlp(fit)[names(fit$rows$data)], ...)
+}
+
+#' @exportS3Method insight::find_statistic
+find_statistic.bayesmlp <- function(x, ...) {
+  NULL
+}
+
+# insight and ggeffects drop an argument that is not a model and whose text has a "NULL".
+#' @export
+as.character.bayesmlp <- function(x, ...) {
+  paste0("bayesmlp(", deparse1(formula(x)), ")")
+}
+
 #' @exportS3Method insight::model_info
 model_info.bayesmlp <- function(x, ...) {
   info <- NextMethod()

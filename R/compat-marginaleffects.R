@@ -3,8 +3,7 @@
 # marginaleffects summarises posterior draws if get_predict() attaches them, a row for each estimate.
 #' @exportS3Method marginaleffects::get_predict
 get_predict.bayesmlp <- function(model, newdata = NULL, type = "response", ..., re.form = NULL) {
-  if ("re_formula" %in% ...names()) refuse("Choose the groups by {.arg re.form}, as in lme4.")
-  model <- with_groups(open_fit(model), re.form)
+  model <- with_groups(open_fit(model), re.form %||% list(...)[["re_formula"]])
   type <- check_choice(type %||% "response", c("response", "link"))
   newdata <- as.data.frame(newdata %||% get_data.bayesmlp(model))
   if (!is.null(model$imputer) && any(lacks_inputs(model, read_rows(model, newdata)))) {
@@ -30,8 +29,11 @@ get_predict.bayesmlp <- function(model, newdata = NULL, type = "response", ..., 
 
 # Only hypotheses() uses these four; for predictions, uncertainty comes from the draws.
 #' @exportS3Method marginaleffects::get_vcov
-get_vcov.bayesmlp <- function(model, ...) {
+get_vcov.bayesmlp <- function(model, vcov = NULL, ...) {
   model <- open_fit(model)
+  if (!is.null(vcov) && !is.logical(vcov)) {
+    caution("{.arg vcov} is not used: a bayesmlp fit's intervals are its posterior's.", "bayesmlp_ignored_argument")
+  }
   if (has_uncertainty(model) && has_identified_weights(model)) vcov.bayesmlp(model)
 }
 
@@ -104,6 +106,22 @@ lacks_inputs <- function(fit, rows) {
   if (any(has_missing(rows))) lacks_value(design_matrix(fit$design, rows$frame)) else logical(nrow(rows$frame))
 }
 
-register_marginaleffects <- function() {
-  options(marginaleffects_model_classes = union(getOption("marginaleffects_model_classes"), "bayesmlp"))
+# marginaleffects gives the same warning for a survey's regression.
+warn_of_unweighted_average <- function(model, wts = FALSE, by = FALSE, ...) {
+  weights <- open_fit(model)$rows$weights
+  if (!is_requested(wts) && !isFALSE(by) && !is_constant(weights)) {
+    caution(c(
+      "The fit has weights, but marginaleffects averages over its rows without them.",
+      i = "Give {.arg wts}, as {.code wts = TRUE} or the name of their column, for the average that {.fn summary} gives."
+    ), "bayesmlp_unweighted_average")
+  }
+  model
+}
+
+# The generic is not exported, so NAMESPACE cannot name it.
+register_marginaleffects <- function(...) {
+  home <- asNamespace("marginaleffects")
+  if (exists("sanitize_model_specific", home)) {
+    registerS3method("sanitize_model_specific", "bayesmlp", warn_of_unweighted_average, home)
+  }
 }

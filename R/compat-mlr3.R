@@ -25,8 +25,8 @@ register_mlr3 <- function(...) {
   learners$add("classif.bayesmlp", mlr3_learner("classif", mlr3::LearnerClassif, "prob", predict_mlr3_classes))
 }
 
-# R6 gives each method an environment of its own, in which `self` and `super` are found.
-utils::globalVariables(c("self", "super"))
+# R6 gives each method an environment of its own, in which `self`, `super` and `private` are found.
+utils::globalVariables(c("self", "super", "private"))
 
 mlr3_learner <- function(kind, parent, further_type, predict_rows) {
   R6::R6Class(
@@ -34,13 +34,13 @@ mlr3_learner <- function(kind, parent, further_type, predict_rows) {
     public = list(initialize = function() {
       super$initialize(
         id = paste0(kind, ".bayesmlp"), param_set = mlr3_parameters(), predict_types = c("response", further_type),
-        feature_types = c("logical", "integer", "numeric", "character", "factor", "ordered", "POSIXct"),
+        feature_types = c("logical", "integer", "numeric", "character", "factor", "ordered", "POSIXct", "Date"),
         properties = c("missings", "weights", "featureless", if (kind == "classif") c("twoclass", "multiclass")),
         packages = "bayesmlp", label = "Bayesian neural network", man = "bayesmlp::mlr3"
       )
     }),
     private = list(
-      .train = function(task) train_mlr3(task, self$param_set$get_values(tags = "train"), self$use_weights),
+      .train = function(task) train_mlr3(task, self$param_set$get_values(tags = "train"), private$.get_weights(task)),
       .predict = function(task) {
         arguments <- list(
           self$model, mlr3_features(task), new_levels = "average", cores = self$param_set$values$cores %||% 1
@@ -67,11 +67,11 @@ mlr3_features <- function(task) {
     as.data.frame(task$data(cols = task$feature_names))
 }
 
-train_mlr3 <- function(task, arguments, use_weights) {
+train_mlr3 <- function(task, arguments, weights) {
   data <- mlr3_features(task)
   data[[task$target_names]] <- task$truth()
   formula <- rlang::new_formula(as.name(task$target_names), quote(.), baseenv())
-  if (use_weights == "use") arguments$weights <- task$weights_learner$weight
+  arguments$weights <- weights
   # Two values would otherwise be taken for classes.
   if (task$task_type == "regr" && all(task$truth() %in% 0:1)) arguments$family <- arguments$family %||% "gaussian"
   rlang::inject(bayesmlp(formula, data, verbose = FALSE, !!!arguments))

@@ -1,13 +1,14 @@
 .onLoad <- function(libname, pkgname) {
   use_default_instruction_set()
-  register_marginaleffects()
-  # parsnip is slow to load, so the engine waits until something else loads it.
-  setHook(packageEvent("parsnip", "onLoad"), register_parsnip)
-  if (isNamespaceLoaded("parsnip")) register_parsnip()
-  setHook(packageEvent("mlr3", "onLoad"), register_mlr3)
-  if (isNamespaceLoaded("mlr3")) register_mlr3()
-  setHook(packageEvent("DHARMa", "onLoad"), register_dharma)
-  if (isNamespaceLoaded("DHARMa")) register_dharma()
+  options(marginaleffects_model_classes = union(getOption("marginaleffects_model_classes"), "bayesmlp"))
+  # Some of these are slow to load, so each waits until something else loads it.
+  registers <- list(
+    parsnip = register_parsnip, mlr3 = register_mlr3, DHARMa = register_dharma, marginaleffects = register_marginaleffects
+  )
+  for (package in names(registers)) {
+    setHook(packageEvent(package, "onLoad"), registers[[package]])
+    if (isNamespaceLoaded(package)) registers[[package]]()
+  }
 }
 
 # The widest that the processor has, unless BAYESMLP_INSTRUCTION_SET names another.

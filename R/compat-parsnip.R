@@ -63,7 +63,9 @@ register_parsnip_mode <- function(mode) {
   add <- function(kind, post, ...) {
     parsnip::set_pred("mlp", mode, "bayesmlp", kind, list(
       pre = NULL, post = post, func = c(fun = "predict"),
-      args = list(object = quote(object$fit), newdata = quote(new_data), ...)
+      args = list(
+        object = quote(object$fit), newdata = quote(new_data), cores = as.call(c(engine_cores, quote(object))), ...
+      )
     ))
   }
   add("raw", NULL)
@@ -78,6 +80,11 @@ register_parsnip_mode <- function(mode) {
     add("class", NULL, type = "class")
     add("prob", function(result, object) by_level(result, 1 - result, object))
   }
+}
+
+# As set_engine() gave them. The fit's call has their value, unless the fit is slim.
+engine_cores <- function(object) {
+  object$fit$call$cores %||% rlang::eval_tidy(object$spec$eng_args$cores) %||% parallelly::availableCores()
 }
 
 parsnip_quantiles <- function(result, object) {

@@ -6,8 +6,8 @@
 #'
 #' @param x (bayesmlp) A model fitted by MCMC or the Laplace approximation.
 #' @param newdata (data frame) The rows at which to give `mu`; by default five training rows.
-#' @param weights (flag) Whether to add an MCMC fit's weights. They are identified, and are added by
-#'   default, only without a hidden layer.
+#' @param weights (flag) Whether to add an MCMC fit's weights. Without a hidden layer they are added by default, and
+#'   are the coefficients of [coef()][accessors], in the data's units. A hidden layer's are for the standardised data.
 #' @param ... Must be empty.
 #' @return A `draws_array`, or from `as.array()` a plain array, of draws by chains by variables.
 #' @examples
@@ -31,7 +31,7 @@ as_draws.bayesmlp <- function(x, newdata = NULL, weights = NULL, ...) {
 
   values <- cbind(if (sampled) t(rbind(scalar_draws(x), scale_draws(x))), means)
   colnames(values)[colnames(values) == "log-likelihood"] <- "log_likelihood"
-  if (weights) values <- cbind(values, t(coef_draws(x)))
+  if (weights) values <- cbind(values, t(if (has_identified_weights(x)) coefficient_draws(x) else coef_draws(x)))
   chains <- if (sampled) x$method$chains else 1
   posterior::as_draws_array(array(
     values, c(nrow(values) / chains, chains, ncol(values)), list(NULL, NULL, make.unique(colnames(values)))

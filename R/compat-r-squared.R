@@ -22,7 +22,7 @@
 #' @name r-squared
 #' @exportS3Method rstantools::bayes_R2
 bayes_R2.bayesmlp <- function(object, ...) {
-  rlang::check_dots_empty()
+  check_dots(list(...))
   object <- open_fit(object)
   center <- weighted_moments(explained_response(object), object$rows$weights)$center
   # Running sums, for each output and draw, spare a matrix of rows by draws.
@@ -41,7 +41,7 @@ bayes_R2.bayesmlp <- function(object, ...) {
 #' @rdname r-squared
 #' @exportS3Method rstantools::loo_R2
 loo_R2.bayesmlp <- function(object, ...) {
-  rlang::check_dots_empty()
+  check_dots(list(...))
   rlang::check_installed("loo")
   object <- open_fit(object)
   index <- observation_rows(object)

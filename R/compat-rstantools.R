@@ -13,7 +13,8 @@
 #' @param fun (string or function) A `ppc_*()` function of bayesplot, or the rest of its name. By
 #'   default `"dens_overlay"` for numbers and `"bars"` for classes.
 #' @param output (integer) With several outputs, the one to check.
-#' @param ... For `pp_check()`, passed to `fun`. Otherwise empty.
+#' @param ... For `pp_check()`, passed to `fun`. Otherwise empty, but for other packages' arguments, as in
+#'   [predict()][predict.bayesmlp].
 #' @inheritParams log_predictive
 #' @inheritParams predict.bayesmlp
 #' @return Draws by rows (by outputs). `posterior_predict()` gives two classes as 0 and 1, and more as
@@ -28,8 +29,7 @@
 #' @exportS3Method rstantools::posterior_predict
 posterior_predict.bayesmlp <- function(object, newdata = NULL, ndraws = NULL, offset = NULL, y = NULL, ...,
                                        re.form = NULL) {
-  rlang::check_dots_empty()
-  object <- with_groups(open_fit(object), re.form)
+  object <- with_asked_groups(open_fit(object), re.form, list(...))
   components <- chosen_draws(object, ndraws)
   rows <- read_rows(object, newdata, offset, y, response = !is.null(object$rows$observed$trials))
   simulated <- simulate_rows(object, rows, components, parallelly::availableCores())
@@ -60,8 +60,7 @@ posterior_epred.bayesmlp <- function(object, newdata = NULL, ndraws = NULL, offs
 #' @exportS3Method rstantools::posterior_linpred
 posterior_linpred.bayesmlp <- function(object, transform = FALSE, newdata = NULL, ndraws = NULL,
                                        offset = NULL, ..., re.form = NULL) {
-  rlang::check_dots_empty()
-  object <- with_groups(open_fit(object), re.form)
+  object <- with_asked_groups(open_fit(object), re.form, list(...))
   request <- list(
     type = if (check_flag(transform)) "response" else "link", cores = parallelly::availableCores(),
     components = chosen_draws(object, ndraws)
@@ -73,8 +72,7 @@ posterior_linpred.bayesmlp <- function(object, transform = FALSE, newdata = NULL
 #' @rdname rstantools-methods
 #' @exportS3Method rstantools::log_lik
 log_lik.bayesmlp <- function(object, newdata = NULL, ndraws = NULL, offset = NULL, y = NULL, ..., re.form = NULL) {
-  rlang::check_dots_empty()
-  object <- with_groups(open_fit(object), re.form)
+  object <- with_asked_groups(open_fit(object), re.form, list(...))
   components <- chosen_draws(object, ndraws)
   rows <- read_rows(object, newdata, offset, y, response = TRUE)
   values <- component_log_likelihoods(object, rows, parallelly::availableCores(), TRUE, components)
@@ -85,8 +83,7 @@ log_lik.bayesmlp <- function(object, newdata = NULL, ndraws = NULL, offset = NUL
 #' @exportS3Method rstantools::predictive_interval
 predictive_interval.bayesmlp <- function(object, prob = 0.9, newdata = NULL, offset = NULL, y = NULL, ...,
                                          re.form = NULL) {
-  rlang::check_dots_empty()
-  object <- with_groups(open_fit(object), re.form)
+  object <- with_asked_groups(open_fit(object), re.form, list(...))
   require_uncertainty(object)
   probs <- (1 + c(-1, 1) * check_level(prob, "prob")) / 2
   if (!is.null(object$rows$observed$trials)) {

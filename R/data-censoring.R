@@ -78,10 +78,10 @@ is_censored <- function(observed) {
 # The response where it is known, and otherwise NA.
 exact_targets <- function(observed) {
   targets <- observed$targets
-  # A stray value is censored only for the fit, and lies past its bound.
+  # An outlier is censored only for the fit, and lies past its bound.
   bounds <- observed$bounds
-  stray <- if (!is.null(bounds)) rowSums(is.infinite(bounds)) == 1 & rowSums(bounds == c(targets)) == 0
-  targets[which(is_censored(observed) & !(stray %||% FALSE)), ] <- NA
+  outlying <- if (!is.null(bounds)) rowSums(is.infinite(bounds)) == 1 & rowSums(bounds == c(targets)) == 0
+  targets[which(is_censored(observed) & !(outlying %||% FALSE)), ] <- NA
   replace(targets, is.na(targets), NA)
 }
 

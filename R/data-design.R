@@ -86,7 +86,9 @@ choose_columns <- function(design, rows, run) {
   counted <- rows$weights > 0
   varies <- vapply(seq_along(terms), function(j) !is_constant(stats::na.omit(x[counted, j])), NA)
   hashes <- vapply(seq_along(terms), function(j) rlang::hash(unname(x[counted, j]) + 0), "")
-  repeated <- varies & duplicated(paste(design$marks[terms], hashes))
+  # A monotone factor's step to a level with no rows repeats the next step, or is constant.
+  is_step <- terms %in% intersect(which(design$marks %in% names(directions)), terms[varies])
+  repeated <- varies & !is_step & duplicated(paste(design$marks[terms], hashes))
 
   design$term_labels <- gsub("`", "", valid_text(attr(design$terms, "term.labels")), fixed = TRUE)
   design$kept <- which(varies)
@@ -95,7 +97,7 @@ choose_columns <- function(design, rows, run) {
   design$indicator <- !involves_numbers(design, rows$frame)[terms[varies]]
   design$constant <- unique(ifelse(
     terms %in% terms[varies], labels, design$term_labels[terms]
-  )[!varies & !is.na(colSums(x))])
+  )[!varies & !is_step & !is.na(colSums(x))])
   if (anyNA(x)) design <- with_missing_indicators(design, is.na(x[counted, , drop = FALSE]), labels, terms)
   design <- some_columns(design, order(!is_input(design), is_slope(column_marks(design))))
   design$columns <- with_markers(design$columns, column_marks(design))

@@ -6,13 +6,7 @@ max_terms <- 12000
 # The `terms`, without their table of variables by terms, which grows with the square of their number.
 # Its entries are the rows of `codes`. The slopes of any `effect_sets` come last, as do their own variables.
 read_terms <- function(formula, data, effect_sets = NULL) {
-  count <- count_terms(formula[[3]], length(setdiff(names(data), all.vars(formula[[2]]))))
-  if (count > max_terms) {
-    refuse(c(
-      "The formula has up to {format(count, big.mark = ',')} terms; the limit is {max_terms}.",
-      i = "A network finds interactions by itself, so list each variable once, as in {.code y ~ .}."
-    ))
-  }
+  check_term_count(formula[[3]], length(setdiff(names(data), all.vars(formula[[2]]))))
   terms <- stats::terms(formula, data = if ("." %in% all.vars(formula)) data, simplify = TRUE)
   environment(terms) <- environment(formula) %||% globalenv()
   plain <- with_slope_terms(unmark_variables(terms, term_codes(terms)), effect_sets)
@@ -30,6 +24,16 @@ read_terms <- function(formula, data, effect_sets = NULL) {
     offset = if (!is.null(attr(terms, "offset"))) match(attr(terms, "offset"), used)
   )
   list(terms = terms, codes = codes, marks = plain$marks, effect_sets = plain$effect_sets)
+}
+
+check_term_count <- function(expression, columns) {
+  count <- count_terms(expression, columns)
+  if (count > max_terms) {
+    refuse(c(
+      "The formula has up to {format(count, big.mark = ',')} terms; the limit is {max_terms}.",
+      i = "A network finds interactions by itself, so list each variable once, as in {.code y ~ .}."
+    ))
+  }
 }
 
 # A row for each `variable` of each `term`. Its `code` is 1 for contrasts and 2 for all levels.
@@ -65,7 +69,7 @@ count_terms <- function(expression, columns) {
     if (is_sum) total <- total + count_terms(expression[[3]], columns)
     expression <- expression[[2]]
   }
-  if (!rlang::is_call(expression, c(":", "*", "/", "^"), 2)) {
+  if (!rlang::is_call(expression, c(":", "*", "/", "^", "%in%"), 2)) {
     return(total + if (identical(expression, quote(.))) columns else 1)
   }
   left <- count_terms(expression[[2]], columns)
@@ -73,7 +77,7 @@ count_terms <- function(expression, columns) {
   total + switch(as.character(expression[[1]]),
     ":" = left * right,
     "*" = left + right + left * right,
-    "/" = left + right,
+    "/" = , "%in%" = left + right,
     "^" = if (is_number(expression[[3]])) sum(choose(left, seq_len(max(1, min(left, expression[[3]]))))) else left
   )
 }

@@ -1,12 +1,7 @@
-# Scaling for columns whose mean and standard deviation belong to a few values: stray ones, or a long tail.
+# Scaling for columns whose mean and standard deviation belong to a few values: outliers, or a long tail.
 
-# In SDs of the bulk, how far from its centre a value may lie. Normal, uniform and exponential samples
-# stay well within the first. The second holds if the standard deviation also squeezes the bulk, and there are
-# values enough to tell.
-furthest_value <- 30
-furthest_if_squeezed <- 10
+# A standard deviation that is over this many times the bulk's own squeezes the bulk.
 squeezing_ratio <- 2.5
-few_values <- 10
 
 # The sorted distinct `values` of the rows that count, and their total `weights`. Of very many rows, a sample shows
 # the bulk, and the two extremes what lies beyond it.
@@ -41,15 +36,12 @@ hidden_bulk <- function(table, sd) {
   if (length(values) < 3) {
     return(NULL)
   }
-  if_hidden <- function(weights, squeezed_reach) {
+  if_hidden <- function(weights) {
     bulk <- bulk_of(values, weights)
-    squeezed <- sd > squeezing_ratio * bulk$scale && length(values) > few_values
-    far <- max(abs(values - bulk$center)) > bulk$scale * if (squeezed) squeezed_reach else furthest_value
-    if (far && !is_constant(c(bulk$center, bulk$typical))) bulk
+    far <- max(abs(values - bulk$center)) > far_distance * bulk$scale && !is_constant(c(bulk$center, bulk$typical))
+    if (far && (sd > squeezing_ratio * bulk$scale || any(is_outlier(values, weights, bulk = bulk)))) bulk
   }
-  # A point mass near the median narrows their bulk, so the nearer limit is not for them.
-  by_rows <- if (any(table$weights != 1)) if_hidden(table$weights, furthest_value)
-  by_rows %||% if_hidden(rep(1, length(values)), furthest_if_squeezed)
+  if_hidden(table$weights) %||% if_hidden(rep(1, length(values)))
 }
 
 # As weighted_moments(), but those of the bulk where they differ widely.
@@ -80,9 +72,9 @@ input_scaling <- function(x, weights, eligible = rep(TRUE, ncol(x))) {
     if (is.null(bulk)) next
     marks <- stats::quantile(table$values, 1:19 / 20, type = 1, names = FALSE)
     marks <- sort(unique(c(marks, bulk$center, bulk$typical)))
-    marks <- marks[!is_stray(marks, bulk)]
+    marks <- marks[!marks %in% table$values[is_outlier(table$values, table$weights, 1, bulk)] | marks == bulk$typical]
     shape <- evenest_compression(marks, bulk$scale)
-    # Even compressed, stray values should not set the scale.
+    # Even compressed, outliers should not set the scale.
     within <- pmin.int(pmax.int(x[, j], min(marks)), max(marks))
     found <- c(shape, weighted_moments(cbind(compress(within, shape$origin, shape$width)), weights))
     for (part in names(found)) scaling[[part]][j] <- found[[part]]

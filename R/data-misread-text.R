@@ -3,7 +3,15 @@
 # With any thousands separators, decimal comma, currency, percentage sign, or brackets for a minus.
 number_pattern <- "^[(]?[-+\u2212]?\\p{Sc}?\\h?[-+\u2212]?[.,]?[0-9]([0-9.,'\u2019\\h]*[0-9])?\\h?[%\\p{Sc}]?[)]?$"
 quantity_pattern <- "^(\\p{L}{1,3}\\h)?[-+]?[0-9][0-9.,]*\\h?[\\p{L}\u00b0/]*$"
-date_pattern <- "^([0-9]{1,4}[-/. ]([0-9]{1,2}|\\p{L}{3,9})[-/. ]|\\p{L}{3,9}[.]? [0-9]{1,2},? )[0-9]{2,4}([ T].*)?$"
+month_pattern <- "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\\p{L}*"
+date_pattern <- paste0("^(\\p{L}{3,9},? )?(", paste(sep = "|",
+  "[0-9]{1,4}[-/. ]([0-9]{1,2}|\\p{L}{3,9})[-/. ][0-9]{2,4}", # 2014-10-13, 13 Oct 2014
+  "\\p{L}{3,9}[.]? [0-9]{1,2},? [0-9]{2,4}", # Oct 13, 2014
+  "(19|20)[0-9]{6}(?=[ T][0-9])", # 20141013T000000
+  paste0("[0-9]{0,2}", month_pattern, "[-/ ]?[0-9]{2,4}"), # 13OCT2014, Oct 2014
+  "(19|20)[0-9]{2}([-/]|[- ]?[QqWwMm])[0-9]{1,2}|([0-9]{1,2}/|[Qq][1-4][- ]?)(19|20)[0-9]{2}", # 2014-10, Q4 2014
+  "[0-9]{1,2}(:[0-9]{2}){1,2}" # 10:35
+), ")([ T:].*)?$")
 
 # NULL, unless most of the distinct labels are numbers or dates. Then it has the `advice`, and whether they are all
 # `plain` numbers, or a few `codes` such as 1, 2 and U. With `units`, labels such as "12 kg" count too, though a few of

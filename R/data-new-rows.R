@@ -26,8 +26,10 @@ read_rows <- function(fit, newdata, offset = NULL, y = NULL, response = FALSE, w
   frame <- new_model_frame(terms, data, fit$rows$data)
   labels <- row.names(frame)
   Map(check_finite, frame, names(frame), list(labels))
+  warn_of_undefined_terms(data, frame, terms)
 
   predictors <- list(frame = predictor_columns(frame, terms))
+  check_monotone_levels(design, predictors$frame)
   if (average) predictors <- set_aside_levels(predictors$frame, design$levels)
   rows <- list(frame = code_factors(predictors$frame, design$levels), data = data, weights = rep(1, nrow(frame)))
   rows$unseen <- predictors$unseen
@@ -56,8 +58,8 @@ new_model_frame <- function(terms, data, training) {
     example[name] <- training[rep(which.min(lacks_value(training[[name]])), 2), name, drop = FALSE]
   }
   # A slim fit may have no real text of its own.
-  for (name in names(Filter(function(value) is.character(value) && is.vector(value) && !all(is.na(value)), data))) {
-    example[[name]] <- stats::na.omit(data[[name]])[1]
+  for (name in names(Filter(function(value) is_text(value) && !all(is.na(value)), data))) {
+    if (!is.factor(data[[name]]) || anyNA(example[[name]])) example[[name]] <- stats::na.omit(data[[name]])[1]
   }
   padded <- rbind(data, example, make.row.names = FALSE)
   frame <- stats::model.frame(terms, padded, na.action = stats::na.pass)
@@ -104,7 +106,9 @@ row_argument <- function(fit, name, newdata, given) {
 
 require_columns <- function(newdata, needed) {
   absent <- setdiff(needed, names(newdata))
-  if (length(absent) > 0) refuse("{.arg newdata} lacks the column{?s} {.var {absent}}.")
+  if (length(absent) > 0) {
+    refuse(c("{.arg newdata} lacks the column{?s} {.var {absent}}.", i = table_advice(newdata)))
+  }
 }
 
 read_observed <- function(fit, newdata, y, labels, weights) {

@@ -1,7 +1,7 @@
 # Reads the training rows through R's model-frame machinery.
 
-# Returns the `design` (how to read further rows), the `rows`, the response `y` and `na_action`.
-# `extras` are quosures for weights, offset and subset. The rows' `data` are the predictors' variables,
+# Returns the `design` (how to read further rows), the `rows`, the response `y`, `na_action`, and the variables that are
+# `dotted`. `extras` are quosures for weights, offset and subset. The rows' `data` are the predictors' variables,
 # and `other_data` those of the response, weights and offset.
 read_training_data <- function(source, extras, na_action, run) {
   named <- name_parts(source$formula, source$data)
@@ -30,12 +30,19 @@ read_training_data <- function(source, extras, na_action, run) {
   data <- rlang::duplicate(data)
 
   if (passes_missing(na_action) && anyNA(data, recursive = TRUE)) terms <- with_observed_bases(terms, data)
+  act <- function(frame) {
+    if (anyNA(frame, recursive = TRUE)) {
+      warn_of_undefined_terms(data[frame[["(index)"]], , drop = FALSE], frame, terms, frame[["(groups)"]], parts$groupings)
+    }
+    noting_na_action(na_action, run)(frame)
+  }
   frame <- refusing_lost_times(rlang::inject(stats::model.frame(
     terms, data, weights = !!values$weights, offset = !!values$offset, subset = !!values$subset,
-    na.action = noting_na_action(na_action, run), index = !!seq_len(nrow(data)),
+    na.action = act, index = !!seq_len(nrow(data)),
     groups = !!group_labels(parts$groupings, data, home)
   )))
   check_frame(frame, data)
+  tell_of_value_labels(frame, data, run)
   row_expressions <- lapply(extras[c("weights", "offset")], expression_in, data = mask)
   arguments <- setdiff(unlist(lapply(row_expressions, all.vars)), names(data))
   data[arguments] <- mask[arguments]
@@ -52,6 +59,9 @@ read_training_data <- function(source, extras, na_action, run) {
   predictors <- predictor_columns(frame, terms)
   design$codes <- with_first_levels(design, predictors)
   design$levels <- lapply(Filter(is_categorical, predictors), function(x) valid_text(used_levels(x)))
+  # A monotone factor has a step for each level, so one that has no rows lies between its neighbours.
+  stepped <- Filter(is.ordered, predictors[unique(monotone_predictors(design))])
+  design$levels[names(stepped)] <- lapply(stepped, function(x) valid_text(levels(x)))
   design$keeps_missing <- if (passes_missing(na_action) || anyNA(frame, recursive = TRUE)) TRUE
 
   index <- frame[["(index)"]]
@@ -66,13 +76,18 @@ read_training_data <- function(source, extras, na_action, run) {
     offset = stats::model.offset(frame)
   )
   rows$groups <- frame[["(groups)"]]
-  list(design = design, rows = rows, y = frame[[1]], na_action = unnamed_omissions(attr(frame, "na.action"), frame))
+  list(
+    design = design, rows = rows, y = frame[[1]], na_action = unnamed_omissions(attr(frame, "na.action"), frame),
+    dotted = if ("." %in% all.vars(source$formula[[3]])) setdiff(names(data), all.vars(source$formula))
+  )
 }
 
 # Makes the design's calls give new rows, in any session, the values that they gave the training `frame`.
 with_portable_terms <- function(design, frame, data) {
   home <- environment(design$terms)
-  held <- function(calls) lapply(calls, with_training_units, data, home)
+  held <- function(calls) {
+    lapply(calls, function(call) with_training_units(with_training_summaries(call, data, home), data, home))
+  }
   variables <- held(as.list(attr(design$terms, "predvars"))[-1])
   attr(design$terms, "predvars") <- as.call(c(quote(list), variables))
   design$row_expressions <- held(design$row_expressions)
@@ -81,7 +96,7 @@ with_portable_terms <- function(design, frame, data) {
   calls <- design_calls(design)
   labels <- c(names(frame)[seq_along(variables)], vapply(calls[-seq_along(variables)], deparse1, ""))
   for (i in which(vapply(calls, is.call, NA))) check_time_units(calls[[i]], labels[i], data, home)
-  warn_of_row_dependence(structure(frame, terms = design$terms), data, design$groupings)
+  check_row_independence(design, frame, data)
   environment(design$terms) <- portable_environment(c(calls, term_variables(design$terms)), home, data)
   design
 }
@@ -94,25 +109,30 @@ design_calls <- function(design) {
 # The kept rows' `data`, less the labels of other rows. A response keeps its classes, and so does a variable for which
 # a term uses more than the labels, as as.integer(grade) does.
 without_other_labels <- function(data, design) {
-  calls <- Filter(is.call, design_calls(design))
-  named <- lapply(calls, all.vars)
+  in_calls <- unlist(lapply(Filter(is.call, design_calls(design)), all.vars))
   for (name in setdiff(names(data), all.vars(design$terms[[2]]))) {
     value <- data[[name]]
-    own <- calls[vapply(named, `%in%`, NA, x = name)]
-    if (length(own) == 0 && !is.null(attr(value, "labels"))) {
+    if (!name %in% in_calls && !is.null(attr(value, "labels"))) {
       data[[name]] <- `attributes<-`(
         value, attributes(value)[intersect(missing_code_attributes, names(attributes(value)))]
       )
     }
     if (!is.factor(value) || all(tabulate(value, nlevels(value)) > 0)) next
-    reversed <- replace(data, name, list(factor(value, rev(used_levels(value)), exclude = NULL)))
-    values <- function(rows) {
-      lapply(own, function(call) as.character(trial_value(call, rows, environment(design$terms))))
+    if (keeps_terms(data, name, list(used_levels(value), rev(used_levels(value))), design)) {
+      data[[name]] <- droplevels(value)
     }
-    dropped <- replace(data, name, list(droplevels(value)))
-    if (identical(values(reversed), values(data)) && identical(values(dropped), values(data))) data <- dropped
   }
   data
+}
+
+# Whether the design's calls give the same values when the factor of that `name` has each of these sets of `levels`.
+keeps_terms <- function(data, name, levels, design) {
+  own <- Filter(function(call) is.call(call) && name %in% all.vars(call), design_calls(design))
+  values <- function(rows) lapply(own, function(call) as.character(trial_value(call, rows, environment(design$terms))))
+  expected <- values(data)
+  all(vapply(levels, function(set) {
+    identical(values(replace(data, name, list(factor(data[[name]], set, exclude = NULL)))), expected)
+  }, NA))
 }
 
 # Only na.exclude needs the names of the rows that were left out.
@@ -161,7 +181,14 @@ row_variables <- function(terms, groupings, table) {
 table_advice <- function(table) {
   if (!is.null(table)) {
     shown <- cli::ansi_strtrim(valid_text(utils::head(names(table), 8)), 40) # nolint: object_usage_linter.
-    advice <- cli::format_inline("Its {ncol(table)} column{?s} {?is/begin} {.val {shown}}.")
+    advice <- if (ncol(table) == 1 && grepl("[^[:alnum:]_]", shown)) {
+      cli::format_inline(
+        "Its only column is {.val {shown}}, which suggests that the file has another separator. Use {.fn read.csv2} for
+         semicolons, or {.fn read.delim} for tabs."
+      )
+    } else {
+      cli::format_inline("Its {ncol(table)} column{?s} {?is/begin} {.val {shown}}.")
+    }
     gsub("([{}])", "\\1\\1", advice)
   }
 }

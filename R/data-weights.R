@@ -37,3 +37,16 @@ row_copies <- function(rows) {
   weights <- rows$weights
   if (all(weights == round(weights))) pmax(weights, 1) else rep(1, length(weights))
 }
+
+# How often each of the `chosen` rows is a separate observation of its value `y`. Copies of a row count once, unless its
+# inputs also occur with other values.
+tie_counts <- function(rows, y, chosen = TRUE) {
+  counts <- row_copies(rows)[chosen]
+  if (anyDuplicated(y) || any(counts > 1)) {
+    columns <- c(lapply(unname(rows$frame), unclass), list(rows$groups %||% logical(nrow(rows$frame))))
+    inputs <- vctrs::vec_group_id(vctrs::data_frame(!!!columns, .name_repair = "unique_quiet"))[chosen]
+    first <- !duplicated(vctrs::vec_group_id(data.frame(inputs, y)))
+    counts <- ifelse(tabulate(inputs[first])[inputs] > 1, counts, first)
+  }
+  as.numeric(counts)
+}

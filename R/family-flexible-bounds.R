@@ -5,9 +5,13 @@
 least_bound_odds <- 5
 most_pilot_rows <- 1000
 
-# The scale, with a bound at each end where rows are heaped at a value that the model would have passed.
+# A ceiling of 1 or 100 needs so many rows to be missing above it. By chance that happens once in 20.
+least_missing_rows <- 3
+
+# The scale, with a bound at each end where the data show that the model would have passed it.
 learn_bounded_scale <- function(model, run) {
-  scale_with <- function(heaped) learn_response_scale(model$rows, model$response, model$family, heaped)
+  ceiling <- natural_ceiling(model, run)
+  scale_with <- function(heaped) learn_response_scale(model$rows, model$response, model$family, heaped, ceiling)
   scale <- scale_with(c(TRUE, TRUE))
   # Rows that share an exact value are already infinitely unlikely without a bound.
   ends <- rounded_interval(c(scale$lower, scale$upper), scale$rounding)
@@ -15,30 +19,45 @@ learn_bounded_scale <- function(model, run) {
   if (!any(tested)) {
     return(scale)
   }
-  pilot <- pilot_fit(model, scale, run)
+  pilot <- pilot_fit(replace(model, "response", list(with_scale(model$response, scale, model$rows))), run)
   passed <- vapply(1:2, function(side) !tested[side] || bound_odds(pilot, model$rows, side) > least_bound_odds, NA)
   if (all(passed)) scale else scale_with(passed)
 }
 
-# 1 for proportions, 100 for percentages, or else Inf. The evidence is that no value lies above, where a normal tail
-# through the median and the top decile would have put some: with n expected, the Bayes factor is exp(n).
-natural_ceiling <- function(values, weights) {
-  ceiling <- c(1, 100, Inf)[1 + (max(values) > 1) + (max(values) > 100)]
-  counts <- tally(values, weights)
-  quantiles <- counts$values[1 + findInterval(c(0.5, 0.9) * sum(weights), cumsum(counts$weights), left.open = TRUE)]
-  expected <- sum(weights) * stats::pnorm(stats::qnorm(0.1) * (ceiling - quantiles[1]) / diff(quantiles))
-  if (min(values) >= 0 && isTRUE(expected > log(least_bound_odds))) ceiling else Inf
+# 1 for proportions, 100 for percentages, or else Inf. The evidence is that no value lies above, where normal noise
+# around the rows' own means would have put some. A trend that merely ends below the ceiling has none.
+natural_ceiling <- function(model, run) {
+  rows <- slice_rows(model$rows, model$rows$weights > 0 & !is_censored(model$rows$observed))
+  values <- c(rows$observed$targets)
+  if (!is.null(model$family$range %||% model$response$censoring) || min(values) < 0 || max(values) > 100) {
+    return(Inf)
+  }
+  ceiling <- if (max(values) > 1) 100 else 1
+  is_shown <- function(means, sd) {
+    isTRUE(sum(rows$weights * stats::pnorm(ceiling, means, sd, lower.tail = FALSE)) > least_missing_rows)
+  }
+  # Values that thin out below the ceiling need no trial fit. A normal tail through their top decile shows that.
+  counts <- tally(values, rows$weights)
+  top <- counts$values[1 + findInterval(c(0.5, 0.9) * sum(rows$weights), cumsum(counts$weights), left.open = TRUE)]
+  if (is_constant(values) || !is_shown(top[1], diff(top) / stats::qnorm(0.9))) {
+    return(Inf)
+  }
+  model[c("family", "response", "rows")] <- list(new_family("gaussian"), c(name = "y", describe_columns(values, "y")), rows)
+  model$rows$observed$bounds <- NULL
+  pilot <- pilot_fit(model, run)
+  means <- c(summarise_rows(pilot, rows, list(type = "link", interval = "none", se = FALSE, cores = run$cores)))
+  if (is_shown(means, sigma(pilot))) ceiling else Inf
 }
 
 # A small network, on a sample of the rows. Its direct connections let a trend carry on through the bound.
-pilot_fit <- function(model, scale, run) {
-  model$response <- with_scale(model$response, scale, model$rows)
+pilot_fit <- function(model, run) {
   if (nrow(model$rows$frame) > most_pilot_rows) {
     model$rows <- slice_rows(model$rows, representative_rows(model, most_pilot_rows))
     model$rows$weights[] <- 1
-    model$design <- through_terms(model, "learn", model$design)
   }
-  model$network <- network_shape(input_count(model$design), 10, 2, model$family$name, "tanh", TRUE)
+  model$design <- through_terms(model, "learn", model$design)
+  outputs <- length(model$response$outputs)
+  model$network <- network_shape(input_count(model$design), 10, outputs, model$family$name, "tanh", TRUE)
   model[c("prior", "method", "seed", "standardize")] <- list(prior_normal(), method_mcmc(2, 60, 40), 1L, TRUE)
   suppressWarnings(fit_model(model, run_options(run$cores, FALSE, quiet = TRUE)), classes = "bayesmlp_warning")
 }
@@ -61,10 +80,12 @@ bound_odds <- function(pilot, rows, side) {
   1 / mean(exp(colSums(stopped) * total / sum(rows$weights)))
 }
 
-# Whether the first of these counts is so large that, thinning out as they do, five more rows would have
+least_heap <- 5
+
+# Whether the first of these counts is so large that, thinning out as they do, so many more rows would have
 # lain beyond it. Off a grid and among many values, it must also stand out, or large weights would make any end a point
 # mass.
 is_heaped <- function(counts, on_grid) {
   stands_out <- on_grid || length(counts) <= 20 || counts[1] > 2 * stats::median(counts)
-  length(counts) > 1 && stands_out && counts[1] * min(1, counts[1] / counts[2]) >= 5
+  length(counts) > 1 && stands_out && counts[1] * min(1, counts[1] / counts[2]) >= least_heap
 }

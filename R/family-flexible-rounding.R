@@ -62,18 +62,10 @@ point_above <- function(values, rounding) {
   if (rounding$step == 0) values else grid_point(values - rounding$slack, rounding, ceiling)
 }
 
-# The distinct `values` among the exact rows, with the `counts` of their ties. Copies of a row are not ties, unless its
-# inputs also occur with other values.
+# The distinct `values` among the exact rows, with the `counts` of their ties.
 count_ties <- function(rows, exact, rounding) {
   y <- grid_point(rows$observed$bounds[exact, 1], rounding)
-  counts <- row_copies(rows)[exact]
-  if (anyDuplicated(y) || any(counts > 1)) {
-    columns <- c(lapply(unname(rows$frame), unclass), list(rows$groups %||% logical(length(exact))))
-    inputs <- vctrs::vec_group_id(vctrs::data_frame(!!!columns, .name_repair = "unique_quiet"))[exact]
-    first <- !duplicated(vctrs::vec_group_id(data.frame(inputs, y)))
-    counts <- ifelse(tabulate(inputs[first])[inputs] > 1, counts, first)
-  }
-  found <- tally(y, as.numeric(counts))
+  found <- tally(y, tie_counts(rows, y, exact))
   distinct <- c(TRUE, diff(found$values) > rounding$slack)[seq_along(found$values)]
   list(values = found$values[distinct], counts = c(rowsum(found$weights, cumsum(distinct))))
 }

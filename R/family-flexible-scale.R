@@ -3,9 +3,11 @@
 # A `scale` has the `lower` and `upper` bounds, the `rounding` and the `knots`. A finite bound is a point mass, unless
 # the continuous response only `approaches_lower`, by way of its `asymptote`. Predictions are rounded too, unless they
 # are `continuous`. `constants` are as flexible.h describes them, and `atoms` and `smooth` as response_scale.h does.
+# A bound that few or no rows reach is only assumed, and has the `nearest` training value that lies short of it.
 
-# Only the ends that are `allowed` may be bounds on account of the rows that are `heaped` there.
-learn_response_scale <- function(rows, response, family, allowed) {
+# Only the ends that are `allowed` may be bounds on account of the rows that are `heaped` there. Otherwise the upper
+# bound is the `ceiling`.
+learn_response_scale <- function(rows, response, family, allowed, ceiling) {
   counted <- rows$weights > 0
   bounds <- rows$observed$bounds[counted, , drop = FALSE]
   exact <- bounds[, 1] == bounds[, 2]
@@ -24,7 +26,6 @@ learn_response_scale <- function(rows, response, family, allowed) {
   # Intervals alone already say how little is known of each value, and any two values lie on a grid.
   rounding <- if (any(exact) && sum(rows$weights) > 2 || isTRUE(family$whole)) find_grid(values) else no_rounding
   ties <- count_ties(rows, counted & !is_censored(rows$observed), rounding)
-  ceiling <- if (all(exact)) natural_ceiling(bounds[, 1], rows$weights[counted]) else Inf
   scale <- response_limits(rounded_values(range(values), rounding), ties, rounding, response, family, allowed, ceiling)
   rounding$cells <- find_cells(ties, rounding, c(scale$lower, scale$upper))
   scale[c("rounding", "continuous")] <- list(rounding, isFALSE(family$whole))
@@ -47,8 +48,13 @@ response_limits <- function(ends, ties, rounding, response, family, allowed, cei
   limits <- family$range %||% ifelse(heaped | two_valued, ends, c(if (ends[1] >= 0) 0 else -Inf, ceiling))
   # No time is rounded down to a bound at which none was seen.
   lower <- point_above(limits[1] + (censored && ends[1] > limits[1]) * rounding$step / 1000, rounding)
+  bounds <- c(lower, point_below(limits[2], rounding))
+  reached <- vapply(bounds, function(bound) sum(ties$counts[ties$values == bound]), 1)
+  assumed <- is.finite(bounds) & reached < least_heap & is.null(family$range) & !censored & !two_valued
+  inside <- ties$values[!ties$values %in% bounds]
   list(
-    lower = lower, upper = point_below(limits[2], rounding), heaped = heaped & !two_valued,
+    lower = lower, upper = bounds[2], heaped = heaped & !two_valued,
+    nearest = ifelse(assumed, c(inside[1], rev(inside)[1]), NA),
     approaches_lower = is.finite(lower) && ends[1] > lower,
     asymptote = on_grid_edges(lower - rounding$step / 2, rounding)
   )

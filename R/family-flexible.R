@@ -31,7 +31,7 @@ flexible_definition <- function() {
       if (is.matrix(y) && !is_surv(y)) refuse("The flexible family needs a response of one column.")
       list(
         outputs = make.unique(c(name, "spread")), means = name, named = FALSE, censoring = attr(y, "type"),
-        time_units = time_units(y), trusted = if (is.numeric(y) && !is_surv(y)) trusted_range(c(y))
+        time_units = time_units(y)
       )
     },
     encode = encode_flexible,
@@ -82,15 +82,7 @@ with_scale <- function(response, scale, rows) {
 encode_flexible <- function(y, response, rows) {
   bounds <- if (is_surv(y)) censored_bounds(y) else numeric_targets(y, response, "flexible")[, c(1, 1), drop = FALSE]
   known <- ifelse(is.finite(bounds), bounds, bounds[, 2:1])
-  if (!is.null(response$scale)) {
-    warn_of_impossible(bounds, response, rows)
-  } else if (!is.null(response$trusted)) {
-    # One wild value would set the tail's reach, and so every mean. The fit knows only that it is not at the other end.
-    high <- known[, 1] > response$trusted[2]
-    low <- known[, 1] < response$trusted[1]
-    bounds[high, ] <- rep(c(response$trusted[1], Inf), each = sum(high))
-    bounds[low, ] <- rep(c(-Inf, response$trusted[2]), each = sum(low))
-  }
+  if (!is.null(response$scale)) warn_of_impossible(bounds, response, rows)
   list(targets = cbind(known[, 1] + (known[, 2] - known[, 1]) / 2), bounds = bounds)
 }
 

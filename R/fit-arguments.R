@@ -14,11 +14,17 @@ is_whole <- function(value, minimum) {
     all(value == round(value) & value >= minimum & value <= .Machine$integer.max)
 }
 
-check_count <- function(value, minimum = 1, name = deparse(substitute(value))) {
+check_count <- function(value, minimum = 1, name = deparse(substitute(value)), limit = .Machine$integer.max) {
+  if (is_number(value)) check_limit(value, limit, name)
   if (length(value) != 1 || !is_whole(value, minimum)) {
     refuse("{.arg {name}} must be one whole number, {minimum} or more.")
   }
   as.integer(value)
+}
+
+check_limit <- function(value, limit, name = deparse(substitute(value))) {
+  if (value > limit) refuse("{.arg {name}} is {format(value)}; the limit is {format(limit, big.mark = ',')}.")
+  value
 }
 
 check_positive <- function(value, name = deparse(substitute(value))) {

@@ -56,6 +56,9 @@ field_of <- function(results, name) {
   unlist(lapply(results, `[[`, name))
 }
 
+# Of chains, modes or starts.
+most_tasks <- 1000
+
 numbered_tasks <- function(count) {
   lapply(seq_len(count), function(index) list(index = index))
 }

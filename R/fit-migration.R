@@ -5,7 +5,7 @@ migrate_fit <- function(fit) {
   if (fit$format_version == 1) fit <- from_format_1(fit)
   if (fit$format_version <= 2) fit <- from_format_2(fit)
   if (fit$format_version <= 3 && !is.null(fit$chains)) fit <- with_format_4_chains(fit)
-  if (!is.null(fit$modes)) fit <- with_format_5_modes(fit)
+  if (fit$format_version <= 4 && !is.null(fit$modes)) fit <- with_format_5_modes(fit)
   new_fit(fit, result_of(fit), fit$time)
 }
 

@@ -11,7 +11,8 @@ specify_model <- function(training, family, method, hidden, standardize, run) {
   }
   if (is_surv(y)) warn_of_negative_times(y, name, row.names(rows$frame))
   has_layer <- if (is.null(hidden)) has_input_terms(training$design) else isTRUE(hidden[1] > 0)
-  family <- as_family(family %||% infer_family(y, name, rows, has_layer && method_definition(method)$samples))
+  samples <- method_definition(method)$samples
+  family <- as_family(family %||% infer_family(y, name, rows, training$design, has_layer && samples))
   definition <- family_definition(family)
   check_takes_censoring(y, name, family)
   rows <- with_survey_scale(rows, training)
@@ -25,6 +26,7 @@ specify_model <- function(training, family, method, hidden, standardize, run) {
   response <- c(list(name = name), definition$describe(y, name), if (proportions) list(proportions = TRUE))
   rows$observed <- definition$encode(y, response, row.names(rows$frame))
   check_predictor_labels(rows, run)
+  tell_of_suspect_columns(rows, y, training$dotted, run)
 
   model <- list(
     family = family, response = response, rows = rows, method = method,
@@ -35,6 +37,7 @@ specify_model <- function(training, family, method, hidden, standardize, run) {
   model$rows$groups <- if (!is.null(rows$groups)) label_unknown_groups(rows$groups, "training")
   model <- with_inputs(model, run)
   from_terms(model, "check", run)
+  model <- with_outliers_handled(model)
   if (!is.null(definition$learn)) model$response <- definition$learn(model, run)
   model
 }

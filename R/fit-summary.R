@@ -155,8 +155,8 @@ describe_fit <- function(fit) {
 }
 
 # `values` has a column per network. Only draws make an interval; modes give their median.
-interval_table <- function(fit, values) {
-  probs <- c(estimate = 0.5, lower = 0.05, upper = 0.95)
+interval_table <- function(fit, values, level = 0.9) {
+  probs <- (1 + c(estimate = 0, lower = -1, upper = 1) * level) / 2
   if (!has_uncertainty(fit) || ncol(values) < draw_count(fit)) probs <- probs[1]
   quantiles <- core_quantiles(array(values, c(nrow(values), 1, ncol(values))), NULL, NULL, probs, 1L)
   data.frame(structure(quantiles, dimnames = list(make.unique(rownames(values)), names(probs))))

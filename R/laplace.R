@@ -37,7 +37,7 @@
 #' @export
 method_laplace <- function(hessian = "outer_product", modes = 4, textbook = modes == 1) {
   new_method(
-    "laplace", hessian = check_choice(hessian, hessian_types), modes = check_count(modes),
+    "laplace", hessian = check_choice(hessian, hessian_types), modes = check_count(modes, limit = most_tasks),
     textbook = check_flag(textbook)
   )
 }

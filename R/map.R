@@ -65,7 +65,7 @@ method_map <- function(decay = NULL, folds = 10, loss = NULL, optimizer = "lbfgs
     decay = if (!is.null(decay)) sort(unique(as.numeric(decay)), decreasing = TRUE), folds = folds,
     loss = loss_table(loss, norm), optimizer = check_choice(optimizer, c("lbfgs", "cg")),
     anneal = if (rlang::is_bool(anneal)) 40L * anneal else check_count(anneal, 0),
-    starts = check_count(starts), rule = check_choice(rule, c("min", "1se")),
+    starts = check_count(starts, limit = most_tasks), rule = check_choice(rule, c("min", "1se")),
     iterations = check_count(iterations)
   )
 }

@@ -15,6 +15,7 @@ least_prior_share <- 0.05
 pilot_share <- 0.08
 
 most_evidence_error <- 1
+most_evidence_effort <- 10000
 
 sampled_evidence <- function(fit, effort, run) {
   check_has_evidence(fit)

@@ -55,7 +55,8 @@ method_mcmc <- function(chains = NULL, warmup = NULL, draws = NULL, steps = NULL
   # A fit replaces those of `chains` and `draws` that are `chosen` by what it came to.
   method <- new_method(
     "mcmc",
-    chains = check_count(chains %||% first_chains, name = "chains"), warmup = if (!is.null(warmup)) check_count(warmup),
+    chains = check_count(chains %||% first_chains, name = "chains", limit = most_tasks),
+    warmup = if (!is.null(warmup)) check_count(warmup),
     draws = check_count(draws %||% usual_draws[["scaled"]], name = "draws"),
     steps = if (!is.null(steps)) check_count(steps), rhat = rhat, effort = effort,
     chosen = c("chains", "draws")[is.null(draws) & c(is.null(chains), TRUE)]

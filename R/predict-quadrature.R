@@ -136,5 +136,5 @@ representative_rows <- function(fit, count) {
 
 # Evenly spaced joint draws.
 thinned_draws <- function(fit, count) {
-  unique(round(seq(1, draw_count(fit), length.out = count)))
+  unique(round(seq(1, draw_count(fit), length.out = min(count, draw_count(fit)))))
 }

@@ -8,6 +8,9 @@
 #'   afterwards.
 #' @param y (matrix) For a model of successes and failures fitted to `x` and `y`, counts whose row
 #'   sums give the trials.
+#' @param re.form (formula) Which [groups]' fitted effects to keep: `NULL` for all, `NA` for none, or terms such as
+#'   `~ (1 | site)`. As in lme4, the rest are drawn afresh for each group in each simulation, and if `newdata` names no
+#'   groups, for each row. lme4's `use.u` works too. Note that its default is `NA`.
 #' @inheritParams predict.bayesmlp
 #' @return A data frame with a row for each row of `newdata` and a column for each simulation, in
 #'   the response's own type. With several outputs, each column is a matrix.
@@ -18,8 +21,9 @@
 simulate.bayesmlp <- function(object, nsim = 1, seed = NULL, newdata = NULL, offset = NULL,
                               y = NULL, cores = parallelly::availableCores(), ...,
                               re.form = NULL) { # nolint: object_name_linter.
-  rlang::check_dots_empty()
-  object <- with_groups(open_fit(object, slim = TRUE), re.form)
+  dots <- list(...)
+  if (isFALSE(dots[["use.u"]])) re.form <- NA # nolint: object_name_linter.
+  object <- with_redrawn_groups(with_asked_groups(open_fit(object, slim = TRUE), re.form, dots, "use.u"))
   require_density(object)
   nsim <- check_count(nsim)
   if (!is.null(seed)) withr::local_seed(check_count(seed, -.Machine$integer.max))
@@ -27,6 +31,7 @@ simulate.bayesmlp <- function(object, nsim = 1, seed = NULL, newdata = NULL, off
   state <- if (is.null(seed)) globalenv()$.Random.seed else structure(seed, kind = as.list(RNGkind()))
 
   rows <- read_rows(object, newdata, offset, y, response = !is.null(object$rows$observed$trials))
+  check_simulation_memory(object, rows, nsim)
   available <- draw_count(object)
   components <- sample.int(available, nsim, replace = nsim > available)
   result <- structure(
@@ -44,14 +49,17 @@ simulate.bayesmlp <- function(object, nsim = 1, seed = NULL, newdata = NULL, off
 # A list with one simulated response for each of `components`.
 simulate_rows <- function(fit, rows, components, cores) {
   complete <- is_usable(fit, rows)
-  check_memory(
-    4 * length(complete) * fit$network$outputs * length(components), "The simulations",
-    "Use fewer rows or simulations"
-  )
+  check_simulation_memory(fit, rows, length(components))
   known <- slice_rows(rows, complete)
   # Rows that are alike would otherwise have the same missing values.
   if (any(has_missing(known))) known$turns <- sample.int(imputation_count, nrow(known$frame), replace = TRUE)
   mixture <- mixture_source(fit, cores, joint = TRUE, components)(known)
   simulated <- family_definition(fit$family)$simulate(mixture, fit$response, known$observed$trials)
   slice_rows(simulated, ifelse(complete, cumsum(complete), NA_integer_))
+}
+
+# Each simulation is also an R object of its own, and has a copy of its network.
+check_simulation_memory <- function(fit, rows, count) {
+  each <- 4 * nrow(rows$frame) * fit$network$outputs + 2 * nrow(fit$parameters) + 100
+  check_memory(each * count, "The simulations", "Use fewer rows or simulations")
 }

@@ -9,7 +9,7 @@ summarise_rows <- function(fit, rows, request) {
   definition <- if (request$type == "link") link_scale_definition else family_definition(fit$family)
   probs <- (1 + c(-1, 1) * request$level) / 2
   # The mean of a linear function needs no covariance, which for a wide Laplace fit takes seconds.
-  linear <- request$interval == "none" && !request$se && identical(definition$inverse_link, identity)
+  linear <- request$interval == "none" && !request$se && is_identity(definition)
   source <- if (linear) network_outputs else method_definition(fit$method)$outputs
   if (method_definition(fit$method)$samples && nrow(rows$frame) >= rounded_rows) {
     source <- function(...) network_outputs(..., tolerance = 1e-4)
@@ -18,7 +18,7 @@ summarise_rows <- function(fit, rows, request) {
   limited <- character()
   values <- over_blocks(fit, rows, function(mixture, block) {
     mean <- posterior_mean(mixture, definition)
-    shown <- if (definition$link == "log") limit_log_link_mean(mean, mixture, fit, block) else mean
+    shown <- if (definition$link == "log") limit_log_link_mean(mean, mixture, fit, block, definition) else mean
     limited <<- c(limited, row.names(block$frame)[rowSums(shown < mean) > 0])
     statistics <- c(shown, switch(request$interval,
       confidence = mean_quantiles(mixture, definition, probs, request$cores),
@@ -50,7 +50,14 @@ warn_of_limited_means <- function(fit, rows) {
 
 link_scale_definition <- list(link = "identity", inverse_link = identity)
 
+is_identity <- function(definition) {
+  is.null(definition$component_means) && identical(definition$inverse_link, identity)
+}
+
 posterior_mean <- function(mixture, definition) {
+  if (!is.null(definition$component_means)) {
+    return(average_components(definition$component_means(as_points(mixture))))
+  }
   average_components(switch(definition$link,
     identity = definition$inverse_link(mixture$mean),
     log = exp(mixture$mean + output_variances(mixture) / 2),
@@ -68,7 +75,7 @@ mean_quantiles <- function(mixture, definition, probs, cores) {
 }
 
 posterior_sd <- function(mixture, definition) {
-  if (!identical(definition$inverse_link, identity)) mixture <- as_points(mixture)
+  if (!is_identity(definition)) mixture <- as_points(mixture)
   means <- component_means(mixture, definition)
   center <- average_components(means)
   deviation <- sqrt(average_components((means - c(center))^2 + output_variances(mixture)))
@@ -79,8 +86,12 @@ posterior_sd <- function(mixture, definition) {
 # Where the log mean is unsure, the mean of its exponential comes from a far tail that no data support. So
 # the mean may be only a tenth above what it is with each draw held under a cap: twice the largest
 # training rate, or three times the row's own 5% quantile if the posterior is sure of more.
-limit_log_link_mean <- function(mean, mixture, fit, rows) {
+limit_log_link_mean <- function(mean, mixture, fit, rows, definition) {
   largest <- fit$limits$log_rates %||% largest_log_rates(fit)
+  if (!is.null(definition$component_means)) {
+    mixture <- as_points(mixture)
+    mixture$mean <- log(definition$component_means(mixture))
+  }
   variances <- output_variances(mixture)
   cap <- pmax(
     log(2) + rep(largest, each = nrow(mean)) + c(rows$offset %||% 0),

@@ -31,7 +31,8 @@
 #'   for `newdata`. It is not needed if that argument was made from columns of the data.
 #' @param which (integer) For `type = "hidden"`, which draw or mode; by default the last draw or the
 #'   best mode.
-#' @param ... Must be empty.
+#' @param ... Must be empty, but for other packages' arguments: `re_formula` is `re.form`, and those that ask for what
+#'   is done anyway, such as `allow.new.levels = TRUE`, are let through.
 #' @param probs (numeric) The quantiles' probabilities; by default 0.05, 0.25, 0.5, 0.75 and 0.95.
 #' @param times (numeric) Values of the response, for `type = "survival"`.
 #' @param new_levels (string) For a factor's level that no training row had: `"error"`, or `"average"` to take it
@@ -68,17 +69,13 @@ predict.bayesmlp <- function(object, newdata = NULL, type = "response", interval
                              summary = TRUE, offset = NULL, which = NULL,
                              cores = parallelly::availableCores(), ..., probs = NULL, times = NULL,
                              new_levels = "error", ndraws = NULL, re.form = NULL) { # nolint: object_name_linter.
-  if (any(c("re_formula", "allow.new.levels", "allow_new_levels") %in% ...names())) {
-    refuse("New groups are always predicted. To predict for a typical group, use {.code re.form = NA}.")
-  }
-  rlang::check_dots_empty()
+  object <- with_asked_groups(open_fit(object, slim = TRUE), re.form, list(...))
   request <- list(
     type = check_choice(type, c("response", "link", "class", "hidden", "quantile", "survival")),
     interval = check_choice(interval, c("none", "confidence", "prediction")),
     level = check_level(level), se = check_flag(se.fit), draws = !check_flag(summary),
     which = which, cores = check_count(cores)
   )
-  object <- with_groups(open_fit(object, slim = TRUE), re.form)
   at <- check_distribution_request(object, request, list(probs = probs, times = times))
   check_request(object, request)
   if (!is.null(ndraws)) {
@@ -98,7 +95,10 @@ predict.bayesmlp <- function(object, newdata = NULL, type = "response", interval
     predict_draws(object, rows, request, labels)
   } else {
     values <- summarise_rows(object, rows, request)
-    if (request$type == "response") warn_of_follow_up(object, values[, 1, 1], labels)
+    if (request$type == "response") {
+      warn_of_follow_up(object, values[, 1, 1], labels)
+      warn_of_assumed_bounds(object, values[, 1, 1], labels)
+    }
     shape_prediction(object, values, request, labels)
   }
 }
@@ -162,6 +162,7 @@ predict_draws <- function(fit, rows, request, labels) {
   values <- over_blocks(fit, rows, function(mixture, block) {
     matrix(component_means(mixture, definition), nrow(block$frame))
   }, request$cores, joint = TRUE, request$components)
+  if (request$type == "response") warn_of_assumed_bounds(fit, rowMeans(values), labels)
   draws_first(values, labels, outputs)
 }
 

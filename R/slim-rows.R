@@ -1,12 +1,36 @@
 # What a slim fit keeps in place of its training rows.
 
-# No rows, but all their parts. The `data` have one made-up row, for terms that cannot be worked out on fewer than two.
-no_rows <- function(fit) {
+# The `design` and the `rows`, less all that tells of single rows. No rows are left, but all their parts are. The `data`
+# have one made-up row, for terms that cannot be worked out on fewer than two.
+without_rows <- function(fit) {
+  data <- without_source_labels(training_variables(fit), fit)
+  design <- fit$design
+  design$prototypes[names(data)] <- lapply(data, function(value) {
+    `attr<-`(variable_prototype(value), "labels", NULL)
+  })
   rows <- slice_rows(fit$rows, 0)
-  rows$data <- fit$rows$data[1, , drop = FALSE]
-  rows$data[] <- lapply(fit$rows$data, middle_value, known_labels(fit))
-  row.names(rows$data) <- NULL
-  rows
+  for (part in c("data", "other_data")) {
+    rows[[part]] <- `row.names<-`(fit$rows[[part]][1, , drop = FALSE], NULL)
+    rows[[part]][] <- lapply(data[names(rows[[part]])], middle_value, known_labels(fit))
+  }
+  # new_surv() must see whether a status of 2 occurs.
+  statuses <- names(Filter(function(value) is.numeric(value) && all(value %in% 1:2), fit$rows$other_data))
+  rows$other_data[statuses] <- lapply(data[statuses], max)
+  list(design = design, rows = rows)
+}
+
+# A factor that is only a source of terms, as in substr(name, 1, 1), may name the rows. It loses the levels that the
+# model has no use for, unless a term needs more of it than each row's label, as as.integer(grade) does.
+without_source_labels <- function(data, fit) {
+  known <- known_labels(fit)
+  for (name in names(Filter(function(value) is.factor(value) && !all(levels(value) %in% known), data))) {
+    kept <- intersect(levels(data[[name]]), known)
+    others <- setdiff(used_levels(data[[name]]), kept)
+    if (keeps_terms(data, name, list(c(kept, others), c(kept, rev(others))), fit$design)) {
+      data[[name]] <- factor(data[[name]], kept)
+    }
+  }
+  data
 }
 
 middle_value <- function(values, labels) {
@@ -17,6 +41,8 @@ middle_value <- function(values, labels) {
   }
   known <- which(!is.na(values))
   middle <- unname(values[known[order(values[known])][max(1, ceiling(length(known) / 2))]])
+  attr(middle, "labels") <- NULL
+  if (is.double(middle) && sum(values[known] == middle) == 1) middle[] <- mean(values[known])
   # Text that is only a source of terms, as in nchar(name), could name a row.
   if (is.character(middle) && !is.na(middle) && !middle %in% labels) "" else middle
 }
@@ -57,10 +83,12 @@ warn_of_held_rows <- function(fit) {
   }
 }
 
-# The imputer with only its normal distributions. See with_normal_donors().
+# The imputer with only its normal distributions; see with_normal_donors(). What it knows of a group's own inputs may be
+# one person's.
 without_donors <- function(imputer) {
-  strip <- function(blocks) lapply(blocks, `[`, c("columns", "moments", "center", "precision"))
-  if (!is.null(imputer)) imputer$blocks <- strip(imputer$blocks)
-  if (!is.null(imputer$grouped)) imputer$grouped$blocks <- strip(imputer$grouped$blocks)
+  if (!is.null(imputer)) {
+    imputer$blocks <- lapply(imputer$blocks, `[`, c("columns", "moments", "center", "precision"))
+    imputer$grouped <- NULL
+  }
   imputer
 }

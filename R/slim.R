@@ -49,7 +49,10 @@ slim <- function(fit, size = 40, cores = parallelly::availableCores()) {
   if (!is.null(fit$modes)) fit$covariances <- mode_covariances(fit, cores)
   draws <- if (size < draw_count(fit)) representative_draws(fit, size, cores) else seq_len(draw_count(fit))
   model <- specification(fit)
-  model[c("call", "na.action", "rows", "imputer")] <- list(NULL, NULL, no_rows(fit), without_donors(fit$imputer))
+  model[c("design", "rows")] <- without_rows(fit)
+  model[c("call", "na.action", "imputer")] <- list(NULL, NULL, without_donors(fit$imputer))
+  # MAP's folds may be a label for each row.
+  model$method$folds <- NULL
   model$method$slim <- TRUE
   new_fit(model, c(kept_draws(fit, draws, cores), list(limits = training_limits(fit))), fit$time)
 }
@@ -81,8 +84,8 @@ kept_draws <- function(fit, draws, cores) {
   }
   of_groups <- if (has_groups(fit)) drawn_groups(fit, cores)
   result <- c(
-    columns(of_groups, c("precisions", "regressions", "group_imputations"), draws),
-    list(default_network = length(draws), shifts = NULL)
+    columns(of_groups, c("precisions", "regressions"), draws),
+    list(default_network = length(draws), shifts = NULL, group_imputations = NULL)
   )
   modes <- if (is.null(fit$modes)) draws else (draws - 1) %/% draws_per_mode(fit) + 1
   result$parameters <- if (has_groups(fit)) of_groups$parameters[, draws] else fit$parameters[, modes]

@@ -3,16 +3,20 @@
 add_group_effects <- function(fit, link, rows, draws, inputs) {
   blocks <- effect_blocks(fit)
   kept <- !blocks$term %in% fit$design$omitted
-  for (set in unique(blocks$set[kept])) {
+  redraws <- isTRUE(fit$design$redraws_omitted)
+  for (set in unique(blocks$set[kept | redraws])) {
     own <- which(blocks$set == set)
     effects <- row_effects(fit, blocks, own, rows, draws)
+    redrawn <- if (redraws && !all(kept[own])) redrawn_effects(fit, blocks, own, rows, draws)
     # As in lme4, an intercept by itself is the one at which the slopes' variables are zero.
     has_intercept <- any(kept[own] & blocks$column[own] == 0)
     output <- blocks$output[own[1]]
     for (k in seq_along(own)) {
       block <- blocks[own[k], ]
       values <- has_intercept * block$origin + if (kept[own[k]]) effect_values(block, inputs) - block$origin else 0
-      link[, output, ] <- link[, output, ] + fit$scaling$link$scale[output] * values * effects[[k]]
+      added <- values * effects[[k]]
+      if (!is.null(redrawn)) added <- added + (effect_values(block, inputs) - values) * redrawn[[k]]
+      link[, output, ] <- link[, output, ] + fit$scaling$link$scale[output] * added
     }
   }
   link
@@ -44,9 +48,16 @@ unseen_effects <- function(fit, blocks, own, labels) {
   lapply(correlated_effects(fit, blocks, own, standard), function(values) values - rowMeans(values))
 }
 
-# From `standard` innovations to a set's effects. Both are lists by block, with a column for each draw.
-correlated_effects <- function(fit, blocks, own, standard) {
-  by_draw <- function(values) rep(values, each = nrow(standard[[1]]))
+# As row_effects(), but each group's are drawn afresh from R's random stream.
+redrawn_effects <- function(fit, blocks, own, rows, draws) {
+  numbers <- vctrs::vec_group_id(rows$groups[, blocks$grouping[own[1]]])
+  standard <- lapply(own, function(block) matrix(stats::rnorm(max(0, numbers) * length(draws)), ncol = length(draws)))
+  lapply(correlated_effects(fit, blocks, own, standard, draws), function(values) values[numbers, , drop = FALSE])
+}
+
+# From `standard` innovations to a set's effects. Both are lists by block, with a column for each of the `draws`.
+correlated_effects <- function(fit, blocks, own, standard, draws = TRUE) {
+  by_draw <- function(values) rep(values[draws], each = nrow(standard[[1]]))
   sds <- innovation_sds(fit)
   effects <- Map(function(values, sd) values * by_draw(sds[sd, ]), standard, blocks$sd[own])
   pairs <- effect_pairs(blocks)
@@ -118,6 +129,12 @@ with_groups <- function(fit, re_form) {
   fit
 }
 
+# For simulations: as in lme4, the `omitted` terms' effects are drawn afresh for each of the rows' groups.
+with_redrawn_groups <- function(fit) {
+  if (length(fit$design$omitted) > 0) fit$design$redraws_omitted <- TRUE
+  fit
+}
+
 # The same for "(x:z | a:b)" as for "(z:x | b:a)".
 term_keys <- function(terms) {
   sides <- strsplit(gsub("^[(]|[)]$|`", "", valid_text(as.character(terms))), " | ", fixed = TRUE)
@@ -133,6 +150,9 @@ omitted_groupings <- function(design) {
 
 # The variables of slopes that are omitted, unless anything else uses them.
 unneeded_slopes <- function(fit) {
+  if (isTRUE(fit$design$redraws_omitted)) {
+    return(NULL)
+  }
   sources <- term_sources(fit$design)
   omitted <- names(sources) %in% fit$design$omitted
   others <- c(unlist(sources[!omitted]), all.vars(fit$design$terms), group_variables(fit$design$groupings))

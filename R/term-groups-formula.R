@@ -89,6 +89,7 @@ is_logical_or <- function(bar, data, home) {
 bar_sets <- function(bar) {
   if (length(setdiff(all.vars(bar[[3]]), ".")) == 0) refuse_grouping(bar[[3]])
   plain <- !any(c(".", "|", "||", "offset") %in% all.names(bar[[2]])) && !has_markers(bar[[2]])
+  for (side in as.list(bar)[2:3]) check_term_count(side, 1)
   slopes <- if (plain) stats::terms(rlang::new_formula(NULL, bar[[2]], baseenv()))
   if (!plain || length(labels(slopes)) + attr(slopes, "intercept") == 0) {
     refuse(c(

@@ -138,7 +138,13 @@ read_groups <- function(fit, newdata, frame) {
   all_labels <- matrix(
     unknown_group, nrow(newdata), length(design$groupings), dimnames = list(NULL, names(design$groupings))
   )
-  design$groupings[omitted_groupings(design)] <- NULL
+  unread <- omitted_groupings(design)
+  if (isTRUE(design$redraws_omitted)) {
+    # Rows that name no group are each a new one.
+    unread <- Filter(function(name) !all(group_variables(design$groupings[name]) %in% names(newdata)), unread)
+    all_labels[, unread] <- paste0(unknown_group, seq_len(nrow(newdata)))
+  }
+  design$groupings[unread] <- NULL
   if (length(design$groupings) == 0) {
     return(all_labels)
   }
@@ -152,6 +158,7 @@ read_groups <- function(fit, newdata, frame) {
   }
   check_variable_names(names(newdata)[names(newdata) %in% needed])
   labels <- group_labels(design$groupings, like_training(newdata[needed], fit), environment(design$terms))
+  warn_of_undefined_terms(newdata, frame, groups = labels, groupings = design$groupings)
   check_group_types(labels, newdata, design)
   warn_of_twin_groups(labels, design$group_levels)
   all_labels[, colnames(labels)] <- labels

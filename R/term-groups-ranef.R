@@ -10,12 +10,12 @@
 #' @param ... Must be empty.
 #' @return `ranef()` gives a list with a data frame for each grouping, which has a row for each of its groups: the
 #'   posterior mean `estimate`, `lower` and `upper`, and the `group`. With slopes, each effect has such rows, and a
-#'   `term` column names it. Likewise, several outputs have an `output` column. Otherwise the groups are the row names
-#'   too.
+#'   `term` column names it. Likewise, several outputs have an `output` column. A group's label picks its rows, as in
+#'   `ranef(fit)$Subject["M01", ]`.
 #'
 #'   `VarCorr()` gives a list with a covariance matrix for each grouping, whose attributes `stddev` and `correlation`
 #'   are posterior medians. It prints with their intervals, and `as.data.frame()` gives lme4's table with `lower` and
-#'   `upper`.
+#'   `upper`. A family with a noise scale has that as the `Residual` row, and as the list's attribute `sc`.
 #' @examples
 #' fit <- bayesmlp(distance ~ linear(age) + (age | Subject), nlme::Orthodont, seed = 1)
 #' VarCorr(fit)
@@ -39,9 +39,20 @@ ranef.bayesmlp <- function(object, level = 0.95, ...) {
     )
     if (max(own$output) > 1) table$output <- rep(fit$response$outputs[own$output], each = length(named))
     if (any(own$column > 0)) table$term <- rep(own$name, each = length(named))
-    if (nrow(own) == 1) row.names(table) <- make.unique(table$group)
-    table
+    if (nrow(own) > 1) structure(table, class = c("bayesmlp_ranef", "data.frame")) else
+      `row.names<-`(table, make.unique(table$group))
   })
+}
+
+# A group has several rows, so its label cannot be a row name. It picks them all, as it picks lme4's one row.
+#' @export
+`[.bayesmlp_ranef` <- function(x, i, j, ...) {
+  if (nargs() - ...length() > 2 && !missing(i) && is.character(i) && !is.null(x[["group"]])) {
+    unknown <- setdiff(i, x$group)
+    if (length(unknown) > 0) refuse("There is no group {.val {unknown}}.")
+    i <- unlist(lapply(i, function(group) which(x$group == group)))
+  }
+  NextMethod()
 }
 
 #' @rdname ranef.bayesmlp
@@ -66,7 +77,18 @@ VarCorr.bayesmlp <- function(x, sigma = 1, ..., level = 0.95) { # nolint: object
     matrices[[name]] <- structure(correlation * tcrossprod(stddev), stddev = stddev, correlation = correlation)
     table$vcov[own] <- matrices[[name]][places]
   }
-  structure(matrices, table = table, level = level, class = "bayesmlp_varcorr")
+  residual <- if (has_noise_scale(fit)) residual_variation(open_fit(x), level)
+  structure(matrices, sc = residual$sdcor, table = rbind(table, residual), level = level, class = "bayesmlp_varcorr")
+}
+
+# The rows of VarCorr()'s table for the noise, as summary() has it.
+residual_variation <- function(fit, level) {
+  values <- reported_parameters(fit)
+  noise <- interval_table(fit, values[startsWith(rownames(values), "sigma"), , drop = FALSE], level)
+  data.frame(
+    grp = "Residual", var1 = if (nrow(noise) > 1) fit$response$means else NA_character_, var2 = NA_character_,
+    vcov = noise$estimate^2, sdcor = noise$estimate, lower = noise$lower %||% NA_real_, upper = noise$upper %||% NA_real_
+  )
 }
 
 #' @export
@@ -79,7 +101,8 @@ print.bayesmlp_varcorr <- function(x, digits = 3, ...) {
   table <- attr(x, "table")
   cat("Posterior medians, with", percent(attr(x, "level")), "intervals:\n")
   quantity <- ifelse(
-    is.na(table$var2), paste("SD of", table$var1), paste("correlation of", table$var1, "and", table$var2)
+    is.na(table$var2), ifelse(is.na(table$var1), "SD", paste("SD of", table$var1)),
+    paste("correlation of", table$var1, "and", table$var2)
   )
   shown <- data.frame(
     groups = table$grp, quantity = format(quantity), estimate = table$sdcor, table[c("lower", "upper")]

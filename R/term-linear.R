@@ -24,7 +24,8 @@
 #' @param ... Must be empty.
 #' @return `fixef()` returns a data frame with a row for each coefficient: its `term`, named as by `lm()`, the posterior
 #'   mean `estimate`, and `lower` and `upper`, which are `NA` for MAP. Several outputs have a row each, and an `output`
-#'   column. Outside a formula of [bayesmlp()], `linear()` returns `x`.
+#'   column. For a model with `hidden = 0` and no `linear()`, it gives all of [coef()][accessors] in that form.
+#'   Outside a formula of [bayesmlp()], `linear()` returns `x`.
 #' @examples
 #' fit <- bayesmlp(mpg ~ linear(am) + wt + hp, mtcars, hidden = 10, seed = 1)
 #' fixef(fit)
@@ -109,7 +110,11 @@ linear_effects <- function(fit) {
 fixef.bayesmlp <- function(object, level = 0.95, ...) {
   rlang::check_dots_empty()
   fit <- open_fit(object)
-  if (!linear_term()$used(fit)) refuse("The model has no linear term, such as {.code linear(x)}.")
+  if (!linear_term()$used(fit)) {
+    if (!has_identified_weights(fit)) refuse("The model has a hidden layer, and no term such as {.code linear(x)}.")
+    table <- coefficient_table(fit, check_level(level))
+    return(data.frame(table[c("term", "estimate")], lower = table$conf.low, upper = table$conf.high, table[-(1:5)]))
+  }
   probs <- (1 + c(-1, 1) * check_level(level)) / 2
   effects <- linear_effects(fit)
   values <- effects$values

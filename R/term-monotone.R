@@ -11,7 +11,7 @@
 #' @section How it works:
 #' Only some units of each layer see the monotone inputs: half of them, up to 24. Every weight along the way from such
 #' an input to a mean has a fixed sign, and its prior is folded onto that side, with scales of its own. An ordered
-#' factor has a step for each level. One such layer cannot make two monotone inputs multiply, and two do so only
+#' factor has a step for each level, so one with no rows lies between its neighbours. One such layer cannot make two monotone inputs multiply, and two do so only
 #' roughly; several get two by default.
 #'
 #' @section What the guarantee costs:
@@ -59,14 +59,6 @@ monotone_term <- function() {
       }
     },
     signs = weight_signs,
-    read = function(fit, rows, new) {
-      unseen <- names(Filter(function(labels) !all(is.na(labels)), rows$unseen))
-      unseen <- intersect(unseen, names(rows$frame)[monotone_predictors(fit$design)])
-      if (length(unseen) > 0) {
-        refuse("{.var {unseen}} has a level that no training row had. Averaging over levels would not be monotone.")
-      }
-      rows
-    },
     misfit = contrary_trend
   )
 }
@@ -141,6 +133,18 @@ check_monotone_term <- function(design, term, frame) {
       "{.var {shared}} {?is/are} in {.code {label}} and elsewhere in the model too, where the effect could turn round.",
       i = "Name it once. The network finds curves and interactions by itself."
     ))
+  }
+}
+
+# A label that is not one of an ordered factor's levels has no place among them. Averaging over the levels, as other
+# factors allow, would not be monotone.
+check_monotone_levels <- function(design, frame) {
+  for (name in intersect(names(frame)[monotone_predictors(design)], names(design$levels))) {
+    check_rows(
+      !valid_text(as.character(frame[[name]])) %in% c(design$levels[[name]], NA), name,
+      paste("is monotone, so it must be one of its levels in the training data:", toString(design$levels[[name]])),
+      row.names(frame)
+    )
   }
 }
 

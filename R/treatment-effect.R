@@ -67,19 +67,19 @@ treatment_effect <- function(formula, data, treatment, estimand = "ATE", ...) {
   by_row <- names(arguments) %in% row_arguments
   arguments[!by_row] <- lapply(arguments[!by_row], rlang::eval_tidy)
 
+  cores <- check_count(arguments$cores %||% parallelly::availableCores(), name = "cores")
   study <- read_study(formula, data, treatment, arguments)
   effect <- list(
     treatment = treatment, arms = arms, estimand = estimand,
     score = utils::tail(make.unique(c(names(data), "propensity")), 1),
     propensity = fit_propensity(study, data, treatment, arguments)
   )
-  data[[effect$score]] <- propensity_at(effect, data)
+  data[[effect$score]] <- propensity_at(effect, data, cores)
   effect$outcome <- fit_outcome(formula, data, effect, study, arguments)
   rows <- effect$outcome$rows
   effect$without_overlap <- rows$index[lacks_overlap(effect)]
   counted <- slice_rows(rows, estimand_weights(effect) > 0)
   weights <- prop.table(case_weights(counted))
-  cores <- check_count(arguments$cores %||% parallelly::availableCores(), name = "cores")
   effect$draws <- Reduce(`+`, over_row_effects(effect, counted, cores, function(values, index) {
     colSums(weights[index] * values)
   }))
@@ -105,8 +105,10 @@ fit_propensity <- function(study, data, treatment, arguments) {
   )), classes = "bayesmlp_message")
 }
 
-propensity_at <- function(effect, data) {
-  unname(suppressWarnings(predict(effect$propensity, data, new_levels = "average"), classes = "bayesmlp_warning"))
+propensity_at <- function(effect, data, cores) {
+  unname(suppressWarnings(
+    predict(effect$propensity, data, cores = cores, new_levels = "average"), classes = "bayesmlp_warning"
+  ))
 }
 
 fit_outcome <- function(formula, data, effect, study, arguments) {

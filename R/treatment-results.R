@@ -11,7 +11,7 @@ open_effect <- function(effect) {
 #' @rdname treatment_effect
 #' @export
 tidy.bayesmlp_treatment <- function(x, conf.int = TRUE, conf.level = 0.95, ...) {
-  rlang::check_dots_empty()
+  check_dots(list(...))
   x <- open_effect(x)
   fit <- x$outcome
   bounds <- stats::quantile(x$draws, (1 + c(-1, 1) * check_level(conf.level)) / 2, names = FALSE)
@@ -64,7 +64,7 @@ predict.bayesmlp_treatment <- function(object, newdata = NULL, interval = "none"
   bounded <- check_choice(interval, c("none", "confidence")) != "none"
   if (bounded) require_uncertainty(fit)
   probs <- (1 + c(-1, 1) * check_level(level)) / 2
-  if (!is.null(newdata)) newdata <- with_study_columns(effect, newdata)
+  if (!is.null(newdata)) newdata <- with_study_columns(effect, newdata, check_count(cores))
   rows <- predicted_rows(fit, newdata, NULL, new_levels)
   if (!is.null(newdata)) warn_of_far_inputs(fit, rows, attr(rows, "labels"))
   values <- matrix(NA_real_, nrow(rows$frame), 3, dimnames = list(attr(rows, "labels"), c("fit", "lwr", "upr")))
@@ -77,10 +77,10 @@ predict.bayesmlp_treatment <- function(object, newdata = NULL, interval = "none"
 }
 
 # New rows, with their propensity. Their own treatment would only inform imputations, so the likelier one stands for it.
-with_study_columns <- function(effect, newdata) {
+with_study_columns <- function(effect, newdata, cores) {
   if (!is.data.frame(newdata)) refuse("{.arg newdata} must be a data frame.")
   newdata <- as.data.frame(newdata)
-  newdata[[effect$score]] <- propensity_at(effect, newdata)
+  newdata[[effect$score]] <- propensity_at(effect, newdata, cores)
   newdata[[effect$treatment]] <- as.numeric((newdata[[effect$score]] > 0.5) %in% TRUE)
   newdata
 }

@@ -14,8 +14,8 @@
 
 \item{newdata}{(data frame) The rows at which to give \code{mu}; by default five training rows.}
 
-\item{weights}{(flag) Whether to add an MCMC fit's weights. They are identified, and are added by
-default, only without a hidden layer.}
+\item{weights}{(flag) Whether to add an MCMC fit's weights. Without a hidden layer they are added by default, and
+are the coefficients of \link[=accessors]{coef()}, in the data's units. A hidden layer's are for the standardised data.}
 
 \item{...}{Must be empty.}
 }

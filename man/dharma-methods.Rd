@@ -11,8 +11,8 @@ too small.
 }
 \details{
 The response must be one column of uncensored numbers, two classes, ordered classes or counts of successes, with no
-weights. Replicates use the groups' fitted effects, or those that \code{re.form} names, as in
-\link[=predict.bayesmlp]{predict()}. The predictions that residuals are drawn against leave them out.
+weights. Replicates use the groups' fitted effects, or those that \code{re.form} names, and the rest
+are drawn afresh. The predictions that residuals are drawn against leave them out.
 \code{refit = TRUE} is refused.
 }
 \examples{

@@ -20,7 +20,8 @@ sizes. A layer of M units has M! orderings, and with tanh or identity units 2^M 
 This overcounts when units are idle or alike, and so for all but a few. MCMC counts every mode in any case.}
 
 \item{effort}{(number) For MCMC, about how many times the fit's own work to spend. A model with no hidden layer
-gets six times that, since it is so quick. Four times the effort halves the standard error.}
+gets six times that, since it is so quick. Four times the effort halves the standard error. The limit is
+10,000.}
 
 \item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
 within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
@@ -42,6 +43,9 @@ prior far more than predictions do; to choose a model for prediction, prefer \co
 \details{
 A difference between two models is the log of their Bayes factor: 1 is weak support, and 3 or more is strong. Its
 standard error is the root of the sum of their squared ones; R's arithmetic keeps only the first's attribute.
+
+The flexible family gives a row at a point mass, or an outlier that it censors, a probability where other families
+give a density. Such an evidence says so when it is printed, and warns if it is compared with one that differs.
 }
 \section{What it is conditional on}{
 \tabular{lll}{

@@ -21,7 +21,8 @@ linear(x)
 \value{
 \code{fixef()} returns a data frame with a row for each coefficient: its \code{term}, named as by \code{lm()}, the posterior
 mean \code{estimate}, and \code{lower} and \code{upper}, which are \code{NA} for MAP. Several outputs have a row each, and an \code{output}
-column. Outside a formula of \code{\link[=bayesmlp]{bayesmlp()}}, \code{linear()} returns \code{x}.
+column. For a model with \code{hidden = 0} and no \code{linear()}, it gives all of \link[=accessors]{coef()} in that form.
+Outside a formula of \code{\link[=bayesmlp]{bayesmlp()}}, \code{linear()} returns \code{x}.
 }
 \description{
 \code{linear(x)} in a formula takes \code{x}, a number or a factor, past the network and gives it coefficients of its own. Use

@@ -53,7 +53,8 @@ best mode.}
 within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
 and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
 
-\item{...}{Must be empty.}
+\item{...}{Must be empty, but for other packages' arguments: \code{re_formula} is \code{re.form}, and those that ask for what
+is done anyway, such as \code{allow.new.levels = TRUE}, are let through.}
 
 \item{probs}{(numeric) The quantiles' probabilities; by default 0.05, 0.25, 0.5, 0.75 and 0.95.}
 

@@ -21,12 +21,12 @@
 \value{
 \code{ranef()} gives a list with a data frame for each grouping, which has a row for each of its groups: the
 posterior mean \code{estimate}, \code{lower} and \code{upper}, and the \code{group}. With slopes, each effect has such rows, and a
-\code{term} column names it. Likewise, several outputs have an \code{output} column. Otherwise the groups are the row names
-too.
+\code{term} column names it. Likewise, several outputs have an \code{output} column. A group's label picks its rows, as in
+\code{ranef(fit)$Subject["M01", ]}.
 
 \code{VarCorr()} gives a list with a covariance matrix for each grouping, whose attributes \code{stddev} and \code{correlation}
 are posterior medians. It prints with their intervals, and \code{as.data.frame()} gives lme4's table with \code{lower} and
-\code{upper}.
+\code{upper}. A family with a noise scale has that as the \code{Residual} row, and as the list's attribute \code{sc}.
 }
 \description{
 For a formula with grouping terms such as \code{(1 | site)} or \code{(x | site)}; see \link{groups}. As in lme4, effects are on the

@@ -76,7 +76,8 @@ for \code{newdata}. It is not needed if that argument was made from columns of t
 
 \item{y}{(vector, factor or matrix) The response, for a model fitted to \code{x} and \code{y}.}
 
-\item{...}{For \code{pp_check()}, passed to \code{fun}. Otherwise empty.}
+\item{...}{For \code{pp_check()}, passed to \code{fun}. Otherwise empty, but for other packages' arguments, as in
+\link[=predict.bayesmlp]{predict()}.}
 
 \item{re.form}{(formula) Which \link{groups}' effects to add: \code{NULL} for all, \code{NA} or \code{~ 0} for none, or terms such as
 \code{~ (1 | site)}. The rest are zero, as for a typical group, and \code{newdata} needs no columns for them.}

@@ -37,10 +37,12 @@ sums give the trials.}
 within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
 and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
 
-\item{...}{Must be empty.}
+\item{...}{Must be empty, but for other packages' arguments: \code{re_formula} is \code{re.form}, and those that ask for what
+is done anyway, such as \code{allow.new.levels = TRUE}, are let through.}
 
-\item{re.form}{(formula) Which \link{groups}' effects to add: \code{NULL} for all, \code{NA} or \code{~ 0} for none, or terms such as
-\code{~ (1 | site)}. The rest are zero, as for a typical group, and \code{newdata} needs no columns for them.}
+\item{re.form}{(formula) Which \link{groups}' fitted effects to keep: \code{NULL} for all, \code{NA} for none, or terms such as
+\code{~ (1 | site)}. As in lme4, the rest are drawn afresh for each group in each simulation, and if \code{newdata} names no
+groups, for each row. lme4's \code{use.u} works too. Note that its default is \code{NA}.}
 }
 \value{
 A data frame with a row for each row of \code{newdata} and a column for each simulation, in

@@ -7,7 +7,7 @@
 \alias{augment.bayesmlp}
 \title{Tidy summaries}
 \usage{
-\method{tidy}{bayesmlp}(x, conf.int = TRUE, conf.level = 0.95, ...)
+\method{tidy}{bayesmlp}(x, conf.int = TRUE, conf.level = 0.95, ..., exponentiate = FALSE)
 
 \method{glance}{bayesmlp}(x, ...)
 
@@ -19,7 +19,9 @@
   conf.level = 0.95,
   offset = NULL,
   ...,
-  new_levels = "error"
+  new_levels = "error",
+  se_fit = FALSE,
+  type.predict = "response"
 )
 }
 \arguments{
@@ -29,7 +31,10 @@
 
 \item{conf.level}{(number) The probability of the intervals.}
 
-\item{...}{Must be empty.}
+\item{...}{For \code{augment()}, further arguments of \link[=predict.bayesmlp]{predict()}, such as \code{re.form} or \code{times}.
+Otherwise empty, but for those that other packages pass, such as \code{effects = "fixed"}.}
+
+\item{exponentiate}{(flag) Whether to give the exponentials of the coefficients and of their intervals.}
 
 \item{data}{(data frame) The training data, if the result should keep all its columns.}
 
@@ -43,6 +48,10 @@ for \code{newdata}. It is not needed if that argument was made from columns of t
 \item{new_levels}{(string) For a factor's level that no training row had: \code{"error"}, or \code{"average"} to take it
 as any of the known levels, each as likely, so that its intervals span their differences. The labels of
 \link{groups} are always predicted.}
+
+\item{se_fit}{(flag) Whether to add \code{.se.fit}, the posterior standard deviation of the mean.}
+
+\item{type.predict}{(string) \code{"response"}, \code{"link"}, \code{"quantile"} or \code{"survival"}.}
 }
 \value{
 A tibble.
@@ -53,6 +62,7 @@ A tibble.
 for predictions), \code{log_evidence}, \code{decay} and \code{time}; \code{NA} where they do not apply.
 \item \code{augment()}: the rows with \code{.fitted}, any \code{.lower} and \code{.upper}, \code{.resid} if a numeric response is
 known, and \code{.class} for classes. With several outputs, their names follow an underscore.
+Quantiles and survival probabilities have a column each, such as \verb{.quantile_5\%} and \code{.survival_40}.
 As for \code{\link[=lm]{lm()}}, rows with names have \code{.rownames}, and \code{na.exclude} puts its rows back.
 }
 }

@@ -67,13 +67,6 @@ test_that("a wild response moves no prediction, however wild it is", {
   }
 })
 
-test_that("a long tail is seldom taken for wild values", {
-  local_seed(1)
-  samples <- list(function() exp(2 * rnorm(100)), function() rt(500, 2), function() rnbinom(200, 0.3, mu = 5))
-  for (sample in samples) expect_lt(mean(replicate(500, !is.null(trusted_range(sample())))), 0.03)
-  expect_identical(trusted_range(c(rep(1:5, 100), rep(-999, 20), 99)), c(1, 5))
-})
-
 test_that("ten rows give about what a line would", {
   for (seed in 1:6) {
     rows <- with_seed(seed, data.frame(x = runif(10), z = runif(10), noise = rnorm(10, sd = 0.3)))

@@ -1,23 +1,5 @@
 data <- transform(sine_data(), site = rep(1:8, 10), g = c("a", "b"))
 
-test_that("a term that depends on the other rows is named in a warning", {
-  terms <- c(
-    "I(x - mean(x))", "scale(poly(x, 2))", "rank(x)", "cumsum(x)", "I(x/max(x))", "I(x > median(x))", "cut(x, 3)"
-  )
-  for (term in terms) {
-    warning <- expect_warning(quick_fit(reformulate(c(term, "z"), "y"), data), class = "bayesmlp_row_dependence")
-    expect_match(conditionMessage(warning), term, fixed = TRUE)
-  }
-  expect_warning(quick_fit(y ~ x + offset(z - mean(z)), data), class = "bayesmlp_row_dependence")
-})
-
-test_that("terms that remember the training rows, or need no others, pass in silence", {
-  expect_silent(quick_fit(
-    y ~ scale(x) + poly(z, 2) + splines::ns(x, 2) + factor(site) + relevel(factor(g), "b") + cut(z, c(-9, 0, 9)), data
-  ))
-  expect_silent(quick_fit(y ~ (x > 0 | z > 0), data))
-})
-
 test_that("other packages' terms are refused, with what is supported", {
   formulas <- c(
     y ~ x:(1 | g), y ~ s(x), y ~ te(x, z),

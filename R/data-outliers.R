@@ -1,0 +1,113 @@
+# Outliers: values that lie far from all the others, such as a code for "missing" or a slip of the keyboard.
+
+# In robust SDs from the median. Normal, uniform and exponential samples stay well within this.
+far_distance <- 10
+
+# The one rule: an outlier is far, at least twice as far as any other value, and beyond a gap that a long tail would
+# seldom leave. The `counts` of the outliers make up at most that `share` of all, unless there is only one.
+is_outlier <- function(values, counts, share = 1 / 2, bulk = NULL) {
+  table <- value_table(values, counts)
+  if (length(table$values) < 3 || sum(table$weights) < 8) {
+    return(logical(length(values)))
+  }
+  bulk <- bulk %||% bulk_of(table$values, table$weights)
+  tail <- value_table(-abs(table$values - bulk$center), table$weights * (table$values != bulk$center))
+  distances <- -tail$values
+  beyond <- cumsum(tail$weights)
+  gaps <- which(
+    distances >= pmax(far_distance * bulk$scale, 2 * c(distances[-1], Inf)) &
+      beyond <= max(1, share * sum(table$weights))
+  )
+  # The chances that are allowed add up to under 1%.
+  gaps <- Filter(function(gap) gap_chance(log(distances), beyond, gap) < 0.005 / gap^2, gaps)
+  !is.na(values) & counts > 0 & abs(values - bulk$center) >= min(distances[gaps], Inf)
+}
+
+# In a Pareto tail, the gaps between the sorted `logs` of the distances, times the rows that lie `beyond` each, are
+# exponential with one mean (Renyi's representation). That mean is learnt from up to ten rows before the `gap`, and is
+# taken to be no more than Cauchy's, which is 1.
+gap_chance <- function(logs, beyond, gap) {
+  count <- max(1, min(10, (max(beyond) - beyond[gap] + 1) %/% 2))
+  rows <- beyond[gap] + 0:count
+  spacings <- -diff(logs[pmin(findInterval(rows, beyond, left.open = TRUE) + 1, length(logs))]) * rows[-length(rows)]
+  min(if (count > 1) (1 + spacings[1] / sum(spacings[-1]))^(1 - count), exp(-spacings[1]))
+}
+
+# Outliers that are over this share of the rows are part of the distribution.
+rare_share <- 1 / 20
+
+# rows x means: the outliers among the responses that the predictors do not explain.
+outlying_responses <- function(model, share = 1 / 2) {
+  rows <- model$rows
+  y <- rows$observed$targets
+  outlying <- array(FALSE, dim(y))
+  if (has_classes(model) || !is.null(model$response$censoring)) {
+    return(outlying)
+  }
+  offset <- if (is.null(rows$offset)) 0 else rows$offset[, seq_len(ncol(y))]
+  y <- if (has_link(model, "log")) y / exp(offset) else y - offset
+  counted <- which(rows$weights > 0)
+  rows <- slice_rows(rows[intersect(c("frame", "groups", "weights"), names(rows))], counted)
+  for (j in seq_len(ncol(y))) {
+    counts <- tie_counts(rows, y[counted, j])
+    found <- counts > 0
+    found[found] <- unexplained_outliers(model$design, slice_rows(rows, found), y[counted, j][found], counts[found], share)
+    # Copies of a row have no count of their own.
+    outlying[counted, j] <- found | counts == 0 & y[counted, j] %in% y[counted, j][found]
+  }
+  outlying
+}
+
+# The rows with an outlier as an input or a response, if they are so few that the other rows say nothing about them.
+isolated_rows <- function(model) {
+  x <- design_matrix(some_columns(model$design, which(model$scaling$x$width > 0)), model$rows$frame)
+  inputs <- lapply(seq_len(ncol(x)), function(j) is_outlier(x[, j], model$rows$weights, rare_share))
+  Reduce(`|`, inputs, rowSums(outlying_responses(model, rare_share)) > 0)
+}
+
+# A network can bend far enough to pass through an outlier, so its residual would not show it. A family that can take
+# censored rows does without the size of a few; any other that is not robust warns.
+with_outliers_handled <- function(model) {
+  if (isTRUE(family_definition(model$family)$robust) || !has_density(model)) {
+    return(model)
+  }
+  outlying <- outlying_responses(model)
+  censors <- has_support(model, "interval")
+  copies <- row_copies(model$rows) * (model$rows$weights > 0)
+  if (censors && sum(copies[outlying]) > max(1, rare_share * sum(copies))) {
+    outlying <- outlying_responses(model, rare_share)
+  }
+  if (!any(outlying)) {
+    return(model)
+  }
+  warn_of_outliers(model, outlying, censors)
+  if (censors) model$rows$observed <- with_censored_outliers(model$rows$observed, c(outlying), copies > 0)
+  model
+}
+
+# One outlier would set the tail's reach, and so every mean. The fit knows only that it is not at the other end.
+with_censored_outliers <- function(observed, outlying, counted) {
+  others <- observed$targets[counted & !outlying]
+  high <- outlying & observed$targets > stats::median(others)
+  low <- outlying & !high
+  observed$bounds[high, ] <- rep(c(min(others), Inf), each = sum(high))
+  observed$bounds[low, ] <- rep(c(-Inf, max(others)), each = sum(low))
+  observed
+}
+
+warn_of_outliers <- function(model, outlying, censors) {
+  rows <- row.names(model$rows$frame)[rowSums(outlying) > 0] # nolint: object_usage_linter.
+  caution(c(
+    paste(
+      "{.var {model$response$means[colSums(outlying) > 0]}} {?lies/lie} far from all the other values in {length(rows)}
+       row{?s} ({utils::head(rows, 5)}), and the predictors do not explain that.",
+      if (censors) "The fit takes it as censored, and does not use its size." else "It can spoil the whole fit."
+    ),
+    i = "If that is a code or a slip, set it to NA.",
+    i = if (censors) {
+      "If means should count it in full, use {.code family = \"gamma\"} or {.code \"gaussian\"}."
+    } else if (!has_support(model, "count")) {
+      "Otherwise use {.code family = \"student\"}."
+    }
+  ), "bayesmlp_stray_response")
+}

@@ -1,0 +1,15 @@
+test_that("a request that could not be met is refused before anything is allocated", {
+  wide <- with_seed(1, data.frame(y = rnorm(40), g = 1:4, matrix(rnorm(4000), 40)))
+  sum <- paste0("(", paste0("X", 1:100, collapse = " + "), ")")
+  terms <- sprintf(c("(%s^4 | g)", "(%s^4 || g)", "(%s | g)", "(1 | %s^4)", "linear(%s^4)", "%s^4 %%in%% g"), sum)
+  for (term in terms) expect_error(bayesmlp(reformulate(term, "y"), wide), "the limit is", class = "bayesmlp_error")
+
+  fit <- quick_fit(y ~ X1 + (1 | g), wide, hidden = 0)
+  requests <- alist(
+    method_laplace(modes = 1e8), method_map(starts = 1e8), method_mcmc(chains = 1e8), evidence(fit, effort = 1e9),
+    simulate(fit, 1e9), simulate(fit, 1e12), continue_sampling(fit, 1e9),
+    bayesmlp(y ~ X1, wide, method = method_mcmc(draws = 1e9)), predict(fit, re.form = reformulate(terms[1]))
+  )
+  for (request in requests) expect_error(eval(request), "limit", class = "bayesmlp_error")
+  expect_identical(predict(fit, ndraws = 2e9), predict(fit))
+})
