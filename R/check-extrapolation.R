@@ -40,10 +40,10 @@ warn_of_assumed_bounds <- function(fit, values, labels) {
   bounds <- c(scale$lower, scale$upper)
   for (side in which(!is.na(scale$nearest))) {
     near <- abs(values - bounds[side]) < abs(scale$nearest[side] - bounds[side]) / exp(1)
-    held <- which(rowSums(matrix(near, length(labels)), na.rm = TRUE) > 0)
+    held <- (labels %||% seq_len(NROW(near)))[rowSums(matrix(near, NROW(near)), na.rm = TRUE) > 0]
     if (length(held) == 0) next
     caution(c(
-      "The prediction for {length(held)} row{?s} ({utils::head(labels[held], 5)}) is held by a
+      "The prediction for {length(held)} row{?s} ({utils::head(held, 5)}) is held by a
        {c('floor', 'ceiling')[side]} at {format(bounds[side])}, which was only assumed, since no training value of
        {.var {fit$response$name}} lies beyond it.",
       i = "If values can pass it, fit with {.code family = family_flexible(range = c(-Inf, Inf))}."

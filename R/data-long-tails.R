@@ -36,9 +36,11 @@ hidden_bulk <- function(table, sd) {
   if (length(values) < 3) {
     return(NULL)
   }
+  # A few values tell the bulk's scale only roughly.
+  reach <- far_distance * if (length(values) > 10) 1 else 3
   if_hidden <- function(weights) {
     bulk <- bulk_of(values, weights)
-    far <- max(abs(values - bulk$center)) > far_distance * bulk$scale && !is_constant(c(bulk$center, bulk$typical))
+    far <- max(abs(values - bulk$center)) > reach * bulk$scale && !is_constant(c(bulk$center, bulk$typical))
     if (far && (sd > squeezing_ratio * bulk$scale || any(is_outlier(values, weights, bulk = bulk)))) bulk
   }
   if_hidden(table$weights) %||% if_hidden(rep(1, length(values)))

@@ -59,7 +59,7 @@ new_model_frame <- function(terms, data, training) {
   }
   # A slim fit may have no real text of its own.
   for (name in names(Filter(function(value) is_text(value) && !all(is.na(value)), data))) {
-    if (!is.factor(data[[name]]) || anyNA(example[[name]])) example[[name]] <- stats::na.omit(data[[name]])[1]
+    example[[name]] <- stats::na.omit(data[[name]])[1]
   }
   padded <- rbind(data, example, make.row.names = FALSE)
   frame <- stats::model.frame(terms, padded, na.action = stats::na.pass)

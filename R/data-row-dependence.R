@@ -9,7 +9,9 @@ with_training_summaries <- function(call, data, home) {
     return(call)
   }
   keep <- function(part) {
-    value <- if (any(free_variables(part) %in% names(data))) trial_value(part, data, home)
+    # A term may count its rows in order to give each a value.
+    counts <- rlang::is_call(part, c("length", "NROW", "nrow", "dim"))
+    value <- if (!counts && any(free_variables(part) %in% names(data))) trial_value(part, data, home)
     if (is.atomic(value) && length(value) > 0 && NROW(value) != nrow(data)) {
       return(value)
     }

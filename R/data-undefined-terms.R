@@ -5,7 +5,8 @@
 warn_of_undefined_terms <- function(data, frame, terms = NULL, groups = NULL, groupings = NULL) {
   code <- c(lapply(term_variables(terms), list), groupings)
   values <- c(as.list(frame)[seq_along(term_variables(terms))], as.data.frame(groups))
-  for (i in which(vapply(values, anyNA, NA))) {
+  computed <- vapply(code, function(parts) any(vapply(parts, is.call, NA)), NA)
+  for (i in which(computed & vapply(values, anyNA, NA))) {
     variables <- intersect(unlist(lapply(code[[i]], all.vars)), names(data))
     rows <- row.names(frame)[lacks_value(values[[i]]) & !lacks_any(data[variables])]
     if (length(rows) > 0 && !any(vapply(code[[i]], sets_missing, NA))) {

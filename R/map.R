@@ -32,7 +32,8 @@
 #'
 #' @section Annealing:
 #' Each jump restarts some hidden units and descends again. A higher minimum is accepted with a
-#' probability that falls as the search cools, and the lowest one is kept. Folds are not annealed.
+#' probability that falls as the search cools, and the lowest one is kept, so a start never ends above where it would
+#' without annealing. Folds are not annealed.
 #'
 #' @param decay (numeric) One value is used as given; several are cross-validated. `NULL`
 #'   cross-validates two in each power of ten, from 30 (or about the number of inputs, if that is

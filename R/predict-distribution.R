@@ -82,7 +82,7 @@ predict_distribution <- function(fit, rows, request, at, labels) {
     values <- aperm(row_quantiles(fit, rows, at, request$cores), c(1, 3, 2))
     warn_of_follow_up(fit, values, labels)
     # An outer quantile may lie near a bound in any case.
-    warn_of_assumed_bounds(fit, values[, at >= 0.25 & at <= 0.75, 1], labels)
+    warn_of_assumed_bounds(fit, values[, at >= 0.25 & at <= 0.75, , drop = FALSE], labels)
     axes <- list(labels, columns)
   } else if (request$draws) {
     survival <- family_definition(fit$family)$survival

@@ -157,8 +157,9 @@ read_groups <- function(fit, newdata, frame) {
     ))
   }
   check_variable_names(names(newdata)[names(newdata) %in% needed])
-  labels <- group_labels(design$groupings, like_training(newdata[needed], fit), environment(design$terms))
-  warn_of_undefined_terms(newdata, frame, groups = labels, groupings = design$groupings)
+  data <- like_training(newdata[needed], fit)
+  labels <- group_labels(design$groupings, data, environment(design$terms))
+  warn_of_undefined_terms(data, frame, groups = labels, groupings = design$groupings)
   check_group_types(labels, newdata, design)
   warn_of_twin_groups(labels, design$group_levels)
   all_labels[, colnames(labels)] <- labels

@@ -111,7 +111,7 @@ fixef.bayesmlp <- function(object, level = 0.95, ...) {
   rlang::check_dots_empty()
   fit <- open_fit(object)
   if (!linear_term()$used(fit)) {
-    if (!has_identified_weights(fit)) refuse("The model has a hidden layer, and no term such as {.code linear(x)}.")
+    if (!has_identified_weights(fit)) refuse("The model has no linear term, such as {.code linear(x)}.")
     table <- coefficient_table(fit, check_level(level))
     return(data.frame(table[c("term", "estimate")], lower = table$conf.low, upper = table$conf.high, table[-(1:5)]))
   }

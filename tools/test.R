@@ -8,6 +8,8 @@ install_bayesmlp(c("testthat", "callr", "MASS", "nnet"))
 
 # The second lets the parallel package see its forks end, although processx is loaded.
 Sys.setenv(NOT_CRAN = "true", PROCESSX_NOTIFY_OLD_SIGCHLD = "true")
+# The processes that run the tests start with a larger heap, which saves a tenth of their time in collecting garbage.
+Sys.setenv(R_NSIZE = "6M", R_VSIZE = "400M")
 pattern <- commandArgs(trailingOnly = TRUE)
 results <- as.data.frame(testthat::test_dir(
   file.path(package_root, "tests", "testthat"),

@@ -321,8 +321,8 @@ long_run_errors <- function(problem, step, draws = 200000L) {
 
 # The smallest p-value times the number of tests, and the acceptance rate. The sampler is given
 # `sampled`, which differs from `problem` only to show that the test can fail.
-joint_test <- function(problem, runs, single = TRUE, sampled = problem) {
-  local_seed(2)
+joint_test <- function(problem, runs, single = TRUE, sampled = problem, seed = 2) {
+  local_seed(seed)
   tuning <- fixed_tuning(problem, 0.25, 8L, single)
   results <- sapply(seq_len(runs), function(run) {
     state <- c(draw_from_prior(problem), tuning)
@@ -334,7 +334,7 @@ joint_test <- function(problem, runs, single = TRUE, sampled = problem) {
         atan(core_gradient(sampled, state$weights, FALSE)$error / 6)
       }
       before <- error(state)
-      chain <- chain_from(sampled, state, 8L, run, stage)
+      chain <- chain_from(sampled, state, 8L, run + 100000L * seed, stage)
       state <- chain$state
     }
     c(mean(chain$draws$acceptance), error(state) - before, uniform_scores(problem, state))
@@ -348,4 +348,14 @@ joint_test <- function(problem, runs, single = TRUE, sampled = problem) {
     }, 1)
   )
   list(p = min(p) * length(p), acceptance = mean(results[1, ]))
+}
+
+# A result that looks wrong is tested afresh with four times the runs, as Gandy and Scott (2020) advise. So an exact
+# sampler fails once in 100,000 times, at little cost in power or time.
+expect_exact <- function(problem, runs, ...) {
+  result <- joint_test(problem, runs, ...)
+  if (result$p < 0.01) result <- joint_test(problem, 4 * runs, ..., seed = 3)
+  testthat::expect_gt(result$p, 0.001)
+  # A sampler that never moved would pass too.
+  testthat::expect_gt(result$acceptance, 0.3)
 }

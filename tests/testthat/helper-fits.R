@@ -11,17 +11,32 @@ quick_methods <- list(
   map = method_map(decay = c(1e-2, 1e-3), folds = 3, starts = 2)
 )
 
-# A small fit for tests of everything but mixing and the check of fit, which have tests of their own.
-quick_fit <- function(..., hidden = 5, method = "mcmc", seed = 1) {
+# A small fit for tests of everything but mixing and the check of fit, which have tests of their own. Those two take
+# longer than such a fit, so they are cut short, unless the fit is to be `diagnosed` or the slow tests are on.
+quick_fit <- function(..., hidden = 5, method = "mcmc", seed = 1, diagnosed = slow_tests()) {
   if (is.character(method)) method <- quick_methods[[method]]
+  if (!diagnosed) local_binding("misfit_sentences", function(fit) NULL)
+  # The stopping rule reads them.
+  if (!diagnosed && length(method$chosen) == 0) local_binding("monitored_predictions", 4)
   suppressWarnings(
     bayesmlp(..., hidden = hidden, method = method, seed = shifted(seed)),
     classes = c("bayesmlp_convergence", "bayesmlp_misfit")
   )
 }
 
+# Replaces one of the package's objects until the caller ends.
+local_binding <- function(name, value, frame = parent.frame()) {
+  before <- utils::getFromNamespace(name, "bayesmlp")
+  utils::assignInNamespace(name, value, "bayesmlp")
+  withr::defer(utils::assignInNamespace(name, before, "bayesmlp"), frame)
+}
+
 predict_far <- function(...) {
   suppressWarnings(stats::predict(...), classes = "bayesmlp_extrapolation")
+}
+
+numbers_in <- function(object) {
+  rapply(list(unclass(object)), function(value) if (is.numeric(value)) as.numeric(value), how = "unlist")
 }
 
 expect_same_fit <- function(a, b, ...) {
@@ -30,6 +45,17 @@ expect_same_fit <- function(a, b, ...) {
 
 slow_tests <- function() {
   identical(Sys.getenv("BAYESMLP_SLOW_TESTS"), "true")
+}
+
+# All the `cases` in the slow tests. Otherwise one in `step`, from a place that moves with the `turn` and the seeds.
+some_of <- function(cases, step, turn = 0) {
+  if (slow_tests()) cases else cases[(seq_along(cases) + turn + shifted(0) / 10000) %% step == 0]
+}
+
+# The quick methods that a family takes; but for the slow tests, only one, of which each family has its own.
+methods_for <- function(family, turn = 0) {
+  methods <- setdiff(names(quick_methods), if (family == "flexible") "map")
+  some_of(methods, length(methods), turn + match(family, names(family_definitions())))
 }
 
 # The posterior of linear regression with prior precision alpha and known noise.

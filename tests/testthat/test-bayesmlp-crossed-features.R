@@ -1,5 +1,6 @@
 # Faults hide where features meet. Each case draws a family, a method and any of weights, an offset, groups, missing
-# values, a factor and a linear, monotone or varying effect, and holds the fit to what must be true of every model.
+# values, a factor and a linear, monotone or varying effect. Weights are frequencies or a survey's. It holds the fit, and
+# its slim form, to what must be true of every model.
 
 skip_if_not_installed("survival")
 
@@ -29,7 +30,8 @@ crossed_case <- function(seed) {
   family <- names(crossed_responses)[kind]
   has <- as.list(stats::setNames(runif(5) < 0.5, c("weights", "offset", "groups", "missing", "factor")))
   has$offset <- has$offset && !family %in% c("flexible", "categorical")
-  method <- if (has$groups) "mcmc" else sample(c("mcmc", "laplace", if (family != "flexible") "map"), 1)
+  has$survey <- has$weights && runif(1) < 0.5
+  method <- sample(c("mcmc", "laplace", if (family != "flexible" && !has$groups) "map"), 1)
   effect <- sample(c("x", "linear(x)", if (method != "laplace" && family != "categorical") "increasing(x)"), 1)
   bar <- sample(c("(1 | g)", if (effect != "increasing(x)") c("(x | g)", "(x || g)"), if (has$factor) "(0 + f | g)"), 1)
   size <- sample(70:110, 1)
@@ -38,6 +40,7 @@ crossed_case <- function(seed) {
     x = rnorm(size), u = rnorm(10)[g], f = sample(c("a", "b", "c"), size, TRUE), g = letters[g],
     o = runif(size, -0.3, 0.3), w = if (has$weights) sample(0:2, size, TRUE, c(1, 8, 8)) else 1
   )
+  if (has$survey) data$w <- data$w * exp(data$x / 3) * 250
   link <- data$x / 2 + data$u / 3 + (data$f == "b") / 2 + has$offset * data$o + rnorm(10, sd = 0.3)[g]
   data$y <- crossed_responses[[kind]](link)
   if (has$missing) {
@@ -47,7 +50,7 @@ crossed_case <- function(seed) {
   terms <- c(effect, "u", if (has$factor) "f", if (has$offset) "offset(o)", if (has$groups) bar)
   list(
     data = data, formula = stats::reformulate(terms, "y"), family = family, method = method,
-    hidden = sample(c(0, 4), 1),
+    hidden = sample(c(0, 4), 1), survey = has$survey,
     label = paste(
       seed, family, "by", method, "with", toString(c(names(which(unlist(has))), effect, if (has$groups) bar))
     )
@@ -58,8 +61,8 @@ crossed_case <- function(seed) {
 
 crossed_fit <- function(case, data = case$data, hidden = case$hidden, method = case$method) {
   suppressWarnings(classes = "bayesmlp_warning", quick_fit(
-    case$formula, data, family = case$family, method = method, hidden = hidden, weights = w, na.action = na.pass,
-    verbose = FALSE
+    case$formula, data, family = case$family, method = method, hidden = hidden, na.action = na.pass, verbose = FALSE,
+    weights = if (case$survey) survey_weights(w) else w
   ))
 }
 
@@ -113,6 +116,22 @@ expect_weights_are_copies <- function(case) {
   expect_lt(mean(abs(means[[1]] - means[[2]]) / spread), if (drawn) 0.5 else 0.05)
 }
 
+# Only their ratios matter.
+expect_survey_free_of_scale <- function(fit, case) {
+  other <- crossed_fit(case, transform(case$data, w = w / 1024), method = fit$method)
+  expect_equal(quietly(predict(other)), quietly(predict(fit)))
+}
+
+# With all the networks, and no value to impute, it is the full fit's joint draws.
+expect_slim_agrees <- function(fit, data) {
+  small <- unserialize(serialize(slim(fit, 2000), NULL))
+  complete <- head(data[!lacks_any(data), ], 10)
+  values <- function(model) quietly(predict(model, complete, summary = !has_uncertainty(fit)))
+  expect_equal(values(small), values(fit))
+  expect_true(all(is.finite(quietly(cbind(predict(small, data), log_predictive(small, data)))[data$w > 0, ])))
+  expect_false(any(na.omit(data$x) %in% numbers_in(small)))
+}
+
 expect_simulations_agree <- function(fit, data) {
   size <- 6000
   for (index in c(which(data$w > 0)[1], which(lacks_any(data))[1])) {
@@ -139,7 +158,7 @@ expect_simulations_agree <- function(fit, data) {
 
 # nolint end
 
-for (seed in seq_len(if (slow_tests()) 300 else 24)) {
+for (seed in if (slow_tests()) 1:300 else some_of(1:15, 2)) {
   case <- crossed_case(seed)
   test_that(paste("what must be true is, for", case$label), {
     local_seed(seed)
@@ -148,8 +167,10 @@ for (seed in seq_len(if (slow_tests()) 300 else 24)) {
     expect_rows_independent(fit, case$data)
     expect_simulations_agree(fit, case$data)
     if (case$family %in% families_with_units) expect_free_of_units(fit, case)
-    if (any(case$data$w != 1)) expect_weights_are_copies(case)
-    if (case$method == "mcmc" && !any(has_missing(fit$rows))) {
+    expect_slim_agrees(fit, case$data)
+    if (case$survey) expect_survey_free_of_scale(fit, case)
+    if (!case$survey && any(case$data$w != 1)) expect_weights_are_copies(case)
+    if (case$method == "mcmc" && !case$survey && !any(has_missing(fit$rows))) {
       expect_equal(fit$chains$log_likelihood[3], c(logLik(fit, 3)), tolerance = 1e-6)
     }
   })

@@ -26,6 +26,18 @@ test_that("the family follows the response, the method and the network", {
   expect_error(bayesmlp(round(y + 3) ~ x, data, offset = base, method = "laplace"), "may be a count")
 })
 
+test_that("an amount with an exposure asks for a family, and a number with an offset to its mean does not", {
+  rows <- transform(data, exposure = 1 + abs(z), cost = exp(y), claim = ifelse(y > 1, 1000 * y, 0))
+  rows$logged <- rows$lnexp <- log(rows$exposure)
+  expect_error(bayesmlp(claim ~ x + offset(log(exposure)), rows), "may be an amount.*give\\s`family`.*flexible")
+  expect_error(bayesmlp(claim ~ x + offset(base), rows, method = "laplace"), "may be an amount")
+  expect_error(bayesmlp(cost ~ x + offset(log(exposure)), rows, hidden = 0), "may be an amount.*gamma")
+  expect_error(bayesmlp(cost ~ x, rows, offset = lnexp), "may be an amount")
+  for (formula in c(cost ~ x + offset(base), log(9 * cost) ~ x + offset(log(exposure)))) {
+    expect_identical(quick_fit(formula, rows, hidden = 0, method = "laplace")$family$name, "gaussian")
+  }
+})
+
 test_that("every row with a response is fitted and predicted, and an amount stays positive", {
   expect_message(fit <- quick_fit(Ozone ~ ., airquality), "37 of the 153 rows.*`Ozone` .37.[.]$")
   expect_identical(nobs(fit), 116L)
@@ -56,7 +68,7 @@ test_that("marginaleffects says when it leaves out rows that were fitted", {
 
 test_that("a wild response moves no prediction, however wild it is", {
   clean <- error_of(plain_fit(data$y), data$truth)
-  for (wild in c(12, -999, 1e12)) {
+  for (wild in some_of(c(12, -999, 1e12), 3)) {
     expect_warning(
       fit <- plain_fit(replace(data$y, 7, wild)), "1 row.*censored", class = "bayesmlp_stray_response"
     )
@@ -68,7 +80,7 @@ test_that("a wild response moves no prediction, however wild it is", {
 })
 
 test_that("ten rows give about what a line would", {
-  for (seed in 1:6) {
+  for (seed in some_of(1:6, 3)) {
     rows <- with_seed(seed, data.frame(x = runif(10), z = runif(10), noise = rnorm(10, sd = 0.3)))
     fit <- plain_fit(2 * rows$x + rows$noise, rows)
     expect_lt(error_of(fit, 2 * rows$x), 0.35)
@@ -83,7 +95,7 @@ test_that("a constant stretch, two values and proportions keep to what is possib
   expect_setequal(unlist(simulate(two, 20, shifted(1))), c(2, 7.5))
   expect_lt(error_of(two, 2 + 5.5 * pnorm(data$truth / 0.2)), 0.7)
   shares <- plogis(3 * data$y + data$z)
-  for (unit in c(1, 100)) {
+  for (unit in some_of(c(1, 100), 2)) {
     bounds <- predict(plain_fit(unit * shares), interval = "prediction", level = 0.999)
     expect_true(all(bounds > 0 & bounds <= unit))
   }

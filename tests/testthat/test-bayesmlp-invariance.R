@@ -36,7 +36,7 @@ rewrites <- list(
 formula <- y ~ a + b + day + group + flag
 families <- setdiff(names(family_definitions()), "multilabel")
 
-for (seed in seq_len(if (slow_tests()) 100 else 10)) {
+for (seed in if (slow_tests()) 1:100 else some_of(1:10, 3)) {
   family <- families[seed %% length(families) + 1]
 
   test_that(paste("units, classes and containers give the network the same problem:", family, seed), {

@@ -46,7 +46,7 @@ test_that("the Monte Carlo error is that of independent, slow and separate chain
 test_that("a fit's estimate of its error is how far another seed moves its predictions", {
   rows <- friedman_data(150)
   fits <- lapply(1:2, function(seed) {
-    quick_fit(y ~ ., rows, hidden = 10, family = "gaussian", method = method_mcmc(4, 80, 60, 30), seed = seed)
+    quick_fit(y ~ ., rows, hidden = 10, family = "gaussian", method = method_mcmc(4, 80, 60, 30), seed = seed, diagnosed = TRUE)
   })
   draws <- lapply(fits, predict, friedman_data(300, seed = 2), summary = FALSE)
   variances <- apply(draws[[1]], 2, var) + apply(draws[[2]], 2, var)
@@ -63,7 +63,7 @@ test_that("the verdict follows how far one chain's predictions are from the othe
     convergence_sentences(fit)
   }
   expect_match(verdict_if_shifted(0), "is [1-3]% of their posterior SD .median R-hat 1.00.. That is small[^.]*[.]$")
-  expect_match(verdict_if_shifted(0.6), "for most uses, but the slowest prediction has a rough interval .R-hat 1.0")
+  expect_match(verdict_if_shifted(0.6), "for most uses, but the interval for the least settled prediction .R-hat 1.0")
   expect_match(verdict_if_shifted(0.95), "change with the seed.*chains = 4, draws = [2-4]000")
   expect_match(verdict_if_shifted(2), "chains that differ, which is not the exact posterior.*chains = [1-3].,")
 
@@ -90,7 +90,24 @@ test_that("a quantity that has not mixed is named, however small the predictions
   fit <- quick_fit(y ~ x, data, hidden = 0, method = method_mcmc())
   fit$chains$log_likelihood[1:250] <- fit$chains$log_likelihood[1:250] + 10
   fit$chains$diagnostics <- diagnose_chains(fit, 1L)
-  expect_match(convergence_sentences(fit), "log-likelihood has not mixed.* .R-hat 1.[4-9]., ESS [0-9].")
+  expect_match(convergence_sentences(fit), "disagree about the training rows' log-likelihood .R-hat 1.[4-9].*fit again")
+})
+
+test_that("the verdict reassures only if nothing has failed, and is in the user's words", {
+  fit <- quick_fit(y ~ x, data)
+  fit$chains$statistics$energy_error[] <- 0
+  fit$chains$diagnostics[c("error", "scale_error")] <- list(0.05, 0)
+  fit$chains$diagnostics$table[] <- list(1, 1000)
+  expect_match(convergence_sentences(fit), "small enough for most uses.$")
+  for (name in row.names(fit$chains$diagnostics$table)) {
+    unmixed <- fit
+    unmixed$chains$diagnostics$table[name, "rhat"] <- 6.4
+    expect_match(convergence_sentences(unmixed), "disagree about [at].* .R-hat 6.40.*fit again with")
+    expect_false(grepl("small enough|tail_|stretch|sigma", convergence_sentences(unmixed)))
+  }
+  fit$chains$statistics$energy_error[1:3] <- Inf
+  expect_match(convergence_sentences(fit), "3 draws had a divergence.*another seed")
+  expect_false(grepl("small enough", convergence_sentences(fit)))
 })
 
 test_that("summaries give each coefficient's Monte Carlo error", {

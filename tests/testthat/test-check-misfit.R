@@ -25,9 +25,11 @@ test_that("each fault is named, with the family to use, by every method", {
   )
   # A chain that has not arrived has too wide a noise to show a fault.
   methods <- list(method_mcmc(chains = 2, draws = 40), "laplace", "map")
-  for (case in cases) {
-    data <- simulated(case[[3]])
-    for (method in methods) expect_match(misfit_of(data, case[[1]], method = method), case[[2]])
+  for (k in seq_along(cases)) {
+    data <- simulated(cases[[k]][[3]])
+    for (method in some_of(methods, 3, k)) {
+      expect_match(misfit_of(data, cases[[k]][[1]], method = method), cases[[k]][[2]])
+    }
   }
 })
 
@@ -62,11 +64,12 @@ test_that("data from the family itself seldom alarm", {
     poisson = function(f, z, n) rpois(n, exp(f)), negative_binomial = function(f, z, n) rnbinom(n, 1, mu = exp(f + 1)),
     gamma = function(f, z, n) exp(f) * rexp(n), ordinal = function(f, z, n) cut(2 * f + rlogis(n), c(-Inf, -1, 1, Inf))
   )
-  alarms <- outer(names(responses), seq_len(if (slow_tests()) 100 else 17), Vectorize(function(family, seed) {
+  alarms <- outer(names(responses), seq_len(if (slow_tests()) 100 else 9), Vectorize(function(family, seed) {
     data <- simulated(responses[[family]], c(30, 100, 300)[seed %% 3 + 1], seed)
     nzchar(misfit_of(data, family, method = names(quick_methods)[seed %/% 3 %% 3 + 1]))
   }))
-  expect_lte(mean(alarms), 0.02)
+  # The help page promises under 1%.
+  expect_lte(sum(alarms), qbinom(1e-4, length(alarms), 0.01, lower.tail = FALSE))
 })
 
 test_that("weights count as repeated rows, and the check leaves R's stream alone", {

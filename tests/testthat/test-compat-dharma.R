@@ -26,6 +26,12 @@ test_that("residuals of other responses are uniform, with groups and missing val
   }
 })
 
+test_that("unconditional replicates have new groups", {
+  fit <- quick_fit(I(number + 9 * (site > "D")) ~ x + (1 | site), data, hidden = 0)
+  spread <- function(...) mean(apply(DHARMa::getSimulations(fit, 50, ...), 1, sd))
+  expect_gt(spread(simulateREs = "unconditional"), 3 * spread())
+})
+
 test_that("what DHARMa cannot take is refused by name", {
   expect_error(residuals_of(quick_fit(kind ~ x, data)), "have an order")
   expect_error(residuals_of(quick_fit(cbind(number, other) ~ x, data)), "one response column")

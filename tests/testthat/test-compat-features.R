@@ -15,7 +15,7 @@ cases <- list(
 rows <- data[c(1, 3:5), ]
 
 for (name in names(cases)) {
-  for (method in c("mcmc", if (!grepl("groups", name)) "laplace")) {
+  for (method in some_of(c("mcmc", "laplace"), 2, match(name, names(cases)))) {
     fit <- suppressWarnings(do.call(quick_fit, c(cases[[name]], list(data = data, method = method))))
     draws <- predict(fit, rows, summary = FALSE)
 

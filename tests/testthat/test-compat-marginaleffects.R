@@ -41,3 +41,18 @@ test_that("hypotheses() uses the posterior where the weights are identified, and
   expect_equal(as.vector(result$std.error), unname(sqrt(diag(vcov(linear)))), tolerance = 1e-4)
   expect_error(marginaleffects::hypotheses(quick_fit(y ~ x, data)), "differ from draw to draw")
 })
+
+test_that("it warns of a vcov that is not used, and of an average that ignores the fit's weights", {
+  data$w <- 1 + 4 * (data$x > 0)
+  for (fit in list(quick_fit(y ~ x, data, weights = w), quick_fit(y ~ x, data, weights = survey_weights(w)))) {
+    expect_warning(marginaleffects::avg_predictions(fit), "wts", class = "bayesmlp_unweighted_average")
+    expect_warning(marginaleffects::avg_slopes(fit), class = "bayesmlp_unweighted_average")
+    weighted <- expect_no_warning(marginaleffects::avg_predictions(fit, wts = "w"))
+    expect_equal(weighted$estimate, median(predict(fit, summary = FALSE) %*% prop.table(data$w)))
+    expect_no_warning(marginaleffects::predictions(fit))
+  }
+  fit <- quick_fit(y ~ x, data, hidden = 0)
+  expect_warning(marginaleffects::avg_slopes(fit, vcov = "HC3"), "`vcov` is not used")
+  expect_warning(marginaleffects::predictions(fit, vcov = diag(2)), "`vcov` is not used")
+  expect_no_warning(marginaleffects::avg_slopes(fit))
+})

@@ -26,3 +26,20 @@ test_that("the learner for classes keeps their labels, whichever is positive and
   learner$predict_type <- "response"
   expect_lt(mlr3::resample(task, learner, mlr3::rsmp("cv", folds = 2))$aggregate(), 0.1)
 })
+
+test_that("the learners take dates, and pass mlr3's own tests", {
+  dated <- mlr3::as_task_regr(data.frame(y = data$number, day = as.Date("2020-01-01") + round(100 * data$x)), "y")
+  learner <- mlr3::lrn("regr.bayesmlp", hidden = 0, method = "map")
+  expect_equal(learner$train(dated)$predict(dated)$response, unname(fitted(lm(y ~ day, dated$data()))), tolerance = 0.1)
+
+  skip_if_not(slow_tests(), "a slow test")
+  withr::local_package("mlr3")
+  withr::local_package("checkmate")
+  helpers <- new.env(parent = globalenv())
+  for (path in dir(system.file("testthat", package = "mlr3"), full.names = TRUE)) sys.source(path, helpers)
+  local_seed(1)
+  for (id in c("regr.bayesmlp", "classif.bayesmlp")) {
+    learner <- mlr3::lrn(id, hidden = 2, method = "laplace")
+    expect_true(suppressWarnings(helpers$run_autotest(learner)))
+  }
+})

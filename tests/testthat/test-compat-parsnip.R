@@ -87,3 +87,23 @@ test_that("quantile predictions are the fit's own, in either mode", {
   expect_identical(hardhat::extract_quantile_levels(quantiles), levels)
   expect_equal(as.matrix(quantiles), unname(predict(model$fit, data[1, ], type = "quantile", probs = levels)))
 })
+
+test_that("the cores that are given hold for predictions too", {
+  used <- NULL
+  original <- core_values
+  local_binding("core_values", function(problem, networks, layer, cores, ...) {
+    used <<- c(used, cores)
+    original(problem, networks, layer, cores, ...)
+  })
+  model <- parsnip::set_engine(parsnip::mlp("regression", hidden_units = 3), "bayesmlp", method = "map", cores = 3)
+  fit <- suppressWarnings(parsnip::fit(model, y ~ x, sine_data()))
+  used <- NULL
+  predict(fit, sine_data())
+  expect_identical(unique(used), 3L)
+
+  used <- NULL
+  rows <- transform(sine_data(), arm = z > 0)
+  effect <- suppressWarnings(treatment_effect(y ~ x, rows, "arm", hidden = 2, method = quick_methods$map, cores = 1))
+  predict(effect, rows, cores = 1)
+  expect_identical(unique(used), 1L)
+})

@@ -18,11 +18,11 @@ test_that("each kind of censoring recovers the curves that survreg() finds", {
     )
   ))
   rows <- data.frame(x = c(-1, 0, 1))
-  for (response in responses) {
+  for (response in some_of(responses, 3, 2)) {
     data$y <- response
     peer <- survival::survreg(y ~ x, data, dist = "lognormal")
     expected <- pnorm(outer(predict(peer, rows, type = "lp"), log(c(5, 9, 18)), "-") / peer$scale)
-    for (method in list(method_mcmc(2), "laplace")) {
+    for (method in some_of(list(method_mcmc(2), "laplace"), 2)) {
       fit <- quick_fit(y ~ x, data, hidden = 0, method = method)
       expect_lt(max(abs(predict(fit, rows, type = "survival", times = c(5, 9, 18)) - expected)), 0.045)
     }

@@ -21,7 +21,7 @@ factor_case <- function(seed) {
 }
 
 test_that("the lookup gives the plain network's outputs, error and gradient", {
-  for (seed in 1:36) {
+  for (seed in some_of(1:36, 5)) {
     case <- factor_case(seed)
     w <- coef(case$net)
     directions <- with_seed(seed, matrix(stats::rnorm(3 * length(w)), ncol = 3))

@@ -4,7 +4,7 @@ wide <- with_seed(1, {
 })
 
 test_that("ARD finds two useful inputs among sixty", {
-  for (method in list("laplace", method_mcmc(chains = 2, warmup = 60, draws = 40))) {
+  for (method in some_of(list("laplace", method_mcmc(chains = 2, warmup = 60, draws = 40)), 2)) {
     fit <- quick_fit(y ~ ., wide[1:200, ], hidden = 10, method = method)
     expect_setequal(relevance(fit)$term[1:2], c("X7", "X30"))
     expect_lt(median(abs(predict(fit, wide[-(1:200), ]) - wide$y[-(1:200)])), 0.25)

@@ -6,7 +6,7 @@ undefined <- function(code, term) {
 
 test_that("a term that has no value where its variables do is named, in new rows and in training rows", {
   formula <- y ~ cut(x, 0:4) + factor(s, c("low", "high"))
-  for (method in names(quick_methods)) {
+  for (method in some_of(names(quick_methods), 3)) {
     fit <- quick_fit(formula, data, method = method)
     undefined(predict(fit, data.frame(x = 4.1, s = "low")), "cut(x, 0:4)")
     undefined(predict(slim(fit), data.frame(x = 1, s = "lwo")), "factor(s, ")

@@ -32,7 +32,7 @@ test_that("effects are those of predictions, through terms, offsets and groups",
 test_that("they agree with marginaleffects, for every kind of mean", {
   skip_without_marginaleffects()
   for (response in c("amount", "yes", "grade")) {
-    for (method in c("mcmc", "laplace")) {
+    for (method in some_of(c("mcmc", "laplace"), 2, nchar(response))) {
       fit <- quick_fit(reformulate(c("x", "kind", "dummy"), response), rows, hidden = 3, method = method)
       peer <- suppressWarnings(marginaleffects::avg_slopes(fit))
       effects <- summary(fit)$effects

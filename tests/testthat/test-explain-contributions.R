@@ -56,7 +56,7 @@ for (family in names(family_responses)) {
   test_that(paste("shares add up under every method, with missing values and unseen levels:", family), {
     formula <- reformulate(c("gappy", "splines::ns(z, 2)", "kind"), family_responses[[family]])
     rows <- transform(data[1:8, ], kind = replace(as.character(kind), 2:3, "new"))
-    for (method in setdiff(names(quick_methods), if (family == "flexible") "map")) {
+    for (method in methods_for(family)) {
       fit <- suppressWarnings(quick_fit(formula, data, family = family, method = method, na.action = na.pass))
       shares <- expect_adds_up(fit, rows, new_levels = "average")
       expect_named(shares, c("row", "term", "estimate", "lower", "upper", if (fit$network$outputs > 1) "output"))

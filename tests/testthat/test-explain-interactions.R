@@ -34,7 +34,7 @@ test_that("a linear model interacts only through its products", {
 for (family in names(family_responses)) {
   test_that(paste("every method gives pairs and their surfaces:", family), {
     formula <- reformulate(c("gappy", "splines::ns(z, 2)", "kind"), family_responses[[family]])
-    for (method in setdiff(names(quick_methods), if (family == "flexible") "map")) {
+    for (method in methods_for(family, 2)) {
       fit <- suppressWarnings(quick_fit(formula, data, family = family, method = method, na.action = na.pass))
       pairs <- interactions(fit)
       expect_true(nrow(pairs) == 3 && !is.unsorted(-pairs$estimate))

@@ -6,7 +6,7 @@ test_that("contributions add up to the predicted mean, with every kind of term",
     list(amount ~ gappy + z + kind, "mcmc"), list(amount ~ linear(gappy + kind) + z + (z | site), "mcmc"),
     list(count ~ increasing(x) + z + (1 | site), "mcmc"), list(amount ~ gappy + linear(z) + kind, "laplace")
   )
-  for (case in cases) {
+  for (case in some_of(cases, 2)) {
     fit <- quick_fit(case[[1]], data, family = "flexible", method = case[[2]])
     shares <- contributions(fit, rows, new_levels = "average")
     expect_named(shares, c("row", "term", "estimate", "lower", "upper"))

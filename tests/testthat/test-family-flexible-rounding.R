@@ -37,7 +37,7 @@ test_that("survival at the recorded times follows Kaplan-Meier, however they wer
     function(days) visits[findInterval(days, visits) + 1] / pi,
     function(days) replace(ceiling(days / 182.625) / 2, c(3, 50, 100), c(0.77, 1.31, 2.2))
   )
-  for (i in seq_along(roundings)) {
+  for (i in some_of(seq_along(roundings), 2)) {
     lung <- transform(survival::lung, time = roundings[[i]](time))
     peer <- survival::survfit(survival::Surv(time, status) ~ 1, lung)
     fit <- quick_fit(survival::Surv(time, status) ~ age + sex, lung, method = c("mcmc", "laplace")[i %% 2 + 1])
@@ -52,7 +52,7 @@ test_that("a rounded response gives one fit in any unit, with values on its own 
   data <- transform(flexible_data("plain"), y = round(2 * y) + 8)
   linear <- function(unit) fit_flexible(y ~ x, transform(data, y = unit * y), hidden = 0, method = "laplace")
   whole <- linear(1)
-  for (unit in c(0.5, 5, 0.1, 1 / 12, 1e-7)) {
+  for (unit in some_of(c(0.5, 5, 0.1, 1 / 12, 1e-7), 5)) {
     fit <- linear(unit)
     expect_equal(core_problem(fit)[c("targets", "constants")], core_problem(whole)[c("targets", "constants")])
     # The search for a mode stops within its own tolerance, so the rest is compared at one mode.
@@ -70,7 +70,7 @@ test_that("a few uneven values get their own shares, and their mean", {
   data <- data.frame(x = runif(1600))
   data$y <- values[1 + rbinom(1600, 3, 0.2 + 0.5 * data$x)]
   row <- data.frame(x = 0.6)
-  for (method in c("mcmc", "laplace")) {
+  for (method in some_of(c("mcmc", "laplace"), 2)) {
     fit <- fit_flexible(y ~ x, data, method = method)
     shares <- -diff(c(1, predict(fit, row, type = "survival", times = values)))
     overall <- -diff(c(1, colMeans(predict(fit, type = "survival", times = values))))

@@ -25,7 +25,7 @@ test_that("Student intervals and densities are those of the mixture of t distrib
 test_that("heteroscedastic bands on the motorcycle data are narrow before the impact and wide after", {
   skip_if_not_installed("MASS")
   times <- data.frame(times = c(8, 33))
-  for (method in c("mcmc", "laplace", "map")) {
+  for (method in some_of(c("mcmc", "laplace", "map"), 3)) {
     fit <- suppressWarnings(
       bayesmlp(accel ~ times, MASS::mcycle, family = "heteroscedastic", method = method, seed = shifted(1)),
       classes = "bayesmlp_convergence"

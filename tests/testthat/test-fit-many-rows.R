@@ -38,7 +38,7 @@ test_that("fits that start on samples of the rows end on all of them, whatever t
     method_mcmc(chains = 1, warmup = 40, draws = 40, steps = 16), method_laplace(modes = 1),
     method_map(decay = 1e-7, starts = 1)
   )
-  for (method in methods) {
+  for (method in some_of(methods, 3)) {
     fits <- lapply(1:2, function(cores) quick_fit(y ~ x, data, hidden = 16, method = method, cores = cores))
     expect_identical(fits[[1]]$parameters, fits[[2]]$parameters)
     expect_lt(sqrt(mean((fitted(fits[[1]]) - sin(2 * data$x))^2)), 0.01)

@@ -6,17 +6,24 @@ fixtures <- unlist(recursive = FALSE, lapply(dir(test_path("fixtures"), "[.]rds$
   if (is.null(saved$fit)) stats::setNames(saved, paste(file, names(saved))) else stats::setNames(list(saved), file)
 }))
 
+quietly <- function(value) suppressWarnings(value, classes = "bayesmlp_warning")
+
 for (name in names(fixtures)) {
-  test_that(paste(name, "still predicts the same, and goes on from where it stopped"), {
-    saved <- fixtures[[name]]
-    fit <- saved$fit
+  saved <- fixtures[[name]]
+  fit <- saved$fit
+
+  test_that(paste(name, "still predicts the same"), {
     if ("survival" %in% all.names(fit$call$formula)) skip_if_not_installed("survival")
-    quietly <- function(value) suppressWarnings(value, classes = "bayesmlp_warning")
     interval <- c(available_intervals(fit), "none")[1]
     expect_equal(quietly(predict(fit, saved$newdata, interval = interval)), saved$predictions)
     if (has_density(fit)) expect_equal(quietly(log_predictive(fit, saved$newdata)), saved$log_predictive)
-    if (!is.null(saved$noise)) expect_equal(summary(fit)$noise[row.names(saved$noise), , drop = FALSE], saved$noise)
+    if (!is.null(saved$noise)) expect_equal(noise_table(open_fit(fit))[row.names(saved$noise), , drop = FALSE], saved$noise)
     if (!is.null(saved$log_likelihood)) expect_equal(logLik(fit), saved$log_likelihood)
+  })
+
+  if (!name %in% some_of(names(fixtures), 4)) next
+  test_that(paste(name, "has a summary, and goes on from where it stopped"), {
+    if ("survival" %in% all.names(fit$call$formula)) skip_if_not_installed("survival")
     expect_output(print(if (is_slim(fit)) fit else summary(fit)), "Convergence")
     if (is_slim(fit) || fit$method$name != "mcmc" && (monotone_term()$used(fit) || has_groups(fit))) {
       expect_error(retrain(fit), "slim|monotone|groups")
@@ -59,6 +66,13 @@ test_that("every function that takes a fit migrates it first", {
   )
   old <- readRDS(test_path("fixtures", "format-1-student.rds"))$fit
   for (call in calls) expect_equal(call(old), call(open_fit(old)))
+})
+
+test_that("each step runs only for the formats that need it", {
+  laplace <- Filter(function(saved) saved$fit$format_version == 5 && !is.null(saved$fit$modes), fixtures)
+  expect_gt(length(laplace), 0)
+  local_binding("format_version", format_version + 1L)
+  for (saved in laplace) expect_identical(unclass(open_fit(saved$fit))[-1], unclass(saved$fit)[-1])
 })
 
 test_that("a migrated chain carries on from its own state", {

@@ -173,8 +173,8 @@ test_that("groups give lme4's effects, intervals and variation", {
     expect_equal(sigma(fit), sigma(model), tolerance = 0.02)
     expect_gt(cor(ranef(fit)[[1]]$estimate, unlist(lme4::ranef(model)[[1]])), 0.99)
     ours <- as.data.frame(VarCorr(fit))
-    theirs <- head(as.data.frame(lme4::VarCorr(model))$sdcor, -1)
-    expect_true(all(ours$lower < theirs & theirs < ours$upper))
+    theirs <- as.data.frame(lme4::VarCorr(model))$sdcor
+    expect_true(all(head(ours$lower < theirs & theirs < ours$upper, -1)))
     expect_equal(ours$sdcor[is.na(ours$var2)], theirs[is.na(ours$var2)], tolerance = 0.2)
     if (length(lme4::fixef(model)) == 1) next
     wald <- confint(model, "Days", method = "Wald")[1, ]
@@ -205,7 +205,7 @@ test_that("with many groups, strongly correlated effects are lme4's, and a new g
 test_that("groups cross with a network, missing values, every family and what follows a fit", {
   data <- mixed_data()
   data$lacking <- ifelse(data$site == "A", NA, match(data$site, LETTERS))
-  for (family in names(family_responses)) {
+  for (family in union(some_of(setdiff(names(family_responses), "flexible"), 5), "flexible")) {
     formula <- reformulate(c("gappy", "lacking", "(z | site)"), family_responses[[family]])
     fit <- quick_fit(formula, data, family = family, hidden = 3, method = "laplace")
     reference <- quick_fit(formula, data, family = family, hidden = 3)

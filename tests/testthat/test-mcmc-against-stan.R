@@ -11,7 +11,8 @@ expect_like_stan <- function(code, ...) {
     seed = shifted(1), refresh = 0, control = list(adapt_delta = 0.99, max_treedepth = 12)
   ))
   theirs <- rstan::extract(peer, "mu", permuted = FALSE)
-  fit <- bayesmlp(y ~ x, data, method = method_mcmc(warmup = 500, draws = 5000, steps = 360), standardize = FALSE, ...)
+  method <- method_mcmc(warmup = 500, draws = 5000, steps = 360)
+  fit <- bayesmlp(y ~ x, data, family = "gaussian", method = method, standardize = FALSE, seed = shifted(1), ...)
   ours <- array(predict(fit, data.frame(x = grid), summary = FALSE), dim(theirs))
   for (statistic in c("mean", "sd")) {
     error <- getExportedValue("posterior", paste0("mcse_", statistic))

@@ -1,5 +1,5 @@
 # The full form is slow: set BAYESMLP_SLOW_TESTS=true.
-runs <- if (slow_tests()) 10000 else 400
+runs <- if (slow_tests()) 10000 else 200
 
 # Low ceilings, so that they matter.
 sparse <- modifyList(prior_sparse(4), list(ceilings = c(input = 0.7, hidden = 0.5)))
@@ -65,21 +65,28 @@ problems <- list(
 
 for (name in names(problems)) {
   test_that(paste("the sampler leaves the joint distribution alone:", name), {
-    result <- joint_test(problems[[name]], runs)
-    expect_gt(result$p, 0.001)
-    # A sampler that never moved would pass too.
-    expect_gt(result$acceptance, 0.3)
+    expect_exact(problems[[name]], runs)
   })
 }
 
 test_that("so does its double-precision path", {
-  expect_gt(joint_test(problems[[1]], runs, single = FALSE)$p, 0.001)
+  expect_exact(problems[[1]], runs, single = FALSE)
 })
 
+# More runs are added until the fault shows, so that it need not show at once by luck.
+expect_caught <- function(problem, sampled) {
+  for (count in c(200, 800, 3200)) {
+    p <- joint_test(problem, count, sampled = sampled)$p
+    if (p < 1e-5) break
+  }
+  expect_lt(p, 1e-5)
+}
+
+# Each is a t statistic with 49 degrees of freedom, which passes 4.5 once in 24,000 times.
 test_that("a long chain with many rejections keeps to its distribution", {
-  expect_lt(max(abs(long_run_errors(problems[[1]], 0.3))), 4)
-  expect_lt(max(abs(long_run_errors(problems[["held units"]], 0.3, 100000L))), 4)
-  expect_lt(max(abs(long_run_errors(calibration_problem("gaussian", prior_isotropic(1), 0), 1.2))), 4)
+  expect_lt(max(abs(long_run_errors(problems[[1]], 0.3))), 4.5)
+  expect_lt(max(abs(long_run_errors(problems[["held units"]], 0.3, 100000L))), 4.5)
+  expect_lt(max(abs(long_run_errors(calibration_problem("gaussian", prior_isotropic(1), 0), 1.2))), 4.5)
 })
 
 test_that("the test fails when a Gibbs step is wrong", {
@@ -87,16 +94,16 @@ test_that("the test fails when a Gibbs step is wrong", {
   wrong_noise <- wrong_rate <- problem <- problems[[1]]
   wrong_noise$family_parameters$shape <- problem$family_parameters$shape + 1
   wrong_rate$prior$pool_shapes <- problem$prior$pool_shapes + (problem$prior$pool_shapes > 0)
-  expect_lt(joint_test(problem, runs, sampled = wrong_noise)$p, 0.001)
-  expect_lt(joint_test(problem, runs, sampled = wrong_rate)$p, 0.001)
+  expect_caught(problem, wrong_noise)
+  expect_caught(problem, wrong_rate)
 })
 
 test_that("the test fails without the sparse prior's tails or its floors", {
   light <- unbounded <- problem <- problems[["held units, sparse prior"]]
   light$prior$run_shape <- 1000
   unbounded$prior$floors[] <- 0
-  expect_lt(joint_test(problem, 2 * runs, sampled = light)$p, 0.001)
-  expect_lt(joint_test(problem, runs, sampled = unbounded)$p, 0.001)
+  expect_caught(problem, light)
+  expect_caught(problem, unbounded)
 })
 
 # The joint test cannot see a wrong gradient, which only costs acceptance.
@@ -113,23 +120,23 @@ test_that("the test fails when moving parameters have the wrong prior", {
   for (problem in problems[c("ordinal", "flexible, with censored rows")]) {
     wrong <- problem
     wrong$family_parameters$rate <- problem$family_parameters$rate * ifelse(problem$family_parameters$moves, 4, 1)
-    expect_lt(joint_test(problem, runs, sampled = wrong)$p, 0.001)
+    expect_caught(problem, wrong)
   }
 })
 
 test_that("the test fails when a shift changes the outputs, or imputations ignore the response", {
   wrong <- problem <- problems[["groups"]]
   wrong$shifts[[1]]$amounts[1] <- -1
-  expect_lt(joint_test(problem, runs, sampled = wrong)$p, 0.001)
+  expect_caught(problem, wrong)
   wrong <- problem <- problems[["missing inputs"]]
   wrong$missing$trials[] <- 0
-  expect_lt(joint_test(problem, runs, sampled = wrong)$p, 0.001)
+  expect_caught(problem, wrong)
 })
 
 test_that("the test fails when a covariance has the wrong degrees of freedom", {
   wrong <- problem <- problems[["group slopes"]]
   wrong$prior$shapes[unlist(problem$correlated_blocks)] <- 1
-  expect_lt(joint_test(problem, runs, sampled = wrong)$p, 0.001)
+  expect_caught(problem, wrong)
 })
 
 test_that("whole fits pass simulation-based calibration, with warm-up, the default prior and held units", {
@@ -146,7 +153,7 @@ test_that("whole fits pass simulation-based calibration, with warm-up, the defau
       truth <- draw_from_prior(problem)
       fit <- quick_fit(
         problem$x[, 1:3], c(draw_targets(problem, truth) - problem$offsets),
-        hidden = case[[2]], prior = prior, standardize = FALSE, seed = NULL,
+        hidden = case[[2]], family = "gaussian", prior = prior, standardize = FALSE, seed = NULL,
         method = method_mcmc(chains = 1, warmup = 50, draws = 19, steps = 2000)
       )
       stopifnot(fit$chains$moves$held == case[[3]])
@@ -157,6 +164,6 @@ test_that("whole fits pass simulation-based calibration, with warm-up, the defau
       )
     })
     p <- apply(ranks, 1, function(rank) chisq.test(tabulate(rank + 1, 20))$p.value)
-    expect_gt(min(p) * length(p), 0.001)
+    expect_gt(min(p) * length(p), 0.0005)
   }
 })

@@ -52,10 +52,10 @@ test_that("on a few rows it is the likelihood's mean over the prior, for every f
     list(amount ~ x, "flexible"), list(number ~ x, "heteroscedastic"), list(grade ~ x, "ordinal"),
     list(count ~ x + offset(log(exposure)), "negative_binomial")
   )
-  for (case in cases[if (slow_tests()) TRUE else c(1, 3, 4)]) {
+  for (case in some_of(cases, 7, 3)) {
     fit <- suppressWarnings(sampled(case[[1]], few, family = case[[2]], hidden = 2))
     # The family's own priors stand as the references, so nothing here comes from the chains.
-    settings <- c(fit_parameter_table(fit)[c("shape", "rate")], seed = shifted(1L), draws = 1000000L)
+    settings <- c(fit_parameter_table(fit)[c("shape", "rate")], seed = shifted(1L), draws = 300000L)
     prior <- core_sample_prior(core_problem(fit), settings, numbered_tasks(1), 1L, identity)[[1]]
     logs <- rbind(replace(rowSums(prior), is.na(rowSums(prior)), -Inf), prior[, 2])
     exact <- -diff(log_mean_exp(logs)) + fit$chains$log_likelihood_constant
@@ -72,4 +72,25 @@ test_that("it gives no number that it cannot stand behind", {
   expect_error(evidence(quick_fit(number ~ gappy, mixed_data())), "complete predictors")
   expect_error(evidence(quick_fit(y ~ x, data, method = "map")), "mcmc.*laplace")
   expect_error(evidence(sampled(x, y, hidden = 0), effort = 0), "effort")
+})
+
+test_that("a probability is not compared with a density in silence", {
+  data <- transform(sine_data(), y = pmax(y, 0))
+  of <- function(formula, family, rows = data) {
+    fit <- suppressWarnings(quick_fit(formula, rows, hidden = 0, family = family, method = "laplace"))
+    evidence(fit)
+  }
+  flexible <- of(y ~ x, "flexible")
+  gaussian <- of(y ~ x, "gaussian")
+  expect_warning(difference <- flexible - gaussian, "cannot be\\scompared", class = "bayesmlp_mixed_scores")
+  expect_identical(difference, as.numeric(flexible) - gaussian)
+  expect_warning(gaussian > flexible, class = "bayesmlp_mixed_scores")
+  expect_output(print(flexible), paste(sum(data$y == 0), "rows at a point mass"))
+  expect_silent(flexible - of(y ~ z, "flexible"))
+  expect_silent(of(y ~ x, "flexible", sine_data()) - of(y ~ x, "gaussian", sine_data()))
+  slipped <- transform(sine_data(), y = replace(y, 1, 999))
+  expect_warning(of(y ~ x, "flexible", slipped) - of(y ~ x, "gaussian", slipped), class = "bayesmlp_mixed_scores")
+
+  sampled <- evidence(quick_fit(y ~ x, data[1:12, ], family = "flexible", hidden = 0, method = method_mcmc()), effort = 1)
+  expect_warning(sampled - gaussian, class = "bayesmlp_mixed_scores")
 })

@@ -8,7 +8,7 @@ rows$noise <- with_seed(2, rnorm(600))
 rows <- transform(rows, deep = tanh(8 * (a^2 + b^2 + c^2 - 1)) + noise / 50, shallow = a + b^2 + noise)
 
 test_that("a second layer is taken where it predicts better, whatever the seed", {
-  for (seed in 1:2) expect_identical(chosen_hidden(deep ~ a + b + c, rows, seed = seed), c(32L, 16L))
+  for (seed in some_of(1:2, 2)) expect_identical(chosen_hidden(deep ~ a + b + c, rows, seed = seed), c(32L, 16L))
   expect_identical(chosen_hidden(shallow ~ a + b + c, rows), 200L)
   expect_identical(chosen_hidden(deep ~ a + b + c, rows[1:300, ]), 150L)
   expect_identical(chosen_hidden(deep > 0 ~ a + b + c, rows), c(24L, 16L))

@@ -23,7 +23,7 @@ slope_draws <- function(fit, ...) {
 test_that("the slope is lme4's on the rows that have the predictor, however it varies and however it is missing", {
   skip_if_not_installed("lme4")
   for (between in c(0, 0.5, 0.95, 1)) {
-    for (whole_groups in c(FALSE, TRUE)) {
+    for (whole_groups in some_of(c(FALSE, TRUE), 2, round(3 * between))) {
       data <- two_level_data(between, whole_groups)
       reference <- lme4::lmer(y ~ u + (1 | g), data)
       peer <- summary(reference)$coefficients["u", ]

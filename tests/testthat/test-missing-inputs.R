@@ -67,7 +67,7 @@ test_that("an imputation is the regression's value plus a near donor's residual,
 
 test_that("a linear model's predictions with missing values match the closed form", {
   new <- data.frame(a = c(1, NA, 1, NA), b = c(1, 1, NA, NA), idle = 0)
-  for (method in names(quick_methods)) {
+  for (method in some_of(names(quick_methods), 3, 1)) {
     # A draw has one imputation, so it takes many to average over them.
     settings <- if (method == "mcmc") method_mcmc(chains = 2) else method
     fit <- missing_fit(y ~ a + b + idle, incomplete_data(2000), hidden = 0, method = settings)
@@ -96,7 +96,7 @@ test_that("a row that has little to match donors by takes them all, in any order
   data$copy <- data$x^2 + rnorm(600, 0, 0.05)
   data$y <- with(data, 2 * x + z + 2 * (f == "b") + rnorm(600, 0, 0.3))
   new <- data.frame(x = NA, z = NA, copy = NA, f = c("a", "a", "a", NA), w = c(-1, 0, 1, NA))
-  for (formula in c(y ~ x * f + z, y ~ z + x * f, y ~ x + I(x^2) + z + f, y ~ x + copy + z + f + w)) {
+  for (formula in some_of(c(y ~ x * f + z, y ~ z + x * f, y ~ x + I(x^2) + z + f, y ~ x + copy + z + f + w), 2)) {
     fit <- missing_fit(formula, data, hidden = 0, method = "laplace")
     expect_lt(max(abs(predict(fit, new) - c(3, 3, 3, 3.67))), 0.5)
     expect_lt(max(abs(predictive_sd(fit, new) / c(2.33, 2.33, 2.33, 2.5) - 1)), 0.2)
@@ -145,9 +145,9 @@ test_that("columns of every class, and terms made from them, may have missing va
   for (name in c("x", "f", "l", "day", "o")) data[[name]][c(1, sample(size, 12))] <- NA
   data$m[c(1, size + 1, sample(2 * size, 20))] <- NA
   formulas <- c(y ~ ., y ~ poly(x, 2) + f * m, y ~ splines::ns(day, 3) + log(x):l + scale(m) + factor(o) + is.na(f))
-  for (formula in formulas) {
-    for (method in names(quick_methods)) {
-      fit <- missing_fit(formula, data, method = method)
+  for (k in seq_along(formulas)) {
+    for (method in some_of(names(quick_methods), 3, k)) {
+      fit <- missing_fit(formulas[[k]], data, method = method)
       all <- predict(fit, data)
       expect_true(all(is.finite(c(all, log_predictive(fit, data)))))
       expect_equal(all, fitted(fit))
@@ -166,15 +166,15 @@ test_that("every family takes missing values, and every view and summary takes t
     multilabel = cbind(u = data$y > 0, v = data$y > 1), ordinal = cut(data$y, 3), categorical = cut(data$y, 3),
     poisson = round(exp(data$y / 3)), negative_binomial = round(exp(data$y / 3)), gamma = exp(data$y / 3)
   )
-  for (family in names(responses)) {
+  for (family in some_of(names(responses), 2)) {
     data$response <- responses[[family]]
-    for (method in setdiff(names(quick_methods), if (family == "flexible") "map")) {
+    for (method in methods_for(family, 1)) {
       fit <- missing_fit(response ~ a + b, data, family = family, method = method)
       expect_true(all(is.finite(suppressWarnings(c(predict(fit, data[1:20, ]), log_predictive(fit, data[1:20, ]))))))
     }
   }
   for (method in names(quick_methods)) {
-    for (formula in c(y ~ a, y > 0 ~ a + b)) {
+    for (formula in some_of(c(y ~ a, y > 0 ~ a + b), 2, nchar(method))) {
       fit <- missing_fit(formula, data, method = method)
       for (type in c("fit", "effects", "relevance", if (method != "map") "calibration", "network")) {
         expect_no_warning(ggplot2::ggplot_build(plot(fit, type)))
@@ -230,7 +230,7 @@ test_that("held-out rows teach a fold nothing about the missing values", {
   errors <- by_hand(function(fit, rows) predict(fit, rows) - rows$y, method = method_map(decay = 0.01))
   expect_equal(fit$cv$loss[2], mean(errors^2), tolerance = 1e-4)
   skip_if_not_installed("loo")
-  for (method in c("mcmc", "laplace")) {
+  for (method in some_of(c("mcmc", "laplace"), 2)) {
     scores <- suppressWarnings(loo::kfold(missing_fit(y ~ a + b, data, hidden = 0, method = method), folds = folds))
     expect_equal(unname(scores$pointwise[, 1]), unname(by_hand(log_predictive, method = method)))
   }
@@ -298,7 +298,8 @@ test_that("a factor of many levels is completed by its levels, and tells of the 
   holed <- transform(data, u = replace(u, 1:80, NA), f = replace(f, 81:100, NA))
   fit <- missing_fit(y ~ u + f, holed, hidden = 0)
   expect_lt(sd(predict(fit)[1:80] - data$y[1:80]), 0.25)
-  expect_equal(predictive_sd(fit, data.frame(u = NA, f = NA)), sd(data$y), tolerance = 0.2)
+  # The draws meet 61 of the levels, whose SD is that of all within 6%. An average level would have none.
+  expect_equal(sd(predict(fit, data.frame(u = 0, f = NA), summary = FALSE)), sd(effects[data$f]), tolerance = 0.3)
   x <- design_matrix(fit$design, fit$rows$frame, fit$scaling$x)[81, , drop = FALSE]
   found <- input_imputations(fit, slice_rows(fit$rows, 81), x, 1L)
   indicators <- found$values * 0.5 + fit$scaling$x$center[found$cells[, 2]]

@@ -4,7 +4,7 @@ gradient_at <- function(case, w) {
 }
 
 test_that("Hessians and their products match numerical derivatives", {
-  for (seed in 1:48) {
+  for (seed in some_of(1:48, 5)) {
     case <- random_case(seed, smooth = TRUE)
     w <- coef(case$net)
     expected <- matrix(numerical_derivative(function(w) gradient_at(case, w), w), length(w))

@@ -1,6 +1,6 @@
 test_that("every instruction set agrees with the plain network, in both precisions", {
   for_each_instruction_set(function() {
-    for (seed in 1:60) {
+    for (seed in some_of(1:60, 2)) {
       case <- random_case(seed)
       expect_equal(do.call(mlp_error, case), plain_error(case), tolerance = 1e-12)
       problem <- do.call(network_problem, case)
@@ -13,7 +13,7 @@ test_that("every instruction set agrees with the plain network, in both precisio
 })
 
 test_that("gradients match numerical derivatives of the plain error", {
-  for (seed in 1:60) {
+  for (seed in some_of(1:60, 2)) {
     case <- random_case(seed)
     expected <- numerical_derivative(function(w) plain_error(case, w), coef(case$net))
     for_each_instruction_set(function() {

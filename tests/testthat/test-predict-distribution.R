@@ -9,7 +9,7 @@ test_that("quantiles, survival probabilities and the CRPS agree, for every numer
   is_numeric <- function(name) !is.null(family_definition(new_family(name))$quantiles)
   expect_setequal(names(responses), Filter(is_numeric, names(family_definitions())))
   for (family in names(responses)) {
-    for (method in setdiff(names(quick_methods), if (family == "flexible") "map")) {
+    for (method in methods_for(family)) {
       fit <- quick_fit(
         reformulate("x", responses[[family]]), data, family = family, method = method, na.action = na.omit
       )

@@ -128,3 +128,22 @@ test_that("ndraws summarises that many evenly spaced draws", {
   expect_error(predict(fit, type = "quantile", ndraws = 10), "takes no")
   expect_error(predict(quick_fit(y ~ x, data, method = "laplace"), ndraws = 10), "ndraws")
 })
+
+test_that("a family's own means are used whatever its link is", {
+  rows <- mixed_data()
+  for (family in c("poisson", "gaussian")) {
+    fits <- lapply(c("mcmc", "laplace"), function(method) quick_fit(count ~ x, rows, family = family, method = method))
+    values <- function(fit) predict(fit, rows[1:5, ], interval = "confidence", se.fit = TRUE)[1:2]
+    plain <- lapply(fits, values)
+    definitions <- family_definitions()
+    own <- family_definition(new_family(family))
+    own$component_means <- function(mixture) 50 * own$inverse_link(mixture$mean)
+    local({
+      local_binding("family_definitions", function() replace(definitions, family, list(function() own)))
+      for (k in 1:2) {
+        expect_equal(unlist(values(fits[[k]])) / 50, unlist(plain[[k]]), tolerance = 0.02)
+        expect_equal(predict(fits[[k]], rows[1:5, ]) / 50, plain[[k]]$fit[, "fit"], tolerance = 0.02)
+      }
+    })
+  }
+})

@@ -2,10 +2,22 @@ data <- mixed_data(120)
 new <- mixed_data(300, seed = 2)
 longer <- method_mcmc(chains = 2, warmup = 60, draws = 200, steps = 20)
 
-# The mean of r - 1 - log(r), which estimates how far one predictive distribution is from the other.
+# The Kullback-Leibler divergence of one predictive distribution from the `full` one: the mean of r - 1 - log(r), where r
+# is the ratio of their densities at responses from the full one.
 divergence <- function(fit, full, rows) {
-  logs <- log_predictive(fit, rows) - log_predictive(full, rows)
+  y <- suppressWarnings(simulate(full, 1, shifted(1), rows))[[1]]
+  logs <- log_predictive(fit, rows, y) - log_predictive(full, rows, y)
   mean(exp(logs) - 1 - logs)
+}
+
+# The draws are chosen by fewer responses, but for the slow tests.
+local_quick_choice <- function(frame = parent.frame()) {
+  if (!slow_tests()) local_binding("simulated_responses", 500, frame)
+}
+
+holds <- function(object, value) {
+  if (is.numeric(value)) value <- writeBin(value, raw(), endian = "big")
+  length(grepRaw(value, serialize(object, NULL), fixed = TRUE)) > 0
 }
 
 test_that("its networks are some of the fit's draws, and predict as their mixture does", {
@@ -35,8 +47,9 @@ test_that("the chosen draws beat evenly spaced ones", {
 })
 
 test_that("every family and method stays close to the full fit, with all kinds of term and missing values", {
+  local_quick_choice()
   for (family in names(family_responses)) {
-    for (method in setdiff(names(quick_methods), if (family == "flexible") "map")) {
+    for (method in methods_for(family)) {
       terms <- c(
         "gappy", "kind", "linear(z)", if (method != "map") "(1 | site)",
         if (family %in% c("poisson", "gamma")) "offset(log(exposure))"
@@ -46,10 +59,9 @@ test_that("every family and method stays close to the full fit, with all kinds o
       small <- unserialize(serialize(slim(fit), NULL))
       rows <- transform(new[1:200, ], site = replace(site, 1:5, "unseen"))
       label <- paste(family, method)
-      # Its imputations are its own, so rows that need them may differ, but must score about as well.
       missing <- is.na(rows$gappy)
       expect_lt(divergence(small, fit, rows[!missing, ]), 0.03, label = label)
-      expect_lt(mean(log_predictive(fit, rows[missing, ]) - log_predictive(small, rows[missing, ])), 0.1, label = label)
+      expect_lt(divergence(small, fit, rows[rep(which(missing), 6), ]), 0.06, label = label)
       full <- predict(fit, rows)
       expect_lt(sqrt(mean((predict(small, rows) - full)^2)) / sd(full), 0.15, label = label)
       expect_equal(c(predict(small, rows[2, ])), c(as.matrix(predict(small, rows))[2, ]), ignore_attr = TRUE)
@@ -83,17 +95,60 @@ test_that("it holds no training row, even when the call or the imputer did", {
   marked$number[3] <- NA
   fit <- do.call(quick_fit, list(number ~ gappy + z + nchar(name), marked, family = "gaussian"))
   small <- slim(fit)
-  holds <- function(object, value) length(grepRaw(value, serialize(object, NULL), fixed = TRUE)) > 0
-  share_held <- function(object, values) {
-    mean(sapply(na.omit(values), function(value) holds(object, writeBin(value, raw(), endian = "big"))))
-  }
+  share_held <- function(object, values) mean(sapply(na.omit(values), holds, object = object))
   expect_gt(share_held(fit, marked$z), 0.99)
-  # The one that is left is the median.
-  expect_lt(share_held(small, marked$z), 0.01)
+  expect_equal(share_held(small, marked$z), 0)
   expect_equal(share_held(small, marked$number), 0)
   expect_false(holds(small, "patient") || holds(small, "person"))
   expect_null(small$imputer$blocks[[1]]$values)
   expect_equal(predict(small, marked[1, ]), predict(fit, marked[1, ]), tolerance = 1e-6)
+})
+
+test_that("it holds no group's own inputs, and imputes a known group's as a new group's", {
+  local_quick_choice()
+  local_seed(1)
+  people <- data.frame(id = rep(1:30, each = 4), income = rep(rlnorm(30, 10), each = 4), hours = rnorm(120))
+  people$y <- log(people$income) + people$hours + rnorm(120)
+  for (method in c("mcmc", "laplace")) {
+    for (rows in list(people, transform(people, income = replace(income, 1:6, NA)))) {
+      fit <- quick_fit(y ~ income + hours + (1 | id), rows, method = method)
+      small <- slim(fit)
+      # Any number in it, in the data's units or standardised.
+      numbers <- numbers_in(small)
+      incomes <- unique(people$income)
+      standard <- c(standardise(cbind(incomes), lapply(fit$scaling$x, `[`, 1)))
+      # A long tail's origin is one of its quantiles.
+      expect_lte(sum(sapply(c(incomes, standard), function(value) any(abs(numbers / value - 1) < 1e-9, na.rm = TRUE))), 1)
+      expect_null(small$imputer$grouped)
+      lacking <- data.frame(id = c(9, 99), income = NA, hours = 0)
+      expect_equal(diff(predict(small, lacking, re.form = NA))[[1]], 0)
+    }
+  }
+})
+
+test_that("it holds no label that only a term, a weight or a fold was made from", {
+  named <- transform(data, name = factor(paste0(c("A", "B", "C"), "_person", 1:120)))
+  named$coded <- structure(rep(1:3, 40), labels = c(one_person = 1))
+  formulas <- c(
+    number ~ substr(name, 1, 1), number ~ x + (1 | substr(name, 1, 1)), startsWith(as.character(name), "A") ~ x,
+    number ~ nchar(as.character(name)) + log(coded)
+  )
+  for (formula in formulas) {
+    fit <- quick_fit(formula, named)
+    small <- slim(fit, 80)
+    expect_true(holds(fit, "person"))
+    expect_false(holds(small, "person"))
+    for (rows in list(1, 1:5)) expect_equal(log_predictive(small, named[rows, ]), log_predictive(fit)[rows])
+  }
+  folded <- quick_fit(number ~ x, named, method = method_map(c(0.1, 0.01), paste0("person", rep(1:3, 40))))
+  expect_false(holds(slim(folded), "person"))
+})
+
+test_that("it reads a status of 1 and 2 as the full fit does", {
+  skip_if_not_installed("survival")
+  rows <- transform(data, status = 1 + (seq_along(x) %% 3 == 0))
+  fit <- quick_fit(survival::Surv(amount, status) ~ x, rows)
+  expect_equal(log_predictive(slim(fit, 80), rows[1:2, ]), log_predictive(fit)[1:2])
 })
 
 test_that("its imputations have the normal's conditional mean and spread", {
@@ -103,7 +158,8 @@ test_that("its imputations have the normal's conditional mean and spread", {
   linked$y <- linked$z + rnorm(600, sd = 0.01)
   small <- slim(quick_fit(y ~ x + z, linked, hidden = 0, method = longer), 61)
   draws <- predict(small, data.frame(x = 1, z = NA), summary = FALSE)
-  expect_equal(c(mean(draws), sd(draws)), c(1, 0.5), tolerance = 0.1)
+  line <- lm(z ~ x, linked)
+  expect_equal(c(mean(draws), sd(draws)), c(sum(coef(line)), sigma(line)), tolerance = 0.05)
 })
 
 test_that("it gives the full fit's warnings", {
@@ -118,7 +174,7 @@ test_that("it gives the full fit's warnings", {
 
 test_that("what needs the training rows refuses it, and says why", {
   fit <- quick_fit(number ~ x + (1 | site), data)
-  small <- slim(fit)
+  small <- slim(fit, 80)
   needy <- list(
     summary, plot, fitted, residuals, predict, simulate, log_predictive, contributions, interactions, relevance, ranef,
     evidence, continue_sampling, update, as_draws, tidy, glance, augment, coef, model.frame, nobs, retrain

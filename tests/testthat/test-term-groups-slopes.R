@@ -13,7 +13,6 @@ sloped <- with_seed(1, {
 expect_like_lme4 <- function(fit, reference) {
   ours <- as.data.frame(VarCorr(fit, level = 0.7))
   theirs <- as.data.frame(VarCorr(reference))
-  theirs <- theirs[theirs$grp != "Residual", ]
   testthat::expect_identical(ours[c("var1", "var2")], theirs[c("var1", "var2")])
   testthat::expect_true(all(theirs$sdcor > ours$lower & theirs$sdcor < ours$upper))
   effects <- ranef(fit, level = 0.6827)[[1]]

@@ -107,7 +107,7 @@ test_that("with groups it agrees with lme4, for slopes within and between them",
 
 test_that("it works with missing values, explanations, pruning, retraining, screening and longer runs", {
   data <- transform(trial, dose = replace(dose, 1:30, NA), site = gl(10, 20))
-  for (method in names(quick_methods)) {
+  for (method in some_of(names(quick_methods), 3)) {
     formula <- if (method == "mcmc") y ~ linear(dose + arm) + z + (1 | site) else y ~ linear(dose + arm) + z
     fit <- quick_fit(formula, data, family = "gaussian", method = method)
     expect_identical(fixef(fit)$term, c("dose", "armb", "armc", "is.na(dose)"))

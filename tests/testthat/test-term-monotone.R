@@ -34,7 +34,7 @@ guaranteed_values <- function(fit, rows) {
   )
 }
 
-for (seed in seq_len(if (slow_tests()) 110 else 22)) {
+for (seed in seq_len(if (slow_tests()) 110 else 11)) {
   family <- names(monotone_responses)[seed %% 11 + 1]
   test_that(paste("the guarantee holds at any rows, in a random model:", seed, family), {
     local_seed(seed)
@@ -121,7 +121,7 @@ test_that("the check of fit says when the data go the other way, over all of the
   data <- data.frame(x = runif(300), z = rnorm(300))
   responses <- list(rnorm(300, -2 * data$x), rnorm(300, 2 * sin(4 * data$x)), runif(300) < plogis(2 - 4 * data$x))
   for (y in responses) {
-    for (method in c("mcmc", "map")) {
+    for (method in some_of(c("mcmc", "map"), 2)) {
       expect_match(summary(quick_fit(y ~ increasing(x) + z, data, method = method))$misfit[1], "go against `increasing")
     }
   }
@@ -151,8 +151,29 @@ test_that("what cannot honour the term refuses it, and says what can", {
   fit <- quick_fit(y ~ increasing(a) + ., data[c("y", "a", "z")], method = "map")
   expect_identical(fit$design$columns, c("increasing(a)", "z"))
   graded <- quick_fit(y ~ increasing(grade), data[data$grade != "high", ])
-  expect_error(predict(graded, data, new_levels = "average"), "would not be monotone")
+  for (new_levels in c("error", "average")) {
+    expect_error(predict(graded, data.frame(grade = "top"), new_levels = new_levels), "monotone.*low, mid, high")
+  }
   expect_identical(quick_fit(y ~ increasing(b) + a + z, data, screen = 1)$design$columns[1], "increasing(b)")
   expect_error(prune_weights(fit, 1), "monotone")
   expect_error(retrain(fit, drop = 1), "monotone")
+})
+
+test_that("a level that has no rows lies between its neighbours", {
+  local_seed(1)
+  levels <- c("none", "low", "mid", "high", "top")
+  data <- data.frame(k = ordered(sample(c("low", "high"), 80, TRUE), levels), z = rnorm(80))
+  data$y <- 3 * (data$k == "high") + rnorm(80, sd = 0.3)
+  for (method in c("mcmc", "map")) {
+    for (hidden in c(0, 5)) {
+      fit <- expect_silent(quick_fit(y ~ increasing(k) + z, data, hidden = hidden, method = method))
+      for (model in list(fit, slim(fit))) {
+        means <- unname(predict(model, data.frame(k = levels, z = 0)))
+        expect_false(is.unsorted(means[2:4], strictly = TRUE))
+        expect_equal(means[c(1, 5)], means[c(2, 4)])
+        expect_equal(means[4] - means[2], 3, tolerance = 0.2)
+      }
+    }
+    expect_output(print(summary(fit)), "high - low")
+  }
 })

@@ -47,7 +47,7 @@ test_that("a constant effect is not shrunk where selection follows the outcome",
 test_that("the treatment may be in the formula, and of any type", {
   plain <- tidy(quick_effect(y ~ a + b, data, "arm"))
   expect_equal(tidy(quick_effect(y ~ ., data[c("a", "b", "arm", "y")], "arm")), plain, tolerance = 0.1)
-  for (values in list(data$arm == 1, factor(data$arm, labels = c("placebo", "drug")), 3 + 2 * data$arm)) {
+  for (values in some_of(list(data$arm == 1, factor(data$arm, labels = c("placebo", "drug")), 3 + 2 * data$arm), 3)) {
     expect_equal(tidy(quick_effect(y ~ a + b, replace(data, "arm", list(values)), "arm")), plain)
   }
   odd <- stats::setNames(data[c("a", "b", "arm", "y")], c("propensity", "b", "my arm", "y"))
@@ -61,7 +61,7 @@ test_that("it takes binary outcomes, groups, missing covariates, weights and eve
   row <- tidy(quick_effect(ill ~ a + b + (1 | g), rows, "arm"))
   expect_lt(abs(row$estimate - truth), 0.1)
   used <- rows$g != "a" & !is.na(rows$y)
-  for (method in quick_methods) {
+  for (method in some_of(quick_methods, 3)) {
     effect <- quick_effect(
       y ~ a + b, rows, "arm", weights = w, subset = g != "a", method = method, hidden = 5, verbose = FALSE
     )

@@ -183,20 +183,24 @@ Mode minimise_energy(const Problem& problem, const double decay, const EnergySea
     if (nearer.search.status != Status::kFailed) mode.weights = nearer.weights;
   }
   EnergyDescent descend(problem);
-  descend.set(mode);
-  int annealing_iterations = 0;
-  if (settings.jumps > 0 && problem.architecture.hidden_layers() > 0) {
-    const Search brief{settings.search.optimiser,
-                       std::min(settings.search.iterations, kIterationsPerJump), kCrawl};
-    const auto jump = [&](const double heat, Random& stream, Vector& weights) {
-      report_progress(1 - heat);
-      restart_units(problem.architecture, heat, stream, weights);
-    };
-    const auto quench = [&](Vector& weights) { return descend(brief, weights); };
-    annealing_iterations = anneal(jump, quench, settings.jumps, random, mode.weights).iterations;
-  }
   descend.with_parameters(settings.search, mode);
-  mode.search.iterations += annealing_iterations;
+  if (settings.jumps == 0 || problem.architecture.hidden_layers() == 0 ||
+      mode.search.status == Status::kFailed) {
+    return mode;
+  }
+  // Jumps are judged by brief descents. They start from the finished one, or they could leave it
+  // for a worse minimum that is only quicker to reach.
+  const Search brief{settings.search.optimiser,
+                     std::min(settings.search.iterations, kIterationsPerJump), kCrawl};
+  const auto jump = [&](const double heat, Random& stream, Vector& weights) {
+    report_progress(1 - heat);
+    restart_units(problem.architecture, heat, stream, weights);
+  };
+  const auto quench = [&](Vector& weights) { return descend(brief, weights); };
+  const int earlier = mode.search.iterations +
+                      anneal(jump, quench, settings.jumps, random, mode.weights).iterations;
+  descend.with_parameters(settings.search, mode);
+  mode.search.iterations += earlier;
   return mode;
 }
 

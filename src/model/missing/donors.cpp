@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
 #include <numeric>
 #include <stdexcept>
 
@@ -123,10 +124,8 @@ std::vector<int> ranked_donors(const Donors& donors, const ConstView& ranks, con
     while (end < order.size() && order[end].first == order[first].first) tied += weight(end++);
     passed += tied;
     const int before = next;
-    while (next < count &&
-           (end == order.size() || ranks(next % ranks.rows, next / ranks.rows) < passed)) {
-      ++next;
-    }
+    // The ranks rise, and their columns lie end to end.
+    while (next < count && (end == order.size() || ranks.data[next] < passed)) ++next;
     // Donors that are equally near share their ranks evenly.
     std::size_t place = first;
     double reached = weight(place);
@@ -186,15 +185,19 @@ Matrix impute_row(const InputNormal& normal, const Donors& donors, const ConstVi
   Matrix pulls = imputations;
   Vector shortfall(count);          // of the middle donors' pulls, against their strata's means
   Vector looseness(ranks.columns);  // zero for a stratum of one donor
-  for (int k = 0, place = 0; k < ranks.columns; ++k) {
-    int changes = 0;
-    for (int r = 0; r < ranks.rows; ++r, ++place) {
-      if (r > 0 && chosen[place] != chosen[place - 1]) ++changes;
+  for (int k = 0; k < ranks.columns; ++k) {
+    const int* const stratum = chosen.data() + static_cast<std::ptrdiff_t>(k) * ranks.rows;
+    int changes = -1;
+    // A donor's ranks are neighbours, so its pulls are added once.
+    for (int first = 0, end = 0; first < ranks.rows; first = end, ++changes) {
+      while (end < ranks.rows && stratum[end] == stratum[first]) ++end;
+      const double share = static_cast<double>(end - first) / ranks.rows;
       for (int a = 0; a < count; ++a) {
-        const double pull = donors.pulls(given.missing[a], chosen[place]);
-        shortfall[a] += pull / ranks.rows;
-        if (r == ranks.rows / 2) pulls(a, k) = pull;
+        shortfall[a] += share * donors.pulls(given.missing[a], stratum[first]);
       }
+    }
+    for (int a = 0; a < count; ++a) {
+      pulls(a, k) = donors.pulls(given.missing[a], stratum[ranks.rows / 2]);
     }
     add_scaled(-1, pulls.column(k), shortfall.data(), count);
     looseness[k] = changes / (changes + 1.0);
