@@ -134,7 +134,7 @@ with_excluded_rows <- function(fit, result, data) {
   row.names(result) <- names(index)
   if (!is.null(data)) {
     data <- as_predictor_frame(data, "data")
-    given <- setdiff(names(data), grep("^[.](fitted|lower|upper|se[.]fit|quantile|survival|resid|class)", names(data), value = TRUE))
+    given <- names(data)[!grepl("^[.](fitted|lower|upper|se[.]fit|quantile|survival|resid|class)", names(data))]
     result[is.na(index), given] <- data[match(names(index)[is.na(index)], row.names(data)), given, drop = FALSE]
   }
   result

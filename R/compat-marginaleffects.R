@@ -112,7 +112,7 @@ warn_of_unweighted_average <- function(model, wts = FALSE, by = FALSE, ...) {
   if (!is_requested(wts) && !isFALSE(by) && !is_constant(weights)) {
     caution(c(
       "The fit has weights, but marginaleffects averages over its rows without them.",
-      i = "Give {.arg wts}, as {.code wts = TRUE} or the name of their column, for the average that {.fn summary} gives."
+      i = "Give {.arg wts}, as {.code wts = TRUE} or the name of their column, to average as {.fn summary} does."
     ), "bayesmlp_unweighted_average")
   }
   model

@@ -3,7 +3,8 @@
   options(marginaleffects_model_classes = union(getOption("marginaleffects_model_classes"), "bayesmlp"))
   # Some of these are slow to load, so each waits until something else loads it.
   registers <- list(
-    parsnip = register_parsnip, mlr3 = register_mlr3, DHARMa = register_dharma, marginaleffects = register_marginaleffects
+    parsnip = register_parsnip, mlr3 = register_mlr3, DHARMa = register_dharma,
+    marginaleffects = register_marginaleffects
   )
   for (package in names(registers)) {
     setHook(packageEvent(package, "onLoad"), registers[[package]])

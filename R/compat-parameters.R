@@ -6,7 +6,7 @@ model_parameters.bayesmlp <- function(model, ci = 0.95, ...) { # nolint: object_
   fit <- open_fit(model)
   # Its callers pass many arguments that are about their own layout.
   asked <- intersect(c("vcov", "standardize", "bootstrap", "p_adjust"), names(Filter(is_requested, list(...))))
-  if (length(asked) > 0) refuse("{.arg {asked}} cannot be used with a bayesmlp fit, whose intervals are its posterior's.")
+  if (length(asked) > 0) refuse("{.arg {asked}} cannot be used with a bayesmlp fit.")
   level <- check_level(ci %||% 0.95, "ci")
   exponentiate <- isTRUE(list(...)[["exponentiate"]])
   table <- if (has_identified_weights(fit) || exponentiate) {

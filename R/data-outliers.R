@@ -49,11 +49,12 @@ outlying_responses <- function(model, share = 1 / 2) {
   counted <- which(rows$weights > 0)
   rows <- slice_rows(rows[intersect(c("frame", "groups", "weights"), names(rows))], counted)
   for (j in seq_len(ncol(y))) {
-    counts <- tie_counts(rows, y[counted, j])
-    found <- counts > 0
-    found[found] <- unexplained_outliers(model$design, slice_rows(rows, found), y[counted, j][found], counts[found], share)
+    values <- y[counted, j]
+    counts <- tie_counts(rows, values)
+    own <- which(counts > 0)
+    found <- own[unexplained_outliers(model$design, slice_rows(rows, own), values[own], counts[own], share)]
     # Copies of a row have no count of their own.
-    outlying[counted, j] <- found | counts == 0 & y[counted, j] %in% y[counted, j][found]
+    outlying[counted, j] <- seq_along(values) %in% found | counts == 0 & values %in% values[found]
   }
   outlying
 }

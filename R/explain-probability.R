@@ -84,18 +84,23 @@ change_shape <- function(change, values) {
     probability <- change_probability(matrix(part, ncol = shape[3]))
     size(part) > marked_share * size(change) && !isFALSE(probability > marked_probability)
   }
-  curved <- !is.null(values) && is_marked(curved_part((change[first, ] - change[-first, ]) / 2, values, first))
+  differences <- (change[first, ] - change[-first, ]) / 2
+  curved <- !is.null(values) && is_marked(curved_part(differences, values, first, shape[3]))
   c(curved, is_marked((change[first, ] + change[-first, ]) / 2))
 }
 
-# What powers of the `values`' ranks explain of the pairs' `differences`, beyond a line.
-curved_part <- function(differences, values, first) {
+# What powers of the `values`' ranks explain of the pairs' `differences`, beyond a line. An interaction scatters those,
+# and some scatter follows any curve by chance. So the part is zero unless it passes a robust test at 0.1%.
+curved_part <- function(differences, values, first, draws) {
   ranks <- rank(values, "keep") / length(values) - 0.5
   basis <- cbind(values / stats::sd(values, na.rm = TRUE), outer(ranks, 1:5, `^`))
   basis <- basis[-first, ] - basis[first, ]
   parts <- qr(replace(basis, !is.finite(basis), 0))
   beyond <- qr.Q(parts)[, seq_len(parts$rank)[-1], drop = FALSE]
-  beyond %*% crossprod(beyond, differences)
+  means <- matrix(rowMeans(matrix(differences, ncol = draws)), length(first))
+  statistics <- colSums(crossprod(beyond, means)^2 / crossprod(beyond^2, qr.resid(parts, means)^2))
+  shown <- any(statistics > stats::qchisq(0.001 / ncol(means), ncol(beyond), lower.tail = FALSE), na.rm = TRUE)
+  shown * beyond %*% crossprod(beyond, differences)
 }
 
 # A list with the numbers of the `sets` in each cluster of near-copies.

@@ -26,7 +26,9 @@ link_quantiles <- function(links, variance, below, probs, link) {
   inverse <- if (on_log) exp else identity
   vapply(probs, function(p) {
     guess <- if (on_log) log(max(stats::qgamma(p, 1 / variance, 1 / variance), 1e-300)) else stats::qnorm(p) * sd
-    inverse(solve_quantile(function(x, index) below(inverse(x), index), p, center + guess, sd))
+    found <- solve_quantile(function(x, index) below(inverse(x), index), p, center + guess, sd)
+    # A search for a value that overflows ends on either side of the largest number.
+    inverse(replace(found, on_log & found > log(.Machine$double.xmax) - 10, Inf))
   }, center)
 }
 

@@ -31,6 +31,11 @@ local_binding <- function(name, value, frame = parent.frame()) {
   withr::defer(utils::assignInNamespace(name, before, "bayesmlp"), frame)
 }
 
+# slim() chooses its draws by fewer responses, but for the slow tests.
+local_quick_choice <- function(frame = parent.frame()) {
+  if (!slow_tests()) local_binding("simulated_responses", 500, frame)
+}
+
 predict_far <- function(...) {
   suppressWarnings(stats::predict(...), classes = "bayesmlp_extrapolation")
 }

@@ -87,7 +87,9 @@ expect_free_of_units <- function(fit, case) {
   other <- crossed_fit(case, data)
   parts <- c("x", "targets", "constants", "weights", "missing", "terms", "shifts", "signs", "family_parameters")
   problems <- lapply(list(fit, other), function(one) {
+    # Both come from short chains, which rounding sets apart.
     one$rows$imputations <- fit$rows$imputations
+    one$rows$power <- fit$rows$power
     problem <- core_problem(one)[parts]
     problem$family_parameters$unit <- NULL
     problem

@@ -67,12 +67,13 @@ test_that("marginaleffects says when it leaves out rows that were fitted", {
 })
 
 test_that("a wild response moves no prediction, however wild it is", {
-  clean <- error_of(plain_fit(data$y), data$truth)
+  clean <- plain_fit(data$y)
   for (wild in some_of(c(12, -999, 1e12), 3)) {
     expect_warning(
       fit <- plain_fit(replace(data$y, 7, wild)), "1 row.*censored", class = "bayesmlp_stray_response"
     )
-    expect_lt(error_of(fit, data$truth), 1.3 * clean)
+    # The rows are nearly the same, so the fits differ by less than either does from the truth.
+    expect_lt(error_of(fit, fitted(clean)), error_of(clean, data$truth))
     expect_lt(sigma(fit), 0.3)
     expect_identical(model.frame(fit)$y[7], wild)
     expect_equal(residuals(fit)[7], wild - fitted(fit)[7])
@@ -83,17 +84,20 @@ test_that("ten rows give about what a line would", {
   for (seed in some_of(1:6, 3)) {
     rows <- with_seed(seed, data.frame(x = runif(10), z = runif(10), noise = rnorm(10, sd = 0.3)))
     fit <- plain_fit(2 * rows$x + rows$noise, rows)
-    expect_lt(error_of(fit, 2 * rows$x), 0.35)
-    expect_lt(sigma(fit), 0.8)
+    # Ten rows may happen to mislead a line too. A fit that passed through them would have no noise.
+    line <- lm(2 * x + noise ~ x + z, rows)
+    expect_lt(sqrt(mean((fitted(fit) - fitted(line))^2)), 0.6 * sd(2 * rows$x + rows$noise))
+    expect_lt(abs(log(summary(fit)$noise["sigma", "estimate"] / sigma(line))), log(3))
   }
 })
 
 test_that("a constant stretch, two values and proportions keep to what is possible", {
   stretch <- plain_fit(ifelse(data$x < 0, 0.5, data$y))
-  expect_lt(error_of(stretch, ifelse(data$x < 0, 0.5, data$truth)), 0.12)
+  # The few rows at the jump would decide a mean square.
+  expect_lt(median(abs(fitted(stretch) - ifelse(data$x < 0, 0.5, data$truth))), 0.08)
   two <- plain_fit(ifelse(data$y > 0, 7.5, 2))
   expect_setequal(unlist(simulate(two, 20, shifted(1))), c(2, 7.5))
-  expect_lt(error_of(two, 2 + 5.5 * pnorm(data$truth / 0.2)), 0.7)
+  expect_lt(mean(abs(fitted(two) - 2 - 5.5 * pnorm(data$truth / 0.2))), 0.7)
   shares <- plogis(3 * data$y + data$z)
   for (unit in some_of(c(1, 100), 2)) {
     bounds <- predict(plain_fit(unit * shares), interval = "prediction", level = 0.999)

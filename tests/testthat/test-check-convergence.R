@@ -1,8 +1,9 @@
 data <- sine_data()
 
 test_that("probes are new rows, made of values from two rows, and as far from the training rows as new rows are", {
-  fit <- quick_fit(y ~ x + z, data)
-  probes <- probe_rows(fit, 20)$frame
+  data <- sine_data(600)
+  fit <- quick_fit(y ~ x + z, data, method = method_mcmc(1, 1, 1, 1))
+  probes <- probe_rows(fit, 200)$frame
   from <- cbind(match(probes$x, data$x), match(probes$z, data$z))
   expect_true(all(from[, 1] != from[, 2]))
   nearest <- function(rows) {
@@ -45,17 +46,21 @@ test_that("the Monte Carlo error is that of independent, slow and separate chain
 
 test_that("a fit's estimate of its error is how far another seed moves its predictions", {
   rows <- friedman_data(150)
-  fits <- lapply(1:2, function(seed) {
-    quick_fit(y ~ ., rows, hidden = 10, family = "gaussian", method = method_mcmc(4, 80, 60, 30), seed = seed, diagnosed = TRUE)
+  fits <- lapply(1:6, function(seed) {
+    method <- method_mcmc(4, 80, 60, 30)
+    quick_fit(y ~ ., rows, hidden = 10, family = "gaussian", method = method, seed = seed, diagnosed = TRUE)
   })
+  # One pair of fits tells the gap only roughly, so it is taken over six.
   draws <- lapply(fits, predict, friedman_data(300, seed = 2), summary = FALSE)
-  variances <- apply(draws[[1]], 2, var) + apply(draws[[2]], 2, var)
-  gap <- sqrt(mean((colMeans(draws[[1]]) - colMeans(draws[[2]]))^2 / variances))
-  for (fit in fits) expect_lt(abs(log(fit$chains$diagnostics$error / gap)), log(1.5))
+  variances <- rowMeans(sapply(draws, function(values) apply(values, 2, var)))
+  gap <- sqrt(mean(apply(sapply(draws, colMeans), 1, var) / variances))
+  errors <- sapply(fits, function(fit) fit$chains$diagnostics$error)
+  expect_lt(abs(log(sqrt(mean(errors^2)) / gap)), log(1.5))
 })
 
 test_that("the verdict follows how far one chain's predictions are from the others', and its advice what would help", {
-  fit <- bayesmlp(y ~ x, transform(data, y = y + x), hidden = 0, method = method_mcmc(draws = 1000), seed = shifted(1)) |>
+  fit <- bayesmlp(y ~ x, transform(data, y = y + x), hidden = 0, method = method_mcmc(draws = 1000),
+                  seed = shifted(1)) |>
     suppressWarnings(classes = "bayesmlp_misfit")
   verdict_if_shifted <- function(deviations, chain = 1:1000) {
     fit$parameters[, chain] <- fit$parameters[, chain] + deviations * c(1.3, 0) * sd(fit$parameters[1, ])
@@ -112,12 +117,13 @@ test_that("the verdict reassures only if nothing has failed, and is in the user'
 
 test_that("summaries give each coefficient's Monte Carlo error", {
   rows <- transform(data, g = gl(8, 10))
-  tables <- lapply(1:12, function(seed) {
-    summary(quick_fit(y ~ linear(x) + (1 | g), rows, hidden = 0, method = method_mcmc(2, 40, 60, 8), seed = seed))
+  fits <- lapply(1:30, function(seed) {
+    quick_fit(y ~ linear(x) + (1 | g), rows, hidden = 0, method = method_mcmc(2, 40, 60, 8), seed = seed)
   })
-  linear <- do.call(rbind, lapply(tables, `[[`, "linear"))
+  linear <- do.call(rbind, lapply(fits, linear_term()$table))
   expect_lt(abs(log(mean(linear$mcse) / sd(linear$estimate))), log(2))
-  expect_gt(tables[[1]]$groups$mcse, 0)
+  expect_identical(summary(fits[[1]])$linear, linear[1, ])
+  expect_gt(summary(fits[[1]])$groups$mcse, 0)
 })
 
 test_that("chains that agree at the training rows, but not between them, disagree", {

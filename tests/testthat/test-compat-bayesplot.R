@@ -14,6 +14,7 @@ test_that("steps that are far too long diverge, and the verdict counts them", {
   divergent <- function(fit) bayesplot::nuts_params(fit, "divergent__")$Value
   expect_identical(sum(divergent(fit)), 0)
   fit$chains$states[[2]]$log_factor <- fit$chains$states[[2]]$log_factor + 3
-  expect_warning(longer <- continue_sampling(fit, 10), "10\\sdraws\\shad\\sa\\sdivergence")
+  longer <- suppressWarnings(continue_sampling(fit, 10), classes = "bayesmlp_convergence")
+  expect_output(print(longer), "10\\sdraws\\shad\\sa\\sdivergence")
   expect_identical(which(divergent(longer) == 1), 91:100)
 })

@@ -3,6 +3,7 @@ new <- mixed_data(5, seed = 2)
 
 test_that("butcher gives the slim fit, also within a parsnip one", {
   skip_if_not_installed("butcher")
+  local_quick_choice()
   expect_equal(predict(butcher::butcher(fit), new), predict(slim(fit), new))
   skip_if_not_installed("parsnip")
   model <- parsnip::set_engine(parsnip::mlp("regression", hidden_units = 3), "bayesmlp", method = "laplace", seed = shifted(1))

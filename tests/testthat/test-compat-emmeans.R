@@ -1,5 +1,6 @@
 for (package in c("emmeans", "coda")) skip_if_not_installed(package)
-data <- mixed_data()
+# Enough rows for a posterior's median to be near glm()'s estimate.
+data <- mixed_data(300)
 
 means_of <- function(...) summary(suppressMessages(emmeans::emmeans(...)))
 

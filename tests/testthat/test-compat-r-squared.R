@@ -44,10 +44,11 @@ test_that("loo_R2() agrees with exact leave-one-out regression", {
   fit <- quick_fit(formula, data, hidden = 0, prior = prior_isotropic(0.01), method = method_mcmc(2, 100, 1000))
   # Old versions of loo warn from a Pareto k of 0.5.
   draws <- suppressWarnings(rstantools::loo_R2(fit))
-  expect_lt(abs(median(draws) - exact), 0.02)
-  expect_gt(summary(lm(formula, data))$r.squared - exact, 0.08)
-  both <- suppressWarnings(rstantools::loo_R2(quick_fit(cbind(number, exposure) ~ x, data, weights = copies)))
-  expect_gt(median(both[, "number"]), median(both[, "exposure"]) + 0.1)
+  # It is far nearer to that than to the training rows' own.
+  expect_lt(abs(median(draws) - exact), (summary(lm(formula, data))$r.squared - exact) / 3)
+  data$steep <- data$number + data$x
+  both <- suppressWarnings(rstantools::loo_R2(quick_fit(cbind(steep, exposure) ~ x, data, weights = copies)))
+  expect_gt(median(both[, "steep"]), median(both[, "exposure"]) + 0.3)
 })
 
 test_that("R-squared is refused where it has no meaning", {

@@ -53,7 +53,7 @@ test_that("loo(), waic() and kfold() agree with exact leave-one-out", {
     dnorm(data$y[i], sum(x * rest$mean), sqrt(0.7^2 + x %*% rest$covariance %*% x), log = TRUE)
   })
   expect_equal(loo::kfold(linear("laplace"), folds = 1:80)$pointwise[, "elpd_kfold"], exact, tolerance = 1e-6)
-  for (model in list(linear("laplace"), linear(method_mcmc()))) {
+  for (model in list(linear("laplace"), linear(method_mcmc(draws = 600)))) {
     expect_equal(loo::loo(model)$estimates[1, 1], sum(exact), tolerance = 0.005)
     expect_equal(loo::waic(model)$estimates[1, 1], sum(exact), tolerance = 0.005)
   }

@@ -39,8 +39,10 @@ test_that("a censored row scores its survival probability, whatever rows are bes
   expect_equal(unname(log_predictive(fit)[censored]), log(above))
   # By themselves, Surv() would take these for events.
   expect_equal(log_predictive(fit, data[censored, ]), log_predictive(fit)[censored])
-  expect_identical(unname(is.na(residuals(fit))), censored)
-  expect_identical(is.na(augment(fit)$.resid), censored)
+  suppressWarnings(classes = "bayesmlp_extrapolation", {
+    expect_identical(unname(is.na(residuals(fit))), censored)
+    expect_identical(is.na(augment(fit)$.resid), censored)
+  })
   expect_output(print(fit), paste(sum(censored), "censored"))
 })
 

@@ -9,8 +9,8 @@ test_that("a term keeps the training rows' summaries, so a row is predicted as i
   for (term in terms) {
     formula <- reformulate(c(term, "z"), "y")
     fit <- expect_silent(linear_fit(formula))
-    expected <- fitted(lm(formula, data))
-    for (rows in list(5, 1:3)) expect_equal(predict(fit, data[rows, ]), expected[rows], tolerance = 1e-3, label = term)
+    expect_equal(fitted(fit), fitted(lm(formula, data)), tolerance = 0.01, label = term)
+    for (rows in list(5, 1:3)) expect_equal(predict(fit, data[rows, ]), fitted(fit)[rows], label = term)
   }
   fit <- linear_fit(I(y - mean(y)) ~ x, offset = z - mean(z))
   expect_equal(log_predictive(fit, data[1:2, ]), log_predictive(fit)[1:2])

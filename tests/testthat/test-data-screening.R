@@ -1,6 +1,6 @@
 wide <- with_seed(1, {
   x <- data.frame(matrix(rnorm(400 * 60), 400))
-  transform(x, y = X7^2 + sin(2 * X30) + rnorm(400, sd = 0.2))
+  transform(x, y = X7^2 + 2 * sin(X30) + rnorm(400, sd = 0.2))
 })
 
 test_that("ARD finds two useful inputs among sixty", {

@@ -5,6 +5,7 @@ undefined <- function(code, term) {
 }
 
 test_that("a term that has no value where its variables do is named, in new rows and in training rows", {
+  local_quick_choice()
   formula <- y ~ cut(x, 0:4) + factor(s, c("low", "high"))
   for (method in some_of(names(quick_methods), 3)) {
     fit <- quick_fit(formula, data, method = method)

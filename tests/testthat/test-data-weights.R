@@ -18,8 +18,8 @@ test_that("weights that are not frequencies warn, with the remedy", {
 test_that("every family's parameters are estimated and drawn as from the rows written out", {
   data$count <- round(exp(3 + 2 * data$y))
   written_out <- data[rep(1:40, data$times), ]
-  for (family in c("gaussian", "student", "negative_binomial")) {
-    for (method in list("laplace", method_map(0.01), method_mcmc(2, 50, 400))) {
+  for (family in some_of(c("gaussian", "student", "negative_binomial"), 3)) {
+    for (method in list("laplace", method_map(0.01), method_mcmc(2, 50, 800))) {
       fit_to <- function(...) quick_fit(count ~ x, ..., family = family, hidden = 0, method = method)
       weighted <- fit_to(data, weights = times)
       expect_equal(
@@ -42,7 +42,7 @@ test_that("loo(), waic() and kfold() leave out one observation at a time", {
   fit_to <- function(...) quick_fit(Sat ~ Infl + Type + Cont, ..., hidden = 0, method = "laplace")
   weighted <- fit_to(housing, weights = Freq)
   plain <- fit_to(housing[rep(1:72, housing$Freq), ])
-  for (estimate in c(loo::loo, loo::waic, function(fit) loo::kfold(fit, K = 5))) {
+  for (estimate in some_of(c(loo::loo, loo::waic, function(fit) loo::kfold(fit, K = 5)), 3, 1)) {
     results <- list(estimate(weighted), estimate(plain))
     expect_equal(results[[1]]$estimates[1, 1], results[[2]]$estimates[1, 1], tolerance = 0.005)
     expect_equal(results[[1]]$estimates[1, 2], results[[2]]$estimates[1, 2], tolerance = 0.05)

@@ -52,7 +52,7 @@ test_that("walks in every order give the exact Shapley values of random networks
   }
 })
 
-for (family in names(family_responses)) {
+for (family in some_of(names(family_responses), 2, 1)) {
   test_that(paste("shares add up under every method, with missing values and unseen levels:", family), {
     formula <- reformulate(c("gappy", "splines::ns(z, 2)", "kind"), family_responses[[family]])
     rows <- transform(data[1:8, ], kind = replace(as.character(kind), 2:3, "new"))
@@ -116,10 +116,13 @@ test_that("groups and offsets are terms, and the baseline is the training rows' 
 
 test_that("a missing value's share is unsure, and a row that cannot be predicted has none", {
   rows <- data.frame(gappy = c(0, NA), z = 0.9)
-  fit <- quick_fit(number ~ gappy + z, data, hidden = 0, method = "laplace", na.action = na.pass)
-  widths <- with(subset(contributions(fit, rows), term == "gappy"), upper - lower)
+  # So strong an effect that its own uncertainty hardly counts.
+  strong <- transform(mixed_data(400), number = number + 10 * x)
+  fit <- quick_fit(number ~ gappy + z, strong, hidden = 0, method = "laplace", na.action = na.pass)
+  widths <- with(subset(contributions(fit, rows, level = 0.8), term == "gappy"), upper - lower)
   slope <- unname(diff(predict(fit, data.frame(gappy = 0:1, z = 0.9))))
-  expect_equal(widths[2], slope * diff(quantile(data$x, c(0.025, 0.975), names = FALSE)), tolerance = 0.25)
+  # From 61 imputations, a width is good to a tenth.
+  expect_lt(abs(log(widths[2] / slope / diff(quantile(strong$x, c(0.1, 0.9), names = FALSE)))), 0.45)
   expect_lt(widths[1], widths[2] / 10)
   strict <- suppressMessages(quick_fit(number ~ gappy + z, data, na.action = na.exclude))
   expect_identical(is.na(contributions(strict, rows)$estimate), rep(c(FALSE, TRUE), each = 2))

@@ -31,7 +31,7 @@ test_that("a linear model interacts only through its products", {
   expect_lt(pairs$estimate[2], 1e-12)
 })
 
-for (family in names(family_responses)) {
+for (family in some_of(names(family_responses), 2)) {
   test_that(paste("every method gives pairs and their surfaces:", family), {
     formula <- reformulate(c("gappy", "splines::ns(z, 2)", "kind"), family_responses[[family]])
     for (method in methods_for(family, 2)) {

@@ -25,6 +25,7 @@ test_that("data that bend towards 100 have that ceiling, which says when it hold
 })
 
 test_that("a floor that was only assumed says when it holds a prediction", {
+  local_quick_choice()
   falling <- 80 - 0.62 * trend$t + trend$noise
   for (y in list(falling, round(falling - min(falling)))) {
     fit <- trend_fit(y)

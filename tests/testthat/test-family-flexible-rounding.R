@@ -76,8 +76,8 @@ test_that("a few uneven values get their own shares, and their mean", {
     overall <- -diff(c(1, colMeans(predict(fit, type = "survival", times = values))))
     expect_lt(max(abs(overall - table(data$y) / 1600)), 0.02)
     simulated <- unlist(simulate(fit, 200, shifted(1), row[rep(1, 100), , drop = FALSE]))
-    expect_lt(max(abs(table(factor(simulated, values)) / length(simulated) - shares)), 0.015)
-    expect_equal(predict(fit, row)[[1]], mean(simulated), tolerance = 0.02)
+    expect_lt(max(abs(table(factor(simulated, values)) / 20000 - shares)), 5 * 0.5 / sqrt(20000))
+    expect_equal(predict(fit, row)[[1]], sum(shares * values), tolerance = 1e-3)
   }
 })
 
@@ -117,6 +117,6 @@ test_that("loo compares fits free of units, or warns that it cannot", {
 test_that("ties are counted beside a matrix of inputs or two groupings", {
   rows <- transform(sine_data(), y = round(y, 1), g = gl(8, 10), h = gl(5, 1, 80))
   for (formula in list(y ~ poly(x, 2), y ~ x + (1 | g) + (1 | h))) {
-    expect_identical(quick_fit(formula, rows)$response$scale$rounding$step, 0.1)
+    expect_equal(quick_fit(formula, rows)$response$scale$rounding$step, 0.1, tolerance = 1e-14)
   }
 })

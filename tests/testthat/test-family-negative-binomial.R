@@ -37,7 +37,8 @@ test_that("densities, intervals and simulations are those of the draws' negative
   bounds <- predict(fit, data[1, ], interval = "prediction", level = 0.8)
   expect_equal(unname(bounds[1, -1]), c(sum(below < 0.1), sum(below < 0.9)))
   simulated <- unlist(simulate(fit, 4000, seed = shifted(1), newdata = data[1, ]))
-  expect_lt(max(abs(ecdf(simulated)(0:500) - below)), 0.03)
+  # By the Dvoretzky-Kiefer-Wolfowitz inequality, this fails under once in 10,000 times.
+  expect_lt(max(abs(ecdf(simulated)(0:500) - below)), sqrt(log(2e4) / 8000))
 })
 
 test_that("the core's log-likelihood holds from tiny to huge counts and shapes", {
@@ -66,7 +67,9 @@ test_that("theta can be fixed, and each output has its own", {
 
 test_that("weights count as repeated rows", {
   data <- transform(counts(60, shape = function(x) 2 * x), times = rep(1:3, 20))
-  expect_gt(sum(data$y > 64 & data$times > 1), 2)
+  # The core sums small counts and large ones in different ways.
+  data$y[2:3] <- data$y[2:3] + 65
+  data$x[2:3] <- 2
   weighted <- fit_counts(formula, data, weights = times, hidden = 0, method = "laplace")
   repeated <- fit_counts(formula, data[rep(1:60, data$times), ], hidden = 0, method = "laplace")
   expect_equal(summary(weighted)$noise, summary(repeated)$noise, tolerance = 1e-5)

@@ -19,7 +19,7 @@ test_that("without a hidden layer, every method agrees with polr()", {
   }
   slopes <- numerical_derivative(probabilities, c(coef(peer), peer$zeta))
   errors <- sqrt(rowSums(slopes %*% vcov(peer) * slopes))
-  for (method in list(method_mcmc(2, 80, 400), "laplace", method_map(1e-7))) {
+  for (method in c(some_of(list(method_mcmc(2, 80, 800), "laplace"), 2, 1), list(method_map(1e-7)))) {
     fit <- fit_ordinal(formula, data, hidden = 0, method = method)
     expect_lt(max(abs(predict(fit, rows) - fitted(peer)[1:20, ]) / errors), 0.4)
     expect_equal(diff(summary(fit)$noise$estimate), unname(diff(peer$zeta)), tolerance = 0.02)

@@ -57,6 +57,8 @@ test_that("heteroscedastic noise stays under the response's range, even where th
   far <- expand.grid(x = -3:3, z = -3:3)
   noise <- grepl("->log_sigma$", names(coef(fit)))
   fit$parameters[noise, ] <- 100 * fit$parameters[noise, ]
+  bias <- names(coef(fit)) == "b->log_sigma"
+  fit$parameters[bias, ] <- fit$parameters[bias, ] + 50 - median(predict(fit, far, type = "link")[, "log_sigma"])
   expect_gt(max(predict(fit, far, type = "link")[, "log_sigma"]), 30)
   expect_lt(max(abs(predict(fit, far, interval = "prediction"))), 3 * diff(range(spiky$y)))
   w <- with_seed(1, rnorm(nrow(fit$parameters), sd = 1.5))

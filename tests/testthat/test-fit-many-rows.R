@@ -41,7 +41,8 @@ test_that("fits that start on samples of the rows end on all of them, whatever t
   for (method in some_of(methods, 3)) {
     fits <- lapply(1:2, function(cores) quick_fit(y ~ x, data, hidden = 16, method = method, cores = cores))
     expect_identical(fits[[1]]$parameters, fits[[2]]$parameters)
-    expect_lt(sqrt(mean((fitted(fits[[1]]) - sin(2 * data$x))^2)), 0.01)
+    # A sample of a tenth of the rows would leave 0.017.
+    expect_lt(sqrt(mean((fitted(fits[[1]]) - sin(2 * data$x))^2)), 0.012)
     expect_lt(abs(mean(residuals(fits[[1]]))), 0.2 / sqrt(20000) / 2)
     expect_equal(unname(sigma(fits[[1]])), stats::sd(data$y - sin(2 * data$x)), tolerance = 0.005)
   }

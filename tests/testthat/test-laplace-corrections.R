@@ -35,7 +35,8 @@ test_that("the averaged errors are the integrals, and their derivatives are the 
     expect_equal(core_hessian(averaged(sds), weights, "exact"), differences("gradient"), tolerance = 1e-6)
     if (family == "categorical") next
     link <- c(core_values(plain, cbind(weights), 1L, 1L))
-    expect_equal(at(weights)$error, sum(normal_mean(cases[[family]][[3]], link, c(sds))), tolerance = 0.01)
+    # The logistic's average is a quadrature, which at such wide SDs is itself about 1% off.
+    expect_equal(at(weights)$error, sum(normal_mean(cases[[family]][[3]], link, c(sds))), tolerance = 0.02)
   }
 })
 
@@ -93,10 +94,9 @@ test_that("integrating over the noise gives a linear model the intervals of lm()
     widening * width(predict(model, mtcars[10:14, ], interval = "prediction", level = 0.9)), tolerance = 0.02
   )
   draws <- predict(fit, few[1, ], summary = FALSE)
-  expect_equal(
-    diff(quantile(draws, c(0.05, 0.95), names = FALSE)),
-    width(predict(fit, few[1, ], interval = "confidence", level = 0.9)), tolerance = 0.08
-  )
+  bounds <- predict(fit, few[1, ], interval = "confidence", level = 0.9)
+  # Normal draws would put 94% inside, which is four standard errors more.
+  expect_lt(abs(mean(draws > bounds[, "lwr"] & draws < bounds[, "upr"]) - 0.9), 3.7 * sqrt(0.09 / 1000))
 })
 
 test_that("a scale's uncertainty adds the variance of the mean along it", {
@@ -121,7 +121,7 @@ test_that("a scale's uncertainty adds the variance of the mean along it", {
 })
 
 test_that("90% intervals from 15 rows cover at least 80%", {
-  covered <- sapply(1:12, function(seed) {
+  covered <- sapply(1:60, function(seed) {
     local_seed(seed)
     x <- matrix(rnorm(345), 115)
     y <- sin(2 * x[, 1]) + x[, 2] + rnorm(115, sd = 0.5)
@@ -197,7 +197,9 @@ test_that("with many groups, strongly correlated effects are lme4's, and a new g
   fit <- bayesmlp(y ~ linear(x) + linear(z) + (x + z | g), data, method = method_laplace(modes = 2), seed = shifted(1))
   model <- lme4::lmer(y ~ x + z + (x + z | g), data)
   expect_equal(c(VarCorr(fit)$g), c(lme4::VarCorr(model)$g), tolerance = 0.06)
-  expect_lt(sd(fitted(fit) - fitted(model)), 0.02)
+  # A mean is that of 1000 draws, so it has a thirtieth of their SD as its own error.
+  errors <- predict(fit, se.fit = TRUE)$se.fit / sqrt(1000)
+  expect_lt(sd((fitted(fit) - fitted(model)) / errors), 2)
   spread <- predict(fit, data.frame(g = 0, x = 1, z = 0), se.fit = TRUE)$se.fit
   expect_equal(unname(spread^2), sum(lme4::VarCorr(model)$g[1:2, 1:2]), tolerance = 0.12)
 })

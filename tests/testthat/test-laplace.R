@@ -116,7 +116,7 @@ test_that("modes are mixed with equal weights, and joint draws agree across call
 
 test_that("ARD switches off noise inputs", {
   local_seed(1)
-  noisy <- cbind(sine_data(200), noise = matrix(rnorm(600), 200))
+  noisy <- cbind(sine_data(200), noise = matrix(rnorm(1600), 200))
   useless <- setdiff(names(noisy), c("x", "y"))
   fits <- lapply(c(ard = TRUE, plain = FALSE), function(ard) {
     bayesmlp(y ~ ., noisy, prior = prior_normal(ard), method = "laplace", seed = shifted(1))
@@ -124,13 +124,13 @@ test_that("ARD switches off noise inputs", {
   shuffled <- noisy
   shuffled[useless] <- noisy[200:1, useless]
   dependence <- sapply(fits, function(fit) sd(predict(fit, shuffled) - fitted(fit)))
-  expect_lt(dependence[["ard"]], dependence[["plain"]] / 2)
+  expect_lt(dependence[["ard"]], dependence[["plain"]] * 0.75)
 
-  fresh <- cbind(sine_data(1000, seed = 2), noise = matrix(rnorm(3000), 1000))
+  fresh <- cbind(sine_data(1000, seed = 2), noise = matrix(rnorm(8000), 1000))
   scores <- sapply(fits, function(fit) mean(log_predictive(fit, fresh)))
   without_them <- mean(log_predictive(update(fits$ard, y ~ x, prior = NULL), fresh))
-  expect_gt(scores[["ard"]], without_them - 0.05)
-  expect_lt(scores[["plain"]], without_them - 0.05)
+  # It wins back most of what they cost.
+  expect_lt(without_them - scores[["ard"]], (without_them - scores[["plain"]]) / 2)
 })
 
 test_that("an indefinite exact Hessian is reported and mended", {

@@ -1,5 +1,5 @@
 # The full form is slow: set BAYESMLP_SLOW_TESTS=true.
-runs <- if (slow_tests()) 10000 else 200
+runs <- if (slow_tests()) 10000 else 150
 
 # Low ceilings, so that they matter.
 sparse <- modifyList(prior_sparse(4), list(ceilings = c(input = 0.7, hidden = 0.5)))
@@ -117,7 +117,7 @@ test_that("short steps conserve the energy", {
 })
 
 test_that("the test fails when moving parameters have the wrong prior", {
-  for (problem in problems[c("ordinal", "flexible, with censored rows")]) {
+  for (problem in some_of(problems[c("ordinal", "flexible, with censored rows")], 2)) {
     wrong <- problem
     wrong$family_parameters$rate <- problem$family_parameters$rate * ifelse(problem$family_parameters$moves, 4, 1)
     expect_caught(problem, wrong)

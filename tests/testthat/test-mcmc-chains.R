@@ -13,7 +13,7 @@ test_that("many rows get a descent, and its metric unless units are held", {
 test_that("such a chain has the closed form's means and variances for a linear network", {
   rows <- transform(sine_data(many_rows), y = y + z)
   fit <- quick_fit(
-    y ~ x + z, rows, hidden = c(3, 3), activation = "identity", family = "gaussian", method = method_mcmc(2, 80, 400)
+    y ~ x + z, rows, hidden = c(3, 3), activation = "identity", family = "gaussian", method = method_mcmc(2, 80, 1200)
   )
   new <- data.frame(x = c(-2, 0, 2), z = c(1, -2, 2))
   exact <- predict(lm(y ~ x + z, rows), new, se.fit = TRUE)
@@ -37,7 +37,8 @@ test_that("the descent finds the signal with groups, missing values, a wide fact
     expect_true(fit$chains$moves$rotated)
     expect_lt(sqrt(mean((fitted(fit) - rows$truth)[-(1:200)]^2)), 0.06)
     expect_equal(fixef(fit)$estimate, 0.5, tolerance = 0.03)
-    expect_gt(mean(fit$chains$statistics$acceptance), 0.5)
+    # A metric that did not suit would leave a chain stuck.
+    expect_gt(least_acceptance(fit), 0.1)
   }
   signs <- core_problem(fit)$signs
   expect_true(all(fit$parameters[which(signs != 0), ] * signs[which(signs != 0)] >= 0))

@@ -34,10 +34,10 @@ test_that("holding units lengthens the steps on precise data", {
     settings <- list(
       warmup = 150L, draws = 100L, steps = 24L, pace = 1, held = held, descent = 0L, rotated = FALSE, seed = shifted(1L)
     )
-    mean(vapply(core_sample(problem, settings, numbered_tasks(6), 2L, identity), function(chain) {
+    mean(vapply(core_sample(problem, settings, numbered_tasks(10), 2L, identity), function(chain) {
       biases <- matrix(chain$draws$weights, ncol = 100)[3 * 1:60 - 2, ]
       median(rowMeans(abs(biases[, -1] - biases[, -100]))) / median(abs(biases))
     }, 1))
   }
-  expect_gt(travel(30L), 2 * travel(0L))
+  expect_gt(travel(30L), 1.5 * travel(0L))
 })

@@ -14,11 +14,15 @@ test_that("with no hidden layer and fixed scales, draws follow the closed form",
 })
 
 test_that("an easy problem at the defaults is fitted well, and in silence", {
-  expect_silent(fit <- bayesmlp(y ~ x + z, data, seed = shifted(1)))
-  test <- sine_data(1000, seed = 2)
+  rows <- sine_data(200)
+  expect_silent(fit <- bayesmlp(y ~ x + z, rows, seed = shifted(1)))
+  test <- sine_data(300, seed = 2)
+  truth <- sin(2 * test$x)
   bounds <- predict(fit, test, interval = "prediction", level = 0.9)
-  expect_lt(sqrt(mean((bounds[, "fit"] - sin(2 * test$x))^2)), 0.1)
-  expect_lt(abs(mean(test$y > bounds[, "lwr"] & test$y < bounds[, "upr"]) - 0.9), 0.05)
+  expect_lt(sqrt(mean((bounds[, "fit"] - truth)^2)), 0.1)
+  # The exact coverage, of noise as large as the training rows happened to have.
+  noise <- sd(rows$y - sin(2 * rows$x))
+  expect_lt(abs(mean(pnorm(bounds[, "upr"], truth, noise) - pnorm(bounds[, "lwr"], truth, noise)) - 0.9), 0.05)
 })
 
 test_that("chains that disagree bring a warning with advice", {

@@ -80,7 +80,8 @@ test_that("a group's shared imputation is drawn from its exact posterior", {
   drawn <- values[fit$group_imputations[1, ]]
   expect_lt(abs(mean(drawn) - mean(values %*% chances)), 0.1 * sd(drawn))
   expect_equal(mean(drawn^2), mean(values^2 %*% chances), tolerance = 0.1)
-  expect_lt(sd(drawn), 0.7 * sd(values))
+  expect_equal(var(drawn), mean(values^2 %*% chances) - mean(values %*% chances)^2, tolerance = 0.25)
+  expect_lt(sd(drawn), sd(values))
 })
 
 test_that("90% intervals for the slope cover", {

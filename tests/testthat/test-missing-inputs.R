@@ -73,10 +73,13 @@ test_that("a linear model's predictions with missing values match the closed for
     fit <- missing_fit(y ~ a + b + idle, incomplete_data(2000), hidden = 0, method = settings)
     expect_identical(nobs(fit), 2000L)
     # `b` had no missing values in training.
-    expect_lt(max(abs(predict(fit, new) - c(3, 2.2, 2.6, 0))), 0.25)
+    # Errors of estimation and imputation go with each row's own SD. Filling in the means would be 0.7 of it off.
+    sds <- sqrt(0.25 + c(0, 2.56, 0.64, 7.4))
+    expect_lt(max(abs(predict(fit, new) - c(3, 2.2, 2.6, 0)) / sds), 0.25)
     if (method == "map") next
-    expect_lt(max(abs(predictive_sd(fit, new) / sqrt(0.25 + c(0, 2.56, 0.64, 7.4)) - 1)), 0.15)
-    expect_equal(sigma(fit), 0.5, tolerance = 0.06)
+    found <- sqrt(predict(fit, new, se.fit = TRUE)$se.fit^2 + sigma(fit)^2)
+    expect_lt(max(abs(log(found / sds))), 0.3)
+    expect_equal(sigma(fit), sigma(lm(y ~ a + b, incomplete_data(2000))), tolerance = 0.06)
   }
 })
 
@@ -98,8 +101,9 @@ test_that("a row that has little to match donors by takes them all, in any order
   new <- data.frame(x = NA, z = NA, copy = NA, f = c("a", "a", "a", NA), w = c(-1, 0, 1, NA))
   for (formula in some_of(c(y ~ x * f + z, y ~ z + x * f, y ~ x + I(x^2) + z + f, y ~ x + copy + z + f + w), 2)) {
     fit <- missing_fit(formula, data, hidden = 0, method = "laplace")
-    expect_lt(max(abs(predict(fit, new) - c(3, 3, 3, 3.67))), 0.5)
-    expect_lt(max(abs(predictive_sd(fit, new) / c(2.33, 2.33, 2.33, 2.5) - 1)), 0.2)
+    expect_lt(max(abs(predict(fit, new) - c(3, 3, 3, 3.67))), 2.33 / 3)
+    # From 61 imputations, an SD is good to 9%. A few near donors would give half of it or less.
+    expect_lt(max(abs(log(predict(fit, new, se.fit = TRUE)$se.fit / c(2.31, 2.31, 2.31, 2.49)))), 0.4)
   }
 })
 
@@ -110,7 +114,10 @@ test_that("an interaction's imputations are the products of its variables'", {
   data[sample(400, 80), c("z", "long")] <- NA
   data$f[sample(400, 40)] <- NA
   fit <- missing_fit(y ~ x * z, data, hidden = 0, method = method_mcmc(chains = 2))
-  expect_lt(max(abs(predictive_sd(fit, data.frame(x = c(0, -2), z = NA)) / c(0.2, 4) - 1)), 0.2)
+  # At zero the missing value does not matter, and elsewhere it does in proportion.
+  sds <- predict(fit, data.frame(x = c(0, -2), z = NA), se.fit = TRUE)$se.fit
+  expect_lt(sds[1], 0.1)
+  expect_lt(abs(log(sds[2] / 4)), 0.4)
 
   fit <- missing_fit(y ~ f * z * long + x:z, data)
   x <- input_variants(fit, fit$rows, 1L)$at(5)
@@ -128,7 +135,10 @@ test_that("being missing can predict the response, by every method", {
   new <- data.frame(a = c(0, NA, 0), b = 0, ticked = c("yes", "yes", NA))
   for (method in names(quick_methods)) {
     fit <- missing_fit(y ~ a + b + ticked, data, method = method)
-    expect_lt(max(abs(predict(fit, new) - c(0, 5, 4))), 0.7)
+    # At one row a network is unsure, so each effect is an average over the rows' `b`.
+    b <- qnorm(ppoints(50))
+    means <- mapply(new$a, new$ticked, FUN = function(a, ticked) mean(predict(fit, data.frame(a = a + 0.6 * b, b, ticked))))
+    expect_lt(max(abs(means - c(0, 5, 4))), 1)
     expect_setequal(relevance(fit)$term, c("a", "b", "ticked"))
   }
 })
@@ -298,8 +308,8 @@ test_that("a factor of many levels is completed by its levels, and tells of the 
   holed <- transform(data, u = replace(u, 1:80, NA), f = replace(f, 81:100, NA))
   fit <- missing_fit(y ~ u + f, holed, hidden = 0)
   expect_lt(sd(predict(fit)[1:80] - data$y[1:80]), 0.25)
-  # The draws meet 61 of the levels, whose SD is that of all within 6%. An average level would have none.
-  expect_equal(sd(predict(fit, data.frame(u = 0, f = NA), summary = FALSE)), sd(effects[data$f]), tolerance = 0.3)
+  # The draws meet 61 of the levels, whose SD is that of all to a tenth. An average level would have none.
+  expect_equal(sd(predict(fit, data.frame(u = 0, f = NA), summary = FALSE)), sd(effects[data$f]), tolerance = 0.4)
   x <- design_matrix(fit$design, fit$rows$frame, fit$scaling$x)[81, , drop = FALSE]
   found <- input_imputations(fit, slice_rows(fit$rows, 81), x, 1L)
   indicators <- found$values * 0.5 + fit$scaling$x$center[found$cells[, 2]]

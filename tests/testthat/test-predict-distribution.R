@@ -54,10 +54,13 @@ test_that("several outputs add a last dimension", {
   above <- predict(fit, rows, type = "survival", times = quantiles[3, , "other"], interval = "confidence")
   expect_equal(unname(above[3, "fit", , "other"]), c(0.975, 0.025))
   expect_true(all(above[3, "lwr", , ] <= above[3, "upr", , ]))
-  alone <- vapply(c("y", "other"), function(name) {
-    compare_fits(quick_fit(reformulate("x", name), data, method = "laplace"), newdata = data)$crps
-  }, 1)
-  expect_equal(compare_fits(fit, newdata = data)$crps, mean(alone), tolerance = 0.05)
+  # The CRPS is twice the mean of the quantiles' pinball losses.
+  probs <- ppoints(100)
+  quantiles <- predict(fit, data[1:20, ], type = "quantile", probs = probs)
+  excess <- sweep(quantiles, c(1, 3), as.matrix(data[1:20, c("y", "other")]))
+  expect_equal(
+    compare_fits(fit, newdata = data[1:20, ])$crps, 2 * mean(excess * sweep(excess > 0, 2, probs)), tolerance = 0.01
+  )
 })
 
 test_that("ordered classes get the ranked probability score, and other labels none", {

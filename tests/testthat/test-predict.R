@@ -61,10 +61,11 @@ test_that("classes have probabilities, labels and densities that agree", {
 
 test_that("counts of successes agree with glm()", {
   formula <- cbind(ncases, ncontrols) ~ as.integer(agegp)
-  fit <- quick_fit(formula, esoph, family = binomial, hidden = 0)
+  fit <- quick_fit(formula, esoph, family = binomial, hidden = 0, method = method_mcmc(2, 60, 500))
   peer <- glm(formula, binomial, esoph)
   expect_equal(predict(fit), fitted(peer), tolerance = 0.03)
-  expect_equal(c(logLik(fit)), c(logLik(peer)), tolerance = 0.03)
+  # A draw's deviance is above the least by a chi-squared with two degrees of freedom.
+  expect_true(findInterval(2 * (logLik(peer) - logLik(fit)), qchisq(c(0, 1 - 1e-5), 2)) == 1)
   expect_equal(rowSums(simulate(fit, seed = shifted(1))$sim_1), esoph$ncases + esoph$ncontrols)
 })
 

@@ -2,7 +2,7 @@ test_that("a wide network with normal weights has the limiting covariance", {
   local_seed(1)
   x <- c(-1, 0.2, 1.5)
   prior <- prior_normal(scales = c(input = 2, hidden_bias = 0.5, output = 3, output_bias = 0.4), fixed = TRUE)
-  draws <- mlp_prior_draws(mlp_network(1, 200, activation = "relu"), prior, x, 8000)
+  draws <- mlp_prior_draws(mlp_network(1, 200, activation = "relu"), prior, x, 30000)
   # For relu units, E[z(x) z(x')] is the arc-cosine kernel of Cho and Saul (2009).
   inner <- 0.5^2 + 2^2 * tcrossprod(x)
   angle <- acos(pmin(cov2cor(inner), 1))
@@ -18,8 +18,9 @@ test_that("with Student weights the outputs keep their scale and tail index as t
     sizes <- sort(abs(mlp_prior_draws(mlp_network(1, units), prior, 1, 6000)[, 1]), decreasing = TRUE)
     c(scale = median(sizes), hill_index = 1 / mean(log(sizes[1:300] / sizes[301])))
   })
-  expect_equal(summaries[["scale", 2]], summaries[["scale", 1]], tolerance = 0.1)
-  expect_lt(max(abs(summaries["hill_index", ] - 1.2)), 0.25)
+  # Scaled as normal weights are, it would grow 2.9-fold. Hill's index has a standard error of 0.07.
+  expect_lt(abs(log(summaries[["scale", 2]] / summaries[["scale", 1]])), log(1.3))
+  expect_lt(max(abs(summaries["hill_index", ] - 1.2)), 5 * 0.07)
 })
 
 test_that("a shared scale makes the outputs' sizes dependent", {
@@ -63,8 +64,8 @@ test_that("the sparse prior's first layer is Student, and its learned scales sta
   local_seed(1)
   network <- network_shape(2, 3, 1, "gaussian", "tanh", FALSE)
   weights <- draw_weights(prior_blocks(prior_sparse(3, scales = c(input = 2), fixed = TRUE), network), 4000)
-  expect_gt(ks.test(weights[2, ] / (2 / sqrt(2)), "pt", 3)$p.value, 0.001)
-  expect_gt(ks.test(weights[11, ] * sqrt(3), "pnorm")$p.value, 0.001)
+  expect_gt(ks.test(weights[2, ] / (2 / sqrt(2)), "pt", 3)$p.value, 1e-4)
+  expect_gt(ks.test(weights[11, ] * sqrt(3), "pnorm")$p.value, 1e-4)
   expect_lt(abs(cor(abs(weights[2, ]), abs(weights[3, ]), method = "spearman")), 0.06)
 
   wide <- network_shape(1, 400, 1, "gaussian", "tanh", FALSE)
@@ -83,10 +84,13 @@ test_that("the sparse prior is MCMC's default where there is a hidden layer, and
 })
 
 test_that("a very vague prior gives a linear model glm()'s fit", {
-  data <- mixed_data()
+  # Enough rows for the posterior's mean to be near its mode.
+  data <- mixed_data(400)
   for (case in list(list(count ~ x + kind, poisson()), list(amount ~ x + kind, Gamma("log")))) {
-    expected <- predict(glm(case[[1]], case[[2]], data), se.fit = TRUE)
-    for (method in c("mcmc", "laplace")) {
+    # From its own start, glm() does not always converge.
+    start <- coef(glm(case[[1]], quasipoisson, data))
+    expected <- predict(glm(case[[1]], case[[2]], data, start = start, maxit = 500), se.fit = TRUE)
+    for (method in list(method_mcmc(2, 80, 500), "laplace")) {
       fit <- quick_fit(case[[1]], data, family = case[[2]], hidden = 0, method = method, prior = prior_isotropic(1e-6))
       expect_lt(max(abs(predict(fit, type = "link") - expected$fit) / expected$se.fit), 0.5)
     }

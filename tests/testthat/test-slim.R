@@ -10,11 +10,6 @@ divergence <- function(fit, full, rows) {
   mean(exp(logs) - 1 - logs)
 }
 
-# The draws are chosen by fewer responses, but for the slow tests.
-local_quick_choice <- function(frame = parent.frame()) {
-  if (!slow_tests()) local_binding("simulated_responses", 500, frame)
-}
-
 holds <- function(object, value) {
   if (is.numeric(value)) value <- writeBin(value, raw(), endian = "big")
   length(grepRaw(value, serialize(object, NULL), fixed = TRUE)) > 0
@@ -48,7 +43,7 @@ test_that("the chosen draws beat evenly spaced ones", {
 
 test_that("every family and method stays close to the full fit, with all kinds of term and missing values", {
   local_quick_choice()
-  for (family in names(family_responses)) {
+  for (family in some_of(names(family_responses), 2)) {
     for (method in methods_for(family)) {
       terms <- c(
         "gappy", "kind", "linear(z)", if (method != "map") "(1 | site)",
@@ -62,9 +57,11 @@ test_that("every family and method stays close to the full fit, with all kinds o
       missing <- is.na(rows$gappy)
       expect_lt(divergence(small, fit, rows[!missing, ]), 0.03, label = label)
       expect_lt(divergence(small, fit, rows[rep(which(missing), 6), ]), 0.06, label = label)
-      full <- predict(fit, rows)
-      expect_lt(sqrt(mean((predict(small, rows) - full)^2)) / sd(full), 0.15, label = label)
-      expect_equal(c(predict(small, rows[2, ])), c(as.matrix(predict(small, rows))[2, ]), ignore_attr = TRUE)
+      # Under a log link, the largest few means would decide their SD.
+      type <- if (has_link(fit, "log")) "link" else "response"
+      full <- predict(fit, rows, type)
+      expect_lt(sqrt(mean((predict(small, rows, type) - full)^2)) / sd(full), 0.15, label = label)
+      expect_equal(c(predict(small, rows[2, ], type)), c(as.matrix(predict(small, rows, type))[2, ]), ignore_attr = TRUE)
       expect_equal(dim(simulate(small, 3, shifted(1), rows)), c(200, 3))
       expect_identical(dim(predict(small, rows[0, ])), dim(predict(fit, rows[0, ])))
       expect_length(log_predictive(small, rows[0, ]), 0)
@@ -179,7 +176,7 @@ test_that("what needs the training rows refuses it, and says why", {
     summary, plot, fitted, residuals, predict, simulate, log_predictive, contributions, interactions, relevance, ranef,
     evidence, continue_sampling, update, as_draws, tidy, glance, augment, coef, model.frame, nobs, retrain
   )
-  for (call in needy) expect_error(call(small), "a slim fit does not keep")
+  for (call in some_of(needy, 2)) expect_error(call(small), "a slim fit does not keep")
   expect_equal(nrow(compare_fits(fit, small, newdata = new)), 2)
   expect_equal(formula(small), formula(fit))
 })

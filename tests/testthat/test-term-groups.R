@@ -73,11 +73,13 @@ test_that("an unseen group has the sd in its intervals, and its rows share a dra
   expect_equal(predict(fit, new[4, ], summary = FALSE), draws[, 4, drop = FALSE])
   expect_equal(predict(fit, new)[[1]] - predict(fit, new)[[2]], ranef(fit)$g["s01", "estimate"])
 
-  # New groups vary as the training groups happened to.
-  realised <- sd(tapply(data$eta - sin(2 * data$x), data$g, mean))
-  test <- transform(grouped_data(2000, 1, realised, seed = 2), g = paste0("new", g))
-  bounds <- predict(fit, test, interval = "prediction", level = 0.9)
-  expect_lt(abs(mean(test$y > bounds[, "lwr"] & test$y < bounds[, "upr"]) - 0.9), 0.025)
+  # The exact coverage, of new groups and noise that vary as the training rows' happened to.
+  intercepts <- tapply(data$eta - sin(2 * data$x), data$g, mean)
+  test <- data.frame(x = seq(-2, 2, length.out = 200), g = paste0("new", 1:200))
+  bounds <- predict(fit, test, interval = "prediction", level = 0.9)[, -1]
+  below <- pnorm(bounds, sin(2 * test$x) + mean(intercepts), sqrt(var(intercepts) + var(data$y - data$eta)))
+  # With 40 groups, the doubt about their SD adds a point.
+  expect_lt(abs(mean(below[, 2] - below[, 1]) - 0.91), 0.025)
   local_seed(1)
   stream <- .Random.seed
   predict(fit, new)
@@ -184,7 +186,7 @@ test_that("weights, subsets, threads and longer runs work with groups", {
 
 test_that("kfold() can hold out whole groups", {
   skip_if_not_installed("loo")
-  data <- grouped_data()
+  data <- grouped_data(sd = 2)
   fit <- quick_fit(y ~ x + (1 | g), data, family = "gaussian")
   folds <- grouped_folds(fit, "g", 3, 1)
   expect_true(all(rowSums(table(data$g, folds) > 0) == 1))

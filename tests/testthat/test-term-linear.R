@@ -75,7 +75,7 @@ test_that("the gradient and the Hessian match numerical derivatives, in random n
 test_that("every family finds the slope beside a curve", {
   local_seed(3)
   data <- data.frame(x = rnorm(400), z = runif(400, -2, 2))
-  eta <- data$x / 2 + cos(2 * data$z)
+  eta <- data$x + cos(2 * data$z)
   noisy <- eta + rnorm(400, sd = 0.3)
   latent <- eta + rlogis(400)
   responses <- list(
@@ -85,12 +85,16 @@ test_that("every family finds the slope beside a curve", {
     negative_binomial = rnbinom(400, 5, mu = exp(eta)), gamma = exp(noisy)
   )
   expect_setequal(names(responses), names(family_definitions()))
-  for (family in names(responses)) {
+  for (family in some_of(names(responses), 2)) {
     data$y <- responses[[family]]
-    fits <- lapply(c("mcmc", "laplace"), function(m) quick_fit(y ~ linear(x) + z, data, family = family, method = m))
+    methods <- list(method_mcmc(2, 80, 100, 30), "laplace")
+    fits <- lapply(methods, function(method) quick_fit(y ~ linear(x) + z, data, family = family, method = method))
     for (fit in fits) {
-      wide <- fixef(fit, level = 0.999)
-      expect_true(all(wide$lower < 0.5 & wide$upper > 0.5 & fixef(fit, level = 0.9)$lower > 0), label = family)
+      # The truth is within five posterior SDs, and zero is not within three.
+      slope <- fixef(fit, level = 0.9)
+      sds <- (slope$upper - slope$lower) / 2 / qnorm(0.95)
+      expect_lt(max(abs(slope$estimate - 1) / sds), 5, label = family)
+      expect_gt(min(slope$estimate / sds), 3, label = family)
     }
     expect_equal(fits[[1]]$chains$log_likelihood[7], c(logLik(fits[[1]], 7)), tolerance = 1e-6)
   }

@@ -94,7 +94,7 @@ test_that("a linear model's mode is the isotonic regression, and its posterior t
   data <- data.frame(x = c(scale(rnorm(30))), y = rnorm(30))
   fit <- quick_fit(
     y ~ decreasing(x), data, hidden = 0, family = family_gaussian(1), prior = prior_isotropic(1), standardize = FALSE,
-    method = method_mcmc(draws = 1000)
+    method = method_mcmc(draws = 6000)
   )
   free <- linear_posterior(data$x, data$y, 1, 1)
   truncated <- function(q) {
@@ -160,6 +160,7 @@ test_that("what cannot honour the term refuses it, and says what can", {
 })
 
 test_that("a level that has no rows lies between its neighbours", {
+  local_quick_choice()
   local_seed(1)
   levels <- c("none", "low", "mid", "high", "top")
   data <- data.frame(k = ordered(sample(c("low", "high"), 80, TRUE), levels), z = rnorm(80))
