@@ -7,16 +7,19 @@
 #' @section Data:
 #' Formulas work as in [lm()], except that the network always has biases, so `- 1` changes nothing.
 #' `(x | g)` gives [groups] their own intercepts and slopes, [linear()] gives a variable coefficients of its own, and
-#' [increasing()] and [decreasing()] fix an effect's direction. Other packages' terms, such as `s(x)`, are refused. A
-#' term that depends on the other rows, such as `I(x - mean(x))`, brings a warning; `scale()`, `poly()` and splines
-#' remember theirs.
+#' [increasing()] and [decreasing()] fix an effect's direction. Other packages' terms, such as `s(x)`, are refused. Terms
+#' such as `scale(x)`, `poly(x, 2)`, splines and `I(x - mean(x))` remember the training rows. One that depends on the
+#' other rows in any other way, such as `rank(x)`, is refused. A term that has no value where its variables do, such as
+#' `cut(x, 0:4)` at 4.1, is taken as missing, with a warning.
 #'
 #' Character, logical and factor predictors get a column for each level but the first. So the order of the
 #' levels changes the prior, which in small samples can move a fit by a standard error or two. MCMC's default,
 #' [prior_sparse()], removes that for main effects. Dates, times and other classes of numbers count as the numbers
 #' that `as.double()` gives. Constant columns are left out. A predictor with more than ten levels and fewer
 #' than two observations a level is refused, since it is an id. Text in which most values look like numbers or dates is
-#' refused as a response, unless `family` asks for classes, and brings a warning as a predictor.
+#' refused as a response, unless `family` asks for classes, and brings a warning as a predictor. A message names a
+#' number that has haven's value labels, and under a dot, any column that looks like an id or all but restates the
+#' response.
 #'
 #' New rows are read as the training rows were: in their time zone, with their units for a difference of times, their
 #' spelling of accents, and the codes that an SPSS file declares missing. A blank is missing, unless training had it as
@@ -32,17 +35,21 @@
 #' magnified. Predictions, [sigma()] and densities are in the data's own units; prior scales and
 #' a hidden layer's [coef()] refer to the standardised data.
 #'
-#' @section Stray values and long tails:
-#' One value such as -999 can own a column's standard deviation, and squeeze the rest to a point. So an input
-#' is first compressed by `asinh((x - origin) / width)` if a value lies over 30 robust standard deviations (as by
-#' [mad()]) from the median, or 10 if the ordinary one is inflated too. The origin and width are those that
-#' spread its quantiles most evenly. `print()` names such inputs, and plots draw them on that scale. Linear
-#' models are never compressed. By the same rule, the Student family and MAP's own losses give the response a
-#' robust centre and scale. In other families, a response that lies far from all the rest brings a warning; the flexible
-#' family then does not use its size.
+#' @section Outliers and long tails:
+#' A value is an outlier if it lies over 10 robust standard deviations (as by [mad()]) from the median, at least twice
+#' as far as the rest, and beyond a gap that a long tail would seldom leave. A response is not one if the predictors
+#' explain it: if such values gather in one level, group or range of a predictor, or if a linear trend through the other
+#' rows leads to them. Any other outlier in the response brings a warning, and the flexible family then does not use its
+#' size. The Student family and MAP's own losses need no warning, and give the response a robust centre and scale.
+#'
+#' One value such as -999 can own an input's standard deviation, and squeeze the rest to a point. So an input with
+#' outliers, or with a tail so long that its standard deviation is over 2.5 times the robust one, is first compressed by
+#' `asinh((x - origin) / width)`. The origin and width are those that spread its quantiles most evenly. `print()` names
+#' such inputs, and plots draw them on that scale. Linear models are never compressed.
 #'
 #' @section Size limits:
-#' A formula may name up to 5000 variables, and expand to 12,000 terms. A set of draws or a Hessian that would
+#' A formula may name up to 5000 variables, and expand to 12,000 terms. A method may have 1000 chains, modes or starts.
+#' A set of draws or a Hessian that would
 #' take more than `getOption("bayesmlp.memory_limit", 4e9)` bytes is refused before any work is done. So is a
 #' design matrix with its working copies, of which there are about nine on two cores.
 #' Time grows in proportion to rows times weights; a fit that is set to take more than five minutes

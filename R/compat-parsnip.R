@@ -9,8 +9,15 @@
 #' The family is `"gaussian"` for regression and `"flexible"` for quantile regression, unless you name another. In a
 #' workflow, a formula with [groups] goes in `add_model(formula = )`. For `Surv()`, call [bayesmlp()] itself.
 #'
+#' `cores` in `set_engine()` holds for predictions too.
+#'
 #' `marginaleffects::predictions()`, `avg_slopes()` and their relatives take a fit directly, and give
-#' posterior intervals. They need the collapse package. `hypotheses()` on the weights needs `hidden = 0`.
+#' posterior intervals. They need the collapse package. `hypotheses()` on the weights needs `hidden = 0`. You are
+#' warned if you give `vcov`, which is not used, or average a weighted fit without `wts`.
+#'
+#' `parameters::model_parameters()` and modelsummary give a linear model's coefficients, or a network's average effects.
+#' `ggeffects::ggaverage()` and tidybayes take a fit too. `insight::is_model()` knows only a fixed list of classes, so
+#' it is `FALSE`, and the few functions that insist on it refuse a fit.
 #'
 #' @examplesIf rlang::is_installed("parsnip")
 #' model <- parsnip::mlp(mode = "regression", hidden_units = 5) |>

@@ -77,7 +77,7 @@ screen_terms <- function(design, rows) {
 # output.
 term_strengths <- function(x, targets, weights, column_terms) {
   whiten <- function(x) standardise(x, weighted_moments(x, weights))
-  # Stray values would otherwise decide a correlation; `x` comes compressed.
+  # Outliers would otherwise decide a correlation; `x` comes compressed.
   targets <- weights * whiten(standardise(targets, input_scaling(targets, weights)))
   strengths <- vapply(seq_len(ncol(x)), function(j) {
     column <- whiten(x[, j, drop = FALSE])

@@ -32,7 +32,8 @@ read_training_data <- function(source, extras, na_action, run) {
   if (passes_missing(na_action) && anyNA(data, recursive = TRUE)) terms <- with_observed_bases(terms, data)
   act <- function(frame) {
     if (anyNA(frame, recursive = TRUE)) {
-      warn_of_undefined_terms(data[frame[["(index)"]], , drop = FALSE], frame, terms, frame[["(groups)"]], parts$groupings)
+      chosen <- data[frame[["(index)"]], , drop = FALSE]
+      warn_of_undefined_terms(chosen, frame, terms, frame[["(groups)"]], parts$groupings)
     }
     noting_na_action(na_action, run)(frame)
   }

@@ -11,9 +11,9 @@ warn_of_undefined_terms <- function(data, frame, terms = NULL, groups = NULL, gr
     rows <- row.names(frame)[lacks_value(values[[i]]) & !lacks_any(data[variables])]
     if (length(rows) > 0 && !any(vapply(code[[i]], sets_missing, NA))) {
       caution(c(
-        "{.code {valid_text(names(values)[i])}} has no value in {length(rows)} row{?s} ({utils::head(rows, 5)}), although
-         {.var {variables}} {?is/are} not missing there. It is taken as missing.",
-        i = "Look for a mistyped label, or a value outside the term's range. If it is missing, set it to NA in the data."
+        "{.code {valid_text(names(values)[i])}} has no value in {length(rows)} row{?s} ({utils::head(rows, 5)}),
+         although {.var {variables}} {?is/are} not missing there. It is taken as missing.",
+        i = "Look for a mistyped label, or a value outside the term's range. If it is missing, set it to NA."
       ), "bayesmlp_undefined_term")
     }
   }

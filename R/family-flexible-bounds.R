@@ -42,7 +42,8 @@ natural_ceiling <- function(model, run) {
   if (is_constant(values) || !is_shown(top[1], diff(top) / stats::qnorm(0.9))) {
     return(Inf)
   }
-  model[c("family", "response", "rows")] <- list(new_family("gaussian"), c(name = "y", describe_columns(values, "y")), rows)
+  response <- c(name = "y", describe_columns(values, "y"))
+  model[c("family", "response", "rows")] <- list(new_family("gaussian"), response, rows)
   model$rows$observed$bounds <- NULL
   pilot <- pilot_fit(model, run)
   means <- c(summarise_rows(pilot, rows, list(type = "link", interval = "none", se = FALSE, cores = run$cores)))

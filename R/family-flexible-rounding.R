@@ -11,7 +11,7 @@ no_rounding <- list(step = 0, origin = 0, slack = 0)
 find_grid <- function(values) {
   values <- sort(unique(values))
   whole <- all(values == round(values))
-  # A wild value must not blur the rest.
+  # An outlier must not blur the rest.
   slack <- min(1e-12 * max(abs(values)), 1e-9 * diff(range(values)))
   gaps <- diff(values)
   gaps <- if (whole) gaps else gaps[gaps > 1e-12 * abs(values[-1]) & gaps > 1e-12 * stats::median(abs(values))]

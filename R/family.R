@@ -7,7 +7,7 @@
 #' | --- | --- | --- |
 #' | a number of any shape: skewed, whole, with a point mass at zero or at an end | `"flexible"` | yes |
 #' | a measurement with even, bell-shaped noise; `cbind()` for several | `"gaussian"` | see below |
-#' | a measurement with stray values | `"student"` | no |
+#' | a measurement with outliers | `"student"` | no |
 #' | a measurement whose noise depends on the inputs | `"heteroscedastic"` | no |
 #' | a cost or other positive amount, whose standard deviation grows with its mean | `"gamma"` | no |
 #' | a `survival::Surv()` time, censored on the right, on the left or in an interval | `"flexible"` | yes |
@@ -20,7 +20,8 @@
 #' | a rating or grade: an ordered factor, or a factor in its levels' order | `"ordinal"` | if ordered |
 #'
 #' A number is taken as Gaussian with `hidden = 0`, with an offset, by Laplace or MAP, or if there are several.
-#' Whole numbers from 0 up with an offset need `family`, since the offset may be an exposure.
+#' With an offset, a response that is never negative needs `family` if it is whole, has zeros, or is not itself a
+#' logarithm while the offset is. The offset may then be the log of an exposure.
 #'
 #' @details
 #' The `family` argument of [bayesmlp()] takes one of these names, a `family_*()` object, or the matching
@@ -79,10 +80,11 @@
 #'   a recorded value lies beyond it, so survival at those values is comparable with Kaplan-Meier's.
 #' * **Bounds.** If no value is negative, none will be. If many rows share the least or the greatest value, and a small
 #'   trial network finds that some would have passed it, that value is a bound with a probability of its own. So is a
-#'   least value of zero, and so are both of only two values. Values that crowd up to 1 or 100 without passing it are
-#'   taken as proportions or percentages.
-#' * **Wild values.** Up to a twentieth of the training rows may lie over 10 robust standard deviations out, beyond a
-#'   gap that a long tail would seldom leave. With a warning, they are censored so that their size cannot move the mean.
+#'   least value of zero, and so are both of only two values. Values that crowd up to 1 or 100 are taken as
+#'   proportions or percentages, if noise around their own means would have taken some past it. A bound that fewer than
+#'   five rows reach is only assumed, so [predict()][predict.bayesmlp] warns when it holds a prediction back.
+#' * **Outliers** that the predictors do not explain, as [bayesmlp()] defines them, are censored with a warning, so that
+#'   their size cannot move the mean. That is done for up to a twentieth of the training rows.
 #'
 #' [log_predictive()] is a density in the data's units: for a rounded value, its probability over its interval's length.
 #' It is a probability for a censored row, and for a point mass in a response that is otherwise continuous. A new value
@@ -137,7 +139,7 @@ new_family <- function(name, ...) {
 #   parameter_errors(fit)          the standard errors of their logarithms, where Laplace must not ignore them
 #   noise(fit)                     what sigma() gives, if that is not a parameter
 #   alternative                    the family to try after a misfit, if not "flexible"
-#   robust, least_squares          TRUE if stray values should not set the scale; or if MAP minimises squared error
+#   robust, least_squares          TRUE if outliers should not set the scale; or if MAP minimises squared error
 #   output_function(link)          what mlp_forward() gives, if more than the means
 family_definitions <- function() {
   list(

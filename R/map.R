@@ -23,7 +23,7 @@
 #' @section Cross-validation:
 #' Each fold is standardised by its own training rows, and follows the decays from the largest down,
 #' starting each from the last. Folds are stratified for classes, and share out the copies of a
-#' row with a whole weight. Rows with stray values (see [bayesmlp()]) are never held out. Terms such as
+#' row with a whole weight. Rows with outliers (see [bayesmlp()]) are never held out. Terms such as
 #' `splines::ns()` keep the knots of the whole data. The curve is in
 #' the fit as `$cv`, and `plot(fit, type = "cv")` draws it. The squared loss is shown in the response's own units.
 #'

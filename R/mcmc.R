@@ -10,7 +10,8 @@
 #' @section Reading the verdict:
 #' `print()` and `summary()` give the predictions' Monte Carlo error as a share of their posterior SD. Another seed
 #' would move them by about 1.4 times that. The verdict also names the slowest other quantity, if that has an R-hat
-#' above 1.05 or an effective sample size (ESS) below 100.
+#' above 1.05 or an effective sample size (ESS) below 100. It calls the error small enough only if every R-hat is under
+#' 1.1 and no move diverged.
 #'
 #' Where the noise is small, the classes separate or the rows are many, each chain keeps its own arrangement of units,
 #' and R-hat stays above 1.1. The fit then averages chains that differ, and says so. That predicts well, but is not the

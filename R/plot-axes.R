@@ -9,7 +9,7 @@ is_discrete <- function(fit, name) {
 }
 
 # The `origin` and `width` of a variable that the network sees compressed. It is drawn so too, or a
-# stray value would leave no room for the rest.
+# outlier would leave no room for the rest.
 variable_compression <- function(fit, name) {
   column <- match(name, without_markers(fit$design$columns, column_marks(fit$design)))
   scaling <- fit$scaling$x

@@ -14,6 +14,7 @@
 #' A warning of class `bayesmlp_extrapolation` names any input that matters and lies far outside its training values: by
 #' over half their range, and by over three times the length of their outer tenth. Linear terms and slopes by group
 #' bring none, nor do a few rows among very many: after n training rows, one new row in n is expected to pass them all.
+#' The same class of warning says when a floor or a ceiling that the flexible family only assumed holds a prediction.
 #'
 #' @param object (bayesmlp) A fitted model.
 #' @param newdata (data frame or matrix) The rows to predict; by default, the training rows. Rows

@@ -14,13 +14,14 @@ without_rows <- function(fit) {
     rows[[part]][] <- lapply(data[names(rows[[part]])], middle_value, known_labels(fit))
   }
   # new_surv() must see whether a status of 2 occurs.
-  statuses <- names(Filter(function(value) is.numeric(value) && !is_surv(value) && all(value %in% 1:2), fit$rows$other_data))
+  is_status <- function(value) is.numeric(value) && !is_surv(value) && all(value %in% 1:2)
+  statuses <- names(Filter(is_status, fit$rows$other_data))
   rows$other_data[statuses] <- lapply(data[statuses], max)
   list(design = design, rows = rows)
 }
 
-# A factor that is only a source of terms, as in substr(name, 1, 1), may name the rows. The levels that the
-# model has no use for become one blank, unless a term needs more of it than each row's label, as as.integer(grade) does.
+# A factor that is only a source of terms, as in substr(name, 1, 1), may name the rows. The levels that the model has no
+# use for become one blank, unless a term needs more of it than each row's label, as as.integer(grade) does.
 without_source_labels <- function(data, fit) {
   known <- known_labels(fit)
   for (name in names(Filter(function(value) is.factor(value) && !all(levels(value) %in% known), data))) {

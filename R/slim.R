@@ -16,15 +16,18 @@
 #' draws, so it is rough, and at the default a 95% one covers about 90%. Raise `size` if you will show those.
 #'
 #' Missing predictors are imputed from a normal distribution with the training rows' means and covariances, and not from
-#' those rows themselves. So a row that lacks an important and skewed input is predicted less like the full fit.
+#' those rows themselves, nor from a row's own group. So a row that lacks an important input, which is skewed or varies
+#' mostly between groups, is predicted less like the full fit.
 #'
-#' What remains of the data are such summaries, with ranges, some quantiles, the levels of factors, the labels of groups
-#' and the groups' means. That is no guarantee of privacy. You are warned if a function in the formula reads a whole
-#' column, since that must be kept too.
+#' What remains of the data are such summaries, the levels of the model's factors, and the labels and effects of its
+#' groups. A few quantiles remain too, and each of those may be one row's value: the knots of the flexible family, which
+#' include the least and the greatest response, a spline's knots, and the origin of a compressed input. So a slim fit is
+#' no guarantee of privacy. You are warned if a function in the formula reads a whole column, since that must be kept.
 #'
 #' @section Other packages:
 #' `butcher::butcher()` and `butcher::axe_data()` call `slim()`, also within a parsnip fit or a workflow. So does
-#' `vetiver::vetiver_model()`, whose API passes `type` and `interval` on to `predict()`.
+#' `vetiver::vetiver_model()`, whose API passes arguments such as `type`, `interval` and `se.fit` on to `predict()`, and
+#' replies with a row for each row.
 #'
 #' @param fit (bayesmlp) A fitted model.
 #' @param size (integer) The most networks to keep.

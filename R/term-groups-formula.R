@@ -19,7 +19,8 @@
 #'
 #' @section Predictions:
 #' By default a prediction is for the row's own group. `re.form = NA` is for a typical group, in every method that takes
-#' it. So `marginaleffects::avg_slopes(fit, re.form = NA)` is the effect in the population of groups, and without
+#' it but [simulate()][simulate.bayesmlp], which draws new groups as lme4 does.
+#' So `marginaleffects::avg_slopes(fit, re.form = NA)` is the effect in the population of groups, and without
 #' `re.form` it is the far surer average over the groups at hand. marginaleffects warns that it does not know the
 #' argument, but passes it on. emmeans always describes a typical group.
 #'

@@ -87,7 +87,8 @@ residual_variation <- function(fit, level) {
   noise <- interval_table(fit, values[startsWith(rownames(values), "sigma"), , drop = FALSE], level)
   data.frame(
     grp = "Residual", var1 = if (nrow(noise) > 1) fit$response$means else NA_character_, var2 = NA_character_,
-    vcov = noise$estimate^2, sdcor = noise$estimate, lower = noise$lower %||% NA_real_, upper = noise$upper %||% NA_real_
+    vcov = noise$estimate^2, sdcor = noise$estimate,
+    lower = noise$lower %||% NA_real_, upper = noise$upper %||% NA_real_
   )
 }
 

@@ -39,7 +39,7 @@ Which family suits which response:\tabular{lll}{
    The response \tab \code{family} \tab Inferred \cr
    a number of any shape: skewed, whole, with a point mass at zero or at an end \tab \code{"flexible"} \tab yes \cr
    a measurement with even, bell-shaped noise; \code{cbind()} for several \tab \code{"gaussian"} \tab see below \cr
-   a measurement with stray values \tab \code{"student"} \tab no \cr
+   a measurement with outliers \tab \code{"student"} \tab no \cr
    a measurement whose noise depends on the inputs \tab \code{"heteroscedastic"} \tab no \cr
    a cost or other positive amount, whose standard deviation grows with its mean \tab \code{"gamma"} \tab no \cr
    a \code{survival::Surv()} time, censored on the right, on the left or in an interval \tab \code{"flexible"} \tab yes \cr
@@ -54,7 +54,8 @@ Which family suits which response:\tabular{lll}{
 
 
 A number is taken as Gaussian with \code{hidden = 0}, with an offset, by Laplace or MAP, or if there are several.
-Whole numbers from 0 up with an offset need \code{family}, since the offset may be an exposure.
+With an offset, a response that is never negative needs \code{family} if it is whole, has zeros, or is not itself a
+logarithm while the offset is. The offset may then be the log of an exposure.
 }
 \details{
 The \code{family} argument of \code{\link[=bayesmlp]{bayesmlp()}} takes one of these names, a \verb{family_*()} object, or the matching
@@ -115,10 +116,11 @@ chance allows, such as visits at 1, 3, 6 and 12 months, share out the gaps betwe
 a recorded value lies beyond it, so survival at those values is comparable with Kaplan-Meier's.
 \item \strong{Bounds.} If no value is negative, none will be. If many rows share the least or the greatest value, and a small
 trial network finds that some would have passed it, that value is a bound with a probability of its own. So is a
-least value of zero, and so are both of only two values. Values that crowd up to 1 or 100 without passing it are
-taken as proportions or percentages.
-\item \strong{Wild values.} Up to a twentieth of the training rows may lie over 10 robust standard deviations out, beyond a
-gap that a long tail would seldom leave. With a warning, they are censored so that their size cannot move the mean.
+least value of zero, and so are both of only two values. Values that crowd up to 1 or 100 are taken as
+proportions or percentages, if noise around their own means would have taken some past it. A bound that fewer than
+five rows reach is only assumed, so \link[=predict.bayesmlp]{predict()} warns when it holds a prediction back.
+\item \strong{Outliers} that the predictors do not explain, as \code{\link[=bayesmlp]{bayesmlp()}} defines them, are censored with a warning, so that
+their size cannot move the mean. That is done for up to a twentieth of the training rows.
 }
 
 \code{\link[=log_predictive]{log_predictive()}} is a density in the data's units: for a rounded value, its probability over its interval's length.

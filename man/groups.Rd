@@ -27,7 +27,8 @@ the standard deviations (SDs) and correlations, and \link[=ranef.bayesmlp]{ranef
 \section{Predictions}{
 
 By default a prediction is for the row's own group. \code{re.form = NA} is for a typical group, in every method that takes
-it. So \code{marginaleffects::avg_slopes(fit, re.form = NA)} is the effect in the population of groups, and without
+it but \link[=simulate.bayesmlp]{simulate()}, which draws new groups as lme4 does.
+So \code{marginaleffects::avg_slopes(fit, re.form = NA)} is the effect in the population of groups, and without
 \code{re.form} it is the far surer average over the groups at hand. marginaleffects warns that it does not know the
 argument, but passes it on. emmeans always describes a typical group.
 

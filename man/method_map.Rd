@@ -71,7 +71,7 @@ squared residual, on held-out rows if the decay was cross-validated.
 
 Each fold is standardised by its own training rows, and follows the decays from the largest down,
 starting each from the last. Folds are stratified for classes, and share out the copies of a
-row with a whole weight. Rows with stray values (see \code{\link[=bayesmlp]{bayesmlp()}}) are never held out. Terms such as
+row with a whole weight. Rows with outliers (see \code{\link[=bayesmlp]{bayesmlp()}}) are never held out. Terms such as
 \code{splines::ns()} keep the knots of the whole data. The curve is in
 the fit as \verb{$cv}, and \code{plot(fit, type = "cv")} draws it. The squared loss is shown in the response's own units.
 
@@ -82,7 +82,8 @@ be the same prior for the sample as for all rows, which the final network is fit
 \section{Annealing}{
 
 Each jump restarts some hidden units and descends again. A higher minimum is accepted with a
-probability that falls as the search cools, and the lowest one is kept. Folds are not annealed.
+probability that falls as the search cools, and the lowest one is kept, so a start never ends above where it would
+without annealing. Folds are not annealed.
 }
 
 \examples{

@@ -30,8 +30,8 @@ way, the \link[=misfit]{check of fit} says so.
 
 Only some units of each layer see the monotone inputs: half of them, up to 24. Every weight along the way from such
 an input to a mean has a fixed sign, and its prior is folded onto that side, with scales of its own. An ordered
-factor has a step for each level, so one with no rows lies between its neighbours. One such layer cannot make two monotone inputs multiply, and two do so only
-roughly; several get two by default.
+factor has a step for each level, so one with no rows lies between its neighbours. One such layer cannot make two
+monotone inputs multiply, and two do so only roughly; several get two by default.
 }
 
 \section{What the guarantee costs}{

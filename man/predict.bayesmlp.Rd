@@ -98,6 +98,7 @@ It is then held near the largest training value, with a warning; intervals and d
 A warning of class \code{bayesmlp_extrapolation} names any input that matters and lies far outside its training values: by
 over half their range, and by over three times the length of their outer tenth. Linear terms and slopes by group
 bring none, nor do a few rows among very many: after n training rows, one new row in n is expected to pass them all.
+The same class of warning says when a floor or a ceiling that the flexible family only assumed holds a prediction.
 }
 \examples{
 fit <- bayesmlp(dist ~ speed, cars, hidden = 10, seed = 1)

@@ -14,8 +14,15 @@ regression, \code{"pred_int"} and \code{"quantile"}.
 The family is \code{"gaussian"} for regression and \code{"flexible"} for quantile regression, unless you name another. In a
 workflow, a formula with \link{groups} goes in \code{add_model(formula = )}. For \code{Surv()}, call \code{\link[=bayesmlp]{bayesmlp()}} itself.
 
+\code{cores} in \code{set_engine()} holds for predictions too.
+
 \code{marginaleffects::predictions()}, \code{avg_slopes()} and their relatives take a fit directly, and give
-posterior intervals. They need the collapse package. \code{hypotheses()} on the weights needs \code{hidden = 0}.
+posterior intervals. They need the collapse package. \code{hypotheses()} on the weights needs \code{hidden = 0}. You are
+warned if you give \code{vcov}, which is not used, or average a weighted fit without \code{wts}.
+
+\code{parameters::model_parameters()} and modelsummary give a linear model's coefficients, or a network's average effects.
+\code{ggeffects::ggaverage()} and tidybayes take a fit too. \code{insight::is_model()} knows only a fixed list of classes, so
+it is \code{FALSE}, and the few functions that insist on it refuse a fit.
 }
 \examples{
 \dontshow{if (rlang::is_installed("parsnip")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -1,6 +1,6 @@
 # Faults hide where features meet. Each case draws a family, a method and any of weights, an offset, groups, missing
-# values, a factor and a linear, monotone or varying effect. Weights are frequencies or a survey's. It holds the fit, and
-# its slim form, to what must be true of every model.
+# values, a factor and a linear, monotone or varying effect. Weights are frequencies or a survey's. It holds the fit,
+# and its slim form, to what must be true of every model.
 
 skip_if_not_installed("survival")
 

@@ -6,7 +6,8 @@ test_that("butcher gives the slim fit, also within a parsnip one", {
   local_quick_choice()
   expect_equal(predict(butcher::butcher(fit), new), predict(slim(fit), new))
   skip_if_not_installed("parsnip")
-  model <- parsnip::set_engine(parsnip::mlp("regression", hidden_units = 3), "bayesmlp", method = "laplace", seed = shifted(1))
+  model <- parsnip::mlp("regression", hidden_units = 3) |>
+    parsnip::set_engine("bayesmlp", method = "laplace", seed = shifted(1))
   wrapped <- parsnip::fit(model, y ~ x, sine_data())
   small <- butcher::butcher(wrapped)
   expect_true(is_slim(small$fit))

@@ -81,7 +81,8 @@ test_that("the codes that an SPSS file declares missing are missing in training 
   skip_if_not_installed("haven")
   plain <- transform(data, score = c(1, 2, 3, NA))
   codes <- c(1, 2, 3, 9)
-  for (score in some_of(list(haven::labelled_spss(codes, na_values = 9), haven::labelled_spss(codes, na_range = c(8, 99))), 2)) {
+  scores <- list(haven::labelled_spss(codes, na_values = 9), haven::labelled_spss(codes, na_range = c(8, 99)))
+  for (score in some_of(scores, 2)) {
     data$score <- rep(score, 20)
     for (action in c(na.omit, na.pass)) {
       fit_to <- function(rows) quick_fit(y ~ x + sqrt(score), rows, na.action = action, verbose = FALSE)

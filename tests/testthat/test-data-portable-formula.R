@@ -124,7 +124,9 @@ test_that("a call that was given values keeps only the fitted rows, and can stil
   ))
   expect_false(holds(fit))
   expect_equal(predict(update(fit)), predict(fit))
-  xy <- do.call(bayesmlp, list(people[c("x", "g")], people$y, hidden = 0, method = "laplace", seed = shifted(1), subset = -1))
+  xy <- do.call(bayesmlp, list(
+    people[c("x", "g")], people$y, hidden = 0, method = "laplace", seed = shifted(1), subset = -1
+  ))
   expect_false(holds(xy))
   expect_equal(predict(update(xy)), predict(xy))
   skip_if_not_installed("parsnip")
@@ -142,6 +144,8 @@ test_that("the script that a formula came from is not kept", {
 })
 
 test_that("update() finds a part that only the fit still has", {
-  fit <- (function(cfg, rows = data) bayesmlp(y ~ poly(x, cfg$k), data, 0, method = "laplace", seed = shifted(1)))(list(k = 2))
+  fit <- (function(cfg, rows = data) {
+    bayesmlp(y ~ poly(x, cfg$k), data, 0, method = "laplace", seed = shifted(1))
+  })(list(k = 2))
   expect_same_fit(update(fit, . ~ . + z), bayesmlp(y ~ poly(x, 2) + z, data, 0, method = "laplace", seed = shifted(1)))
 })

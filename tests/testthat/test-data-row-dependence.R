@@ -4,7 +4,8 @@ linear_fit <- function(formula, ...) quick_fit(formula, data, ..., hidden = 0, m
 test_that("a term keeps the training rows' summaries, so a row is predicted as it was fitted", {
   terms <- c(
     "I(x - mean(x))", "I((x - min(x)) / diff(range(x)))", "I(x > median(x))", "I(scale(x)^2)",
-    "cut(x, quantile(x), include.lowest = TRUE)", "poly(x - mean(x), 2)", "linear(I(x - mean(x)))", "offset(x - mean(x))"
+    "cut(x, quantile(x), include.lowest = TRUE)", "poly(x - mean(x), 2)", "linear(I(x - mean(x)))",
+    "offset(x - mean(x))"
   )
   for (term in terms) {
     formula <- reformulate(c(term, "z"), "y")

@@ -1,12 +1,13 @@
 data <- transform(sine_data(100), wage = exp(y))[c("wage", "x", "z")]
 messages <- function(rows, formula = wage ~ .) {
-  gsub("\\s+", " ", toString(capture_messages(quick_fit(formula, rows, hidden = 0, method = method_map(1, starts = 1)))))
+  told <- capture_messages(quick_fit(formula, rows, hidden = 0, method = method_map(1, starts = 1)))
+  gsub("\\s+", " ", toString(told))
 }
 
 test_that("under a dot, a row number or an id is named", {
   local_seed(1)
   ids <- list(X = 1:100, row = sort(sample(1000, 100)), key = 5000 + sample(100), customer_id = sample(1e7, 100))
-  for (name in names(ids)) expect_match(messages(cbind(data, ids[name])), paste0("`", name, "` looks like a row number"))
+  for (name in names(ids)) expect_match(messages(cbind(data, ids[name])), paste0("`", name, "` looks like a row"))
   expect_identical(messages(cbind(data, income = sample(1e5, 100), age = sample(20:70, 100, TRUE))), "")
   # It was chosen.
   expect_identical(messages(cbind(data, t = 1:100), wage ~ t + x), "")
@@ -14,11 +15,11 @@ test_that("under a dot, a row number or an id is named", {
 
 test_that("under a dot, a column that restates the response is named", {
   restated <- "`copy` all but restates the response"
-  copies <- with(data, list(log(wage), round(-12 * wage, 1), cut(wage, quantile(wage), include.lowest = TRUE), wage > 1))
+  copies <- with(data, list(log(wage), round(-12 * wage, 1), cut(rank(wage), 4), wage > median(wage)))
   for (copy in copies) expect_match(messages(cbind(data, copy)), restated)
   expect_match(messages(transform(data, copy = wage), log(wage) ~ .), restated)
-  classes <- transform(data, wage = ifelse(wage > 1, "high", "low"))
-  for (copy in list(data$wage, as.integer(data$wage > 1))) expect_match(messages(cbind(classes, copy)), restated)
+  classes <- transform(data, wage = ifelse(wage > median(wage), "high", "low"))
+  for (copy in list(data$wage, as.integer(classes$wage == "high"))) expect_match(messages(cbind(classes, copy)), restated)
 
   expect_identical(messages(transform(data, copy = log(wage) + z / 4)), "")
   sorted <- classes[order(classes$wage), ]

@@ -106,7 +106,8 @@ test_that("intervals for counts are the mixture's quantiles", {
 })
 
 test_that("a count's mean that overflows has an infinite standard error", {
-  fit <- bayesmlp(y ~ x, data.frame(x = 1:8, y = 2^(0:7)), hidden = 0, family = "poisson", method = "laplace", seed = shifted(1))
+  doubling <- data.frame(x = 1:8, y = 2^(0:7))
+  fit <- bayesmlp(y ~ x, doubling, hidden = 0, family = "poisson", method = "laplace", seed = shifted(1))
   errors <- predict_far(fit, data.frame(x = c(4, 1e12)), se.fit = TRUE)$se.fit
   expect_true(is.finite(errors[[1]]))
   expect_identical(errors[[2]], Inf)

@@ -64,7 +64,9 @@ test_that("on separable classes it is near the exact posterior, where the textbo
 
 test_that("several separable classes are as sure as by MCMC", {
   train <- c(TRUE, FALSE)
-  score <- function(method) mean(log_predictive(bayesmlp(Species ~ ., iris[train, ], method = method, seed = shifted(1)), iris))
+  score <- function(method) {
+    mean(log_predictive(bayesmlp(Species ~ ., iris[train, ], method = method, seed = shifted(1)), iris))
+  }
   expect_gt(expect_silent(score("laplace")), score("mcmc") - 0.03)
 })
 
@@ -167,7 +169,8 @@ test_that("groups give lme4's effects, intervals and variation", {
     list(diameter ~ (1 | plate) + (1 | sample), diameter ~ (1 | plate) + (1 | sample), lme4::Penicillin)
   )
   for (case in cases) {
-    fit <- suppressWarnings(bayesmlp(case[[1]], case[[3]], method = "laplace", seed = shifted(1)), classes = "bayesmlp_misfit")
+    fit <- bayesmlp(case[[1]], case[[3]], method = "laplace", seed = shifted(1)) |>
+      suppressWarnings(classes = "bayesmlp_misfit")
     model <- lme4::lmer(case[[2]], case[[3]])
     expect_lt(sd(fitted(fit) - fitted(model)), 0.05 * sigma(model))
     expect_equal(sigma(fit), sigma(model), tolerance = 0.02)

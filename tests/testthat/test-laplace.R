@@ -110,7 +110,8 @@ test_that("modes are mixed with equal weights, and joint draws agree across call
   draws <- predict(fit, data[1:4, ], summary = FALSE)
   expect_equal(predict(fit, data[3, ], summary = FALSE)[, 1], draws[, 3])
   expect_equal(apply(draws, 2, sd), predict(fit, data[1:4, ], se.fit = TRUE)$se.fit, tolerance = 0.1)
-  expect_equal(sd(unlist(simulate(fit, 4000, shifted(1), data[1, ]))), sqrt(var(draws[, 1]) + sigma(fit)^2), tolerance = 0.05)
+  simulated <- unlist(simulate(fit, 4000, shifted(1), data[1, ]))
+  expect_equal(sd(simulated), sqrt(var(draws[, 1]) + sigma(fit)^2), tolerance = 0.05)
   expect_output(print(summary(fit, details = TRUE)), "Effective number.*Log evidence.*over the modes")
 })
 

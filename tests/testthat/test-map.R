@@ -94,7 +94,8 @@ test_that("flipping and reordering units changes nothing", {
 })
 
 test_that("identity activations give the linear model", {
-  fit <- bayesmlp(cars_x, mtcars$mpg, hidden = c(3, 2), activation = "identity", method = method_map(0), seed = shifted(1))
+  fit <- bayesmlp(cars_x, mtcars$mpg, hidden = c(3, 2), activation = "identity", method = method_map(0),
+                  seed = shifted(1))
   expect_equal(unname(predict(fit)), unname(fitted(lm(mtcars$mpg ~ cars_x))), tolerance = 1e-5)
 })
 

@@ -30,7 +30,8 @@ test_that("the descent finds the signal with groups, missing values, a wide fact
   # Rows of no weight would ruin the fit if they counted.
   rows$y <- rows$truth + rnorm(5000, sd = 0.2) + 3 * (rows$w == 0)
   rows$x[1:200] <- NA
-  for (formula in some_of(list(y ~ x + u + f + linear(z) + (1 | g), y ~ x + increasing(u) + f + linear(z) + (1 | g)), 2)) {
+  formulas <- list(y ~ x + u + f + linear(z) + (1 | g), y ~ x + increasing(u) + f + linear(z) + (1 | g))
+  for (formula in some_of(formulas, 2)) {
     fit <- quick_fit(
       formula, rows, hidden = c(12, 8), weights = w, family = "gaussian", method = method_mcmc(2, 60, 20)
     )

@@ -91,6 +91,7 @@ test_that("a probability is not compared with a density in silence", {
   slipped <- transform(sine_data(), y = replace(y, 1, 999))
   expect_warning(of(y ~ x, "flexible", slipped) - of(y ~ x, "gaussian", slipped), class = "bayesmlp_mixed_scores")
 
-  sampled <- evidence(quick_fit(y ~ x, data[1:12, ], family = "flexible", hidden = 0, method = method_mcmc()), effort = 1)
+  few <- data.frame(x = 1:8, y = sqrt(c(0, 0.2, 0, 1.3, 0.9, 0, 5, 3)))
+  sampled <- evidence(quick_fit(y ~ x, few, family = "flexible", hidden = 0, method = method_mcmc()), effort = 0.5)
   expect_warning(sampled - gaussian, class = "bayesmlp_mixed_scores")
 })

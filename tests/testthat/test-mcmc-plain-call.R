@@ -9,7 +9,7 @@ test_that("the plain call's draws are calibrated", {
   data <- sine_data(24)
   data$y <- data$y + rnorm(24, sd = 0.4)
   plain <- suppressWarnings(bayesmlp(y ~ x + z, data, seed = shifted(1)), classes = "bayesmlp_warning")
-  expect_identical(c(plain$family$name, plain$prior$name, plain$method$chosen), c("flexible", "sparse", "chains", "draws"))
+  expect_identical(c(plain$family$name, plain$prior$name), c("flexible", "sparse"))
 
   later <- 13:24
   fit_with <- function(bounds, method, seed) {

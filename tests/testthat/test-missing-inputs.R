@@ -137,7 +137,9 @@ test_that("being missing can predict the response, by every method", {
     fit <- missing_fit(y ~ a + b + ticked, data, method = method)
     # At one row a network is unsure, so each effect is an average over the rows' `b`.
     b <- qnorm(ppoints(50))
-    means <- mapply(new$a, new$ticked, FUN = function(a, ticked) mean(predict(fit, data.frame(a = a + 0.6 * b, b, ticked))))
+    means <- mapply(new$a, new$ticked, FUN = function(a, ticked) {
+      mean(predict(fit, data.frame(a = a + 0.6 * b, b, ticked)))
+    })
     expect_lt(max(abs(means - c(0, 5, 4))), 1)
     expect_setequal(relevance(fit)$term, c("a", "b", "ticked"))
   }

@@ -2,8 +2,8 @@ data <- mixed_data(120)
 new <- mixed_data(300, seed = 2)
 longer <- method_mcmc(chains = 2, warmup = 60, draws = 200, steps = 20)
 
-# The Kullback-Leibler divergence of one predictive distribution from the `full` one: the mean of r - 1 - log(r), where r
-# is the ratio of their densities at responses from the full one.
+# The Kullback-Leibler divergence of one predictive distribution from the `full` one: the mean of r - 1 - log(r), where
+# r is the ratio of their densities at responses from the full one.
 divergence <- function(fit, full, rows) {
   y <- suppressWarnings(simulate(full, 1, shifted(1), rows))[[1]]
   logs <- log_predictive(fit, rows, y) - log_predictive(full, rows, y)
@@ -61,7 +61,7 @@ test_that("every family and method stays close to the full fit, with all kinds o
       type <- if (has_link(fit, "log")) "link" else "response"
       full <- predict(fit, rows, type)
       expect_lt(sqrt(mean((predict(small, rows, type) - full)^2)) / sd(full), 0.15, label = label)
-      expect_equal(c(predict(small, rows[2, ], type)), c(as.matrix(predict(small, rows, type))[2, ]), ignore_attr = TRUE)
+      expect_equal(c(predict(small, rows[2, ], type)), as.matrix(predict(small, rows, type))[2, ], ignore_attr = TRUE)
       expect_equal(dim(simulate(small, 3, shifted(1), rows)), c(200, 3))
       expect_identical(dim(predict(small, rows[0, ])), dim(predict(fit, rows[0, ])))
       expect_length(log_predictive(small, rows[0, ]), 0)
@@ -115,7 +115,8 @@ test_that("it holds no group's own inputs, and imputes a known group's as a new 
       incomes <- unique(people$income)
       standard <- c(standardise(cbind(incomes), lapply(fit$scaling$x, `[`, 1)))
       # A long tail's origin is one of its quantiles.
-      expect_lte(sum(sapply(c(incomes, standard), function(value) any(abs(numbers / value - 1) < 1e-9, na.rm = TRUE))), 1)
+      is_held <- function(value) any(abs(numbers / value - 1) < 1e-9, na.rm = TRUE)
+      expect_lte(sum(sapply(incomes, is_held) | sapply(standard, is_held)), 1)
       expect_null(small$imputer$grouped)
       lacking <- data.frame(id = c(9, 99), income = NA, hours = 0)
       expect_equal(diff(predict(small, lacking, re.form = NA))[[1]], 0)

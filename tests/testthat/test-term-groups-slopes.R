@@ -42,7 +42,8 @@ test_that("linear models agree with lmer() and glmer()", {
   intercepts <- rnorm(60)
   slopes <- 0.8 + 0.4 * intercepts + rnorm(60, sd = 0.7)
   binary$y <- runif(1500) < plogis(intercepts[binary$g] + slopes[binary$g] * binary$x)
-  expect_like_lme4(bayesmlp(y ~ linear(x) + (x | g), binary, seed = shifted(1)), lme4::glmer(y ~ x + (x | g), binary, binomial))
+  fit <- bayesmlp(y ~ linear(x) + (x | g), binary, seed = shifted(1))
+  expect_like_lme4(fit, lme4::glmer(y ~ x + (x | g), binary, binomial))
 })
 
 test_that("each kind of bar has lme4's effects, and predictions are their sum", {
