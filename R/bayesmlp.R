@@ -7,10 +7,10 @@
 #' @section Data:
 #' Formulas work as in [lm()], except that the network always has biases, so `- 1` changes nothing.
 #' `(x | g)` gives [groups] their own intercepts and slopes, [linear()] gives a variable coefficients of its own, and
-#' [increasing()] and [decreasing()] fix an effect's direction. Other packages' terms, such as `s(x)`, are refused. Terms
-#' such as `scale(x)`, `poly(x, 2)`, splines and `I(x - mean(x))` remember the training rows. One that depends on the
-#' other rows in any other way, such as `rank(x)`, is refused. A term that has no value where its variables do, such as
-#' `cut(x, 0:4)` at 4.1, is taken as missing, with a warning.
+#' [increasing()] and [decreasing()] fix an effect's direction. Other packages' terms, such as `s(x)`, are refused.
+#' Terms such as `scale(x)`, `poly(x, 2)`, splines and `I(x - mean(x))` remember the training rows. One that depends on
+#' the other rows in any other way, such as `rank(x)`, is refused. A term that has no value where its variables do, such
+#' as `cut(x, 0:4)` at 4.1, is taken as missing, with a warning.
 #'
 #' Character, logical and factor predictors get a column for each level but the first. So the order of the
 #' levels changes the prior, which in small samples can move a fit by a standard error or two. MCMC's default,
@@ -48,10 +48,10 @@
 #' such inputs, and plots draw them on that scale. Linear models are never compressed.
 #'
 #' @section Size limits:
-#' A formula may name up to 5000 variables, and expand to 12,000 terms. A method may have 1000 chains, modes or starts.
-#' A set of draws or a Hessian that would
-#' take more than `getOption("bayesmlp.memory_limit", 4e9)` bytes is refused before any work is done. So is a
-#' design matrix with its working copies, of which there are about nine on two cores.
+#' A formula may name up to 5000 variables, and expand to 12,000 terms. A network may have 100 layers, and a method 1000
+#' chains, modes, starts or decays. A set of draws or a Hessian that would take more than
+#' `getOption("bayesmlp.memory_limit", 4e9)` bytes is refused before any work is done. So is a design matrix with its
+#' working copies, of which there are about nine on two cores.
 #' Time grows in proportion to rows times weights; a fit that is set to take more than five minutes
 #' says so in its first seconds.
 #'

@@ -47,7 +47,7 @@ compare_fits <- function(..., newdata, y = NULL, offset = NULL, level = 0.9,
   }
   warn_of_mixed_scores(fits, rows)
 
-  cores <- check_count(cores)
+  cores <- check_cores(cores)
   scores <- matrix(nrow = sum(complete), mapply(function(fit, rows) {
     if (has_density(fit)) score_rows(fit, rows, cores) else rep(NA_real_, sum(complete))
   }, fits, rows))

@@ -61,15 +61,15 @@ observation_rows <- function(fit) {
 with_response_hash <- function(result, fit) {
   y <- observed_response(fit, slice_rows(fit$rows, observation_rows(fit)))
   # A probability and a density differ by the response's units, so the rows that have each must agree too.
-  at_mass <- lacks_density(fit)
+  at_mass <- lacks_density(fit)[observation_rows(fit)]
   y <- if (is.factor(y)) enc2utf8(as.character(y)) else as.numeric(unclass(y))
   structure(result, yhash = rlang::hash(if (any(at_mass)) list(y, at_mass) else y))
 }
 
-# For each observation, whether it has a probability although it is an exact value of a continuous response.
+# For each training row, whether it has a probability although it is an exact value of a continuous response.
 lacks_density <- function(fit) {
   outlying <- is_censored(fit$rows$observed) & is.null(fit$response$censoring)
-  (is_point_mass(fit, fit$rows) | outlying)[observation_rows(fit)]
+  (is_point_mass(fit, fit$rows) | outlying) & fit$rows$weights > 0
 }
 
 counted_log_lik <- function(fit) {

@@ -42,7 +42,7 @@ interactions <- function(fit, level = 0.95, cores = parallelly::availableCores()
   work <- coef_count(fit) * max(count, choose(min(count, most_paired), 2), 1)
   share <- min(1, sqrt(2e5 / work))
   draws <- thinned_draws(fit, max(80, 200 * share))
-  outputs_at <- explained_outputs(fit, draws, check_count(cores))
+  outputs_at <- explained_outputs(fit, draws, check_cores(cores))
   sample <- partnered_rows(fit, max(200, round(1000 * share)), cores)
   before <- outputs_at(sample$x)
   change_by <- function(columns) {

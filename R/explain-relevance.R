@@ -42,7 +42,7 @@ relevance <- function(fit, level = 0.95, cores = parallelly::availableCores()) {
   terms <- fit$design$term_labels[common_terms(fit$design)]
   probs <- c(0.5, (1 + c(-1, 1) * check_level(level)) / 2)
   columns <- lapply(terms, function(term) which(fit$design$column_terms == term))
-  probability <- term_tests(fit, columns, check_count(cores))$probability
+  probability <- term_tests(fit, columns, check_cores(cores))$probability
   table <- term_relevances(fit, terms, probs, cores)
   result <- data.frame(term = terms, estimate = table[1, ], lower = table[2, ], upper = table[3, ], probability)
   result$lower[which(1 - probability > probs[2])] <- 0

@@ -22,6 +22,11 @@ check_count <- function(value, minimum = 1, name = deparse(substitute(value)), l
   as.integer(value)
 }
 
+# Each thread has a stack of its own.
+check_cores <- function(cores) {
+  check_count(cores, name = "cores", limit = 1024)
+}
+
 check_limit <- function(value, limit, name = deparse(substitute(value))) {
   if (value > limit) refuse("{.arg {name}} is {format(value)}; the limit is {format(limit, big.mark = ',')}.")
   value

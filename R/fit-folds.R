@@ -1,8 +1,12 @@
 # Splits the training rows into folds, for cross-validation of the decay or of the model.
 
+most_folds <- 1e5
+
 # Each row's fold as `ids`, and in `held_out` each fold's `index` of rows and how many `copies` of each it
 # holds. Drawn folds share out a row's copies as if they had been written out; `ids` is then the first's.
 split_rows <- function(fit, folds, seed) {
+  # More folds than observations would leave some empty.
+  if (length(folds) == 1) folds <- check_limit(min(folds, sum(row_copies(fit$rows))), most_folds, "folds")
   ids <- assign_folds(fit, folds, seed)
   firsts <- unname(split(seq_along(ids), ids, drop = TRUE))
   left <- row_copies(fit$rows)

@@ -56,7 +56,7 @@ field_of <- function(results, name) {
   unlist(lapply(results, `[[`, name))
 }
 
-# Of chains, modes or starts.
+# Of chains, modes, starts or decays.
 most_tasks <- 1000
 
 numbered_tasks <- function(count) {

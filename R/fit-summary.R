@@ -37,7 +37,7 @@ summary.bayesmlp <- function(object, ..., details = FALSE, level = 0.95, cores =
   tables <- lapply(terms_with(object, "table"), function(table) table(object))
   structure(c(list(
     call = object$call, method = object$method, description = describe_fit(object),
-    effects = effect_summary(object, check_level(level), check_count(cores)), level = level,
+    effects = effect_summary(object, check_level(level), check_cores(cores)), level = level,
     shows_details = check_flag(details), noise = noise_table(object), scales = scale_table(object),
     details = definition$details(object), verdict = definition$verdict(object),
     noise_in_units = has_sigma(object), noise_title = family_definition(object$family)$report_title,

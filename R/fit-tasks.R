@@ -2,7 +2,7 @@
 
 # `distribute` lets the tasks go to the workers of a future plan.
 run_options <- function(cores, verbose, quiet = FALSE, distribute = FALSE) {
-  list(cores = check_count(cores), verbose = check_flag(verbose), quiet = quiet, distribute = distribute)
+  list(cores = check_cores(cores), verbose = check_flag(verbose), quiet = quiet, distribute = distribute)
 }
 
 tell <- function(run, message, .envir = parent.frame()) {

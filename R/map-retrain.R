@@ -35,7 +35,7 @@ retrain <- function(fit, add = NULL, drop = NULL, y = NULL, offset = NULL, weigh
     refuse("{.arg drop} must be row numbers from 1 to {fit$design$source_rows}.")
   }
   # Any model of missing values is that of the rows that the fit was made with.
-  fit <- with_imputer(fit, check_count(cores))
+  fit <- with_imputer(fit, check_cores(cores))
   added <- added_rows(fit, add, y, offset, weights)
   leaving <- fit$rows$index %in% drop
   dropped <- slice_rows(fit$rows, leaving)

@@ -60,6 +60,7 @@ method_map <- function(decay = NULL, folds = 10, loss = NULL, optimizer = "lbfgs
   if (!is.null(decay) && (!is.numeric(decay) || length(decay) == 0 || !all(is.finite(decay) & decay >= 0))) {
     refuse("{.arg decay} must be one or more numbers, 0 or more, or NULL.")
   }
+  if (length(decay) > most_tasks) refuse("{.arg decay} has {length(decay)} values; the limit is {most_tasks}.")
   if (length(folds) == 1) folds <- check_count(folds, 2)
   new_method(
     "map",

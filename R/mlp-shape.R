@@ -9,6 +9,7 @@ network_shape <- function(inputs, hidden, outputs, family, activation, skip) {
   if (length(hidden) == 0 || !is_whole(hidden, if (length(hidden) == 1) 0 else 1)) {
     refuse("{.arg hidden} must give each layer's units, such as 50 or c(20, 8), or be 0 for none.")
   }
+  if (length(hidden) > 100) refuse("{.arg hidden} has {length(hidden)} layers; the limit is 100.")
   hidden <- as.integer(hidden[hidden > 0])
   if (rlang::is_string(activation, names(activation_aliases))) activation <- activation_aliases[[activation]]
   shape <- list(

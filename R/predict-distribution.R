@@ -73,10 +73,10 @@ row_survival <- function(fit, rows, times, level, cores) {
 # `at` are the probabilities or times.
 predict_distribution <- function(fit, rows, request, at, labels) {
   outputs <- fit$response$means
-  columns <- if (request$type == "quantile") paste0(signif(100 * at, 10), "%") else as.character(at)
   statistics <- if (request$type == "quantile") 1 else if (request$draws) draw_count(fit) else
     if (request$interval == "none") 1 else 3
   check_memory(prod(length(labels), length(outputs), length(at), statistics), "The result", "Use fewer rows or values")
+  columns <- if (request$type == "quantile") paste0(signif(100 * at, 10), "%") else as.character(at)
   if (request$type == "survival") warn_of_follow_up(fit, at)
   if (request$type == "quantile") {
     values <- aperm(row_quantiles(fit, rows, at, request$cores), c(1, 3, 2))

@@ -19,7 +19,7 @@ log_predictive <- function(fit, newdata = NULL, y = NULL, offset = NULL,
   fit <- open_fit(fit, slim = TRUE)
   require_density(fit)
   rows <- read_rows(fit, newdata, offset, y, response = TRUE, new_levels = new_levels)
-  values <- stats::setNames(score_rows(fit, rows, check_count(cores)), row.names(rows$frame))
+  values <- stats::setNames(score_rows(fit, rows, check_cores(cores)), row.names(rows$frame))
   if (is.null(newdata)) stats::naresid(fit$na.action, values) else values
 }
 

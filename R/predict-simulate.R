@@ -35,7 +35,7 @@ simulate.bayesmlp <- function(object, nsim = 1, seed = NULL, newdata = NULL, off
   available <- draw_count(object)
   components <- sample.int(available, nsim, replace = nsim > available)
   result <- structure(
-    simulate_rows(object, rows, components, check_count(cores)),
+    simulate_rows(object, rows, components, check_cores(cores)),
     names = paste0("sim_", seq_len(nsim)), row.names = row.names(rows$frame), class = "data.frame"
   )
   if (is.null(newdata) && inherits(object$na.action, "exclude")) {

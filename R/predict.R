@@ -75,7 +75,7 @@ predict.bayesmlp <- function(object, newdata = NULL, type = "response", interval
     type = check_choice(type, c("response", "link", "class", "hidden", "quantile", "survival")),
     interval = check_choice(interval, c("none", "confidence", "prediction")),
     level = check_level(level), se = check_flag(se.fit), draws = !check_flag(summary),
-    which = which, cores = check_count(cores)
+    which = which, cores = check_cores(cores)
   )
   at <- check_distribution_request(object, request, list(probs = probs, times = times))
   check_request(object, request)

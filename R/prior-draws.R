@@ -19,7 +19,8 @@ mlp_prior_draws <- function(net, prior, x, draws = 5) {
   problem <- network_problem(net, x)
   x <- problem$x
   blocks <- prior_blocks(as_prior(prior), net)
-  check_memory(as.numeric(check_count(draws)) * nrow(x) * net$outputs, "The draws", "Use fewer rows or `draws`")
+  # They are copied twice on the way.
+  check_memory(3 * check_count(draws) * nrow(x) * net$outputs, "The draws", "Use fewer rows or `draws`")
   batches <- split(seq_len(draws), seq_len(draws) %/% max(1, 1e6 %/% length(blocks$block)))
   values <- unlist(use.names = FALSE, lapply(batches, function(batch) {
     network_functions(problem, draw_weights(blocks, length(batch)))

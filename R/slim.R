@@ -42,7 +42,7 @@
 slim <- function(fit, size = 40, cores = parallelly::availableCores()) {
   fit <- open_fit(fit, slim = TRUE)
   size <- check_count(size, 2)
-  cores <- check_count(cores)
+  cores <- check_cores(cores)
   if (is_slim(fit)) {
     if (size < draw_count(fit)) refuse("This fit is slim already. To keep fewer networks, start from the full fit.")
     return(fit)

@@ -67,7 +67,7 @@ treatment_effect <- function(formula, data, treatment, estimand = "ATE", ...) {
   by_row <- names(arguments) %in% row_arguments
   arguments[!by_row] <- lapply(arguments[!by_row], rlang::eval_tidy)
 
-  cores <- check_count(arguments$cores %||% parallelly::availableCores(), name = "cores")
+  cores <- check_cores(arguments$cores %||% parallelly::availableCores())
   study <- read_study(formula, data, treatment, arguments)
   effect <- list(
     treatment = treatment, arms = arms, estimand = estimand,

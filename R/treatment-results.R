@@ -64,11 +64,11 @@ predict.bayesmlp_treatment <- function(object, newdata = NULL, interval = "none"
   bounded <- check_choice(interval, c("none", "confidence")) != "none"
   if (bounded) require_uncertainty(fit)
   probs <- (1 + c(-1, 1) * check_level(level)) / 2
-  if (!is.null(newdata)) newdata <- with_study_columns(effect, newdata, check_count(cores))
+  if (!is.null(newdata)) newdata <- with_study_columns(effect, newdata, check_cores(cores))
   rows <- predicted_rows(fit, newdata, NULL, new_levels)
   if (!is.null(newdata)) warn_of_far_inputs(fit, rows, attr(rows, "labels"))
   values <- matrix(NA_real_, nrow(rows$frame), 3, dimnames = list(attr(rows, "labels"), c("fit", "lwr", "upr")))
-  parts <- over_row_effects(effect, rows, check_count(cores), function(effects, index) {
+  parts <- over_row_effects(effect, rows, check_cores(cores), function(effects, index) {
     bounds <- if (bounded) mixture_quantiles(array(effects, c(length(index), 1, ncol(effects))), 0, probs, 1L)
     cbind(index, rowMeans(effects), bounds)
   })

@@ -19,7 +19,7 @@ test_that("under a dot, a column that restates the response is named", {
   for (copy in copies) expect_match(messages(cbind(data, copy)), restated)
   expect_match(messages(transform(data, copy = wage), log(wage) ~ .), restated)
   classes <- transform(data, wage = ifelse(wage > median(wage), "high", "low"))
-  for (copy in list(data$wage, as.integer(classes$wage == "high"))) expect_match(messages(cbind(classes, copy)), restated)
+  for (copy in list(data$wage, 0 + (classes$wage == "high"))) expect_match(messages(cbind(classes, copy)), restated)
 
   expect_identical(messages(transform(data, copy = log(wage) + z / 4)), "")
   sorted <- classes[order(classes$wage), ]

@@ -8,8 +8,11 @@ test_that("a request that could not be met is refused before anything is allocat
   requests <- alist(
     method_laplace(modes = 1e8), method_map(starts = 1e8), method_mcmc(chains = 1e8), evidence(fit, effort = 1e9),
     simulate(fit, 1e9), simulate(fit, 1e12), continue_sampling(fit, 1e9),
-    bayesmlp(y ~ X1, wide, method = method_mcmc(draws = 1e9)), predict(fit, re.form = reformulate(terms[1]))
+    bayesmlp(y ~ X1, wide, method = method_mcmc(draws = 1e9)), predict(fit, re.form = reformulate(terms[1])),
+    predict(fit, cores = 1e9), bayesmlp(y ~ X1, wide, hidden = rep(1, 1e4)), method_map(decay = 1:1e5),
+    mlp_prior_draws(mlp_network(1, 2), prior_normal(), 1, 4e8)
   )
   for (request in requests) expect_error(eval(request), "limit", class = "bayesmlp_error")
   expect_identical(predict(fit, ndraws = 2e9), predict(fit))
+  expect_length(split_rows(fit, 1e9, 1)$held_out, 40)
 })
