@@ -75,7 +75,8 @@ place_values <- function(places, scale) {
 interval_targets <- function(latent, scale, finest) {
   width <- latent[, 2] - latent[, 1]
   middle <- scale_positions(latent[, 1] + width / 2, scale)
-  point <- which(width < finest * middle$length)
+  # A grid's step is often exactly that share, and then rounding in the data's units must not decide.
+  point <- which(width < (1 - 1e-6) * finest * middle$length)
   lower <- scale_positions(latent[, 1], scale)
   upper <- scale_positions(latent[, 2], scale)
   targets <- cbind(lower$segment, lower$along, upper$segment, upper$along)

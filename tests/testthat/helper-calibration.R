@@ -344,7 +344,8 @@ joint_test <- function(problem, runs, single = TRUE, sampled = problem, seed = 2
   p <- c(
     stats::t.test(results[2, ])$p.value,
     vapply(seq_len(nrow(scores)), function(i) {
-      stats::ks.test(scores[i, ], if (is.null(expected)) "punif" else expected[i, ])$p.value
+      # R's uniform numbers have 32 bits, so a few of very many are tied.
+      suppressWarnings(stats::ks.test(scores[i, ], if (is.null(expected)) "punif" else expected[i, ]))$p.value
     }, 1)
   )
   list(p = min(p) * length(p), acceptance = mean(results[1, ]))

@@ -173,7 +173,9 @@ for (seed in if (slow_tests()) 1:300 else some_of(1:15, 2)) {
     if (case$survey) expect_survey_free_of_scale(fit, case)
     if (!case$survey && any(case$data$w != 1)) expect_weights_are_copies(case)
     if (case$method == "mcmc" && !case$survey && !any(has_missing(fit$rows))) {
-      expect_equal(fit$chains$log_likelihood[3], c(logLik(fit, 3)), tolerance = 1e-6)
+      # The core takes a rounded value's interval as a point if it is under a hundredth of its segment.
+      rounded <- case$family == "flexible" && is_rounded(response_rounding(fit))
+      expect_equal(fit$chains$log_likelihood[3], c(logLik(fit, 3)), tolerance = if (rounded) 1e-4 else 1e-6)
     }
   })
 }

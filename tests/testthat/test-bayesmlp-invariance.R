@@ -60,13 +60,21 @@ for (seed in if (slow_tests()) 1:100 else some_of(1:10, 3)) {
   test_that(paste("row order, level order and copies for weights give the same posterior:", family, seed), {
     local_seed(seed)
     data <- random_table(family)
-    # A linear model has one mode, so its fits can be compared closely.
+    copies <- transform(data[rep(seq_len(nrow(data)), data$times), ], times = 1)
+    # A linear model has one mode, so its fits can be compared closely. But with outliers and a noise that varies, it
+    # has several, so there the errors at the same weights are compared.
+    if (family == "heteroscedastic") {
+      errors <- lapply(list(data, data[sample(nrow(data)), ], copies), function(rows) {
+        fit <- quick_fit(formula, rows, weights = times, family = family, hidden = 0, method = method_mcmc(1, 1, 1, 1))
+        core_gradient(core_problem(fit), sin(seq_len(nrow(fit$parameters))) / 2, FALSE)
+      })
+      return(expect_equal(errors[2:3], errors[c(1, 1)]))
+    }
     for (method in list(method_laplace(modes = 1), method_map(0.01, starts = 1))[c(TRUE, family != "flexible")]) {
       scores <- function(rows) {
         log_predictive(quick_fit(formula, rows, weights = times, family = family, hidden = 0, method = method), data)
       }
       expected <- scores(data)
-      copies <- transform(data[rep(seq_len(nrow(data)), data$times), ], times = 1)
       expect_equal(scores(data[sample(nrow(data)), ]), expected, tolerance = 1e-3)
       expect_equal(scores(copies), expected, tolerance = 1e-3)
       if (is.factor(data$y)) {
@@ -92,8 +100,9 @@ for (seed in if (slow_tests()) 1:100 else some_of(1:10, 3)) {
     })
     for (other in 2:3) {
       expect_equal(products[[other]], products[[1]])
-      # A learned link has no fixed units, so two searches may end on different scales.
-      if (family != "flexible") expect_lt(max(abs(links[[other]]$fit - links[[1]]$fit) / links[[1]]$se.fit), 0.01)
+      # With a second output for the noise, two searches may end at different modes, or on different scales.
+      if (family %in% c("flexible", "heteroscedastic")) next
+      expect_lt(max(abs(links[[other]]$fit - links[[1]]$fit) / links[[1]]$se.fit), 0.01)
     }
   })
 }

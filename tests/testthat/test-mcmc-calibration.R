@@ -151,11 +151,11 @@ test_that("whole fits pass simulation-based calibration, with warm-up, the defau
     # Ranks are uniform only for independent draws, and the inputs' shared scale moves slowly: hence the steps.
     ranks <- replicate(500, {
       truth <- draw_from_prior(problem)
-      fit <- quick_fit(
+      fit <- suppressWarnings(classes = "bayesmlp_units", quick_fit(
         problem$x[, 1:3], c(draw_targets(problem, truth) - problem$offsets),
         hidden = case[[2]], family = "gaussian", prior = prior, standardize = FALSE, seed = NULL,
         method = method_mcmc(chains = 1, warmup = 50, draws = 19, steps = 2000)
-      )
+      ))
       stopifnot(fit$chains$moves$held == case[[3]])
       c(
         sum(predict(fit, rbind(1:3 / 2), summary = FALSE) <
