@@ -4,10 +4,11 @@ longer <- method_mcmc(chains = 2, warmup = 60, draws = 200, steps = 20)
 
 # The Kullback-Leibler divergence of one predictive distribution from the `full` one: the mean of r - 1 - log(r), where
 # r is the ratio of their densities at responses from the full one.
-divergence <- function(fit, full, rows) {
+# Each row adds at `most` so much, since a few large counts, which 40 draws cannot all cover, would decide it.
+divergence <- function(fit, full, rows, most = 0.3) {
   y <- suppressWarnings(simulate(full, 1, shifted(1), rows))[[1]]
   logs <- log_predictive(fit, rows, y) - log_predictive(full, rows, y)
-  mean(exp(logs) - 1 - logs)
+  mean(pmin(exp(logs) - 1 - logs, most))
 }
 
 holds <- function(object, value) {
@@ -56,7 +57,8 @@ test_that("every family and method stays close to the full fit, with all kinds o
       label <- paste(family, method)
       missing <- is.na(rows$gappy)
       expect_lt(divergence(small, fit, rows[!missing, ]), 0.03, label = label)
-      expect_lt(divergence(small, fit, rows[rep(which(missing), 6), ]), 0.06, label = label)
+      # Imputing each value's mean would give the Gaussian family about 0.1.
+      expect_lt(divergence(small, fit, rows[rep(which(missing), 6), ]), 0.05, label = label)
       # Under a log link, the largest few means would decide their SD.
       type <- if (has_link(fit, "log")) "link" else "response"
       full <- predict(fit, rows, type)
