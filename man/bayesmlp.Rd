@@ -94,10 +94,10 @@ be named, and nothing needs tuning. Whatever the method, the result works with \
 
 Formulas work as in \code{\link[=lm]{lm()}}, except that the network always has biases, so \code{- 1} changes nothing.
 \code{(x | g)} gives \link{groups} their own intercepts and slopes, \code{\link[=linear]{linear()}} gives a variable coefficients of its own, and
-\code{\link[=increasing]{increasing()}} and \code{\link[=decreasing]{decreasing()}} fix an effect's direction. Other packages' terms, such as \code{s(x)}, are refused. Terms
-such as \code{scale(x)}, \code{poly(x, 2)}, splines and \code{I(x - mean(x))} remember the training rows. One that depends on the
-other rows in any other way, such as \code{rank(x)}, is refused. A term that has no value where its variables do, such as
-\code{cut(x, 0:4)} at 4.1, is taken as missing, with a warning.
+\code{\link[=increasing]{increasing()}} and \code{\link[=decreasing]{decreasing()}} fix an effect's direction. Other packages' terms, such as \code{s(x)}, are refused.
+Terms such as \code{scale(x)}, \code{poly(x, 2)}, splines and \code{I(x - mean(x))} remember the training rows. One that depends on
+the other rows in any other way, such as \code{rank(x)}, is refused. A term that has no value where its variables do, such
+as \code{cut(x, 0:4)} at 4.1, is taken as missing, with a warning.
 
 Character, logical and factor predictors get a column for each level but the first. So the order of the
 levels changes the prior, which in small samples can move a fit by a standard error or two. MCMC's default,
@@ -141,10 +141,10 @@ such inputs, and plots draw them on that scale. Linear models are never compress
 
 \section{Size limits}{
 
-A formula may name up to 5000 variables, and expand to 12,000 terms. A method may have 1000 chains, modes or starts.
-A set of draws or a Hessian that would
-take more than \code{getOption("bayesmlp.memory_limit", 4e9)} bytes is refused before any work is done. So is a
-design matrix with its working copies, of which there are about nine on two cores.
+A formula may name up to 5000 variables, and expand to 12,000 terms. A network may have 100 layers, and a method 1000
+chains, modes, starts or decays. A set of draws or a Hessian that would take more than
+\code{getOption("bayesmlp.memory_limit", 4e9)} bytes is refused before any work is done. So is a design matrix with its
+working copies, of which there are about nine on two cores.
 Time grows in proportion to rows times weights; a fit that is set to take more than five minutes
 says so in its first seconds.
 }

@@ -357,6 +357,6 @@ expect_exact <- function(problem, runs, ...) {
   result <- joint_test(problem, runs, ...)
   if (result$p < 0.01) result <- joint_test(problem, 4 * runs, ..., seed = 3)
   testthat::expect_gt(result$p, 0.001)
-  # A sampler that never moved would pass too.
-  testthat::expect_gt(result$acceptance, 0.3)
+  # A sampler that never moved would pass too. This is the rate below which a fit is called stuck.
+  testthat::expect_gt(result$acceptance, 0.1)
 }

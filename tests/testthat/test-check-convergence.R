@@ -62,20 +62,31 @@ test_that("the verdict follows how far one chain's predictions are from the othe
   fit <- bayesmlp(y ~ x, transform(data, y = y + x), hidden = 0, method = method_mcmc(draws = 1000),
                   seed = shifted(1)) |>
     suppressWarnings(classes = "bayesmlp_misfit")
-  verdict_if_shifted <- function(deviations, chain = 1:1000) {
-    fit$parameters[, chain] <- fit$parameters[, chain] + deviations * c(1.3, 0) * sd(fit$parameters[1, ])
-    fit$chains$diagnostics <- diagnose_chains(fit, 1L)
+  diagnostics_if_shifted <- function(deviations) {
+    fit$parameters[1, 1:1000] <- fit$parameters[1, 1:1000] + deviations * 1.3 * sd(fit$parameters[1, ])
+    diagnose_chains(fit, 1L)
+  }
+  still <- fit$chains$diagnostics
+  apart <- diagnostics_if_shifted(2)
+  expect_lt(still$error, 0.08)
+  expect_gt(apart$error, 0.25)
+  expect_gt(apart$table$rhat[1], differing_rhat)
+
+  # The words are tested at given figures, since a real chain's fall on either side of a limit.
+  verdict_at <- function(error, rhat, worst = rhat) {
+    fit$chains$diagnostics$table[] <- list(c(rhat, worst, 1, 1), 1000)
+    fit$chains$diagnostics[c("error", "scale_error")] <- list(error, 0)
     convergence_sentences(fit)
   }
-  expect_match(verdict_if_shifted(0), "is [1-3]% of their posterior SD .median R-hat 1.00.. That is small[^.]*[.]$")
-  expect_match(verdict_if_shifted(0.6), "for most uses, but the interval for the least settled prediction .R-hat 1.0")
-  expect_match(verdict_if_shifted(0.95), "change with the seed.*chains = 4, draws = [2-4]000")
-  expect_match(verdict_if_shifted(2), "chains that differ, which is not the exact posterior.*chains = [1-3].,")
+  expect_match(verdict_at(0.02, 1), "is 2% of their posterior SD .median R-hat 1.00.. That is small[^.]*[.]$")
+  expect_match(verdict_at(0.15, 1.04, 1.07), "for most uses, but the interval for the least settled prediction")
+  expect_match(verdict_at(0.23, 1.08), "change with the seed.*chains = 4, draws = 3000")
+  expect_match(verdict_at(0.35, 1.4), "chains that differ, which is not the exact posterior.*chains = [1-3].,")
 
   fit$chains$log_likelihood <- fit$chains$log_likelihood + rep(1:1000, 4) / 30
-  expect_match(verdict_if_shifted(2), "warmup = ")
+  expect_match(verdict_at(0.35, 1.4), "warmup = ")
   fit$chains$statistics$acceptance[1:1000] <- 0
-  expect_match(verdict_if_shifted(0), "rejected nearly all")
+  expect_match(verdict_at(0.02, 1), "rejected nearly all")
 })
 
 test_that("chains drift if they rise or fall, even if some have arrived", {

@@ -65,7 +65,8 @@ test_that("loo(), waic() and kfold() agree with exact leave-one-out", {
 
 test_that("high Pareto k values are passed on, with a pointer to kfold()", {
   skip_if_not_installed("loo")
-  leveraged <- quick_fit(y ~ x, rbind(data, c(30, 0, 9)), hidden = 0, method = "laplace")
+  leveraged <- quick_fit(y ~ x, rbind(data, c(30, 0, 9)), hidden = 0, method = "laplace") |>
+    suppressWarnings(classes = "bayesmlp_stray_response")
   expect_match(capture_warnings(loo::loo(leveraged)), "kfold", all = FALSE)
 })
 

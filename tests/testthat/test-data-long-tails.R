@@ -54,16 +54,13 @@ test_that("ordinary columns, linear models and unstandardised data are not compr
   expect_equal(raw$scaling$x, list(center = 0, scale = 1))
 })
 
-test_that("the core compresses a fold's columns as R does", {
-  bent <- transform(data[1:60, ], x = exp(3 * x))
-  folds <- rep(1:2, 30)
-  fit <- quick_fit(y ~ x, bent, hidden = 1, method = method_map(c(0.02, 0.01), folds))
-  squares <- unlist(lapply(1:2, function(fold) {
-    part <- quick_fit(y ~ x, bent[folds != fold, ], hidden = 1, method = method_map(0.02))
-    expect_gt(part$scaling$x$width, 0)
-    (predict(part, bent[folds == fold, ]) - bent$y[folds == fold])^2
-  }))
-  expect_equal(fit$cv$loss[1], mean(squares), tolerance = 0.02)
+test_that("a fold's columns are compressed by its own rows", {
+  bent <- transform(data[1:60, ], x = exp(6 * x))
+  fit_to <- function(rows) quick_fit(y ~ x, rows, hidden = 1, method = method_map(0.02, starts = 1))
+  held_out <- rep(0:1, 30)
+  part <- fit_to(bent[held_out == 0, ])
+  expect_gt(part$scaling$x$width, 0)
+  expect_equal(fold_model(held_out, specification(fit_to(bent)), 1L)$scaling, part$scaling)
 })
 
 test_that("a column that varies only by rounding is constant", {

@@ -93,6 +93,8 @@ test_that("the outer product is the exact Hessian's expectation over new respons
   x <- matrix(c(0.7, -1.2), length(p), 2, byrow = TRUE)
   for (family in all_families) {
     net <- mlp_network(2, 2, 1 + family %in% c("heteroscedastic", "categorical"), family)
+    # Outputs near zero, where so many quantiles give a discrete response's mean closely.
+    net$parameters <- runif(length(net$parameters), 0.2, 0.5) * sample(c(-1, 1), length(net$parameters), TRUE)
     y <- responses[[family]](c(plain_link(net, x[1, , drop = FALSE])), net)
     expect_equal(mlp_hessian(net, x, y, type = "outer_product"), mlp_hessian(net, x, y), tolerance = 2e-3)
   }
