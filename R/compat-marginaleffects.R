@@ -107,9 +107,10 @@ lacks_inputs <- function(fit, rows) {
 }
 
 # marginaleffects gives the same warning for a survey's regression.
-warn_of_unweighted_average <- function(model, wts = FALSE, by = FALSE, ...) {
-  weights <- open_fit(model)$rows$weights
-  if (!is_requested(wts) && !isFALSE(by) && !is_constant(weights)) {
+warn_of_unweighted_average <- function(model, wts = FALSE, by = FALSE, calling_function = NULL, ...) {
+  # hypotheses() averages nothing, and passes on a `wts` that does not exist.
+  averages <- !identical(calling_function, "hypotheses") && !isFALSE(by)
+  if (averages && !is_requested(wts) && !is_constant(open_fit(model)$rows$weights)) {
     caution(c(
       "The fit has weights, but marginaleffects averages over its rows without them.",
       i = "Give {.arg wts}, as {.code wts = TRUE} or the name of their column, to average as {.fn summary} does."
