@@ -110,3 +110,10 @@ seen_input <- function(fit, rows, variable) {
 far_rows <- function(values, ends) {
   unique(unlist(lapply(seq_len(ncol(values)), function(j) which(values[, j] < ends[1, j] | values[, j] > ends[2, j]))))
 }
+
+# For that warning, where no means are predicted. They are worked out only if a bound was assumed.
+rough_means <- function(fit, rows, cores) {
+  over_blocks(fit, rows, function(mixture, block) {
+    average_components(component_means(mixture, family_definition(fit$family)))
+  }, cores, joint = TRUE, thinned_draws(fit, 20))
+}

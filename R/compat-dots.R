@@ -29,3 +29,7 @@ with_asked_groups <- function(fit, re_form, dots, taken = NULL) {
   if (!is.null(re_form) && !is.null(dots[["re_formula"]])) refuse("Give {.arg re.form} or {.arg re_formula}, not both.")
   with_groups(fit, re_form %||% dots[["re_formula"]])
 }
+
+is_requested <- function(value) {
+  !is.null(value) && !isFALSE(value)
+}

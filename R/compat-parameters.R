@@ -16,7 +16,7 @@ model_parameters.bayesmlp <- function(model, ci = 0.95, ...) { # nolint: object_
       CI_low = coefficients$conf.low, CI_high = coefficients$conf.high, Response = coefficients[["output"]] %||% NA
     )
   } else {
-    effects <- summary.bayesmlp(fit, level = level)$effects
+    effects <- effect_summary(fit, level, check_cores(parallelly::availableCores()))
     if (is.null(effects)) refuse("The model has no variable whose effect could be given.")
     data.frame(
       Parameter = paste0(effects$term, " [", effects$contrast, "]"), Coefficient = effects$estimate, CI = level,
@@ -29,8 +29,4 @@ model_parameters.bayesmlp <- function(model, ci = 0.95, ...) { # nolint: object_
       if (exponentiate) "exp(Coefficient)" else "Coefficient",
     class = c("parameters_model", "see_parameters_model", "data.frame")
   )
-}
-
-is_requested <- function(value) {
-  !is.null(value) && !isFALSE(value)
 }

@@ -87,14 +87,15 @@ choose_columns <- function(design, rows, run) {
   varies <- vapply(seq_along(terms), function(j) !is_constant(stats::na.omit(x[counted, j])), NA)
   hashes <- vapply(seq_along(terms), function(j) rlang::hash(unname(x[counted, j]) + 0), "")
   # A monotone factor's step to a level with no rows repeats the next step, or is constant.
-  is_step <- terms %in% intersect(which(design$marks %in% names(directions)), terms[varies])
+  indicator <- !involves_numbers(design, rows$frame)[terms]
+  is_step <- indicator & terms %in% intersect(which(design$marks %in% names(directions)), terms[varies])
   repeated <- varies & !is_step & duplicated(paste(design$marks[terms], hashes))
 
   design$term_labels <- gsub("`", "", valid_text(attr(design$terms, "term.labels")), fixed = TRUE)
   design$kept <- which(varies)
   design$columns <- labels[varies]
   design$column_terms <- design$term_labels[terms[varies]]
-  design$indicator <- !involves_numbers(design, rows$frame)[terms[varies]]
+  design$indicator <- indicator[varies]
   design$constant <- unique(ifelse(
     terms %in% terms[varies], labels, design$term_labels[terms]
   )[!varies & !is_step & !is.na(colSums(x))])

@@ -74,7 +74,7 @@ densest_range <- function(code, far, counts) {
 
 # The `far` rows of which least squares on the others predicts most of the distance, as for one very large firm.
 follows_trend <- function(design, rows, y, far) {
-  others <- utils::head(which(!far)[order(golden_sequence(sum(!far)))], 2000)
+  others <- scrambled_sample(which(!far), 2000)
   x <- design_matrix(design, rows$frame[others, , drop = FALSE])
   scaling <- weighted_moments(x, rep(1, nrow(x)))
   filled <- function(x) replace(x, is.na(x), 0)

@@ -4,8 +4,7 @@
 # The `call`, with its summaries of the `data`, such as mean(x), replaced by their values, and with any scale() or basis
 # within it set by them.
 with_training_summaries <- function(call, data, home) {
-  inner <- if (is.call(call)) which(vapply(as.list(call), is.call, NA))
-  if (length(inner) == 0) {
+  if (!is.call(call) || !any(vapply(as.list(call), is.call, NA))) {
     return(call)
   }
   keep <- function(part) {

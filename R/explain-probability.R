@@ -90,7 +90,8 @@ change_shape <- function(change, values) {
 }
 
 # What powers of the `values`' ranks explain of the pairs' `differences`, beyond a line. An interaction scatters those,
-# and some scatter follows any curve by chance. So the part is zero unless it passes a robust test at 0.1%.
+# and some scatter follows any curve by chance. So the part is zero unless it passes a score test at 0.1%. Its
+# variances come from the residuals of the line, since the curve's own are too small at the outermost pairs.
 curved_part <- function(differences, values, first, draws) {
   ranks <- rank(values, "keep") / length(values) - 0.5
   basis <- cbind(values / stats::sd(values, na.rm = TRUE), outer(ranks, 1:5, `^`))
@@ -98,7 +99,8 @@ curved_part <- function(differences, values, first, draws) {
   parts <- qr(replace(basis, !is.finite(basis), 0))
   beyond <- qr.Q(parts)[, seq_len(parts$rank)[-1], drop = FALSE]
   means <- matrix(rowMeans(matrix(differences, ncol = draws)), length(first))
-  statistics <- colSums(crossprod(beyond, means)^2 / crossprod(beyond^2, qr.resid(parts, means)^2))
+  scores <- crossprod(beyond, means)
+  statistics <- colSums(scores^2 / crossprod(beyond^2, (qr.resid(parts, means) + beyond %*% scores)^2))
   shown <- any(statistics > stats::qchisq(0.001 / ncol(means), ncol(beyond), lower.tail = FALSE), na.rm = TRUE)
   shown * beyond %*% crossprod(beyond, differences)
 }

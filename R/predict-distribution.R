@@ -77,7 +77,10 @@ predict_distribution <- function(fit, rows, request, at, labels) {
     if (request$interval == "none") 1 else 3
   check_memory(prod(length(labels), length(outputs), length(at), statistics), "The result", "Use fewer rows or values")
   columns <- if (request$type == "quantile") paste0(signif(100 * at, 10), "%") else as.character(at)
-  if (request$type == "survival") warn_of_follow_up(fit, at)
+  if (request$type == "survival") {
+    warn_of_follow_up(fit, at)
+    warn_of_assumed_bounds(fit, rough_means(fit, rows, request$cores), labels)
+  }
   if (request$type == "quantile") {
     values <- aperm(row_quantiles(fit, rows, at, request$cores), c(1, 3, 2))
     warn_of_follow_up(fit, values, labels)

@@ -125,6 +125,11 @@ golden_sequence <- function(count) {
   (seq_len(count) * (sqrt(5) - 1) / 2) %% 1
 }
 
+# Up to `count` of the `values`, in an order that owes nothing to theirs.
+scrambled_sample <- function(values, count) {
+  utils::head(values[order(golden_sequence(length(values)))], count)
+}
+
 # A systematic sample of training rows, in proportion to their weights.
 representative_rows <- function(fit, count) {
   weights <- case_weights(fit$rows)

@@ -85,7 +85,8 @@ solve_quantile <- function(below, probability, guess, sd) {
     step <- at - pmin(pmax(gap / slope[open], -reach), reach)
     width <- high[open] - low[open]
     stalled <- iteration > 5 & abs(gap) > abs(last_gap[open]) / 2
-    found <- abs(gap) < 1e-5
+    # The last step is not checked, so it must be short. Between distant components, a small gap gives a long one.
+    found <- pmax(abs(gap), abs(step - at) / sd[open]) < 1e-5
     bisect <- is.finite(width) & (step < low[open] | step > high[open] | stalled & !found)
     x[open] <- ifelse(bisect, low[open] + width / 2, step)
     last_x[open] <- at

@@ -32,10 +32,12 @@ simulate.bayesmlp <- function(object, nsim = 1, seed = NULL, newdata = NULL, off
 
   rows <- read_rows(object, newdata, offset, y, response = !is.null(object$rows$observed$trials))
   check_simulation_memory(object, rows, nsim)
+  cores <- check_cores(cores)
+  if (!is.null(newdata)) warn_of_assumed_bounds(object, rough_means(object, rows, cores), row.names(rows$frame))
   available <- draw_count(object)
   components <- sample.int(available, nsim, replace = nsim > available)
   result <- structure(
-    simulate_rows(object, rows, components, check_cores(cores)),
+    simulate_rows(object, rows, components, cores),
     names = paste0("sim_", seq_len(nsim)), row.names = row.names(rows$frame), class = "data.frame"
   )
   if (is.null(newdata) && inherits(object$na.action, "exclude")) {

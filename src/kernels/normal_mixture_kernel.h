@@ -117,10 +117,11 @@ inline Doubles lower_quantile(const Panel<Doubles> parts, const int components, 
     const Doubles bounded = at_most(at_least(newton, low), high);
     const Doubles next = bounded == newton ? newton : (low + high) / 2;
     // A lane stops for good, so that its result does not depend on its neighbours. The step that
-    // follows an error of 1e-5 leaves about its square.
+    // follows an error of 1e-5 leaves about its square, unless it is a long one between components.
     const Doubles moved = next == x ? Doubles{} : active;
+    const Doubles stride = (next - x) / sd / 10;
     x = active > 0 ? next : x;
-    active = excess * excess < 1e-10 ? Doubles{} : moved;
+    active = excess * excess + stride * stride < 1e-10 ? Doubles{} : moved;
   }
   return x;
 }

@@ -68,8 +68,11 @@ test_that("predictive_interval() is rstantools' own, given many replicates", {
   )
   trials <- quick_fit(cbind(wins, 6 - wins) ~ x:z + kind + site, data, family = "binomial", hidden = 0)
   bounds <- rstantools::predictive_interval(trials)
-  expect_true(all(bounds %in% 0:6) && mean(bounds[, 2] - bounds[, 1]) < 4)
-  expect_gt(mean(bounds[, "5%"] <= data$wins & data$wins <= bounds[, "95%"]), 0.9)
+  expect_true(all(bounds %in% 0:6))
+  # The ends are simulated, from 80 draws. Against the exact quantiles, the wrong level or trials are out by over 0.5.
+  chances <- rstantools::posterior_epred(trials)
+  below <- sapply(0:6, function(count) colMeans(pbinom(count, 6, chances)))
+  expect_lt(mean(abs(bounds - cbind(rowSums(below < 0.05), rowSums(below < 0.95)))), 0.3)
   expect_error(rstantools::predictive_interval(quick_fit(yes ~ x, data)), "no interval")
   expect_identical(dim(rstantools::predictive_interval(trials, newdata = data[0, ])), c(0L, 2L))
   expect_error(rstantools::predictive_interval(fit, 90), "prob")

@@ -49,7 +49,11 @@ test_that("a sample of many rows gives the average over them all, with their wei
   fit <- quick_fit(y ~ x, many, weights = w, family = "gaussian")
   copied <- many[rep(1:3000, many$w), ]
   exact <- plain_effect(fit, "x", copied$x, copied$x + 1e-6, copied) / 1e-6
-  expect_lt(max(abs(figures_of(summary(fit)$effects, "x") - exact)) / diff(exact[2:3]), 0.1)
+  unweighted <- plain_effect(fit, "x", many$x, many$x + 1e-6, many) / 1e-6
+  # The sample's error in the estimate is about a fortieth of what the weights change, and more in the interval's ends.
+  errors <- abs(figures_of(summary(fit)$effects, "x") - exact) / abs(unweighted[1] - exact[1])
+  expect_lt(errors[1], 0.2)
+  expect_lt(max(errors), 0.5)
 })
 
 test_that("an imputation does not pass for an effect, and slopes by group are those of a typical group", {

@@ -39,3 +39,17 @@ test_that("the probability is the Savage-Dickey ratio's, for a normal posterior 
   # Noise in many directions is no effect.
   expect_lt(change_probability(matrix(rnorm(2000 * 80, sd = 0.05), 2000)), 0.05)
 })
+
+test_that("the scatter of an interaction seldom passes for a curve, and a real curve is found through it", {
+  local_seed(1)
+  is_curved <- function(curve) {
+    a <- rnorm(250)
+    b <- rnorm(250)
+    first <- 1:125
+    differences <- (a[-first] - a[first]) * (b[first] + b[-first]) / 2 + curve * (a[-first]^2 - a[first]^2)
+    any(curved_part(differences, a, first, 1) != 0)
+  }
+  # A test by the curve's own residuals marks about 30 of these.
+  expect_lt(sum(replicate(1000, is_curved(0))), 8)
+  expect_gt(sum(replicate(40, is_curved(1))), 30)
+})

@@ -34,6 +34,8 @@ test_that("a floor that was only assumed says when it holds a prediction", {
     }
     expect_warning(predict(fit, later, type = "quantile"), "floor")
     expect_warning(predict(fit, later, summary = FALSE), "floor")
+    expect_warning(predict(fit, later, type = "survival", times = 5), "floor")
+    expect_warning(simulate(fit, newdata = later), "floor")
     expect_silent(predict(fit, later[1, ], interval = "prediction"))
   }
   free <- trend_fit(falling, family = family_flexible(c(-Inf, Inf)))

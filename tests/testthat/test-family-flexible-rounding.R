@@ -23,8 +23,14 @@ test_that("ties that chance explains get no cells, and nor do copies of rows", {
     fit_flexible(y ~ x, data.frame(x = seq_along(y), y), ..., method = method_mcmc(1, 1,
       1))$response$scale$rounding$cells
   }
-  expect_null(cells(c(rpois(300, 4), 30)))
-  expect_null(cells(round(rnorm(300), 2)))
+  # Chance is allowed to close a gap in one sample of 20. Closing every gap would give cells to all of them.
+  has_cells <- function(y) {
+    grid <- find_grid(y)
+    !is.null(find_cells(stats::setNames(tally(y, 1 + 0 * y), c("values", "counts")), grid, c(-Inf, Inf)))
+  }
+  expect_lt(sum(replicate(100, has_cells(c(rpois(300, 4), 30)))), 15)
+  expect_lt(sum(replicate(100, has_cells(round(rnorm(300), 2)))), 15)
+  expect_null(cells(c(rep(0:5, 20), 30)))
   expect_null(cells(rnorm(50), weights = rep(20, 50)))
   expect_equal(cells(rep(c(1, 3, 6, 12), 30))[, "value"], c(1, 3, 6, 12))
 })

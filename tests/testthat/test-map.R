@@ -135,6 +135,8 @@ test_that("a tabulated loss follows the user's function in any norm, and so does
 
 test_that("trouble is kept in the fit, and brings one warning", {
   method <- method_map(c(10, 1), folds = 3, iterations = 1)
+  # So poor a fit may also fail the check of its residuals.
+  local_binding("misfit_sentences", function(fit) NULL)
   warnings <- capture_warnings(fit <- bayesmlp(y ~ x, data, method = method, seed = shifted(1)))
   expect_length(warnings, 1)
   expect_match(gsub("\\s+", " ", warnings), "iteration limit.*on the grid")

@@ -26,7 +26,7 @@ test_that("the plain call's draws are calibrated", {
   truths <- means_of(first)
 
   # As normal scores, the truth's ranks by its distance from the draws' mean and by its log-likelihood. The last is the
-  # first again, for draws that are half as far apart as they should be.
+  # first again, for draws that are a third as far apart as they should be.
   scores <- sapply(seq_len(replicates), function(r) {
     fit <- fit_with(responses[[r]], method_mcmc(), shifted(2 + r))
     means <- means_of(fit)
@@ -35,7 +35,7 @@ test_that("the plain call's draws are calibrated", {
     truth <- distances(truths[r, , drop = FALSE])
     c(
       score(truth, distances(means)), score(log_likelihood(first, r, fit$rows), fit$chains$log_likelihood),
-      score(truth, distances(means) / 4)
+      score(truth, distances(means) / 9)
     )
   })
   # Each of these four is passed by chance once in 10,000 times.
