@@ -14,5 +14,6 @@
 
 # The widest that the processor has, unless BAYESMLP_INSTRUCTION_SET names another.
 use_default_instruction_set <- function() {
-  core_use_instruction_set(Sys.getenv("BAYESMLP_INSTRUCTION_SET", utils::tail(core_instruction_sets(), 1)))
+  named <- Sys.getenv("BAYESMLP_INSTRUCTION_SET")
+  core_use_instruction_set(if (nzchar(named)) named else utils::tail(core_instruction_sets(), 1))
 }

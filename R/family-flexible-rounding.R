@@ -87,8 +87,8 @@ find_cells <- function(ties, rounding, limits) {
   gaps <- diff(values)
   shares <- counts[-last] / (counts[-last] + counts[-1])
   places <- pmin(gaps / step, sum(counts))
-  chance <- (2 / (places + 1))^(counts[-last] + counts[-1] - 2)
-  closed <- seq_along(gaps) >= min(common) & seq_along(gaps) < max(common) & chance < 0.05 / length(gaps)
+  unlikely <- (2 / (places + 1))^(counts[-last] + counts[-1] - 2) < 0.05 / length(gaps)
+  closed <- seq_along(gaps) >= min(common) & seq_along(gaps) < max(common) & unlikely
 
   # How far each value reaches beyond its own grid point's half step.
   in_steps <- function(lengths, choose) if (step > 0) step * choose(lengths / step + 1e-6) else lengths
@@ -98,8 +98,11 @@ find_cells <- function(ties, rounding, limits) {
   room_down <- c((values[1] - limits[1]) / 2, (1 - shares) * free)
   room_up <- c(shares * free, (limits[2] - values[last]) / 2)
   ends <- range(common)
-  if (counts[ends[1]] > 1) down[ends[1]] <- in_steps(min(c(free, rev(free))[ends[1]] / 2, room_down[ends[1]]), floor)
-  if (counts[ends[2]] > 1) up[ends[2]] <- in_steps(min(c(free[1], free)[ends[2]] / 2, room_up[ends[2]]), floor)
+  inward <- pmin(pmax(ends - 0:1, 1), last - 1)
+  # Off a grid, no tie comes by chance.
+  reaches <- counts[ends] > 1 & (step == 0 | unlikely[inward])
+  if (reaches[1]) down[ends[1]] <- in_steps(min(free[inward[1]] / 2, room_down[ends[1]]), floor)
+  if (reaches[2]) up[ends[2]] <- in_steps(min(free[inward[2]] / 2, room_up[ends[2]]), floor)
 
   upper <- values + up + step / 2
   lower <- values - down - step / 2

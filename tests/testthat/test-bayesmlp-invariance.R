@@ -86,6 +86,11 @@ for (seed in if (slow_tests()) 1:100 else some_of(1:10, 3)) {
   test_that(paste("which level comes first does not matter:", family, seed), {
     local_seed(seed)
     data <- random_table(family)
+    # Where a level lacks a class, no prior is wide enough not to matter.
+    if (is.factor(data$y)) {
+      pairs <- expand.grid(group = levels(data$group), y = levels(data$y))
+      data[seq_len(nrow(pairs)), names(pairs)] <- pairs
+    }
     relevelled <- lapply(levels(data$group), function(first) transform(data, group = relevel(group, first)))
     # Under the default prior, the network's sums have a covariance that depends on the inputs by their products alone.
     products <- lapply(relevelled, function(rows) {
@@ -95,7 +100,7 @@ for (seed in if (slow_tests()) 1:100 else some_of(1:10, 3)) {
     # Other priors treat the first level apart, so they must be wide.
     links <- lapply(relevelled, function(rows) {
       predict(type = "link", se.fit = TRUE, quick_fit(
-        formula, rows, weights = times, family = family, hidden = 0, method = "laplace", prior = prior_isotropic(0.01)
+        formula, rows, weights = times, family = family, hidden = 0, method = "laplace", prior = prior_isotropic(1e-3)
       ))
     })
     for (other in 2:3) {
