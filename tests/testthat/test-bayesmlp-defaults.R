@@ -113,6 +113,10 @@ test_that("heteroscedastic noise leaves room for outliers that it has not seen",
   for (method in c("mcmc", "laplace")) {
     fit <- quick_fit(y ~ x + z, rows[1:300, ], hidden = 20, family = "heteroscedastic", method = method)
     best <- with(rows[-(1:300), ], log(0.92 * dnorm(y, x, 0.01) + 0.08 * dnorm(y, x)))
-    expect_gt(mean(log_predictive(fit, rows[-(1:300), ])), mean(best) - 0.4)
+    losses <- best - log_predictive(fit, rows[-(1:300), ])
+    outlying <- with(rows[-(1:300), ], abs(y - x) > 0.05)
+    # Narrow noise would lose thousands at an outlier, and noise that is wide everywhere would lose 3 at the others.
+    expect_lt(mean(losses[outlying]), 8)
+    expect_lt(median(losses[!outlying]), 1)
   }
 })

@@ -14,7 +14,8 @@ test_that("too few rows for the parameters bring a warning that names MCMC, whic
   expect_match(summary(fit)$verdict, "too few")
   x <- matrix(rnorm(1200), 40)
   expect_warning(textbook(x, rowSums(x) + rnorm(40), hidden = 2), "too few.*mcmc")
-  expect_silent(laplace(y ~ x, sine_data(5), weights = rep(9, 5), hidden = 0))
+  # Five residuals, each nine times over, may well look skewed.
+  expect_null(too_few_rows(quick_fit(y ~ x, sine_data(5), weights = rep(9, 5), hidden = 0, method = "laplace")))
   expect_silent(laplace(y ~ x, sine_data(5), family = family_gaussian(0.2), hidden = 0))
   expect_silent(laplace(y ~ x, sine_data(40)))
 })

@@ -100,7 +100,8 @@ test_that("codes do not hide a column of few values, however many they are", {
     # A chain with a shorter warm-up may not have found the effect yet.
     for (method in replace(quick_methods, "mcmc", list(method_mcmc(2, 150, 40, 30)))) {
       effect <- diff(predict(quick_fit(y ~ x, rows, method = method), data.frame(x = 0:1)))
-      expect_equal(effect[[1]], 1, tolerance = 0.2)
+      # A hidden column would have no effect. With 20 rows at a value, the effect's standard error is about 0.06.
+      expect_equal(effect[[1]], mean(rows$y[x == 1]) - mean(rows$y[x == 0]), tolerance = 0.25)
     }
   }
 })

@@ -37,7 +37,9 @@ test_that("values that a level, a range, a group, a missing input or a trend exp
   for (name in names(explaining)) {
     rows <- transform(data, plan = explaining[[name]])
     expect_length(censored_rows(rows), 0)
-    expect_identical(censored_rows(transform(rows, y = replace(y, 1, -9999))), 1L, label = name)
+    # In a row whose value lies next to the dear rows', a code could be one of them.
+    row <- order(rows$plan)[60]
+    expect_identical(censored_rows(transform(rows, y = replace(y, row, -9999))), row, label = name)
   }
   expect_length(censored_rows(transform(data, g = replace(1:200 %/% 8, dear, 99)), y ~ x + (1 | g)), 0)
   for (count in c(1, 2, 30)) expect_length(censored_rows(plans(count)), 0)

@@ -38,6 +38,8 @@ test_that("no estimate of held-out error reuses the screening", {
   fit <- quick_fit(y ~ ., noise, screen = 10, hidden = 0, method = "laplace")
   for (estimate in c(loo::loo, loo::waic, rstantools::loo_R2, AIC)) expect_error(estimate(fit), "screen.*kfold")
   mean_alone <- sum(dnorm(noise$y, mean(noise$y), sd(noise$y), log = TRUE))
-  expect_gt(sum(log_predictive(fit)), mean_alone)
-  expect_lt(suppressWarnings(loo::kfold(fit, K = 5))$estimates[1, 1], mean_alone)
+  flattering <- sum(log_predictive(fit))
+  expect_gt(flattering, mean_alone)
+  # With the same columns in every fold, it would lie between the two. It is about 18 below the mean's, give or take 8.
+  expect_lt(suppressWarnings(loo::kfold(fit, K = 5))$estimates[1, 1], mean_alone + (flattering - mean_alone) / 4)
 })

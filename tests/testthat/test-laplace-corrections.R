@@ -239,7 +239,9 @@ test_that("the flexible family learns a logarithm in every mode", {
   }
   fit <- bayesmlp(y ~ . - mean, priced(400), family = "flexible", method = "laplace", seed = shifted(1))
   test <- priced(500)
-  best <- mean(dlnorm(test$y, test$mean, 0.1, log = TRUE))
-  expect_gt(mean(suppressWarnings(log_predictive(fit, test), classes = "bayesmlp_warning")), best - 0.2)
+  scores <- suppressWarnings(log_predictive(fit, test), classes = "bayesmlp_warning")
+  # The transformation is straight beyond the training values, so one row out there can decide a plain mean.
+  seen <- test$y <= max(fit$rows$observed$targets)
+  expect_gt(mean((scores - dlnorm(test$y, test$mean, 0.1, log = TRUE))[seen]), -0.2)
   expect_lt(diff(range(fit$modes$log_evidence)), 50)
 })

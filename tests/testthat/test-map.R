@@ -72,11 +72,11 @@ test_that("the optimisers find Rosenbrock's minimum, and annealing finds Rastrig
 test_that("annealing never ends above the minimum that its start leads to, and often far below", {
   x <- seq(-1, 1, length.out = 100)
   energies <- sapply(c(FALSE, TRUE), function(anneal) {
-    quick_fit(x, sin(9 * x), hidden = 5, method = method_map(1e-7, anneal = anneal, starts = 25))$starts$energy
+    quick_fit(x, sin(9 * x), hidden = 5, method = method_map(1e-7, anneal = anneal, starts = 40))$starts$energy
   })
   ratios <- energies[, 2] / energies[, 1]
   expect_lte(max(ratios), 1 + 1e-9)
-  # About two starts in five are halved.
+  # About a third of the starts are halved.
   expect_gte(sum(ratios < 0.5), 2)
 })
 

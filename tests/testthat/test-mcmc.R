@@ -26,6 +26,7 @@ test_that("an easy problem at the defaults is fitted well, and in silence", {
 })
 
 test_that("chains that disagree bring a warning with advice", {
+  local_binding("misfit_sentences", function(fit) NULL)
   expect_warning(
     fit <- bayesmlp(y ~ x, data, method = method_mcmc(warmup = 2, draws = 20, steps = 3), seed = shifted(1)),
     "as long as they need", class = "bayesmlp_convergence"

@@ -20,7 +20,8 @@ predictive_sd <- function(fit, newdata) {
 test_that("EM finds the normal that a plain version finds", {
   local_seed(1)
   x <- t(matrix(rnorm(240), 60) %*% chol(0.5 + diag(0.5, 4)))
-  x[runif(240) < 0.2] <- NA
+  # Each row keeps one of its values.
+  x[runif(240) < 0.25 & (row(x) - col(x)) %% 4 != 0] <- NA
   weights <- rep(1:2, 30)
   center <- numeric(4)
   covariance <- diag(4)
@@ -37,7 +38,8 @@ test_that("EM finds the normal that a plain version finds", {
     covariance <- (sums + (filled - center) %*% (weights * t(filled - center))) / 94
   }
   found <- core_input_normal(x, as.numeric(weights))
-  expect_equal(found$center, center, tolerance = 0.01)
+  # The search stops about 0.0005 short. Leaving out the missing values would be out by 0.03.
+  expect_lt(max(abs(found$center - center)), 0.004)
   expect_equal(solve(found$precision), covariance, tolerance = 0.005)
   expect_identical(found$values[!is.na(x)], x[!is.na(x)])
 })
@@ -213,7 +215,9 @@ test_that("a draw's log-likelihood averages over the imputations", {
 test_that("rows that are alike have missing values of their own", {
   fit <- missing_fit(y ~ a + b, incomplete_data(), hidden = 0)
   simulated <- simulate(fit, 40, seed = shifted(1), newdata = data.frame(a = NA, b = rep(0, 200)))
-  expect_equal(mean(vapply(simulated, sd, 1)), sqrt(2.81), tolerance = 0.15)
+  # If they shared one, a simulation's rows would differ by the noise alone, which is a third of the whole.
+  expect_equal(mean(vapply(simulated, sd, 1)), sd(unlist(simulated)), tolerance = 0.05)
+  expect_gt(sd(unlist(simulated)), 1.5 * sigma(fit))
 
   data <- incomplete_data(100)
   weighted <- missing_fit(y ~ a + b, data, hidden = 0, weights = rep(3, 100))

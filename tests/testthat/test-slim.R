@@ -32,14 +32,18 @@ test_that("its networks are some of the fit's draws, and predict as their mixtur
 })
 
 test_that("the chosen draws beat evenly spaced ones", {
-  fit <- quick_fit(y ~ ., friedman_data(100), hidden = 10, family = "gaussian", method = longer)
-  test <- friedman_data(2000, seed = 2)
-  small <- slim(fit, 10)
-  evenly <- sapply(1:10, function(first) {
-    kept <- kept_draws(fit, seq(first, 400, by = 40), 1L)
-    divergence(replace(small, names(kept), kept), fit, test)
+  test <- friedman_data(1000, seed = 9)
+  ratios <- sapply(1:4, function(seed) {
+    fit <- quick_fit(y ~ ., friedman_data(100, seed = seed), hidden = 10, family = "gaussian", method = longer)
+    small <- slim(fit, 10)
+    evenly <- sapply(c(1, 11, 21, 31), function(first) {
+      kept <- kept_draws(fit, seq(first, 400, by = 40), 1L)
+      divergence(replace(small, names(kept), kept), fit, test)
+    })
+    divergence(small, fit, test) / mean(evenly)
   })
-  expect_lt(divergence(small, fit, test), 0.8 * mean(evenly))
+  # Each is about 0.7, give or take 0.12. With no choice, it would be 1.
+  expect_lt(mean(ratios), 0.92)
 })
 
 test_that("every family and method stays close to the full fit, with all kinds of term and missing values", {

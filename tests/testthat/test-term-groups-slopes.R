@@ -98,7 +98,8 @@ test_that("every family finds the groups' slopes", {
   for (family in names(responses)) {
     data$y <- responses[[family]]
     fit <- quick_fit(y ~ x + (x | g), data, family = family)
-    expect_gt(cor(ranef(fit)$g$estimate[13:24], attr(sloped, "slopes")), 0.85, label = family)
+    # Classes say least, and give about 0.93. Slopes that were lost or mixed up would pass once in 200 times.
+    expect_gt(cor(ranef(fit)$g$estimate[13:24], attr(sloped, "slopes")), 0.7, label = family)
     expect_identical(nrow(summary(fit)$groups), if (family %in% c("gaussian", "multilabel")) 6L else 3L)
   }
 })

@@ -60,9 +60,11 @@ test_that("the treatment may be in the formula, and of any type", {
 test_that("it takes binary outcomes, groups, missing covariates, weights and every method", {
   rows <- transform(study(600), b = replace(b, 1:60, NA), w = rep(1:2, 300), y = replace(y, 5, NA))
   rows$ill <- with(rows, noise < a / 2 + arm - 0.5)
-  truth <- with(rows, mean(pnorm(a / 2 + 0.5) - pnorm(a / 2 - 0.5)))
+  # The true model, on the same rows.
+  probit <- glm(ill ~ a + arm, binomial("probit"), rows)
+  risks <- sapply(0:1, function(value) mean(predict(probit, transform(rows, arm = value), type = "response")))
   row <- tidy(quick_effect(ill ~ a + b + (1 | g), rows, "arm"))
-  expect_lt(abs(row$estimate - truth), 0.1)
+  expect_lt(abs(row$estimate - diff(risks)), 0.1)
   used <- rows$g != "a" & !is.na(rows$y)
   for (method in some_of(quick_methods, 3)) {
     effect <- quick_effect(
