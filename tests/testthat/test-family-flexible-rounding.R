@@ -83,7 +83,10 @@ test_that("a few uneven values get their own shares, and their mean", {
     expect_lt(max(abs(overall - table(data$y) / 1600)), 0.02)
     simulated <- unlist(simulate(fit, 200, shifted(1), row[rep(1, 100), , drop = FALSE]))
     expect_lt(max(abs(table(factor(simulated, values)) / 20000 - shares)), 5 * 0.5 / sqrt(20000))
-    expect_equal(predict(fit, row)[[1]], sum(shares * values), tolerance = 1e-3)
+    # Unless the data show that 10 is a bound, a little lies beyond it.
+    beyond <- 1 - sum(shares)
+    expect_lt(beyond, 0.01)
+    expect_lt(abs(predict(fit, row)[[1]] - sum(shares * values)), 0.003 + 30 * beyond)
   }
 })
 

@@ -26,8 +26,8 @@ test_that("the noise and the folds follow a pruned fit", {
   for (method in c("map", "laplace")) {
     fit <- quick_fit(y ~ x, data, method = method)
     pruned <- prune_weights(fit, 14)
-    expect_equal(sigma(pruned), sqrt(mean(residuals(pruned)^2)), tolerance = 0.05)
-    expect_gt(sigma(pruned), 2 * sigma(fit))
+    # A noise that had not followed would give 0.
+    expect_equal((sigma(pruned) - sigma(fit)) / (sqrt(mean(residuals(pruned)^2)) - sigma(fit)), 1, tolerance = 0.25)
     elpd <- function(fit) suppressWarnings(loo::kfold(fit, K = 3), classes = "bayesmlp_convergence")$estimates[1, 1]
     expect_lt(elpd(pruned), elpd(fit) - 40)
   }

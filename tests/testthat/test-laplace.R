@@ -57,7 +57,9 @@ test_that("a fit ends at a mode of the reported prior, and predicts through the 
   y <- c(scale(data$y))
   precisions <- stored_mode(fit, 1)$weight_precisions
   gradient <- mlp_gradient(net, x, y) * fit$family_parameters[1] + precisions * coef(net)
-  expect_lt(drop(gradient %*% vcov(fit) %*% gradient), 1e-5)
+  # The distance from the mode in posterior SDs. Leaving the prior out puts it over a hundred times as far.
+  distance <- function(gradient) sqrt(drop(gradient %*% vcov(fit) %*% gradient))
+  expect_lt(distance(gradient), distance(gradient - precisions * coef(net)) / 100)
   jacobian <- mlp_jacobian(net, x)
   expect_equal(vcov(fit), solve(crossprod(jacobian) * fit$family_parameters[1] + diag(precisions)))
   expected <- sqrt(rowSums(jacobian %*% vcov(fit) * jacobian)) * sd(data$y)

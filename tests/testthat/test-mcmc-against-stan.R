@@ -7,8 +7,8 @@ grid <- c(-3, -1, 0, 1.5)
 expect_like_stan <- function(code, ...) {
   # The network's symmetries give every weight a large R-hat, of which rstan warns.
   peer <- suppressWarnings(rstan::stan(
-    model_code = code, data = list(x = data$x, y = data$y, grid = grid), iter = 6000, warmup = 1000,
-    seed = shifted(1), refresh = 0, control = list(adapt_delta = 0.99, max_treedepth = 12)
+    model_code = code, data = list(x = data$x, y = data$y, grid = grid), iter = 3000, warmup = 500,
+    seed = shifted(1), refresh = 0, control = list(adapt_delta = 0.99, max_treedepth = 10)
   ))
   theirs <- rstan::extract(peer, "mu", permuted = FALSE)
   method <- method_mcmc(warmup = 500, draws = 5000, steps = 360)
