@@ -13,7 +13,7 @@ expect_like_stan <- function(code, ...) {
   theirs <- rstan::extract(peer, "mu", permuted = FALSE)
   method <- method_mcmc(warmup = 500, draws = 5000, steps = 360)
   fit <- bayesmlp(y ~ x, data, family = "gaussian", method = method, standardize = FALSE, seed = shifted(1), ...)
-  ours <- array(predict(fit, data.frame(x = grid), summary = FALSE), dim(theirs))
+  ours <- array(predict(fit, data.frame(x = grid), summary = FALSE), c(5000, 4, length(grid)))
   for (statistic in c("mean", "sd")) {
     error <- getExportedValue("posterior", paste0("mcse_", statistic))
     differences <- apply(ours, 3, statistic) - apply(theirs, 3, statistic)
