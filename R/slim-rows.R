@@ -43,7 +43,10 @@ middle_value <- function(values, labels) {
   known <- which(!is.na(values))
   middle <- unname(values[known[order(values[known])][max(1, ceiling(length(known) / 2))]])
   attr(middle, "labels") <- NULL
-  if (is.double(middle) && sum(values[known] == middle) == 1) middle[] <- mean(values[known])
+  # Among many values, even one that recurs may be a single person's, on each of that person's rows.
+  is_own <- sum(values[known] == middle) == 1 || length(unique(values[known])) > few_labels
+  if (is_own && is.double(middle)) middle[] <- mean(values[known])
+  if (is_own && is.integer(middle)) middle[] <- as.integer(round(mean(values[known])))
   # Text that is only a source of terms, as in nchar(name), could name a row.
   if (is.character(middle) && !is.na(middle) && !middle %in% labels) "" else middle
 }

@@ -165,8 +165,9 @@ test_that("classes that a network can separate do not inflate its output weights
   test <- overlapping(1000)
   score <- function(fit) mean(log_predictive(fit, test))
   fit <- expect_silent(bayesmlp(y ~ ., train, method = "laplace", seed = shifted(1)))
-  # The true boundaries are linear, so a network should lose little to the linear model.
-  expect_gt(score(fit), score(update(fit, hidden = 0)) - 0.1)
+  # The true boundaries are linear, and a network loses up to a fifth of what the linear model gains over chance.
+  # Inflated weights make its probabilities nearly equal, which loses most of it.
+  expect_gt((score(fit) + log(3)) / (score(update(fit, hidden = 0)) + log(3)), 0.55)
 })
 
 test_that("a family's own parameters allow for the weights that were fitted", {

@@ -110,14 +110,15 @@ test_that("robust losses resist outliers, and have no density", {
     expect_error(log_predictive(fit), "no predictive density")
     expect_error(simulate(fit), "no predictive density")
   }
-  expect_equal(predict(quick_fit(y ~ 1, spoilt[-1, ], hidden = 0, method = method_map(0, loss = "absolute")))[[1]],
-               median(spoilt$y[-1]), tolerance = 0.01)
+  # The loss is rounded at its corner, so the result may lie anywhere near the middle value. The mean is 0.8 away.
+  centre <- predict(quick_fit(y ~ 1, spoilt[-1, ], hidden = 0, method = method_map(0, loss = "absolute")))[[1]]
+  expect_lt(abs(centre - median(spoilt$y[-1])), 0.01)
 })
 
 test_that("a tabulated loss follows the user's function in any norm, and so does its gradient", {
   loss <- function(r) r^2 / (1 + r)
   for (norm in c(1, 2, 3.5, Inf)) {
-    case <- random_case(3, "gaussian", rows = 17)
+    case <- Find(function(case) case$net$outputs > 1, lapply(3:12, random_case, "gaussian", rows = 17))
     problem <- c(do.call(network_problem, case), list(loss = loss_table(loss, norm)))
     expected <- function(w) {
       residuals <- abs(plain_link(case$net, case$x, w) + (case$offset %||% 0) - case$y)

@@ -123,6 +123,7 @@ test_that("it holds no group's own inputs, and imputes a known group's as a new 
       # A long tail's origin is one of its quantiles.
       is_held <- function(value) any(abs(numbers / value - 1) < 1e-9, na.rm = TRUE)
       expect_lte(sum(sapply(incomes, is_held) | sapply(standard, is_held)), 1)
+      expect_equal(small$rows$data$income, mean(rows$income, na.rm = TRUE))
       expect_null(small$imputer$grouped)
       lacking <- data.frame(id = c(9, 99), income = NA, hours = 0)
       expect_equal(diff(predict(small, lacking, re.form = NA))[[1]], 0)
