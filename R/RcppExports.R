@@ -137,6 +137,10 @@ core_flexible_probabilities <- function(mixture, positions, cores) {
     .Call(`_bayesmlp_core_flexible_probabilities`, mixture, positions, cores)
 }
 
+core_flexible_survival <- function(mixture, positions, cores) {
+    .Call(`_bayesmlp_core_flexible_survival`, mixture, positions, cores)
+}
+
 core_derived <- function(family, constants, parameters) {
     .Call(`_bayesmlp_core_derived`, family, constants, parameters)
 }

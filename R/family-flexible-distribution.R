@@ -23,6 +23,22 @@ latent_survival <- function(mixture, values) {
   array(pmax(pmin(above, 1), values == -Inf) * (values < Inf), c(length(values), 1, ncol(above)))
 }
 
+# The recorded response exceeds each value when the continuous one exceeds this.
+latent_edges <- function(values, scale) {
+  edges <- exceeded_edge(values, predicted_rounding(scale))
+  ifelse(pmax(values, edges) >= scale$upper, Inf, ifelse(edges < scale$lower, -Inf, edges))
+}
+
+mean_flexible_survival <- function(mixture, times) {
+  edges <- latent_edges(times, mixture$response$scale)
+  at <- scale_positions(edges, mixture$response$scale)
+  totals <- core_flexible_survival(flexible_core(mixture), cbind(at$segment, at$along), mixture$cores)
+  above <- pmin(totals / dim(mixture$mean)[3], 1)
+  # Such a position lies at either infinity.
+  above[, at$segment < 0] <- rep(edges[at$segment < 0] < Inf, each = nrow(above))
+  above
+}
+
 flexible_moments <- function(mixture) {
   core_flexible_moments(flexible_core(mixture), with_quadrature(mixture$response$scale), mixture$cores)
 }

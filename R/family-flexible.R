@@ -49,13 +49,9 @@ flexible_definition <- function() {
         log(recorded_widths(observed$bounds, scale))
     },
     survival = function(mixture, values) {
-      scale <- mixture$response$scale
-      values <- rep_len(values, nrow(mixture$mean))
-      edges <- exceeded_edge(values, predicted_rounding(scale))
-      latent_survival(
-        mixture, ifelse(pmax(values, edges) >= scale$upper, Inf, ifelse(edges < scale$lower, -Inf, edges))
-      )
+      latent_survival(mixture, latent_edges(rep_len(values, nrow(mixture$mean)), mixture$response$scale))
     },
+    mean_survival = mean_flexible_survival,
     tails = function(mixture, observed) {
       latent <- latent_bounds(observed$bounds, mixture$response$scale)
       list(from = latent_survival(mixture, latent[, 1]), beyond = latent_survival(mixture, latent[, 2]))

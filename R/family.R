@@ -125,6 +125,7 @@ new_family <- function(name, ...) {
 #                                  "nominal" or "ordered"
 #   log_density(mixture, observed) rows x components, for a marginalised mixture
 #   survival(mixture, values)      for numbers: each marginalised component's P(Y > value), like its means
+#   mean_survival(mixture, times)  optional: its average over the components, as rows x times, where that is quicker
 #   variance(mixture, mean)        for numbers: of a new observation, given each component
 #   simulate(mixture, response, trials)  a list with an observation of the rows per component
 #   parameters                     a named family_parameter() for each of its own, if any, in the core's order

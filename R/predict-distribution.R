@@ -59,6 +59,9 @@ row_survival <- function(fit, rows, times, level, cores) {
   definition <- family_definition(fit$family)
   values <- over_blocks(fit, rows, function(mixture, block) {
     marginal <- definition$marginalise(mixture)
+    if (is.null(level) && !is.null(definition[["mean_survival"]])) {
+      return(definition$mean_survival(marginal, times))
+    }
     points <- if (!is.null(level) && !is.null(mixture$covariance)) as_points(mixture)
     matrix(nrow = nrow(block$frame), unlist(lapply(times, function(time) {
       above <- definition$survival(marginal, time)

@@ -439,6 +439,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// core_flexible_survival
+Rcpp::NumericVector core_flexible_survival(const Rcpp::List& mixture, const Rcpp::NumericMatrix& positions, const int cores);
+RcppExport SEXP _bayesmlp_core_flexible_survival(SEXP mixtureSEXP, SEXP positionsSEXP, SEXP coresSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type mixture(mixtureSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type positions(positionsSEXP);
+    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_flexible_survival(mixture, positions, cores));
+    return rcpp_result_gen;
+END_RCPP
+}
 // core_derived
 Rcpp::NumericVector core_derived(const std::string& family, const std::vector<double>& constants, const Rcpp::NumericMatrix& parameters);
 RcppExport SEXP _bayesmlp_core_derived(SEXP familySEXP, SEXP constantsSEXP, SEXP parametersSEXP) {
@@ -516,6 +528,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_bayesmlp_core_row_errors", (DL_FUNC) &_bayesmlp_core_row_errors, 3},
     {"_bayesmlp_core_flexible_moments", (DL_FUNC) &_bayesmlp_core_flexible_moments, 3},
     {"_bayesmlp_core_flexible_probabilities", (DL_FUNC) &_bayesmlp_core_flexible_probabilities, 3},
+    {"_bayesmlp_core_flexible_survival", (DL_FUNC) &_bayesmlp_core_flexible_survival, 3},
     {"_bayesmlp_core_derived", (DL_FUNC) &_bayesmlp_core_derived, 3},
     {"_bayesmlp_core_shapley", (DL_FUNC) &_bayesmlp_core_shapley, 5},
     {"_bayesmlp_core_mean_shapley", (DL_FUNC) &_bayesmlp_core_mean_shapley, 6},

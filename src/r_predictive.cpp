@@ -24,26 +24,29 @@ class Components {
   int count() const { return shape_.at(2); }
   int responses() const { return likelihood_.rules().responses(width(), likelihood_.constants); }
 
-  // Calls work(outputs, likelihood, place) for each component; `place` is its column's start in a
-  // matrix of rows x components.
+  // Calls work(outputs, likelihood, place) for every `step`th component from the `first`; `place`
+  // is its column's start in a matrix of rows x components.
+  template <class Work>
+  void in_turn(const int first, const int step, const Work& work) const {
+    Likelihood likelihood = likelihood_;
+    const std::size_t size = likelihood.parameters.size();
+    for (R_xlen_t s = first; s < count(); s += step) {
+      check_cancelled();
+      std::copy_n(parameters_ + s * size, size, likelihood.parameters.begin());
+      work(values_ + s * rows() * width(), likelihood, s * rows());
+    }
+  }
+
   template <class Work>
   void for_each(const int cores, const Work& work) const {
-    const double* const outputs = outputs_.begin();
     const int shares = std::min(cores, count());
-    const auto run = [&](const int share) {
-      Likelihood likelihood = likelihood_;
-      const std::size_t size = likelihood.parameters.size();
-      for (R_xlen_t s = share; s < count(); s += shares) {
-        check_cancelled();
-        std::copy_n(parameters_ + s * size, size, likelihood.parameters.begin());
-        work(outputs + s * rows() * width(), likelihood, s * rows());
-      }
-    };
-    run_tasks(shares, cores, run, check_interrupt);
+    run_tasks(
+        shares, cores, [&](const int share) { in_turn(share, shares, work); }, check_interrupt);
   }
 
  private:
   const Rcpp::NumericVector outputs_;
+  const double* const values_ = outputs_.begin();
   const std::vector<int> shape_;
   Likelihood likelihood_;
   const double* parameters_;
@@ -98,6 +101,30 @@ Rcpp::NumericVector core_flexible_probabilities(const Rcpp::List& mixture, SEXP 
       cores, [&](const double* const outputs, const Likelihood& likelihood, const R_xlen_t place) {
         flexible_probabilities(at, outputs, components.rows(), likelihood, below + place);
       });
+  return result;
+}
+
+// rows x positions: the components' total probability of lying above each. Threads share out the
+// positions, so that the order of each sum is fixed.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericVector core_flexible_survival(const Rcpp::List& mixture,
+                                           const Rcpp::NumericMatrix& positions, const int cores) {
+  const Components components(mixture);
+  const R_xlen_t count = positions.nrow();
+  const double* const at = doubles_of(positions, 2 * count);
+  Rcpp::NumericMatrix result(components.rows(), positions.nrow());
+  double* const totals = result.begin();
+  const int shares = std::min(cores, positions.nrow());
+  const auto add_share = [&](const int share) {
+    const R_xlen_t first = count * share / shares;
+    const auto own = static_cast<int>(count * (share + 1) / shares - first);
+    components.in_turn(
+        0, 1, [&](const double* const outputs, const Likelihood& likelihood, R_xlen_t /*place*/) {
+          add_flexible_survival(at + first, at + count + first, own, outputs, components.rows(),
+                                likelihood, totals + first * components.rows());
+        });
+  };
+  run_tasks(shares, cores, add_share, check_interrupt);
   return result;
 }
 

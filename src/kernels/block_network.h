@@ -173,7 +173,8 @@ class BlockNetwork {
   // Comes before any call of cases() or score() with this likelihood.
   void derive(const Likelihood& likelihood) {
     if (family.rules.derive != nullptr) {
-      family.rules.derive(likelihood.constants, likelihood.parameters, derived);
+      family.rules.derive(likelihood.constants, likelihood.parameters, exact_derived_);
+      derived.assign(exact_derived_.begin(), exact_derived_.end());
     }
   }
 
@@ -267,7 +268,7 @@ class BlockNetwork {
   PackedMatrix<V> parameters;
   PackedMatrix<V> gained;  // the hidden layers' parameters, times the activation's gain
   PackedMatrix<V> totals;  // a vector per weight, whose lanes add up to its derivative
-  Vector derived;
+  std::vector<Scalar<V>> derived;
 
  private:
   struct Span {
@@ -342,6 +343,7 @@ class BlockNetwork {
 
   const ActivationKernels<V> activation_in_range_;
   double largest_norm_ = 0;  // of a hidden unit's weights, as the sum of their sizes
+  Vector exact_derived_;
   FactorLookup<V> first_factors_;
   FactorLookup<V> skip_factors_;
   Matrix term_values_;  // a block's rows x outputs

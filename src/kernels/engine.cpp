@@ -80,6 +80,12 @@ void flexible_probabilities(const double* const positions, const double* const o
   BAYESMLP_DISPATCH(probabilities_by_row)(positions, outputs, rows, likelihood, probabilities);
 }
 
+void add_flexible_survival(const double* const segments, const double* const shares,
+                           const int count, const double* const outputs, const int rows,
+                           const Likelihood& likelihood, double* const totals) {
+  BAYESMLP_DISPATCH(add_survival)(segments, shares, count, outputs, rows, likelihood, totals);
+}
+
 std::unique_ptr<CurvatureEngine> make_curvature_engine(const Architecture& architecture,
                                                        const std::string& family,
                                                        const Data& data) {

@@ -6,7 +6,7 @@ struct Cases {
   const V* targets;
   int count;  // of outputs
   const Likelihood& likelihood;
-  const double* derived = nullptr;  // from FamilyRules::derive
+  const Scalar<V>* derived = nullptr;  // from FamilyRules::derive
   // If not null, error() adds to these its derivatives by the derived values, times the weight.
   V* pulls = nullptr;
   V weight{};

@@ -5,18 +5,6 @@
 #include "kernels/normal_tail_kernel.h"
 #include "kernels/packed_matrix.h"
 
-struct TailAndDensity {
-  Doubles lower_tail;
-  Doubles density;
-};
-
-// The standard normal's distribution function and density, with relative accuracy in the left tail.
-BAYESMLP_INLINE TailAndDensity standard_normal(const Doubles z, const MillsSeries& series) {
-  const Doubles density = exp(z * z * -0.5) * kNormalPeak;
-  const Doubles tail = density * near_mills_ratio(at_least(z, -z), series);
-  return {z < 0 ? tail : 1 - tail, density};
-}
-
 // The tail's Taylor series about x, to the seventh power, from one pass over the components: the
 // derivatives of a normal's density are Hermite polynomials times it. Moves x to where the series
 // meets `target`, and gives a bound on the tail's error there.
@@ -25,7 +13,7 @@ inline Doubles solve_series(const Panel<Doubles> parts, const int components, co
   constexpr int kOrder = 7;
   // The largest size of the normal density's seventh derivative, over 8!.
   constexpr double kRemainder = 14.2 / 40320;
-  const MillsSeries& series = mills_series();
+  const MillsSeries<double>& series = mills_series<double>();
   Doubles excess = splat<Doubles>(-target);
   Doubles derivatives[kOrder] = {};
   Doubles sharpness{};
@@ -71,7 +59,7 @@ inline Doubles solve_series(const Panel<Doubles> parts, const int components, co
 // whenever a step leaves the bracket.
 inline Doubles lower_quantile(const Panel<Doubles> parts, const int components, const double sign,
                               const double probability) {
-  const MillsSeries& series = mills_series();
+  const MillsSeries<double>& series = mills_series<double>();
   const double normal_z = normal_quantile(probability);
   const double share = 1.0 / components;
   const Doubles* const means = parts.group(0);

@@ -265,3 +265,39 @@ inline void probabilities_by_row(const double* const positions, const double* co
     write_lanes(below, rows - row, probabilities + row);
   }
 }
+
+// All rows share the positions, so h is found once for each, and each row's scales once for all.
+inline void add_survival(const double* const segments, const double* const shares, const int count,
+                         const double* const outputs, const int rows, const Likelihood& likelihood,
+                         double* const totals) {
+  using V = Doubles;
+  using F = Flexible<V>;
+  Vector derived;
+  F::derive(likelihood.constants, likelihood.parameters, derived);
+  Vector transformed(count);
+  for (int t = 0; t < count; t += kLanes<V>) {
+    V position[2] = {};
+    read_lanes(segments + t, count - t, position[0]);
+    read_lanes(shares + t, count - t, position[1]);
+    const Cases<V> cases{nullptr, position, 2, likelihood, derived.data()};
+    write_lanes(F::end_at(cases, position[0], position[1]).value, count - t, &transformed[t]);
+  }
+  const MillsSeries<double> series = mills_series<double>();
+  for (int c = 0; c < F::kNormals; ++c) {
+    const double* const normal = derived.data() + c * F::kPerNormal;
+    const double share = std::exp(normal[F::kLogShare]);
+    for (int row = 0; row < rows; row += kLanes<V>) {
+      V output[2] = {};
+      read_lanes(outputs + row, rows - row, output[0]);
+      read_lanes(outputs + rows + row, rows - row, output[1]);
+      const V inverse = exp(-F::log_scale(normal, F::scale_change(output[1])));
+      for (int t = 0; t < count; ++t) {
+        double* const place = totals + static_cast<std::ptrdiff_t>(t) * rows + row;
+        const V z = (output[0] - transformed[t]) * inverse + normal[F::kCentre];
+        V total{};
+        read_lanes(place, rows - row, total);
+        write_lanes(total + share * standard_normal(z, series).lower_tail, rows - row, place);
+      }
+    }
+  }
+}

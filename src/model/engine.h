@@ -88,6 +88,11 @@ void flexible_moments(const ResponseScale& scale, const double* outputs, int row
 void flexible_probabilities(const double* positions, const double* outputs, int rows,
                             const Likelihood& likelihood, double* probabilities);
 
+// Adds its probability of lying above each of `count` positions to `totals`, as rows x count.
+void add_flexible_survival(const double* segments, const double* shares, int count,
+                           const double* outputs, int rows, const Likelihood& likelihood,
+                           double* totals);
+
 // The remainder is the Hessian less its outer-product term, J' C J.
 enum class HessianPart { kWhole, kRemainder };
 

@@ -1,6 +1,7 @@
 // Scalar functions that the kernels build on.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -12,28 +13,44 @@ constexpr double kNormalPeak = 0.39894228040143267794;
 
 inline double normal_tail(const double z) { return std::erfc(-z / std::sqrt(2.0)) / 2; }
 
-// The Mills ratio, tail / density, is t times a very smooth function of t = 4 / (4 + |z|). Its
-// Chebyshev series over |z| < 36 gives the tail without a call to erfc(), which has no vector form.
-constexpr int kMillsTerms = 16;
+// The Mills ratio, tail / density, is t times a very smooth function of t = 4 / (4 + |z|). The
+// polynomial through its Chebyshev nodes over |z| < 36 gives the tail without a call to erfc(),
+// which has no vector form.
 constexpr double kMillsScale = 4;
 constexpr double kMillsStart = 0.1;
-using MillsSeries = std::array<double, kMillsTerms>;
 
-inline const MillsSeries& mills_series() {
-  static const MillsSeries series = [] {
-    MillsSeries terms{};
-    for (int node = 0; node < kMillsTerms; ++node) {
-      const double angle = kPi * (node + 0.5) / kMillsTerms;
+// The coefficients of the powers of t, once that is mapped to (-1, 1).
+template <class T>
+using MillsSeries = std::array<T, 2 * sizeof(T)>;
+
+template <class T>
+MillsSeries<T> fit_mills_series() {
+  constexpr int kTerms = MillsSeries<T>().size();
+  std::array<double, kTerms> powers{};
+  // The last two Chebyshev polynomials, starting from T(-1) = T(1) and T(0).
+  std::array<double, kTerms + 1> before{0, 1};
+  std::array<double, kTerms + 1> current{1};
+  for (int k = 0; k < kTerms; ++k) {
+    double share = 0;
+    for (int node = 0; node < kTerms; ++node) {
+      const double angle = kPi * (node + 0.5) / kTerms;
       const double t = kMillsStart + (1 - kMillsStart) * (std::cos(angle) + 1) / 2;
       const double z = kMillsScale / t - kMillsScale;
       const double value = normal_tail(-z) / (kNormalPeak * std::exp(-z * z / 2)) / t;
-      for (int k = 0; k < kMillsTerms; ++k) {
-        terms[k] += 2 * value * std::cos(k * angle) / kMillsTerms;
-      }
+      share += (k == 0 ? 1 : 2) * value * std::cos(k * angle) / kTerms;
     }
-    terms[0] /= 2;
-    return terms;
-  }();
+    for (int j = 0; j < kTerms; ++j) powers[j] += share * current[j];
+    for (int j = 0; j <= kTerms; ++j) before[j] = (j > 0 ? 2 * current[j - 1] : 0) - before[j];
+    before.swap(current);
+  }
+  MillsSeries<T> series;
+  std::copy(powers.begin(), powers.end(), series.begin());
+  return series;
+}
+
+template <class T>
+const MillsSeries<T>& mills_series() {
+  static const MillsSeries<T> series = fit_mills_series<T>();
   return series;
 }
 

@@ -90,6 +90,17 @@ BAYESMLP_INLINE double sum_lanes(const V x) {
   return sum;
 }
 
+// Of a comparison's result.
+template <class Mask>
+BAYESMLP_INLINE bool any_lane(const Mask mask) {
+  std::uint64_t words[sizeof mask / 8];
+  std::memcpy(words, &mask, sizeof mask);
+  std::uint64_t any = 0;
+  BAYESMLP_UNROLL
+  for (const std::uint64_t word : words) any |= word;
+  return any != 0;
+}
+
 // Every other lane from kFirst on: those of a, then those of b.
 template <std::size_t kFirst, class V, std::size_t... kLane>
 BAYESMLP_INLINE V alternate_lanes(const V a, const V b, std::index_sequence<kLane...> /*lanes*/) {

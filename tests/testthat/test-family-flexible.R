@@ -153,3 +153,15 @@ test_that("what it cannot do is refused, with the reason", {
   expect_error(as_network(fits$plain), "no network by itself")
   expect_error(mlp_network(2, 3, family = "flexible"), "no network by itself")
 })
+
+test_that("survival curves are the average of the draws' own, at any time and on any cores", {
+  rows <- data.frame(x = seq(-2, 2, length.out = 11), z = 0)
+  for (fit in fits) {
+    times <- c(-Inf, -50, 0, unname(quantile(fit$rows$observed$targets, 0:6 / 6, type = 1)), 1e4, Inf)
+    curves <- predict_far(fit, rows, type = "survival", times = times, cores = 1)
+    each <- colMeans(predict_far(fit, rows, type = "survival", times = times, summary = FALSE))
+    # On the log scale, so that the far tail counts.
+    expect_equal(log(curves + 1e-200), log(each + 1e-200), tolerance = 1e-7)
+    expect_identical(predict_far(fit, rows, type = "survival", times = times, cores = 2), curves)
+  }
+})

@@ -52,7 +52,7 @@ struct Flexible : Family {
     V steepness;
     V by_slope;
     V by_bend;
-    V log_steepness_by_slope;
+    V slope;
     V log_steepness_by_bend;
   };
 
@@ -60,21 +60,26 @@ struct Flexible : Family {
     V start{};
     V slope = splat<V>(1);
     V bend = splat<V>(1);
-    const double* values = cases.derived + kFirstSegment;
-    for (int k = 0; k <= knots(cases.likelihood.constants); ++k, values += kPerSegment) {
-      const auto here = segment == splat<V>(k);
-      start = here ? splat<V>(values[kStart]) : start;
-      slope = here ? splat<V>(values[kSlope]) : slope;
-      bend = here ? splat<V>(values[kBend]) : bend;
+    const Scalar<V>* values = cases.derived + kFirstSegment;
+    V number{};
+    for (int k = knots(cases.likelihood.constants); k >= 0; --k, values += kPerSegment) {
+      const auto here = segment == number;
+      start = here ? values[kStart] - V{} : start;
+      slope = here ? values[kSlope] - V{} : slope;
+      bend = here ? values[kBend] - V{} : bend;
+      number += 1;
     }
     const V x = bend * t;
-    const V shrink = 1 / (1 + x);
-    const V length = log1p(x) / bend;
+    const V sum = 1 + x;
+    const V shrink = 1 / sum;
+    const V per_bend = 1 / bend;
+    // As log1p(), with its division shared.
+    const V length = (log(sum) + (x - (sum - 1)) * shrink) * per_bend;
     const V length_by_bend = x * x < splat<V>(1e-4)
                                  ? t * t * (x * (splat<V>(2.0 / 3) - x * 3 / 4) - splat<V>(0.5))
-                                 : (t * shrink - length) / bend;
+                                 : (t * shrink - length) * per_bend;
     return {start + slope * length, slope * shrink, length,
-            slope * length_by_bend, 1 / slope,      -t * shrink};
+            slope * length_by_bend, slope,          -t * shrink};
   }
 
   // The change in the log scale, as a share of its reach.
@@ -82,14 +87,16 @@ struct Flexible : Family {
     return tanh(output * splat<V>(1 / kScaleReach));
   }
 
-  static BAYESMLP_INLINE V log_scale(const double* const normal, const V change) {
-    return splat<V>(normal[kLogScale]) + splat<V>(normal[kPower] * kScaleReach) * change;
+  static BAYESMLP_INLINE V log_scale(const Scalar<V>* const normal, const V change) {
+    return normal[kLogScale] + normal[kPower] * Scalar<V>(kScaleReach) * change;
   }
 
-  // The log of a normal's share times its probability between two residuals, or its density where
-  // they are `exact`. The rest are derivatives by those and by the change in the log scale.
+  // A normal's share times its probability between two residuals, or its density where they are
+  // `exact`, as mass x exp(exponent). The rest are its logarithm's derivatives by those and by the
+  // change in the log scale.
   struct Noise {
-    V value;
+    V mass;
+    V exponent;
     V by_lower;
     V by_upper;
     V by_scale;
@@ -97,66 +104,69 @@ struct Flexible : Family {
   };
 
   template <bool kAllExact>
-  static BAYESMLP_INLINE Noise noise_of(const Cases<V>& cases, const double* const normal,
-                                        const V change, const V lower, const V upper,
-                                        const V exact) {
+  static BAYESMLP_INLINE Noise noise_of(const Cases<V>& cases, const Scalar<V>* const normal,
+                                        const V change, const V lower, const V upper, const V exact,
+                                        const MillsSeries<Scalar<V>>& series) {
     const V log_width = log_scale(normal, change);
     const V inverse = exp(-log_width);
-    V a = lower * inverse - splat<V>(normal[kCentre]);
-    LogProbability<V> p{splat<V>(-kHalfLogTwoPi) - log_width - a * a / 2, -a, V{}};
+    V a = lower * inverse - normal[kCentre];
     V known = splat<V>(1);
+    IntervalProbability<V> p{known, splat<V>(-kHalfLogTwoPi) - log_width - a * a / 2, -a, V{}};
     if constexpr (!kAllExact) {
-      V b = cases.targets[2] < 0 ? V{} : upper * inverse - splat<V>(normal[kCentre]);
+      V b = cases.targets[2] < 0 ? V{} : upper * inverse - normal[kCentre];
       a = cases.targets[0] < 0 ? at_most(b, V{}) - splat<V>(kOpenEnd) : a;
       b = cases.targets[2] < 0 ? at_least(a, V{}) + splat<V>(kOpenEnd) : b;
-      const LogProbability<V> q = normal_interval(a, b);
+      const IntervalProbability<V> q = normal_interval(a, b, series);
       const V shift = q.by_lower + q.by_upper;
       const V curvature = shift * shift + a * q.by_lower + b * q.by_upper;
       known = exact > 0 ? known : at_most(at_least(curvature, V{}), known);
-      p = {exact > 0 ? p.value : q.value, exact > 0 ? p.by_lower : q.by_lower,
-           exact > 0 ? p.by_upper : q.by_upper};
+      p = {exact > 0 ? p.mass : q.mass, exact > 0 ? p.exponent : q.exponent,
+           exact > 0 ? p.by_lower : q.by_lower, exact > 0 ? p.by_upper : q.by_upper};
     }
-    const V power = splat<V>(normal[kPower]);
-    return {p.value + splat<V>(normal[kLogShare]),
+    const V power = normal[kPower] - V{};
+    return {p.mass,
+            p.exponent + normal[kLogShare],
             p.by_lower * inverse,
             p.by_upper * inverse,
             -power * ((p.by_lower * lower + p.by_upper * upper) * inverse + exact),
             {known * inverse * inverse, 2 * known * power * power}};
   }
 
-  // `by_value` and `by_log_steepness` are the error's derivatives at the end.
-  static BAYESMLP_INLINE void pull(const Cases<V>& cases, const V segment, const End& end,
-                                   const V by_value, const V by_log_steepness) {
-    const V by_start = cases.weight * by_value;
-    const V steep = cases.weight * by_log_steepness;
-    const V by_slope = by_start * end.by_slope + steep * end.log_steepness_by_slope;
-    const V by_bend = by_start * end.by_bend + steep * end.log_steepness_by_bend;
+  // Adds the error's derivatives by the values of the rows' segments.
+  static BAYESMLP_INLINE void pull(const Cases<V>& cases, const V segment, const V by_start,
+                                   const V by_slope, const V by_bend) {
     const V counted = cases.weight > 0 ? segment : splat<V>(-1);
+    const V weighted[] = {cases.weight * by_start, cases.weight * by_slope, cases.weight * by_bend};
     V* pulls = cases.pulls + kFirstSegment;
-    for (int k = 0; k <= knots(cases.likelihood.constants); ++k, pulls += kPerSegment) {
-      const auto here = counted == splat<V>(k);
-      pulls[kStart] += here ? by_start : V{};
-      pulls[kSlope] += here ? by_slope : V{};
-      pulls[kBend] += here ? by_bend : V{};
+    V number{};
+    for (int k = knots(cases.likelihood.constants); k >= 0; --k, pulls += kPerSegment) {
+      const auto here = counted == number;
+      BAYESMLP_UNROLL
+      for (int j = 0; j < kPerSegment; ++j) pulls[j] += here ? weighted[j] : V{};
+      number += 1;
     }
   }
 
-  template <bool kAllExact>
+  template <bool kAllExact, bool kInformation>
   static BAYESMLP_INLINE V score(const Cases<V>& cases, const V exact, V* const deltas,
                                  V* const information) {
+    const MillsSeries<Scalar<V>>& series = mills_series<Scalar<V>>();
     const V change = scale_change(cases.outputs[1]);
     const End low = end_at(cases, cases.targets[0], cases.targets[1]);
     const End high = kAllExact ? low : end_at(cases, cases.targets[2], cases.targets[3]);
     const V lower = low.value - cases.outputs[0];
     const V upper = high.value - cases.outputs[0];
-    const Noise core = noise_of<kAllExact>(cases, cases.derived, change, lower, upper, exact);
+    const Noise core =
+        noise_of<kAllExact>(cases, cases.derived, change, lower, upper, exact, series);
     const Noise tail =
-        noise_of<kAllExact>(cases, cases.derived + kPerNormal, change, lower, upper, exact);
-    const V gap = tail.value - core.value;
+        noise_of<kAllExact>(cases, cases.derived + kPerNormal, change, lower, upper, exact, series);
+    const V gap = tail.exponent - core.exponent;
     const V odds = exp_or_zero(at_most(gap, -gap));
-    const V likelier = 1 / (1 + odds);
-    const V in_tail = gap > 0 ? likelier : odds * likelier;
-    const V in_core = gap > 0 ? odds * likelier : likelier;
+    const V core_mass = gap > 0 ? odds * core.mass : core.mass;
+    const V tail_mass = gap > 0 ? tail.mass : odds * tail.mass;
+    const V per_mass = 1 / (core_mass + tail_mass);
+    const V in_core = core_mass * per_mass;
+    const V in_tail = tail_mass * per_mass;
     const V by_lower = in_core * core.by_lower + in_tail * tail.by_lower;
     const V by_upper = in_core * core.by_upper + in_tail * tail.by_upper;
     const V slope = 1 - change * change;
@@ -164,28 +174,35 @@ struct Flexible : Family {
     deltas[0] = by_lower + by_upper;
     deltas[1] =
         penalty * cases.outputs[1] - slope * (in_core * core.by_scale + in_tail * tail.by_scale);
-    information[0] = in_core * core.information[0] + in_tail * tail.information[0];
-    information[1] =
-        penalty + slope * slope * (in_core * core.information[1] + in_tail * tail.information[1]);
-    if (cases.pulls != nullptr) {
-      pull(cases, cases.targets[0], low, -by_lower, -exact);
-      if (!kAllExact) pull(cases, cases.targets[2], high, -by_upper, V{});
+    if constexpr (kInformation) {
+      information[0] = in_core * core.information[0] + in_tail * tail.information[0];
+      information[1] =
+          penalty + slope * slope * (in_core * core.information[1] + in_tail * tail.information[1]);
     }
-    return penalty * cases.outputs[1] * cases.outputs[1] / 2 - at_least(core.value, tail.value) -
-           log((exact > 0 ? low.steepness : splat<V>(1)) / likelier);
+    if (cases.pulls != nullptr) {
+      pull(cases, cases.targets[0], -by_lower, -by_lower * low.by_slope - exact / low.slope,
+           -by_lower * low.by_bend - exact * low.log_steepness_by_bend);
+      if (!kAllExact) {
+        pull(cases, cases.targets[2], -by_upper, -by_upper * high.by_slope,
+             -by_upper * high.by_bend);
+      }
+    }
+    return penalty * cases.outputs[1] * cases.outputs[1] / 2 -
+           at_least(core.exponent, tail.exponent) -
+           log((exact > 0 ? low.steepness : splat<V>(1)) * (core_mass + tail_mass));
   }
 
+  template <bool kInformation>
   static V score(const Cases<V>& cases, V* const deltas, V* const information) {
     const V same_segment = cases.targets[0] == cases.targets[2] ? splat<V>(1) : V{};
     const V closed = cases.targets[0] < 0 ? V{} : same_segment;
     const V exact = cases.targets[1] == cases.targets[3] ? closed : V{};
-    return sum_lanes(exact) == kLanes<V> ? score<true>(cases, exact, deltas, information)
-                                         : score<false>(cases, exact, deltas, information);
+    return any_lane(exact == 0) ? score<false, kInformation>(cases, exact, deltas, information)
+                                : score<true, kInformation>(cases, exact, deltas, information);
   }
 
   static V error(const Cases<V>& cases, V* const deltas) {
-    V information[2];
-    return score(cases, deltas, information);
+    return score<false>(cases, deltas, nullptr);
   }
 
   static void curvature_times(const Cases<V>& cases, const V* const direction, V* const product) {
@@ -197,7 +214,7 @@ struct Flexible : Family {
   static void information_times(const Cases<V>& cases, const V* const direction, V* const product) {
     V deltas[2];
     V information[2];
-    score(cases, deltas, information);
+    score<true>(cases, deltas, information);
     for (int k = 0; k < 2; ++k) product[k] = direction[k] * information[k];
   }
 
