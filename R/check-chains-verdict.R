@@ -90,11 +90,13 @@ sampling_advice <- function(fit, opening) {
   chains <- fit$method$chains
   warmup <- max(fit$chains$warmup)
   span <- fit$method$draws * fit$chains$moves$pace
-  growth <- min(16, max(2, ceiling((diagnostics$error / wanted_error)^2), na.rm = TRUE))
+  growth <- min(16, max(2, ceiling((diagnostics$error / usual_error())^2), na.rm = TRUE))
   settings <- if (warmup < warmup_range[1] || span < min(usual_draws) / 2) {
     "method_mcmc(), whose chains run for as long as they need"
   } else if (least_acceptance(fit) < 0.1 || is_drifting(fit)) {
     sprintf("method_mcmc(warmup = %d), for the chains to settle first", 4 * warmup)
+  } else if (has_error_to_spare(fit)) {
+    sprintf("method_mcmc(error = %s)", format(max(signif(diagnostics$error / 2, 1), 0.01)))
   } else if (isTRUE(diagnostics$table$rhat[1] > differing_rhat)) {
     sprintf(
       "method_mcmc(chains = %d, draws = %.0f), since more chains help more than longer ones", growth * chains, span
@@ -106,4 +108,11 @@ sampling_advice <- function(fit, opening) {
     )
   }
   paste0(opening, " again with method = ", settings, ".")
+}
+
+# Whether sampling stopped at the error that was asked for, with chains that mix. A smaller one then runs them longer.
+has_error_to_spare <- function(fit) {
+  diagnostics <- fit$chains$diagnostics
+  "draws" %in% fit$method$chosen &&
+    isTRUE(diagnostics$error <= fit$method$error && diagnostics$table$rhat[1] <= differing_rhat)
 }

@@ -22,21 +22,32 @@ diagnose_chains <- function(fit, cores) {
   learns_noise <- !has_classes(fit) && (learned_count(fit) > 0 || mean_count(fit$network) < fit$network$outputs)
   noise_gap <- if (learns_noise) noise_disagreement(fit, predictions$log_noise)
   list(
-    table = table, error = relative_error(predictions$mean, fit$method$chains),
+    table = table, error = relative_error(predictions$mean, fit$method$chains, chain_founders(fit)),
     scale_error = max(0, noise_gap, from_terms(fit, "disagreement")) / sqrt(fit$method$chains)
   )
 }
 
-# For each row of draws, its mean's Monte Carlo error. The ESS misses some of what chains differ by, and a few chains'
-# means can agree by chance, so this is the larger of the two estimates, each pooled over the rows by `pool`.
-mean_errors <- function(values, chains, pool = identity) {
+# For each row of draws, its mean's Monte Carlo error. The ESS misses some of what chains differ by, a few chains' means
+# can agree by chance, and chains with one of the `founders` in common may be alike. So this is the largest of three
+# estimates, each pooled over the rows by `pool`.
+mean_errors <- function(values, chains, founders = seq_len(chains), pool = identity) {
   by_ess <- apply(values, 1, function(row) suppressWarnings(posterior::mcse_mean(matrix(row, ncol = chains))))
   means <- rowsum(t(values), rep(seq_len(chains), each = ncol(values) / chains)) / (ncol(values) / chains)
-  pmax(pool(by_ess), pool(apply(means, 2, stats::sd) / sqrt(chains)), na.rm = TRUE)
+  # The cluster-robust standard error (Liang and Zeger 1986).
+  by_cluster <- function(clusters) {
+    totals <- rowsum(sweep(means, 2, colMeans(means)), clusters)
+    sqrt(colSums(totals^2) * nrow(totals) / (nrow(totals) - 1)) / chains
+  }
+  pmax(pool(by_ess), pool(by_cluster(seq_len(chains))), pool(by_cluster(founders)), na.rm = TRUE)
+}
+
+# Those errors, for draws of the `fit`'s chains.
+draw_errors <- function(values, fit) {
+  mean_errors(values, fit$method$chains, chain_founders(fit))
 }
 
 # The root mean square of those errors over the posterior SDs. A prediction that is certain has neither.
-relative_error <- function(values, chains) {
+relative_error <- function(values, chains, founders = seq_len(chains)) {
   sds <- apply(values, 1, stats::sd)
   varies <- which(sds > 0)
   if (length(varies) == 0) {
@@ -44,7 +55,7 @@ relative_error <- function(values, chains) {
   }
   values <- values[varies, , drop = FALSE]
   values <- (values - rowMeans(values)) / sds[varies]
-  error <- mean_errors(values, chains, function(errors) sqrt(mean(errors^2, na.rm = TRUE)))
+  error <- mean_errors(values, chains, founders, function(errors) sqrt(mean(errors^2, na.rm = TRUE)))
   # A seed that had made the shift would be that far from one that had not, and each has half of its square.
   sqrt(error^2 + common_drift(values, chains) / 2)
 }

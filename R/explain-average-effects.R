@@ -89,7 +89,7 @@ average_effects <- function(fit, settings, level, cores) {
   summaries[known, 1:3] <- t(apply(values[known, , drop = FALSE], 1, stats::quantile, c(1, 1 - level, 1 + level) / 2))
   if (!has_uncertainty(fit)) summaries[, 2:3] <- NA
   samples <- method_definition(fit$method)$samples
-  if (samples && any(known)) summaries[known, 4] <- mean_errors(values[known, , drop = FALSE], chains)
+  if (samples && any(known)) summaries[known, 4] <- draw_errors(values[known, , drop = FALSE], fit)
   data.frame(effects$table, summaries[, seq_len(3 + samples), drop = FALSE])
 }
 

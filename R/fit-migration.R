@@ -6,6 +6,7 @@ migrate_fit <- function(fit) {
   if (fit$format_version <= 2) fit <- from_format_2(fit)
   if (fit$format_version <= 3 && !is.null(fit$chains)) fit <- with_format_4_chains(fit)
   if (fit$format_version <= 4 && !is.null(fit$modes)) fit <- with_format_5_modes(fit)
+  if (fit$format_version <= 5 && fit$method$name == "mcmc") fit$method <- format_6_sampler(fit$method)
   new_fit(fit, result_of(fit), fit$time)
 }
 
@@ -106,6 +107,12 @@ with_format_5_modes <- function(fit) {
   too_wide <- isTRUE(fit$diagnostics[1] > 0.05) || any(fit$excess_totals^2 > pmax(totals + 1, totals^2 / 16))
   fit$modes[c("noise_df", "spread_error")] <- list(Inf, if (too_wide) Inf else NA_real_)
   fit
+}
+
+# Until format 6, sampling stopped at an R-hat, of 1.015 by default, and its error was not a setting.
+format_6_sampler <- function(method) {
+  method[c("rhat", "error")] <- list(if (!identical(method$rhat, 1.015)) method$rhat, usual_error())
+  method
 }
 
 renamed <- function(parts, ...) {

@@ -164,7 +164,7 @@ interval_table <- function(fit, values, level = 0.9) {
 
 # A `table` with a row for each of the `values`, and for MCMC their means' Monte Carlo errors.
 with_mcse <- function(table, fit, values) {
-  if (method_definition(fit$method)$samples) table$mcse <- mean_errors(values, fit$method$chains)
+  if (method_definition(fit$method)$samples) table$mcse <- draw_errors(values, fit)
   table
 }
 

@@ -4,7 +4,7 @@
 # In draws.
 warmup_range <- c(80L, 240L)
 
-# From here a descent on batches of rows is the quicker way to the posterior.
+# From here a descent on batches of rows is the quicker way to the posterior, whatever the network.
 many_rows <- 4000
 
 chain_problem <- function(model) {
@@ -15,13 +15,13 @@ chain_problem <- function(model) {
 chain_settings <- function(model, problem) {
   method <- model$method
   rows <- sum(problem$weights > 0)
-  descends <- rows >= many_rows && length(model$network$hidden) > 0
+  descends <- length(model$network$hidden) > 0 && (rows >= many_rows || has_won_depth(model))
   held <- held_units(model$network$hidden, nrow(problem$x), monotone_units(model)[1])
-  rotated <- descends && held == 0
+  rotated <- descends && rows >= many_rows && held == 0
   list(
     warmup = method$warmup %||% if (rotated) descent_warmup(rows) else warmup_range, draws = method$draws,
     steps = method$steps %||% 0L, pace = 1, held = held, descent = if (descends) descent_steps(rows) else 0L,
-    rotated = rotated, seed = model$seed, stage = 0L
+    rotated = rotated, seed = model$seed, stage = 0L, open_ended = "draws" %in% method$chosen
   )
 }
 
@@ -33,7 +33,7 @@ descent_warmup <- function(rows) {
 
 # For each draw of the descent. More rows can tell of more, and cost no more for each step.
 descent_steps <- function(rows) {
-  as.integer(1.5 * sqrt(rows))
+  as.integer(1.5 * sqrt(max(rows, many_rows)))
 }
 
 # The units that each move holds. Few units span too little to be worth it. Very many cost the cube of their number,

@@ -54,7 +54,7 @@ run_identity <- function(model, problem, settings) {
   data <- c(lapply(rows$frame, as.vector), lapply(list(rows$weights, rows$offset, rows$groups), c), rows$observed)
   list(
     version = as.character(utils::packageVersion("bayesmlp")), seed = model$seed, data = fingerprint(data),
-    settings = fingerprint(c(problem, settings, model$method[c("chains", "rhat", "effort", "chosen")]))
+    settings = fingerprint(c(problem, settings, model$method[c("chains", "error", "rhat", "effort", "chosen")]))
   )
 }
 

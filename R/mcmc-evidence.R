@@ -116,7 +116,9 @@ sampled_steps <- function(fit) {
   chains <- fit$chains
   each <- mean(replace(chains$statistics$steps, is.na(chains$statistics$steps), 48)) / chains$moves$pace
   other <- min(1e5, 6e8 / nrow(fit$rows$frame) / nrow(fit$parameters) / fit$network$outputs^2)
-  each * sum(chains$warmup + fit$method$draws * chains$moves$pace) + other
+  # A run that stopped as soon as its predictions allowed is too short for an evidence.
+  pace <- max(chains$moves$pace, if ("draws" %in% fit$method$chosen) 1)
+  each * sum(chains$warmup + fit$method$draws * pace) + other
 }
 
 # A function from the `last` rung to one at that `power`, after so many `moves` of each chain. A rung has the chains'

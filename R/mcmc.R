@@ -4,8 +4,9 @@
 #' samples until its predictions hardly depend on the seed, or until its effort is spent, and says how far they still
 #' do. Call `method_mcmc()` only to ask for more precision or less time, for a run of fixed length, or for checkpoints.
 #'
-#' Unless you give `hidden`, a number usually has one layer of up to 200 units, and classes and large tables have two
-#' layers. `vignette("methods")` has those rules, the rule for stopping and the sampler's workings.
+#' Unless you give `hidden`, a numeric response usually has one layer of 40 units, or more where the noise is small.
+#' Classes and large tables have two layers. `vignette("methods")` has those rules, the rule for stopping and the
+#' sampler's workings.
 #'
 #' @section Reading the verdict:
 #' `print()` and `summary()` give the predictions' Monte Carlo error as a share of their posterior SD. Another seed
@@ -35,23 +36,29 @@
 #' @param warmup (integer) The length of each chain's warm-up, in draws, which are not kept. `NULL` takes
 #'   from 80 to 240, as the chain needs.
 #' @param draws (integer) The draws kept from each chain. If it is given, the chains run for exactly that long,
-#'   whatever `rhat` and `effort` are. `NULL` keeps as many for each of the given `chains` as four would have.
-#' @param steps (integer) Leapfrog steps for each draw, before any thinning. `NULL` takes 48, more for a narrow
-#'   network or precise data, and fewer for many rows.
+#'   whatever `error`, `rhat` and `effort` are. `NULL` keeps as many for each of the given `chains` as four would have.
+#' @param steps (integer) Leapfrog steps for each draw, before any thinning. `NULL` takes 48, more for precise data or
+#'   for a narrow network whose `draws` are given, and fewer for many rows.
 #' @param checkpoint (string) The path of a file in which to save the chains as they run. See the section on
 #'   checkpoints.
-#' @param rhat (number) The median R-hat of predictions at which sampling stops.
+#' @param rhat (number) If given, sampling also goes on until the median R-hat of predictions is at most this.
 #' @param effort (number) The most that sampling may spend, as a multiple of its first stretch. Further chains are
-#'   reckoned to need as long a warm-up as the first. `NULL` allows 1.6 for R-hat's sake and 10 for the error's, but as
-#'   little as 2 or 3 for a fit whose rows, weights and steps make it slow.
+#'   reckoned to need as long a warm-up as the first. `NULL` allows 16, or as little as 3 for a fit whose rows, weights
+#'   and steps make it slow. For a smaller `error` than the default, it allows as much more as that needs.
+#' @param error (number) Sampling stops once the Monte Carlo error of predictions is at most this share of their
+#'   posterior SD. Give 0.05 for a final run. Halving the error takes about four times as long, and below 0.05 the fit
+#'   also keeps more draws.
 #' @return An object for the `method` argument of [bayesmlp()].
 #' @references Neal, R. M. (1996). *Bayesian Learning for Neural Networks*. Springer.
 #' @examples
-#' bayesmlp(dist ~ speed, cars, hidden = 10, method = method_mcmc(chains = 2, draws = 500))
+#' bayesmlp(dist ~ speed, cars, hidden = 10, method = method_mcmc(error = 0.08))
 #' @export
-method_mcmc <- function(chains = NULL, warmup = NULL, draws = NULL, steps = NULL, checkpoint = NULL, rhat = 1.015,
-                        effort = NULL) {
-  if (!is_number(rhat) || rhat <= 1) refuse("{.arg rhat} must be one number above 1, such as 1.01.")
+method_mcmc <- function(chains = NULL, warmup = NULL, draws = NULL, steps = NULL, checkpoint = NULL, rhat = NULL,
+                        effort = NULL, error = 0.16) {
+  if (!is_number(error) || error < 0.01 || error > 1) {
+    refuse("{.arg error} must be one number from 0.01 to 1, such as 0.05.")
+  }
+  if (!is.null(rhat) && !(is_number(rhat) && rhat > 1)) refuse("{.arg rhat} must be one number above 1, such as 1.01.")
   if (!is.null(effort) && !(is_number(effort) && effort >= 1)) refuse("{.arg effort} must be one number, 1 or more.")
   # A fit replaces those of `chains` and `draws` that are `chosen` by what it came to.
   method <- new_method(
@@ -59,7 +66,7 @@ method_mcmc <- function(chains = NULL, warmup = NULL, draws = NULL, steps = NULL
     chains = check_count(chains %||% first_chains, name = "chains", limit = most_tasks),
     warmup = if (!is.null(warmup)) check_count(warmup),
     draws = check_count(draws %||% usual_draws[["scaled"]], name = "draws"),
-    steps = if (!is.null(steps)) check_count(steps), rhat = rhat, effort = effort,
+    steps = if (!is.null(steps)) check_count(steps), rhat = rhat, effort = effort, error = error,
     chosen = c("chains", "draws")[is.null(draws) & c(is.null(chains), TRUE)]
   )
   method$checkpoint <- if (!is.null(checkpoint)) check_path(checkpoint)

@@ -19,7 +19,7 @@ tidy.bayesmlp_treatment <- function(x, conf.int = TRUE, conf.level = 0.95, ...) 
   table <- tibble::tibble(
     term = x$treatment, estimand = x$estimand, estimate = mean(x$draws), std.error = stats::sd(x$draws),
     conf.low = bounds[1], conf.high = bounds[2],
-    mcse = if (method_definition(fit$method)$samples) mean_errors(rbind(x$draws), fit$method$chains) else NA_real_
+    mcse = if (method_definition(fit$method)$samples) draw_errors(rbind(x$draws), fit) else NA_real_
   )
   if (check_flag(conf.int)) table else table[!startsWith(names(table), "conf.")]
 }

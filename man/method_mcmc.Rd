@@ -10,8 +10,9 @@ method_mcmc(
   draws = NULL,
   steps = NULL,
   checkpoint = NULL,
-  rhat = 1.015,
-  effort = NULL
+  rhat = NULL,
+  effort = NULL,
+  error = 0.16
 )
 }
 \arguments{
@@ -21,19 +22,23 @@ method_mcmc(
 from 80 to 240, as the chain needs.}
 
 \item{draws}{(integer) The draws kept from each chain. If it is given, the chains run for exactly that long,
-whatever \code{rhat} and \code{effort} are. \code{NULL} keeps as many for each of the given \code{chains} as four would have.}
+whatever \code{error}, \code{rhat} and \code{effort} are. \code{NULL} keeps as many for each of the given \code{chains} as four would have.}
 
-\item{steps}{(integer) Leapfrog steps for each draw, before any thinning. \code{NULL} takes 48, more for a narrow
-network or precise data, and fewer for many rows.}
+\item{steps}{(integer) Leapfrog steps for each draw, before any thinning. \code{NULL} takes 48, more for precise data or
+for a narrow network whose \code{draws} are given, and fewer for many rows.}
 
 \item{checkpoint}{(string) The path of a file in which to save the chains as they run. See the section on
 checkpoints.}
 
-\item{rhat}{(number) The median R-hat of predictions at which sampling stops.}
+\item{rhat}{(number) If given, sampling also goes on until the median R-hat of predictions is at most this.}
 
 \item{effort}{(number) The most that sampling may spend, as a multiple of its first stretch. Further chains are
-reckoned to need as long a warm-up as the first. \code{NULL} allows 1.6 for R-hat's sake and 10 for the error's, but as
-little as 2 or 3 for a fit whose rows, weights and steps make it slow.}
+reckoned to need as long a warm-up as the first. \code{NULL} allows 16, or as little as 3 for a fit whose rows, weights
+and steps make it slow. For a smaller \code{error} than the default, it allows as much more as that needs.}
+
+\item{error}{(number) Sampling stops once the Monte Carlo error of predictions is at most this share of their
+posterior SD. Give 0.05 for a final run. Halving the error takes about four times as long, and below 0.05 the fit
+also keeps more draws.}
 }
 \value{
 An object for the \code{method} argument of \code{\link[=bayesmlp]{bayesmlp()}}.
@@ -44,8 +49,9 @@ samples until its predictions hardly depend on the seed, or until its effort is 
 do. Call \code{method_mcmc()} only to ask for more precision or less time, for a run of fixed length, or for checkpoints.
 }
 \details{
-Unless you give \code{hidden}, a number usually has one layer of up to 200 units, and classes and large tables have two
-layers. \code{vignette("methods")} has those rules, the rule for stopping and the sampler's workings.
+Unless you give \code{hidden}, a numeric response usually has one layer of 40 units, or more where the noise is small.
+Classes and large tables have two layers. \code{vignette("methods")} has those rules, the rule for stopping and the
+sampler's workings.
 }
 \section{Reading the verdict}{
 
@@ -76,7 +82,7 @@ is. The file stays when the fit is done: delete it to start afresh.
 }
 
 \examples{
-bayesmlp(dist ~ speed, cars, hidden = 10, method = method_mcmc(chains = 2, draws = 500))
+bayesmlp(dist ~ speed, cars, hidden = 10, method = method_mcmc(error = 0.08))
 }
 \references{
 Neal, R. M. (1996). \emph{Bayesian Learning for Neural Networks}. Springer.

@@ -29,7 +29,7 @@ Rcpp::List core_sample(const Rcpp::List& problem, const Rcpp::List& settings,
   const auto lengths = as<std::vector<int>>(settings["warmup"]);
   const RunPlan plan{{lengths.front(), lengths.back()},
                      {settings["steps"], settings["held"], settings["descent"], settings["rotated"],
-                      settings["pace"]},
+                      settings["pace"], Rf_asLogical(element(settings, "open_ended")) == TRUE},
                      settings["draws"]};
   if (plan.moves.rotated && plan.moves.descent <= 0) Rcpp::stop("A metric needs a descent.");
   const Architecture& network = model.architecture;

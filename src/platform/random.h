@@ -16,6 +16,7 @@ class Random {
 
   double uniform();
   double normal();
+  std::uint64_t bits() { return generator_(); }
 
   // Never exactly zero, so that its logarithm exists.
   double gamma(double shape, double rate);

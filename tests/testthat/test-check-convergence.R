@@ -157,3 +157,15 @@ test_that("chains that drift together add their shift to the error, and chance a
   # Chains that go opposite ways disagree, which the usual error counts.
   expect_equal(common_drift(still + outer(shifts, rep(c(0, 1, 1, 0, 0, 1, 1, 0), each = 50)), 4), 0)
 })
+
+test_that("the error allows for chains that are alike because they share a founder", {
+  local_seed(1)
+  founders <- founder_of(1:20)
+  draws_about <- function(means) means[, rep(1:20, each = 50)] + rnorm(200 * 1000)
+  apart <- draws_about(matrix(rnorm(200 * 20), 200))
+  related <- draws_about(matrix(rnorm(200 * 4), 200)[, founders])
+  # Half of the variance lies between 20 independent chains, or between only four.
+  expect_equal(relative_error(apart, 20, founders), sqrt(0.5 / 20), tolerance = 0.2)
+  expect_equal(relative_error(related, 20, founders), sqrt(0.5 / 4), tolerance = 0.2)
+  expect_lt(relative_error(related, 20), 0.22)
+})

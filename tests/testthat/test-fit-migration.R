@@ -85,3 +85,10 @@ test_that("a migrated chain carries on from its own state", {
   expect_equal(longer$chains$log_likelihood[earlier], old$chains$log_likelihood)
   expect_equal(longer$chains$log_likelihood[17], c(logLik(longer, which = 17)))
 })
+
+test_that("a fit from before `error` was a setting is fitted again by today's rule", {
+  old <- Filter(function(saved) saved$fit$format_version == 5 && !is.null(saved$fit$chains), fixtures)[[1]]$fit
+  expect_identical(open_fit(old)$method[c("rhat", "error")], method_mcmc()[c("rhat", "error")])
+  old$method$rhat <- 1.002
+  expect_identical(open_fit(old)$method$rhat, 1.002)
+})

@@ -9,8 +9,8 @@ rows <- transform(rows, deep = tanh(8 * (a^2 + b^2 + c^2 - 1)) + noise / 50, sha
 
 test_that("a second layer is taken where it predicts better, whatever the seed", {
   for (seed in some_of(1:2, 2)) expect_identical(chosen_hidden(deep ~ a + b + c, rows, seed = seed), c(32L, 16L))
-  expect_identical(chosen_hidden(shallow ~ a + b + c, rows), 200L)
-  expect_identical(chosen_hidden(deep ~ a + b + c, rows[1:300, ]), 150L)
+  expect_identical(chosen_hidden(shallow ~ a + b + c, rows), 40L)
+  expect_length(chosen_hidden(deep ~ a + b + c, rows[1:300, ]), 1)
   expect_identical(chosen_hidden(deep > 0 ~ a + b + c, rows), c(24L, 16L))
 })
 
@@ -23,17 +23,23 @@ test_that("the trials take groups, missing values, weights, censoring and monoto
 
 test_that("a held-out row's response does not reach its own trial", {
   model <- quick_fit(noise ~ a + b + c, rows[1:200, ], family = family_gaussian(0.05), method = method_mcmc(1, 1, 1))
+  trial <- shape_trial(model, run_options(2, FALSE))
   # With so little noise allowed, the network passes close to every row that it sees.
-  expect_gt(mean(shape_trial(model, run_options(2, FALSE))(c(32, 16))), mean(abs(rows$noise)))
+  expect_gt(mean(sapply(1:3, function(fold) trial$errors(c(32, 16), fold)$error)), mean(abs(rows$noise)))
 })
 
 test_that("a fit to other rows chooses its own shape", {
   fit <- quick_fit(deep ~ a + b + c, rows, hidden = NULL, method = method_mcmc(1, 1, 1, 1))
   refitted <- suppressWarnings(refit_to_rows(fit, slice_rows(fit$rows, 1:100), run_options(2, FALSE)))
-  expect_identical(refitted$network$hidden, 50L)
+  expect_identical(refitted$network$hidden, 40L)
 })
 
-test_that("one layer has a unit for every two rows, from 50 to 200, and frequencies count as rows", {
-  expect_identical(chosen_hidden(shallow ~ a, rows[1:30, ]), 50L)
-  expect_identical(chosen_hidden(shallow ~ a, rows[1:30, ], weights = rep(6, 30)), 90L)
+test_that("a wide layer is taken for precise data, with a unit for every two rows, or where it predicts better", {
+  precise <- transform(rows, y = a + b^2 + noise / 200)
+  expect_identical(chosen_hidden(y ~ a + b, precise[1:180, ]), 90L)
+  expect_identical(chosen_hidden(y ~ a + b, precise[1:300, ], weights = rep(6, 300)), 132L)
+  expect_identical(chosen_hidden(y ~ a + b, precise[1:100, ]), 40L)
+  local_seed(1)
+  x <- matrix(runif(2000 * 16, -1, 1), 2000)
+  expect_identical(chosen_hidden(x, rowSums(sin(4 * x)) + rnorm(2000, sd = 0.3)), 132L)
 })

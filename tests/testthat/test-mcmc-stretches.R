@@ -4,19 +4,22 @@ history_of <- function(rhat, error, to = 125, chains = 4L, drifts = FALSE, scale
 }
 
 test_that("each state of the chains gets the stretch that would help it", {
-  decide <- function(..., method = method_mcmc()) next_stretch(history_of(...), method, method$effort %||% 10)
-  expect_null(decide(1.01, 0.05))
-  expect_match(decide(1.025, 0.08)$label, "longer, for R-hat to fall from 1.025 to 1.015")
-  expect_null(decide(1.03, 0.08, method = method_mcmc(rhat = 1.05)))
-  expect_null(decide(1.03, 0.08, method = method_mcmc(effort = 1)))
-  # That R-hat is out of the default's reach, and the error is small.
-  expect_null(decide(1.09, 0.1))
-  expect_identical(decide(1.09, 0.1, method = method_mcmc(effort = 20))$to, 375)
+  decide <- function(..., method = method_mcmc()) next_stretch(history_of(...), method, method$effort %||% 10, 1000)
+  expect_null(decide(1.09, 0.159))
+  expect_null(decide(1.6, 0.159, drifts = TRUE))
   expect_match(decide(1.09, 0.18)$label, "longer, for the Monte Carlo error to fall from 18% to 16%")
+  expect_null(decide(1.09, 0.18, method = method_mcmc(error = 0.2)))
+  expect_null(decide(1.09, 0.18, method = method_mcmc(effort = 1)))
+  expect_identical(decide(1.01, 0.15, method = method_mcmc(error = 0.05))$to, 500)
+  # R-hat is a further condition, and never stands in for the error.
+  expect_match(decide(1.025, 0.08, method = method_mcmc(rhat = 1.01))$label, "R-hat to fall from 1.025 to 1.010")
+  expect_null(decide(1.03, 0.08, method = method_mcmc(rhat = 1.05)))
+  expect_match(decide(1.03, 0.18, method = method_mcmc(rhat = 1.05))$label, "Monte Carlo error")
   expect_identical(decide(c(1.09, 1.085), c(0.2, 0.19), c(125, 375))$chains, 8L)
+  expect_identical(decide(c(1.09, 1.05), c(0.3, 0.19), c(125, 375))$chains, 4L)
   expect_identical(decide(1.4, 0.3)[1:3], list(chains = 20L, from = 0, to = 125))
   expect_identical(decide(1.4, 0.3, method = method_mcmc(effort = 2))$chains, 8L)
-  expect_identical(decide(1.4, 0.3, method = method_mcmc(chains = 4))[1:3], list(chains = 4L, from = 0, to = 375))
+  expect_identical(decide(1.4, 0.3, method = method_mcmc(chains = 4))[1:3], list(chains = 4L, from = 0, to = 500))
   expect_identical(decide(1.4, 0.3, drifts = TRUE)[1:3], list(chains = 4L, from = 125, to = 375))
   expect_identical(decide(1.4, 0.39, drifts = TRUE)[1:3], list(chains = 25L, from = 0, to = 125))
   expect_match(decide(1.01, 0.05, scales = 1.3)$label, "longer, for the chains to agree about the noise")
@@ -33,7 +36,7 @@ test_that("no run of diagnostics makes it pass its effort, or go on for ever", {
     while (!is.null(stretch) && NROW(history) < 50) {
       last <- history_of(1 + rexp(1, 8), runif(1, 0.05, 0.4), stretch$to, stretch$chains, runif(1) < 0.2)
       history <- rbind(history, replace(last, "from", stretch$from))
-      stretch <- next_stretch(history, method, effort)
+      stretch <- next_stretch(history, method, effort, 1000)
     }
     expect_true(is.null(stretch) && max(history$spent) <= effort * 1000 + 1e-6)
   }
@@ -50,16 +53,16 @@ test_that("longer, later and further chains all keep the draws that they should"
     list(chains = chains, history = rbind(saved$history, data.frame(...)))
   }
   trace <- function(saved, chain = 1) saved$chains[[chain]]$draws$log_likelihood
-  first <- after(list(), 12L, chains = 2L, from = 0, to = 12)
-  longer <- after(first, 12L, chains = 2L, from = 0, to = 36)
+  first <- after(list(), 12L, chains = 4L, from = 0, to = 12)
+  longer <- after(first, 12L, chains = 4L, from = 0, to = 36)
   expect_identical(trace(longer)[1:4], trace(first)[c(3, 6, 9, 12)])
   expect_identical(longer$chains[[1]]$draws$steps, rep(c(8, 24), c(4, 8)))
-  later <- after(longer, 12L, chains = 2L, from = 36, to = 60)
+  later <- after(longer, 12L, chains = 4L, from = 36, to = 60)
   expect_length(intersect(trace(later), trace(longer)), 0)
-  more <- after(later, 6L, chains = 4L, from = 36, to = 60)
+  more <- after(later, 6L, chains = 8L, from = 36, to = 60)
   expect_identical(trace(more, 2), trace(later, 2)[2 * 1:6])
-  expect_identical(more$chains[[4]]$draws$steps, rep(32, 6))
-  expect_length(unique(lapply(1:4, trace, saved = more)), 4)
+  expect_identical(more$chains[[8]]$draws$steps, rep(32, 6))
+  expect_length(unique(lapply(1:8, trace, saved = more)), 8)
 })
 
 # So few steps keep the chains apart.
@@ -99,14 +102,47 @@ test_that("a hard fit takes several stretches to 1000 draws, the same on any cor
   expect_identical(slow_fit()$parameters, fit$parameters)
 })
 
-test_that("chains and draws that are given are obeyed, and so are rhat and effort", {
+test_that("further chains start at the scales of the earlier ones in turn, with weights of their own", {
+  model <- quick_fit(y ~ x + z, sine_data(), hidden = 30, method = method_mcmc(1, 1, 1))
+  problem <- chain_problem(model)
+  start <- problem$prior
+  earlier <- lapply(c(1, 1e6, 1, 1e6), function(factor) {
+    list(state = list(weights = 0, precisions = factor * start$precisions, rates = start$rates / factor))
+  })
+  tasks <- further_tasks(earlier, 8)
+  expect_identical(field_of(tasks, "index"), 5:8)
+  # One step moves nothing far, and the scales are not drawn so early.
+  settings <- replace(chain_settings(model, problem), c("warmup", "draws", "steps"), list(1000L, 1L, 1L))
+  chains <- core_sample(problem, c(settings, seconds = 0), tasks, 1L, identity)
+  sizes <- vapply(chains, function(chain) sd(chain$state$weights[1:90]), 1)
+  expect_equal(log(sizes[c(1, 3)] / sizes[c(2, 4)]), rep(log(1000), 2), tolerance = 0.1)
+  expect_lt(abs(cor(chains[[1]]$state$weights[1:90], chains[[3]]$state$weights[1:90])), 0.6)
+})
+
+test_that("a smaller error is reached, and two seeds then differ by about as much as it says", {
+  data <- sine_data(40)
+  rows <- sine_data(60, seed = 2)
+  draws <- lapply(1:2, function(seed) {
+    fit <- quick_fit(y ~ x + z, data, hidden = 20, family = "gaussian", method = method_mcmc(error = 0.05), seed = seed)
+    expect_lte(fit$chains$diagnostics$error, 0.05)
+    predict_far(fit, rows, summary = FALSE)
+  })
+  variances <- apply(draws[[1]], 2, var) + apply(draws[[2]], 2, var)
+  # It is about 0.04, and at the default error about 0.1.
+  expect_lt(sqrt(mean((colMeans(draws[[1]]) - colMeans(draws[[2]]))^2 / variances)), 0.09)
+  finer <- quick_fit(y ~ x, data, hidden = 0, family = "gaussian", method = method_mcmc(error = 0.03))
+  expect_identical(ncol(finer$parameters), 3000L)
+})
+
+test_that("chains and draws that are given are obeyed, and so are error and effort", {
   shape_of <- function(...) with(slow_fit(...), c(method$chains, method$draws, nrow(chains$stretches)))
   expect_identical(shape_of(chains = 3, draws = 20, rhat = 1.001, effort = 50), c(3L, 20L, 1L))
   expect_identical(shape_of(draws = 20), c(4L, 20L, 1L))
   expect_identical(shape_of(effort = 1), c(4L, 250L, 1L))
-  expect_identical(shape_of(rhat = 100), c(4L, 250L, 1L))
+  expect_identical(shape_of(chains = 1, error = 1, effort = 1), c(1L, 250L, 1L))
   expect_identical(shape_of(chains = 2, effort = 3)[1:2], c(2L, 250L))
-  for (bad in list(1, "a", NA, NULL)) expect_error(method_mcmc(rhat = bad), "rhat.*above 1")
+  for (bad in list(1, "a", NA)) expect_error(method_mcmc(rhat = bad), "rhat.*above 1")
+  for (bad in list(0, 16, "a", NA, NULL, 1:2 / 10)) expect_error(method_mcmc(error = bad), "error.*0.01 to 1")
   expect_error(method_mcmc(effort = 0.5), "effort.*1 or more")
   expect_output(print(method_mcmc(2)), "chains = 2, warmup = NULL, draws = NULL")
 })

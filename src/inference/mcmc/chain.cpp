@@ -23,8 +23,9 @@ std::vector<std::unique_ptr<Update>> updates_for(ChainState& state, const MovePl
   if (state.problem.missing_inputs.count > 0) {
     updates.push_back(std::make_unique<Imputations>(state));
   }
-  updates.push_back(
-      std::make_unique<FamilyDraws>(state, plan.rotated ? sampling::kManyRowsFamilyShare : 1));
+  // Each of these draws takes several passes over the rows, so short moves do not get one each.
+  const double family_share = plan.rotated ? sampling::kManyRowsFamilyShare : 2 * plan.pace;
+  updates.push_back(std::make_unique<FamilyDraws>(state, family_share));
   std::shared_ptr<Metric> metric;
   if (plan.descent > 0) {
     metric = std::make_shared<Metric>(state.problem);

@@ -10,13 +10,17 @@ ChainRun::ChainRun(const Problem& problem, const RunPlan& plan, const Random& ra
     : problem_(problem.for_one_chain()),
       plan_(plan),
       random_(random),
-      warmup_(problem_.prior, plan.warmup),
+      warmup_(plan.warmup),
       chain_(problem_, plan.moves, random_) {
+  const bool has_begun = saved.count("weights") > 0;
   Archive archive(std::move(saved));
-  if (archive.restores()) {
+  if (has_begun) {
     keep(archive);
   } else {
-    chain_.start(random_start(problem_, random_));
+    Scales scales = rough_scales(problem_);
+    archive("precisions", scales.precisions);
+    archive("rates", scales.rates);
+    chain_.start(random_start(problem_, scales, random_));
   }
   draws_["weights"].reserve(static_cast<std::size_t>(problem_.size()) * (plan.draws - kept_));
 }
@@ -29,7 +33,7 @@ void ChainRun::draw() {
     return;
   }
   chain_.draw(warmup_.next_stage());
-  warmup_.record(chain_.log_likelihood(), chain_.parameters().scales);
+  warmup_.record(chain_.log_likelihood());
   if (warmup_.finished()) chain_.end_warmup();
 }
 
@@ -58,7 +62,7 @@ NamedVectors trial_draws(const Problem& problem, const int steps, Random& random
   const Problem own = problem.for_one_chain();
   const MovePlan plan{0, 0, steps, false, 1};
   Chain chain(own, plan, random);
-  chain.start(random_start(own, random));
+  chain.start(random_start(own, rough_scales(own), random));
   NamedVectors draws;
   for (int draw = 1; draw <= kTrialDraws; ++draw) {
     chain.draw(plan.handover() * draw / (kTrialDraws + 1));

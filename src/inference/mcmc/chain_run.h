@@ -14,7 +14,7 @@ struct RunPlan {
 
 class ChainRun {
  public:
-  // From what save() gave, or if that is empty, from a random start.
+  // From what save() gave. If that has no weights, they are random, at any scales that it has.
   ChainRun(const Problem& problem, const RunPlan& plan, const Random& random, NamedVectors saved);
 
   void draw();

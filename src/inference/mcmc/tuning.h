@@ -34,10 +34,9 @@ constexpr double kEvenRowWeight = 0.2;
 
 // Gibbs steps alone move a smaller block's precision well enough.
 constexpr double kSmallestMovingBlock = 8;
-// An anchor's standard deviation: wider lets the scales travel further, narrower fits the steps
-// better. Held units make the steps less sensitive to it.
-constexpr double kAnchorSd = 0.25;
-constexpr double kHeldAnchorSd = 0.5;
+// An anchor's standard deviation: wider lets the scales travel further, and narrower fits the steps
+// better.
+constexpr double kAnchorSd = 0.5;
 
 // ---- Step sizes
 
@@ -47,7 +46,7 @@ constexpr double kFirstStepFactor = 0.03;
 constexpr double kCurvatureShare = 0.1;
 // The share of the system's stiffness that the moving scales may add, and the family's moving
 // parameters too.
-constexpr double kMovingShare = 0.02;
+constexpr double kMovingShare = 0.06;
 // Their prior's standard deviation is a few tenths.
 constexpr double kParameterPriorCurvature = 10;
 // The share that each term may add, while their parameters are few.
@@ -61,7 +60,8 @@ constexpr int kImputationTries = 4;
 
 // ---- Steps for each draw
 
-// Narrow networks mix worse and cost less, so they get kUnitSteps / units, within these limits.
+// Narrow networks mix worse and cost less, so a run of fixed length gives them kUnitSteps / units,
+// within these limits.
 constexpr int kUsualSteps = 48;
 constexpr int kNarrowSteps = 144;
 constexpr int kUnitSteps = 7200;
@@ -141,12 +141,8 @@ constexpr double kMetricFixedFrom = 0.7;
 // its length has grown by this factor.
 constexpr double kWarmupGrowth = 1.57;
 // It is if, from its third quarter to its last, the log-likelihood moved by fewer standard
-// deviations than this...
+// deviations than this. The scales wander too slowly for such a test to tell anything of them.
 constexpr double kSettledLikelihood = 1.25;
-// ...and no pool's variances changed by a larger share of their sum.
-constexpr double kSettledScales = 0.15;
-// Changes of fewer standard deviations than this do not count; a steady drift makes 3.5.
-constexpr double kWanderingChange = 2;
 // Noise that can take any shape would write off the rows that are hard to fit, before the weights
 // have met them. So it starts out normal and even, and is let go gradually.
 constexpr double kFirstTempering = 20;

@@ -35,13 +35,17 @@ void start_terms(const Problem& problem, Parameters& start) {
 
 }  // namespace
 
-Parameters random_start(const Problem& problem, Random& random) {
+Scales rough_scales(const Problem& problem) {
   Scales scales = problem.prior.start;
   for (std::size_t g = 0; g < scales.precisions.size(); ++g) {
     if (problem.prior.shapes[g] > 0) {
       scales.precisions[g] /= std::pow(kStartingRoughness, 2);
     }
   }
+  return scales;
+}
+
+Parameters random_start(const Problem& problem, const Scales& scales, Random& random) {
   Parameters start{problem.prior.weight_precisions(scales), scales, problem.likelihood};
   const std::size_t first_output = problem.architecture.layers().back().first;
   const double least_precision =

@@ -5,6 +5,9 @@
 
 namespace bayesmlp {
 
-Parameters random_start(const Problem& problem, Random& random);
+// Larger than the prior expects, for a chain that has learned nothing yet.
+Scales rough_scales(const Problem& problem);
+
+Parameters random_start(const Problem& problem, const Scales& scales, Random& random);
 
 }  // namespace bayesmlp

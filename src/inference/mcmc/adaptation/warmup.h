@@ -1,7 +1,8 @@
 // The schedule that brings a chain from a random start to the posterior, and tunes it.
 #pragma once
 
-#include "inference/mcmc/adaptation/stationarity.h"
+#include "model/architecture.h"
+#include "platform/archive.h"
 
 namespace bayesmlp {
 
@@ -15,11 +16,11 @@ struct WarmupPlan {
 // last tunes it.
 class Warmup {
  public:
-  Warmup(const Prior& prior, const WarmupPlan& plan);
+  explicit Warmup(const WarmupPlan& plan);
 
   double next_stage();
   // Follows each draw.
-  void record(double log_likelihood, const Scales& scales);
+  void record(double log_likelihood);
   bool finished() const { return stage_ == plan_.least; }
 
   int draws() const { return draws_; }
@@ -32,7 +33,7 @@ class Warmup {
   int stage_ = 0;    // in draws, without those spent waiting
   int waiting_ = 0;  // draws until the wait is next reviewed
   bool stationary_ = false;
-  Stationarity stationarity_;
+  Vector log_likelihoods_;  // until it is
 };
 
 }  // namespace bayesmlp

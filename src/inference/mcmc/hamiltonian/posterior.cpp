@@ -43,8 +43,6 @@ Posterior::Posterior(ChainState& state, const int held)
   derivatives_.resize(size());
 }
 
-double Posterior::anchor_sd() const { return held_ ? kHeldAnchorSd : kAnchorSd; }
-
 void Posterior::use(const Precision precision) {
   engine_ = precision == Precision::kSingle ? fast_.get() : state_.engine.get();
   if (held_) held_->use(precision);
@@ -83,7 +81,7 @@ void Posterior::begin_move(const RowWeights& row_weights, const Precision precis
   find_runs();
   for (std::size_t m = 0; m < moving_.size(); ++m) {
     position[first_scale() + m] = std::log(anchored_[moving_[m]]);
-    anchors_[m] = position[first_scale() + m] + anchor_sd() * random.normal();
+    anchors_[m] = position[first_scale() + m] + kAnchorSd * random.normal();
     anchored_[moving_[m]] = std::exp(anchors_[m]);
   }
   parameters_.write_position(likelihood_, position.data() + first_parameter());
@@ -200,7 +198,7 @@ double Posterior::known_energy(const Vector& position, const Vector& outputs) {
   for (std::size_t m = 0; m < moving_.size(); ++m) {
     const int g = moving_[m];
     const double log_precision = position[first_scale() + m];
-    const double stretch = (log_precision - anchors_[m]) / anchor_sd();
+    const double stretch = (log_precision - anchors_[m]) / kAnchorSd;
     total += scales_.rates[prior.pool[g]] * std::exp(log_precision) -
              (prior.shapes[g] + held_counts_[g] / 2) * log_precision + stretch * stretch / 2 +
              prior.floor_energy(g, std::exp(log_precision));
@@ -255,7 +253,7 @@ void Posterior::gradient(const Vector& position, Vector& gradient) {
     gradient[i] = derivatives_[i] +
                   (scales_.rates[prior.pool[g]] + held_squares_[g] / 2) * precision -
                   prior.shapes[g] - held_counts_[g] / 2 - 2 * prior.floor_energy(g, precision) +
-                  (position[i] - anchors_[m]) / (anchor_sd() * anchor_sd());
+                  (position[i] - anchors_[m]) / (kAnchorSd * kAnchorSd);
   }
   add_products(1, derivatives_, derivatives_, squares_);
   ++gradients_;

@@ -68,7 +68,6 @@ class Posterior final : public Target {
 
   std::size_t first_parameter() const { return first_scale() + moving_.size(); }
   void hold_units(const RowWeights& row_weights, Precision precision);
-  double anchor_sd() const;
   void find_runs();
   void find_weights(const Vector& position);
   void find_coefficients(const Vector& position);

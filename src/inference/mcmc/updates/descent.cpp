@@ -43,6 +43,7 @@ void Descent::apply(const double stage) {
   const Problem& problem = state_.problem;
   RowBatch batch(problem, state_.term_view().data, kBatchRows);
   const double gain = batch.gain();
+  const double batch_share = 1 - 1 / gain;
   follow_scales();
   Vector position(momentum_.size());
   Vector gradient(position);
@@ -64,13 +65,17 @@ void Descent::apply(const double stage) {
     }
     metric_->basis.rotate(gradient);
     const double memory = std::min(kSquaresMemory, 1 - 1.0 / taken_);
-    const double rate = kDescentRate * std::min(1.0, taken_ / kRampSteps) * (1 - stage / end_);
+    const double per_rate =
+        1 / (kDescentRate * std::min(1.0, taken_ / kRampSteps) * (1 - stage / end_));
+    std::uint64_t bits = 0;
     for (std::size_t i = 0; i < position.size(); ++i) {
+      bits = i % 64 == 0 ? state_.random.bits() : bits >> 1;
       squares_[i] = memory * squares_[i] + (1 - memory) * gradient[i] * gradient[i];
-      const double stiffness = std::sqrt(squares_[i]) / rate + prior[i];
-      // The batch brings some of the noise. The rest is uniform, which is cheaper than normal.
-      const double variance = std::max(0.0, 2 * kHeat * stiffness - squares_[i] * (1 - 1 / gain));
-      const double noise = std::sqrt(12 * variance) * (state_.random.uniform() - 0.5);
+      const double stiffness = std::sqrt(squares_[i]) * per_rate + prior[i];
+      // The batch brings some of the noise. The rest has a random sign, and the momentum averages
+      // enough of those to be about normal.
+      const double variance = std::max(0.0, 2 * kHeat * stiffness - squares_[i] * batch_share);
+      const double noise = std::sqrt(variance) * (static_cast<int>(bits & 1) * 2 - 1);
       momentum_[i] += (1 - kDescentMomentum) * (gradient[i] + noise - momentum_[i]);
       if (!problem.signs.is_absent(i)) position[i] -= momentum_[i] / stiffness;
     }

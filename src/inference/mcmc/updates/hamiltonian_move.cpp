@@ -39,8 +39,8 @@ HamiltonianMove::HamiltonianMove(ChainState& state, const MovePlan& plan,
   particle_.slice = 2 * state.random.uniform() - 1;
 }
 
-// Narrow networks mix worse and cost less, so they get more steps. So do precise data, whose steps
-// are short, if they are not large as well. Very many rows get fewer.
+// Narrow networks mix worse and cost less, so in a run of fixed length they get more steps. So do
+// precise data, whose steps are short, if they are not large as well. Very many rows get fewer.
 int HamiltonianMove::choose_steps() const {
   const Problem& problem = state_.problem;
   const Architecture& architecture = problem.architecture;
@@ -59,8 +59,9 @@ int HamiltonianMove::choose_steps() const {
   const auto learned = [](const double shape) { return shape > 0; };
   const int linear =
       std::count_if(first, prior.shapes.end(), learned) > 1 ? kNarrowSteps : kUsualSteps;
+  const int most_usual = plan_.open_ended ? kUsualSteps : kNarrowSteps;
   const double usual =
-      units == 0 ? linear : std::clamp(kUnitSteps / units, kUsualSteps, kNarrowSteps);
+      units == 0 ? linear : std::clamp(kUnitSteps / units, kUsualSteps, most_usual);
   const double most = std::clamp(kExtraStepsBudget / gradient_cost, 1.0, kMostExtraSteps);
   const double wanted =
       most > 1 ? std::sqrt(typical_information(problem, state_.parameters) / kUsualInformation) : 1;

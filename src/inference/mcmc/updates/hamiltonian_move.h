@@ -7,11 +7,12 @@
 namespace bayesmlp {
 
 struct MovePlan {
-  int steps;     // leapfrog steps for each draw, or zero to choose them
-  int held;      // units that each move holds
-  int descent;   // its steps in each draw of early warm-up, or zero for none
-  bool rotated;  // whether moves take their metric from the descent
-  double pace;   // a kept draw's steps, over those of a draw in warm-up
+  int steps;                // leapfrog steps for each draw, or zero to choose them
+  int held;                 // units that each move holds
+  int descent;              // its steps in each draw of early warm-up, or zero for none
+  bool rotated;             // whether moves take their metric from the descent
+  double pace;              // a kept draw's steps, over those of a draw in warm-up
+  bool open_ended = false;  // whether the chains will run for as long as they need
 
   // The stage at which Hamiltonian moves take over from the descent.
   double handover() const {
