@@ -23,10 +23,9 @@ sample_in_stretches <- function(model, run) {
   settings <- chain_settings(model, problem)
   span <- settings$draws
   if (chooses) {
-    settings$draws <- as.integer(
-      usual_draws[[1 + settings$rotated]] * ceiling((finest_usual_error / model$method$error)^2)
-    )
-    span <- first_spans[[if (length(model$network$hidden) == 0) 1 else 2 + settings$rotated]]
+    geometry <- if (settings$rotated) "rotated" else "scaled"
+    settings$draws <- as.integer(usual_draws[[geometry]] * ceiling((finest_usual_error / model$method$error)^2))
+    span <- first_spans[[if (length(model$network$hidden) == 0) "linear" else geometry]]
   }
   model$method[c("chains", "draws")] <- list(count, settings$draws)
   check_draw_memory(model, settings$draws)
@@ -141,15 +140,17 @@ next_stretch <- function(history, method, effort, draws) {
   longer <- function(added, from, why) {
     list(chains = last$chains, from = from, to = last$to + added, label = paste("Running longer,", why))
   }
-  apart <- isTRUE(max(asked[1:2]) > 1 && (last$rhat > apart_rhat || !length_helps(history)))
+  # More chains lower the errors, but not R-hat.
+  chain_growth <- max(asked[c("error", "scales")])
+  apart <- isTRUE(chain_growth > 1 && (last$rhat > apart_rhat || !length_helps(history)))
   adds_chains <- apart && "chains" %in% method$chosen && last$chains < most_chains
   # A drift slows down without end. So it is followed once, if that leaves enough for any further chains.
-  needed <- (last$spent + 2 * span * last$chains) * if (adds_chains) max(asked[1:2]) else 1
+  needed <- (last$spent + 2 * span * last$chains) * if (adds_chains) chain_growth else 1
   if (last$drifts && last$from == 0 && needed <= last$spent + left) {
     return(longer(2 * span, last$to, "until the chains stop drifting"))
   }
   added <- min(span * min(growth - 1, 3), left / last$chains)
-  if (adds_chains) more_chains(last, draws, asked, left, reason) else if (added >= span / 4) {
+  if (adds_chains) more_chains(last, draws, chain_growth, left, reason) else if (added >= span / 4) {
     longer(added, last$from, reason)
   }
 }
@@ -162,11 +163,11 @@ length_helps <- function(history) {
 
 # The squared error falls as one over the chains' number, however far apart they have settled. They share the `draws`
 # equally. NULL if the effort that is `left` buys none.
-more_chains <- function(last, draws, asked, left, reason) {
+more_chains <- function(last, draws, growth, left, reason) {
   most <- min(last$chains * (1 + left / last$spent), most_chains)
   counts <- Filter(function(count) count > last$chains && draws %% count == 0, seq_len(most))
   if (length(counts) > 0) {
-    count <- c(counts[counts >= last$chains * max(asked[1:2], 1.2)], max(counts))[1]
+    count <- c(counts[counts >= last$chains * max(growth, 1.2)], max(counts))[1]
     label <- cli::pluralize("Adding {count - last$chains} chain{?s}, {reason}")
     list(chains = count, from = last$from, to = last$to, label = as.character(label))
   }
