@@ -42,3 +42,22 @@ differing_modes <- function(fit) {
     }
   }
 }
+
+# A network that bends to pass through each large value leaves no residual for the check of fit to see. It shows between
+# the rows, where its mean is less sure than the response is to begin with.
+follows_noise <- function(fit) {
+  weights <- case_weights(fit$rows)
+  used <- min(max(fit$modes$effective_parameters), parameter_count(fit$network))
+  # With ten rows for each parameter, the residuals show the noise.
+  if (!has_link(fit, "identity") || length(fit$network$hidden) == 0 || 10 * used < sum(weights)) {
+    return(NULL)
+  }
+  request <- list(type = "link", interval = "none", level = 0.5, se = TRUE, cores = 1L)
+  errors <- summarise_rows(fit, probe_rows(fit, 100), request)[, seq_along(fit$response$means), 2, drop = FALSE]
+  if (any(colMeans(errors^2) > weighted_moments(fit$rows$observed$targets, weights)$scale^2, na.rm = TRUE)) {
+    paste(
+      "The network follows single rows so closely that it may predict new ones worse than their mean would;",
+      "use method = \"mcmc\"."
+    )
+  }
+}

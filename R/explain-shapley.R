@@ -29,10 +29,13 @@ input_owners <- function(fit) {
 # Each start has an order of the `terms` and, half of the walks later, its reverse, which together are exact for an
 # interaction of two. The `start_rows` are among those of the `background`.
 sampled_walks <- function(fit, terms, cores) {
-  background <- slice_rows(fit$rows, representative_rows(fit, most_background_rows))
+  rows <- representative_rows(fit, most_background_rows)
+  background <- slice_rows(fit$rows, rep(rows, each = ceiling(fewest_background_rows / length(rows))))
+  # Each copy of a row has another imputation of what it lacks.
+  background$turns <- seq_len(nrow(background$frame))
   x <- drawn_inputs(fit, background, cores)
   with_fixed_stream({
-    index <- c(replicate(ceiling(fewest_background_rows / nrow(x)), sample.int(nrow(x))))
+    index <- sample.int(nrow(x))
     orders <- matrix(vapply(index, function(start) sample.int(terms), integer(terms)), terms, length(index))
   })
   list(

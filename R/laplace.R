@@ -19,6 +19,7 @@
 #' * its effective parameters leave fewer than 5 rows to tell the noise by, or 15 in the textbook method;
 #' * much of its Gaussian lies where the data rule it out;
 #' * its modes disagree about the noise, as when one has missed the signal;
+#' * it follows single rows so closely that its mean at new rows is less sure than the response itself varies;
 #' * a search ends short of a mode, or the posterior precision is not positive definite there.
 #'
 #' A fit that does not warn may still differ from the exact posterior, above all far from the data.
@@ -163,7 +164,8 @@ laplace_problems <- function(fit) {
   unfinished <- sum(fit$modes$status != "converged")
   negative <- fit$modes$negative_eigenvalues
   c(
-    too_few_rows(fit), misplaced_gaussian(fit), differing_modes(fit), failed_starts(fit$failed_starts),
+    too_few_rows(fit), misplaced_gaussian(fit), differing_modes(fit), follows_noise(fit),
+    failed_starts(fit$failed_starts),
     if (unfinished > 0) {
       cli::pluralize(
         "{unfinished} search{?es} reached the iteration limit short of a mode, so the evidence is ",

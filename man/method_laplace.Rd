@@ -41,6 +41,7 @@ A fit warns, and points to MCMC, if:
 \item its effective parameters leave fewer than 5 rows to tell the noise by, or 15 in the textbook method;
 \item much of its Gaussian lies where the data rule it out;
 \item its modes disagree about the noise, as when one has missed the signal;
+\item it follows single rows so closely that its mean at new rows is less sure than the response itself varies;
 \item a search ends short of a mode, or the posterior precision is not positive definite there.
 }
 

@@ -58,6 +58,8 @@ flexible_responses <- list(
   left = function(z) survival::Surv(pmax(z, -0.6), z > -0.6, type = "left"),
   intervals = function(z) {
     kind <- seq_along(z) %% 4
+    # Mostly negative, so that those values do not look like slips.
+    z <- z - 1
     lower <- ifelse(kind == 0, NA, z - 0.3 * (kind == 1))
     survival::Surv(lower, ifelse(kind == 2, NA, z + 0.01 * (kind == 1)), type = "interval2")
   },

@@ -105,3 +105,20 @@ test_that("a skewed response that no input explains is predicted about as well a
     expect_true(ratio < 1.05 || length(warnings) > 0)
   }
 })
+
+test_that("a network whose mean is less sure between the rows than the response is brings a warning", {
+  local_seed(1)
+  data <- data.frame(matrix(rnorm(180), 60))
+  data$y <- sin(2 * data$X1) + data$X2 * data$X3 + rnorm(60, sd = 0.1)
+  fit <- quick_fit(y ~ ., data, method = "laplace", hidden = 8)
+  expect_null(follows_noise(fit))
+  rows <- probe_rows(fit, 100)$frame
+  variance <- mean(predict_far(fit, rows, se.fit = TRUE)$se.fit^2)
+  verdict <- function(ratio) {
+    local_binding("summarise_rows", function(...) sqrt(ratio * var(data$y) / variance) * summarise(...))
+    laplace_problems(fit)
+  }
+  summarise <- summarise_rows
+  expect_match(verdict(1.1), "follows single rows", all = FALSE)
+  expect_false(any(grepl("follows single rows", verdict(0.9))))
+})

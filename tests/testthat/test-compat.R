@@ -65,8 +65,9 @@ test_that("loo(), waic() and kfold() agree with exact leave-one-out", {
 
 test_that("high Pareto k values are passed on, with a pointer to kfold()", {
   skip_if_not_installed("loo")
-  leveraged <- quick_fit(y ~ x, rbind(data, c(30, 0, 9)), hidden = 0, method = "laplace") |>
-    suppressWarnings(classes = "bayesmlp_stray_response")
+  # Each of twenty rows has a coefficient to itself.
+  alone <- transform(data, own = factor(pmin(seq_along(y), 21)), y = y + 3 * cos(seq_along(y)) * (seq_along(y) <= 20))
+  leveraged <- quick_fit(y ~ x + own, alone, hidden = 0, method = "laplace")
   expect_match(capture_warnings(loo::loo(leveraged)), "kfold", all = FALSE)
 })
 

@@ -91,17 +91,22 @@ test_that("probabilities and densities add up to one, and give the mean", {
   expect_equal(c(sum(masses), sum(masses * y)), c(1, mean_of(fits$clipped)), tolerance = 1e-4)
   y <- exp(seq(-12, 7, by = 0.005))
   masses <- at(fits$positive, y) * y * 0.005
-  expect_equal(c(sum(masses), sum(masses * y)), c(1, mean_of(fits$positive)), tolerance = 1e-3)
+  expect_equal(sum(masses), 1, tolerance = 1e-3)
+  # The mean's own rule has few nodes. Its error must be under half of the Monte Carlo error that a plain call leaves.
+  mean <- predict(fits$positive, data.frame(x = 0.5, z = 0), se.fit = TRUE)
+  expect_lt(abs(sum(masses * y) - mean$fit) / mean$se.fit, usual_error() / 2)
 })
 
 test_that("it learns a skewed response nearly as well as the truth, and loses little on a normal one", {
   for (method in c("mcmc", "laplace")) {
-    score <- function(kind, family) {
-      fit <- quick_fit(y ~ x, flexible_data(kind, 400), family = family, method = method, hidden = 10)
+    score <- function(kind, family, seed = 1) {
+      fit <- quick_fit(y ~ x, flexible_data(kind, 400, seed), family = family, method = method, hidden = 10)
       mean(log_predictive(fit, flexible_data(kind, 2000, 2)))
     }
     test <- flexible_data("positive", 2000, 2)
-    expect_gt(score("positive", "flexible"), mean(dlnorm(test$y, sin(2 * test$x), 0.5, log = TRUE)) - 0.04)
+    # One sample may happen to lack a tail, which the family then learns.
+    skewed <- mean(vapply(c(1, 3, 4), score, 1, kind = "positive", family = "flexible"))
+    expect_gt(skewed, mean(dlnorm(test$y, sin(2 * test$x), 0.5, log = TRUE)) - 0.04)
     expect_gt(score("plain", "flexible"), score("plain", "gaussian") - 0.03)
   }
 })
