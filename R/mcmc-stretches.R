@@ -59,7 +59,7 @@ run_stretch <- function(problem, settings, saved, draws, run) {
   settings$stage <- -NROW(saved$history)
   if (stretch$chains > length(chains)) {
     settings$draws <- draws
-    added <- run_chains(problem, settings, further_tasks(chains, stretch$chains), saved, run)
+    added <- run_chains(problem, settings, further_tasks(problem, chains, stretch$chains), saved, run)
     return(c(lapply(chains, function(chain) replace(chain, "draws", list(thinned(chain$draws, draws)))), added))
   }
   settings[c("warmup", "draws")] <- list(0L, as.integer(round((stretch$to - last$to) / settings$pace)))
@@ -69,11 +69,15 @@ run_stretch <- function(problem, settings, saved, draws, run) {
   })
 }
 
-# Tasks that bring the `chains` to a `count`. Each starts at the prior scales that its founder has learned, which is the
-# slow part of warm-up. Its weights and noise are its own, so it can still end elsewhere.
-further_tasks <- function(chains, count) {
+# Tasks that bring the `chains` to a `count`. An input starts at the scale that the task's founder has learned for it, if
+# that is wider than usual. The strong inputs are then fitted at once, while the others can still show what is left. An
+# input that the founder has switched off must not start so, or every chain would miss what the founder missed.
+further_tasks <- function(problem, chains, count) {
+  of_inputs <- problem$prior$labels$kind == "input"
   lapply(numbered_tasks(count)[seq(length(chains) + 1, count)], function(task) {
-    if (length(chains) > 0) task$state <- chains[[founder_of(task$index)]]$state[c("precisions", "rates")]
+    if (length(chains) > 0) {
+      task$state <- list(most_precisions = ifelse(of_inputs, chains[[founder_of(task$index)]]$state$precisions, Inf))
+    }
     task
   })
 }
@@ -82,7 +86,7 @@ founder_of <- function(chain) {
   (chain - 1) %% first_chains + 1
 }
 
-# For each of a fit's chains, the one whose scales it started at, which may be itself.
+# For each of a fit's chains, the one whose scales it was given, which may be itself.
 chain_founders <- function(fit) {
   chains <- seq_len(fit$method$chains)
   if ("chains" %in% fit$method$chosen) founder_of(chains) else chains

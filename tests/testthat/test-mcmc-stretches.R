@@ -102,34 +102,38 @@ test_that("a hard fit takes several stretches to 1000 draws, the same on any cor
   expect_identical(slow_fit()$parameters, fit$parameters)
 })
 
-test_that("further chains start at the scales of the earlier ones in turn, with weights of their own", {
-  model <- quick_fit(y ~ x + z, sine_data(), hidden = 30, method = method_mcmc(1, 1, 1))
+test_that("further chains take the earlier ones' wide input scales in turn, but switch no input off", {
+  model <- quick_fit(y ~ x + z, sine_data(), hidden = 60, method = method_mcmc(1, 1, 1))
   problem <- chain_problem(model)
-  start <- problem$prior
-  earlier <- lapply(c(1, 1e6, 1, 1e6), function(factor) {
-    list(state = list(weights = 0, precisions = factor * start$precisions, rates = start$rates / factor))
+  earlier <- lapply(c(1, 1e-6, 1e6, 1e-6), function(factor) {
+    list(state = list(weights = 0, precisions = factor * problem$prior$precisions / 9))
   })
-  tasks <- further_tasks(earlier, 8)
+  tasks <- further_tasks(problem, earlier, 8)
   expect_identical(field_of(tasks, "index"), 5:8)
   # One step moves nothing far, and the scales are not drawn so early.
   settings <- replace(chain_settings(model, problem), c("warmup", "draws", "steps"), list(1000L, 1L, 1L))
-  chains <- core_sample(problem, c(settings, seconds = 0), tasks, 1L, identity)
-  sizes <- vapply(chains, function(chain) sd(chain$state$weights[1:90]), 1)
-  expect_equal(log(sizes[c(1, 3)] / sizes[c(2, 4)]), rep(log(1000), 2), tolerance = 0.1)
-  expect_lt(abs(cor(chains[[1]]$state$weights[1:90], chains[[3]]$state$weights[1:90])), 0.6)
+  weights <- sapply(core_sample(problem, c(settings, seconds = 0), tasks, 1L, identity), function(chain) {
+    chain$state$weights
+  })
+  kinds <- weight_table(model$network)$kind
+  sizes <- function(kind) log(apply(weights[kinds == kind, ], 2, sd))
+  # The log of an SD of 60 normals varies by 0.09, and a wrong start would be out by 6.9.
+  expect_lt(max(abs(sizes("input") - sizes("input")[1] - log(c(1, 1000, 1, 1000)))), 1)
+  expect_lt(diff(range(sizes("hidden_bias"))), 1)
+  expect_lt(abs(cor(weights[kinds == "input", 2], weights[kinds == "input", 4])), 0.6)
 })
 
-test_that("a smaller error is reached, and two seeds then differ by about as much as it says", {
+test_that("a smaller error is reached, and seeds then differ by about as much as it says", {
   data <- sine_data(40)
   rows <- sine_data(60, seed = 2)
-  draws <- lapply(1:2, function(seed) {
-    fit <- quick_fit(y ~ x + z, data, hidden = 20, family = "gaussian", method = method_mcmc(error = 0.05), seed = seed)
+  draws <- lapply(1:4, function(seed) {
+    fit <- quick_fit(y ~ x, data, hidden = 20, family = "gaussian", method = method_mcmc(error = 0.05), seed = seed)
     expect_lte(fit$chains$diagnostics$error, 0.05)
     predict_far(fit, rows, summary = FALSE)
   })
-  variances <- apply(draws[[1]], 2, var) + apply(draws[[2]], 2, var)
-  # It is about 0.04, and at the default error about 0.1.
-  expect_lt(sqrt(mean((colMeans(draws[[1]]) - colMeans(draws[[2]]))^2 / variances)), 0.09)
+  between_seeds <- apply(sapply(draws, colMeans), 1, var)
+  # It is about 0.045, and at the default error about 0.12.
+  expect_lt(sqrt(mean(between_seeds / apply(do.call(rbind, draws), 2, var))), 0.09)
   finer <- quick_fit(y ~ x, data, hidden = 0, family = "gaussian", method = method_mcmc(error = 0.03))
   expect_identical(ncol(finer$parameters), 3000L)
 })

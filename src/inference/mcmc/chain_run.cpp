@@ -1,5 +1,7 @@
 #include "inference/mcmc/chain_run.h"
 
+#include <algorithm>
+
 #include "inference/mcmc/adaptation/start.h"
 #include "platform/tasks.h"
 
@@ -18,8 +20,11 @@ ChainRun::ChainRun(const Problem& problem, const RunPlan& plan, const Random& ra
     keep(archive);
   } else {
     Scales scales = rough_scales(problem_);
-    archive("precisions", scales.precisions);
-    archive("rates", scales.rates);
+    Vector most = scales.precisions;
+    archive("most_precisions", most);
+    for (std::size_t b = 0; b < most.size(); ++b) {
+      scales.precisions[b] = std::min(scales.precisions[b], most[b]);
+    }
     chain_.start(random_start(problem_, scales, random_));
   }
   draws_["weights"].reserve(static_cast<std::size_t>(problem_.size()) * (plan.draws - kept_));

@@ -14,7 +14,8 @@ struct RunPlan {
 
 class ChainRun {
  public:
-  // From what save() gave. If that has no weights, they are random, at any scales that it has.
+  // From what save() gave. If that has no weights, they are random, and the prior
+  // starts at no more than any `most_precisions` in it.
   ChainRun(const Problem& problem, const RunPlan& plan, const Random& random, NamedVectors saved);
 
   void draw();
