@@ -6,7 +6,8 @@ native <- c(CXXFLAGS = "-march=native", CXX14FLAGS = "-march=native", CXX17FLAGS
 withr::with_makevars(native, Rcpp::sourceCpp("peak.cpp"), assignment = "+=")
 
 shapes <- data.frame(
-  rows = c(927, 927, 3900, 927), inputs = 8, hidden = c("200", "32 16", "64 64", "24 16"), outputs = c(1, 1, 1, 10)
+  rows = c(927, 927, 927, 927, 3900, 927), inputs = 8, hidden = c("40", "132", "200", "32 16", "64 64", "24 16"),
+  outputs = c(1, 1, 1, 1, 1, 10)
 )
 
 # Seconds for a leapfrog step of all the weights, with its share of the Gibbs and accept steps.
