@@ -29,10 +29,6 @@ core_sample_prior <- function(problem, settings, tasks, cores, show) {
     .Call(`_bayesmlp_core_sample_prior`, problem, settings, tasks, cores, show)
 }
 
-core_interpolate_means <- function(table, centres, changes, reach, outputs, cores) {
-    .Call(`_bayesmlp_core_interpolate_means`, table, centres, changes, reach, outputs, cores)
-}
-
 core_laplace <- function(problem, settings, tasks, cores, show) {
     .Call(`_bayesmlp_core_laplace`, problem, settings, tasks, cores, show)
 }

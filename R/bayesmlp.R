@@ -128,9 +128,9 @@ bayesmlp <- function(formula, data, hidden = NULL, family = NULL, prior = NULL, 
   hidden <- hidden %||% method_definition(method)$default_hidden(model)
   model$network <- network_shape(
     input_count(model$design), hidden, length(model$response$outputs), model$family$name,
-    activation, skip %||% has_slopes_of_inputs(model$design)
+    activation, skip %||% terms_need_skip(model$design)
   )
-  from_terms(model, "check_network")
+  check_monotone_units(model)
   model$prior <- prior %||% method_definition(method)$default_prior(model$network)
   drawn <- if (is.null(seed)) sample.int(.Machine$integer.max, 1)
   model$seed <- check_count(seed %||% run$checkpoint$saved$seed %||% drawn, -.Machine$integer.max, "seed")

@@ -78,9 +78,10 @@ remaining_doubts <- function(fit, divergent) {
 quantity_in_words <- function(fit, name) {
   kinds <- c(
     "^predictions .median." = "a typical prediction", "^predictions .worst." = "the least settled prediction",
-    "^log-likelihood$" = "the training rows' log-likelihood", "^sigma" = "the size of the noise",
-    "^(sd|cor)[[]" = paste("the groups' variation", name), "^b[[]" = paste("the coefficient", name)
+    "^log-likelihood$" = "the training rows' log-likelihood", "^sigma" = "the size of the noise"
   )
+  words <- unlist(unname(terms_with(fit, "words")))
+  kinds[names(words)] <- paste(words, name)
   c(kinds[vapply(names(kinds), grepl, NA, name)], "the shape of the response's distribution")[[1]]
 }
 

@@ -13,17 +13,17 @@ diagnose_chains <- function(fit, cores) {
     c(rhat = posterior::rhat(chains), ess = suppressWarnings(posterior::ess_bulk(chains)))
   }
   each <- apply(predictions$link, 1, diagnose)
-  scalars <- scalar_draws(fit)
+  watched <- watched_terms(fit)
+  scalars <- scalar_draws(fit, watched)
   table <- data.frame(rbind(
     "predictions (median)" = apply(each, 1, stats::median),
     "predictions (worst)" = c(max(each["rhat", ]), min(each["ess", ])),
     t(apply(scalars, 1, diagnose))
   ))
-  learns_noise <- !has_classes(fit) && (learned_count(fit) > 0 || mean_count(fit$network) < fit$network$outputs)
-  noise_gap <- if (learns_noise) noise_disagreement(fit, predictions$log_noise)
+  noise_gap <- if (!is.null(predictions$noise) && learns_noise(fit)) noise_disagreement(fit, log(predictions$noise) / 2)
   list(
     table = table, error = relative_error(predictions$mean, fit$method$chains, chain_founders(fit)),
-    scale_error = max(0, noise_gap, from_terms(fit, "disagreement")) / sqrt(fit$method$chains)
+    scale_error = max(0, noise_gap, field_of(watched, "disagreement")) / sqrt(fit$method$chains)
   )
 }
 
@@ -73,37 +73,34 @@ common_drift <- function(values, chains) {
 
 # Where the network gives each row its noise, chains can agree on the average and still differ row by row.
 noise_disagreement <- function(fit, log_noise) {
-  if (mean_count(fit$network) == fit$network$outputs) {
+  if (!has_noise_output(fit)) {
     return(half_chain_sd(colMeans(log_noise), fit$method$chains))
   }
   sqrt(mean(half_chain_sd(matrix(log_noise, nrow(log_noise)), fit$method$chains)^2))
 }
 
 # The log-likelihood, the family's learned parameters and the terms' own, a named row each.
-scalar_draws <- function(fit) {
-  rbind(
-    "log-likelihood" = fit$chains$log_likelihood, learned_parameters(fit), from_terms(fit, "scalars", combine = rbind)
-  )
+scalar_draws <- function(fit, watched = watched_terms(fit)) {
+  own <- list("log-likelihood" = fit$chains$log_likelihood, learned_parameters(fit))
+  do.call(rbind, c(own, unname(lapply(watched, `[[`, "values"))))
 }
 
-# Draws at some rows, as (rows x outputs) x draws, and as rows x outputs x draws the
-# `log_noise` of a new observation.
+watched_terms <- function(fit) {
+  lapply(terms_with(fit, "watched"), function(watched) watched(fit))
+}
+
+# Draws at some rows, as (rows x outputs) x draws, and for numbers, as rows x outputs x draws, the
+# variance of the `noise`.
 monitor_predictions <- function(fit, rows, cores) {
   definition <- family_definition(fit$family)
   # Imputations that changed from draw to draw would hide the chains' differences.
   mixture <- mixture_source(fit, cores)(filled_rows(fit, rows, 1))
   mean <- component_means(mixture, definition)
-  noise <- definition$variance(mixture, mean)
-  # A softmax ignores a shift of all its outputs, so that shift is not watched.
-  link <- if (definition$link == "softmax") log(mean) else mixture$mean
-  if (definition$link == "learned") {
-    # Each draw has a link scale of its own. A row that is sure to lie in a point mass has no variance.
-    noise <- noise + 1e-4 * stats::median(rowMeans(noise))
-    link[, 1, ] <- mean
-    link[, 2, ] <- noise
-  }
+  noise <- if (!is.null(definition$quantiles)) definition$variance(mixture, mean)
+  # A row that is sure to lie in a point mass has no variance.
+  if (!is.null(definition$log_probability)) noise <- noise + 1e-4 * stats::median(rowMeans(noise))
   flatten <- function(values) matrix(values, ncol = dim(values)[3])
-  list(link = flatten(link), mean = flatten(mean), log_noise = log(noise) / 2)
+  list(link = flatten(definition$watched(mixture, mean, noise)), mean = flatten(mean), noise = noise)
 }
 
 # Half-chains x the rows of `values`. Halves reveal drift.

@@ -10,11 +10,10 @@ most_noise_gap <- 0.25
 least_spare_rows <- 5
 
 too_few_rows <- function(fit) {
-  estimates_noise <- learned_count(fit) > 0 || mean_count(fit$network) < fit$network$outputs
   rows <- sum(case_weights(fit$rows))
   used <- mean(fit$modes$effective_parameters) / mean_count(fit$network)
   # The textbook method takes the noise as known.
-  if (estimates_noise && rows - used < least_spare_rows * if (fit$method$textbook) 3 else 1) {
+  if (learns_noise(fit) && rows - used < least_spare_rows * if (fit$method$textbook) 3 else 1) {
     paste(
       format(rows), "rows are too few for the Laplace approximation with", round(used, 1),
       "effective parameters, so its uncertainty may be far out; use method = \"mcmc\"."
@@ -26,15 +25,14 @@ misplaced_gaussian <- function(fit) {
   modes <- fit$modes
   if (isTRUE(mean(modes$spread_error) > (most_spread_ratio * mean(modes$effective_parameters) + 1) / 2)) {
     paste0(
-      "Much of the Gaussian lies where the data rule it out, so it is too wide",
-      if (has_classes(fit)) " and its probabilities are underconfident",
-      "; use method = ", if (fit$method$textbook) "\"laplace\" at its defaults, or ", "\"mcmc\"."
+      "Much of the Gaussian lies where the data rule it out, so it is too wide and its predictions are underconfident; ",
+      "use method = ", if (fit$method$textbook) "\"laplace\" at its defaults, or ", "\"mcmc\"."
     )
   }
 }
 
 differing_modes <- function(fit) {
-  if (has_sigma(fit) && has_link(fit, "identity") && ncol(fit$parameters) > 1) {
+  if (has_sigma(fit) && ncol(fit$parameters) > 1) {
     gap <- max(apply(log(named_parameters(fit)$sigma), 1, stats::sd))
     # On few rows the noise is unsure in any case.
     if (gap > most_noise_gap + 2 / sqrt(2 * min(fit$modes$noise_df))) {
@@ -49,11 +47,11 @@ follows_noise <- function(fit) {
   weights <- case_weights(fit$rows)
   used <- min(max(fit$modes$effective_parameters), parameter_count(fit$network))
   # With ten rows for each parameter, the residuals show the noise.
-  if (!has_link(fit, "identity") || length(fit$network$hidden) == 0 || 10 * used < sum(weights)) {
+  if (!has_sigma(fit) || length(fit$network$hidden) == 0 || 10 * used < sum(weights)) {
     return(NULL)
   }
   request <- list(type = "link", interval = "none", level = 0.5, se = TRUE, cores = 1L)
-  errors <- summarise_rows(fit, probe_rows(fit, 100), request)[, seq_along(fit$response$means), 2, drop = FALSE]
+  errors <- summarise_rows(fit, probe_rows(fit, 100), request)[, , 2, drop = FALSE]
   if (any(colMeans(errors^2) > weighted_moments(fit$rows$observed$targets, weights)$scale^2, na.rm = TRUE)) {
     paste(
       "The network follows single rows so closely that it may predict new ones worse than their mean would;",

@@ -43,7 +43,7 @@ misfit_sentences <- function(fit) {
     return(NULL)
   }
   # A term that the data speak against would show as other faults too.
-  own <- from_terms(fit, "misfit", checked)
+  own <- if (has_monotone(fit)) contrary_trend(fit, checked)
   if (length(own) > 0 || !checked$normal) {
     return(own)
   }
@@ -82,7 +82,7 @@ residual_scores <- function(fit) {
     return(NULL)
   }
   rows <- slice_rows(fit$rows, findInterval((seq_len(size) - 0.5) / floor(size) * sum(counted), cumsum(counted)) + 1)
-  networks <- unique(round(seq(1, ncol(fit$parameters), length.out = 7)))
+  networks <- evenly_spaced(ncol(fit$parameters), 7)
   mixture <- mixture_source(fit, 1L, components = networks, outputs = network_outputs, crossed = TRUE)(rows)
   tails <- observed_tails(mixture, rows$observed, definition)
   checked <- list(rows = rows, mixture = mixture, size = floor(size), normal = !is.null(tails))

@@ -4,8 +4,8 @@
 # Each is a cross of a training row with another. Of several such crosses, it is the one that lies about as far from the
 # training rows as that row does from the rest, as a new row would. With one predictor, they are training rows.
 probe_rows <- function(fit, count) {
-  evenly <- function(index, count) index[round(seq(1, length(index), length.out = min(count, length(index))))]
-  pool <- evenly(which(case_weights(fit$rows) > 0), 2000)
+  pool <- which(case_weights(fit$rows) > 0)
+  pool <- pool[evenly_spaced(length(pool), 2000)]
   inputs_of <- function(frame) {
     x <- design_matrix(fit$design, frame, fit$scaling$x)
     replace(x, is.na(x), 0)
@@ -15,7 +15,7 @@ probe_rows <- function(fit, count) {
   distances_to <- function(others) {
     round(rowSums(x^2) - 2 * tcrossprod(x, others) + rep(rowSums(others^2), each = nrow(x)), 8)
   }
-  first <- evenly(seq_along(pool), count)
+  first <- evenly_spaced(length(pool), count)
   distances <- distances_to(x[first, , drop = FALSE])
   partners <- apply(distances, 2, function(distance) {
     apart <- order(distance)[sort(distance) > 0]

@@ -25,13 +25,13 @@ vetiver_prepare_model.bayesmlp <- function(model) { # nolint: object_name_linter
 vetiver_ptype.bayesmlp <- function(model, ...) { # nolint: object_name_linter.
   design <- open_fit(model, slim = TRUE)$design
   used <- c(
-    all.vars(attr(stats::delete.response(design$terms), "variables")), group_variables(design$groupings),
+    all.vars(attr(stats::delete.response(design$terms), "variables")), latent_variables(design),
     all.vars(design$row_expressions$offset)
   )
   prototypes <- design$prototypes[intersect(names(design$prototypes), used)]
   # vetiver refuses a level that its prototype lacks, but any label may be a new group's.
-  grouping <- names(prototypes) %in% group_variables(design$groupings) & vapply(prototypes, is.factor, NA)
-  prototypes[grouping] <- list(character())
+  open <- names(prototypes) %in% latent_variables(design) & vapply(prototypes, is.factor, NA)
+  prototypes[open] <- list(character())
   tibble::as_tibble(prototypes, .name_repair = "minimal")
 }
 

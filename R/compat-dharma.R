@@ -51,7 +51,7 @@ getSimulations.bayesmlp <- function(object, nsim = 1, simulateREs = "conditional
 # Against predictions with the groups' intercepts, even a true model's residuals would slope.
 #' @exportS3Method DHARMa::getFitted
 getFitted.bayesmlp <- function(object, ...) {
-  expected_codes(with_groups(open_fit(object), NA))
+  expected_codes(with_re_form(open_fit(object), NA))
 }
 
 #' @exportS3Method DHARMa::getResiduals

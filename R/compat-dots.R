@@ -23,11 +23,11 @@ check_dots <- function(dots, taken = NULL) {
   rlang::exec(function(...) rlang::check_dots_empty(call = NULL), !!!unknown)
 }
 
-# The `fit` with the groups of lme4's `re.form`, or of the same under brms's name among the `dots`.
-with_asked_groups <- function(fit, re_form, dots, taken = NULL) {
+# The `fit` with the terms of lme4's `re.form`, or of the same under brms's name among the `dots`.
+with_asked_terms <- function(fit, re_form, dots, taken = NULL, redraw = FALSE) {
   check_dots(dots, c("re_formula", taken))
   if (!is.null(re_form) && !is.null(dots[["re_formula"]])) refuse("Give {.arg re.form} or {.arg re_formula}, not both.")
-  with_groups(fit, re_form %||% dots[["re_formula"]])
+  with_re_form(fit, re_form %||% dots[["re_formula"]], redraw)
 }
 
 is_requested <- function(value) {

@@ -81,7 +81,7 @@ check_plain_offset <- function(fit) {
 # Each point of the grid is its own coefficient.
 #' @exportS3Method emmeans::emm_basis
 emm_basis.bayesmlp <- function(object, trms, xlev, grid, mode = "latent", ..., re.form = NA) {
-  if (length(omitted_groupings(with_groups(open_fit(object), re.form)$design)) < length(object$design$groupings)) {
+  if (!all(latent_labels(open_fit(object)) %in% with_re_form(open_fit(object), re.form)$design$omitted)) {
     refuse("emmeans' grid has no groups, so it takes only {.code re.form = NA}. For given groups, use {.fn predict}.")
   }
   # emmeans would average such a factor's effect as if it only added, and does not pass the argument on.
@@ -91,7 +91,7 @@ emm_basis.bayesmlp <- function(object, trms, xlev, grid, mode = "latent", ..., r
       i = "Keep the grid small by {.arg at}, or average over the data with {.fn marginaleffects::avg_predictions}."
     ))
   }
-  fit <- with_groups(open_fit(object), NA)
+  fit <- with_re_form(open_fit(object), NA)
   require_uncertainty(fit)
   if (!is.null(fit$rows$offset)) check_plain_offset(fit)
   link <- family_definition(fit$family)$link

@@ -47,7 +47,7 @@ model_info.bayesmlp <- function(x, ...) {
 get_predicted.bayesmlp <- function(x, ..., re.form = NULL, include_random = "default") {
   if (isFALSE(include_random)) re.form <- NA
   if (inherits(include_random, "formula")) re.form <- include_random
-  x <- with_groups(open_fit(x), re.form)
+  x <- with_re_form(open_fit(x), re.form)
   if (explains_mean(x)) {
     return(predicted_means(x, ...))
   }

@@ -66,12 +66,6 @@ with_response_hash <- function(result, fit) {
   structure(result, yhash = rlang::hash(if (any(at_mass)) list(y, at_mass) else y))
 }
 
-# For each training row, whether it has a probability although it is an exact value of a continuous response.
-lacks_density <- function(fit) {
-  outlying <- is_censored(fit$rows$observed) & is.null(fit$response$censoring)
-  (is_point_mass(fit, fit$rows) | outlying) & fit$rows$weights > 0
-}
-
 counted_log_lik <- function(fit) {
   if (!has_uncertainty(fit)) {
     refuse("This needs draws, which a MAP fit lacks. Use {.fn loo::kfold}, or fit by MCMC.")

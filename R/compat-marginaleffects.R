@@ -3,7 +3,7 @@
 # marginaleffects summarises posterior draws if get_predict() attaches them, a row for each estimate.
 #' @exportS3Method marginaleffects::get_predict
 get_predict.bayesmlp <- function(model, newdata = NULL, type = "response", ..., re.form = NULL) {
-  model <- with_asked_groups(open_fit(model), re.form, list(re_formula = list(...)[["re_formula"]]))
+  model <- with_asked_terms(open_fit(model), re.form, list(re_formula = list(...)[["re_formula"]]))
   type <- check_choice(type %||% "response", c("response", "link"))
   newdata <- as.data.frame(newdata %||% get_data.bayesmlp(model))
   if (!is.null(model$imputer) && any(lacks_inputs(model, read_rows(model, newdata)))) {

@@ -44,16 +44,6 @@ register_parsnip <- function(...) {
   }
 }
 
-called_by_parsnip <- function() {
-  any(vapply(sys.frames(), function(frame) environmentName(topenv(frame)) == "parsnip", NA))
-}
-
-# parsnip's call names objects that exist only while it fits, so update() needs their values.
-self_contained_call <- function(call, caller) {
-  call[-1] <- lapply(call[-1], rlang::eval_tidy, env = caller)
-  call
-}
-
 register_parsnip_mode <- function(mode) {
   parsnip::set_model_mode("mlp", mode)
   parsnip::set_model_engine("mlp", mode, "bayesmlp")
@@ -114,7 +104,7 @@ parsnip_interval <- function(result, object) {
   bounds <- array(result, c(nrow(result), 3, length(outputs)))
   end <- function(index) matrix(bounds[, index, ], ncol = length(outputs), dimnames = list(NULL, outputs))
   ends <- list(lower = end(2), upper = end(3))
-  if (has_classes(object$fit)) {
+  if (object$spec$mode == "classification") {
     ends <- list(lower = by_level(end(2), 1 - end(3), object), upper = by_level(end(3), 1 - end(2), object))
   }
   labels <- colnames(ends$lower)

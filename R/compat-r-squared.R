@@ -63,9 +63,10 @@ loo_R2.bayesmlp <- function(object, ...) {
 
 explained_response <- function(fit) {
   require_uncertainty(fit)
-  if (has_support(fit, c("nominal", "ordered")) || any(is_censored(fit$rows$observed))) {
+  censored <- any(is_censored(fit$rows$observed))
+  if (censored || is.null(family_definition(fit$family)$variance)) {
     refuse(c(
-      "R-squared needs the response's variance, which {if (has_classes(fit)) 'classes' else 'censored rows'} lack.",
+      "R-squared needs the response's variance, which {if (censored) 'censored rows' else 'classes'} lack.",
       i = "Compare models by {.fn loo::kfold} or {.fn log_predictive}."
     ))
   }

@@ -29,7 +29,7 @@
 #' @exportS3Method rstantools::posterior_predict
 posterior_predict.bayesmlp <- function(object, newdata = NULL, ndraws = NULL, offset = NULL, y = NULL, ...,
                                        re.form = NULL) {
-  object <- with_asked_groups(open_fit(object), re.form, list(...))
+  object <- with_asked_terms(open_fit(object), re.form, list(...))
   components <- chosen_draws(object, ndraws)
   rows <- read_rows(object, newdata, offset, y, response = !is.null(object$rows$observed$trials))
   simulated <- simulate_rows(object, rows, components, parallelly::availableCores())
@@ -60,7 +60,7 @@ posterior_epred.bayesmlp <- function(object, newdata = NULL, ndraws = NULL, offs
 #' @exportS3Method rstantools::posterior_linpred
 posterior_linpred.bayesmlp <- function(object, transform = FALSE, newdata = NULL, ndraws = NULL,
                                        offset = NULL, ..., re.form = NULL) {
-  object <- with_asked_groups(open_fit(object), re.form, list(...))
+  object <- with_asked_terms(open_fit(object), re.form, list(...))
   request <- list(
     type = if (check_flag(transform)) "response" else "link", cores = parallelly::availableCores(),
     components = chosen_draws(object, ndraws)
@@ -72,7 +72,7 @@ posterior_linpred.bayesmlp <- function(object, transform = FALSE, newdata = NULL
 #' @rdname rstantools-methods
 #' @exportS3Method rstantools::log_lik
 log_lik.bayesmlp <- function(object, newdata = NULL, ndraws = NULL, offset = NULL, y = NULL, ..., re.form = NULL) {
-  object <- with_asked_groups(open_fit(object), re.form, list(...))
+  object <- with_asked_terms(open_fit(object), re.form, list(...))
   components <- chosen_draws(object, ndraws)
   rows <- read_rows(object, newdata, offset, y, response = TRUE)
   values <- component_log_likelihoods(object, rows, parallelly::availableCores(), TRUE, components)
@@ -83,7 +83,7 @@ log_lik.bayesmlp <- function(object, newdata = NULL, ndraws = NULL, offset = NUL
 #' @exportS3Method rstantools::predictive_interval
 predictive_interval.bayesmlp <- function(object, prob = 0.9, newdata = NULL, offset = NULL, y = NULL, ...,
                                          re.form = NULL) {
-  object <- with_asked_groups(open_fit(object), re.form, list(...))
+  object <- with_asked_terms(open_fit(object), re.form, list(...))
   require_uncertainty(object)
   probs <- (1 + c(-1, 1) * check_level(prob, "prob")) / 2
   if (!is.null(object$rows$observed$trials)) {
@@ -91,7 +91,9 @@ predictive_interval.bayesmlp <- function(object, prob = 0.9, newdata = NULL, off
     ends <- function(values) stats::quantile(values, probs, type = 1, na.rm = TRUE)
     return(t(vapply(as.data.frame(successes), ends, ends(0))))
   }
-  if (has_classes(object)) refuse("A class has no interval. For its probability's, use {.fn posterior_epred}.")
+  if (!"prediction" %in% available_intervals(object)) {
+    refuse("A class has no interval. For its probability's, use {.fn posterior_epred}.")
+  }
   rows <- read_rows(object, newdata, offset)
   request <- list(type = "quantile", cores = parallelly::availableCores())
   predict_distribution(object, rows, request, probs, row.names(rows$frame))
@@ -124,7 +126,7 @@ pp_check.bayesmlp <- function(object, fun = NULL, ndraws = 50, output = 1, ...) 
   observed <- as.matrix(response_codes(observed_response(object, object$rows), object))
   if (check_count(output) > ncol(observed)) refuse("The model has {ncol(observed)} output{?s}.")
   replicated <- array(replicated, c(nrow(replicated), dim(observed)))
-  fun <- fun %||% if (has_classes(object)) "bars" else "dens_overlay"
+  fun <- fun %||% if ("prediction" %in% available_intervals(object)) "dens_overlay" else "bars"
   labelled <- identical(fun, "bars") && !is.null(object$response$classes) &&
     !identical(object$response$type, "counts")
   if (is.character(fun)) fun <- getExportedValue("bayesplot", sub("^(ppc_)?", "ppc_", fun))

@@ -56,7 +56,7 @@ in_time_units <- function(y, units) {
 }
 
 check_takes_censoring <- function(y, name, family) {
-  if (is_surv(y) && family_definition(family)$support != "interval") {
+  if (is_surv(y) && is.null(family_definition(family)$log_probability)) {
     refuse("{.var {name}} is censored, which needs {.code family = \"flexible\"}, not {.val {family$name}}.")
   }
 }
@@ -69,20 +69,6 @@ censored_bounds <- function(y) {
   # The codes of an interval's status: 0 is right censored, 1 exact, 2 left censored and 3 between two times.
   if (attr(y, "type") == "left") status <- 2 - status
   cbind(ifelse(status == 2, -Inf, time), ifelse(status == 0, Inf, ifelse(status == 3, parts[, 2], time)))
-}
-
-is_censored <- function(observed) {
-  if (is.null(observed$bounds)) logical(nrow(observed$targets)) else observed$bounds[, 1] < observed$bounds[, 2]
-}
-
-# The response where it is known, and otherwise NA.
-exact_targets <- function(observed) {
-  targets <- observed$targets
-  # An outlier is censored only for the fit, and lies past its bound.
-  bounds <- observed$bounds
-  outlying <- if (!is.null(bounds)) rowSums(is.infinite(bounds)) == 1 & rowSums(bounds == c(targets)) == 0
-  targets[which(is_censored(observed) & !(outlying %||% FALSE)), ] <- NA
-  replace(targets, is.na(targets), NA)
 }
 
 as_surv <- function(observed, type) {

@@ -23,10 +23,10 @@ is_long_id <- function(value, name) {
 
 label_makers <- c("factor", "as.factor", "ordered", "as.character", "interaction", "paste", "paste0")
 
-# The variables that define groups, or that a term turns into labels.
-id_variables <- function(variables, groupings) {
+# The variables that a term turns into labels.
+id_variables <- function(variables) {
   labelled <- Filter(function(variable) is.call(variable) && any(label_makers %in% all.names(variable)), variables)
-  c(group_variables(groupings), unlist(lapply(labelled, all.vars)))
+  unlist(lapply(labelled, all.vars))
 }
 
 plain_variable <- function(value, name) {

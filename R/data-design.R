@@ -100,7 +100,7 @@ choose_columns <- function(design, rows, run) {
     terms %in% terms[varies], labels, design$term_labels[terms]
   )[!varies & !is_step & !is.na(colSums(x))])
   if (anyNA(x)) design <- with_missing_indicators(design, is.na(x[counted, , drop = FALSE]), labels, terms)
-  design <- some_columns(design, order(!is_input(design), is_slope(column_marks(design))))
+  design <- some_columns(design, order(!is_input(design), !is_common(design)))
   design$columns <- with_markers(design$columns, column_marks(design))
 
   if (length(design$constant) > 0) {

@@ -1,9 +1,8 @@
 # A marker, such as linear() or increasing(), gives its columns of the design to a term.
 
-# If `inputs`, only those whose columns still go to the network.
-term_markers <- function(inputs = FALSE) {
-  terms <- lapply(unname(term_definitions()), function(definition) definition())
-  field_of(Filter(function(term) !inputs || is.null(term$direct), terms), "markers")
+# The inputs of a monotone marker still go to the network.
+term_markers <- function() {
+  c("linear", names(directions))
 }
 
 # "" for any other expression. The user's own function of such a name is an ordinary one.
@@ -97,7 +96,12 @@ column_marks <- function(design) {
 
 # The network's inputs come first among the columns, and slopes by group last.
 is_input <- function(design) {
-  column_marks(design) %in% c("", if (!is.null(design$marks)) term_markers(inputs = TRUE))
+  column_marks(design) %in% c("", names(directions))
+}
+
+# By column: whether it has the same weights in every row, which a slope by group does not.
+is_common <- function(design) {
+  !is_slope(column_marks(design))
 }
 
 input_count <- function(design) {
@@ -120,11 +124,20 @@ without_markers <- function(labels, marks) {
 
 # FALSE if the markers have left the network nothing.
 has_inputs <- function(model) {
-  input_count(model$design) > 0 || all(is_slope(column_marks(model$design)))
+  input_count(model$design) > 0 || !any(is_common(model$design))
 }
 
 # The same, before the columns are known.
 has_input_terms <- function(design) {
   marks <- design$marks[common_terms(design)]
-  length(marks) == 0 || any(marks %in% c("", term_markers(inputs = TRUE)))
+  length(marks) == 0 || any(marks %in% c("", names(directions)))
+}
+
+is_slope <- function(marks) {
+  startsWith(as.character(marks), "|")
+}
+
+# The numbers of the design's terms that are not slopes by group.
+common_terms <- function(design) {
+  setdiff(seq_along(attr(design$terms, "term.labels")), which(is_slope(design$marks)))
 }

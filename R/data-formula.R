@@ -81,3 +81,9 @@ count_terms <- function(expression, columns) {
     "^" = if (is_number(expression[[3]])) sum(choose(left, seq_len(max(1, min(left, expression[[3]]))))) else left
   )
 }
+
+model_formula <- function(design) {
+  formula <- stats::formula(design$terms)
+  for (bar in design$bars) formula[[3]] <- call("+", formula[[3]], bar)
+  formula
+}

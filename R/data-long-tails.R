@@ -8,7 +8,7 @@ squeezing_ratio <- 2.5
 value_table <- function(values, weights) {
   order <- order(values, na.last = NA)
   order <- order[weights[order] > 0]
-  if (length(order) > 2e5 && all(weights == 1)) order <- order[round(seq(1, length(order), length.out = 1e5))]
+  if (length(order) > 2e5 && all(weights == 1)) order <- order[evenly_spaced(length(order), 1e5)]
   values <- values[order]
   last <- c(values[-1] != values[-length(values)], TRUE)[seq_along(values)]
   list(values = values[last], weights = diff(c(0, cumsum(weights[order])[last])))
@@ -94,4 +94,14 @@ evenest_compression <- function(marks, sd) {
   evenness <- rowMeans(log(gaps / rowSums(gaps)))
   # The first of those that tie, so that rounding does not decide.
   as.list(candidates[which(evenness >= max(evenness) - 1e-6)[1], ])
+}
+
+# The `origin` and `width` of a variable that the network sees compressed. It is drawn so too, or a
+# outlier would leave no room for the rest.
+variable_compression <- function(fit, name) {
+  column <- match(name, without_markers(fit$design$columns, column_marks(fit$design)))
+  scaling <- fit$scaling$x
+  if (isTRUE(scaling$width[column] > 0) && is.numeric(fit$rows$data[[name]])) {
+    list(origin = scaling$origin[column], width = scaling$width[column])
+  }
 }

@@ -15,7 +15,7 @@ conform_variables <- function(newdata, fit, named) {
 like_training <- function(data, fit) {
   for (name in intersect(names(Filter(has_more_than_numbers, data)), names(fit$design$prototypes))) {
     data[[name]] <- like_prototype(
-      data[[name]], fit$design$prototypes[[name]], (fit$limits$labels %||% training_variables(fit))[[name]]
+      data[[name]], fit$design$prototypes[[name]], from_training(fit, "labels", training_variables(fit))[[name]]
     )
   }
   for (name in intersect(names(Filter(has_attributes, fit$design$prototypes)), names(data))) {
@@ -70,22 +70,6 @@ refuse_kind <- function(value, prototype, name, advice = NULL) {
     "{.var {name}} was {variable_kind(prototype)} in the training data, but is {variable_kind(value)} in
      {.arg newdata}.", i = if (!is.null(misread)) "{misread$advice}", i = advice
   ))
-}
-
-# Where a column has changed its type, an unseen label is likelier a known group in another spelling, such as 1 for
-# "01", than a new one. Only a word, such as "new", is plainly new.
-check_group_types <- function(labels, newdata, design) {
-  for (grouping in names(design$groupings)) {
-    unseen <- !labels[, grouping] %in% c(design$group_levels[[grouping]], NA)
-    for (name in intersect(group_variables(design$groupings[grouping]), names(design$prototypes))) {
-      value <- newdata[[name]]
-      prototype <- design$prototypes[[name]]
-      is_word <- if (is_text(value)) grepl("[[:alpha:]]", valid_text(as.character(value))) else FALSE
-      if (variable_kind(value) != variable_kind(prototype) && any(unseen & !is_word & !is.na(value))) {
-        refuse_kind(value, prototype, name, "Its labels do not all match the groups'. Give it the type that it had.")
-      }
-    }
-  }
 }
 
 match_columns <- function(value, expected, name) {

@@ -17,7 +17,7 @@ read_rows <- function(fit, newdata, offset = NULL, y = NULL, response = FALSE, w
     ))
   }
   newdata <- without_empty_variables(as_new_frame(newdata, design), fit)
-  for (name in from_terms(fit, "unneeded")) {
+  for (name in unneeded_variables(design)) {
     value <- fit$rows$data[name]
     newdata[name] <- value[rep(which.min(lacks_value(value[[1]])), nrow(newdata)), , drop = FALSE]
   }
@@ -85,7 +85,8 @@ as_new_frame <- function(newdata, design) {
     names(frame) <- expected
   }
   used <- c(names(design$prototypes), unlist(lapply(design$row_expressions, all.vars)))
-  named_columns(with_part_columns(frame, design), used, id_variables(term_variables(design$terms), design$groupings))
+  ids <- c(id_variables(term_variables(design$terms)), latent_variables(design))
+  named_columns(with_part_columns(frame, design), used, ids)
 }
 
 # The "offset" or "weights" of new rows: as `given`, or else from the columns that gave them before.
@@ -149,7 +150,7 @@ slice_rows <- function(rows, index) {
 
 # Whether each row has all that the fit needs of it.
 is_usable <- function(fit, rows) {
-  parts <- c(rows[c(if (is.null(fit$imputer)) "frame", "offset", "groups")], rows$observed)
+  parts <- c(rows[c(if (is.null(fit$imputer)) "frame", "offset", latent_parts)], rows$observed)
   parts <- Filter(function(part) length(part) > 0, parts)
   Reduce(`&`, lapply(parts, stats::complete.cases), rep(TRUE, nrow(rows$frame)))
 }

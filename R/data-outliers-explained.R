@@ -23,10 +23,10 @@ unexplained_outliers <- function(design, rows, y, counts, share) {
   far
 }
 
-# For each column of the predictors and each grouping, the rows' places among its sorted values. Missing values are
+# For each column of the predictors and the latent terms, the rows' places among its sorted values. Missing values are
 # last.
 value_codes <- function(rows) {
-  columns <- lapply(c(unname(rows$frame), list(rows$groups)), function(value) {
+  columns <- lapply(c(unname(rows$frame), unname(latent_columns(rows))), function(value) {
     if (is.matrix(value)) lapply(seq_len(ncol(value)), function(j) unclass(value)[, j]) else list(unclass(value))
   })
   lapply(Filter(length, do.call(c, columns)), function(value) match(value, sort(unique(value), na.last = TRUE)))

@@ -39,3 +39,13 @@ with_fitted_rows <- function(call, model, source) {
   call$data <- data
   call
 }
+
+called_by_parsnip <- function() {
+  any(vapply(sys.frames(), function(frame) environmentName(topenv(frame)) == "parsnip", NA))
+}
+
+# parsnip's call names objects that exist only while it fits, so update() needs their values.
+self_contained_call <- function(call, caller) {
+  call[-1] <- lapply(call[-1], rlang::eval_tidy, env = caller)
+  call
+}

@@ -69,6 +69,13 @@ with_products <- function(found, imputer, x) {
   do.call(Map, c(list(rbind, found), parts))
 }
 
+# A `column` of the standardised inputs `x`, from the others that it is one of the `products` of.
+product_of <- function(x, column, products, scaling) {
+  own <- function(column) lapply(scaling, `[`, column)
+  factors <- lapply(products[[as.character(column)]], function(factor) unstandardise(x[, factor], own(factor)))
+  standardise(cbind(Reduce(`*`, factors)), own(column))
+}
+
 # The inverse of standardise(), for values of one column.
 unstandardise <- function(values, scaling) {
   values <- values * scaling$scale + scaling$center

@@ -30,7 +30,7 @@ check_row_independence <- function(design, frame, data) {
   index <- frame[["(index)"]]
   calls <- as.list(attr(design$terms, "predvars"))[-1]
   values <- as.list(frame)[seq_along(calls)]
-  for (part in unique(Filter(is.call, c(unlist(design$groupings), design$row_expressions$offset)))) {
+  for (part in unique(Filter(is.call, c(latent_calls(design), design$row_expressions$offset)))) {
     calls <- c(calls, part)
     values <- c(values, rlang::set_names(slice_rows(list(eval(part, data, home)), index), deparse1(part)))
   }

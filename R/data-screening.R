@@ -46,7 +46,7 @@ interacting_terms <- function(x, residuals, weights, column_terms, budget = 2e9)
   if (count < min(nrow(x), 500) || ncol(x) > 2000) {
     return(NULL)
   }
-  rows <- round(seq(1, nrow(x), length.out = count))
+  rows <- evenly_spaced(nrow(x), count)
   x <- standardise(x[rows, , drop = FALSE], weighted_moments(x, weights))
   terms <- match(column_terms, column_terms)
   # A chi-squared value that about one useless pair will pass.

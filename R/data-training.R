@@ -33,7 +33,8 @@ read_training_data <- function(source, extras, na_action, run) {
   act <- function(frame) {
     if (anyNA(frame, recursive = TRUE)) {
       chosen <- data[frame[["(index)"]], , drop = FALSE]
-      warn_of_undefined_terms(chosen, frame, terms, frame[["(groups)"]], parts$groupings)
+      warn_of_undefined_terms(chosen, frame, terms)
+      warn_of_undefined(chosen, as.data.frame(frame[["(groups)"]]), parts$groupings, row.names(frame))
     }
     noting_na_action(na_action, run)(frame)
   }
@@ -170,7 +171,7 @@ row_variables <- function(terms, groupings, table) {
     is_column <- !is.recursive(value) || inherits(value, "POSIXlt") || name %in% plain
     if (is_column && NROW(value) == nrow(data)) data[[name]] <- value
   }
-  data <- plain_variables(data, ids = id_variables(expressions, groupings))
+  data <- plain_variables(data, ids = c(id_variables(expressions), group_variables(groupings)))
   for (index in which(vapply(data, is_text, NA))) data[[index]] <- with_one_spelling(data[[index]])
   for (name in intersect(unlist(lapply(Filter(is.call, expressions), all.vars)), names(data))) {
     if (inherits(data[[name]], "POSIXct")) data[[name]] <- with_time_zone(data[[name]])
@@ -251,4 +252,15 @@ check_finite <- function(value, name, rows) {
     check_rows(value == -Inf, name, "is -Inf, as for an exposure of zero, so leave out such rows", rows)
   }
   check_rows(is.infinite(value), name, "must not be infinite", rows)
+}
+
+training_variables <- function(fit) {
+  replace(fit$rows$data, names(fit$rows$other_data), fit$rows$other_data)
+}
+
+# A list with the frame's columns under the names that the user knows.
+named_frame_columns <- function(frame) {
+  columns <- as.list(frame)[!names(frame) %in% c("(index)", "(groups)")]
+  names(columns) <- sub("^\\((weights|offset)\\)$", "\\1", valid_text(names(columns)))
+  c(columns, as.data.frame(frame[["(groups)"]]))
 }

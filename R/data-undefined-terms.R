@@ -1,14 +1,18 @@
 # Terms that have no value although their variables do, such as cut(x, 0:4) at 4.1, or a mistyped label under
 # factor(s, levels = ). Only what is missing in the data, or what a term itself sets to NA, passes in silence.
 
-# The `frame` of some `terms`, and any `groups` from the `groupings`, have a row for each row of `data`.
-warn_of_undefined_terms <- function(data, frame, terms = NULL, groups = NULL, groupings = NULL) {
-  code <- c(lapply(term_variables(terms), list), groupings)
-  values <- c(as.list(frame)[seq_along(term_variables(terms))], as.data.frame(groups))
+# The `frame` of the `terms` has a row for each row of `data`.
+warn_of_undefined_terms <- function(data, frame, terms) {
+  code <- lapply(term_variables(terms), list)
+  warn_of_undefined(data, as.list(frame)[seq_along(code)], code, row.names(frame))
+}
+
+# Each of the `values` comes from a list of expressions in `code`.
+warn_of_undefined <- function(data, values, code, labels) {
   computed <- vapply(code, function(parts) any(vapply(parts, is.call, NA)), NA)
   for (i in which(computed & vapply(values, anyNA, NA))) {
     variables <- intersect(unlist(lapply(code[[i]], all.vars)), names(data))
-    rows <- row.names(frame)[lacks_value(values[[i]]) & !lacks_any(data[variables])]
+    rows <- labels[lacks_value(values[[i]]) & !lacks_any(data[variables])]
     if (length(rows) > 0 && !any(vapply(code[[i]], sets_missing, NA))) {
       caution(c(
         "{.code {valid_text(names(values)[i])}} has no value in {length(rows)} row{?s} ({utils::head(rows, 5)}),

@@ -43,10 +43,29 @@ row_copies <- function(rows) {
 tie_counts <- function(rows, y, chosen = TRUE) {
   counts <- row_copies(rows)[chosen]
   if (anyDuplicated(y) || any(counts > 1)) {
-    columns <- c(lapply(unname(rows$frame), unclass), list(rows$groups %||% logical(nrow(rows$frame))))
+    columns <- c(lapply(unname(rows$frame), unclass), unname(latent_columns(rows)), list(logical(nrow(rows$frame))))
     inputs <- vctrs::vec_group_id(vctrs::data_frame(!!!columns, .name_repair = "unique_quiet"))[chosen]
     first <- !duplicated(vctrs::vec_group_id(data.frame(inputs, y)))
     counts <- ifelse(tabulate(inputs[first])[inputs] > 1, counts, first)
   }
   as.numeric(counts)
+}
+
+# A systematic sample of training rows, in proportion to their weights.
+representative_rows <- function(fit, count) {
+  weights <- case_weights(fit$rows)
+  if (length(weights) <= count && all(weights == 1)) {
+    return(seq_along(weights))
+  }
+  findInterval(sort(golden_sequence(count)) * sum(weights), cumsum(weights)) + 1
+}
+
+is_survey <- function(fit) {
+  isTRUE(fit$design$survey)
+}
+
+# Sampling weights count the `rows` once on average.
+with_survey_scale <- function(rows, fit) {
+  if (is_survey(fit)) rows$weights <- rows$weights / mean(rows$weights[rows$weights > 0])
+  rows
 }

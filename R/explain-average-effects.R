@@ -11,9 +11,7 @@ effect_evaluations <- 2500
 # The table of summary(), or NULL if the model has no term.
 effect_summary <- function(fit, level, cores) {
   # A variable's effect is that for a typical group, so that its interval is about all groups and not those seen.
-  by_group <- if (has_groups(fit)) effect_table(fit$design)
-  fit$design$omitted <- unique(by_group$term[by_group$column > 0])
-  fit <- if (any(has_missing(fit$rows))) with_imputer(fit, cores) else fit
+  fit$design$omitted <- intersect(latent_labels(fit), fit$design$term_labels)
   movable <- movable_terms(fit)
   kept <- heaviest_parts(fit, movable$columns)
   left_out <- sum(!kept)
@@ -26,7 +24,7 @@ effect_summary <- function(fit, level, cores) {
   numbers <- lapply(movable$sources, function(own) {
     if (length(own) == 1 && !is.null(settings[[own]]$step)) as.numeric(fit$rows$data[[own]])
   })
-  tests <- term_tests(fit, movable$columns, cores, movable$products, numbers)
+  tests <- term_tests(fit, movable$columns, cores, numbers)
   notes <- cbind(
     ifelse(tests$curved, "curved", NA), ifelse(tests$interacts, "interacts", NA),
     ifelse(is.na(tests$copy), NA, paste("near-copy of", names(movable$columns)[tests$copy]))
@@ -80,7 +78,7 @@ average_effects <- function(fit, settings, level, cores) {
   effects <- effect_draws(fit, settings, seen, draws, cores)
   values <- effects$values
   if (seen < size) {
-    few <- unique(round(seq(1, length(draws), length.out = 8)))
+    few <- evenly_spaced(length(draws), 8)
     whole <- effect_draws(fit, settings, 50000, draws[few], cores)$values
     values <- values + rowMeans(whole - values[, few, drop = FALSE])
   }
@@ -98,38 +96,25 @@ effect_draws <- function(fit, settings, count, draws, cores) {
   all_rows <- nrow(fit$rows$frame) <= count
   rows <- slice_rows(fit$rows, if (all_rows) fit$rows$weights > 0 else representative_rows(fit, count))
   weights <- if (all_rows) case_weights(rows) else rep(1, count)
-  x <- drawn_inputs(fit, rows, cores)
-  means_at <- counterfactual_means(fit, draws, cores)
-  before <- matrix(means_at(rows, x), nrow(x))
-  columns <- variable_columns(fit$design, names(settings))
-  averages <- list()
-  for (batch in separable_variables(settings, columns)) {
-    for (turn in seq_len(max(1, lengths(lapply(settings[batch], `[[`, "levels"))))) {
-      active <- Filter(function(name) turn <= max(1, length(settings[[name]]$levels)), batch)
-      data <- rows$data
-      data[active] <- Map(changed_values, data[active], settings[active], turn)
-      changed <- inputs_of_data(fit, data)
-      for (name in active) {
-        used <- weights * stats::complete.cases(changed[, columns[[name]]], rows$data[[name]])
-        after <- matrix(means_at(rows, with_changed_columns(x, changed, columns[[name]])), nrow(x))
-        averages[[name]] <- rbind(averages[[name]], crossprod(used / sum(used), after - before))
-      }
-    }
-  }
-  parts <- lapply(names(settings), function(name) contrast_rows(fit, name, settings[[name]], averages[[name]], draws))
+  rows <- with_drawn_inputs(fit, rows, cores)
+  changed <- what_if(fit)
+  means_at <- drawn_means(fit, draws, cores)
+  before <- matrix(means_at(rows), length(weights))
+  parts <- Map(names(settings), settings, USE.NAMES = FALSE, f = function(name, setting) {
+    averages <- lapply(changed_values(rows$data[[name]], setting), function(values) {
+      after <- changed(rows, stats::setNames(list(values), name))
+      used <- weights * !(after$unsure | is.na(values))
+      crossprod(used / sum(used), matrix(means_at(after), length(weights)) - before)
+    })
+    contrast_rows(fit, name, setting, do.call(rbind, averages), draws)
+  })
   lapply(c(table = "table", values = "values"), function(field) do.call(rbind, lapply(parts, `[[`, field)))
 }
 
-# Batches of the variables that have settings. Those that share no column can all be changed in one pass over the terms.
-separable_variables <- function(settings, columns) {
-  shared <- unlist(columns)[duplicated(unlist(columns))]
-  names <- names(Filter(length, settings))
-  alone <- vapply(columns[names], function(own) any(own %in% shared), NA)
-  Filter(length, c(list(names[!alone]), as.list(names[alone])))
-}
-
-changed_values <- function(values, setting, turn) {
-  if (is.null(setting$levels)) values + setting$step else replace(values, !is.na(values), setting$levels[turn])
+# A list with the `values` after the step, or at each of the levels.
+changed_values <- function(values, setting) {
+  at_level <- function(k) replace(values, !is.na(values), setting$levels[k])
+  if (is.null(setting$step)) lapply(seq_along(setting$levels), at_level) else list(values + setting$step)
 }
 
 # `averages` has a row for each of the `setting`'s values, and a column for each mean and draw.

@@ -46,11 +46,7 @@
 contributions <- function(fit, newdata = NULL, level = 0.95, offset = NULL, new_levels = "error",
                           cores = parallelly::availableCores(), verbose = interactive(), type = NULL) {
   fit <- open_fit(fit)
-  type <- check_choice(type %||% if (explains_mean(fit)) "response" else "link", c("response", "link"), name = "type")
-  of_mean <- type == "response" && !has_link(fit, "identity")
-  if (of_mean && !has_link(fit, "learned")) {
-    refuse("The {fit$family$name} family's terms add up on the link scale, so use {.code type = \"link\"}.")
-  }
+  of_mean <- shares_mean(fit, type)
   run <- run_options(cores, verbose, quiet = !missing(verbose) && !verbose)
   probs <- (1 + c(-1, 1) * check_level(level)) / 2
   rows <- predicted_rows(fit, newdata, offset, new_levels)

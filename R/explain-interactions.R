@@ -42,17 +42,12 @@ interactions <- function(fit, level = 0.95, cores = parallelly::availableCores()
   work <- coef_count(fit) * max(count, choose(min(count, most_paired), 2), 1)
   share <- min(1, sqrt(2e5 / work))
   draws <- thinned_draws(fit, max(80, 200 * share))
-  outputs_at <- explained_outputs(fit, draws, check_cores(cores))
-  sample <- partnered_rows(fit, max(200, round(1000 * share)), cores)
-  before <- outputs_at(sample$x)
-  change_by <- function(columns) {
-    outputs_at(move_columns(fit, sample$x, sample$partners, columns, movable$products)) - before
-  }
-
+  swaps <- random_swaps(fit, max(200, round(1000 * share)), draws, check_cores(cores))
+  change_by <- swaps$change_by
   columns <- paired_terms(fit, movable$columns, change_by)
   alone <- lapply(columns, change_by)
   pairs <- which(upper.tri(diag(length(columns))), arr.ind = TRUE)
-  weights <- if (has_uncertainty(fit)) bootstrap_weights(dim(before))
+  weights <- if (has_uncertainty(fit)) bootstrap_weights(swaps$shape)
   table <- vapply(seq_len(nrow(pairs)), function(i) {
     pair <- pairs[i, ]
     excess <- change_by(unlist(columns[pair])) - alone[[pair[1]]] - alone[[pair[2]]]

@@ -5,6 +5,19 @@ explains_mean <- function(fit) {
   has_link(fit, "learned") && is.null(fit$response$censoring)
 }
 
+# Whether that `type` of contributions() asks for something other than the outputs' own.
+shares_mean <- function(fit, type) {
+  type <- check_choice(type %||% if (explains_mean(fit)) "response" else "link", c("response", "link"), name = "type")
+  if (type == "response" && !has_link(fit, c("identity", "learned"))) {
+    refuse("The {fit$family$name} family's terms add up on the link scale, so use {.code type = \"link\"}.")
+  }
+  type == "response" && has_link(fit, "learned")
+}
+
+explains_in_units <- function(fit) {
+  has_link(fit, "identity") || explains_mean(fit)
+}
+
 explained_names <- function(fit) {
   if (explains_mean(fit)) fit$response$means else fit$response$outputs
 }
@@ -21,7 +34,7 @@ explained_outputs <- function(fit, draws, cores) {
 
 # Like network_shares(). The mean is not a sum, so the walks take in the linear terms and the `added` ones too.
 mean_shares <- function(fit, added, cores) {
-  if (has_groups(fit) && !method_definition(fit$method)$samples) {
+  if (has_latent_terms(fit) && !method_definition(fit$method)$samples) {
     refuse(c(
       "A Laplace fit with groups cannot share out the flexible family's mean.",
       i = "Use {.code type = \"link\"}, or {.code method = \"mcmc\"}."

@@ -1,7 +1,7 @@
 # The parts of a row's inputs that can change by themselves.
 
 # Terms that share a variable, such as `x` and `I(x^2)`, move as one. A product such as `a:b` follows its terms.
-# Gives each part's `columns` and `sources`, named by its terms, and the `products`.
+# Gives each part's `columns` and `sources`, named by its terms.
 movable_terms <- function(fit) {
   design <- fit$design
   products <- product_columns(design, fit$rows$frame)
@@ -12,17 +12,6 @@ movable_terms <- function(fit) {
   names(members) <- vapply(members, paste, "", collapse = " + ")
   list(
     columns = lapply(members, function(terms) which(design$column_terms %in% terms)),
-    sources = lapply(members, function(terms) unique(unlist(sources[terms]))), products = products
+    sources = lapply(members, function(terms) unique(unlist(sources[terms])))
   )
-}
-
-# The standardised inputs `x`, with their `columns` taken `from` others.
-move_columns <- function(fit, x, from, columns, products) {
-  x[, columns] <- from[, columns]
-  own <- function(column) lapply(fit$scaling$x, `[`, column)
-  for (name in names(Filter(function(factors) any(factors %in% columns), products))) {
-    product <- Reduce(`*`, lapply(products[[name]], function(factor) unstandardise(x[, factor], own(factor))))
-    x[, as.integer(name)] <- standardise(cbind(product), own(as.integer(name)))
-  }
-  x
 }

@@ -13,20 +13,21 @@ copy_correlation <- 0.9
 marked_probability <- 0.9
 marked_share <- 0.25
 
-# A row for each of the `sets` of columns, which any `products` follow: its `probability`, and the first other set that
-# is its `copy`. Given each set's `values` in the training rows, or NULL, also whether it is `curved` and `interacts`.
-term_tests <- function(fit, sets, cores, products = list(), values = NULL) {
-  swaps <- swapped_rows(fit, length(sets), cores)
-  change_by <- function(columns) {
-    moved <- move_columns(fit, swaps$x, swaps$partners, columns, products)
-    telling_part(fit, swaps$outputs_at(moved) - swaps$before) / sqrt(2)
-  }
+# A row for each of the `sets` of columns: its `probability`, and the first other set that is its `copy`. Given each set's
+# `values` in the training rows, or NULL, the sets are whole variables, and may be `curved` or `interacts`.
+term_tests <- function(fit, sets, cores, values = NULL) {
+  # The first half of the rows are the partners of the second, and the other way round. Many sets get fewer rows.
+  pairs <- round(max(100, min(nrow(fit$rows$frame), 600) * min(1, 20 / length(sets)) / 2))
+  index <- rep_len(representative_rows(fit, 2 * pairs), 2 * pairs)[with_fixed_stream(sample.int(2 * pairs))]
+  partners <- c(pairs + seq_len(pairs), seq_len(pairs))
+  swaps <- swap_effects(fit, index, partners, thinned_draws(fit, 80), cores, whole = !is.null(values))
+  change_by <- function(columns) telling_part(fit, swaps$change_by(columns)) / sqrt(2)
   tests <- vapply(seq_along(sets), function(i) {
     if (length(sets[[i]]) == 0) {
       return(c(0, 0, 0))
     }
     change <- change_by(sets[[i]])
-    c(change_probability(change), if (is.null(values)) c(0, 0) else change_shape(change, values[[i]][swaps$index]))
+    c(change_probability(change), if (is.null(values)) c(0, 0) else change_shape(change, values[[i]][index]))
   }, numeric(3))
   result <- data.frame(probability = tests[1, ], curved = tests[2, ] > 0, interacts = tests[3, ] > 0)
   result$copy <- rep(NA_integer_, length(sets))
@@ -38,17 +39,6 @@ term_tests <- function(fit, sets, cores, products = list(), values = NULL) {
     if (isTRUE(together > 0.5)) result$copy[members] <- c(members[2], rep(members[1], length(members) - 1))
   }
   result
-}
-
-# The inputs `x` of the training rows of that `index`, and their outputs `before`. The first half are the `partners` of
-# the second, and the other way round. Many `terms` get fewer rows.
-swapped_rows <- function(fit, terms, cores) {
-  pairs <- round(max(100, min(nrow(fit$rows$frame), 600) * min(1, 20 / terms) / 2))
-  index <- rep_len(representative_rows(fit, 2 * pairs), 2 * pairs)[with_fixed_stream(sample.int(2 * pairs))]
-  x <- drawn_inputs(fit, slice_rows(fit$rows, index), cores)
-  outputs_at <- explained_outputs(fit, thinned_draws(fit, 80), cores)
-  partners <- x[c(pairs + seq_len(pairs), seq_len(pairs)), , drop = FALSE]
-  list(index = index, x = x, partners = partners, outputs_at = outputs_at, before = outputs_at(x))
 }
 
 # `change` has draws as its last dimension. Each draw's size is taken along the mean of the other half of the draws, so

@@ -53,38 +53,21 @@ relevance <- function(fit, level = 0.95, cores = parallelly::availableCores()) {
 # probs x `sets` of terms, which move together. `share` is that of the most rows and draws that may be used.
 term_relevances <- function(fit, sets, probs, cores, share = 1) {
   share <- min(share, sqrt(2e5 / coef_count(fit) / max(1, length(unique(fit$design$column_terms)))))
-  outputs_at <- explained_outputs(fit, thinned_draws(fit, max(40, 200 * share)), cores)
-  sample <- partnered_rows(fit, max(100, round(1000 * share)), cores)
-  x <- sample$x
-  before <- outputs_at(x)
+  swaps <- random_swaps(fit, max(100, round(1000 * share)), thinned_draws(fit, max(40, 200 * share)), cores, FALSE)
   vapply(sets, function(terms) {
     columns <- fit$design$column_terms %in% terms
-    if (!any(columns)) {
-      return(0 * probs)
-    }
-    x[, columns] <- sample$partners[, columns]
-    stats::quantile(change_size(fit, outputs_at(x) - before), probs, names = FALSE)
+    if (any(columns)) stats::quantile(change_size(fit, swaps$change_by(columns)), probs, names = FALSE) else 0 * probs
   }, probs)
 }
 
-# The inputs `x` of so many training rows, and the same in a fixed random order as their `partners`.
-partnered_rows <- function(fit, count, cores) {
-  x <- drawn_inputs(fit, slice_rows(fit$rows, rep_len(representative_rows(fit, count), count)), cores)
-  list(x = x, partners = x[with_fixed_stream(sample.int(count)), , drop = FALSE])
+# swap_effects() of so many training rows, whose partners are the same in a fixed random order.
+random_swaps <- function(fit, count, ...) {
+  swap_effects(fit, rep_len(representative_rows(fit, count), count), with_fixed_stream(sample.int(count)), ...)
 }
 
 # For each draw, from rows x outputs x draws.
 change_size <- function(fit, change) {
   sqrt(colMeans(matrix(telling_part(fit, change)^2, ncol = dim(change)[3])) / 2)
-}
-
-# A softmax ignores what all its outputs have in common. `change` is rows x outputs x draws.
-telling_part <- function(fit, change) {
-  if (has_link(fit, "softmax")) {
-    common <- sum_outputs(change) / ncol(change)
-    for (k in seq_len(ncol(change))) change[, k, ] <- change[, k, ] - common
-  }
-  change
 }
 
 plot_relevance <- function(fit, level, ...) {

@@ -84,7 +84,7 @@ posterior_shares <- function(fit, walks, credits, cores) {
 }
 
 walked_terms <- function(fit) {
-  unique(fit$design$column_terms[!is_slope(column_marks(fit$design))])
+  unique(fit$design$column_terms[is_common(fit$design)])
 }
 
 # Like network_outputs(), with an output for each term and output.
@@ -124,12 +124,11 @@ with_direct_shares <- function(fit, values, x, direct, networks, centers) {
 
 # Shapley values are linear in the function, so a linearised network's are the linearised values.
 linearised_credits <- function(fit, credits, sets, cores, step = 1e-6) {
-  covariances <- mode_covariances(fit, cores)
-  shifts <- do.call(cbind, lapply(seq_along(covariances), mode_shifts, fit = fit, covariances = covariances))
-  index <- rep(seq_along(covariances), each = draws_per_mode(fit))
-  modes <- input_parameters(fit, index)
+  networks <- linearised_networks(fit, seq_len(draw_count(fit)), cores)
+  index <- networks$shifts$modes
+  modes <- networks$parameters
   at_modes <- credits(modes, index, sets)
-  nearby <- credits(modes + step * shifts[seq_len(nrow(modes)), , drop = FALSE], index, sets)
+  nearby <- credits(modes + step * networks$shifts$values, index, sets)
   function(x, among = TRUE) {
     values <- at_modes(x, among)$mean
     list(mean = values + (nearby(x, among)$mean - values) / step)

@@ -2,12 +2,13 @@
 
 binomial_definition <- function() {
   list(
-    link = "logit",
+    outputs = list(family_output("mean", "logit")),
     support = "trials",
     describe = describe_binomial,
     encode = encode_binomial,
     marginalise = moderate_logits,
     log_density = binomial_log_density,
+    variance = function(mixture, mean) mean * (1 - mean),
     tails = function(mixture, observed) {
       trials <- observed$trials
       above <- function(count) {
@@ -115,4 +116,9 @@ simulate_binomial <- function(mixture, response, trials) {
     successes <- stats::qbinom(stats::runif(length(p)), trials, p)
     count_matrix(successes, trials, response)
   })
+}
+
+# Whether a binomial response `y` is proportions, whose trials are the weights.
+weights_are_trials <- function(training, y) {
+  "weights" %in% training$design$arguments && !is_survey(training) && is.numeric(y) && !is.matrix(y) && !all(y %in% 0:1)
 }

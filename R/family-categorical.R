@@ -2,7 +2,7 @@
 
 categorical_definition <- function() {
   list(
-    link = "softmax",
+    outputs = list(family_output("mean", "softmax")),
     support = "nominal",
     describe = function(y, name) {
       response <- describe_classes(y, name)
@@ -21,6 +21,8 @@ categorical_definition <- function() {
     log_density = function(mixture, observed) {
       sum_outputs(c(observed$targets) * log_softmax(mixture$mean))
     },
+    # A shift of all the outputs changes nothing.
+    watched = function(mixture, mean, noise) log(mean),
     simulate = function(mixture, response, trials) {
       # The largest logit after adding Gumbel noise is a draw from the softmax.
       noisy <- mixture$mean - log(stats::rexp(length(mixture$mean)))

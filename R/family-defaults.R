@@ -1,13 +1,21 @@
-# What follows from a family's link and support:
+# What follows from a family's `link`, which is its first output's, and its support:
 #   describe(y, name)              outputs' names, and what is needed to give labels back
 #   encode(y, response, rows)      targets (rows x means) and any trials
 #   scaling(rows, moments)         `targets`, `offsets` and `link`, as in learn_scaling()
 #   inverse_link(link)             means from outputs, both rows x outputs x components
 #   marginalise(mixture)           a mixture whose means and densities need no more integration
 #   quantiles(mixture, probs, cores)  for numbers: of a new observation
-#   noise_outputs                  how many outputs, after the means, describe the noise
+#   classify(means, response)      for classes: the likeliest
+#   strata(observed)               what folds should each have their share of
+#   rounding(response)             how a new observation is rounded; see family-flexible-rounding.R
+#   within_range(values, response) means and quantiles, less any rounding error that takes them out of range
+#   watched(mixture, mean, noise)  what chains must agree about, like the outputs
+#   link_slopes(fit)               for each network, what a step in the first output is worth in the link's units
+#   check_means(fit, means, labels)  warns of predictions that rest on an assumption; `means` may go unused
 #   report_title                   the heading of its parameters
 with_family_defaults <- function(own, name) {
+  own$link <- own$outputs[[1]]$link
+  classes <- own$support %in% c("trials", "binary", "nominal", "ordered")
   defaults <- list(
     describe = describe_columns,
     encode = function(y, response, rows) {
@@ -26,9 +34,14 @@ with_family_defaults <- function(own, name) {
       softmax = function(link) inside_unit_interval(softmax(link))
     ),
     marginalise = as_points,
-    variance = function(mixture, mean) mean * (1 - mean),
-    quantiles = if (!is.null(own$survival)) function(mixture, probs, cores) searched_quantiles(mixture, probs, own),
-    noise_outputs = 0L,
+    quantiles = if (!classes) function(mixture, probs, cores) searched_quantiles(mixture, probs, own),
+    classify = if (classes) likeliest_classes,
+    strata = function(observed) if (classes) max.col(cbind(0.5, observed$targets), "first") else 0,
+    rounding = function(response) replace(no_rounding, "step", as.numeric(own$support == "count")),
+    within_range = function(values, response) values,
+    watched = function(mixture, mean, noise) mixture$mean,
+    link_slopes = function(fit) rep(1, ncol(fit$parameters)),
+    check_means = function(fit, means, labels) NULL,
     report_title = "Noise"
   )
   c(own, defaults[!names(defaults) %in% names(own)])
@@ -36,9 +49,7 @@ with_family_defaults <- function(own, name) {
 
 # The network explains what the offset leaves, so that is what gets standardised.
 location_scaling <- function(rows, moments) {
-  targets <- rows$observed$targets
-  if (!is.null(rows$offset)) targets <- targets - rows$offset[, seq_len(ncol(targets)), drop = FALSE]
-  outputs <- moments(targets, rows$weights)
+  outputs <- moments(rows$observed$targets - mean_offsets(rows), rows$weights)
   list(targets = outputs, link = outputs, offsets = list(center = 0 * outputs$center, scale = outputs$scale))
 }
 
@@ -46,7 +57,7 @@ location_scaling <- function(rows, moments) {
 # offset. Half a count keeps it finite if all are zero.
 count_scaling <- function(rows, moments) {
   counts <- rows$observed$targets
-  exposure <- exp(rows$offset %||% array(0, dim(counts)))
+  exposure <- exp(mean_offsets(rows) + 0 * counts)
   rate <- (colSums(rows$weights * counts) + 0.5) / colSums(rows$weights * exposure)
   if (!all(is.finite(log(rate)))) {
     refuse("The {.arg offset} is too large. For counts it is the log of the exposure.")
@@ -58,7 +69,7 @@ count_scaling <- function(rows, moments) {
 }
 
 amount_scaling <- function(rows, moments) {
-  rates <- rows$observed$targets / exp(rows$offset %||% 0)
+  rates <- rows$observed$targets / exp(mean_offsets(rows))
   typical <- unname(colSums(rows$weights * rates)) / sum(rows$weights)
   if (!all(is.finite(log(typical)))) refuse("The {.arg offset} is too large. It is on the log scale.")
   scaling <- unscaled_outputs(rows)
@@ -80,10 +91,15 @@ inside_unit_interval <- function(p) {
 }
 
 # The likeliest class of each row of `means`; or with several yes-or-no outputs, a data frame of them.
-classify <- function(means, response) {
+likeliest_classes <- function(means, response) {
   if (!is.null(response$classes)) {
     return(class_labels(if (is_binary(response)) 1 + (means[, 1] > 0.5) else max.col(means, "first"), response))
   }
   labels <- lapply(seq_len(ncol(means)), function(k) factor(as.integer(means[, k] > 0.5), 0:1))
   data.frame(stats::setNames(labels, response$means), check.names = FALSE)
+}
+
+# The others' error is a sum of squares or a cross-entropy, with no constant.
+has_likelihood_error <- function(model) {
+  !has_classes(model) && !isTRUE(family_definition(model$family)$least_squares)
 }

@@ -3,14 +3,13 @@
 # In simulations, this Bayes factor kept 7 in 10 of the true ends of a five-point scale on 120 rows, and gave a ceiling
 # to 2 of 100 rounded responses that had none.
 least_bound_odds <- 5
-most_pilot_rows <- 1000
 
 # A ceiling of 1 or 100 needs so many rows to be missing above it. By chance that happens once in 20.
 least_missing_rows <- 3
 
 # The scale, with a bound at each end where the data show that the model would have passed it.
-learn_bounded_scale <- function(model, run) {
-  ceiling <- natural_ceiling(model, run)
+learn_bounded_scale <- function(model, pilot) {
+  ceiling <- natural_ceiling(model, pilot)
   scale_with <- function(heaped) learn_response_scale(model$rows, model$response, model$family, heaped, ceiling)
   scale <- scale_with(c(TRUE, TRUE))
   # Rows that share an exact value are already infinitely unlikely without a bound.
@@ -19,14 +18,14 @@ learn_bounded_scale <- function(model, run) {
   if (!any(tested)) {
     return(scale)
   }
-  pilot <- pilot_fit(replace(model, "response", list(with_scale(model$response, scale, model$rows))), run)
-  passed <- vapply(1:2, function(side) !tested[side] || bound_odds(pilot, model$rows, side) > least_bound_odds, NA)
+  fit <- pilot(replace(model, "response", list(with_scale(model$response, scale, model$rows))))
+  passed <- vapply(1:2, function(side) !tested[side] || bound_odds(fit, model$rows, side) > least_bound_odds, NA)
   if (all(passed)) scale else scale_with(passed)
 }
 
 # 1 for proportions, 100 for percentages, or else Inf. The evidence is that no value lies above, where normal noise
 # around the rows' own means would have put some. A trend that merely ends below the ceiling has none.
-natural_ceiling <- function(model, run) {
+natural_ceiling <- function(model, pilot) {
   rows <- slice_rows(model$rows, model$rows$weights > 0 & !is_censored(model$rows$observed))
   values <- c(rows$observed$targets)
   if (!is.null(model$family$range %||% model$response$censoring) || min(values) < 0 || max(values) > 100) {
@@ -45,22 +44,9 @@ natural_ceiling <- function(model, run) {
   response <- c(name = "y", describe_columns(values, "y"))
   model[c("family", "response", "rows")] <- list(new_family("gaussian"), response, rows)
   model$rows$observed$bounds <- NULL
-  pilot <- pilot_fit(model, run)
-  means <- c(summarise_rows(pilot, rows, list(type = "link", interval = "none", se = FALSE, cores = run$cores)))
-  if (is_shown(means, sigma(pilot))) ceiling else Inf
-}
-
-# A small network, on a sample of the rows. Its direct connections let a trend carry on through the bound.
-pilot_fit <- function(model, run) {
-  if (nrow(model$rows$frame) > most_pilot_rows) {
-    model$rows <- slice_rows(model$rows, representative_rows(model, most_pilot_rows))
-    model$rows$weights[] <- 1
-  }
-  model$design <- through_terms(model, "learn", model$design)
-  outputs <- length(model$response$outputs)
-  model$network <- network_shape(input_count(model$design), 10, outputs, model$family$name, "tanh", TRUE)
-  model[c("prior", "method", "seed", "standardize")] <- list(prior_normal(), method_mcmc(2, 60, 40), 1L, TRUE)
-  suppressWarnings(fit_model(model, run_options(run$cores, FALSE, quiet = TRUE)), classes = "bayesmlp_warning")
+  fit <- pilot(model)
+  means <- c(summarise_rows(fit, rows, list(type = "link", interval = "none", se = FALSE, cores = 1L)))
+  if (is_shown(means, noise_scales(fit))) ceiling else Inf
 }
 
 # The Bayes factor for the bound on one `side`, 1 for lower or 2 for upper. Without it, every row there would have had
@@ -70,7 +56,7 @@ bound_odds <- function(pilot, rows, side) {
   bound <- c(scale$lower, scale$upper)[side]
   at_bound <- which(!is_censored(rows$observed) & rounded_values(c(rows$observed$targets), scale$rounding) == bound)
   total <- sum(rows$weights[at_bound])
-  rows <- slice_rows(rows, utils::head(at_bound[rows$weights[at_bound] > 0], most_pilot_rows))
+  rows <- slice_rows(rows, utils::head(at_bound[rows$weights[at_bound] > 0], 1000))
   closed <- rounded_interval(bound, scale$rounding)
   open <- replace(closed, side, c(-Inf, Inf)[side])
   stopped <- over_blocks(pilot, rows, function(mixture, block) {
@@ -89,4 +75,22 @@ least_heap <- 5
 is_heaped <- function(counts, on_grid) {
   stands_out <- on_grid || length(counts) <= 20 || counts[1] > 2 * stats::median(counts)
   length(counts) > 1 && stands_out && counts[1] * min(1, counts[1] / counts[2]) >= least_heap
+}
+
+# The flexible family's transformation is straight beyond the data, until it bends away from a bound. Values that it
+# holds within 1 / e of the last gap would have passed that bound. `values` has a row for each of the `labels`.
+warn_of_assumed_bounds <- function(fit, values, labels) {
+  scale <- fit$response$scale
+  bounds <- c(scale$lower, scale$upper)
+  for (side in which(!is.na(scale$nearest))) {
+    near <- abs(values - bounds[side]) < abs(scale$nearest[side] - bounds[side]) / exp(1)
+    held <- (labels %||% seq_len(NROW(near)))[rowSums(matrix(near, NROW(near)), na.rm = TRUE) > 0]
+    if (length(held) == 0) next
+    caution(c(
+      "The prediction for {length(held)} row{?s} ({utils::head(held, 5)}) is held by a
+       {c('floor', 'ceiling')[side]} at {format(bounds[side])}, which was only assumed, since no training value of
+       {.var {fit$response$name}} lies beyond it.",
+      i = "If values can pass it, fit with {.code family = family_flexible(range = c(-Inf, Inf))}."
+    ), "bayesmlp_extrapolation")
+  }
 }

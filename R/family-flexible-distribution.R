@@ -16,6 +16,11 @@ flexible_log_probability <- function(mixture, latent) {
   ends$log_unit - core_row_errors(flexible_core(mixture), ends$targets, mixture$cores)
 }
 
+# The same for `bounds` of the recorded response.
+recorded_log_probability <- function(mixture, bounds) {
+  flexible_log_probability(mixture, latent_bounds(bounds, mixture$response$scale))
+}
+
 # The probability that the continuous response exceeds each row's value, as rows x 1 x components.
 latent_survival <- function(mixture, values) {
   at <- scale_positions(values, mixture$response$scale)

@@ -102,12 +102,12 @@ within_bounds <- function(values, scale) {
   pmin(pmax(values, scale$lower), scale$upper)
 }
 
-# The length that an exact row's probability is divided by, to give a density in the data's units. It is 1 for a row
-# that has a density already, is censored, or is in a point mass of a response that is otherwise continuous.
-recorded_widths <- function(bounds, scale) {
-  intervals <- rounded_interval(within_bounds(bounds[, 1], scale), scale$rounding)
+# The length that a value's probability is divided by, to give a density in the data's units. It is 1 for a value that
+# has a density already, or is in a point mass of a response that is otherwise continuous.
+recorded_widths <- function(values, scale) {
+  intervals <- rounded_interval(within_bounds(values, scale), scale$rounding)
   widths <- intervals[, 2] - intervals[, 1]
-  ifelse(bounds[, 1] == bounds[, 2] & widths > 0, widths, 1)
+  ifelse(widths > 0, widths, 1)
 }
 
 # The moments sum over so many recorded values one by one, and treat the rest as continuous.
@@ -142,14 +142,6 @@ atoms_of <- function(values, scale) {
   edges <- c(latent[1, 1], latent[, 2])
   hair <- max(scale$rounding$step / 2, 4 * scale$rounding$slack, 1e-14 * abs(values))
   list(values = values, edges = edges, beside = recorded_values(range(edges) + c(-hair, hair), scale))
-}
-
-# How a new observation is rounded, in any family.
-response_rounding <- function(fit) {
-  if (!is.null(fit$response$scale)) {
-    return(predicted_rounding(fit$response$scale))
-  }
-  replace(no_rounding, "step", as.numeric(has_support(fit, "count")))
 }
 
 is_rounded <- function(rounding) {

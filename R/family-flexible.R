@@ -10,9 +10,17 @@ family_flexible <- function(range = NULL, whole = NULL) {
 flexible_definition <- function() {
   tail_parameter <- function(...) family_parameter(..., each_output = FALSE, waits = TRUE)
   list(
-    link = "learned",
+    outputs = list(family_output("mean", "learned", offset = FALSE), family_output("noise", "log", terms = FALSE)),
     support = "interval",
-    noise_outputs = 1L,
+    refusals = list(
+      offset = "The flexible family takes no offset: its link scale is learned, so an offset would have no units. Give
+                the variable as a predictor.",
+      map = c(
+        "The flexible family cannot be fitted by MAP: one network would learn the distribution from residuals that it
+         has itself made too small.", i = "Use {.code method = \"mcmc\"} or {.code method = \"laplace\"}."
+      ),
+      criteria = "the family's prior leaves its parameters far from free"
+    ),
     parameters = list(
       precision = family_parameter(start = 10, shape = 0.5, rate = noise_rate, sharpening = 1, each_output = FALSE),
       tail_odds = tail_parameter(start = 0.1, shape = 2, rate = 8),
@@ -35,7 +43,7 @@ flexible_definition <- function() {
       )
     },
     encode = encode_flexible,
-    learn = function(model, run) with_scale(model$response, learn_bounded_scale(model, run), model$rows),
+    learn = function(model, pilot) with_scale(model$response, learn_bounded_scale(model, pilot), model$rows),
     constants = function(response, scaling) c(response$penalty, response$scale$constants),
     core_targets = function(observed, response) {
       interval_targets(latent_bounds(observed$bounds, response$scale), response$scale, 0.01)$targets
@@ -44,10 +52,10 @@ flexible_definition <- function() {
     component_means = function(mixture) flexible_moments(mixture)$mean,
     variance = function(mixture, mean) flexible_moments(mixture)$variance,
     log_density = function(mixture, observed) {
-      scale <- mixture$response$scale
-      flexible_log_probability(mixture, latent_bounds(observed$bounds, scale)) -
-        log(recorded_widths(observed$bounds, scale))
+      widths <- recorded_widths(observed$bounds[, 1], mixture$response$scale)
+      recorded_log_probability(mixture, observed$bounds) - log(widths)
     },
+    log_probability = recorded_log_probability,
     survival = function(mixture, values) {
       latent_survival(mixture, latent_edges(rep_len(values, nrow(mixture$mean)), mixture$response$scale))
     },
@@ -63,6 +71,13 @@ flexible_definition <- function() {
       variances <- flexible_moments(mixture_source(fit, 1L, TRUE, thinned_draws(fit, 100))(rows))$variance
       sqrt(stats::median(rowMeans(variances)))
     },
+    # Each draw has a link scale of its own.
+    watched = function(mixture, mean, noise) aperm(array(c(mean, noise), c(dim(mean)[-2], 2)), c(1, 3, 2)),
+    rounding = function(response) predicted_rounding(response$scale),
+    within_range = function(values, response) within_bounds(values, response$scale),
+    describe_values = function(response) describe_scale(response$scale),
+    link_slopes = mean_slopes,
+    check_means = warn_of_assumed_bounds,
     alternative = character()
   )
 }
@@ -129,12 +144,8 @@ typical_mixture <- function(fit) {
   mixture_source(fit, 1L, outputs = network_outputs)(filled_rows(fit, rows, 1))
 }
 
-# For each network, what a step in the first output is worth in the data's units. For a learned link, that is the mean's
-# derivative, averaged over the training rows.
-link_slopes <- function(fit, step = 1e-3) {
-  if (!has_link(fit, "learned")) {
-    return(rep(1, ncol(fit$parameters)))
-  }
+# For each network, the mean's derivative by the first output, averaged over the training rows.
+mean_slopes <- function(fit, step = 1e-3) {
   mixture <- typical_mixture(fit)
   mean_at <- function(shift) {
     shifted <- mixture

@@ -2,7 +2,7 @@
 
 gamma_definition <- function() {
   list(
-    link = "log",
+    outputs = list(family_output("mean", "log")),
     support = "positive",
     # The shape is a precision on the log scale, so it has the prior of the Gaussian family's.
     parameters = list(shape = family_parameter(start = 2, shape = 0.5, rate = noise_rate, sharpening = 1)),

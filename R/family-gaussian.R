@@ -13,7 +13,7 @@ noise_scale <- function() {
 
 gaussian_definition <- function() {
   list(
-    link = "identity",
+    outputs = list(family_output("mean", "identity")),
     parameters = list(sigma = noise_scale()),
     least_squares = TRUE,
     support = "real",

@@ -5,9 +5,8 @@ least_noise <- 0.003
 
 heteroscedastic_definition <- function() {
   list(
-    link = "identity",
+    outputs = list(family_output("mean", "identity"), family_output("noise", "log", terms = FALSE)),
     support = "real",
-    noise_outputs = 1L,
     parameters = list(outlier_odds = family_parameter(
       start = 0.001, shape = 0.5, rate = 20, waits = TRUE, count = function(response) length(response$outlier_sd)
     )),
@@ -15,7 +14,7 @@ heteroscedastic_definition <- function() {
       if (is.matrix(y)) refuse("The heteroscedastic family needs a response of one column.")
       list(outputs = make.unique(c(name, "log_sigma")), means = name, named = FALSE)
     },
-    learn = function(model, run) {
+    learn = function(model, pilot) {
       rows <- model$rows
       left <- rows$observed$targets - (rows$offset[, 1] %||% 0)
       seen <- range(left[rows$weights > 0])

@@ -6,7 +6,7 @@ family_negative_binomial <- function(theta = NULL) {
 
 negative_binomial_definition <- function() {
   list(
-    link = "log",
+    outputs = list(family_output("mean", "log")),
     support = "count",
     # A shape of 1/2 keeps much of the prior of 1 / theta near zero, where the counts are Poisson.
     parameters = list(theta = family_parameter(start = 1, shape = 0.5, rate = 0.2, power = -1, sharpening = -1)),

@@ -5,7 +5,7 @@ most_ordered_classes <- 100
 
 ordinal_definition <- function() {
   list(
-    link = "logit",
+    outputs = list(family_output("level", "logit", label = "the log odds of a higher {subject}")),
     support = "ordered",
     # Each multiplies the gap between two thresholds that the classes' shares alone would give.
     parameters = list(gap = family_parameter(
@@ -41,7 +41,7 @@ ordinal_definition <- function() {
       c(list(outputs = name, means = class_names(response$classes)), response)
     },
     encode = categorical_definition()$encode,
-    learn = function(model, run) {
+    learn = function(model, pilot) {
       counts <- colSums(model$rows$weights * model$rows$observed$targets) + 0.5
       c(model$response, list(thresholds = stats::qlogis(utils::head(cumsum(counts), -1) / sum(counts))))
     },

@@ -84,3 +84,28 @@ check_fixed_parameter <- function(value, name = deparse(substitute(value))) {
   }
   value
 }
+
+has_sigma <- function(fit) {
+  has_density(fit) && "sigma" %in% names(family_definition(fit$family)$parameters)
+}
+
+learns_noise <- function(fit) {
+  learned_count(fit) > 0 || has_noise_output(fit)
+}
+
+# Whether summaries have a sigma, which a family may report without having it as a parameter.
+has_noise_scale <- function(fit) {
+  definition <- family_definition(fit$family)
+  has_sigma(fit) || !is.null(definition[["noise"]]) && !is.null(definition[["report"]])
+}
+
+# What sigma() gives.
+noise_scales <- function(fit) {
+  own <- family_definition(fit$family)[["noise"]]
+  if (!is.null(own)) {
+    return(own(fit))
+  }
+  if (!has_sigma(fit)) refuse("The {fit$family$name} family has no noise scale.")
+  values <- rowMeans(named_parameters(fit)$sigma)
+  if (length(values) == 1) values else stats::setNames(values, fit$response$outputs)
+}

@@ -1,6 +1,6 @@
 poisson_definition <- function() {
   list(
-    link = "log",
+    outputs = list(family_output("mean", "log")),
     support = "count",
     log_density = function(mixture, observed) {
       counts <- c(observed$targets)

@@ -120,26 +120,29 @@ new_family <- function(name, ...) {
 }
 
 # A fit stores only a family's name and settings. Its behaviour is a list of:
-#   link                           "identity", "log", "logit", "softmax", or "learned" if it has no units
+#   outputs                        a family_output() for each kind of output
 #   support                        "real", "positive", "count", "interval" (rounded or censored), "trials", "binary",
 #                                  "nominal" or "ordered"
-#   log_density(mixture, observed) rows x components, for a marginalised mixture
+#   log_density(mixture, observed) of exact observations, as rows x components, for a marginalised mixture
 #   survival(mixture, values)      for numbers: each marginalised component's P(Y > value), like its means
-#   mean_survival(mixture, times)  optional: its average over the components, as rows x times, where that is quicker
 #   variance(mixture, mean)        for numbers: of a new observation, given each component
 #   simulate(mixture, response, trials)  a list with an observation of the rows per component
 #   parameters                     a named family_parameter() for each of its own, if any, in the core's order
-# The link and the support give the rest, in family-defaults.R. A family that is not of their usual kind may replace
-# any of those, and may add:
-#   learn(model, run)              the response, with more fields from the training rows
+# The first output's link and the support give the rest, in family-defaults.R. A family may replace any of those, and
+# may add:
+#   learn(model, pilot)            the response, with more fields from the training rows; `pilot(model)` is a quick fit
 #   constants(response, scaling)   those as the core takes them
 #   core_targets(observed, response)  if not the standardised targets
-#   component_means(mixture)       in place of inverse_link(), if the means depend on the parameters
+#   component_means(mixture)       in place of inverse_link(), if a mean depends on parameters or on further outputs
+#   log_probability(mixture, bounds)  of intervals, if it takes censored observations
 #   tails(mixture, observed)       as observed_tails() gives, if survival() cannot tell
+#   mean_survival(mixture, times)  survival()'s average over the components, as rows x times, where that is quicker
 #   report(fit)                    plainer values than the parameters, for summaries, a named row each
 #   parameter_errors(fit)          the standard errors of their logarithms, where Laplace must not ignore them
 #   noise(fit)                     what sigma() gives, if that is not a parameter
+#   describe_values(response)      the values that it takes to be possible, for print()
 #   alternative                    the family to try after a misfit, if not "flexible"
+#   refusals                       why it cannot have the `map` method, an `offset` or information `criteria`
 #   robust, least_squares          TRUE if outliers should not set the scale; or if MAP minimises squared error
 #   output_function(link)          what mlp_forward() gives, if more than the means
 family_definitions <- function() {
@@ -162,20 +165,21 @@ family_definition <- function(family) {
   with_family_defaults(family_definitions()[[family$name]](), family$name)
 }
 
-has_link <- function(fit, links) {
-  family_definition(fit$family)$link %in% links
-}
-
 has_support <- function(fit, supports) {
   family_definition(fit$family)$support %in% supports
 }
 
 has_classes <- function(fit) {
-  has_support(fit, c("trials", "binary", "nominal", "ordered"))
+  !is.null(family_definition(fit$family)$classify)
 }
 
 is_overdispersed <- function(fit) {
   has_support(fit, "count") && length(family_definition(fit$family)$parameters) > 0
+}
+
+# Whether a row can have an effect of its own beside the family's noise, which is so only if that has no free size.
+has_known_dispersion <- function(fit) {
+  has_support(fit, "count") && !is_overdispersed(fit)
 }
 
 as_family <- function(family) {
@@ -199,51 +203,8 @@ as_family <- function(family) {
   new_family(check_choice(family, names(family_definitions())))
 }
 
-# `sampled_network` says whether the fit is by MCMC, with a hidden layer.
-infer_family <- function(y, name, rows, design, sampled_network) {
-  if (is_surv(y)) {
-    return("flexible")
-  }
-  binary <- is.logical(y) || is.numeric(y) && all(y %in% 0:1)
-  if (is.matrix(y) && (binary || !is.numeric(y) || ncol(y) == 2 && is_whole(y, 0))) {
-    refuse(c(
-      "The response {.var {name}} could mean several things, so give {.arg family}.",
-      i = "Use {.val binomial} for successes and failures, {.val multilabel} for several yes/no
-           outcomes, or {.val gaussian} for several numbers."
-    ))
-  }
-  if (is.numeric(y) && !binary) {
-    return(infer_numeric_family(y, name, rows, design, sampled_network))
-  }
-  if (length(used_levels(y)) <= 2) "binomial" else if (is.ordered(y)) "ordinal" else "categorical"
-}
-
-infer_numeric_family <- function(y, name, rows, design, sampled_network) {
-  if (!is.null(rows$offset)) check_adds_to_mean(y, name, design)
-  # A constant has no distribution to learn.
-  plain <- !is.matrix(y) && is.null(rows$offset) && !is_constant(y[rows$weights > 0])
-  if (sampled_network && plain) "flexible" else "gaussian"
-}
-
-# The Gaussian family adds an offset to the mean, which is wrong for the log of an exposure. That may be what was meant
-# if the response is a count or an amount with zeros, or if only the offset is named as a logarithm.
-check_adds_to_mean <- function(y, name, design) {
-  offsets <- c(term_variables(design$terms)[attr(design$terms, "offset")], design$row_expressions$offset)
-  is_logged <- function(code) any(grepl("^(log|ln)|[._]log$", unlist(lapply(code, all.names)), ignore.case = TRUE))
-  exposed <- is_logged(offsets) && !is_logged(list(design$terms[[2]]))
-  if (min(y) < 0 || !(is_whole(y, 0) || any(y == 0) || exposed)) {
-    return()
-  }
-  refuse(c(
-    "{.var {name}} may be {if (is_whole(y, 0)) 'a count' else 'an amount'}, and its offset the log of an exposure, so
-     give {.arg family}.",
-    i = if (is_whole(y, 0)) "Use {.val negative_binomial} or {.val poisson} for counts.",
-    i = if (min(y) > 0) "Use {.val gamma} for positive amounts." else
-      "For amounts with zeros, use {.val flexible}, with the exposure as a predictor and no offset.",
-    i = "Use {.val gaussian} to add the offset to the mean."
-  ))
-}
-
-mean_count <- function(network) {
-  network$outputs - family_definition(new_family(network$family))$noise_outputs
+# `feature` names one of a family's `refusals`.
+check_allowed <- function(model, feature) {
+  reason <- family_definition(model$family)$refusals[[feature]]
+  if (!is.null(reason)) refuse(reason)
 }

@@ -1,4 +1,4 @@
-# The coefficients of a model with no hidden layer, as lm() and glm() give them.
+# A fit's weights by name and, with no hidden layer, its coefficients as lm() and glm() give them.
 
 # Coefficients are `offset + map %*% parameters`, for the first coef_count() parameters. They come output by output, and
 # each has a `term` and an `output`.
@@ -62,11 +62,40 @@ shaped_coefficients <- function(fit, values) {
   if (length(labels$output) == 1) values else matrix(values, ncol = length(labels$output), dimnames = unname(labels))
 }
 
-coefficient_table <- function(fit, level) {
-  map <- coefficient_map(fit)
-  table <- data.frame(term = map$term, estimate = central_coefficients(fit), std.error = NA_real_)
-  table[c("conf.low", "conf.high")] <- NA_real_
-  if (has_density(fit)) table[3:5] <- cbind(sqrt(diag(vcov.bayesmlp(fit))), confint.bayesmlp(fit, level = level))
-  if (anyDuplicated(map$term)) table$output <- map$output
-  table
+network_weights <- function(fit, which = NULL) {
+  stats::setNames(c(coef_draws(fit, network_index(fit, which))), coef_names(fit))
+}
+
+# Named weights x `networks`, for the design's own columns.
+coef_draws <- function(fit, networks = TRUE) {
+  structure(mix_levels(input_parameters(fit, networks), weight_contrasts(fit)), dimnames = list(coef_names(fit), NULL))
+}
+
+coef_names <- function(fit) {
+  direct <- from_terms(fit, "direct", combine = rbind)
+  c(
+    weight_names(fit$network, fit$design$columns, fit$response$outputs),
+    sprintf("%s->%s", fit$design$columns[direct$from], fit$response$outputs[direct$to])
+  )
+}
+
+network_index <- function(fit, which) {
+  which <- check_count(which %||% fit$default_network, name = "which")
+  if (which > ncol(fit$parameters)) {
+    refuse("{.arg which} is {which}, but the fit has {ncol(fit$parameters)} network{?s}.")
+  }
+  which
+}
+
+# By parameter. MAP's decay stands for a prior, which for least squares is in units of the noise.
+prior_precisions <- function(fit) {
+  if (!is.null(fit$prior)) {
+    typical <- apply(fit$precisions[, central_networks(fit), drop = FALSE], 1, stats::median)
+    return(typical[fit_prior_blocks(fit)$block])
+  }
+  weights <- direct_weights(fit)
+  noise <- if (uses_least_squares(fit)) fit$family_parameters[weights$to[order(weights$index)], 1] / 2 else 1
+  precisions <- noise * map_penalty(fit, 1)$weight_precisions
+  # A softmax has no curvature along a shift of all its outputs, so that needs some prior.
+  replace(pmax(precisions, 1e-6 * sum(case_weights(fit$rows)) * has_link(fit, "softmax")), fit$pruned[[1]]$index, 1e100)
 }

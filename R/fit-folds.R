@@ -42,7 +42,7 @@ reweighted_rows <- function(rows, weights) {
 assign_folds <- function(fit, folds, seed) {
   size <- nrow(fit$rows$frame)
   if (length(folds) == 1) {
-    strata <- if (has_classes(fit)) max.col(cbind(0.5, fit$rows$observed$targets), "first") else 0
+    strata <- family_definition(fit$family)$strata(fit$rows$observed)
     order <- withr::with_seed(
       seed, order(fit$rows$weights > 0, rep_len(strata, size), stats::runif(size)),
       .rng_kind = "Mersenne-Twister"
@@ -70,7 +70,7 @@ training_ids <- function(fit, ids, name) {
 # A fold for each training row, with each group in one fold. Groups are dealt out by size, to keep the folds even.
 grouped_folds <- function(fit, group, count, seed) {
   if (length(group) == 1) {
-    known <- c(as.data.frame(fit$rows$groups), Filter(function(value) is.null(dim(value)), fit$rows$data))
+    known <- c(latent_columns(fit$rows), Filter(function(value) is.null(dim(value)), fit$rows$data))
     if (!group %in% names(known)) {
       refuse("{.arg group} must be one of {.val {unique(names(known))}}, or a label for each row.")
     }

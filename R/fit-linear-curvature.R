@@ -9,7 +9,7 @@ linear_curvature <- function(fit) {
   weights <- weights[order(weights$index), ]
   inputs <- expected_inputs(fit, rows, 1L)
   x <- cbind(1, inputs)[, weights$from + 1, drop = FALSE]
-  derivatives <- output_derivatives(fit, c(rows, list(moved = inputs)))
+  derivatives <- output_derivatives(fit, c(rows, list(inputs = inputs)))
   pairs <- expand.grid(rep(list(seq_len(fit$network$outputs)), 2))
   # Calls visit(one output's parameters, another's, the rows' curvatures between the two outputs).
   over_pairs <- function(visit) {
@@ -40,7 +40,7 @@ output_derivatives <- function(fit, rows, step = 1e-4) {
   steps <- diag(step * fit$scaling$link$scale, count)
   at <- function(shift) {
     shifted <- replace(mixture, "mean", list(mixture$mean + rep(shift, each = nrow(rows$frame))))
-    rows$weights * c(family_definition(fit$family)$log_density(shifted, rows$observed))
+    rows$weights * c(log_likelihoods(shifted, rows$observed, family_definition(fit$family)))
   }
   scores <- matrix(apply(steps, 2, function(shift) at(shift) - at(-shift)), ncol = count) / (2 * step)
   curvatures <- array(0, c(nrow(scores), count, count))
@@ -52,17 +52,4 @@ output_derivatives <- function(fit, rows, step = 1e-4) {
     }
   }
   list(scores = scores, curvatures = curvatures)
-}
-
-# By parameter. MAP's decay stands for a prior, which for least squares is in units of the noise.
-prior_precisions <- function(fit) {
-  if (!is.null(fit$prior)) {
-    typical <- apply(fit$precisions[, central_networks(fit), drop = FALSE], 1, stats::median)
-    return(typical[fit_prior_blocks(fit)$block])
-  }
-  weights <- direct_weights(fit)
-  noise <- if (uses_least_squares(fit)) fit$family_parameters[weights$to[order(weights$index)], 1] / 2 else 1
-  precisions <- noise * map_penalty(fit, 1)$weight_precisions
-  # A softmax has no curvature along a shift of all its outputs, so that needs some prior.
-  replace(pmax(precisions, 1e-6 * sum(case_weights(fit$rows)) * has_link(fit, "softmax")), fit$pruned[[1]]$index, 1e100)
 }

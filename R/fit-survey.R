@@ -41,16 +41,6 @@ survey_weights <- function(w) {
   survey_weights(unclass(x)[...])
 }
 
-is_survey <- function(fit) {
-  isTRUE(fit$design$survey)
-}
-
-# Sampling weights count the `rows` once on average.
-with_survey_scale <- function(rows, fit) {
-  if (is_survey(fit)) rows$weights <- rows$weights / mean(rows$weights[rows$weights > 0])
-  rows
-}
-
 refuse_survey <- function(fit, what, advice = "Fit again.") {
   if (is_survey(fit)) {
     refuse(c("{what} needs a model's own posterior, which {.fn survey_weights} adjust for the design.", i = advice))
@@ -59,7 +49,7 @@ refuse_survey <- function(fit, what, advice = "Fit again.") {
 
 # Whether the posterior is stretched afterwards. Otherwise the likelihood is changed beforehand.
 takes_sandwich <- function(fit) {
-  is_survey(fit) && has_identified_weights(fit) && !has_groups(fit) && !monotone_term()$used(fit)
+  is_survey(fit) && has_identified_weights(fit) && !has_latent_terms(fit) && !has_monotone(fit)
 }
 
 # The model, with each row's `power`: what its weight is multiplied by in the likelihood.
@@ -100,7 +90,7 @@ explained_log_weights <- function(model, run) {
 # covariance is the posterior variance of its log-likelihood.
 design_effect <- function(fit, cores) {
   rows <- slice_rows(fit$rows, case_weights(fit$rows) > 0)
-  rows <- slice_rows(rows, unique(round(seq(1, nrow(rows$frame), length.out = 20000))))
+  rows <- slice_rows(rows, evenly_spaced(nrow(rows$frame), 20000))
   values <- component_log_likelihoods(fit, rows, cores, TRUE, thinned_draws(fit, 200)) / rows$weights
   weights <- rows$weights * rows$power
   # A heavy row has drawn the fit towards itself, so these importance weights leave it out again.

@@ -74,19 +74,12 @@ open_fit <- function(fit, name = deparse(substitute(fit)), slim = FALSE) {
   if (fit$format_version < format_version) migrate_fit(fit) else fit
 }
 
-refuse_slim <- function(what) {
-  refuse(c(
-    "{what} needs the training rows or all of the draws, which a slim fit does not keep.",
-    i = "Use the full fit. A slim one is for {.fn predict}, {.fn log_predictive} and {.fn simulate},
-         with {.arg newdata}."
-  ))
-}
-
 fit_model <- function(model, run) {
   model$scaling <- learn_scaling(model, model$rows)
   started <- proc.time()
-  model <- learn_missing(model, run)
+  model <- learn_missing(model, run$cores)
   definition <- method_definition(model$method)
+  if (imputes(model)) model$rows$imputations <- draw_imputations(model, run)
   if (isTRUE(model$design$chooses_hidden)) {
     model$network$hidden <- as.integer(definition$default_hidden(model))
     model$network$hidden <- definition$choose_hidden(specification(model), run)
@@ -107,9 +100,4 @@ refit_to_rows <- function(fit, rows, run) {
   # A column that is constant in these rows has taken its weights with it.
   excess <- parameter_count(model$network) - (parameter_count(fit$network) - NROW(fit$pruned[[1]]))
   if (excess > 0) prune_weights(refitted, excess, run$cores, run$verbose) else refitted
-}
-
-seconds_since <- function(started) {
-  time <- proc.time() - started
-  c(elapsed = time[["elapsed"]], cpu = time[["user.self"]] + time[["sys.self"]])
 }

@@ -4,6 +4,11 @@ draws_per_mode <- function(fit) {
   ceiling(1000 / ncol(fit$parameters))
 }
 
+# The joint draws come mode by mode.
+modes_of <- function(fit, draws) {
+  (draws - 1) %/% draws_per_mode(fit) + 1
+}
+
 # A network of a Laplace or MAP fit, as the core takes it. A pruned weight has infinite precision.
 stored_mode <- function(fit, index) {
   precisions <- method_definition(fit$method)$penalty(fit, index)
@@ -57,7 +62,7 @@ parameter_errors <- function(fit) {
 # Those of some joint `draws`, as the core holds them.
 drawn_family_parameters <- function(fit, draws) {
   factors <- unlist(lapply(seq_len(ncol(fit$parameters)), drawn_noise_factors, fit = fit))
-  values <- noisy_parameters(fit, (draws - 1) %/% draws_per_mode(fit) + 1, factors[draws])
+  values <- noisy_parameters(fit, modes_of(fit, draws), factors[draws])
   errors <- parameter_errors(fit)
   for (name in names(errors)) {
     own <- fit_parameter_table(fit)$name == name
@@ -66,20 +71,37 @@ drawn_family_parameters <- function(fit, draws) {
   values
 }
 
-as_named_parameters <- function(fit, family_parameters) {
-  named_parameters(replace(fit, "family_parameters", list(family_parameters)), seq_len(ncol(family_parameters)))
+# The first `size` parameters x `draws`: how far each joint draw lies from its mode.
+draw_shifts <- function(fit, draws, cores, size = nrow(fit$parameters)) {
+  covariances <- mode_covariances(fit, cores)
+  modes <- modes_of(fit, draws)
+  count <- draws_per_mode(fit)
+  shifts <- matrix(0, size, length(draws))
+  for (mode in unique(modes)) {
+    own <- core_covariance_draws(covariances[[mode]], nrow(fit$parameters), count, fit$seed, mode)
+    own <- own * rep(sqrt(drawn_noise_factors(fit, mode)), each = nrow(own))
+    # These draws stand for the Gaussian in every prediction, so their mean must be its own.
+    if (has_latent_terms(fit)) own <- own - rowMeans(own)
+    shifts[, modes == mode] <- own[seq_len(size), draws[modes == mode] - (mode - 1) * count]
+  }
+  shifts
 }
 
-# parameters x draws: how far each of a mode's joint draws lies from it.
-mode_shifts <- function(fit, covariances, mode) {
-  shifts <- core_covariance_draws(covariances[[mode]], nrow(fit$parameters), draws_per_mode(fit), fit$seed, mode)
-  shifts <- shifts * rep(sqrt(drawn_noise_factors(fit, mode)), each = nrow(shifts))
-  # These draws stand for the Gaussian in every prediction, so their mean must be its own.
-  if (has_groups(fit)) shifts - rowMeans(shifts) else shifts
+# A result's networks for some joint `draws`: each is its mode's, with the `shifts` along which that is linearised.
+linearised_networks <- function(fit, draws, cores) {
+  modes <- modes_of(fit, draws)
+  list(
+    parameters = input_parameters(fit, modes), family_parameters = drawn_family_parameters(fit, draws),
+    shifts = list(values = draw_shifts(fit, draws, cores, coef_count(fit)), modes = modes)
+  )
 }
 
 linearised_outputs <- function(fit, cores, joint, components) {
-  if (joint) linearised_draws(fit, cores, components) else linearised_gaussians(fit, cores)
+  if (!joint) {
+    return(linearised_gaussians(fit, cores))
+  }
+  networks <- linearised_networks(fit, components %||% seq_len(draw_count(fit)), cores)
+  network_outputs(replace(fit, names(networks), networks), cores, TRUE, NULL)
 }
 
 # Beyond these degrees of freedom, the noise's uncertainty widens a 95% interval by under 1%.
@@ -96,7 +118,8 @@ linearised_gaussians <- function(fit, cores) {
   nodes <- if (min(df) < known_noise_df) noise_nodes else 1
   modes <- rep(seq_along(df), each = nodes)
   factors <- if (nodes > 1) c(mapply(noise_factors, df, nodes, (seq_along(df) - 0.5) / length(df))) else 1 + 0 * modes
-  parameters <- as_named_parameters(fit, noisy_parameters(fit, modes, factors))
+  noisy <- replace(fit, "family_parameters", list(noisy_parameters(fit, modes, factors)))
+  parameters <- named_parameters(noisy, seq_along(modes))
   function(x) {
     covariance <- core_output_covariances(rows_at(x), fit$parameters, covariances, cores)[, , , modes, drop = FALSE]
     list(
@@ -106,63 +129,17 @@ linearised_gaussians <- function(fit, cores) {
   }
 }
 
-linearised_draws <- function(fit, cores, components) {
-  covariances <- mode_covariances(fit, cores)
-  at_modes <- network_outputs(fit, cores, FALSE, NULL)
-  rows_at <- input_problem(fit)
-  count <- draws_per_mode(fit)
-  components <- components %||% seq_len(draw_count(fit))
-  modes <- (components - 1) %/% count + 1
-  parameters <- as_named_parameters(fit, drawn_family_parameters(fit, components))
-  networks <- input_parameters(fit)
-  shifts <- lapply(seq_along(covariances), function(m) {
-    mode_shifts(fit, covariances, m)[seq_len(nrow(networks)), components[modes == m] - (m - 1) * count, drop = FALSE]
-  })
-  function(x, among = rep(TRUE, length(modes))) {
-    mixture <- select_components(at_modes(x), modes[among])
-    mixture$parameters <- lapply(parameters, function(values) values[, among, drop = FALSE])
-    for (m in unique(modes[among])) {
-      own <- modes[among] == m
-      shift <- core_output_shifts(rows_at(x), networks[, m], shifts[[m]][, among[modes == m], drop = FALSE])
-      mixture$mean[, , own] <- mixture$mean[, , own, drop = FALSE] + shift
-    }
-    mixture
-  }
-}
-
-# The outputs of some `components` of a slim fit, whose networks are modes that each have a shift.
-shifted_outputs <- function(fit, problem, components, cores) {
-  modes <- fit$shifts$modes[components]
-  networks <- input_parameters(fit, components[!duplicated(modes)])
-  outputs <- core_values(problem, networks, length(fit$network$hidden), cores)
-  outputs <- outputs[, , match(modes, unique(modes)), drop = FALSE]
-  for (m in seq_len(ncol(networks))) {
-    own <- modes == unique(modes)[m]
-    shifts <- core_output_shifts(problem, networks[, m], fit$shifts$values[, components[own], drop = FALSE])
-    outputs[, , own] <- outputs[, , own, drop = FALSE] + shifts
-  }
-  outputs
-}
-
-# The fit with a network for each joint draw, whose groups have that draw's effects and variation. All else is the
+# The fit with a network for each joint draw, whose latent terms have that draw's effects and variation. All else is the
 # mode's.
-with_drawn_groups <- function(fit, cores) {
-  covariances <- mode_covariances(fit, cores)
-  blocks <- effect_blocks(fit)
-  pairs <- effect_pairs(blocks)
-  places <- function(block) blocks$before[block] + seq_len(blocks$count[block])
-  shifts <- lapply(seq_along(covariances), function(mode) {
-    own <- mode_shifts(fit, covariances, mode)
-    own[seq_len(blocks$before[1]), ] <- 0
-    # The Gaussian is that of the innovations.
-    for (r in seq_len(nrow(pairs))) {
-      own[places(pairs$block[r]), ] <- own[places(pairs$block[r]), ] +
-        fit$regressions[pairs$number[r], mode] * own[places(pairs$source[r]), ]
-    }
-    own
-  })
-  modes <- rep(seq_along(covariances), each = draws_per_mode(fit))
-  fit$parameters <- fit$parameters[, modes, drop = FALSE] + do.call(cbind, shifts)
+draw_laplace_terms <- function(fit, cores) {
+  fit$covariances <- mode_covariances(fit, cores)
+  draws <- seq_len(draw_count(fit))
+  modes <- modes_of(fit, draws)
+  shifts <- draw_shifts(fit, draws, cores)
+  shifts[seq_len(coef_count(fit)), ] <- 0
+  # The Gaussian is that of the innovations.
+  shifts <- from_innovations(shifts, fit_prior_blocks(fit), fit$regressions[, modes, drop = FALSE])
+  fit$parameters <- fit$parameters[, modes, drop = FALSE] + shifts
   fit$family_parameters <- fit$family_parameters[, modes, drop = FALSE]
   replace(fit, names(fit$drawn_scales), fit$drawn_scales)
 }

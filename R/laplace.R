@@ -63,7 +63,7 @@ laplace_definition <- function() {
     imputed_rows = fractional_rows,
     problems = function(fit, moved) laplace_problems(fit),
     outputs = linearised_outputs,
-    drawn_groups = with_drawn_groups,
+    draw_terms = draw_laplace_terms,
     eliminates_levels = TRUE,
     samples = FALSE,
     draw_count = function(fit) ncol(fit$parameters) * draws_per_mode(fit),
@@ -77,12 +77,6 @@ laplace_definition <- function() {
     details = function(fit) fit$modes,
     print_details = print_modes
   )
-}
-
-# A round costs rows x weights^2 for each output. Classes gain little from more than 8 units.
-laplace_width <- function(model) {
-  fewest <- width_within(model, 800, 4, 8)
-  if (has_classes(model)) fewest else width_within(model, 400, fewest, 20)
 }
 
 fit_laplace <- function(model, run) {
@@ -100,7 +94,7 @@ fit_laplace <- function(model, run) {
   }
   laplace_result(model, results, list(
     precisions = by_mode(results, "precisions"), regressions = by_mode(results, "regressions"),
-    drawn_scales = if (has_groups(model)) {
+    drawn_scales = if (has_latent_terms(model)) {
       list(precisions = by_draw("drawn_precisions"), regressions = by_draw("drawn_regressions"))
     },
     failed_starts = length(failures), pruned = NULL

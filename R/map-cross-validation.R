@@ -61,10 +61,9 @@ score_folds <- function(model, held_out, decays, run) {
 
 # The model without the rows' weights that are `held_out`, which tell it nothing of the scaling or the missing values.
 fold_model <- function(held_out, model, cores) {
-  model["imputer"] <- list(if (any(has_missing(model$rows))) list())
   model$rows <- reweighted_rows(model$rows, model$rows$weights - held_out)
   model$scaling <- learn_scaling(model, model$rows, (model$scaling$x$width %||% 0) > 0)
-  with_imputer(model, cores)
+  learn_missing(model, cores)
 }
 
 # More inputs give noise more to fit, so they can need a stronger decay.
@@ -90,7 +89,7 @@ score_path <- function(model, path, rows) {
     scale <- if (ncol(residuals) > 1) rep(scaling$link$scale, each = nrow(residuals)) else 1
     sum_outputs((residuals / scale)^2)
   } else {
-    -family_definition(fit$family)$log_density(mixture, rows$observed)
+    -log_likelihoods(mixture, rows$observed, family_definition(fit$family))
   }
   list(
     loss = replace(colSums(rows$weights * matrix(losses, nrow(residuals))), failed, NA),

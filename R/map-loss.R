@@ -45,29 +45,3 @@ tabulate_loss <- function(loss) {
   # A zero slope at zero keeps the loss smooth where a residual changes sign.
   list(name = "custom", knots = knots, values = values, slopes = c(0, pmax(slopes[-1], 0)))
 }
-
-has_density <- function(fit) {
-  is.null(fit$method$loss)
-}
-
-require_density <- function(fit) {
-  if (!has_density(fit)) {
-    refuse(c(
-      "A fit with the {fit$method$loss$name} loss has no predictive density or noise scale.",
-      i = "For outliers with a density, use {.code family = \"student\"}."
-    ))
-  }
-}
-
-has_uncertainty <- function(fit) {
-  fit$method$name != "map"
-}
-
-require_uncertainty <- function(fit) {
-  if (!has_uncertainty(fit)) {
-    refuse(c(
-      "A MAP fit is one network, so it has no intervals, standard errors or draws.",
-      i = "Use {.code method = \"laplace\"} or {.code method = \"mcmc\"}."
-    ))
-  }
-}

@@ -43,10 +43,10 @@ prune_weights <- function(fit, n, cores = parallelly::availableCores(), verbose 
 
 mode_tasks <- function(fit, what) {
   require_method(fit, c("map", "laplace"), what)
-  if (monotone_term()$used(fit)) {
+  if (has_monotone(fit)) {
     refuse("{what} moves weights freely, so it would break the monotone terms. Fit afresh, with {.fn update}.")
   }
-  if (has_groups(fit)) {
+  if (has_latent_terms(fit)) {
     refuse("{what} holds the prior as it is, but the groups' variation would change. Fit afresh, with {.fn update}.")
   }
   check_hessian_memory(fit$network, 6)

@@ -76,7 +76,8 @@ added_rows <- function(fit, add, y, offset, weights) {
   check_rows(!is.finite(rows$weights) | rows$weights < 0, "weights", "must be finite and not negative", labels)
   if (is.null(rows$offset) != is.null(fit$rows$offset)) refuse("The model was fitted without an {.arg offset}.")
   rows$index <- fit$design$source_rows + seq_along(labels)
-  with_imputations(fit, rows)
+  if (imputes(fit)) rows$imputations <- likely_imputations(fit, rows, 1L)
+  rows
 }
 
 # The specification with the `kept` rows and then the `added` ones.

@@ -106,13 +106,7 @@ fit_map <- function(model, run) {
   if (!is.null(method$loss) && !uses_least_squares(model)) {
     refuse("{.arg loss} is for the gaussian family, not the {model$family$name} family.")
   }
-  if (has_link(model, "learned")) {
-    refuse(c(
-      "The {model$family$name} family cannot be fitted by MAP: one network would learn the distribution from residuals
-       that it has itself made too small.",
-      i = "Use {.code method = \"mcmc\"} or {.code method = \"laplace\"}."
-    ))
-  }
+  check_allowed(model, "map")
   # Biases alone need no decay.
   decay <- method$decay %||% if (!has_inputs(model) && length(model$network$hidden) == 0) 0
   choice <- if (length(decay) == 1) list(decay = decay) else cross_validate(model, run)
@@ -132,7 +126,7 @@ moved_map <- function(fit, change, modes, run) {
   left <- function(removals) nrow(fit$parameters) - NROW(removals[[1]])
   map_result(change$model, modes, others, function(in_sample) {
     unit <- fit$scaling$link$scale
-    optimism <- pmax((sigma(fit) / unit)^2 - (training_error(fit) / unit)^2, 0)
+    optimism <- pmax((noise_scales(fit) / unit)^2 - (training_error(fit) / unit)^2, 0)
     unit * sqrt((in_sample / unit)^2 + unname(optimism) * left(change$pruned) / left(fit$pruned))
   })
 }

@@ -51,7 +51,7 @@ share_done <- function(chains) {
 # All on which the chains depend.
 run_identity <- function(model, problem, settings) {
   rows <- model$rows
-  data <- c(lapply(rows$frame, as.vector), lapply(list(rows$weights, rows$offset, rows$groups), c), rows$observed)
+  data <- c(lapply(rows$frame, as.vector), lapply(rows[c("weights", "offset", latent_parts)], c), rows$observed)
   list(
     version = as.character(utils::packageVersion("bayesmlp")), seed = model$seed, data = fingerprint(data),
     settings = fingerprint(c(problem, settings, model$method[c("chains", "error", "rhat", "effort", "chosen")]))

@@ -85,7 +85,6 @@ mcmc_definition <- function() {
     fit = sample_in_stretches,
     problems = function(fit, moved) if (is_unreliable(fit)) convergence_sentences(fit),
     outputs = network_outputs,
-    drawn_groups = function(fit, cores) fit,
     samples = TRUE,
     draw_count = function(fit) ncol(fit$parameters),
     describe = function(fit) {

@@ -11,7 +11,7 @@ learn_imputer <- function(model, cores) {
   design <- model$design
   scaling <- model$scaling
   rows <- model$rows
-  rows <- slice_rows(rows[c("frame", "weights", if (has_groups(model)) "groups")], which(rows$weights > 0))
+  rows <- slice_rows(rows[intersect(c("frame", "weights", latent_parts), names(rows))], which(rows$weights > 0))
   products <- with_copies(product_columns(design, rows$frame), design)
   imputer <- list(products = products, scaling = scaling$x, factors = wide_factors(design, rows))
   imputer$columns <- setdiff(
@@ -110,4 +110,15 @@ level_imputations <- function(imputer, x) {
     )
   })
   do.call(Map, c(list(rbind, list(cells = matrix(0L, 0, 2), values = matrix(0, 0, imputation_count))), unname(parts)))
+}
+
+# The imputer with only its normal distributions; see with_normal_donors(). What it knows of a group's own inputs may be
+# one person's.
+imputer_without_donors <- function(fit, cores) {
+  imputer <- with_imputer(fit, cores)$imputer
+  if (!is.null(imputer)) {
+    imputer$blocks <- lapply(imputer$blocks, `[`, c("columns", "moments", "center", "precision"))
+    imputer$grouped <- NULL
+  }
+  imputer
 }

@@ -95,13 +95,6 @@ lacks_any <- function(frame) {
   Reduce(`|`, lapply(frame, lacks_value), logical(nrow(frame)))
 }
 
-# A list with the frame's columns under the names that the user knows.
-named_frame_columns <- function(frame) {
-  columns <- as.list(frame)[!names(frame) %in% c("(index)", "(groups)")]
-  names(columns) <- sub("^\\((weights|offset)\\)$", "\\1", valid_text(names(columns)))
-  c(columns, as.data.frame(frame[["(groups)"]]))
-}
-
 tell_of_lost_rows <- function(frame, kept, needed, na_action, run) {
   lost <- frame[!frame[["(index)"]] %in% kept[["(index)"]], , drop = FALSE]
   # If missing values were let through, the other columns' are not to blame.
@@ -117,7 +110,7 @@ tell_of_lost_rows <- function(frame, kept, needed, na_action, run) {
 }
 
 tell_of_empty_columns <- function(rows, run) {
-  columns <- Filter(anyNA, c(as.list(rows$frame), as.data.frame(rows$groups)))
+  columns <- Filter(anyNA, c(as.list(rows$frame), latent_columns(rows)))
   shares <- unlist(unname(Map(columns, valid_text(as.character(names(columns))), f = function(value, name) {
     absent <- as.matrix(is.na(value))[rows$weights > 0, , drop = FALSE]
     shares <- colMeans(absent)

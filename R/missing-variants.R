@@ -2,11 +2,11 @@
 # turn; a few modes are crossed with them all.
 
 # The `count` of variants, `at(variant)`, the standardised inputs of all the rows, and any imputations that were
-# `found`. Rows may bring the `turns` at which they start, or their missing inputs already `filled`, or all inputs
-# `moved`.
+# `found`. Rows may bring the `turns` at which they start, or their missing inputs already `filled`, or all their
+# `inputs`.
 input_variants <- function(fit, rows, cores) {
-  if (!is.null(rows$moved)) {
-    return(list(count = 1, at = function(variant) rows$moved))
+  if (!is.null(rows$inputs)) {
+    return(list(count = 1, at = function(variant) rows$inputs))
   }
   unseen <- names(Filter(function(labels) !all(is.na(labels)), rows$unseen))
   if (length(unseen) == 0) {
@@ -40,10 +40,6 @@ imputed_variants <- function(fit, rows, cores) {
   list(count = count, found = found, at = function(variant) {
     replace(x, found$cells, found$values[cbind(seq_along(turns), (variant - 1 + turns) %% count + 1)])
   })
-}
-
-shares_imputations <- function(fit) {
-  isTRUE(fit$imputer$grouped$units > 0)
 }
 
 # For rows with the named factors `unseen`, and with or without values that are `absent`. MAP takes a missing value at

@@ -7,23 +7,15 @@ has_missing <- function(rows) {
 }
 
 # The model, with what its training rows say about missing values. See missing-inputs.R.
-learn_missing <- function(model, run) {
+learn_missing <- function(model, cores) {
   model["imputer"] <- list(if (isTRUE(model$design$keeps_missing)) list())
-  if (any(has_missing(model$rows))) model <- with_imputer(model, run$cores)
-  if (imputes(model)) model$rows$imputations <- draw_imputations(model, run)
-  model
+  if (any(has_missing(model$rows))) with_imputer(model, cores) else model
 }
 
 # Until a training row has a missing value, the imputer is empty, and is learned when it is needed.
 with_imputer <- function(fit, cores) {
   if (identical(fit$imputer, list())) fit$imputer <- learn_imputer(fit, cores)
   fit
-}
-
-# Further training rows, with any imputations that the method needs.
-with_imputations <- function(fit, rows) {
-  if (imputes(fit)) rows$imputations <- likely_imputations(fit, rows, 1L)
-  rows
 }
 
 # The training rows as the core sees them. See missing-training.R.
@@ -57,7 +49,7 @@ filled_rows <- function(fit, rows, chosen) {
 expected_inputs <- function(fit, rows, cores, x = design_matrix(fit$design, rows$frame, fit$scaling$x)) {
   incomplete <- if (!is.null(fit$imputer)) which(lacks_value(x))
   if (length(incomplete) > 0) fit <- with_imputer(fit, cores)
-  rows <- rows[intersect(c("frame", "groups"), names(rows))]
+  rows <- rows[intersect(c("frame", latent_parts), names(rows))]
   for (index in split(as.integer(incomplete), seq_along(incomplete) %/% max(1, 2^16 %/% ncol(x)))) {
     found <- predictive_imputations(fit, slice_rows(rows, index), x[index, , drop = FALSE], cores)
     x[cbind(index[found$cells[, 1]], found$cells[, 2])] <- rowMeans(found$values)
@@ -70,12 +62,24 @@ drawn_inputs <- function(fit, rows, cores) {
   input_variants(fit, rows, cores)$at(1)
 }
 
+# The rows with those as their `inputs`, which then stand for all of their variants.
+with_drawn_inputs <- function(fit, rows, cores) {
+  if (any(has_missing(rows))) fit <- with_imputer(fit, cores)
+  inputs <- matrix(NA_real_, nrow(rows$frame), length(fit$design$columns))
+  for (set in variant_sets(fit, rows, which(is_usable(fit, rows)))) {
+    inputs[set$index, ] <- drawn_inputs(fit, slice_rows(rows, set$index), cores)
+  }
+  # The level that stood in for an unseen one is not the row's.
+  for (name in names(rows$unseen)) is.na(rows$frame[[name]]) <- !is.na(rows$unseen[[name]])
+  c(rows, list(inputs = inputs))
+}
+
 # Turns `outputs_at(x, among)`, a mixture's function of inputs, into one of rows. Each of its `components` takes one of
 # a row's possible inputs or, if `crossed`, all of them. See missing-variants.R.
 over_variants <- function(fit, outputs_at, components, crossed, cores) {
   force(outputs_at)
   function(rows) {
-    if (any(has_missing(rows))) fit <<- with_imputer(fit, cores)
+    if (is.null(rows$inputs) && any(has_missing(rows))) fit <<- with_imputer(fit, cores)
     variants <- input_variants(fit, rows, cores)
     at <- with_shared_imputations(outputs_at, fit, variants$found, components)
     if (variants$count == 1) {
@@ -88,7 +92,7 @@ over_variants <- function(fit, outputs_at, components, crossed, cores) {
 # A function from a slope's column to its standardised values, as rows x the components that over_variants() gives.
 input_values <- function(fit, rows, components, crossed, cores) {
   values <- NULL
-  columns <- which(is_slope(column_marks(fit$design)))
+  columns <- which(!is_common(fit$design))
   repeated <- function(x, among = TRUE) {
     list(mean = array(x[, columns], c(nrow(x), length(columns), length(components[among]))))
   }

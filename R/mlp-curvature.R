@@ -37,8 +37,6 @@ mlp_hessian <- function(net, x, y, type = "exact", weights = NULL, offset = NULL
   by_weights(core_hessian(problem, net$parameters, type), net)
 }
 
-hessian_types <- c("exact", "outer_product", "finite_difference")
-
 #' @rdname mlp_hessian
 #' @export
 mlp_jacobian <- function(net, x) {
@@ -70,9 +68,4 @@ mlp_inverse_hessian <- function(net, x, alpha, weights = NULL, offset = NULL) {
 by_weights <- function(matrix, net) {
   dimnames(matrix) <- rep(list(names(net$parameters)), 2)
   check_result(matrix)
-}
-
-check_hessian_memory <- function(network, copies = 2) {
-  size <- parameter_count(network)
-  check_memory(copies * size^2, sprintf("The Hessian of %.0f weights", size), "Use fewer `hidden` units")
 }

@@ -31,11 +31,6 @@ network_functions <- function(problem, parameters) {
   check_result((definition$output_function %||% definition$inverse_link)(link))
 }
 
-# The others' error is a sum of squares or a cross-entropy, with no constant.
-has_likelihood_error <- function(model) {
-  !has_classes(model) && !isTRUE(family_definition(model$family)$least_squares)
-}
-
 #' @rdname mlp_forward
 #' @export
 mlp_error <- function(net, x, y, weights = NULL, offset = NULL) {
@@ -49,7 +44,7 @@ mlp_error <- function(net, x, y, weights = NULL, offset = NULL) {
     mean = core_values(problem, cbind(net$parameters), length(net$hidden), 1L), unit = 1,
     parameters = lapply(split(table$start^(1 / table$power), table$name), cbind)
   )
-  check_result(-sum((problem$weights %||% 1) * family_definition(model$family)$log_density(mixture, problem)))
+  check_result(-sum((problem$weights %||% 1) * log_likelihoods(mixture, problem, family_definition(model$family))))
 }
 
 #' @rdname mlp_forward
@@ -84,30 +79,17 @@ network_problem <- function(net, x, y = NULL, weights = NULL, offset = NULL) {
     check_rows(weights < 0, "weights", "must not be negative")
   }
   if (!is.null(offset) && NCOL(offset) == 1) {
-    offset <- outer(c(offset), seq_len(net$outputs) <= mean_count(net))
+    offset <- outer(c(offset), output_field(net, "offset"))
   }
+  model <- list(family = new_family(net$family))
+  if (!is.null(y)) y <- check_targets(as_number_matrix(class_targets(y, model), rows, mean_count(net), "y"), model)
   problem <- list(
-    network = net, x = x, weights = weights, targets = if (!is.null(y)) network_targets(net, y, rows),
-    family_parameters = network_parameter_table(net)
+    network = net, x = x, weights = weights, targets = y, family_parameters = network_parameter_table(net)
   )
   if (is.null(offset)) {
     return(problem)
   }
   with_terms(problem, list(core_term("offset", NULL, net$outputs, x = as_number_matrix(offset, rows, net$outputs))))
-}
-
-network_targets <- function(net, y, rows) {
-  model <- list(family = new_family(net$family))
-  if (is.factor(y) && has_support(model, c("trials", "nominal"))) {
-    y <- outer(as.integer(y), setdiff(seq_len(nlevels(y)), if (has_support(model, "trials")) 1), "==")
-  }
-  y <- as_number_matrix(y, rows, mean_count(net))
-  if (has_classes(model)) check_rows(y < 0 | y > 1, "y", "must lie between 0 and 1")
-  if (has_link(model, "softmax")) check_rows(abs(rowSums(y) - 1) > 1e-8, "y", "must have rows that sum to one")
-  if (has_support(model, "positive")) check_amounts(y, "y", NULL)
-  if (has_support(model, "count")) check_rows(y < 0, "y", "must not be negative")
-  if (is_overdispersed(model)) check_counts(y, list(name = "y"), NULL)
-  y
 }
 
 as_number_matrix <- function(given, rows, columns, name = deparse(substitute(given))) {

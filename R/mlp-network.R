@@ -49,18 +49,6 @@ as_network <- function(fit, which = NULL) {
   network
 }
 
-output_count <- function(family, given) {
-  definition <- family_definition(family)
-  if (definition$link == "softmax" && !isTRUE(given >= 2)) {
-    refuse("The {family$name} family needs {.arg outputs} to be the number of classes, 2 or more.")
-  }
-  least <- 1L + definition$noise_outputs
-  if (least > 1 && isTRUE(given != least)) {
-    refuse("The {family$name} family has {least} {.arg outputs}: a mean and a log noise scale.")
-  }
-  given %||% least
-}
-
 require_plain_network <- function(family) {
   if (!is.null(family_definition(family)$component_means)) {
     refuse(c(

@@ -8,16 +8,6 @@ is_discrete <- function(fit, name) {
   is_categorical(value) || name %in% unlist(lapply(factors, all.vars)) || length(unique(value[!is.na(value)])) == 2
 }
 
-# The `origin` and `width` of a variable that the network sees compressed. It is drawn so too, or a
-# outlier would leave no room for the rest.
-variable_compression <- function(fit, name) {
-  column <- match(name, without_markers(fit$design$columns, column_marks(fit$design)))
-  scaling <- fit$scaling$x
-  if (isTRUE(scaling$width[column] > 0) && is.numeric(fit$rows$data[[name]])) {
-    list(origin = scaling$origin[column], width = scaling$width[column])
-  }
-}
-
 # Values that span a variable, evenly along its axis. Those that feed a factor must be ones that were seen.
 variable_grid <- function(fit, name, points) {
   value <- fit$rows$data[[name]]

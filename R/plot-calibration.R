@@ -48,7 +48,3 @@ coverage_table <- function(fit, rows) {
     hits = colSums(rows$weights * covered), size = sum(rows$weights)
   )
 }
-
-is_coarse <- function(fit, rows) {
-  is_rounded(response_rounding(fit)) || any(is_censored(rows$observed) | is_point_mass(fit, rows))
-}

@@ -98,7 +98,7 @@ valued_term <- function(term, values, row) {
 
 plot_swarm <- function(shares, about, baseline, note, most = 1000) {
   rows <- unique(shares$row)
-  shares <- shares[shares$row %in% rows[round(seq(1, length(rows), length.out = min(most, length(rows))))], ]
+  shares <- shares[shares$row %in% rows[evenly_spaced(length(rows), most)], ]
   panels <- c(list(shares$term), if (!is.null(shares$output)) list(shares$output))
   span <- diff(range(shares$estimate))
   offsets <- stats::ave(shares$estimate, panels, FUN = function(x) swarm_offsets(x, span))

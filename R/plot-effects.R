@@ -2,14 +2,13 @@
 
 plot_effects <- function(fit, level, terms = NULL, ...) {
   variables <- effect_variables(fit, terms)
-  mixture_at <- mixture_source(fit, parallelly::availableCores(), TRUE, thinned_draws(fit, 200))
-  background <- background_rows(fit, 60)
+  means_at <- averaged_means(fit, 60, thinned_draws(fit, 200))
   grids <- lapply(variables, variable_grid, fit = fit, points = 25)
   discrete <- vapply(variables, is_discrete, NA, fit = fit)
   axes <- panel_axes(fit, variables, grids, discrete)
   effects <- do.call(rbind, lapply(seq_along(variables), function(i) {
     data.frame(
-      partial_effect(fit, mixture_at, background, variables[i], grids[[i]], level),
+      partial_effect(fit, means_at, variables[i], grids[[i]], level),
       variable = factor(variables[i], variables), x = axes$positions[[i]], discrete = discrete[[i]]
     )
   }))
@@ -23,7 +22,7 @@ plot_effects <- function(fit, level, terms = NULL, ...) {
   band <- ggplot2::aes(ymin = .data$lower, ymax = .data$upper)
   several <- length(fit$response$means) > 1
   dodge <- ggplot2::position_dodge(0.4 / max(lengths(grids[discrete]), 1))
-  by_colour <- several && has_classes(fit)
+  by_colour <- several && !is.null(response_label(fit))
 
   ggplot2::ggplot(effects, ggplot2::aes(.data$x, .data$estimate, colour = .data$output, fill = .data$output)) +
     list(
@@ -68,32 +67,10 @@ effect_variables <- function(fit, chosen) {
   utils::head(intersect(unlist(lapply(labels, function(label) all.vars(str2lang(label)))), available), 6)
 }
 
-# Training rows to average over. Their missing values are filled in, since they must not follow a changed variable.
-background_rows <- function(fit, count) {
-  background <- slice_rows(fit$rows, representative_rows(fit, count))
-  background$filled <- if (any(has_missing(background))) input_variants(fit, background, 1L)$at(1)
-  background
-}
-
-# The `background` once for each of the `values`, a list of equally long variables.
-varied_rows <- function(fit, background, values) {
-  size <- nrow(background$frame)
-  rows <- slice_rows(background, rep(seq_len(size), length(values[[1]])))
-  rows$data[names(values)] <- lapply(values, rep, each = size)
-  terms <- stats::delete.response(fit$design$terms)
-  frame <- new_model_frame(terms, rows$data, fit$rows$data)
-  rows$frame <- code_factors(predictor_columns(frame, terms), fit$design$levels)
-  rows
-}
-
-partial_effect <- function(fit, mixture_at, background, name, grid, level) {
-  size <- nrow(background$frame)
-  rows <- varied_rows(fit, background, stats::setNames(list(grid), name))
-  means <- component_means(mixture_at(rows), family_definition(fit$family))
-  averages <- colMeans(array(means, c(size, length(grid), dim(means)[-1])))
+partial_effect <- function(fit, means_at, name, grid, level) {
+  averages <- means_at(stats::setNames(list(grid), name))
   bounds <- mixture_quantiles(averages, 0, (1 + c(-1, 1, 0) * level) / 2, 1L)
-  # A few wild draws can decide a mean under a log link.
-  estimate <- if (family_definition(fit$family)$link == "log") bounds[, 3] else c(average_components(averages))
+  estimate <- if (has_unstable_mean(fit)) bounds[, 3] else c(average_components(averages))
   data.frame(
     value = as.character(grid), output = factor(rep(fit$response$means, each = length(grid)), fit$response$means),
     estimate = estimate, lower = bounds[, 1], upper = bounds[, 2]

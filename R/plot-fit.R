@@ -3,7 +3,7 @@
 plot_fit <- function(fit, level, newdata = NULL, y = NULL, offset = NULL, ...) {
   rows <- plotted_rows(fit, newdata, y, offset)
   inputs <- input_variables(fit)
-  plain <- is.null(newdata) && is.null(fit$rows$offset) && !has_groups(fit) &&
+  plain <- is.null(newdata) && is.null(fit$rows$offset) && !has_latent_terms(fit) &&
     all(vapply(fit$rows$data[inputs], NCOL, 1) == 1) && !any(vapply(fit$rows$data, function(x) all(is.na(x)), NA))
   placed <- slice_rows(rows, !has_missing(rows))
   if (plain && length(inputs) == 1) {
@@ -15,11 +15,6 @@ plot_fit <- function(fit, level, newdata = NULL, y = NULL, offset = NULL, ...) {
   }
   caption <- if (is.null(newdata)) "Training rows" else "New rows"
   if (has_classes(fit)) plot_class_probabilities(fit, rows, caption) else plot_observed(fit, rows, level, caption)
-}
-
-# The intervals that the fit can give, widest first.
-available_intervals <- function(fit) {
-  if (has_uncertainty(fit)) c(if (!has_classes(fit)) "prediction", "confidence")
 }
 
 plot_curve <- function(fit, training, input, level) {
@@ -83,7 +78,7 @@ plot_surface <- function(fit, training, inputs) {
   surface <- data.frame(long_predictions(fit, read_rows(fit, grid), "none", 0.5), positions(grid))
   observed <- data.frame(
     positions(training$data),
-    class = classify(training$observed$targets, fit$response)
+    class = likeliest_classes(training$observed$targets, fit$response)
   )
   surface$fit[is_far_from_data(fit, grids)] <- NA
   crosses_half <- stats::ave(surface$fit > 0.5, surface$output, FUN = function(x) has_contour(matrix(x, 70)))

@@ -68,8 +68,7 @@ drawable_pairs <- function(fit, pairs, top) {
 plot_surfaces <- function(fit, pairs, output, excess, level) {
   across <- surface_axis(fit, pairs$across, FALSE)
   up <- surface_axis(fit, pairs$up, TRUE)
-  mixture_at <- mixture_source(fit, parallelly::availableCores(), TRUE, thinned_draws(fit, 100))
-  background <- background_rows(fit, 40)
+  means_at <- averaged_means(fit, 40, thinned_draws(fit, 100), if (explains_mean(fit)) "response" else "link")
   seen <- fit$rows$data[unique(representative_rows(fit, 300)), , drop = FALSE]
   titles <- make.unique(paste0(
     valid_text(pairs$across), " (across) and ", valid_text(pairs$up), " (up)\nstrength ", signif(pairs$estimate, 2),
@@ -77,7 +76,7 @@ plot_surfaces <- function(fit, pairs, output, excess, level) {
   ))
   panels <- lapply(seq_len(nrow(pairs)), function(i) {
     grids <- stats::setNames(list(across$grids[[i]], up$grids[[i]]), c(pairs$across[i], pairs$up[i]))
-    values <- pair_surface(fit, mixture_at, background, grids, output)
+    values <- pair_surface(fit, means_at, grids, output)
     pair <- factor(titles[i], titles)
     list(
       cells = data.frame(
@@ -117,7 +116,7 @@ plot_surfaces <- function(fit, pairs, output, excess, level) {
       ),
       caption = caption_lines(
         "Averaged over the other variables; blank far from the training rows (dots)",
-        if (has_link(fit, "identity") || explains_mean(fit)) "Strengths are in the response's standard deviations",
+        if (explains_in_units(fit)) "Strengths are in the response's standard deviations",
         if (excess && has_uncertainty(fit)) paste("Blank too where the", percent(level), "interval includes zero")
       )
     )
@@ -151,13 +150,10 @@ cell_size <- function(positions) {
 }
 
 # The mean output over the background, as the first grid x the second x draws.
-pair_surface <- function(fit, mixture_at, background, grids, output) {
-  size <- nrow(background$frame)
+pair_surface <- function(fit, means_at, grids, output) {
   lines <- lapply(seq_along(grids[[2]]), function(j) {
     values <- stats::setNames(list(grids[[1]], rep(grids[[2]][j], length(grids[[1]]))), names(grids))
-    mixture <- mixture_at(varied_rows(fit, background, values))
-    outputs <- if (explains_mean(fit)) flexible_moments(mixture)$mean else telling_part(fit, mixture$mean)
-    colMeans(array(outputs[, output, ], c(size, length(grids[[1]]), dim(outputs)[3])))
+    matrix(telling_part(fit, means_at(values))[, output, ], length(grids[[1]]))
   })
   aperm(array(unlist(lines), c(dim(lines[[1]]), length(lines))), c(1, 3, 2))
 }

@@ -24,9 +24,7 @@ plot.bayesmlp_treatment <- function(x, type = if (is.null(by)) "both" else "effe
   type <- check_choice(type, c("both", "overlap", "effects"))
   if (!is.null(by) && type != "effects") refuse("The {.val {type}} view does not use {.arg by}.")
   if (type == "both") by <- effect$score
-  panels <- c(overlap = "Rows", effects = paste0(
-    "Effect on ", if (has_classes(effect$outcome)) "the probability of ", valid_text(effect$outcome$response$means)
-  ))
+  panels <- c(overlap = "Rows", effects = paste("Effect on", mean_in_words(effect$outcome)))
   panels <- factor(unname(panels), panels)
   across <- if (type == "effects") valid_text(by %||% "Rows, in order of their effects") else "Propensity to be treated"
   ggplot2::ggplot() +

@@ -62,47 +62,10 @@ plot_theme <- function() {
 accent <- "#1F5FA8"
 contrast <- "#D9730D"
 
-percent <- function(level) {
-  paste0(format(100 * level, trim = TRUE), "%")
-}
-
-# A long data frame of predictions: `row`, `output`, `fit`, and with an interval `lwr` and `upr`.
-long_predictions <- function(fit, rows, interval, level, cores = parallelly::availableCores()) {
-  request <- list(type = "response", interval = interval, level = level, se = FALSE, cores = cores)
-  values <- summarise_rows(fit, rows, request)
-  shape <- dim(values)
-  outputs <- fit$response$means
-  data.frame(
-    row = seq_len(shape[1]), output = factor(rep(outputs, each = shape[1]), outputs),
-    matrix(values, ncol = shape[3], dimnames = list(NULL, c("fit", "lwr", "upr")[seq_len(shape[3])]))
-  )
-}
-
 facet_outputs <- function(fit, scales = "free_y") {
   if (length(fit$response$means) > 1) {
-    ggplot2::facet_wrap(ggplot2::vars(.data$output), scales = if (has_classes(fit)) "fixed" else scales)
+    ggplot2::facet_wrap(ggplot2::vars(.data$output), scales = if (is.null(response_label(fit))) scales else "fixed")
   }
-}
-
-response_label <- function(fit) {
-  means <- fit$response$means
-  if (has_classes(fit)) {
-    if (length(means) == 1) paste("Probability of", means) else "Probability"
-  } else if (length(means) == 1) {
-    means
-  }
-}
-
-# What the outputs measure.
-link_label <- function(fit) {
-  subject <- if (length(fit$response$outputs) == 1) valid_text(fit$response$outputs) else "the response"
-  switch(family_definition(fit$family)$link,
-    identity = subject,
-    log = paste("the log mean of", subject),
-    logit = paste(if (has_support(fit, "ordered")) "the log odds of a higher" else "the log odds of", subject),
-    softmax = "the logit",
-    learned = "the transformed response"
-  )
 }
 
 # The data's variables that the predictors are made from.
@@ -124,5 +87,5 @@ observed_rows <- function(fit, newdata = NULL, y = NULL, offset = NULL) {
 # Evenly spaced rows, so that a plot of a large data set stays quick and legible.
 plotted_rows <- function(fit, ..., most = 2000) {
   rows <- observed_rows(fit, ...)
-  slice_rows(rows, round(seq(1, nrow(rows$frame), length.out = min(most, nrow(rows$frame)))))
+  slice_rows(rows, evenly_spaced(nrow(rows$frame), most))
 }

@@ -82,13 +82,13 @@ predict_distribution <- function(fit, rows, request, at, labels) {
   columns <- if (request$type == "quantile") paste0(signif(100 * at, 10), "%") else as.character(at)
   if (request$type == "survival") {
     warn_of_follow_up(fit, at)
-    warn_of_assumed_bounds(fit, rough_means(fit, rows, request$cores), labels)
+    check_means(fit, rough_means(fit, rows, request$cores), labels)
   }
   if (request$type == "quantile") {
     values <- aperm(row_quantiles(fit, rows, at, request$cores), c(1, 3, 2))
     warn_of_follow_up(fit, values, labels)
     # An outer quantile may lie near a bound in any case.
-    warn_of_assumed_bounds(fit, values[, at >= 0.25 & at <= 0.75, , drop = FALSE], labels)
+    check_means(fit, values[, at >= 0.25 & at <= 0.75, , drop = FALSE], labels)
     axes <- list(labels, columns)
   } else if (request$draws) {
     survival <- family_definition(fit$family)$survival

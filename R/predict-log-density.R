@@ -22,30 +22,3 @@ log_predictive <- function(fit, newdata = NULL, y = NULL, offset = NULL,
   values <- stats::setNames(score_rows(fit, rows, check_cores(cores)), row.names(rows$frame))
   if (is.null(newdata)) stats::naresid(fit$na.action, values) else values
 }
-
-score_rows <- function(fit, rows, cores, components = NULL) {
-  definition <- family_definition(fit$family)
-  c(over_blocks(fit, rows, function(mixture, block) {
-    # Such a likelihood may be far narrower than the posterior.
-    sharp <- definition$link == "log" || !is.null(block$observed$trials)
-    log_mean_exp(if (sharp && !is.null(mixture$covariance) && fit$network$outputs == 1) {
-      integrate_likelihood(mixture, function(points) definition$log_density(points, block$observed))
-    } else {
-      definition$log_density(definition$marginalise(mixture), block$observed)
-    })
-  }, cores, components = components))
-}
-
-# rows x components, times the rows' weights. A row's variants are averaged over.
-component_log_likelihoods <- function(fit, rows, cores, joint, components, ...) {
-  check_memory(prod(nrow(rows$frame), length(components)), "The result", "Use fewer rows, or `ndraws`")
-  over_blocks(fit, rows, function(mixture, block) {
-    size <- nrow(block$frame)
-    densities <- family_definition(fit$family)$log_density(mixture, block$observed)
-    if (length(densities) > size * length(components)) {
-      dim(densities) <- c(size, ncol(densities) / length(components), length(components))
-      densities <- log_mean_exp(matrix(aperm(densities, c(1, 3, 2)), size * length(components)))
-    }
-    block$weights * matrix(densities, size)
-  }, cores, joint, components, ..., crossed = TRUE)
-}

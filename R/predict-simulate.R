@@ -23,7 +23,7 @@ simulate.bayesmlp <- function(object, nsim = 1, seed = NULL, newdata = NULL, off
                               re.form = NULL) { # nolint: object_name_linter.
   dots <- list(...)
   if (isFALSE(dots[["use.u"]])) re.form <- NA # nolint: object_name_linter.
-  object <- with_redrawn_groups(with_asked_groups(open_fit(object, slim = TRUE), re.form, dots, "use.u"))
+  object <- with_asked_terms(open_fit(object, slim = TRUE), re.form, dots, "use.u", redraw = TRUE)
   require_density(object)
   nsim <- check_count(nsim)
   if (!is.null(seed)) withr::local_seed(check_count(seed, -.Machine$integer.max))
@@ -33,7 +33,7 @@ simulate.bayesmlp <- function(object, nsim = 1, seed = NULL, newdata = NULL, off
   rows <- read_rows(object, newdata, offset, y, response = !is.null(object$rows$observed$trials))
   check_simulation_memory(object, rows, nsim)
   cores <- check_cores(cores)
-  if (!is.null(newdata)) warn_of_assumed_bounds(object, rough_means(object, rows, cores), row.names(rows$frame))
+  if (!is.null(newdata)) check_means(object, rough_means(object, rows, cores), row.names(rows$frame))
   available <- draw_count(object)
   components <- sample.int(available, nsim, replace = nsim > available)
   result <- structure(

@@ -5,8 +5,8 @@
 #' gives the same result, and leaves R's random stream alone.
 #'
 #' An MCMC fit's time goes with rows times weights times draws, so [slim()] or `ndraws` gives a quicker answer. Memory
-#' does not grow with the draws. From 100,000 rows it takes short cuts, which it checks against the exact values: single
-#' precision, to 0.0001 of the standardised outputs, and a table of the flexible family's means, to 0.0005 of their SD.
+#' does not grow with the draws. From 100,000 rows it uses single precision, if that keeps the standardised outputs
+#' within 0.0001 of their exact values.
 #'
 #' Where the logarithm of a count's or a gamma's mean is very unsure, a far tail of the posterior would decide the mean.
 #' It is then held near the largest training value, with a warning; intervals and draws are left as they are.
@@ -70,7 +70,7 @@ predict.bayesmlp <- function(object, newdata = NULL, type = "response", interval
                              summary = TRUE, offset = NULL, which = NULL,
                              cores = parallelly::availableCores(), ..., probs = NULL, times = NULL,
                              new_levels = "error", ndraws = NULL, re.form = NULL) { # nolint: object_name_linter.
-  object <- with_asked_groups(open_fit(object, slim = TRUE), re.form, list(...))
+  object <- with_asked_terms(open_fit(object, slim = TRUE), re.form, list(...))
   request <- list(
     type = check_choice(type, c("response", "link", "class", "hidden", "quantile", "survival")),
     interval = check_choice(interval, c("none", "confidence", "prediction")),
@@ -98,7 +98,7 @@ predict.bayesmlp <- function(object, newdata = NULL, type = "response", interval
     values <- summarise_rows(object, rows, request)
     if (request$type == "response") {
       warn_of_follow_up(object, values[, 1, 1], labels)
-      warn_of_assumed_bounds(object, values[, 1, 1], labels)
+      check_means(object, values[, 1, 1], labels)
     }
     shape_prediction(object, values, request, labels)
   }
@@ -122,7 +122,7 @@ check_request <- function(fit, request) {
     refuse("{.code type = \"{request$type}\"} has no intervals, standard errors or draws.")
   }
   if (any(uncertainty)) require_uncertainty(fit)
-  if (request$type == "class" && !has_classes(fit)) {
+  if (request$type == "class" && is.null(definition$classify)) {
     refuse("The {fit$family$name} family has no classes. Use {.code type = \"response\"}.")
   }
   if (request$type != "hidden" && !is.null(request$which)) {
@@ -136,10 +136,6 @@ check_request <- function(fit, request) {
       )
     }
   }
-}
-
-predicted_names <- function(fit, type) {
-  if (type == "link") fit$response$outputs else fit$response$means
 }
 
 predict_hidden <- function(fit, rows, which, labels) {
@@ -157,13 +153,13 @@ predict_hidden <- function(fit, rows, which, labels) {
 
 predict_draws <- function(fit, rows, request, labels) {
   outputs <- predicted_names(fit, request$type)
-  definition <- if (request$type == "link") link_scale_definition else family_definition(fit$family)
+  definition <- predicted_family(fit, request$type)
   draws <- length(request$components %||% seq_len(draw_count(fit)))
   check_memory(prod(nrow(rows$frame), length(outputs), draws), "The result", "Use fewer rows, or `ndraws`")
   values <- over_blocks(fit, rows, function(mixture, block) {
     matrix(component_means(mixture, definition), nrow(block$frame))
   }, request$cores, joint = TRUE, request$components)
-  if (request$type == "response") warn_of_assumed_bounds(fit, rowMeans(values), labels)
+  if (request$type == "response") check_means(fit, rowMeans(values), labels)
   draws_first(values, labels, outputs)
 }
 
@@ -187,7 +183,7 @@ shape_prediction <- function(fit, values, request, labels) {
   }
   if (request$type == "class") {
     means <- matrix(values, length(labels), length(outputs))
-    return(classify(means, fit$response))
+    return(family_definition(fit$family)$classify(means, fit$response))
   }
   result <- statistic(1)
   if (request$interval != "none") {

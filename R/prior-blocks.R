@@ -3,11 +3,15 @@
 # Each weight belongs to a block and is normal with its block's precision. A precision is
 # Gamma(shape, rate), with a rate that it shares with the other blocks of its pool. A pool's rate is
 # Gamma(pool_shape, pool_rate). A shape of zero marks a value that stays as it starts.
+#
+# A term's parameters may be correlated. Each row of `regressions` then has the first `index` of a block, and that of an
+# earlier `source`, of whose parameters it has a multiple in its mean. What is left is its innovations.
 
 fit_prior_blocks <- function(fit) {
-  terms <- from_terms(fit, "prior", combine = rbind)
-  blocks <- prior_blocks(fit$prior, fit$network, scale_terms(fit$design), terms, from_terms(fit, "signs"))
-  c(blocks, list(regressions = from_terms(fit, "regressions", combine = rbind)))
+  own <- unname(lapply(terms_with(fit, "prior"), function(prior) prior(fit)))
+  part <- function(name) do.call(rbind, lapply(own, `[[`, name))
+  blocks <- prior_blocks(fit$prior, fit$network, scale_terms(fit$design), part("plan"), weight_signs(fit))
+  c(blocks, list(regressions = part("regressions")))
 }
 
 # The plan of the `terms` follows the network's.
@@ -19,12 +23,11 @@ prior_blocks <- function(prior, network, column_terms = seq_len(network$inputs),
     hierarchical_plan(prior, weights, column_terms)
   }
   if (prior$name == "student") plan <- with_student_outputs(plan, prior, weights)
-  means <- mean_count(network)
-  if (means < network$outputs && prior$name != "isotropic") {
-    # The noise is another kind of quantity than the mean, so it gets scales of its own.
+  if (prior$name != "isotropic") {
+    # A further output is another kind of quantity than the first, so it gets scales of its own.
     shared <- isTRUE(prior$shared) & plan$kind == "output"
-    noise <- weights$layer > length(network$hidden) & weights$to > means & !shared
-    plan$kind[noise] <- paste0("noise_", plan$kind[noise])
+    further <- weights$layer > length(network$hidden) & weights$to > mean_count(network) & !shared
+    plan$kind[further] <- paste(output_field(network, "name")[weights$to[further]], plan$kind[further], sep = "_")
   }
   if (!is.null(signs)) plan <- with_signed_weights(plan, signs)
   plan <- rbind(plan, terms)
@@ -94,4 +97,15 @@ with_signed_weights <- function(plan, signs) {
   plan$kind[upper] <- paste0("monotone_", plan$kind[upper])
   plan[which(signs == 0), ] <- prior_plan("absent", 0, 1e100)
   plan
+}
+
+# From innovations to parameters, both with a column for each draw, as have the regressions' `coefficients`.
+from_innovations <- function(values, blocks, coefficients) {
+  links <- blocks$regressions
+  for (r in seq_len(NROW(links))) {
+    members <- which(blocks$block == blocks$block[links$index[r]])
+    sources <- members - links$index[r] + links$source[r]
+    values[members, ] <- values[members, ] + values[sources, ] * rep(coefficients[r, ], each = length(members))
+  }
+  values
 }

@@ -40,7 +40,7 @@ density_ratios <- function(fit, cores) {
   y <- vctrs::vec_slice(simulated, index + nrow(rows$frame) * (sources - 1))
   observed <- suppressWarnings(definition$encode(y, fit$response, seq_len(count)), classes = "bayesmlp_outside_range")
   mixture$mean <- mixture$mean[index, , , drop = FALSE]
-  densities <- definition$log_density(mixture, observed)
+  densities <- log_likelihoods(mixture, observed, definition)
   # A response would favour the draw that gave it.
   densities[cbind(seq_len(count), sources)] <- densities[cbind(seq_len(count), others)]
   ratios <- exp(densities - log_mean_exp(densities))

@@ -63,7 +63,7 @@ training_limits <- function(fit) {
   inputs <- input_limits(fit)
   list(
     count = nobs.bayesmlp(fit), follow_up = follow_up(fit), sigma = if (has_noise_scale(fit)) sigma(fit),
-    log_rates = if (has_link(fit, "log")) largest_log_rates(fit),
+    log_rates = largest_log_rates(fit),
     inputs = inputs[input_matters(fit, inputs)], verdict = method_definition(fit$method)$verdict(fit),
     labels = lapply(text, function(values) intersect(as.character(values), labels))
   )
@@ -85,14 +85,4 @@ warn_of_held_rows <- function(fit) {
       i = "If that is a column of the data, work the term out beforehand and fit again."
     ), "bayesmlp_held_rows")
   }
-}
-
-# The imputer with only its normal distributions; see with_normal_donors(). What it knows of a group's own inputs may be
-# one person's.
-without_donors <- function(imputer) {
-  if (!is.null(imputer)) {
-    imputer$blocks <- lapply(imputer$blocks, `[`, c("columns", "moments", "center", "precision"))
-    imputer$grouped <- NULL
-  }
-  imputer
 }

@@ -48,30 +48,29 @@ slim <- function(fit, size = 40, cores = parallelly::availableCores()) {
     return(fit)
   }
   warn_of_held_rows(fit)
-  fit <- with_imputer(fit, cores)
   if (!is.null(fit$modes)) fit$covariances <- mode_covariances(fit, cores)
   draws <- if (size < draw_count(fit)) representative_draws(fit, size, cores) else seq_len(draw_count(fit))
   model <- specification(fit)
   model[c("design", "rows")] <- without_rows(fit)
-  model[c("call", "na.action", "imputer")] <- list(NULL, NULL, without_donors(fit$imputer))
+  model[c("call", "na.action", "imputer")] <- list(NULL, NULL, imputer_without_donors(fit, cores))
   # MAP's folds may be a label for each row.
   model$method$folds <- NULL
   model$method$slim <- TRUE
   new_fit(model, c(kept_draws(fit, draws, cores), list(limits = training_limits(fit))), fit$time)
 }
 
-is_slim <- function(fit) {
-  isTRUE(fit$method$slim)
+slim_fields <- function() {
+  c(setdiff(drawn_fields, "rates"), "shifts", "limits")
 }
 
 # What a slim fit changes of its method's `definition`. Its networks are points, whatever the method.
 slim_definition <- function(definition, method) {
   utils::modifyList(definition, list(
-    fields = c("precisions", "regressions", "group_imputations", "shifts", "limits"),
+    fields = slim_fields(),
     outputs = network_outputs,
     samples = has_uncertainty(list(method = method)),
     draw_count = function(fit) ncol(fit$parameters),
-    drawn_groups = function(fit, cores) fit,
+    draw_terms = NULL,
     describe = function(fit) {
       cli::pluralize("slim, with {ncol(fit$parameters)} network{?s} from method = \"{method$name}\"")
     },
@@ -79,29 +78,19 @@ slim_definition <- function(definition, method) {
   ))
 }
 
-# The result's fields for some joint `draws`. Laplace's are its modes, with the `shifts` along which they are
-# linearised.
+# The result's fields for some joint `draws`.
 kept_draws <- function(fit, draws, cores) {
-  columns <- function(fit, names, index) {
-    lapply(rlang::set_names(names), function(name) if (length(fit[[name]]) > 0) fit[[name]][, index, drop = FALSE])
+  columns <- function(values) if (length(values) > 0) values[, draws, drop = FALSE]
+  result <- lapply(rlang::set_names(setdiff(slim_fields(), "limits")), function(field) NULL)
+  networks <- if (is.null(fit$modes)) {
+    lapply(fit[c("parameters", "family_parameters")], function(values) values[, draws, drop = FALSE])
+  } else {
+    linearised_networks(fit, draws, cores)
   }
-  of_groups <- if (has_groups(fit)) drawn_groups(fit, cores)
-  result <- c(
-    columns(of_groups, c("precisions", "regressions"), draws),
-    list(default_network = length(draws), shifts = NULL, group_imputations = NULL)
-  )
-  modes <- if (is.null(fit$modes)) draws else (draws - 1) %/% draws_per_mode(fit) + 1
-  result$parameters <- if (has_groups(fit)) of_groups$parameters[, draws] else fit$parameters[, modes]
-  dim(result$parameters) <- c(nrow(fit$parameters), length(draws))
-  result$family_parameters <- fit$family_parameters[, modes, drop = FALSE]
-  if (!is.null(fit$modes)) result[c("shifts", "family_parameters")] <- kept_linearisation(fit, draws, modes)
-  result
-}
-
-kept_linearisation <- function(fit, draws, modes) {
-  shifts <- lapply(seq_along(fit$covariances), function(mode) {
-    own <- draws[modes == mode] - (mode - 1) * draws_per_mode(fit)
-    mode_shifts(fit, fit$covariances, mode)[seq_len(coef_count(fit)), own, drop = FALSE]
-  })
-  list(list(values = do.call(cbind, shifts), modes = modes), drawn_family_parameters(fit, draws))
+  result[names(networks)] <- networks
+  if (has_latent_terms(fit)) {
+    fields <- c("parameters", "precisions", "regressions")
+    result[fields] <- lapply(with_drawn_terms(fit, cores)[fields], columns)
+  }
+  c(result, list(default_network = length(draws)))
 }

@@ -108,31 +108,17 @@ group_share <- function(term, fit) {
   )
 }
 
-# For predictions only: the fit with those effects that `re_form` names, as in lme4. The other terms are `omitted`, and
-# add nothing, as for a typical group.
-with_groups <- function(fit, re_form) {
-  if (is.null(re_form)) {
-    return(fit)
-  }
-  if (!identical(re_form, NA) && !inherits(re_form, "formula")) {
-    refuse("{.arg re.form} must be NULL for all groups, NA for none, or a formula such as {.code ~ (1 | site)}.")
-  }
-  wanted <- if (!identical(re_form, NA)) split_formula(rlang::new_formula(quote(y), rlang::f_rhs(re_form)), NULL)
-  model <- if (!is.null(wanted)) read_terms(wanted$fixed, NULL, wanted$effect_sets)
+# The model's terms that a formula such as ~ (1 | site) names.
+named_effects <- function(fit, re_form) {
+  wanted <- split_formula(rlang::new_formula(quote(y), rlang::f_rhs(re_form)), NULL)
+  model <- read_terms(wanted$fixed, NULL, wanted$effect_sets)
   intercepts <- field_of(Filter(function(set) set$intercept, wanted$effect_sets), "grouping")
-  named <- term_keys(c(labels(model$terms %||% list()), sprintf("(1 | %s)", intercepts)))
-  known <- if (has_groups(fit)) unique(effect_table(fit$design)$term)
+  named <- term_keys(c(labels(model$terms), sprintf("(1 | %s)", intercepts)))
+  known <- latent_labels(fit)
   if (!all(named %in% term_keys(known))) {
     refuse("{.arg re.form} may have only the model's own grouping terms, not {.code {deparse1(re_form)}}.")
   }
-  fit$design$omitted <- known[!term_keys(known) %in% named]
-  fit
-}
-
-# For simulations: as in lme4, the `omitted` terms' effects are drawn afresh for each of the rows' groups.
-with_redrawn_groups <- function(fit) {
-  if (length(fit$design$omitted) > 0) fit$design$redraws_omitted <- TRUE
-  fit
+  known[term_keys(known) %in% named]
 }
 
 # The same for "(x:z | a:b)" as for "(z:x | b:a)".
@@ -148,13 +134,45 @@ omitted_groupings <- function(design) {
   }
 }
 
-# The variables of slopes that are omitted, unless anything else uses them.
-unneeded_slopes <- function(fit) {
-  if (isTRUE(fit$design$redraws_omitted)) {
-    return(NULL)
+# The `values` of each standard deviation and correlation under each draw, and a `table` that says which they are.
+group_variation <- function(fit) {
+  blocks <- effect_blocks(fit)
+  slopes <- family_definition(fit$family)$link_slopes(fit)
+  distinct <- !duplicated(blocks$sd)
+  outputs <- if (max(blocks$output[distinct]) > 1) fit$response$outputs[blocks$output]
+  # Each block's row of a root of its set's covariance.
+  roots <- list()
+  for (own in split(which(distinct), blocks$set[distinct])) {
+    standard <- lapply(seq_along(own), function(k) matrix(seq_along(own) == k, length(own), ncol(fit$parameters)))
+    roots[own] <- effects_in_units(fit, blocks[own, ], correlated_effects(fit, blocks, own, standard), slopes)
   }
-  sources <- term_sources(fit$design)
-  omitted <- names(sources) %in% fit$design$omitted
-  others <- c(unlist(sources[!omitted]), all.vars(fit$design$terms), group_variables(fit$design$groupings))
-  setdiff(unlist(sources[omitted]), c(others, unlist(lapply(fit$design$row_expressions, all.vars))))
+  pairs <- effect_pairs(blocks)
+  pairs <- pairs[distinct[pairs$block], ]
+  first <- c(which(distinct), pairs$source)
+  second <- c(rep(NA, sum(distinct)), pairs$block)
+  sd_of <- function(root) max(abs(root)) * sqrt(colSums((root / max(abs(root)))^2))
+  direction <- function(root) root / rep(sd_of(root), each = nrow(root))
+  values <- do.call(rbind, Map(first, second, f = function(a, b) {
+    if (is.na(b)) sd_of(roots[[a]]) else colSums(direction(roots[[a]]) * direction(roots[[b]]))
+  }))
+  inside <- ifelse(is.na(second), ifelse(blocks$column[first] == 0, "", paste0(",", blocks$name[first])),
+                   paste0(",", blocks$name[first], ",", blocks$name[second]))
+  suffix <- if (!is.null(outputs)) paste0(",", outputs[first])
+  rownames(values) <- paste0(ifelse(is.na(second), "sd[", "cor["), blocks$grouping[first], inside, suffix, "]")
+  names <- if (is.null(outputs)) blocks$name else paste0(outputs, ":", blocks$name)
+  shown <- order(match(blocks$grouping[first], blocks$grouping))
+  table <- data.frame(grp = blocks$grouping[first], var1 = names[first], var2 = names[second])
+  list(values = values[shown, , drop = FALSE], table = table[shown, ])
+}
+
+# From the `standard` effects of whole sets of `blocks`, a matrix for each, to those that are reported. `slopes` are
+# the link_slopes().
+effects_in_units <- function(fit, blocks, standard, slopes) {
+  lapply(seq_len(nrow(blocks)), function(k) {
+    values <- standard[[k]] * blocks$unit[k]
+    for (slope in which(blocks$set == blocks$set[k] & blocks$column[k] == 0)) {
+      values <- values + standard[[slope]] * blocks$origin[slope]
+    }
+    values * rep(fit$scaling$link$scale[blocks$output[k]] * slopes, each = nrow(values))
+  })
 }

@@ -171,15 +171,6 @@ with_slope_terms <- function(plain, sets) {
   c(plain, list(effect_sets = sets))
 }
 
-is_slope <- function(marks) {
-  startsWith(as.character(marks), "|")
-}
-
-# The numbers of the design's terms that are not slopes by group.
-common_terms <- function(design) {
-  setdiff(seq_along(attr(design$terms, "term.labels")), which(is_slope(design$marks)))
-}
-
 # The design's codes. As in model.matrix(), a set with no intercept has all the levels of its first factor.
 with_first_levels <- function(design, predictors) {
   codes <- design$codes

@@ -63,7 +63,7 @@ group_levels <- function(design, rows) {
 }
 
 check_groups <- function(model, run) {
-  if (is.null(method_definition(model$method)$drawn_groups)) {
+  if (!has_uncertainty(model)) {
     refuse(c(
       "Grouping terms such as {.code {deparse1(model$design$bars[[1]])}} need {.arg method} {.val mcmc} or
        {.val laplace}.",
@@ -79,10 +79,8 @@ check_groups <- function(model, run) {
       refuse("{.var {name}} has {length(named)} group{?s}, but a variance between groups needs two or more.")
     }
     tell_of_twin_labels(unique(named), name, run)
-    # Only counts with no dispersion of their own can tell a row's intercept from its noise.
-    identified <- has_support(model, "count") && !is_overdispersed(model)
     check_effects(effect_table(model$design), name)
-    if (length(levels) >= sum(pmax(case_weights(rows), 1)[case_weights(rows) > 0]) && !identified) {
+    if (length(levels) >= sum(pmax(case_weights(rows), 1)[case_weights(rows) > 0]) && !has_known_dispersion(model)) {
       refuse(c(
         "Each group of {.var {name}} has one row, so its effects cannot be told from the noise.",
         i = "Leave the term out."
@@ -133,7 +131,22 @@ describe_groups <- function(levels) {
 }
 
 # Groups are matched by their labels, however those are stored.
-read_groups <- function(fit, newdata, frame) {
+read_groups <- function(fit, rows, new) {
+  given <- setdiff(intersect(latent_variables(fit$design), names(new$data)), names(rows$data))
+  rows$groups <- new_group_labels(fit, new$data, rows$frame)
+  rows$data[given] <- like_training(new$data[given], fit)
+  rows
+}
+
+# A row whose group is missing stays by itself.
+regrouped_rows <- function(fit, rows, before) {
+  changes <- function(parts) any(group_variables(parts) %in% names(before))
+  labels <- group_labels(Filter(changes, fit$design$groupings), rows$data, environment(fit$design$terms))
+  for (name in colnames(labels)) rows$groups[, name] <- ifelse(is.na(labels[, name]), rows$groups[, name], labels[, name])
+  rows
+}
+
+new_group_labels <- function(fit, newdata, frame) {
   design <- fit$design
   all_labels <- matrix(
     unknown_group, nrow(newdata), length(design$groupings), dimnames = list(NULL, names(design$groupings))
@@ -159,7 +172,7 @@ read_groups <- function(fit, newdata, frame) {
   check_variable_names(names(newdata)[names(newdata) %in% needed])
   data <- like_training(newdata[needed], fit)
   labels <- group_labels(design$groupings, data, environment(design$terms))
-  warn_of_undefined_terms(data, frame, groups = labels, groupings = design$groupings)
+  warn_of_undefined(data, as.data.frame(labels), design$groupings, row.names(frame))
   check_group_types(labels, newdata, design)
   warn_of_twin_groups(labels, design$group_levels)
   all_labels[, colnames(labels)] <- labels
@@ -173,4 +186,20 @@ read_groups <- function(fit, newdata, frame) {
   # Rows that differ only in their monotone inputs must have the same effects.
   others <- do.call(paste, c(unknown_group, unname(do.call(data.frame, frame[-monotone]))))
   ifelse(is.na(all_labels), others, all_labels)
+}
+
+# Where a column has changed its type, an unseen label is likelier a known group in another spelling, such as 1 for
+# "01", than a new one. Only a word, such as "new", is plainly new.
+check_group_types <- function(labels, newdata, design) {
+  for (grouping in names(design$groupings)) {
+    unseen <- !labels[, grouping] %in% c(design$group_levels[[grouping]], NA)
+    for (name in intersect(group_variables(design$groupings[grouping]), names(design$prototypes))) {
+      value <- newdata[[name]]
+      prototype <- design$prototypes[[name]]
+      is_word <- if (is_text(value)) grepl("[[:alpha:]]", valid_text(as.character(value))) else FALSE
+      if (variable_kind(value) != variable_kind(prototype) && any(unseen & !is_word & !is.na(value))) {
+        refuse_kind(value, prototype, name, "Its labels do not all match the groups'. Give it the type that it had.")
+      }
+    }
+  }
 }

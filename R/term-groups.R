@@ -2,65 +2,54 @@
 
 # A correlated set's covariance has the prior of Huang and Wand (2013), under which each standard deviation is half-t,
 # as Gelman (2006) advises. src/model/priors/prior.h says how the core takes it apart.
-group_prior_df <- function(effects) {
+group_prior <- function(fit) {
+  blocks <- effect_blocks(fit)
   # Two degrees of freedom make each correlation uniform.
-  ifelse(effects > 1, 2, 3)
+  df <- rep(ifelse(tabulate(blocks$set)[blocks$set] > 1, 2, 3), blocks$count)
+  shapes <- (df + rep(blocks$rank, blocks$count) - 1) / 2
+  pairs <- effect_pairs(blocks)
+  pairs <- pairs[!duplicated(pairs$number), ]
+  list(
+    plan = prior_plan("group", rep(blocks$sd, blocks$count), 2 * shapes / df, shapes, pool_shape = 0.5),
+    regressions = data.frame(index = blocks$before[pairs$block] + 1, source = blocks$before[pairs$source] + 1)
+  )
 }
 
 groups_term <- function() {
   list(
     used = has_groups,
-    learn = function(model, design) replace(design, "group_levels", list(group_levels(design, model$rows))),
+    learn = function(model) {
+      model$rows$groups <- label_unknown_groups(model$rows$groups, "training")
+      model$design$group_levels <- group_levels(model$design, model$rows)
+      model
+    },
     check = check_groups,
     size = function(fit) {
-      sum(lengths(fit$design$group_levels)[effect_table(fit$design)$grouping]) * mean_count(fit$network)
+      sum(lengths(fit$design$group_levels)[effect_table(fit$design)$grouping]) * term_output_count(fit$network)
     },
-    prior = function(fit) {
-      blocks <- effect_blocks(fit)
-      df <- rep(group_prior_df(tabulate(blocks$set)[blocks$set]), blocks$count)
-      shapes <- (df + rep(blocks$rank, blocks$count) - 1) / 2
-      prior_plan("group", rep(blocks$sd, blocks$count), 2 * shapes / df, shapes, pool_shape = 0.5)
-    },
-    regressions = function(fit) {
-      blocks <- effect_blocks(fit)
-      pairs <- effect_pairs(blocks)
-      pairs <- pairs[!duplicated(pairs$number), ]
-      data.frame(index = blocks$before[pairs$block] + 1, source = blocks$before[pairs$source] + 1)
-    },
+    prior = group_prior,
     core = core_groups,
-    shifts = group_shifts,
-    unneeded = unneeded_slopes,
-    read = function(fit, rows, new) c(rows, list(groups = read_groups(fit, new$data, rows$frame))),
+    read = read_groups,
+    follow = regrouped_rows,
     add = add_group_effects,
-    shares = function(fit) lapply(unique(effect_table(fit$design)$term), group_share, drawn_groups(fit)),
-    scalars = function(fit) group_variation(fit)$values,
+    shares = function(fit) lapply(unique(effect_table(fit$design)$term), group_share, with_drawn_terms(fit)),
+    watched = function(fit) {
+      # Without a sigma, half a unit of the link stands for the noise.
+      noise <- if (has_sigma(fit)) mean(named_parameters(fit)$sigma / fit$scaling$link$scale) else 0.5
+      sizes <- log(innovation_sds(fit)^2 + noise^2) / 2
+      list(values = group_variation(fit)$values, disagreement = half_chain_sd(sizes, fit$method$chains))
+    },
+    words = c("^(sd|cor)[[]" = "the groups' variation"),
     table = function(fit) {
-      values <- group_variation(drawn_groups(fit))$values
+      values <- group_variation(with_drawn_terms(fit))$values
       with_mcse(interval_table(fit, values), fit, values)
     },
-    title = "Variation between groups",
-    # Without a sigma, half a unit of the link stands for the noise.
-    disagreement = function(fit) {
-      noise <- if (has_sigma(fit)) mean(named_parameters(fit)$sigma / fit$scaling$link$scale) else 0.5
-      half_chain_sd(log(innovation_sds(fit)^2 + noise^2) / 2, fit$method$chains)
-    },
-    describe = function(fit) c(Groups = describe_groups(fit$design$group_levels))
+    title = "Variation between groups"
   )
 }
 
 has_groups <- function(fit) {
   length(fit$design$groupings) > 0
-}
-
-# The fit, with a network for each joint draw of any groups' effects.
-drawn_groups <- function(fit, cores = 1L) {
-  if (has_groups(fit)) method_definition(fit$method)$drawn_groups(fit, cores) else fit
-}
-
-# A group's slope is a straight line, which hidden units can only come near. Without a direct connection, the groups
-# would take over their own average.
-has_slopes_of_inputs <- function(design) {
-  any(is_input(design)[original_columns(design)[is_slope(column_marks(design))]])
 }
 
 # A row for each effect: its `grouping`, its `column` of the design or 0 for an intercept, its `name` and the `term`
@@ -86,7 +75,7 @@ effect_table <- function(design) {
 # those.
 effect_blocks <- function(fit) {
   effects <- effect_table(fit$design)
-  places <- expand.grid(effect = seq_len(nrow(effects)), output = seq_len(mean_count(fit$network)))
+  places <- expand.grid(effect = seq_len(nrow(effects)), output = seq_len(term_output_count(fit$network)))
   places <- places[order(match(effects$grouping, names(fit$design$groupings))[places$effect]), ]
   blocks <- data.frame(effects[places$effect, ], output = places$output, row.names = NULL)
   blocks$set <- blocks$set + max(blocks$set) * (blocks$output - 1)
@@ -120,7 +109,7 @@ effect_pairs <- function(blocks) {
   data.frame(block, source, number = match(keys, unique(keys)))
 }
 
-core_groups <- function(fit, rows) {
+core_groups <- function(fit, rows, x) {
   # A row that does not count may be of no level.
   numbers <- pmax(level_numbers(fit, rows), 1, na.rm = TRUE) - 1
   blocks <- effect_blocks(fit)
@@ -129,7 +118,8 @@ core_groups <- function(fit, rows) {
     effects <- own[own$output == 1, ]
     core_term(
       "groups", pmax(effects$column, 1), max(own$output), sum(own$count), x = numbers[, name, drop = FALSE],
-      constants = c(rbind(effects$shift, effects$gain))
+      constants = c(rbind(effects$shift, effects$gain)),
+      shifts = if (name == colnames(numbers)[1]) group_shifts(fit, rows, x)
     )
   })
 }

@@ -36,25 +36,27 @@ linear <- function(x) {
 
 linear_term <- function() {
   list(
-    markers = "linear",
     used = function(fit) length(linear_columns(fit$design)) > 0,
-    learn = function(model, design) replace(design, "linear_precision", linear_precision(design, model$rows)),
-    size = function(fit) length(linear_columns(fit$design)) * mean_count(fit$network),
-    prior = function(fit) prior_plan("linear", numeric(nrow(linear_weights(fit))), fit$design$linear_precision),
+    learn = function(model) {
+      model$design$linear_precision <- linear_precision(model$design, model$rows)
+      model
+    },
+    size = function(fit) length(linear_columns(fit$design)) * term_output_count(fit$network),
+    prior = function(fit) {
+      list(plan = prior_plan("linear", numeric(nrow(linear_weights(fit))), fit$design$linear_precision))
+    },
     direct = linear_weights,
-    core = function(fit, rows) {
+    core = function(fit, ...) {
       weights <- linear_weights(fit)
       list(core_term("linear", unique(weights$from), max(weights$to), nrow(weights), fit$design$linear_precision))
     },
-    scalars = function(fit) {
+    watched = function(fit) {
       effects <- linear_effects(fit)
       labels <- paste0(effects$table$term, if (!is.null(effects$table$output)) paste0(",", effects$table$output))
-      structure(effects$values, dimnames = list(sprintf("b[%s]", labels), NULL))
+      values <- structure(effects$values, dimnames = list(sprintf("b[%s]", labels), NULL))
+      list(values = values, disagreement = half_chain_sd(values, fit$method$chains) / apply(values, 1, stats::sd))
     },
-    disagreement = function(fit) {
-      values <- linear_effects(fit)$values
-      half_chain_sd(values, fit$method$chains) / apply(values, 1, stats::sd)
-    },
+    words = c("^b[[]" = "the coefficient"),
     table = function(fit) with_mcse(fixef.bayesmlp(fit, 0.9), fit, linear_effects(fit)$values),
     title = "Linear coefficients"
   )
@@ -65,7 +67,7 @@ linear_columns <- function(design) {
 }
 
 linear_weights <- function(fit) {
-  weights <- expand.grid(from = linear_columns(fit$design), to = seq_len(mean_count(fit$network)))
+  weights <- expand.grid(from = linear_columns(fit$design), to = seq_len(term_output_count(fit$network)))
   data.frame(index = total_size(fit, before = "linear") + seq_len(nrow(weights)), weights)
 }
 
@@ -97,48 +99,10 @@ linear_effects <- function(fit) {
   effects <- list(
     table = data.frame(term = without_markers(fit$design$columns, column_marks(fit$design))[weights$from]),
     plus = weights$index, minus = if (relative) first[shown],
-    units = outer(fit$scaling$link$scale[weights$to] / fit$scaling$x$scale[weights$from], link_slopes(fit))
+    units = outer(fit$scaling$link$scale[weights$to] / fit$scaling$x$scale[weights$from], family_definition(fit$family)$link_slopes(fit))
   )
-  if (mean_count(fit$network) > 1) effects$table$output <- fit$response$outputs[weights$to]
+  if (term_output_count(fit$network) > 1) effects$table$output <- fit$response$outputs[weights$to]
   values <- fit$parameters[effects$plus, , drop = FALSE]
   if (relative) values <- values - fit$parameters[effects$minus, , drop = FALSE]
   c(effects, list(values = values * effects$units))
 }
-
-#' @rdname linear
-#' @export
-fixef.bayesmlp <- function(object, level = 0.95, ...) {
-  rlang::check_dots_empty()
-  fit <- open_fit(object)
-  if (!linear_term()$used(fit)) {
-    if (!has_identified_weights(fit)) refuse("The model has no linear term, such as {.code linear(x)}.")
-    table <- coefficient_table(fit, check_level(level))
-    return(data.frame(table[c("term", "estimate")], lower = table$conf.low, upper = table$conf.high, table[-(1:5)]))
-  }
-  probs <- (1 + c(-1, 1) * check_level(level)) / 2
-  effects <- linear_effects(fit)
-  values <- effects$values
-  bounds <- matrix(NA_real_, nrow(values), 2)
-  if (has_uncertainty(fit)) {
-    variances <- if (method_definition(fit$method)$samples) 0 else effect_variances(fit, effects, probs[2])
-    bounds <- mixture_quantiles(array(values, c(nrow(values), 1, ncol(values))), variances, probs, 1L)
-  }
-  table <- effects$table
-  data.frame(table["term"], estimate = rowMeans(values), lower = bounds[, 1], upper = bounds[, 2], table[-1])
-}
-
-# effects x modes: those of normals that have the same quantile as the modes' Student distributions.
-effect_variances <- function(fit, effects, probability) {
-  check_hessian_memory(fit$network)
-  variances <- lapply(mode_covariances(fit, 1L), function(parts) {
-    covariance <- core_covariance_matrix(parts, coef_count(fit))
-    between <- function(a, b) if (is.null(b)) 0 else covariance[cbind(a, b)]
-    between(effects$plus, effects$plus) - 2 * between(effects$plus, effects$minus) +
-      between(effects$minus, effects$minus)
-  })
-  unlist(variances) * (effects$units * stats::qt(probability, noise_df(fit)) / stats::qnorm(probability))^2
-}
-
-#' @importFrom nlme fixef
-#' @export
-nlme::fixef

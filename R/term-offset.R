@@ -3,40 +3,34 @@
 
 offset_term <- function() {
   list(
-    used = function(fit) !is.null(fit$rows$offset) || has_support(fit, "count"),
-    core = function(fit, rows) {
+    used = function(fit) !is.null(fit$rows$offset) || any(fit$scaling$offsets$center != 0),
+    core = function(fit, rows, x) {
       outputs <- fit$network$outputs
-      x <- rows$offset %||% matrix(0, nrow(rows$frame), outputs)
-      list(core_term("offset", NULL, outputs, x = standardise(x, fit$scaling$offsets)))
+      offset <- rows$offset %||% matrix(0, nrow(rows$frame), outputs)
+      list(core_term("offset", NULL, outputs, x = standardise(offset, fit$scaling$offsets)))
     },
     read = function(fit, rows, new) {
       given <- list(stats::model.offset(new$frame), row_argument(fit, "offset", new$data, new$offset))
       rows$offset <- as_offset(Reduce(`+`, Filter(Negate(is.null), given)), fit, row.names(new$frame))
       rows
     },
+    follow = changed_offsets,
     add = function(fit, link, rows, draws, inputs) if (is.null(rows$offset)) link else link + c(rows$offset),
     shares = function(fit) if (!is.null(fit$rows$offset)) list(offset_share(fit))
   )
 }
 
-# An offset as rows x outputs. A vector applies to each output that is a mean.
-as_offset <- function(offset, model, rows) {
-  if (is.null(offset)) {
-    return(NULL)
+# Only the parts that change are worked out again, since an offset may have been given as numbers.
+changed_offsets <- function(fit, rows, before) {
+  design <- fit$design
+  calls <- c(as.list(attr(design$terms, "predvars"))[1 + attr(design$terms, "offset")], design$row_expressions$offset)
+  data <- training_variables(list(rows = rows))
+  for (call in Filter(function(call) any(all.vars(call) %in% names(before)), calls)) {
+    value_in <- function(data) eval(call, data, environment(design$terms))
+    change <- value_in(data) - value_in(replace(data, names(before), before))
+    rows$offset <- rows$offset + as_offset(change, fit, row.names(rows$frame))
   }
-  check_finite(offset, "offset", rows)
-  if (has_link(model, "learned")) {
-    refuse("The {model$family$name} family takes no offset: its link scale is learned, so an offset would have no
-            units. Give the variable as a predictor.")
-  }
-  outputs <- model$response$outputs
-  means <- length(outputs) - family_definition(model$family)$noise_outputs
-  if (!NCOL(offset) %in% c(if (!has_link(model, "softmax")) 1, means)) {
-    refuse("{.arg offset} must have {means} column{?s}, one for each of {.val {outputs[seq_len(means)]}}.")
-  }
-  padded <- matrix(0, NROW(offset), length(outputs))
-  padded[, seq_len(means)] <- offset
-  padded
+  rows
 }
 
 # The difference from the training rows' average.

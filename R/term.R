@@ -1,29 +1,23 @@
 # The outputs are the network's plus a sum of terms. A term's parameters follow the network's weights in
 # `fit$parameters`, in the registry's order. Its behaviour is a list of:
 #   used(fit)                      whether the model has it
-# and, where they apply:
-#   core(fit, rows)                a list of core_term()
-#   markers                        the functions that mark its columns in a formula
-#   direct(fit)                    if those bypass the network, its rows of direct_weights(); such terms come first
-#   signs(fit)                     if they do not, the network's weights' signs; see src/model/priors/signs.h
-#   learn(model, design)           the design, with what the training rows say of the term
-#   check(model, run)              refuses what cannot be fitted
-#   check_network(model)           the same, once the network is chosen
-#   size(fit), prior(fit)          how many parameters it has, and their rows of the prior's plan
-#   regressions(fit)               the first `index` of each block that is correlated with an earlier `source`
-#   shifts(fit, rows, x)           moves of the weights that change no output, for the sampler
-#   unneeded(fit)                  variables of its own that new rows may lack
+#   core(fit, rows, x)             a list of core_term(); `x` are the inputs, with their missing values
+# If it has parameters:
+#   learn(model), check(model, run)  the model with what the training rows say of the term; and any refusal
+#   size(fit), prior(fit)          how many it has; and their rows of the prior's `plan`, with any `regressions`
+#   watched(fit)                   named rows of draws as `values`, and the chains' `disagreement` as a share of their
+#                                  uncertainty; `words` describe the rows, by patterns of their names
+#   table(fit), title              its part of summary(), which has it under the term's name
+# If it is a weight on columns of the design, which have the term's name as their marker:
+#   direct(fit)                    its rows of direct_weights(); such terms come first
+# Otherwise it reads the rows by itself:
 #   read(fit, rows, new)           the `rows`, with what it needs of the `new` data, frame and offset
+#   follow(fit, rows, before)      the same, once some of their data have changed from what they were `before`
 #   add(fit, link, rows, draws, inputs)  the outputs `link`, rows x outputs x draws in the data's units, with its
 #                                  part; `inputs` is from input_values()
 #   shares(fit)                    for each part of an explanation, a list like network_shares() with `added(rows)`
-#   scalars(fit)                   named rows of draws, for as_draws() and the diagnostics
-#   disagreement(fit)              how far the chains differ about it, as a share of its uncertainty
-#   misfit(fit, checked)           a fault and its advice, if the residual_scores() speak against it
-#   table(fit), title              its part of summary(), which has it under the term's name
-#   describe(fit)                  named lines for print()
 term_definitions <- function() {
-  list(linear = linear_term, groups = groups_term, offset = offset_term, monotone = monotone_term)
+  list(linear = linear_term, groups = groups_term, offset = offset_term)
 }
 
 terms_with <- function(fit, hook) {
@@ -42,6 +36,11 @@ through_terms <- function(fit, hook, value, ...) {
   value
 }
 
+learn_terms <- function(model) {
+  for (learn in terms_with(model, "learn")) model <- learn(model)
+  model
+}
+
 # The network's weights and the terms' parameters; or only those that come `before` a term's.
 total_size <- function(fit, before = "") {
   sizes <- vapply(terms_with(fit, "size"), function(size) size(fit), 1)
@@ -49,8 +48,9 @@ total_size <- function(fit, before = "") {
 }
 
 # `kind` names a class in the core's registry. It reads some `columns` of the design and then any of its own in `x`, and
-# adds to so many `outputs`. The `precision` is that of its parameters under MAP.
-core_term <- function(kind, columns, outputs, size = 0, precision = 0, x = NULL, constants = numeric()) {
+# adds to so many `outputs`. The `precision` is that of its parameters under MAP. `shifts` are moves of the weights that
+# change no output, for the sampler.
+core_term <- function(kind, columns, outputs, size = 0, precision = 0, x = NULL, constants = numeric(), shifts = NULL) {
   as.list(environment())
 }
 
@@ -61,7 +61,8 @@ with_terms <- function(problem, terms) {
       term$columns <- c(term$columns, ncol(problem$x) + seq_len(ncol(term$x)))
       problem$x <- cbind(problem$x, term$x)
     }
-    problem$terms <- c(problem$terms, list(term[names(term) != "x"]))
+    problem$terms <- c(problem$terms, list(term[!names(term) %in% c("x", "shifts")]))
+    problem$shifts <- c(problem$shifts, term$shifts)
   }
   problem
 }
@@ -69,7 +70,7 @@ with_terms <- function(problem, terms) {
 # The terms that need nothing but the design, as the core takes them.
 design_terms <- function(fit) {
   direct <- names(terms_with(fit, "direct"))
-  do.call(c, unname(lapply(terms_with(fit, "core")[direct], function(core) core(fit, NULL))))
+  do.call(c, unname(lapply(terms_with(fit, "core")[direct], function(core) core(fit))))
 }
 
 # The `index` of each weight that leads `to` an output `from` a column of the design, or from 0 for a bias.

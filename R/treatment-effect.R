@@ -92,10 +92,7 @@ sum_of_terms <- function(terms) {
 }
 
 fit_propensity <- function(study, data, treatment, arguments) {
-  bars <- lapply(study$groupings, function(parts) {
-    call("(", call("|", 1, Reduce(function(a, b) call(":", a, b), parts)))
-  })
-  formula <- rlang::new_formula(as.name(treatment), sum_of_terms(c(1, study$covariates, unname(bars))), study$home)
+  formula <- rlang::new_formula(as.name(treatment), sum_of_terms(c(1, study$covariates)), study$home)
   shared <- arguments[names(arguments) %in% c("weights", "subset", "na.action", "hidden", "seed", "cores", "verbose")]
   method <- as_method(arguments$method %||% "mcmc")
   if (method$name == "mcmc") method[c("checkpoint", "effort")] <- list(NULL, 1)
@@ -133,20 +130,13 @@ estimand_weights <- function(effect) {
 # A list of summarise(effects, index) for blocks of the `rows`, where the effects are rows x draws.
 over_row_effects <- function(effect, rows, cores, summarise) {
   fit <- effect$outcome
-  if (any(has_missing(rows))) fit <- with_imputer(fit, cores)
-  means_at <- counterfactual_means(fit, seq_len(draw_count(fit)), cores)
-  columns <- variable_columns(fit$design, effect$treatment)[[1]]
-  lapply(row_blocks(fit, rows, 4 * draw_count(fit)), function(index) {
+  changed <- what_if(fit, latent = TRUE)
+  means_at <- drawn_means(fit, seq_len(draw_count(fit)), cores)
+  blocks <- row_blocks(fit, rows, 4 * draw_count(fit))
+  rows <- with_drawn_inputs(fit, rows, cores)
+  lapply(blocks, function(index) {
     block <- slice_rows(rows, index)
-    x <- drawn_inputs(fit, block, cores)
-    # Unseen levels have been given known ones in `x`, and are of no use to the treatment's own columns.
-    for (name in intersect(names(block$unseen), names(block$data))) {
-      block$data[[name]][!is.na(block$unseen[[name]])] <- NA
-    }
-    means <- lapply(0:1, function(arm) {
-      block$data[[effect$treatment]] <- rep(arm, length(index))
-      means_at(block, with_changed_columns(x, inputs_of_data(fit, block$data), columns))
-    })
-    summarise(matrix(means[[2]] - means[[1]], length(index)), index)
+    means_in <- function(arm) means_at(changed(block, stats::setNames(list(rep(arm, length(index))), effect$treatment)))
+    summarise(matrix(means_in(1) - means_in(0), length(index)), index)
   })
 }

@@ -35,7 +35,7 @@ print.bayesmlp_treatment <- function(x, digits = 3, ...) {
   shown <- format(c(row$estimate, row$conf.low, row$conf.high), digits = digits, trim = TRUE)
   treated <- fit$rows$data[[x$treatment]][case_weights(fit$rows) > 0]
   fields <- c(
-    Outcome = if (has_classes(fit)) paste("probability of", fit$response$means) else fit$response$name,
+    Outcome = mean_in_words(fit),
     Treatment = sprintf(
       "%s, %s (%d rows) against %s (%d)", x$treatment, x$arms[2], sum(treated), x$arms[1], sum(1 - treated)
     ),

@@ -30,7 +30,7 @@ treatment_arms <- function(data, treatment, formula) {
   if (is.factor(arms)) as.character(arms) else arms
 }
 
-# The `covariates` and `groupings` as expressions, the formula's `home`, and whether the outcome is a `measurement`.
+# The propensity's `covariates` as expressions, the formula's `home`, and whether the outcome is a `measurement`.
 read_study <- function(formula, data, treatment, arguments) {
   extras <- lapply(rlang::set_names(row_arguments), function(name) arguments[[name]] %||% rlang::quo())
   quiet <- run_options(1, FALSE, quiet = TRUE)
@@ -51,9 +51,11 @@ read_study <- function(formula, data, treatment, arguments) {
   # A covariate that is only met together with the treatment still confounds.
   mixed <- vapply(covariates, function(covariate) is_own(list(covariate)), NA)
   beside <- setdiff(intersect(unlist(lapply(covariates[mixed], all.vars)), names(data)), treatment)
+  intercepts <- lapply(Filter(Negate(is_own), training$design$groupings), function(parts) {
+    call("(", call("|", 1, Reduce(function(a, b) call(":", a, b), parts)))
+  })
   list(
-    covariates = c(covariates[!mixed], lapply(beside, as.name)),
-    groupings = Filter(Negate(is_own), training$design$groupings), home = environment(formula),
+    covariates = c(covariates[!mixed], lapply(beside, as.name), unname(intercepts)), home = environment(formula),
     measurement = is.numeric(y) && distinct > 2 && is.null(training$rows$offset)
   )
 }

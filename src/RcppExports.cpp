@@ -97,21 +97,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// core_interpolate_means
-Rcpp::NumericVector core_interpolate_means(const Rcpp::NumericVector& table, const std::vector<double>& centres, const std::vector<double>& changes, const double reach, const Rcpp::NumericVector& outputs, const int cores);
-RcppExport SEXP _bayesmlp_core_interpolate_means(SEXP tableSEXP, SEXP centresSEXP, SEXP changesSEXP, SEXP reachSEXP, SEXP outputsSEXP, SEXP coresSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type table(tableSEXP);
-    Rcpp::traits::input_parameter< const std::vector<double>& >::type centres(centresSEXP);
-    Rcpp::traits::input_parameter< const std::vector<double>& >::type changes(changesSEXP);
-    Rcpp::traits::input_parameter< const double >::type reach(reachSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type outputs(outputsSEXP);
-    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_interpolate_means(table, centres, changes, reach, outputs, cores));
-    return rcpp_result_gen;
-END_RCPP
-}
 // core_laplace
 Rcpp::List core_laplace(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks, const int cores, const Rcpp::Function& show);
 RcppExport SEXP _bayesmlp_core_laplace(SEXP problemSEXP, SEXP settingsSEXP, SEXP tasksSEXP, SEXP coresSEXP, SEXP showSEXP) {
@@ -501,7 +486,6 @@ static const R_CallMethodDef CallEntries[] = {
     {"_bayesmlp_core_eigenvalues", (DL_FUNC) &_bayesmlp_core_eigenvalues, 1},
     {"_bayesmlp_core_sample_rung", (DL_FUNC) &_bayesmlp_core_sample_rung, 5},
     {"_bayesmlp_core_sample_prior", (DL_FUNC) &_bayesmlp_core_sample_prior, 5},
-    {"_bayesmlp_core_interpolate_means", (DL_FUNC) &_bayesmlp_core_interpolate_means, 6},
     {"_bayesmlp_core_laplace", (DL_FUNC) &_bayesmlp_core_laplace, 5},
     {"_bayesmlp_core_output_covariances", (DL_FUNC) &_bayesmlp_core_output_covariances, 4},
     {"_bayesmlp_core_covariance_size", (DL_FUNC) &_bayesmlp_core_covariance_size, 2},

@@ -34,19 +34,19 @@ FamilyKernels<V> family_kernels_of() {
            F::kLogistic}};
 }
 
-// The exact curvature by central differences of the deltas, for a family of up to two outputs.
-template <class F, class V>
-void differenced_curvature(const Cases<V>& cases, const V* const direction, const V* const steps,
-                           V* const product) {
-  for (int k = 0; k < cases.count; ++k) product[k] = V{};
-  for (int j = 0; j < cases.count; ++j) {
+// The exact curvature by central differences of the deltas, with a step for each output.
+template <class F, class V, int kOutputs>
+void differenced_curvature(const Cases<V>& cases, const V* const direction,
+                           const V (&steps)[kOutputs], V* const product) {
+  for (int k = 0; k < kOutputs; ++k) product[k] = V{};
+  for (int j = 0; j < kOutputs; ++j) {
     for (const double sign : {-1.0, 1.0}) {
-      V outputs[2];
-      V deltas[2];
-      for (int k = 0; k < cases.count; ++k) outputs[k] = cases.outputs[k];
+      V outputs[kOutputs];
+      V deltas[kOutputs];
+      for (int k = 0; k < kOutputs; ++k) outputs[k] = cases.outputs[k];
       outputs[j] += splat<V>(sign) * steps[j];
-      F::error({outputs, cases.targets, cases.count, cases.likelihood, cases.derived}, deltas);
-      for (int k = 0; k < cases.count; ++k) {
+      F::error({outputs, cases.targets, kOutputs, cases.likelihood, cases.derived}, deltas);
+      for (int k = 0; k < kOutputs; ++k) {
         product[k] += splat<V>(sign / 2) * direction[j] * deltas[k] / steps[j];
       }
     }

@@ -89,6 +89,7 @@ struct Family {
   }
   static constexpr FamilyRules::Draw draw = nullptr;
   static constexpr FamilyRules::Estimate estimate = nullptr;
+  static constexpr bool kSeparable = false;  // whether the error is a sum over single outputs
   static constexpr bool kQuadratic = false;
   static constexpr bool kRelative = false;
   static constexpr bool kLogistic = false;

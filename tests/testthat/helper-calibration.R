@@ -218,17 +218,16 @@ with_group_effects <- function(problem, prior, sets) {
     )
   )
   rows <- list(groups = sapply(groups, as.character), weights = rep(1, nrow(problem$x)))
-  term <- groups_term()
-  problem$shifts <- term$shifts(fit, rows, replace(problem$x, cbind(problem$missing$rows, problem$missing$columns), NA))
+  x <- replace(problem$x, cbind(problem$missing$rows, problem$missing$columns), NA)
   prior$shape <- 3
-  plan <- term$prior(fit)
+  plan <- group_prior(fit)$plan
   plan[c("pool_shape", "precision")] <- list(3, 4 * plan$precision)
   problem$prior <- prior_blocks(prior, problem$network, c("a", "b", "b"), plan, problem$signs)
-  problem$prior$regressions <- term$regressions(fit)
+  problem$prior$regressions <- group_prior(fit)$regressions
   blocks <- effect_blocks(fit)
   correlated <- unique(split(problem$prior$block[blocks$before + 1], blocks$set))
   problem$correlated_blocks <- Filter(function(blocks) length(blocks) > 1, correlated[order(sapply(correlated, min))])
-  c(with_terms(problem, term$core(fit, rows)), list(plain_sets = sets))
+  c(with_terms(problem, core_groups(fit, rows, x)), list(plain_sets = sets))
 }
 
 # Nested groups and a crossed one. The first input is constant within the first grouping.

@@ -27,7 +27,7 @@ for (name in names(fixtures)) {
   test_that(paste(name, "has a summary, and goes on from where it stopped"), {
     if ("survival" %in% all.names(fit$call$formula)) skip_if_not_installed("survival")
     expect_output(print(if (is_slim(fit)) fit else summary(fit)), "Convergence")
-    if (is_slim(fit) || fit$method$name != "mcmc" && (monotone_term()$used(fit) || has_groups(fit))) {
+    if (is_slim(fit) || fit$method$name != "mcmc" && (has_monotone(fit) || has_groups(fit))) {
       expect_error(retrain(fit), "slim|monotone|groups")
       changed <- open_fit(fit, slim = TRUE)
     } else if (fit$method$name != "mcmc") {

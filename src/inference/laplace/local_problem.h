@@ -1,5 +1,5 @@
 // The problem of which a mode is the minimum: the original one, with the errors averaged over the
-// mode's uncertainty and the group effects as innovations, so that the prior is diagonal.
+// mode's uncertainty and the terms' parameters as innovations, so that the prior is diagonal.
 #pragma once
 
 #include <algorithm>
@@ -15,15 +15,9 @@ class LocalProblem {
  public:
   LocalProblem(const Problem& whole, const Mode& mode) : problem_(whole) {
     Data& data = problem_.data;
-    std::vector<Link> links;
-    for (std::size_t r = 0; r < mode.regressions.size(); ++r) {
-      const Regression& regression = whole.prior.regressions[r];
-      for (const int i : regression.members) {
-        const int own = i - whole.architecture.size();
-        links.push_back({own, own - regression.distance, mode.regressions[r]});
-      }
+    if (!mode.regressions.empty()) {
+      data.terms = std::make_shared<Terms>(data.terms->linked(whole.prior.map, mode.regressions));
     }
-    if (!links.empty()) data.terms = std::make_shared<Terms>(data.terms->linked(std::move(links)));
     if (mode.output_sds.empty()) return;
 
     const int outputs = whole.architecture.outputs();

@@ -3,7 +3,7 @@
 
 // Most families' errors are smooth across that range, so a few points will do: the centre and the
 // corners of a hexagon, which are exact up to the fifth degree in two dimensions (Stroud 1971).
-// Outputs take its coordinates in turn, since none of these families links more than two.
+// Each pair of outputs has a hexagon of its own, unless the error is a sum over single outputs.
 template <class F, class V>
 struct Averaged : F {
   static int responses(const int outputs, const Vector& constants) {
@@ -22,10 +22,15 @@ struct Averaged : F {
                          cases.derived};
     V total{};
     for (int k = 0; k < cases.count; ++k) means[k] = V{};
-    for (int p = 0; p < 7; ++p) {
-      const V share = splat<V>(p == 0 ? 0.5 : 1.0 / 12);
-      for (int k = 0; k < cases.count; ++k) {
-        scratch.group(0)[k] = cases.outputs[k] + splat<V>(kPoints[p][k % 2]) * sds[k];
+    int points = 7;
+    for (int k = 2; k < cases.count && !F::kSeparable; k += 2) points *= 7;
+    for (int p = 0; p < points; ++p) {
+      V share = splat<V>(1);
+      for (int k = 0, rest = p; k < cases.count; ++k) {
+        const bool opens_pair = k == 0 || (k % 2 == 0 && !F::kSeparable);
+        if (opens_pair && k > 0) rest /= 7;
+        if (opens_pair) share *= splat<V>(rest % 7 == 0 ? 0.5 : 1.0 / 12);
+        scratch.group(0)[k] = cases.outputs[k] + splat<V>(kPoints[rest % 7][k % 2]) * sds[k];
       }
       total += share * evaluate(moved, scratch.group(1));
       for (int k = 0; k < cases.count; ++k) means[k] += share * scratch.group(1)[k];

@@ -2,6 +2,7 @@
 
 template <class V>
 struct Gaussian : Family {
+  static constexpr bool kSeparable = true;
   static constexpr bool kQuadratic = true;
 
   static V error(const Cases<V>& cases, V* const deltas) {

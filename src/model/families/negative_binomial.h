@@ -4,6 +4,8 @@
 
 template <class V>
 struct NegativeBinomial : Family {
+  static constexpr bool kSeparable = true;
+
   // Past this log mean the error is a straight line. exp() would saturate, and the error then fall.
   static constexpr double kLargestLink = Format<V>::kLargestExponent / 2;
 

@@ -3,6 +3,8 @@
 
 template <class V>
 struct Poisson : Family {
+  static constexpr bool kSeparable = true;
+
   static V error(const Cases<V>& cases, V* const deltas) {
     V total{};
     for (int k = 0; k < cases.count; ++k) {

@@ -3,6 +3,8 @@
 
 template <class V>
 struct Student : Family {
+  static constexpr bool kSeparable = true;
+
   static V error(const Cases<V>& cases, V* const deltas) {
     const V power = splat<V>(df_of(cases) + 1);
     V total{};

@@ -13,7 +13,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "model/architecture.h"
+#include "model/priors/triangular_map.h"
 
 namespace bayesmlp {
 
@@ -46,6 +46,7 @@ struct Prior {
   double run_shape = 0;
   Vector floors = {};                        // by block, if there are any
   std::vector<Regression> regressions = {};  // in the order of their blocks
+  TriangularMap map = {};  // the same, whose coefficients are the scales' regressions
 
   // By the first weights of the two blocks.
   void add_regression(const int first, const int source) {
@@ -56,41 +57,35 @@ struct Prior {
         throw std::invalid_argument("A regression does not fit its blocks.");
       }
       regression.members.push_back(i);
+      const int place = i - static_cast<int>(block.size());
+      map.links.push_back(
+          {place, place - regression.distance, static_cast<int>(regressions.size())});
     }
     regressions.push_back(regression);
     start.regressions.push_back(0);
   }
 
-  // The next three work in place on a vector that ends as the weights do, but may lack some of the
+  // These work in place on a vector that ends as the weights do, but may lack some of the
   // network's.
   void to_innovations(const Scales& scales, Vector& weights) const {
-    for (std::size_t r = regressions.size(); r-- > 0;) {
-      add_sources(r, -scales.regressions[r], weights);
-    }
+    map.to_innovations(scales.regressions, weights.data() + weights.size());
   }
   void from_innovations(const Scales& scales, Vector& weights) const {
-    for (std::size_t r = 0; r < regressions.size(); ++r) {
-      add_sources(r, scales.regressions[r], weights);
-    }
+    map.from_innovations(scales.regressions, weights.data() + weights.size());
   }
-  // From derivatives by the first `size` weights to those by their innovations.
+  // Here the weights' `derivatives` may be followed by others, from `size` on.
   void carry_back(const Scales& scales, const std::size_t size, Vector& derivatives) const {
-    const std::size_t lacking = block.size() - size;
-    for (std::size_t r = regressions.size(); r-- > 0;) {
-      for (const int i : regressions[r].members) {
-        derivatives[i - lacking - regressions[r].distance] +=
-            scales.regressions[r] * derivatives[i - lacking];
-      }
-    }
+    map.carry_back(scales.regressions, derivatives.data() + size);
+  }
+  void carry_forward(const Scales& scales, Vector& derivatives) const {
+    map.carry_forward(scales.regressions, derivatives.data() + block.size());
   }
 
-  // The other way, for all the weights.
-  void carry_forward(const Scales& scales, Vector& derivatives) const {
-    for (std::size_t r = 0; r < regressions.size(); ++r) {
-      for (const int i : regressions[r].members) {
-        derivatives[i - regressions[r].distance] -= scales.regressions[r] * derivatives[i];
-      }
-    }
+  // From curvatures by all the weights to those by their innovations, without the cross terms.
+  void carry_curvatures_back(const Scales& scales, Vector& curvatures) const {
+    Vector squares = scales.regressions;
+    for (double& square : squares) square *= square;
+    map.carry_back(squares, curvatures.data() + curvatures.size());
   }
 
   // The derivative of the prior's energy by a weight that is in no run. `weights` is a function.
@@ -151,13 +146,6 @@ struct Prior {
     Vector precisions(block.size());
     for (std::size_t i = 0; i < block.size(); ++i) precisions[i] = scales.precisions[block[i]];
     return precisions;
-  }
-
-  void add_sources(const std::size_t r, const double amount, Vector& weights) const {
-    const std::size_t lacking = block.size() - weights.size();
-    for (const int i : regressions[r].members) {
-      weights[i - lacking] += amount * weights[i - lacking - regressions[r].distance];
-    }
   }
 };
 

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "model/priors/triangular_map.h"
 #include "platform/matrix.h"
 
 namespace bayesmlp {
@@ -53,21 +54,14 @@ class Term {
   }
 };
 
-// A parameter acts as itself plus a multiple of what its `source` acts as.
-struct Link {
-  int parameter;
-  int source;
-  double coefficient;
-};
-
 // The sum of some terms, whose parameters come term after term.
 class Terms {
  public:
   // Throws unless the registry has that kind, and it fits `x`.
   void append(const std::string& kind, const TermShape& shape, const ConstView& x);
 
-  // The same terms with these links, of which a source's own come first.
-  Terms linked(std::vector<Link> links) const;
+  // The same terms, whose parameters are the innovations of that `map`.
+  Terms linked(const TriangularMap& map, const Vector& coefficients) const;
 
   int count() const { return static_cast<int>(terms_.size()); }
   int size() const { return static_cast<int>(precisions_.size()); }
@@ -101,7 +95,8 @@ class Terms {
   std::vector<std::shared_ptr<const Term>> terms_;
   std::vector<double> precisions_;
   int columns_ = 0;
-  std::vector<Link> links_;
+  TriangularMap map_;
+  Vector coefficients_;
   std::vector<std::vector<Link>> links_of_;  // by parameter
 };
 

@@ -40,18 +40,19 @@ bool Terms::allows_samples() const {
                      [](const auto& term) { return term->allows_samples(); });
 }
 
-Terms Terms::linked(std::vector<Link> links) const {
+Terms Terms::linked(const TriangularMap& map, const Vector& coefficients) const {
   Terms terms = *this;
   terms.links_of_.resize(size());
-  for (const Link& link : links) terms.links_of_[link.parameter].push_back(link);
-  terms.links_ = std::move(links);
+  for (const Link& link : map.links) terms.links_of_[size() + link.parameter].push_back(link);
+  terms.map_ = map;
+  terms.coefficients_ = coefficients;
   return terms;
 }
 
 const double* Terms::acting(const double* const parameters, std::vector<double>& own) const {
-  if (links_.empty()) return parameters;
+  if (map_.links.empty()) return parameters;
   own.assign(parameters, parameters + size());
-  for (const Link& link : links_) own[link.parameter] += link.coefficient * own[link.source];
+  map_.from_innovations(coefficients_, own.data() + size());
   return own.data();
 }
 
@@ -71,12 +72,10 @@ void Terms::add_by_parameters(const ConstView& x, const double* const parameters
 }
 
 void Terms::add_gradient(const ConstView& x, const View& deltas, double* const gradient) const {
-  std::vector<double> own(links_.empty() ? 0 : size());
-  double* const sums = links_.empty() ? gradient : own.data();
+  std::vector<double> own(map_.links.empty() ? 0 : size());
+  double* const sums = map_.links.empty() ? gradient : own.data();
   for_each([&](const Term& term, const int first) { term.add_gradient(x, deltas, sums + first); });
-  for (auto link = links_.rbegin(); link != links_.rend(); ++link) {
-    own[link->source] += link->coefficient * own[link->parameter];
-  }
+  map_.carry_back(coefficients_, own.data() + own.size());
   for (std::size_t j = 0; j < own.size(); ++j) gradient[j] += own[j];
 }
 
@@ -86,14 +85,16 @@ void Terms::visit_sources(const int row, const int output, const int parameter, 
   std::map<int, double, std::greater<>> values{{parameter, value}};
   for (const auto& [j, own] : values) {
     visit(row, output, j, own);
-    for (const Link& link : links_of_[j]) values[link.source] += link.coefficient * own;
+    for (const Link& link : links_of_[j])
+      values[size() + link.source] += coefficients_[link.coefficient] * own;
   }
 }
 
 void Terms::for_each_derivative(const ConstView& x, const Term::Derivative& visit) const {
   for_each([&](const Term& term, const int first) {
     term.for_each_derivative(x, [&](const int row, const int k, const int j, const double value) {
-      if (links_.empty() || links_of_[first + j].empty()) return visit(row, k, first + j, value);
+      if (map_.links.empty() || links_of_[first + j].empty())
+        return visit(row, k, first + j, value);
       visit_sources(row, k, first + j, value, visit);
     });
   });

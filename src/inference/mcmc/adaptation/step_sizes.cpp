@@ -86,9 +86,7 @@ void StepSizes::predict_curvatures(const ChainState& state) {
   for (std::size_t j = 0; j < term_squares_.size(); ++j) {
     curvatures_[weights_ + j] = sensitivities[term_outputs_[j]] * term_squares_[j];
   }
-  Scales squared = state.parameters.scales;
-  for (double& coefficient : squared.regressions) coefficient *= coefficient;
-  problem_.prior.carry_back(squared, curvatures_.size(), curvatures_);
+  problem_.prior.carry_curvatures_back(state.parameters.scales, curvatures_);
   for (int l = static_cast<int>(layers.size()) - 1; l >= 0; --l) {
     const Layer& layer = layers[l];
     Vector below(layer.inputs);

@@ -1,6 +1,9 @@
 // Hamiltonian Monte Carlo with persistent momentum, for any differentiable energy.
 #pragma once
 
+#include <cmath>
+#include <utility>
+
 #include "model/architecture.h"
 #include "platform/random.h"
 
@@ -17,7 +20,16 @@ class Potential {
   virtual void gradient(const Vector& position, Vector& gradient) = 0;
 
   // Bounces a particle that has crossed a wall back off it (Neal 2011, section 5.1).
-  virtual void reflect(Vector& position, Vector& momentum) const = 0;
+  void reflect(Vector& position, Vector& momentum) const {
+    for (const auto& [i, sign] : walls_) {
+      const double side = std::copysign(1.0, sign * position[i]);
+      position[i] *= side;
+      momentum[i] *= side;
+    }
+  }
+
+ protected:
+  std::vector<std::pair<std::size_t, double>> walls_;  // coordinates, and the signs that they keep
 };
 
 // The momentum is standard normal: masses enter through each coordinate's step size.

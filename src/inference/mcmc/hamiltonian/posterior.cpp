@@ -67,12 +67,12 @@ void Posterior::begin_move(const RowWeights& row_weights, const Precision precis
   for (std::size_t g = 0; g < anchored_.size(); ++g) deviations_[g] = 1 / std::sqrt(anchored_[g]);
   Vector innovations = all_weights_;
   problem_.prior.to_innovations(scales_, innovations);
-  signed_.clear();
+  walls_.clear();
   for (std::size_t i = 0; i < first_scale(); ++i) {
     blocks_[i] = problem_.prior.block[places_[i]];
     widths_[i] = 1 / std::sqrt(state_.local_precisions[places_[i]]);
     position[i] = innovations[places_[i]] / (widths_[i] * deviations_[blocks_[i]]);
-    if (problem_.signs.is_signed(places_[i])) signed_.push_back(i);
+    if (problem_.signs.is_signed(places_[i])) walls_.emplace_back(i, problem_.signs[places_[i]]);
   }
   std::fill(held_counts_.begin(), held_counts_.end(), 0);
   std::fill(fixed_squares_.begin(), fixed_squares_.end(), 0);
@@ -155,14 +155,6 @@ void Posterior::find_weights(const Vector& position) {
   }
   problem_.prior.from_innovations(scales_, weights_);
   if (held_) held_->forward(weights_.data());
-}
-
-void Posterior::reflect(Vector& position, Vector& momentum) const {
-  for (const std::size_t i : signed_) {
-    const double side = std::copysign(1.0, problem_.signs[places_[i]] * position[i]);
-    position[i] *= side;
-    momentum[i] *= side;
-  }
 }
 
 void Posterior::find_coefficients(const Vector& position) {

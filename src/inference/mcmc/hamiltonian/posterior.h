@@ -43,7 +43,6 @@ class Posterior final : public Target {
 
   double energy(const Vector& position) override;
   void gradient(const Vector& position, Vector& gradient) override;
-  void reflect(Vector& position, Vector& momentum) const override;
   double known_energy(const Vector& position, const Vector& outputs) override;
   void use(Precision precision) override;
 
@@ -81,7 +80,6 @@ class Posterior final : public Target {
   std::vector<int> moving_;
   std::vector<int> places_;
   std::vector<Run> runs_;
-  std::vector<std::size_t> signed_;  // coordinates
   MovingParameters parameters_;
   Likelihood likelihood_;
   Scales scales_;  // as the move began

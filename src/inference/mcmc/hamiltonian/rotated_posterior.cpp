@@ -26,6 +26,9 @@ RotatedPosterior::RotatedPosterior(ChainState& state, const Metric& metric)
       weights_(problem_.size()),
       outputs_(state.outputs) {
   std::iota(places_.begin(), places_.end(), 0);
+  for (std::size_t i = 0; i < weights_.size(); ++i) {
+    if (problem_.signs.is_signed(i)) walls_.emplace_back(i, problem_.signs[i]);
+  }
 }
 
 void RotatedPosterior::begin_move(const Precision precision, Vector& position) {
@@ -44,9 +47,7 @@ void RotatedPosterior::begin_move(const Precision precision, Vector& position) {
 
 Vector RotatedPosterior::prior_curvatures() const {
   Vector curvatures = precisions_;
-  Scales squared = state_.parameters.scales;
-  for (double& coefficient : squared.regressions) coefficient *= coefficient;
-  problem_.prior.carry_back(squared, curvatures.size(), curvatures);
+  problem_.prior.carry_curvatures_back(state_.parameters.scales, curvatures);
   curvatures.resize(places_.size(), kParameterPriorCurvature);
   for (std::size_t i = 0; i < curvatures.size(); ++i) {
     curvatures[i] *= metric_.lengths[i] * metric_.lengths[i];
@@ -105,15 +106,6 @@ void RotatedPosterior::gradient(const Vector& position, Vector& gradient) {
   unrotated_gradient(precision_ == Precision::kSingle ? *fast_ : *state_.engine, 1, position,
                      gradient);
   metric_.basis.rotate(gradient);
-}
-
-void RotatedPosterior::reflect(Vector& position, Vector& momentum) const {
-  for (std::size_t i = 0; problem_.signs.any() && i < network_size(); ++i) {
-    if (!problem_.signs.is_signed(i)) continue;
-    const double side = std::copysign(1.0, problem_.signs[i] * position[i]);
-    position[i] *= side;
-    momentum[i] *= side;
-  }
 }
 
 void RotatedPosterior::end_move(const Vector& /*position*/) {

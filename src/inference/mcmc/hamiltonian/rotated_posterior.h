@@ -38,7 +38,6 @@ class RotatedPosterior final : public Target {
   double energy(const Vector& position) override;
   double known_energy(const Vector& position, const Vector& outputs) override;
   void gradient(const Vector& position, Vector& gradient) override;
-  void reflect(Vector& position, Vector& momentum) const override;
   void end_move(const Vector& position) override;
   void use(Precision precision) override { precision_ = precision; }
 

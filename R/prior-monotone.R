@@ -44,23 +44,18 @@ decreasing <- function(x) {
 
 directions <- c(increasing = 1, decreasing = -1)
 
-monotone_term <- function() {
-  list(
-    markers = names(directions),
-    used = function(fit) any(fit$design$marks %in% names(directions)),
-    check = check_monotone,
-    check_network = function(model) {
-      activation <- model$network$activation
-      if (length(model$network$hidden) > 0 && activation %in% c("relu", "softplus")) {
-        refuse(c(
-          "With {.val {activation}} units, a monotone effect could bend only one way.",
-          i = "Use {.code activation = \"tanh\"} or {.code \"logistic\"}."
-        ))
-      }
-    },
-    signs = weight_signs,
-    misfit = contrary_trend
-  )
+has_monotone <- function(fit) {
+  any(fit$design$marks %in% names(directions))
+}
+
+check_monotone_units <- function(model) {
+  activation <- model$network$activation
+  if (has_monotone(model) && length(model$network$hidden) > 0 && activation %in% c("relu", "softplus")) {
+    refuse(c(
+      "With {.val {activation}} units, a monotone effect could bend only one way.",
+      i = "Use {.code activation = \"tanh\"} or {.code \"logistic\"}."
+    ))
+  }
 }
 
 # For each of the design's columns, 1, -1, or 0 if it is free, as the flags of missing values are.
@@ -81,6 +76,9 @@ monotone_units <- function(fit) {
 
 # A weight from a monotone input or unit has a sign if it leads to a monotone unit or a mean, and is otherwise zero.
 weight_signs <- function(fit) {
+  if (!has_monotone(fit)) {
+    return(NULL)
+  }
   weights <- weight_table(fit$network)
   reached <- c(monotone_units(fit), mean_count(fit$network))
   from_input <- weights$kind %in% c("input", "skip")
@@ -89,7 +87,10 @@ weight_signs <- function(fit) {
   if (any(signs != 0)) ifelse(signs == 0, NA, signs * (weights$to <= reached[weights$layer]))
 }
 
-check_monotone <- function(model, run) {
+check_monotone <- function(model) {
+  if (!has_monotone(model)) {
+    return()
+  }
   design <- model$design
   terms <- which(design$marks %in% names(directions))
   first <- design$term_labels[terms[1]] # nolint: object_usage_linter.
@@ -125,7 +126,7 @@ check_monotone_term <- function(design, term, frame) {
   variables <- term_variables(design$terms)
   others <- c(variables[c(design$codes[!own, "variable"], attr(design$terms, "offset"))], design$row_expressions$offset)
   shared <- intersect(
-    all.vars(variables[[variable]]), c(unlist(lapply(others, all.vars)), group_variables(design$groupings))
+    all.vars(variables[[variable]]), c(unlist(lapply(others, all.vars)), latent_variables(design))
   )
   shared <- intersect(shared, names(design$prototypes))
   if (length(shared) > 0) {

@@ -12,11 +12,11 @@ model.frame.bayesmlp <- function(formula, ...) {
   row.names(frame) <- row.names(rows$frame)
   frame[[fit$response$name]] <- given_response(fit)
   frame <- frame[c(ncol(frame), seq_len(ncol(frame) - 1))]
-  grouped <- setdiff(intersect(group_variables(fit$design$groupings), names(rows$data)), names(frame))
-  frame[grouped] <- rows$data[grouped]
+  latent <- setdiff(intersect(latent_variables(fit$design), names(rows$data)), names(frame))
+  frame[latent] <- rows$data[latent]
   if ("offset" %in% fit$design$arguments) {
     in_formula <- Reduce(`+`, frame[attr(fit$design$terms, "offset")], 0)
-    frame[["(offset)"]] <- drop(rows$offset[, seq_len(mean_count(fit$network))]) - in_formula
+    frame[["(offset)"]] <- drop(rows$offset[, output_field(fit$network, "offset")]) - in_formula
   }
   if ("weights" %in% fit$design$arguments) {
     frame[["(weights)"]] <- if (isTRUE(fit$response$proportions)) rows$observed$trials else rows$weights
@@ -29,7 +29,7 @@ model.frame.bayesmlp <- function(formula, ...) {
 model.matrix.bayesmlp <- function(object, ...) {
   refuse_other_rows(...)
   fit <- open_fit(object)
-  design <- some_columns(fit$design, !is_slope(column_marks(fit$design)))
+  design <- some_columns(fit$design, is_common(fit$design))
   x <- cbind("(Intercept)" = 1, design_matrix(design, fit$rows$frame))
   rownames(x) <- row.names(fit$rows$frame)
   structure(x, assign = c(0L, match(design$column_terms, design$term_labels)))
@@ -39,18 +39,4 @@ model.matrix.bayesmlp <- function(object, ...) {
 refuse_other_rows <- function(...) {
   given <- intersect(names(Filter(Negate(is.null), list(...))), c("data", "newdata", "subset"))
   if (length(given) > 0) refuse("This gives the training rows, so it takes no {.arg {given}}.")
-}
-
-given_response <- function(fit) {
-  if (isTRUE(fit$response$proportions)) c(fit$rows$observed$targets) else observed_response(fit, fit$rows)
-}
-
-response_as_data <- function(fit) {
-  data <- fit$rows$data[0]
-  data[[fit$response$name]] <- given_response(fit)
-  data
-}
-
-training_variables <- function(fit) {
-  replace(fit$rows$data, names(fit$rows$other_data), fit$rows$other_data)
 }

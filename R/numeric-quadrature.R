@@ -112,34 +112,3 @@ covariance_roots <- function(covariance) {
   }
   root
 }
-
-# Runs `code` on a random stream that is apart from the user's, and the same for every call.
-with_fixed_stream <- function(code) {
-  withr::with_seed(
-    1, code, .rng_kind = "Mersenne-Twister", .rng_normal_kind = "Inversion", .rng_sample_kind = "Rejection"
-  )
-}
-
-# Points of (0, 1) that are evenly spread, and of which neighbours lie far apart.
-golden_sequence <- function(count) {
-  (seq_len(count) * (sqrt(5) - 1) / 2) %% 1
-}
-
-# Up to `count` of the `values`, in an order that owes nothing to theirs.
-scrambled_sample <- function(values, count) {
-  utils::head(values[order(golden_sequence(length(values)))], count)
-}
-
-# A systematic sample of training rows, in proportion to their weights.
-representative_rows <- function(fit, count) {
-  weights <- case_weights(fit$rows)
-  if (length(weights) <= count && all(weights == 1)) {
-    return(seq_along(weights))
-  }
-  findInterval(sort(golden_sequence(count)) * sum(weights), cumsum(weights)) + 1
-}
-
-# Evenly spaced joint draws.
-thinned_draws <- function(fit, count) {
-  unique(round(seq(1, draw_count(fit), length.out = min(count, draw_count(fit)))))
-}

@@ -48,56 +48,13 @@ coef.bayesmlp <- function(object, which = NULL, ...) {
   shaped_coefficients(object, rowMeans(coefficient_draws(object, networks)))
 }
 
-network_weights <- function(fit, which = NULL) {
-  stats::setNames(c(coef_draws(fit, network_index(fit, which))), coef_names(fit))
-}
-
-# Named weights x `networks`, for the design's own columns.
-coef_draws <- function(fit, networks = TRUE) {
-  structure(mix_levels(input_parameters(fit, networks), weight_contrasts(fit)), dimnames = list(coef_names(fit), NULL))
-}
-
-coef_names <- function(fit) {
-  direct <- from_terms(fit, "direct", combine = rbind)
-  c(
-    weight_names(fit$network, fit$design$columns, fit$response$outputs),
-    sprintf("%s->%s", fit$design$columns[direct$from], fit$response$outputs[direct$to])
-  )
-}
-
-network_index <- function(fit, which) {
-  which <- check_count(which %||% fit$default_network, name = "which")
-  if (which > ncol(fit$parameters)) {
-    refuse("{.arg which} is {which}, but the fit has {ncol(fit$parameters)} network{?s}.")
-  }
-  which
-}
-
 #' @rdname accessors
 #' @export
 sigma.bayesmlp <- function(object, ...) {
   rlang::check_dots_empty()
   object <- open_fit(object, slim = TRUE)
   require_density(object)
-  if (!is.null(object$limits$sigma)) {
-    return(object$limits$sigma)
-  }
-  own <- family_definition(object$family)[["noise"]]
-  if (!is.null(own)) {
-    return(own(object))
-  }
-  if (!has_sigma(object)) refuse("The {object$family$name} family has no noise scale.")
-  values <- rowMeans(named_parameters(object)$sigma)
-  if (length(values) == 1) values else stats::setNames(values, object$response$outputs)
-}
-
-# Whether sigma() gives one.
-has_noise_scale <- function(fit) {
-  has_sigma(fit) || has_link(fit, "learned")
-}
-
-has_sigma <- function(fit) {
-  has_density(fit) && "sigma" %in% names(family_definition(fit$family)$parameters)
+  from_training(object, "sigma", noise_scales(object))
 }
 
 #' @rdname accessors
@@ -130,12 +87,6 @@ formula.bayesmlp <- function(x, ...) {
   with_parts(model_formula(design), design$parts)
 }
 
-model_formula <- function(design) {
-  formula <- stats::formula(design$terms)
-  for (bar in design$bars) formula[[3]] <- call("+", formula[[3]], bar)
-  formula
-}
-
 #' @export
 terms.bayesmlp <- function(x, ...) {
   full_terms(open_fit(x)$design)
@@ -166,20 +117,16 @@ check_counts_parameters <- function(fit) {
   reasons <- c(
     "a network's prior leaves most of its weights far from free" = length(fit$network$hidden) > 0,
     "a draw is not a maximum of the likelihood" = method_definition(fit$method)$samples,
-    "the family's prior leaves its parameters far from free" = has_link(fit, "learned"),
     "sampling weights give no likelihood" = is_survey(fit),
     "`screen` chose the terms by the same rows" = !is.null(fit$design$screen)
   )
-  if (any(reasons)) {
+  reasons <- c(names(which(reasons)), family_definition(fit$family)$refusals$criteria)
+  if (length(reasons) > 0) {
     refuse(c(
-      "AIC and BIC count parameters, which means nothing here: {names(which(reasons))[1]}.",
+      "AIC and BIC count parameters, which means nothing here: {reasons[1]}.",
       i = "Compare models by {.fn loo::loo} or {.fn loo::kfold}."
     ))
   }
-}
-
-log_likelihood <- function(fit, index, rows = fit$rows) {
-  sum(component_log_likelihoods(fit, rows, 1L, FALSE, index, outputs = network_outputs))
 }
 
 #' @rdname accessors

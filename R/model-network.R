@@ -70,3 +70,10 @@ format_network <- function(network) {
     if (network$skip) ", skip connections", ", ", parameter_count(network), " weights"
   )
 }
+
+check_hessian_memory <- function(network, copies = 2) {
+  size <- parameter_count(network)
+  check_memory(copies * size^2, sprintf("The Hessian of %.0f weights", size), "Use fewer `hidden` units")
+}
+
+hessian_types <- c("exact", "outer_product", "finite_difference")

@@ -13,7 +13,7 @@ warn_of_follow_up <- function(fit, values, labels = NULL) {
   if (is.null(fit$response$censoring)) {
     return()
   }
-  known <- fit$limits$follow_up %||% follow_up(fit)
+  known <- from_training(fit, "follow_up", follow_up(fit))
   seen <- known$range
   values <- matrix(replace(values, !is.finite(values), seen[1]), NROW(values))
   late <- known$open[2] & values > seen[2]
@@ -33,32 +33,14 @@ warn_of_follow_up <- function(fit, values, labels = NULL) {
   ), "bayesmlp_extrapolation")
 }
 
-# The flexible family's transformation is straight beyond the data, until it bends away from a bound. Values that it
-# holds within 1 / e of the last gap would have passed that bound. `values` has a row for each of the `labels`.
-warn_of_assumed_bounds <- function(fit, values, labels) {
-  scale <- fit$response$scale
-  bounds <- c(scale$lower, scale$upper)
-  for (side in which(!is.na(scale$nearest))) {
-    near <- abs(values - bounds[side]) < abs(scale$nearest[side] - bounds[side]) / exp(1)
-    held <- (labels %||% seq_len(NROW(near)))[rowSums(matrix(near, NROW(near)), na.rm = TRUE) > 0]
-    if (length(held) == 0) next
-    caution(c(
-      "The prediction for {length(held)} row{?s} ({utils::head(held, 5)}) is held by a
-       {c('floor', 'ceiling')[side]} at {format(bounds[side])}, which was only assumed, since no training value of
-       {.var {fit$response$name}} lies beyond it.",
-      i = "If values can pass it, fit with {.code family = family_flexible(range = c(-Inf, Inf))}."
-    ), "bayesmlp_extrapolation")
-  }
-}
-
 # Below this relevance(), an input does not matter.
 least_relevance <- 0.1
 
 warn_of_far_inputs <- function(fit, rows, labels) {
-  limits <- fit$limits$inputs %||% input_limits(fit, rows)
+  limits <- from_training(fit, "inputs", input_limits(fit, rows))
   far <- lapply(limits, function(limit) far_rows(seen_input(fit, rows, limit$variable), limit$ends))
   # Of rows that are like the n training rows, one in n lies beyond them, by any distance.
-  found <- which(lengths(far) > nrow(rows$frame) %/% (fit$limits$count %||% sum(case_weights(fit$rows) > 0)))
+  found <- which(lengths(far) > nrow(rows$frame) %/% from_training(fit, "count", sum(case_weights(fit$rows) > 0)))
   if (!is_slim(fit)) found <- found[input_matters(fit, limits[found])]
   if (length(found) > 0) {
     inputs <- valid_text(names(rows$frame)[field_of(limits[found], "variable")]) # nolint: object_usage_linter.
@@ -111,7 +93,12 @@ far_rows <- function(values, ends) {
   unique(unlist(lapply(seq_len(ncol(values)), function(j) which(values[, j] < ends[1, j] | values[, j] > ends[2, j]))))
 }
 
-# For that warning, where no means are predicted. They are worked out only if a bound was assumed.
+# `means` has a row for each of the `labels`.
+check_means <- function(fit, means, labels) {
+  family_definition(fit$family)$check_means(fit, means, labels)
+}
+
+# For that check, where no means are predicted.
 rough_means <- function(fit, rows, cores) {
   over_blocks(fit, rows, function(mixture, block) {
     average_components(component_means(mixture, family_definition(fit$family)))

@@ -79,12 +79,7 @@ point_and_interval_scores <- function(fit, rows, level, cores) {
   interval <- if ("prediction" %in% available_intervals(fit)) "prediction" else "none"
   predicted <- long_predictions(fit, rows, interval, level, cores)
   observed <- exact_targets(rows$observed)
-  classes_of <- function(means) classify(means, fit$response)
-  error <- if (has_classes(fit) && is.null(rows$observed$trials)) {
-    mean(classes_of(matrix(predicted$fit, nrow(observed))) != classes_of(observed))
-  } else {
-    sqrt(mean((predicted$fit - observed)^2))
-  }
+  error <- point_error(fit, matrix(predicted$fit, nrow(observed)), observed)
   lower <- predicted$lwr %||% NA
   upper <- predicted$upr %||% NA
   covered <- observed >= lower & observed <= upper

@@ -1,4 +1,31 @@
-# Pieces that the families share for reading a response and giving it back.
+# Reads a response for its family, and gives it back in the form in which it came.
+
+# The `family`, the `response` as it describes it, its values `y`, and the training `rows` with what they `observed`.
+read_response <- function(training, family, sampled_network, run) {
+  rows <- training$rows
+  labels <- row.names(rows$frame)
+  name <- training$design$response_name
+  y <- as_response(training$y, name, labels)
+  if (is_text(y)) {
+    declared <- !is.null(family) && has_classes(list(family = as_family(family)))
+    check_response_labels(y, name, rows, declared || rlang::is_call(training$design$terms[[2]], label_makers), run)
+  }
+  if (is_surv(y)) warn_of_negative_times(y, name, labels)
+  family <- as_family(family %||% infer_family(y, name, rows, training$design, sampled_network))
+  definition <- family_definition(family)
+  check_takes_censoring(y, name, family)
+  rows <- with_survey_scale(rows, training)
+  proportions <- definition$support == "trials" && weights_are_trials(training, y)
+  if (proportions) {
+    y <- outcome_counts(y, rows$weights, name, labels)
+    rows$weights[] <- 1
+  }
+  warn_of_weights(rows$weights)
+  if (definition$link %in% c("identity", "learned") && !is_surv(y)) tell_of_large_weights(rows$weights, y, run)
+  response <- c(list(name = name), definition$describe(y, name), if (proportions) list(proportions = TRUE))
+  rows$observed <- definition$encode(y, response, labels)
+  list(family = family, response = response, y = y, rows = rows)
+}
 
 # A plain vector, a factor, or a matrix of several columns.
 as_response <- function(y, name, rows) {
@@ -113,4 +140,39 @@ count_matrix <- function(successes, trials, response) {
 # Two classes share one output, the second's probability.
 is_binary <- function(response) {
   length(response$means) < length(response$classes)
+}
+
+# A list with a vector, or a matrix of named outputs, for each component.
+split_components <- function(values, response) {
+  lapply(asplit(values, 3), function(one) {
+    if (ncol(one) == 1) c(one) else array(one, dim(one), list(NULL, response$means))
+  })
+}
+
+response_as_data <- function(fit) {
+  data <- fit$rows$data[0]
+  data[[fit$response$name]] <- given_response(fit)
+  data
+}
+
+given_response <- function(fit) {
+  if (isTRUE(fit$response$proportions)) c(fit$rows$observed$targets) else observed_response(fit, fit$rows)
+}
+
+# Targets `y` for a network by itself, which may be fractions.
+check_targets <- function(y, model) {
+  if (has_classes(model)) check_rows(y < 0 | y > 1, "y", "must lie between 0 and 1")
+  if (has_link(model, "softmax")) check_rows(abs(rowSums(y) - 1) > 1e-8, "y", "must have rows that sum to one")
+  if (has_support(model, "positive")) check_amounts(y, "y", NULL)
+  if (has_support(model, "count")) check_rows(y < 0, "y", "must not be negative")
+  if (is_overdispersed(model)) check_counts(y, list(name = "y"), NULL)
+  y
+}
+
+# A factor's indicators, for a family that takes classes so.
+class_targets <- function(y, model) {
+  if (!is.factor(y) || !has_support(model, c("trials", "nominal"))) {
+    return(y)
+  }
+  outer(as.integer(y), setdiff(seq_len(nlevels(y)), if (has_support(model, "trials")) 1), "==")
 }

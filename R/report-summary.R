@@ -126,9 +126,9 @@ describe_fit <- function(fit) {
   c(
     Formula = shorten(deparse(formula(fit), nlines = 3)),
     Family = shorten(c(fit$family$name, if (!is.null(classes)) paste0("(", toString(classes), ")"))),
-    Response = if (!is.null(fit$response$scale)) {
+    Response = if (!is.null(describe_values <- family_definition(fit$family)$describe_values)) {
       censored <- sum(is_censored(fit$rows$observed) & fit$rows$weights > 0)
-      paste0(describe_scale(fit$response$scale), if (censored > 0) paste0("; ", censored, " censored"))
+      paste0(describe_values(fit$response), if (censored > 0) paste0("; ", censored, " censored"))
     },
     Network = paste0(
       format_network(fit$network), if (!is.null(fit$pruned)) paste(",", nrow(fit$pruned[[1]]), "pruned")
@@ -143,7 +143,7 @@ describe_fit <- function(fit) {
       },
       if (left_out > 0) paste0(" (", stats::naprint(fit$na.action), ")")
     ),
-    unlist(lapply(from_terms(fit, "describe"), shorten)),
+    unlist(lapply(describe_latent_terms(fit), shorten)),
     Missing = if (any(has_missing(fit$rows))) shorten(describe_missing(fit)),
     Screened = if (!is.null(fit$design$screen)) {
       terms <- fit$design$term_labels[common_terms(fit$design)]

@@ -73,3 +73,12 @@ central_weights <- function(fit) {
   at_mode <- !has_identified_weights(fit) && !method_definition(fit$method)$samples
   if (at_mode) network_weights(fit) else central_coefficients(fit)
 }
+
+coefficient_table <- function(fit, level) {
+  map <- coefficient_map(fit)
+  table <- data.frame(term = map$term, estimate = central_coefficients(fit), std.error = NA_real_)
+  table[c("conf.low", "conf.high")] <- NA_real_
+  if (has_density(fit)) table[3:5] <- cbind(sqrt(diag(vcov.bayesmlp(fit))), confint.bayesmlp(fit, level = level))
+  if (anyDuplicated(map$term)) table$output <- map$output
+  table
+}

@@ -1,6 +1,7 @@
-# The continuous ranked probability score: the integral of (P(Y <= t) - [y <= t])^2 over t.
+# How far predictions are from what was observed, by the measures that suit each kind of response.
 
-# Its mean over the rows and outputs, or NA where it has no meaning.
+# The continuous ranked probability score, which is the integral of (P(Y <= t) - [y <= t])^2 over t. This is its mean
+# over the rows and outputs, or NA where it has no meaning.
 mean_crps <- function(fit, rows, cores) {
   definition <- family_definition(fit$family)
   if (definition$support == "ordered" || isTRUE(fit$response$ordered)) {
@@ -29,19 +30,17 @@ mean_crps <- function(fit, rows, cores) {
   }, cores))
 }
 
-# E|Y - y| - E|Y - Y'| / 2 for each column of `samples`, with the second mean over distinct pairs, which is unbiased.
-sample_crps <- function(samples, observed) {
-  size <- nrow(samples)
-  errors <- samples - rep(observed, each = size)
-  errors[] <- errors[order(col(errors), errors)]
-  distance <- colMeans(abs(errors))
-  half_difference <- colSums(errors * ((2 * seq_len(size) - size - 1) / size / (size - 1)))
-  replace(distance - half_difference, is.infinite(distance), Inf)
-}
-
 # For ordered classes, one apart, the integral is the ranked probability score.
 mean_ranked_score <- function(fit, rows, cores) {
   observed <- rows$observed$targets
   errors <- matrix(long_predictions(fit, rows, "none", 0.5, cores)$fit, nrow(observed)) - observed
   mean(rowSums((errors %*% upper.tri(diag(ncol(errors)), diag = TRUE))^2))
+}
+
+# The share of classes that are wrong, or else the root mean squared error. Both arguments are rows x means.
+point_error <- function(fit, predicted, observed) {
+  if (!has_classes(fit) || identical(fit$response$type, "counts")) {
+    return(sqrt(mean((predicted - observed)^2)))
+  }
+  mean(likeliest_classes(predicted, fit$response) != likeliest_classes(observed, fit$response))
 }

@@ -5,14 +5,6 @@ run_options <- function(cores, verbose, quiet = FALSE, distribute = FALSE) {
   list(cores = check_cores(cores), verbose = check_flag(verbose), quiet = quiet, distribute = distribute)
 }
 
-tell <- function(run, message, .envir = parent.frame()) {
-  if (!run$quiet) cli::cli_inform(message, class = "bayesmlp_message", .envir = .envir)
-}
-
-caution <- function(message, class, .envir = parent.frame()) {
-  cli::cli_warn(message, class = c(class, "bayesmlp_warning"), .envir = .envir)
-}
-
 long_fit_seconds <- 300
 
 # `core(problem, settings, tasks, cores, watcher)` returns a result for each element of `tasks`,
@@ -60,4 +52,20 @@ long_fit_announcer <- function(run, label) {
       ))
     }
   }
+}
+
+field_of <- function(results, name) {
+  unlist(lapply(results, `[[`, name))
+}
+
+# Of chains, modes, starts or decays.
+most_tasks <- 1000
+
+numbered_tasks <- function(count) {
+  lapply(seq_len(count), function(index) list(index = index))
+}
+
+seconds_since <- function(started) {
+  time <- proc.time() - started
+  c(elapsed = time[["elapsed"]], cpu = time[["user.self"]] + time[["sys.self"]])
 }

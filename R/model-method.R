@@ -18,7 +18,7 @@ new_method <- function(name, ...) {
 #   describe(fit)            one line for print()
 #   verdict(fit)             whether the fit can be trusted, in words
 #   details(fit), print_details(details, digits)  its own part of summary()
-#   drawn_groups(fit, cores) if it takes groups: the fit with their effects and variation under each joint draw
+#   draw_terms(fit, cores)   the fit with latent terms' effects and variation under each joint draw, if it lacks those
 #   eliminates_levels        TRUE if it needs a wide factor's columns to be zero at the other levels
 # Methods that stop at a mode also have:
 #   penalty(fit, index)      a mode's `weight_precisions` and `family_parameters`
@@ -52,27 +52,51 @@ print.bayesmlp_method <- function(x, ...) {
   invisible(x)
 }
 
-field_of <- function(results, name) {
-  unlist(lapply(results, `[[`, name))
-}
-
-# Of chains, modes, starts or decays.
-most_tasks <- 1000
-
-numbered_tasks <- function(count) {
-  lapply(seq_len(count), function(index) list(index = index))
-}
-
 require_method <- function(fit, methods, what) {
   if (!fit$method$name %in% methods) {
     refuse("{what} needs a fit with {.arg method} {.or {.val {methods}}}, not {.val {fit$method$name}}.")
   }
 }
 
-# The units of one layer that make about so many `weights`, within limits.
-width_within <- function(model, weights, fewest, most) {
-  # Levels that are eliminated cost about a quarter as much as other inputs.
-  cheap <- if (isTRUE(method_definition(model$method)$eliminates_levels)) widest_factor(model$design) else 0
-  per_unit <- input_count(model$design) - 0.75 * cheap + length(model$response$outputs) + 1
-  max(fewest, min(most, weights %/% per_unit))
+has_density <- function(fit) {
+  is.null(fit$method$loss)
+}
+
+require_density <- function(fit) {
+  if (!has_density(fit)) {
+    refuse(c(
+      "A fit with the {fit$method$loss$name} loss has no predictive density or noise scale.",
+      i = "For outliers with a density, use {.code family = \"student\"}."
+    ))
+  }
+}
+
+has_uncertainty <- function(fit) {
+  fit$method$name != "map"
+}
+
+require_uncertainty <- function(fit) {
+  if (!has_uncertainty(fit)) {
+    refuse(c(
+      "A MAP fit is one network, so it has no intervals, standard errors or draws.",
+      i = "Use {.code method = \"laplace\"} or {.code method = \"mcmc\"}."
+    ))
+  }
+}
+
+is_slim <- function(fit) {
+  isTRUE(fit$method$slim)
+}
+
+refuse_slim <- function(what) {
+  refuse(c(
+    "{what} needs the training rows or all of the draws, which a slim fit does not keep.",
+    i = "Use the full fit. A slim one is for {.fn predict}, {.fn log_predictive} and {.fn simulate},
+         with {.arg newdata}."
+  ))
+}
+
+# A `value` that needs the training rows. A slim fit has kept it under that `name`; see training_limits().
+from_training <- function(fit, name, value) {
+  if (is_slim(fit)) fit$limits[[name]] else value
 }

@@ -167,3 +167,7 @@ with_shared_imputations <- function(outputs_at, fit, found, draws) {
     replace(result, "mean", list(array(unlist(means), c(nrow(x), dim(result$mean)[-1]))))
   }
 }
+
+shares_imputations <- function(fit) {
+  isTRUE(fit$imputer$grouped$units > 0)
+}

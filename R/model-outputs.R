@@ -1,11 +1,4 @@
-# Whatever the method, the posterior of the outputs at some rows is an equal mixture of Gaussians,
-# on the link scale and in the data's units:
-#   mean        rows x outputs x components
-#   covariance  rows x outputs x outputs x components; NULL if the components are points
-#   parameters  the family's own: for each name, a matrix with a column per component
-#   unit        the first output's scale
-#   response    the fit's, and the `cores` that may be used
-# and for Gaussian components, any `parameter_errors` of the family's, and whether they are the `textbook` method's.
+# A fit's outputs at some rows, as a mixture; see numeric-mixture.R.
 
 # Returns a function from rows to their mixture. With `joint`, the components are points that are
 # consistent across rows and calls. `components` picks some of them. If `crossed`, each is repeated for
@@ -13,8 +6,9 @@
 mixture_source <- function(fit, cores, joint = FALSE, components = NULL,
                            outputs = method_definition(fit$method)$outputs, crossed = is_crossed(fit, joint)) {
   joint <- is_joint(fit, joint, outputs)
-  if (joint && has_groups(fit) && !is.null(fit$modes)) fit$covariances <- mode_covariances(fit, cores)
-  with_effects <- if (joint) drawn_groups(fit, cores) else fit
+  with_effects <- if (joint) with_drawn_terms(fit, cores) else fit
+  # Laplace may have had to work these out.
+  fit$covariances <- with_effects$covariances
   network_at <- outputs(fit, cores, joint, components)
   components <- components %||% seq_len(component_count(fit, joint))
   mixture_at <- over_variants(fit, network_at, components, crossed, cores)
@@ -38,9 +32,9 @@ mixture_source <- function(fit, cores, joint = FALSE, components = NULL,
   }
 }
 
-# Groups' effects are added draw by draw, so with them the method's own `outputs` are always joint.
+# Latent terms' effects are added draw by draw, so with them the method's own `outputs` are always joint.
 is_joint <- function(fit, joint, outputs) {
-  joint || has_groups(fit) && identical(outputs, method_definition(fit$method)$outputs)
+  joint || has_latent_terms(fit) && identical(outputs, method_definition(fit$method)$outputs)
 }
 
 # Modes are too few to take a variant each.
@@ -100,7 +94,7 @@ example_row <- function(fit) {
     return(slice_rows(fit$rows, 1))
   }
   row <- slice_rows(fit$rows[names(fit$rows) != "data"], NA_integer_)
-  row[c("weights", "moved")] <- list(1, matrix(0, 1, length(fit$design$columns)))
+  row[c("weights", "inputs")] <- list(1, matrix(0, 1, length(fit$design$columns)))
   row$frame <- data.frame(row.names = 1)
   rapply(row, function(part) replace(part, TRUE, 1), c("numeric", "matrix"), how = "replace")
 }
@@ -126,61 +120,21 @@ draw_count <- function(fit) {
   method_definition(fit$method)$draw_count(fit)
 }
 
-select_components <- function(mixture, index) {
-  list(
-    mean = mixture$mean[, , index, drop = FALSE], unit = mixture$unit, response = mixture$response,
-    cores = mixture$cores, parameters = lapply(mixture$parameters, function(values) values[, index, drop = FALSE])
-  )
+# Evenly spaced joint draws.
+thinned_draws <- function(fit, count) {
+  evenly_spaced(draw_count(fit), count)
 }
 
-# Each point's mean response, as rows x means x components.
-component_means <- function(mixture, definition) {
-  own <- definition$component_means
-  if (is.null(own)) definition$inverse_link(mixture$mean) else own(mixture)
-}
-
-# Shaped like the means; 0 for points.
-output_variances <- function(mixture) {
-  if (is.null(mixture$covariance)) {
-    return(0)
+# The outputs of some `components` of a fit whose networks are modes that each have a shift.
+shifted_outputs <- function(fit, problem, components, cores) {
+  modes <- fit$shifts$modes[components]
+  networks <- input_parameters(fit, components[!duplicated(modes)])
+  outputs <- core_values(problem, networks, length(fit$network$hidden), cores)
+  outputs <- outputs[, , match(modes, unique(modes)), drop = FALSE]
+  for (m in seq_len(ncol(networks))) {
+    own <- modes == unique(modes)[m]
+    shifts <- core_output_shifts(problem, networks[, m], fit$shifts$values[, components[own], drop = FALSE])
+    outputs[, , own] <- outputs[, , own, drop = FALSE] + shifts
   }
-  variances <- mixture$mean
-  for (k in seq_len(dim(variances)[2])) variances[, k, ] <- mixture$covariance[, k, k, ]
-  variances
-}
-
-# From rows x outputs x components to rows x components.
-sum_outputs <- function(values) {
-  shape <- dim(values)
-  total <- values[, 1, ]
-  for (k in seq_len(shape[2])[-1]) total <- total + values[, k, ]
-  matrix(total, shape[1], shape[3])
-}
-
-average_components <- function(values) {
-  rowMeans(values, dims = 2)
-}
-
-# A list with a vector, or a matrix of named outputs, for each component.
-split_components <- function(values, response) {
-  lapply(asplit(values, 3), function(one) {
-    if (ncol(one) == 1) c(one) else array(one, dim(one), list(NULL, response$means))
-  })
-}
-
-# Quantiles, (rows x outputs) x probs, of normal mixtures. `noise`, outputs x components, adds to
-# the variances. With no variance at all they are sample quantiles.
-mixture_quantiles <- function(means, variances, probs, cores, noise = NULL) {
-  if (identical(variances, 0)) variances <- NULL
-  overflow <- "The noise's variance overflowed. Look for extreme values in the response."
-  if (any(noise == Inf)) refuse(overflow)
-  quantiles <- core_quantiles(means, variances, noise, probs, cores)
-  if (!is.null(variances %||% noise) && !all(is.finite(quantiles))) refuse(overflow)
-  quantiles
-}
-
-log_mean_exp <- function(values) {
-  largest <- values[cbind(seq_len(nrow(values)), max.col(values, "first"))]
-  largest[is.infinite(largest)] <- 0
-  largest + log(rowMeans(exp(values - largest)))
+  outputs
 }

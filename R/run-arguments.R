@@ -1,10 +1,5 @@
 # Checks of single arguments. Each returns its argument, or stops with a message that names it.
 
-# The calls that fail are internal, so none is shown.
-refuse <- function(message, .envir = parent.frame()) {
-  cli::cli_abort(message, class = "bayesmlp_error", call = NULL, .envir = .envir)
-}
-
 is_number <- function(value) {
   is.numeric(value) && length(value) == 1 && is.finite(value)
 }

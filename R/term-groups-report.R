@@ -26,7 +26,7 @@ ranef.bayesmlp <- function(object, level = 0.95, ...) {
   fit <- open_grouped_fit(object)
   probs <- (1 + c(-1, 1) * check_level(level)) / 2
   blocks <- effect_blocks(fit)
-  slopes <- link_slopes(fit)
+  slopes <- family_definition(fit$family)$link_slopes(fit)
   lapply(rlang::set_names(names(fit$design$groupings)), function(name) {
     own <- blocks[blocks$grouping == name, ]
     levels <- fit$design$group_levels[[name]]
@@ -115,50 +115,7 @@ print.bayesmlp_varcorr <- function(x, digits = 3, ...) {
 open_grouped_fit <- function(object) {
   fit <- open_fit(object)
   if (!has_groups(fit)) refuse("The model has no grouping term, such as {.code (1 | site)}.")
-  drawn_groups(fit)
-}
-
-# From the `standard` effects of whole sets of `blocks`, a matrix for each, to those that are reported. `slopes` are
-# the link_slopes().
-effects_in_units <- function(fit, blocks, standard, slopes) {
-  lapply(seq_len(nrow(blocks)), function(k) {
-    values <- standard[[k]] * blocks$unit[k]
-    for (slope in which(blocks$set == blocks$set[k] & blocks$column[k] == 0)) {
-      values <- values + standard[[slope]] * blocks$origin[slope]
-    }
-    values * rep(fit$scaling$link$scale[blocks$output[k]] * slopes, each = nrow(values))
-  })
-}
-
-# The `values` of each standard deviation and correlation under each draw, and a `table` that says which they are.
-group_variation <- function(fit) {
-  blocks <- effect_blocks(fit)
-  slopes <- link_slopes(fit)
-  distinct <- !duplicated(blocks$sd)
-  outputs <- if (max(blocks$output[distinct]) > 1) fit$response$outputs[blocks$output]
-  # Each block's row of a root of its set's covariance.
-  roots <- list()
-  for (own in split(which(distinct), blocks$set[distinct])) {
-    standard <- lapply(seq_along(own), function(k) matrix(seq_along(own) == k, length(own), ncol(fit$parameters)))
-    roots[own] <- effects_in_units(fit, blocks[own, ], correlated_effects(fit, blocks, own, standard), slopes)
-  }
-  pairs <- effect_pairs(blocks)
-  pairs <- pairs[distinct[pairs$block], ]
-  first <- c(which(distinct), pairs$source)
-  second <- c(rep(NA, sum(distinct)), pairs$block)
-  sd_of <- function(root) max(abs(root)) * sqrt(colSums((root / max(abs(root)))^2))
-  direction <- function(root) root / rep(sd_of(root), each = nrow(root))
-  values <- do.call(rbind, Map(first, second, f = function(a, b) {
-    if (is.na(b)) sd_of(roots[[a]]) else colSums(direction(roots[[a]]) * direction(roots[[b]]))
-  }))
-  inside <- ifelse(is.na(second), ifelse(blocks$column[first] == 0, "", paste0(",", blocks$name[first])),
-                   paste0(",", blocks$name[first], ",", blocks$name[second]))
-  suffix <- if (!is.null(outputs)) paste0(",", outputs[first])
-  rownames(values) <- paste0(ifelse(is.na(second), "sd[", "cor["), blocks$grouping[first], inside, suffix, "]")
-  names <- if (is.null(outputs)) blocks$name else paste0(outputs, ":", blocks$name)
-  shown <- order(match(blocks$grouping[first], blocks$grouping))
-  table <- data.frame(grp = blocks$grouping[first], var1 = names[first], var2 = names[second])
-  list(values = values[shown, , drop = FALSE], table = table[shown, ])
+  with_drawn_terms(fit)
 }
 
 #' @importFrom nlme ranef

@@ -1,4 +1,4 @@
-# MCMC's default network: the shape that it starts from, and the trial fits that choose a larger one.
+# The default network: the shape that each method starts from, and the trial fits by which MCMC chooses a larger one.
 
 # Boundaries between classes gain from a second layer, and their likelihood is mild enough for it to mix. A number's is
 # not, so it starts from one layer, unless there are so many inputs or rows that a narrower pair is quicker.
@@ -79,8 +79,8 @@ shape_trial <- function(model, run) {
   used <- utils::head(counted[with_fixed_stream(sample.int(length(counted)))], most_trial_rows)
   model$rows <- slice_rows(model$rows, used)
   # Few rows need three folds to tell anything, and many rows only one.
-  each <- min(length(used) %/% 4, 2000)
-  model$rows$fold <- (seq_along(used) - 1) %/% each + 1
+  count <- max(4, length(used) %/% 2000)
+  model$rows$fold <- assign_folds(model, count, 1L)
   core_folds <- core_rows(model)$fold
   settings <- list(steps = max(80L, descent_steps(length(used)) %/% 2L), seed = 1L)
   errors <- function(hidden, fold) {
@@ -91,7 +91,7 @@ shape_trial <- function(model, run) {
     held_out <- slice_rows(model$rows, model$rows$fold == fold)
     trial_errors(draft_fit(model, drawn_networks(model, chains)), held_out, run$cores)
   }
-  list(folds = seq_len(min(3, ceiling(750 / each))), errors = errors)
+  list(folds = seq_len(min(3, ceiling(750 / (length(used) %/% count)))), errors = errors)
 }
 
 # Each row's `weight` and `error`: the Brier score for classes, and for numbers the absolute error in their own scale,
@@ -106,3 +106,17 @@ trial_errors <- function(fit, rows, cores) {
 }
 
 most_trial_rows <- 40000
+
+# A round costs rows x weights^2 for each output. Classes gain little from more than 8 units.
+laplace_width <- function(model) {
+  fewest <- width_within(model, 800, 4, 8)
+  if (has_classes(model)) fewest else width_within(model, 400, fewest, 20)
+}
+
+# The units of one layer that make about so many `weights`, within limits.
+width_within <- function(model, weights, fewest, most) {
+  # Levels that are eliminated cost about a quarter as much as other inputs.
+  cheap <- if (isTRUE(method_definition(model$method)$eliminates_levels)) widest_factor(model$design) else 0
+  per_unit <- input_count(model$design) - 0.75 * cheap + length(model$response$outputs) + 1
+  max(fewest, min(most, weights %/% per_unit))
+}

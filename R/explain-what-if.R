@@ -1,0 +1,99 @@
+# What some rows would be if variables had other values. Their data are changed, and all that is made from those is read
+# again. A missing value keeps one imputation, which would otherwise follow the variable and pass for its effect.
+
+# A function from `rows`, which come from with_drawn_inputs(), to the same with a list of variables' `values`. Where
+# those are missing, their inputs are as `imputed`. A row is marked `unsure` if an input that should have changed is
+# missing. Rows stay in their groups, unless the `latent` terms are to follow.
+what_if <- function(fit, latent = FALSE) {
+  design <- fit$design
+  terms <- stats::delete.response(design$terms)
+  places <- predictor_places(terms)
+  named <- lapply(term_variables(terms)[places], all.vars)
+  readers <- split(rep(seq_along(named), lengths(named)), unlist(named))
+  inputs_of <- partial_design(fit)
+  products <- product_columns(design, fit$rows$frame)
+  function(rows, values, imputed = rows$inputs) {
+    before <- rows
+    rows$data[names(values)] <- values
+    changed <- unique(unlist(readers[names(values)]))
+    rows$frame[changed] <- read_predictors(fit, some_variables(terms, places[changed]), rows$data)
+    found <- inputs_of(rows$frame, changed)
+    rows$inputs[, found$columns] <- ifelse(is.na(found$x), imputed[, found$columns], found$x)
+    is_product <- found$columns %in% names(products)
+    for (j in which(is_product & is.na(colSums(found$x)))) {
+      product <- product_of(rows$inputs, found$columns[j], products, fit$scaling$x)
+      rows$inputs[, found$columns[j]] <- ifelse(is.na(found$x[, j]), product, found$x[, j])
+    }
+    rows$unsure <- lacks_value(found$x[, !is_product, drop = FALSE])
+    rows <- through_terms(fit, "follow", rows, before$data[names(values)])
+    kept <- if (!latent) intersect(latent_parts, names(rows))
+    replace(rows, kept, before[kept])
+  }
+}
+
+# Enough of the `terms` for a model frame of the variables at some `places`.
+some_variables <- function(terms, places) {
+  for (name in c("variables", "predvars")) attr(terms, name) <- attr(terms, name)[c(1, 1 + places)]
+  structure(terms, offset = NULL)
+}
+
+read_predictors <- function(fit, terms, data) {
+  # A spline warns of a step past its last knot.
+  frame <- suppressWarnings(new_model_frame(terms, data[names(data) %in% all.vars(attr(terms, "variables"))], fit$rows$data))
+  code_factors(predictor_columns(frame, terms), fit$design$levels[intersect(names(fit$design$levels), names(frame))])
+}
+
+# A function that gives the `columns` of the design that some of a `frame`'s `predictors` are in, and their standardised
+# values `x`. Its time does not grow with the other columns.
+partial_design <- function(fit) {
+  design <- fit$design
+  codes <- predictor_codes(design)
+  owners <- attr(full_design_matrix(design, fit$rows$frame[1, , drop = FALSE]), "assign")
+  function(frame, predictors) {
+    terms <- codes[codes[, "variable"] %in% predictors, "term"]
+    columns <- which(owners[abs(design$kept)] %in% terms)
+    part <- some_columns(design, columns)
+    part$codes <- design$codes[codes[, "term"] %in% terms, , drop = FALSE]
+    part$kept <- sign(part$kept) * match(abs(part$kept), which(owners %in% terms))
+    list(columns = columns, x = design_matrix(part, frame, lapply(fit$scaling$x, `[`, columns)))
+  }
+}
+
+# A function from rows to their means, as rows x means x `draws`.
+drawn_means <- function(fit, draws, cores, type = "response") {
+  mixture_at <- mixture_source(fit, cores, TRUE, draws, crossed = FALSE)
+  definition <- predicted_family(fit, type)
+  function(rows) component_means(mixture_at(rows), definition)
+}
+
+# A function from a list of variables' equally many `values` to the means at each, averaged over so many training rows.
+# Its result is values x means x `draws`.
+averaged_means <- function(fit, count, draws, type = "response") {
+  background <- with_drawn_inputs(fit, slice_rows(fit$rows, representative_rows(fit, count)), 1L)
+  size <- nrow(background$frame)
+  changed <- what_if(fit)
+  means_at <- drawn_means(fit, draws, parallelly::availableCores(), type)
+  function(values) {
+    rows <- slice_rows(background, rep(seq_len(size), length(values[[1]])))
+    means <- means_at(changed(rows, lapply(values, rep, each = size)))
+    colMeans(array(means, c(size, length(values[[1]]), dim(means)[-1])))
+  }
+}
+
+# The inputs `x` of the training rows of that `index`, the `shape` of their explained_outputs(), and `change_by(columns)`:
+# what those gain when each row takes its partner's values of the columns' variables. Without `whole`, only the columns
+# themselves are taken, as if no other term were made from those variables.
+swap_effects <- function(fit, index, partners, draws, cores, whole = TRUE) {
+  rows <- with_drawn_inputs(fit, slice_rows(fit$rows, index), cores)
+  others <- slice_rows(rows[c("data", "inputs")], partners)
+  outputs_at <- explained_outputs(fit, draws, cores)
+  before <- outputs_at(rows$inputs)
+  changed <- if (whole) what_if(fit)
+  sources <- column_sources(fit$design)
+  list(x = rows$inputs, shape = dim(before), change_by = function(columns) {
+    x <- rows$inputs
+    x[, columns] <- others$inputs[, columns]
+    if (whole) x <- changed(rows, others$data[names(rows$data) %in% unlist(sources[columns])], others$inputs)$inputs
+    outputs_at(x) - before
+  })
+}

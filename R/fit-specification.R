@@ -1,0 +1,43 @@
+# From training data to a model's specification.
+
+# Everything about a model that the data decide.
+specify_model <- function(training, family, method, hidden, standardize, run) {
+  has_layer <- if (is.null(hidden)) has_input_terms(training$design) else isTRUE(hidden[1] > 0)
+  read <- read_response(training, family, has_layer && method_definition(method)$samples, run)
+  rows <- read$rows
+  check_predictor_labels(rows, run)
+  tell_of_suspect_columns(rows, read$y, training$dotted, run)
+
+  model <- list(
+    family = read$family, response = read$response, rows = rows, method = method,
+    design = training$design, standardize = standardize, na.action = training$na_action
+  )
+  model$rows$offset <- as_offset(rows$offset, model, row.names(rows$frame))
+  tell_of_empty_columns(rows, run)
+  model <- with_inputs(model, run)
+  from_terms(model, "check", run)
+  check_monotone(model)
+  model <- with_outliers_handled(model)
+  learn <- family_definition(model$family)$learn
+  if (!is.null(learn)) model$response <- learn(model, function(model) pilot_fit(model, run))
+  model
+}
+
+# Chooses the columns, and what the terms need, by the model's own rows.
+with_inputs <- function(model, run) {
+  model$design <- screen_terms(choose_columns(model$design, model$rows, run), model$rows)
+  learn_terms(model)
+}
+
+# A small network, on a sample of the rows. Its direct connections let a trend carry on through the bound.
+pilot_fit <- function(model, run) {
+  if (nrow(model$rows$frame) > 1000) {
+    model$rows <- slice_rows(model$rows, representative_rows(model, 1000))
+    model$rows$weights[] <- 1
+  }
+  model <- learn_terms(model)
+  outputs <- length(model$response$outputs)
+  model$network <- network_shape(input_count(model$design), 10, outputs, model$family$name, "tanh", TRUE)
+  model[c("prior", "method", "seed", "standardize")] <- list(prior_normal(), method_mcmc(2, 60, 40), 1L, TRUE)
+  suppressWarnings(fit_model(model, run_options(run$cores, FALSE, quiet = TRUE)), classes = "bayesmlp_warning")
+}

@@ -1,0 +1,54 @@
+# Means, intervals and standard deviations of a mixture.
+
+# From so many rows on, draws are evaluated in single precision, which is up to 1.4 times as quick. Its error is far
+# below the chains' own.
+rounded_rows <- 1e5
+
+# rows x outputs x statistics: the mean, then any interval's ends, then any standard deviation.
+summarise_rows <- function(fit, rows, request) {
+  definition <- predicted_family(fit, request$type)
+  probs <- (1 + c(-1, 1) * request$level) / 2
+  # The mean of a linear function needs no covariance, which for a wide Laplace fit takes seconds.
+  linear <- request$interval == "none" && !request$se && is_identity(definition)
+  source <- if (linear) network_outputs else method_definition(fit$method)$outputs
+  if (method_definition(fit$method)$samples && nrow(rows$frame) >= rounded_rows) {
+    source <- function(...) network_outputs(..., tolerance = 1e-4)
+  }
+  limited <- character()
+  values <- over_blocks(fit, rows, function(mixture, block) {
+    mean <- posterior_mean(mixture, definition)
+    shown <- limited_mean(mean, mixture, fit, block, definition)
+    limited <<- c(limited, row.names(block$frame)[rowSums(shown < mean) > 0])
+    statistics <- c(shown, switch(request$interval,
+      confidence = mean_quantiles(mixture, definition, probs, request$cores),
+      prediction = definition$quantiles(mixture, probs, request$cores)
+    ))
+    statistics <- definition$within_range(statistics, fit$response)
+    matrix(c(statistics, if (request$se) posterior_sd(mixture, definition)), nrow(block$frame))
+  }, request$cores, components = request$components, outputs = source)
+  if (length(limited) > 0 && any(is_usable(fit, rows))) warn_of_limited_means(fit, limited)
+  outputs <- length(predicted_names(fit, request$type))
+  dim(values) <- c(nrow(values), outputs, ncol(values) / outputs)
+  values
+}
+
+predicted_names <- function(fit, type) {
+  if (type == "link") fit$response$outputs else fit$response$means
+}
+
+# A long data frame of predictions: `row`, `output`, `fit`, and with an interval `lwr` and `upr`.
+long_predictions <- function(fit, rows, interval, level, cores = parallelly::availableCores()) {
+  request <- list(type = "response", interval = interval, level = level, se = FALSE, cores = cores)
+  values <- summarise_rows(fit, rows, request)
+  shape <- dim(values)
+  outputs <- fit$response$means
+  data.frame(
+    row = seq_len(shape[1]), output = factor(rep(outputs, each = shape[1]), outputs),
+    matrix(values, ncol = shape[3], dimnames = list(NULL, c("fit", "lwr", "upr")[seq_len(shape[3])]))
+  )
+}
+
+# The intervals that the fit can give, widest first.
+available_intervals <- function(fit) {
+  if (has_uncertainty(fit)) c(if (!is.null(family_definition(fit$family)$quantiles)) "prediction", "confidence")
+}

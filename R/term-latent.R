@@ -1,0 +1,69 @@
+# Latent terms, such as the groups, have effects of their own whose variation is learned. This is all that other files
+# may ask about them.
+
+has_latent_terms <- function(fit) {
+  has_groups(fit)
+}
+
+# Such as "(1 | site)" and "(x | site)".
+latent_labels <- function(fit) {
+  if (has_groups(fit)) unique(effect_table(fit$design)$term)
+}
+
+# The expressions that they work out for each row.
+latent_calls <- function(design) {
+  unlist(design$groupings)
+}
+
+latent_variables <- function(design) {
+  group_variables(design$groupings)
+}
+
+# The elements of `rows` that hold the results.
+latent_parts <- "groups"
+
+# Those results, as a data frame.
+latent_columns <- function(rows) {
+  as.data.frame(rows$groups)
+}
+
+# Named lines for print().
+describe_latent_terms <- function(fit) {
+  if (has_groups(fit)) c(Groups = describe_groups(fit$design$group_levels))
+}
+
+# A group's slope is a straight line, which hidden units can only come near. Without a direct connection, the groups
+# would take over their own average.
+terms_need_skip <- function(design) {
+  any(is_input(design)[original_columns(design)[!is_common(design)]])
+}
+
+# The fit, with a network for each joint draw of their effects.
+with_drawn_terms <- function(fit, cores = 1L) {
+  draw <- method_definition(fit$method)$draw_terms
+  if (has_latent_terms(fit) && !is.null(draw)) draw(fit, cores) else fit
+}
+
+# For predictions only: the fit with those effects that `re_form` names, as in lme4. The other terms are `omitted`. They
+# add nothing or, with `redraw`, have fresh effects in each simulation.
+with_re_form <- function(fit, re_form, redraw = FALSE) {
+  if (is.null(re_form)) {
+    return(fit)
+  }
+  if (!identical(re_form, NA) && !inherits(re_form, "formula")) {
+    refuse("{.arg re.form} must be NULL for all groups, NA for none, or a formula such as {.code ~ (1 | site)}.")
+  }
+  fit$design$omitted <- setdiff(latent_labels(fit), if (!identical(re_form, NA)) named_effects(fit, re_form))
+  fit$design$redraws_omitted <- if (redraw && length(fit$design$omitted) > 0) TRUE
+  fit
+}
+
+# The variables that only omitted terms' columns use, which new rows may lack.
+unneeded_variables <- function(design) {
+  if (length(design$omitted) > 0 && !isTRUE(design$redraws_omitted)) {
+    sources <- term_sources(design)
+    omitted <- names(sources) %in% design$omitted
+    others <- c(unlist(sources[!omitted]), all.vars(design$terms), latent_variables(design))
+    setdiff(unlist(sources[omitted]), c(others, unlist(lapply(design$row_expressions, all.vars))))
+  }
+}
