@@ -1,5 +1,6 @@
 # Judges MCMC chains by what they predict. Weights cannot be compared: each network has many twins.
 
+# Their errors are pooled, so more would cost time and hardly change the estimate.
 monitored_predictions <- 60
 
 # Returns a `table` of R-hats and ESSs, and Monte Carlo errors: the `error` of the predictions over their posterior SD,

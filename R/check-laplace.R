@@ -25,8 +25,8 @@ misplaced_gaussian <- function(fit) {
   modes <- fit$modes
   if (isTRUE(mean(modes$spread_error) > (most_spread_ratio * mean(modes$effective_parameters) + 1) / 2)) {
     paste0(
-      "Much of the Gaussian lies where the data rule it out, so it is too wide and its predictions are underconfident; ",
-      "use method = ", if (fit$method$textbook) "\"laplace\" at its defaults, or ", "\"mcmc\"."
+      "Much of the Gaussian lies where the data rule it out, so it is too wide and its predictions underconfident;",
+      " use method = ", if (fit$method$textbook) "\"laplace\" at its defaults, or ", "\"mcmc\"."
     )
   }
 }

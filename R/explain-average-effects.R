@@ -1,5 +1,6 @@
 # Each variable's average effect on the mean: a slope, or contrasts with its first level, as marginaleffects has them.
 
+# Each level costs a pass over the rows, and a line of the table.
 most_contrasted_levels <- 25
 
 # Each term costs a pass over all of the weights, so the time would go with their number squared.

@@ -13,8 +13,8 @@ copy_correlation <- 0.9
 marked_probability <- 0.9
 marked_share <- 0.25
 
-# A row for each of the `sets` of columns: its `probability`, and the first other set that is its `copy`. Given each set's
-# `values` in the training rows, or NULL, the sets are whole variables, and may be `curved` or `interacts`.
+# A row for each of the `sets` of columns: its `probability`, and the first other set that is its `copy`. Given each
+# set's `values` in the training rows, or NULL, the sets are whole variables, and may be `curved` or `interacts`.
 term_tests <- function(fit, sets, cores, values = NULL) {
   # The first half of the rows are the partners of the second, and the other way round. Many sets get fewer rows.
   pairs <- round(max(100, min(nrow(fit$rows$frame), 600) * min(1, 20 / length(sets)) / 2))

@@ -3,6 +3,7 @@
 # Every draw on every walk would cost too much. So each set of draws shares a few walks. The mean still uses all draws
 # and all walks, and a draw is compared only with those of its own set, which cancels most of the walks' noise.
 
+# The walks start at so many rows, with copies if there are few. Their mean's error is then about 3% of a row's SD.
 most_background_rows <- 2000
 fewest_background_rows <- 1000
 

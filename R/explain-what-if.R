@@ -38,8 +38,9 @@ some_variables <- function(terms, places) {
 }
 
 read_predictors <- function(fit, terms, data) {
+  data <- data[names(data) %in% all.vars(attr(terms, "variables"))]
   # A spline warns of a step past its last knot.
-  frame <- suppressWarnings(new_model_frame(terms, data[names(data) %in% all.vars(attr(terms, "variables"))], fit$rows$data))
+  frame <- suppressWarnings(new_model_frame(terms, data, fit$rows$data))
   code_factors(predictor_columns(frame, terms), fit$design$levels[intersect(names(fit$design$levels), names(frame))])
 }
 
@@ -80,9 +81,9 @@ averaged_means <- function(fit, count, draws, type = "response") {
   }
 }
 
-# The inputs `x` of the training rows of that `index`, the `shape` of their explained_outputs(), and `change_by(columns)`:
-# what those gain when each row takes its partner's values of the columns' variables. Without `whole`, only the columns
-# themselves are taken, as if no other term were made from those variables.
+# For the training rows of that `index`: their inputs `x`, the `shape` of their explained_outputs(), and what those
+# `change_by(columns)` when each row takes its partner's values of the columns' variables. Without `whole`, only the
+# columns themselves are taken, as if no other term were made from those variables.
 swap_effects <- function(fit, index, partners, draws, cores, whole = TRUE) {
   rows <- with_drawn_inputs(fit, slice_rows(fit$rows, index), cores)
   others <- slice_rows(rows[c("data", "inputs")], partners)

@@ -67,6 +67,7 @@ bound_odds <- function(pilot, rows, side) {
   1 / mean(exp(colSums(stopped) * total / sum(rows$weights)))
 }
 
+# The usual least count for a cell of a table. Fewer rows at an end cannot tell a bound from a tie.
 least_heap <- 5
 
 # Whether the first of these counts is so large that, thinning out as they do, so many more rows would have

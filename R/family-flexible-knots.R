@@ -1,5 +1,6 @@
 # Where the flexible family's transformation may bend, and values' places between those knots.
 
+# Closer together in the tails, where a transformation bends most.
 knot_probabilities <- c(0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98)
 
 # Knots lie at quantiles of the intervals' ends. h gets the mean and SD of the knots' normal scores, so that

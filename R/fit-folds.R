@@ -1,5 +1,6 @@
 # Splits the training rows into folds, for cross-validation of the decay or of the model.
 
+# Each fold keeps an index of its rows, and takes a fit.
 most_folds <- 1e5
 
 # Each row's fold as `ids`, and in `held_out` each fold's `index` of rows and how many `copies` of each it

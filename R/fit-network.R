@@ -9,6 +9,7 @@ first_hidden <- function(model) {
   if (has_classes(model) || several_monotone || many) c(24, 16) else 40
 }
 
+# It has about as many weights as one wide layer on few inputs.
 deep_shape <- c(32L, 16L)
 
 # Just too wide for the descent to turn its units, which would cost more than the rows.
@@ -105,6 +106,7 @@ trial_errors <- function(fit, rows, cores) {
   list(weight = case_weights(rows), error = colSums(if (has_classes(fit)) errors^2 else abs(errors) / scales))
 }
 
+# Their 2000 held-out rows already show the least gain, so more would only cost time.
 most_trial_rows <- 40000
 
 # A round costs rows x weights^2 for each output. Classes gain little from more than 8 units.

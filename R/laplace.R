@@ -101,6 +101,7 @@ fit_laplace <- function(model, run) {
   ))
 }
 
+# Each mode has enough for all of the joint draws, in case the others fail.
 drawn_scale_count <- 1000L
 
 by_mode <- function(results, name) {

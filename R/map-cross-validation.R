@@ -27,6 +27,7 @@ cross_validate <- function(model, run) {
   list(decay = decays[chosen], cv = cv, folds = folds$ids, held_out_sigma = unit * sqrt(squares / sum(sizes)))
 }
 
+# Beyond these, the folds are drawn from a sample, so that their time stops growing.
 most_validated_rows <- 50000
 
 # A decay times the rows is a prior's precision, whose best value changes little with their number.

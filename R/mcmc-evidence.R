@@ -1,5 +1,6 @@
 # The evidence of an MCMC fit, along a ladder of powers of the likelihood. See src/inference/mcmc/tempering.h.
 
+# Their spread gives the standard error.
 ladder_chains <- 4L
 
 # Between rungs, the log of the tempered likelihood changes by this many of its standard deviations, but the power by
@@ -14,6 +15,8 @@ least_prior_share <- 0.05
 # Of the effort, for the pass that chooses the rungs.
 pilot_share <- 0.08
 
+# With a larger standard error, a Bayes factor would be unsure by more than a factor of 7. The effort's limit keeps
+# the counts of moves within integers.
 most_evidence_error <- 1
 most_evidence_effort <- 10000
 

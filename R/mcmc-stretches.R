@@ -4,6 +4,7 @@
 # Lengths are in draws of warm-up. A stretch has the `chains` that there will be, and the span `from`, `to` of their
 # lengths after warm-up over which draws are kept.
 
+# Four can show that chains differ, and fill most laptops' cores. With forty, each keeps only 25 draws.
 first_chains <- 4L
 most_chains <- 40L
 
@@ -69,9 +70,9 @@ run_stretch <- function(problem, settings, saved, draws, run) {
   })
 }
 
-# Tasks that bring the `chains` to a `count`. An input starts at the scale that the task's founder has learned for it, if
-# that is wider than usual. The strong inputs are then fitted at once, while the others can still show what is left. An
-# input that the founder has switched off must not start so, or every chain would miss what the founder missed.
+# Tasks that bring the `chains` to a `count`. An input starts at the scale that the task's founder has learned for it,
+# if that is wider than usual. The strong inputs are then fitted at once, while the others can still show what is left.
+# An input that the founder has switched off must not start so, or every chain would miss what the founder missed.
 further_tasks <- function(problem, chains, count) {
   of_inputs <- problem$prior$labels$kind == "input"
   lapply(numbered_tasks(count)[seq(length(chains) + 1, count)], function(task) {

@@ -1,5 +1,6 @@
 # Integrates over Gaussian components with a fixed set of points, so results are deterministic.
 
+# As many as an MCMC fit has draws, so that both take the same time and memory.
 points_per_mixture <- 1024
 
 # Replaces each Gaussian component by equally weighted points.

@@ -1,5 +1,6 @@
 # Some rows' predictive densities and survival curves.
 
+# More panels, or more bars in one, could not be read.
 most_distribution_rows <- 12
 most_bars <- 60
 

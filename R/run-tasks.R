@@ -5,6 +5,7 @@ run_options <- function(cores, verbose, quiet = FALSE, distribute = FALSE) {
   list(cores = check_cores(cores), verbose = check_flag(verbose), quiet = quiet, distribute = distribute)
 }
 
+# A shorter wait is not worth a message.
 long_fit_seconds <- 300
 
 # `core(problem, settings, tasks, cores, watcher)` returns a result for each element of `tasks`,

@@ -142,7 +142,9 @@ read_groups <- function(fit, rows, new) {
 regrouped_rows <- function(fit, rows, before) {
   changes <- function(parts) any(group_variables(parts) %in% names(before))
   labels <- group_labels(Filter(changes, fit$design$groupings), rows$data, environment(fit$design$terms))
-  for (name in colnames(labels)) rows$groups[, name] <- ifelse(is.na(labels[, name]), rows$groups[, name], labels[, name])
+  for (name in colnames(labels)) {
+    rows$groups[, name] <- ifelse(is.na(labels[, name]), rows$groups[, name], labels[, name])
+  }
   rows
 }
 

@@ -96,10 +96,11 @@ linear_effects <- function(fit) {
   relative <- has_link(fit, "softmax")
   shown <- !relative | weights$to > 1
   weights <- weights[shown, ]
+  slopes <- family_definition(fit$family)$link_slopes(fit)
   effects <- list(
     table = data.frame(term = without_markers(fit$design$columns, column_marks(fit$design))[weights$from]),
     plus = weights$index, minus = if (relative) first[shown],
-    units = outer(fit$scaling$link$scale[weights$to] / fit$scaling$x$scale[weights$from], family_definition(fit$family)$link_slopes(fit))
+    units = outer(fit$scaling$link$scale[weights$to] / fit$scaling$x$scale[weights$from], slopes)
   )
   if (term_output_count(fit$network) > 1) effects$table$output <- fit$response$outputs[weights$to]
   values <- fit$parameters[effects$plus, , drop = FALSE]

@@ -1,5 +1,6 @@
 # Whether the treated and the controls are alike enough to be compared.
 
+# Below this, a row has fewer than one counterpart in twenty like it.
 least_propensity <- 0.05
 
 # Tails of a well-behaved propensity pass the limit in fewer rows than this.

@@ -1,0 +1,40 @@
+rows <- transform(mixed_data(80), arm = rep(0:1, 40))
+
+test_that("changed rows are those that the changed data would give, with products, groups and offsets", {
+  formula <- count ~ poly(x, 2) + z * kind + exposure + offset(log(exposure)) + (1 | site / arm) + linear(arm)
+  for (method in c("mcmc", "laplace")) {
+    fit <- quick_fit(formula, rows, family = "poisson", method = method, offset = z / 2)
+    means_at <- drawn_means(fit, 1:5, 1L)
+    changed <- what_if(fit, latent = TRUE)
+    changes <- list(
+      list(x = rows$x + 1), list(z = rev(rows$z), kind = rev(rows$kind)), list(exposure = 2 * rows$exposure),
+      list(arm = 1 - rows$arm)
+    )
+    for (known in list(fit$rows, read_rows(fit, rows))) {
+      for (values in changes) {
+        expected <- means_at(read_rows(fit, replace(rows, names(values), values)))
+        expect_equal(means_at(changed(with_drawn_inputs(fit, known, 1L), values)), expected)
+      }
+    }
+  }
+})
+
+test_that("a missing value keeps one imputation, of which a product is made", {
+  fit <- quick_fit(number ~ gappy * z + I(gappy^2 * exposure), rows)
+  before <- with_drawn_inputs(fit, fit$rows, 1L)
+  after <- what_if(fit)(before, list(z = rows$z + 1))
+  plain <- function(rows, name) {
+    column <- match(name, fit$design$columns)
+    unstandardise(rows$inputs[, column], lapply(fit$scaling$x, `[`, column))
+  }
+  expect_identical(plain(after, "gappy"), plain(before, "gappy"))
+  expect_equal(plain(after, "gappy:z"), plain(before, "gappy") * (rows$z + 1))
+  expect_false(any(after$unsure))
+  # Any other function of a missing value cannot follow.
+  expect_identical(what_if(fit)(before, list(exposure = 2 * rows$exposure))$unsure, is.na(rows$gappy))
+})
+
+test_that("a variable's effect includes what it does through an offset", {
+  fit <- quick_fit(number ~ z + offset(3 * z), rows, family = "gaussian", hidden = 0, method = method_map(0))
+  expect_equal(summary(fit)$effects$estimate, coef(lm(number ~ z, rows))[["z"]], tolerance = 1e-4)
+})
