@@ -2,8 +2,8 @@
 # again. A missing value keeps one imputation, which would otherwise follow the variable and pass for its effect.
 
 # A function from `rows`, which come from with_drawn_inputs(), to the same with a list of variables' `values`. Where
-# those are missing, their inputs are as `imputed`. A row is marked `unsure` if an input that should have changed is
-# missing. Rows stay in their groups, unless the `latent` terms are to follow.
+# those are missing, their inputs are as `imputed`. A row is marked `unsure` if an input or an offset that should have
+# changed has no value. Rows stay in their groups, unless the `latent` terms are to follow.
 what_if <- function(fit, latent = FALSE) {
   design <- fit$design
   terms <- stats::delete.response(design$terms)

@@ -111,5 +111,5 @@ response_label <- function(fit) {
 
 # The same for one mean, within a sentence.
 mean_in_words <- function(fit) {
-  paste0(if (has_classes(fit)) "probability of ", valid_text(fit$response$means))
+  paste0(if (has_classes(fit)) "the probability of ", valid_text(fit$response$means))
 }

@@ -54,7 +54,7 @@ sigma.bayesmlp <- function(object, ...) {
   rlang::check_dots_empty()
   object <- open_fit(object, slim = TRUE)
   require_density(object)
-  from_training(object, "sigma", noise_scales(object))
+  object$limits$sigma %||% noise_scales(object)
 }
 
 #' @rdname accessors

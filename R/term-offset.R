@@ -27,8 +27,11 @@ changed_offsets <- function(fit, rows, before) {
   data <- training_variables(list(rows = rows))
   for (call in Filter(function(call) any(all.vars(call) %in% names(before)), calls)) {
     value_in <- function(data) eval(call, data, environment(design$terms))
-    change <- value_in(data) - value_in(replace(data, names(before), before))
-    rows$offset <- rows$offset + as_offset(change, fit, row.names(rows$frame))
+    change <- suppressWarnings(value_in(data)) - value_in(replace(data, names(before), before))
+    # Such as log(exit - entry), once the entry is after the exit.
+    undefined <- !is.finite(change)
+    rows$unsure <- rows$unsure | rowSums(as.matrix(undefined)) > 0
+    rows$offset <- rows$offset + as_offset(replace(change, undefined, 0), fit, row.names(rows$frame))
   }
   rows
 }

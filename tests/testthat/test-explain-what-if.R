@@ -38,3 +38,13 @@ test_that("a variable's effect includes what it does through an offset", {
   fit <- quick_fit(number ~ z + offset(3 * z), rows, family = "gaussian", hidden = 0, method = method_map(0))
   expect_equal(summary(fit)$effects$estimate, coef(lm(number ~ z, rows))[["z"]], tolerance = 1e-4)
 })
+
+test_that("an offset that the change leaves undefined stays as it was, in silence", {
+  spans <- transform(rows, exit = z + exposure / 10)
+  fit <- quick_fit(count ~ z + x + offset(log(exit - z)), spans, family = "poisson")
+  before <- with_drawn_inputs(fit, fit$rows, 1L)
+  after <- expect_silent(what_if(fit)(before, list(z = rep(0.5, 80))))
+  expect_identical(unname(after$unsure), spans$exit <= 0.5)
+  expect_equal(c(after$offset), log(with(spans, ifelse(exit > 0.5, exit - 0.5, exit - z))))
+  expect_false(anyNA(expect_silent(summary(fit))$effects$estimate))
+})

@@ -216,3 +216,10 @@ test_that("it warns if a function in the formula holds a column", {
   shift <- function(values) values - middle
   expect_silent(slim(quick_fit(number ~ shift(x) + poly(z, 2), data)))
 })
+
+test_that("it keeps a noise that was worked out from the rows, and has none where the family has none", {
+  local_quick_choice()
+  fit <- quick_fit(number ~ x, data, family = "heteroscedastic")
+  expect_identical(sigma(slim(fit, 5)), sigma(fit))
+  expect_error(sigma(slim(quick_fit(count ~ x, data, family = "poisson"), 5)), "no noise scale")
+})
