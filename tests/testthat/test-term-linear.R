@@ -159,15 +159,19 @@ test_that("the prior stays weak for columns that nearly coincide", {
   }
 })
 
-test_that("with a curved confounder, 90% intervals cover", {
+test_that("with a curved confounder, 90% intervals are those of least squares that knows the curve", {
   skip_if_not(slow_tests(), "a slow test")
-  covered <- vapply(1:100, function(seed) {
+  gaps <- vapply(1:100, function(seed) {
     local_seed(seed)
     z <- runif(200, -2, 2)
     x <- sin(2 * z) + rnorm(200, sd = 0.7)
     data <- data.frame(x, z, y = x / 2 + 2 * sin(2 * z) + z^2 / 2 + rnorm(200))
     table <- fixef(suppressWarnings(bayesmlp(y ~ linear(x) + z, data, seed = shifted(seed))), 0.9)
-    table$lower < 0.5 && table$upper > 0.5
-  }, NA)
-  expect_lte(abs(sum(covered) - 90), 5)
+    known <- lm(y ~ x + sin(2 * z) + I(z^2), data)
+    peer <- summary(known)$coefficients["x", ]
+    c((table$estimate - peer[[1]]) / peer[[2]], (table$upper - table$lower) / diff(c(confint(known, "x", 0.9))))
+  }, numeric(2))
+  # The prior shrinks the curve, which leaves a bias of about 0.4 standard errors. At 0.5, 86% of intervals would cover.
+  expect_lt(sqrt(mean(gaps[1, ]^2)), 0.5)
+  expect_equal(mean(gaps[2, ]), 1, tolerance = 0.1)
 })

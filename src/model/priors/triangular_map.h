@@ -20,8 +20,9 @@ struct TriangularMap {
   std::vector<Link> links;  // a source's own come before any that lead from it
 
   void from_innovations(const Vector& coefficients, double* const end) const {
-    for (const Link& link : links)
+    for (const Link& link : links) {
       end[link.parameter] += coefficients[link.coefficient] * end[link.source];
+    }
   }
   void to_innovations(const Vector& coefficients, double* const end) const {
     for (auto link = links.rbegin(); link != links.rend(); ++link) {
@@ -35,8 +36,9 @@ struct TriangularMap {
     }
   }
   void carry_forward(const Vector& coefficients, double* const end) const {
-    for (const Link& link : links)
+    for (const Link& link : links) {
       end[link.source] -= coefficients[link.coefficient] * end[link.parameter];
+    }
   }
 };
 
