@@ -85,16 +85,18 @@ void Terms::visit_sources(const int row, const int output, const int parameter, 
   std::map<int, double, std::greater<>> values{{parameter, value}};
   for (const auto& [j, own] : values) {
     visit(row, output, j, own);
-    for (const Link& link : links_of_[j])
+    for (const Link& link : links_of_[j]) {
       values[size() + link.source] += coefficients_[link.coefficient] * own;
+    }
   }
 }
 
 void Terms::for_each_derivative(const ConstView& x, const Term::Derivative& visit) const {
   for_each([&](const Term& term, const int first) {
     term.for_each_derivative(x, [&](const int row, const int k, const int j, const double value) {
-      if (map_.links.empty() || links_of_[first + j].empty())
+      if (map_.links.empty() || links_of_[first + j].empty()) {
         return visit(row, k, first + j, value);
+      }
       visit_sources(row, k, first + j, value, visit);
     });
   });
