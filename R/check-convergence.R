@@ -97,7 +97,7 @@ monitor_predictions <- function(fit, rows, cores) {
   # Imputations that changed from draw to draw would hide the chains' differences.
   mixture <- mixture_source(fit, cores)(filled_rows(fit, rows, 1))
   mean <- component_means(mixture, definition)
-  noise <- if (!is.null(definition$quantiles)) definition$variance(mixture, mean)
+  noise <- if (!has_classes(fit)) definition$variance(mixture, mean)
   # A row that is sure to lie in a point mass has no variance.
   if (!is.null(definition$log_probability)) noise <- noise + 1e-4 * stats::median(rowMeans(noise))
   flatten <- function(values) matrix(values, ncol = dim(values)[3])

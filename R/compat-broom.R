@@ -77,7 +77,7 @@ augment.bayesmlp <- function(x, data = NULL, newdata = NULL, interval = "none", 
   )
   request$type <- check_choice(request$type, c("response", "link", "class", "quantile", "survival"), "type")
   # With the response, a class comes in any case.
-  if (request$type == "class" && !is.null(family_definition(x$family)$classify)) request$type <- "response"
+  if (request$type == "class" && has_classes(x)) request$type <- "response"
   if (isFALSE(request$summary)) refuse("A table has no room for draws. Use {.fn predict}.")
   predicted <- rlang::inject(predict.bayesmlp(
     replace(x, "na.action", list(NULL)), newdata, offset = offset, new_levels = new_levels, !!!request
@@ -115,9 +115,8 @@ output_columns <- function(name, values, outputs) {
 
 # The classes of the predicted `means`, or their residuals if the response is known.
 observed_columns <- function(fit, newdata, means) {
-  classify <- family_definition(fit$family)$classify
-  if (!is.null(classify)) {
-    return(if (!is.null(fit$response$classes)) list(.class = classify(means, fit$response)))
+  if (has_classes(fit)) {
+    return(if (!is.null(fit$response$classes)) list(.class = likeliest_classes(means, fit$response)))
   }
   observed <- if (is.null(newdata)) {
     fit$rows$observed

@@ -91,7 +91,7 @@ predictive_interval.bayesmlp <- function(object, prob = 0.9, newdata = NULL, off
     ends <- function(values) stats::quantile(values, probs, type = 1, na.rm = TRUE)
     return(t(vapply(as.data.frame(successes), ends, ends(0))))
   }
-  if (!"prediction" %in% available_intervals(object)) {
+  if (has_classes(object)) {
     refuse("A class has no interval. For its probability's, use {.fn posterior_epred}.")
   }
   rows <- read_rows(object, newdata, offset)
@@ -126,7 +126,7 @@ pp_check.bayesmlp <- function(object, fun = NULL, ndraws = 50, output = 1, ...) 
   observed <- as.matrix(response_codes(observed_response(object, object$rows), object))
   if (check_count(output) > ncol(observed)) refuse("The model has {ncol(observed)} output{?s}.")
   replicated <- array(replicated, c(nrow(replicated), dim(observed)))
-  fun <- fun %||% if ("prediction" %in% available_intervals(object)) "dens_overlay" else "bars"
+  fun <- fun %||% if (has_classes(object)) "bars" else "dens_overlay"
   labelled <- identical(fun, "bars") && !is.null(object$response$classes) &&
     !identical(object$response$type, "counts")
   if (is.character(fun)) fun <- getExportedValue("bayesplot", sub("^(ppc_)?", "ppc_", fun))

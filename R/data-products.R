@@ -53,27 +53,25 @@ term_sources <- function(design) {
 
 # Adds the products' missing cells of `x` to the imputations that were `found` for the rest.
 with_products <- function(found, imputer, x) {
-  scaling <- imputer$scaling
-  own <- function(column) lapply(scaling, `[`, column)
-  parts <- Map(as.integer(names(imputer$products)), imputer$products, f = function(column, factors) {
+  parts <- lapply(as.integer(names(imputer$products)), function(column) {
     rows <- which(is.na(x[, column]))
-    product <- Reduce(`*`, lapply(factors, function(factor) {
+    values <- product_of(column, imputer$products, imputer$scaling, function(factor) {
       values <- matrix(x[rows, factor], length(rows), imputation_count)
       cells <- which(found$cells[, 2] == factor & found$cells[, 1] %in% rows)
       values[match(found$cells[cells, 1], rows), ] <- found$values[cells, ]
-      unstandardise(values, own(factor))
-    }))
-    values <- matrix(standardise(cbind(c(product)), own(column)), ncol = imputation_count)
-    list(cells = cbind(rows, rep(column, length(rows)), deparse.level = 0), values = values)
+      values
+    })
+    cells <- cbind(rows, rep(column, length(rows)), deparse.level = 0)
+    list(cells = cells, values = matrix(values, ncol = imputation_count))
   })
   do.call(Map, c(list(rbind, found), parts))
 }
 
-# A `column` of the standardised inputs `x`, from the others that it is one of the `products` of.
-product_of <- function(x, column, products, scaling) {
+# The standardised values of a `column` that is one of the `products`, from `values_of(factor)`.
+product_of <- function(column, products, scaling, values_of) {
   own <- function(column) lapply(scaling, `[`, column)
-  factors <- lapply(products[[as.character(column)]], function(factor) unstandardise(x[, factor], own(factor)))
-  standardise(cbind(Reduce(`*`, factors)), own(column))
+  factors <- lapply(products[[as.character(column)]], function(factor) unstandardise(values_of(factor), own(factor)))
+  standardise(cbind(c(Reduce(`*`, factors))), own(column))
 }
 
 # The inverse of standardise(), for values of one column.

@@ -1,19 +1,30 @@
 # What some rows would be if variables had other values. Their data are changed, and all that is made from those is read
 # again. A missing value keeps one imputation, which would otherwise follow the variable and pass for its effect.
 
-# A function from `rows`, which come from with_drawn_inputs(), to the same with a list of variables' `values`. Where
-# those are missing, their inputs are as `imputed`. A row is marked `unsure` if an input or an offset that should have
-# changed has no value. Rows stay in their groups, unless the `latent` terms are to follow.
+# A function from `rows`, which come from with_drawn_inputs(), to the same with a list of variables' `values`. A row is
+# marked `unsure` if an input or an offset that should have changed has no value. Rows stay in their groups, unless the
+# `latent` terms are to follow.
 what_if <- function(fit, latent = FALSE) {
-  design <- fit$design
-  terms <- stats::delete.response(design$terms)
+  changed <- changed_inputs(fit)
+  followers <- terms_with(fit, "follow")
+  followers <- followers[latent | !names(followers) %in% latent_parts]
+  function(rows, values) {
+    before <- rows$data[names(values)]
+    rows <- changed(rows, values)
+    for (follow in followers) rows <- follow(fit, rows, before)
+    rows
+  }
+}
+
+# The same for the inputs alone. Where the `values` are missing, their inputs are as `imputed`.
+changed_inputs <- function(fit) {
+  terms <- stats::delete.response(fit$design$terms)
   places <- predictor_places(terms)
   named <- lapply(term_variables(terms)[places], all.vars)
   readers <- split(rep(seq_along(named), lengths(named)), unlist(named))
   inputs_of <- partial_design(fit)
-  products <- product_columns(design, fit$rows$frame)
+  products <- product_columns(fit$design, fit$rows$frame)
   function(rows, values, imputed = rows$inputs) {
-    before <- rows
     rows$data[names(values)] <- values
     changed <- unique(unlist(readers[names(values)]))
     rows$frame[changed] <- read_predictors(fit, some_variables(terms, places[changed]), rows$data)
@@ -21,13 +32,10 @@ what_if <- function(fit, latent = FALSE) {
     rows$inputs[, found$columns] <- ifelse(is.na(found$x), imputed[, found$columns], found$x)
     is_product <- found$columns %in% names(products)
     for (j in which(is_product & is.na(colSums(found$x)))) {
-      product <- product_of(rows$inputs, found$columns[j], products, fit$scaling$x)
+      product <- product_of(found$columns[j], products, fit$scaling$x, function(factor) rows$inputs[, factor])
       rows$inputs[, found$columns[j]] <- ifelse(is.na(found$x[, j]), product, found$x[, j])
     }
-    rows$unsure <- lacks_value(found$x[, !is_product, drop = FALSE])
-    rows <- through_terms(fit, "follow", rows, before$data[names(values)])
-    kept <- if (!latent) intersect(latent_parts, names(rows))
-    replace(rows, kept, before[kept])
+    replace(rows, "unsure", list(lacks_value(found$x[, !is_product, drop = FALSE])))
   }
 }
 
@@ -89,12 +97,14 @@ swap_effects <- function(fit, index, partners, draws, cores, whole = TRUE) {
   others <- slice_rows(rows[c("data", "inputs")], partners)
   outputs_at <- explained_outputs(fit, draws, cores)
   before <- outputs_at(rows$inputs)
-  changed <- if (whole) what_if(fit)
+  changed <- if (whole) changed_inputs(fit)
   sources <- column_sources(fit$design)
   list(x = rows$inputs, shape = dim(before), change_by = function(columns) {
-    x <- rows$inputs
-    x[, columns] <- others$inputs[, columns]
-    if (whole) x <- changed(rows, others$data[names(rows$data) %in% unlist(sources[columns])], others$inputs)$inputs
+    x <- if (whole) {
+      changed(rows, others$data[names(rows$data) %in% unlist(sources[columns])], others$inputs)$inputs
+    } else {
+      `[<-`(rows$inputs, , columns, others$inputs[, columns])
+    }
     outputs_at(x) - before
   })
 }

@@ -5,7 +5,6 @@
 #   inverse_link(link)             means from outputs, both rows x outputs x components
 #   marginalise(mixture)           a mixture whose means and densities need no more integration
 #   quantiles(mixture, probs, cores)  for numbers: of a new observation
-#   classify(means, response)      for classes: the likeliest
 #   strata(observed)               what folds should each have their share of
 #   rounding(response)             how a new observation is rounded; see family-flexible-rounding.R
 #   within_range(values, response) means and quantiles, less any rounding error that takes them out of range
@@ -15,7 +14,7 @@
 #   report_title                   the heading of its parameters
 with_family_defaults <- function(own, name) {
   own$link <- own$outputs[[1]]$link
-  classes <- own$support %in% c("trials", "binary", "nominal", "ordered")
+  classes <- own$support %in% class_supports
   defaults <- list(
     describe = describe_columns,
     encode = function(y, response, rows) {
@@ -35,7 +34,6 @@ with_family_defaults <- function(own, name) {
     ),
     marginalise = as_points,
     quantiles = if (!classes) function(mixture, probs, cores) searched_quantiles(mixture, probs, own),
-    classify = if (classes) likeliest_classes,
     strata = function(observed) if (classes) max.col(cbind(0.5, observed$targets), "first") else 0,
     rounding = function(response) replace(no_rounding, "step", as.numeric(own$support == "count")),
     within_range = function(values, response) values,

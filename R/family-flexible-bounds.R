@@ -56,7 +56,7 @@ bound_odds <- function(pilot, rows, side) {
   bound <- c(scale$lower, scale$upper)[side]
   at_bound <- which(!is_censored(rows$observed) & rounded_values(c(rows$observed$targets), scale$rounding) == bound)
   total <- sum(rows$weights[at_bound])
-  rows <- slice_rows(rows, utils::head(at_bound[rows$weights[at_bound] > 0], 1000))
+  rows <- slice_rows(rows, utils::head(at_bound[rows$weights[at_bound] > 0], most_pilot_rows))
   closed <- rounded_interval(bound, scale$rounding)
   open <- replace(closed, side, c(-Inf, Inf)[side])
   stopped <- over_blocks(pilot, rows, function(mixture, block) {

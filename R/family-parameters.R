@@ -99,13 +99,13 @@ has_noise_scale <- function(fit) {
   has_sigma(fit) || !is.null(definition[["noise"]]) && !is.null(definition[["report"]])
 }
 
-# What sigma() gives.
+# What sigma() gives, or NULL.
 noise_scales <- function(fit) {
   own <- family_definition(fit$family)[["noise"]]
   if (!is.null(own)) {
-    return(own(fit))
+    own(fit)
+  } else if (has_sigma(fit)) {
+    values <- rowMeans(named_parameters(fit)$sigma)
+    if (length(values) == 1) values else stats::setNames(values, fit$response$outputs)
   }
-  if (!has_sigma(fit)) refuse("The {fit$family$name} family has no noise scale.")
-  values <- rowMeans(named_parameters(fit)$sigma)
-  if (length(values) == 1) values else stats::setNames(values, fit$response$outputs)
 }

@@ -169,8 +169,10 @@ has_support <- function(fit, supports) {
   family_definition(fit$family)$support %in% supports
 }
 
+class_supports <- c("trials", "binary", "nominal", "ordered")
+
 has_classes <- function(fit) {
-  !is.null(family_definition(fit$family)$classify)
+  has_support(fit, class_supports)
 }
 
 is_overdispersed <- function(fit) {

@@ -90,9 +90,10 @@ draw_shifts <- function(fit, draws, cores, size = nrow(fit$parameters)) {
 # A result's networks for some joint `draws`: each is its mode's, with the `shifts` along which that is linearised.
 linearised_networks <- function(fit, draws, cores) {
   modes <- modes_of(fit, draws)
+  shifts <- fit$drawn_shifts[, draws, drop = FALSE] %||% draw_shifts(fit, draws, cores, coef_count(fit))
   list(
     parameters = input_parameters(fit, modes), family_parameters = drawn_family_parameters(fit, draws),
-    shifts = list(values = draw_shifts(fit, draws, cores, coef_count(fit)), modes = modes)
+    shifts = list(values = shifts, modes = modes)
   )
 }
 
@@ -130,12 +131,12 @@ linearised_gaussians <- function(fit, cores) {
 }
 
 # The fit with a network for each joint draw, whose latent terms have that draw's effects and variation. All else is the
-# mode's.
+# mode's, and the `drawn_shifts` of that are kept for linearised_networks().
 draw_laplace_terms <- function(fit, cores) {
-  fit$covariances <- mode_covariances(fit, cores)
   draws <- seq_len(draw_count(fit))
   modes <- modes_of(fit, draws)
   shifts <- draw_shifts(fit, draws, cores)
+  fit$drawn_shifts <- shifts[seq_len(coef_count(fit)), , drop = FALSE]
   shifts[seq_len(coef_count(fit)), ] <- 0
   # The Gaussian is that of the innovations.
   shifts <- from_innovations(shifts, fit_prior_blocks(fit), fit$regressions[, modes, drop = FALSE])

@@ -7,8 +7,7 @@ mixture_source <- function(fit, cores, joint = FALSE, components = NULL,
                            outputs = method_definition(fit$method)$outputs, crossed = is_crossed(fit, joint)) {
   joint <- is_joint(fit, joint, outputs)
   with_effects <- if (joint) with_drawn_terms(fit, cores) else fit
-  # Laplace may have had to work these out.
-  fit$covariances <- with_effects$covariances
+  fit$drawn_shifts <- with_effects$drawn_shifts
   network_at <- outputs(fit, cores, joint, components)
   components <- components %||% seq_len(component_count(fit, joint))
   mixture_at <- over_variants(fit, network_at, components, crossed, cores)

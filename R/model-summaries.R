@@ -50,5 +50,5 @@ long_predictions <- function(fit, rows, interval, level, cores = parallelly::ava
 
 # The intervals that the fit can give, widest first.
 available_intervals <- function(fit) {
-  if (has_uncertainty(fit)) c(if (!is.null(family_definition(fit$family)$quantiles)) "prediction", "confidence")
+  if (has_uncertainty(fit)) c(if (!has_classes(fit)) "prediction", "confidence")
 }

@@ -22,7 +22,7 @@ plot_effects <- function(fit, level, terms = NULL, ...) {
   band <- ggplot2::aes(ymin = .data$lower, ymax = .data$upper)
   several <- length(fit$response$means) > 1
   dodge <- ggplot2::position_dodge(0.4 / max(lengths(grids[discrete]), 1))
-  by_colour <- several && !is.null(response_label(fit))
+  by_colour <- several && has_classes(fit)
 
   ggplot2::ggplot(effects, ggplot2::aes(.data$x, .data$estimate, colour = .data$output, fill = .data$output)) +
     list(

@@ -64,7 +64,7 @@ contrast <- "#D9730D"
 
 facet_outputs <- function(fit, scales = "free_y") {
   if (length(fit$response$means) > 1) {
-    ggplot2::facet_wrap(ggplot2::vars(.data$output), scales = if (is.null(response_label(fit))) scales else "fixed")
+    ggplot2::facet_wrap(ggplot2::vars(.data$output), scales = if (has_classes(fit)) "fixed" else scales)
   }
 }
 

@@ -76,7 +76,7 @@ warn_of_mixed_scores <- function(fits, rows) {
 }
 
 point_and_interval_scores <- function(fit, rows, level, cores) {
-  interval <- if ("prediction" %in% available_intervals(fit)) "prediction" else "none"
+  interval <- if (has_uncertainty(fit) && !has_classes(fit)) "prediction" else "none"
   predicted <- long_predictions(fit, rows, interval, level, cores)
   observed <- exact_targets(rows$observed)
   error <- point_error(fit, matrix(predicted$fit, nrow(observed)), observed)

@@ -39,7 +39,7 @@ check_times <- function(times) {
 }
 
 require_distribution <- function(fit) {
-  if (is.null(family_definition(fit$family)$quantiles)) {
+  if (has_classes(fit)) {
     refuse("This needs a numeric response, not classes or trials. Use {.code type = \"response\"} for probabilities.")
   }
   require_density(fit)

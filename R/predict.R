@@ -113,7 +113,6 @@ predicted_rows <- function(fit, newdata, offset, new_levels) {
 }
 
 check_request <- function(fit, request) {
-  definition <- family_definition(fit$family)
   uncertainty <- c(request$interval != "none" || request$se, request$draws)
   if (all(uncertainty)) {
     refuse("{.code summary = FALSE} gives draws, so it takes no {.arg interval} or {.arg se.fit}.")
@@ -122,19 +121,17 @@ check_request <- function(fit, request) {
     refuse("{.code type = \"{request$type}\"} has no intervals, standard errors or draws.")
   }
   if (any(uncertainty)) require_uncertainty(fit)
-  if (request$type == "class" && is.null(definition$classify)) {
+  if (request$type == "class" && !has_classes(fit)) {
     refuse("The {fit$family$name} family has no classes. Use {.code type = \"response\"}.")
   }
   if (request$type != "hidden" && !is.null(request$which)) {
     refuse("{.arg which} is for {.code type = \"hidden\"}; other predictions use every network.")
   }
-  if (request$interval == "prediction") {
-    if (is.null(definition$quantiles) || request$type == "link") {
-      refuse(
-        "Prediction intervals need a numeric response, not classes or trials, and {.code type = \"response\"}. Use
-         {.code interval = \"confidence\"}."
-      )
-    }
+  if (request$interval == "prediction" && (has_classes(fit) || request$type == "link")) {
+    refuse(
+      "Prediction intervals need a numeric response, not classes or trials, and {.code type = \"response\"}. Use
+       {.code interval = \"confidence\"}."
+    )
   }
 }
 
@@ -183,7 +180,7 @@ shape_prediction <- function(fit, values, request, labels) {
   }
   if (request$type == "class") {
     means <- matrix(values, length(labels), length(outputs))
-    return(family_definition(fit$family)$classify(means, fit$response))
+    return(likeliest_classes(means, fit$response))
   }
   result <- statistic(1)
   if (request$interval != "none") {

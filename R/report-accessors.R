@@ -54,7 +54,8 @@ sigma.bayesmlp <- function(object, ...) {
   rlang::check_dots_empty()
   object <- open_fit(object, slim = TRUE)
   require_density(object)
-  object$limits$sigma %||% noise_scales(object)
+  from_training(object, "sigma", noise_scales(object)) %||%
+    refuse("The {object$family$name} family has no noise scale.")
 }
 
 #' @rdname accessors

@@ -63,7 +63,7 @@ training_limits <- function(fit) {
   inputs <- input_limits(fit)
   list(
     count = nobs.bayesmlp(fit), follow_up = follow_up(fit),
-    sigma = if (has_sigma(fit) || !is.null(family_definition(fit$family)[["noise"]])) noise_scales(fit),
+    sigma = noise_scales(fit),
     log_rates = largest_log_rates(fit),
     inputs = inputs[input_matters(fit, inputs)], verdict = method_definition(fit$method)$verdict(fit),
     labels = lapply(text, function(values) intersect(as.character(values), labels))

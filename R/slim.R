@@ -82,6 +82,8 @@ slim_definition <- function(definition, method) {
 kept_draws <- function(fit, draws, cores) {
   columns <- function(values) if (length(values) > 0) values[, draws, drop = FALSE]
   result <- lapply(rlang::set_names(setdiff(slim_fields(), "limits")), function(field) NULL)
+  drawn <- with_drawn_terms(fit, cores)
+  fit$drawn_shifts <- drawn$drawn_shifts
   networks <- if (is.null(fit$modes)) {
     lapply(fit[c("parameters", "family_parameters")], function(values) values[, draws, drop = FALSE])
   } else {
@@ -90,7 +92,7 @@ kept_draws <- function(fit, draws, cores) {
   result[names(networks)] <- networks
   if (has_latent_terms(fit)) {
     fields <- c("parameters", "precisions", "regressions")
-    result[fields] <- lapply(with_drawn_terms(fit, cores)[fields], columns)
+    result[fields] <- lapply(drawn[fields], columns)
   }
   c(result, list(default_network = length(draws)))
 }

@@ -19,7 +19,7 @@ latent_variables <- function(design) {
   group_variables(design$groupings)
 }
 
-# The elements of `rows` that hold the results.
+# Their names in the registry, and those of the elements of `rows` that hold the results.
 latent_parts <- "groups"
 
 # Those results, as a data frame.
