@@ -2,6 +2,6 @@
 #' @useDynLib bayesmlp, .registration = TRUE
 #' @importFrom Rcpp sourceCpp
 #' @importFrom rlang .data %||%
-#' @importFrom stats coef family fitted formula logLik nobs predict residuals sigma simulate update weights
+#' @importFrom stats coef df.residual family fitted formula logLik nobs predict residuals sigma simulate update weights
 #' @aliases bayesmlp-package NULL
 "_PACKAGE"

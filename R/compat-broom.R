@@ -1,7 +1,7 @@
 #' Tidy summaries
 #'
-#' A network's weights mean little one by one, so `tidy()` describes its terms, by [relevance()]. With `hidden = 0` it
-#' gives the coefficients, as it does for [lm()].
+#' A network's weights mean little one by one, so `tidy()` gives the average effects of [summary()][summary.bayesmlp].
+#' With `hidden = 0` it gives the coefficients, as it does for [lm()], unless you ask for ratios or `times`.
 #'
 #' @param x (bayesmlp) A fitted model.
 #' @param conf.int (flag) Whether to add credible intervals.
@@ -13,13 +13,14 @@
 #'   Otherwise empty, but for those that other packages pass, such as `effects = "fixed"`.
 #' @param exponentiate (flag) Whether to give the exponentials of the coefficients and of their intervals.
 #' @param se_fit (flag) Whether to add `.se.fit`, the posterior standard deviation of the mean.
-#' @param type.predict (string) `"response"`, `"link"`, `"quantile"` or `"survival"`.
+#' @param type.predict (string) `"response"`, `"link"`, `"quantile"`, `"survival"` or `"restricted_mean"`.
+#' @inheritParams summary.bayesmlp
 #' @inheritParams predict.bayesmlp
 #' @return A tibble.
-#' * `tidy()`: `term`, `estimate`, `conf.low`, `conf.high`, and the `probability` that the term matters. With
-#'   `hidden = 0`, a `std.error` in place of that, and an `output` if there are several.
+#' * `tidy()`: the summary's table, with the posterior SD as `std.error`, the interval as `conf.low` and `conf.high`,
+#'   and any `horizon`. Coefficients have only those figures, their `term`, and an `output` if there are several.
 #' * `glance()`: one row, with `method`, `family`, `nobs`, `parameters`, `sigma`, `rhat` (the median
-#'   for predictions), `log_evidence`, `decay` and `time`; `NA` where they do not apply.
+#'   for predictions), `log_evidence`, `decay`, `time` and `df.residual`; `NA` where they do not apply.
 #' * `augment()`: the rows with `.fitted`, any `.lower` and `.upper`, `.resid` if a numeric response is
 #'   known, and `.class` for classes. With several outputs, their names follow an underscore.
 #'   Quantiles and survival probabilities have a column each, such as `.quantile_5%` and `.survival_40`.
@@ -36,35 +37,77 @@ NULL
 
 #' @rdname tidiers
 #' @export
-tidy.bayesmlp <- function(x, conf.int = TRUE, conf.level = 0.95, ..., exponentiate = FALSE) {
+tidy.bayesmlp <- function(x, conf.int = TRUE, conf.level = 0.95, ..., exponentiate = FALSE, comparison = "difference",
+                          times = NULL, cores = parallelly::availableCores()) {
   check_dots(list(...))
   x <- open_fit(x)
-  if (check_flag(exponentiate) && !has_identified_weights(x)) {
-    refuse("{.arg exponentiate} is for coefficients, which only a fit with {.code hidden = 0} has.")
-  }
-  table <- if (has_identified_weights(x)) {
-    coefficient_table(x, check_level(conf.level))
-  } else {
-    stats::setNames(relevance(x, conf.level), c("term", "estimate", "conf.low", "conf.high", "probability"))
-  }
-  values <- intersect(c("estimate", "conf.low", "conf.high"), names(table))
+  comparison <- check_comparison(comparison)
+  coefficients <- gives_coefficients(x, comparison, times)
+  if (check_flag(exponentiate) && !coefficients) refuse_exponentials()
+  level <- check_level(conf.level)
+  table <- if (coefficients) coefficient_table(x, level) else tidy_effects(x, level, cores, comparison, times)
+  values <- c("estimate", "conf.low", "conf.high")
   if (exponentiate) table[values] <- exp(table[values])
+  # mice passes this, and tells the rows apart by their terms.
+  if (isTRUE(list(...)[["parametric"]])) table$term <- row_labels(table, c("contrast", "output"))
   tibble::as_tibble(table[check_flag(conf.int) | !startsWith(names(table), "conf.")])
+}
+
+refuse_exponentials <- function() {
+  refuse(c(
+    "{.arg exponentiate} is for the coefficients of a fit with {.code hidden = 0}.",
+    i = "For ratios of risks or rates, give {.code comparison = \"ratio\"} in its place."
+  ))
+}
+
+gives_coefficients <- function(fit, comparison = NULL, times = NULL) {
+  has_identified_weights(fit) && !identical(comparison, "ratio") && is.null(times)
+}
+
+tidy_effects <- function(fit, level, cores, comparison, times) {
+  measure <- effect_measure(fit, times)
+  table <- effect_summary(fit, level, check_cores(cores), comparison, measure) %||%
+    refuse("The model has no variable whose effect could be given.")
+  if (!is.null(attr(table, "left_out"))) {
+    caution("{attr(table, 'left_out')} term{?s} with smaller weights {?is/are} left out.", "bayesmlp_left_out")
+  }
+  table$horizon <- measure$horizon
+  with_broom_names(table)
+}
+
+with_broom_names <- function(table) {
+  table <- table[order(replace(seq_along(table), names(table) == "sd", match("estimate", names(table))))]
+  names(table)[match(c("sd", "lower", "upper"), names(table))] <- c("std.error", "conf.low", "conf.high")
+  table
+}
+
+# Each row's term, with its values of those of the `columns` that the `table` has.
+row_labels <- function(table, columns) {
+  if (!is.null(table[["time"]])) table$time <- paste("at", table$time)
+  details <- unname(table[intersect(columns, names(table))])
+  if (length(details) == 0) table$term else paste0(table$term, " [", do.call(paste, c(details, sep = ", ")), "]")
 }
 
 #' @rdname tidiers
 #' @export
 glance.bayesmlp <- function(x, ...) {
   # Tables pass the arguments of tidy() here too.
-  check_dots(list(...), c("conf.int", "conf.level", "exponentiate"))
+  check_dots(list(...), c("conf.int", "conf.level", "exponentiate", "comparison", "times"))
   x <- open_fit(x)
   tibble::tibble(
     method = x$method$name, family = x$family$name, nobs = nobs(x),
     parameters = coef_count(x), sigma = if (has_noise_scale(x) && length(x$response$means) == 1) sigma(x) else NA_real_,
     rhat = x$chains$diagnostics$table$rhat[1] %||% NA_real_,
     log_evidence = if (x$method$name == "laplace") as.numeric(evidence(x)) else NA_real_,
-    decay = x$decay %||% NA_real_, time = x$time[["elapsed"]]
+    decay = x$decay %||% NA_real_, time = x$time[["elapsed"]], df.residual = df.residual.bayesmlp(x)
   )
+}
+
+# mice would otherwise count every weight. A network's intervals already allow for all that it has learned.
+#' @export
+df.residual.bayesmlp <- function(object, ...) {
+  fit <- open_fit(object)
+  if (has_identified_weights(fit)) max(1, sum(fit$rows$weights) - length(central_coefficients(fit))) else Inf
 }
 
 #' @rdname tidiers
@@ -75,7 +118,7 @@ augment.bayesmlp <- function(x, data = NULL, newdata = NULL, interval = "none", 
   request <- utils::modifyList(
     list(type = type.predict, interval = interval, level = conf.level, se.fit = se_fit), list(...), keep.null = TRUE
   )
-  request$type <- check_choice(request$type, c("response", "link", "class", "quantile", "survival"), "type")
+  request$type <- check_choice(request$type, c("response", "link", "class", names(distribution_arguments)), "type")
   # With the response, a class comes in any case.
   if (request$type == "class" && has_classes(x)) request$type <- "response"
   if (isFALSE(request$summary)) refuse("A table has no room for draws. Use {.fn predict}.")
@@ -134,7 +177,7 @@ with_excluded_rows <- function(fit, result, data) {
   row.names(result) <- names(index)
   if (!is.null(data)) {
     data <- as_predictor_frame(data, "data")
-    given <- names(data)[!grepl("^[.](fitted|lower|upper|se[.]fit|quantile|survival|resid|class)", names(data))]
+    given <- names(data)[!grepl("^[.](fitted|lower|upper|se[.]fit|quantile|survival|restricted_mean|resid|class)", names(data))]
     result[is.na(index), given] <- data[match(names(index)[is.na(index)], row.names(data)), given, drop = FALSE]
   }
   result

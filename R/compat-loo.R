@@ -100,6 +100,7 @@ kfold.bayesmlp <- function(x, K = 10, folds = NULL, seed = 1, cores = parallelly
   require_density(x)
   run <- run_options(cores, verbose, distribute = TRUE)
   if (!is.null(group) && !is.null(folds)) refuse("Give {.arg folds} or {.arg group}, but not both.")
+  if (is.null(folds)) group <- group %||% x$rows$clusters
   if (!is.null(group)) folds <- grouped_folds(x, group, check_count(K, 2), check_count(seed, 0))
   held_out <- split_rows(x, folds %||% check_count(K, 2), check_count(seed, 0))$held_out
   check_memory(8 * sum(row_copies(x$rows)), "A score for each observation", "Use fewer rows")

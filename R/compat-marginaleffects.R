@@ -2,9 +2,9 @@
 
 # marginaleffects summarises posterior draws if get_predict() attaches them, a row for each estimate.
 #' @exportS3Method marginaleffects::get_predict
-get_predict.bayesmlp <- function(model, newdata = NULL, type = "response", ..., re.form = NULL) {
+get_predict.bayesmlp <- function(model, newdata = NULL, type = "response", ..., re.form = NULL, times = NULL) {
   model <- with_asked_terms(open_fit(model), re.form, list(re_formula = list(...)[["re_formula"]]))
-  type <- check_choice(type %||% "response", c("response", "link"))
+  type <- check_choice(type %||% "response", c("response", "link", "survival", "restricted_mean"))
   newdata <- as.data.frame(newdata %||% get_data.bayesmlp(model))
   if (!is.null(model$imputer) && any(lacks_inputs(model, read_rows(model, newdata)))) {
     refuse(c(
@@ -15,16 +15,16 @@ get_predict.bayesmlp <- function(model, newdata = NULL, type = "response", ..., 
   }
   warn_of_complete_rows(model, newdata)
   outputs <- predicted_names(model, type)
-  if (has_uncertainty(model)) {
-    draws <- t(matrix(predict(model, newdata, type, summary = FALSE), draw_count(model)))
-    estimates <- rowMeans(draws)
+  if (length(times) > 1) outputs <- if (length(outputs) == 1) as.character(times) else c(outer(times, outputs, paste))
+  draws <- if (type == "survival" && is.null(times)) {
+    survival_at_own_times(model, newdata)
   } else {
-    draws <- NULL
-    estimates <- c(predict(model, newdata, type))
+    t(matrix(predict(model, newdata, type, summary = !has_uncertainty(model), times = times), draw_count(model)))
   }
+  estimates <- rowMeans(draws)
   result <- data.frame(rowid = newdata[["rowid"]] %||% seq_len(nrow(newdata)), estimate = unname(estimates))
   if (length(outputs) > 1) result$group <- factor(rep(outputs, each = nrow(newdata)), outputs)
-  structure(result, posterior_draws = draws)
+  structure(result, posterior_draws = if (has_uncertainty(model)) draws)
 }
 
 # Only hypotheses() uses these four; for predictions, uncertainty comes from the draws.
@@ -81,6 +81,18 @@ find_weights.bayesmlp <- function(x, ...) {
 }
 
 # nolint end
+
+# rows x draws. Without `times`, each row has its own, as marginaleffects has it for a Cox model.
+survival_at_own_times <- function(fit, newdata) {
+  time <- if (is_survival(fit)) time_argument(fit)
+  if (is.null(time) || !all(all.vars(time) %in% names(newdata))) refuse("{.code type = \"survival\"} needs {.arg times}.")
+  rows <- read_rows(fit, newdata)
+  rows$times <- check_times(eval(time, like_training(newdata[all.vars(time)], fit), environment(fit$design$terms)))
+  warn_of_follow_up(fit, rows$times)
+  over_blocks(fit, rows, function(mixture, block) {
+    matrix(family_definition(fit$family)$survival(mixture, block$times), length(block$times))
+  }, parallelly::availableCores(), joint = TRUE)
+}
 
 # By default marginaleffects numbers the rows of get_data(), and repeats them as it needs. It calls get_predict()
 # several times and muffles its warnings, so this one waits until the user's own call ends.

@@ -15,7 +15,12 @@
 #' posterior intervals. They need the collapse package. `hypotheses()` on the weights needs `hidden = 0`. You are
 #' warned if you give `vcov`, which is not used, or average a weighted fit without `wts`.
 #'
-#' `parameters::model_parameters()` and modelsummary give a linear model's coefficients, or a network's average effects.
+#' `type = "survival"` gives the probability of surviving `times`, or else each row's own time, and
+#' `type = "restricted_mean"` takes `times` too. marginaleffects warns that it does not know that argument, but uses it.
+#'
+#' `gtsummary::tbl_regression()`, `parameters::model_parameters()`, modelsummary and `mice::pool()` give what
+#' [tidy()][tidiers] gives: a linear model's coefficients, or a network's average effects. The first three take its
+#' `comparison` and `times`.
 #' `ggeffects::ggaverage()` and tidybayes take a fit too. `insight::is_model()` knows only a fixed list of classes, so
 #' it is `FALSE`, and the few functions that insist on it refuse a fit.
 #'

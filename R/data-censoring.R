@@ -89,3 +89,26 @@ new_surv <- function(expression, newdata, fit) {
   }
   refusing_lost_times(eval(expression, rbind(newdata[used], training[used]), home))[seq_len(nrow(newdata))]
 }
+
+# Whether the response is a time to an event. Values that are censored only on the left are measurements.
+is_survival <- function(fit) {
+  !is.null(fit$response$censoring) && fit$response$censoring != "left"
+}
+
+last_event_time <- function(fit) {
+  ends <- fit$rows$observed$bounds[fit$rows$weights > 0, 2]
+  max(ends[is.finite(ends)])
+}
+
+# The last of Surv()'s arguments that is a time.
+time_argument <- function(fit) {
+  response <- fit$design$terms[[2]]
+  if (rlang::is_call(response, "Surv") && fit$response$censoring != "interval") {
+    arguments <- match.call(survival::Surv, response)
+    if (fit$response$censoring == "counting") arguments$time2 else arguments$time
+  }
+}
+
+time_name <- function(fit) {
+  valid_text(gsub("`", "", deparse1(time_argument(fit) %||% quote(time)), fixed = TRUE))
+}

@@ -96,8 +96,7 @@ evenest_compression <- function(marks, sd) {
   as.list(candidates[which(evenness >= max(evenness) - 1e-6)[1], ])
 }
 
-# The `origin` and `width` of a variable that the network sees compressed. It is drawn so too, or a
-# outlier would leave no room for the rest.
+# The `origin` and `width` of a variable that the network sees compressed.
 variable_compression <- function(fit, name) {
   column <- match(name, without_markers(fit$design$columns, column_marks(fit$design)))
   scaling <- fit$scaling$x

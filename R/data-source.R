@@ -33,6 +33,12 @@ formula_source <- function(formula, data) {
     refuse("{.arg formula} needs a response, as in {.code y ~ x}.")
   }
   if (!is.null(data)) {
+    if (inherits(data, c("survey.design", "svyrep.design"))) {
+      refuse(c(
+        "{.arg data} is a survey design, but must be a data frame.",
+        i = "Give its {.code $variables}, with {.code weights = survey_weights(weights(design), cluster = )}."
+      ))
+    }
     if (!is.list(data) && !is.matrix(data)) refuse("{.arg data} must be a data frame.")
     data <- as.data.frame(data, optional = TRUE)
   }

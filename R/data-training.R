@@ -23,6 +23,7 @@ read_training_data <- function(source, extras, na_action, run) {
   # A column of the data has lost its mark by now.
   columns <- source$data[intersect(all.vars(rlang::quo_squash(extras$weights)), names(source$data))]
   survey <- any(vapply(c(values["weights"], columns), inherits, NA, "bayesmlp_survey_weights"))
+  clusters <- sampling_units(values$weights, columns)
   values <- Map(plain_variable, values, names(values))
   check_extras(values, nrow(data))
   check_variables(data)
@@ -78,6 +79,7 @@ read_training_data <- function(source, extras, na_action, run) {
     offset = stats::model.offset(frame)
   )
   rows$groups <- frame[["(groups)"]]
+  rows$clusters <- checked_clusters(clusters[index], rows)
   list(
     design = design, rows = rows, y = frame[[1]], na_action = unnamed_omissions(attr(frame, "na.action"), frame),
     dotted = if ("." %in% all.vars(source$formula[[3]])) setdiff(names(data), all.vars(source$formula))

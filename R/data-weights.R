@@ -69,3 +69,29 @@ with_survey_scale <- function(rows, fit) {
   if (is_survey(fit)) rows$weights <- rows$weights / mean(rows$weights[rows$weights > 0])
   rows
 }
+
+# Those of quantile(), for the rows repeated by their `weights`. Missing values are passed over.
+weighted_quantiles <- function(values, weights, probs, interpolate = TRUE) {
+  order <- order(replace(values, weights == 0, NA), na.last = NA)
+  reached <- cumsum(weights[order]) / min(1, mean(weights[order]))
+  places <- (max(reached) - 1) * probs
+  at <- function(places) values[order][pmin(findInterval(places + 1e-9, reached) + 1, length(order))]
+  below <- at(floor(places))
+  if (interpolate) below + (places %% 1) * (at(ceiling(places)) - below) else at(round(places))
+}
+
+# Those of survey_weights(), or NULL. In a column of the data they may have been left behind when its rows were sorted.
+sampling_units <- function(weights, columns) {
+  if (any(lengths(lapply(columns, attr, "cluster")) > 0)) {
+    refuse("Give the clusters within the call, as in {.code weights = survey_weights(w, cluster = school)}.")
+  }
+  attr(weights, "cluster")
+}
+
+checked_clusters <- function(clusters, rows) {
+  check_rows(is.na(clusters) & rows$weights > 0, "cluster", "must not be missing", row.names(rows$frame))
+  if (!is.null(clusters) && length(unique(clusters[rows$weights > 0])) < 2) {
+    refuse("{.arg cluster} has only one value, so nothing shows how clusters differ.")
+  }
+  clusters
+}

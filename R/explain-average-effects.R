@@ -1,4 +1,4 @@
-# Each variable's average effect on the mean: a slope, or contrasts with its first level, as marginaleffects has them.
+# The table of each variable's average effect: which of its values are compared, and what is noted beside it.
 
 # Each level costs a pass over the rows, and a line of the table.
 most_contrasted_levels <- 25
@@ -6,35 +6,46 @@ most_contrasted_levels <- 25
 # Each term costs a pass over all of the weights, so the time would go with their number squared.
 most_effect_terms <- 100
 
-# All effects together evaluate about so many networks at each training row, which is a small part of a fit's work.
-effect_evaluations <- 2500
-
-# The table of summary(), or NULL if the model has no term.
-effect_summary <- function(fit, level, cores) {
-  # A variable's effect is that for a typical group, so that its interval is about all groups and not those seen.
-  fit$design$omitted <- intersect(latent_labels(fit), fit$design$term_labels)
+# The table of summary() with each effect's `sd`, or NULL if the model has no term.
+effect_summary <- function(fit, level, cores, comparison = "difference", measure = effect_measure(fit)) {
   movable <- movable_terms(fit)
   kept <- heaviest_parts(fit, movable$columns)
-  left_out <- sum(!kept)
-  movable[c("columns", "sources")] <- lapply(movable[c("columns", "sources")], `[`, kept)
+  movable <- lapply(movable, `[`, kept)
   variables <- unlist(movable$sources, use.names = FALSE)
   if (length(variables) == 0) {
     return(NULL)
   }
   settings <- variable_settings(fit, variables)
+  # Fewer draws would move the ends of a 95% interval by over an eighth of an SD.
+  averages_at <- training_averages(fit, measure, max(1, sum(lengths(lapply(settings, `[[`, "values")))), 500, cores)
+  effects <- do.call(rbind, Map(variables, settings, USE.NAMES = FALSE, f = function(name, setting) {
+    table <- contrast_rows(name, setting, comparison, measure)
+    values <- matrix(NA_real_, nrow(table))
+    if (length(setting) > 0) values <- compared_draws(averages_at(stats::setNames(setting["values"], name)), comparison)
+    if (table$contrast[1] == "slope") values <- values / diff(setting$ends)
+    data.frame(table, effect_figures(fit, values, level))
+  }))
+
   numbers <- lapply(movable$sources, function(own) {
-    if (length(own) == 1 && !is.null(settings[[own]]$step)) as.numeric(fit$rows$data[[own]])
+    if (length(own) == 1 && isTRUE(settings[[own]]$slope)) as.numeric(fit$rows$data[[own]])
   })
   tests <- term_tests(fit, movable$columns, cores, numbers)
-  notes <- cbind(
-    ifelse(tests$curved, "curved", NA), ifelse(tests$interacts, "interacts", NA),
-    ifelse(is.na(tests$copy), NA, paste("near-copy of", names(movable$columns)[tests$copy]))
-  )
-  effects <- average_effects(fit, settings, level, cores)
   part <- rep(seq_along(movable$sources), lengths(movable$sources))[match(effects$term, variables)]
   effects$probability <- tests$probability[part]
-  effects$note <- apply(notes, 1, function(own) toString(stats::na.omit(own)))[part]
-  structure(effects, left_out = if (left_out > 0) left_out)
+  none <- as.numeric(comparison == "ratio")
+  unclear <- c(tapply(effects$lower < none & effects$upper > none, part, all)) %in% TRUE
+  effects$note <- effect_notes(tests, names(movable$columns), unclear)[part]
+  structure(effects, left_out = if (!all(kept)) sum(!kept))
+}
+
+# For each term that was tested. One that surely matters, though its effect is `unclear`, needs some word.
+effect_notes <- function(tests, names, unclear) {
+  notes <- cbind(
+    ifelse(tests$curved, "curved", NA), ifelse(tests$interacts, "interacts", NA),
+    ifelse(tests$varies, "varies by group", NA), ifelse(is.na(tests$copy), NA, paste("near-copy of", names[tests$copy]))
+  )
+  notes <- apply(notes, 1, function(own) toString(stats::na.omit(own)))
+  replace(notes, which(notes == "" & unclear & tests$probability > marked_probability), "the average hides its effect")
 }
 
 # Whether each of the sets of `columns` is among those whose weights are largest. Linear terms come first.
@@ -49,89 +60,43 @@ heaviest_parts <- function(fit, columns) {
   rank(-replace(sizes, is.na(sizes), Inf), ties.method = "first") <= most_effect_terms
 }
 
-# For each variable, the `levels` to contrast or the `step` for a slope; or neither, if it has no such effect.
+# For each variable, the `values` to compare, which a number also has as its `ends`, and whether it has a `slope`.
+# Nothing if it has no such effect.
 variable_settings <- function(fit, variables) {
   predictors <- lapply(term_variables(fit$design$terms)[predictor_places(fit$design$terms)], all.vars)
   predictors <- lapply(predictors, intersect, names(fit$rows$data))
   counts <- vapply(fit$rows$frame, nlevels, 1L)
+  weights <- case_weights(fit$rows)
   lapply(rlang::set_names(variables), function(name) {
     values <- fit$rows$data[[name]]
     coded <- which(counts > 0)[vapply(predictors[counts > 0], `%in%`, NA, x = name)]
     if (!is.null(dim(values)) || any(lengths(predictors[coded]) > 1)) {
       return(list())
     }
-    levels <- sort(unique(values))
-    if (is_categorical(values) || all(unclass(levels) %in% 0:1) || length(levels) <= max(0, counts[coded])) {
-      return(if (length(levels) %in% 2:most_contrasted_levels) list(levels = levels) else list())
+    levels <- sort(unique(values[weights > 0]))
+    if (length(levels) == 2 && !is_categorical(values)) {
+      return(list(values = levels, ends = as.numeric(levels)))
     }
-    if (length(coded) == 0) list(step = 1e-5 * diff(range(as.numeric(levels)))) else list()
+    if (is_categorical(values) || length(levels) <= max(1, counts[coded])) {
+      return(if (length(levels) %in% 2:most_contrasted_levels) list(values = levels) else list())
+    }
+    # Between two rows' values, a term such as factor(round(x)) may have a level that no row had.
+    ends <- weighted_quantiles(as.numeric(values), weights, c(0.1, 0.9), interpolate = length(coded) == 0)
+    if (is_constant(ends)) ends <- range(as.numeric(levels))
+    list(values = vctrs::vec_restore(ends, levels[1] + 0), ends = ends, slope = TRUE)
   })
 }
 
-# A row for each variable, contrast and mean. Few draws at all rows set the centre, if many can see only some rows.
-average_effects <- function(fit, settings, level, cores) {
-  size <- nrow(fit$rows$frame)
-  each <- effect_evaluations / max(1, sum(vapply(settings, function(own) max(length(own$levels), 1), 1)))
-  chains <- fit$method$chains %||% 1
-  count <- if (has_identified_weights(fit)) draw_count(fit) else chains * ceiling(max(each, 80) / chains)
-  draws <- thinned_draws(fit, min(count, draw_count(fit)))
-  seen <- min(2000, max(200, round(size * each / length(draws))))
-  effects <- effect_draws(fit, settings, seen, draws, cores)
-  values <- effects$values
-  if (seen < size) {
-    few <- evenly_spaced(length(draws), 8)
-    whole <- effect_draws(fit, settings, 50000, draws[few], cores)$values
-    values <- values + rowMeans(whole - values[, few, drop = FALSE])
+# A row for each later one of the `setting`'s values and each of the `measure`'s columns.
+contrast_rows <- function(name, setting, comparison, measure) {
+  values <- if (isTRUE(setting$slope) && is.numeric(setting$values)) signif(setting$values, 3) else setting$values
+  contrasts <- if (length(setting) == 0) "none" else contrast_labels(values[-1], values[1], comparison)
+  if (isTRUE(setting$slope) && comparison == "difference") contrasts <- "slope"
+  table <- data.frame(term = name, contrast = rep(contrasts, length(measure$names)))
+  if (!is.null(measure$times)) {
+    table$time <- rep(measure$times, each = length(contrasts))
+  } else if (length(measure$names) > 1) {
+    table$output <- rep(measure$names, each = length(contrasts))
   }
-  known <- stats::complete.cases(values)
-  summaries <- matrix(NA_real_, nrow(values), 4, dimnames = list(NULL, c("estimate", "lower", "upper", "mcse")))
-  summaries[known, 1:3] <- t(apply(values[known, , drop = FALSE], 1, stats::quantile, c(1, 1 - level, 1 + level) / 2))
-  if (!has_uncertainty(fit)) summaries[, 2:3] <- NA
-  samples <- method_definition(fit$method)$samples
-  if (samples && any(known)) summaries[known, 4] <- draw_errors(values[known, , drop = FALSE], fit)
-  data.frame(effects$table, summaries[, seq_len(3 + samples), drop = FALSE])
-}
-
-# The `table` of effects and their `values` under each of the `draws`, averaged over up to `count` training rows.
-effect_draws <- function(fit, settings, count, draws, cores) {
-  all_rows <- nrow(fit$rows$frame) <= count
-  rows <- slice_rows(fit$rows, if (all_rows) fit$rows$weights > 0 else representative_rows(fit, count))
-  weights <- if (all_rows) case_weights(rows) else rep(1, count)
-  rows <- with_drawn_inputs(fit, rows, cores)
-  changed <- what_if(fit)
-  means_at <- drawn_means(fit, draws, cores)
-  before <- matrix(means_at(rows), length(weights))
-  parts <- Map(names(settings), settings, USE.NAMES = FALSE, f = function(name, setting) {
-    averages <- lapply(changed_values(rows$data[[name]], setting), function(values) {
-      after <- changed(rows, stats::setNames(list(values), name))
-      used <- weights * !(after$unsure | is.na(values))
-      crossprod(used / sum(used), matrix(means_at(after), length(weights)) - before)
-    })
-    contrast_rows(fit, name, setting, do.call(rbind, averages), draws)
-  })
-  lapply(c(table = "table", values = "values"), function(field) do.call(rbind, lapply(parts, `[[`, field)))
-}
-
-# A list with the `values` after the step, or at each of the levels.
-changed_values <- function(values, setting) {
-  at_level <- function(k) replace(values, !is.na(values), setting$levels[k])
-  if (is.null(setting$step)) lapply(seq_along(setting$levels), at_level) else list(values + setting$step)
-}
-
-# `averages` has a row for each of the `setting`'s values, and a column for each mean and draw.
-contrast_rows <- function(fit, name, setting, averages, draws) {
-  outputs <- fit$response$means
-  if (length(setting) == 0) {
-    contrasts <- "none"
-    values <- matrix(NA_real_, 1, length(outputs) * length(draws))
-  } else if (is.null(setting$levels)) {
-    contrasts <- "slope"
-    values <- averages / setting$step
-  } else {
-    contrasts <- valid_text(paste(setting$levels[-1], "-", setting$levels[1]))
-    values <- sweep(averages[-1, , drop = FALSE], 2, averages[1, ])
-  }
-  table <- data.frame(term = name, contrast = rep(contrasts, length(outputs)))
-  if (length(outputs) > 1) table$output <- rep(outputs, each = length(contrasts))
-  list(table = table, values = matrix(values, ncol = length(draws)))
+  data.frame(table, from = setting$ends[1] %||% NA_real_, to = setting$ends[2] %||% NA_real_)
 }

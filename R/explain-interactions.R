@@ -42,7 +42,7 @@ interactions <- function(fit, level = 0.95, cores = parallelly::availableCores()
   work <- coef_count(fit) * max(count, choose(min(count, most_paired), 2), 1)
   share <- min(1, sqrt(2e5 / work))
   draws <- thinned_draws(fit, max(80, 200 * share))
-  swaps <- random_swaps(fit, max(200, round(1000 * share)), draws, check_cores(cores))
+  swaps <- swap_effects(fit, max(200, round(1000 * share)), draws, check_cores(cores))
   change_by <- swaps$change_by
   columns <- paired_terms(fit, movable$columns, change_by)
   alone <- lapply(columns, change_by)

@@ -13,30 +13,40 @@ copy_correlation <- 0.9
 marked_probability <- 0.9
 marked_share <- 0.25
 
-# A row for each of the `sets` of columns: its `probability`, and the first other set that is its `copy`. Given each
-# set's `values` in the training rows, or NULL, the sets are whole variables, and may be `curved` or `interacts`.
+# A row for each of the `sets` of columns: its `probability`, and another set that is its `copy`. Given each set's
+# `values` in the training rows, or NULL, the sets are whole variables. One may then be `curved`, it `interacts`, or it
+# `varies` by group.
 term_tests <- function(fit, sets, cores, values = NULL) {
-  # The first half of the rows are the partners of the second, and the other way round. Many sets get fewer rows.
-  pairs <- round(max(100, min(nrow(fit$rows$frame), 600) * min(1, 20 / length(sets)) / 2))
-  index <- rep_len(representative_rows(fit, 2 * pairs), 2 * pairs)[with_fixed_stream(sample.int(2 * pairs))]
-  partners <- c(pairs + seq_len(pairs), seq_len(pairs))
-  swaps <- swap_effects(fit, index, partners, thinned_draws(fit, 80), cores, whole = !is.null(values))
+  # Many sets get fewer rows.
+  count <- max(100, min(sum(case_weights(fit$rows) > 0), 600) * min(1, 20 / length(sets)))
+  swaps <- swap_effects(fit, count, thinned_draws(fit, 80), cores, whole = !is.null(values))
   change_by <- function(columns) telling_part(fit, swaps$change_by(columns)) / sqrt(2)
   tests <- vapply(seq_along(sets), function(i) {
     if (length(sets[[i]]) == 0) {
-      return(c(0, 0, 0))
+      return(numeric(4))
     }
     change <- change_by(sets[[i]])
-    c(change_probability(change), if (is.null(values)) c(0, 0) else change_shape(change, values[[i]][index]))
-  }, numeric(3))
-  result <- data.frame(probability = tests[1, ], curved = tests[2, ] > 0, interacts = tests[3, ] > 0)
-  result$copy <- rep(NA_integer_, length(sets))
+    if (is.null(values)) {
+      return(c(change_probability(change), 0, 0, 0))
+    }
+    latent <- swaps$latent_change_by(sets[[i]])
+    c(
+      change_probability(change), change_shape(change / swaps$emphasis, values[[i]][swaps$index]),
+      if (is.null(latent)) 0 else change_probability(telling_part(fit, latent) / sqrt(2))
+    )
+  }, numeric(4))
+  result <- data.frame(
+    probability = pmax(tests[1, ], tests[4, ]), curved = tests[2, ] > 0, interacts = tests[3, ] > 0,
+    varies = tests[4, ] > marked_probability, copy = rep(NA_integer_, length(sets))
+  )
   # Either of two copies could do the other's work, so neither need seem to matter. But if they do together, one must.
-  for (members in near_copies(swaps$x, sets)) {
+  copies <- near_copies(swaps$x, lapply(sets, intersect, which(fit$design$kept > 0)), fit$design$indicator)
+  clusters <- split(seq_along(sets), linked_sets(Map(c, seq_along(sets), copies)))
+  for (members in clusters[lengths(clusters) > 1]) {
     together <- change_probability(change_by(unlist(sets[members])))
     lacking <- max(0, together - sum(result$probability[members]))
     result$probability[members] <- result$probability[members] + lacking / length(members)
-    if (isTRUE(together > 0.5)) result$copy[members] <- c(members[2], rep(members[1], length(members) - 1))
+    if (isTRUE(together > 0.5)) result$copy[members] <- vapply(copies[members], `[`, 1L, 1)
   }
   result
 }
@@ -95,14 +105,19 @@ curved_part <- function(differences, values, first, draws) {
   shown * beyond %*% crossprod(beyond, differences)
 }
 
-# A list with the numbers of the `sets` in each cluster of near-copies.
-near_copies <- function(x, sets) {
-  owners <- rep(seq_along(sets), lengths(sets))
-  x <- x[, unlist(sets), drop = FALSE]
+# For each of the `sets` of columns, the numbers of those that are its near-copies. A factor must be matched as a whole,
+# and not only in a level, so the other's columns must explain its `indicator` columns on average.
+near_copies <- function(x, sets, indicator) {
   x <- standardise(x, weighted_moments(x, rep(1, nrow(x))))
-  linked <- lapply(seq_along(sets), function(set) {
-    correlations <- crossprod(x, x[, owners == set, drop = FALSE]) / (nrow(x) - 1)
-    unique(c(set, owners[rowSums(abs(correlations) > copy_correlation) > 0]))
+  owners <- rep(seq_along(sets), lengths(sets))
+  is_matched <- function(own, other) {
+    unexplained <- function() mean(qr.resid(qr(x[, other]), x[, own])^2) / mean(x[, own]^2)
+    !all(indicator[own]) || 1 - unexplained() > copy_correlation^2
+  }
+  used <- x[, unlist(sets), drop = FALSE]
+  Map(sets, seq_along(sets), USE.NAMES = FALSE, f = function(own, set) {
+    correlations <- crossprod(used, x[, own, drop = FALSE]) / (nrow(x) - 1)
+    candidates <- setdiff(owners[rowSums(abs(correlations) > copy_correlation) > 0], set)
+    Filter(function(other) is_matched(own, sets[[other]]) && is_matched(sets[[other]], own), candidates)
   })
-  Filter(function(members) length(members) > 1, unname(split(seq_along(sets), linked_sets(linked))))
 }

@@ -53,16 +53,11 @@ relevance <- function(fit, level = 0.95, cores = parallelly::availableCores()) {
 # probs x `sets` of terms, which move together. `share` is that of the most rows and draws that may be used.
 term_relevances <- function(fit, sets, probs, cores, share = 1) {
   share <- min(share, sqrt(2e5 / coef_count(fit) / max(1, length(unique(fit$design$column_terms)))))
-  swaps <- random_swaps(fit, max(100, round(1000 * share)), thinned_draws(fit, max(40, 200 * share)), cores, FALSE)
+  swaps <- swap_effects(fit, max(100, round(1000 * share)), thinned_draws(fit, max(40, 200 * share)), cores, FALSE)
   vapply(sets, function(terms) {
     columns <- fit$design$column_terms %in% terms
     if (any(columns)) stats::quantile(change_size(fit, swaps$change_by(columns)), probs, names = FALSE) else 0 * probs
   }, probs)
-}
-
-# swap_effects() of so many training rows, whose partners are the same in a fixed random order.
-random_swaps <- function(fit, count, ...) {
-  swap_effects(fit, rep_len(representative_rows(fit, count), count), with_fixed_stream(sample.int(count)), ...)
 }
 
 # For each draw, from rows x outputs x draws.

@@ -36,7 +36,7 @@ with_family_defaults <- function(own, name) {
     quantiles = if (!classes) function(mixture, probs, cores) searched_quantiles(mixture, probs, own),
     strata = function(observed) if (classes) max.col(cbind(0.5, observed$targets), "first") else 0,
     rounding = function(response) replace(no_rounding, "step", as.numeric(own$support == "count")),
-    within_range = function(values, response) values,
+    within_range = function(values, response) if (own$link == "log") pmax(values, 0) else values,
     watched = function(mixture, mean, noise) mixture$mean,
     link_slopes = function(fit) rep(1, ncol(fit$parameters)),
     check_means = function(fit, means, labels) NULL,

@@ -48,6 +48,15 @@ flexible_moments <- function(mixture) {
   core_flexible_moments(flexible_core(mixture), with_quadrature(mixture$response$scale), mixture$cores)
 }
 
+# They are the means of a response that stops at that `time`.
+restricted_flexible_means <- function(mixture, time) {
+  scale <- mixture$response$scale
+  scale[c("lower", "upper", "smooth")] <- list(min(scale$lower, time), min(scale$upper, time), FALSE)
+  if (!is.null(scale$atoms)) scale$atoms[c("values", "beside")] <- lapply(scale$atoms[c("values", "beside")], pmin, time)
+  mixture$response$scale <- scale
+  flexible_moments(mixture)$mean
+}
+
 with_quadrature <- function(scale) {
   c(scale, if (scale$smooth) hermite_rule(8) else legendre_rule(24))
 }

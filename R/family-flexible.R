@@ -60,6 +60,7 @@ flexible_definition <- function() {
       latent_survival(mixture, latent_edges(rep_len(values, nrow(mixture$mean)), mixture$response$scale))
     },
     mean_survival = mean_flexible_survival,
+    restricted_mean = restricted_flexible_means,
     tails = function(mixture, observed) {
       latent <- latent_bounds(observed$bounds, mixture$response$scale)
       list(from = latent_survival(mixture, latent[, 1]), beyond = latent_survival(mixture, latent[, 2]))

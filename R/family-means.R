@@ -94,22 +94,22 @@ warn_of_limited_means <- function(fit, rows) {
   ), "bayesmlp_wide_posterior")
 }
 
-# Whether a few draws can decide a mean, so that their median is the better centre for a plot.
-has_unstable_mean <- function(fit) {
-  has_link(fit, "log")
-}
-
-# What a mean is, for an axis: NULL if there are several that have nothing in common.
-response_label <- function(fit) {
-  means <- fit$response$means
-  if (has_classes(fit)) {
-    if (length(means) == 1) paste("Probability of", means) else "Probability"
-  } else if (length(means) == 1) {
-    means
-  }
-}
-
-# The same for one mean, within a sentence.
+# What the means are, within a sentence.
 mean_in_words <- function(fit) {
-  paste0(if (has_classes(fit)) "the probability of ", valid_text(fit$response$means))
+  means <- if (is_survival(fit)) time_name(fit) else valid_text(fit$response$means)
+  if (length(means) > 1) means <- if (is.null(fit$response$classes)) "each response" else "each class"
+  if (is_binary(fit$response) && !identical(fit$response$type, "counts") && !grepl("[=<>]", fit$response$name)) {
+    means <- paste(fit$response$name, "=", means)
+  }
+  paste(if (has_classes(fit)) "the probability of" else "the mean of", means)
+}
+
+# Such words, to stand by themselves on an axis.
+as_title <- function(words) {
+  sub("^(the )?(.)", "\\U\\2", words, perl = TRUE)
+}
+
+# What single observations are, for an axis.
+response_title <- function(fit) {
+  if (has_classes(fit)) as_title(mean_in_words(fit)) else sub("^the mean of ", "", mean_in_words(fit))
 }

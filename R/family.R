@@ -137,6 +137,7 @@ new_family <- function(name, ...) {
 #   log_probability(mixture, bounds)  of intervals, if it takes censored observations
 #   tails(mixture, observed)       as observed_tails() gives, if survival() cannot tell
 #   mean_survival(mixture, times)  survival()'s average over the components, as rows x times, where that is quicker
+#   restricted_mean(mixture, time)  each point's mean of min(Y, time), like its means
 #   report(fit)                    plainer values than the parameters, for summaries, a named row each
 #   parameter_errors(fit)          the standard errors of their logarithms, where Laplace must not ignore them
 #   noise(fit)                     what sigma() gives, if that is not a parameter

@@ -2,7 +2,8 @@
 # family's own are taken as known.
 
 # The Cholesky `root` of the posterior's precision, the `prior`'s part of that as a vector, and the weighted `scores`,
-# as rows x parameters. Each row's `leverage` is its share in its own fit.
+# as rows x parameters. Each row's `leverage` is its share in its own fit, and `of_rows(index)` gives some rows' part
+# of the precision.
 linear_curvature <- function(fit) {
   rows <- slice_rows(fit$rows, case_weights(fit$rows) > 0)
   weights <- direct_weights(fit)
@@ -16,9 +17,13 @@ linear_curvature <- function(fit) {
     Map(function(k, l) visit(weights$to == k, weights$to == l, derivatives$curvatures[, k, l]), pairs[[1]], pairs[[2]])
   }
   prior <- prior_precisions(fit)
-  precision <- Reduce(`+`, init = diag(prior, length(prior)), over_pairs(function(a, b, curvatures) {
-    replace(matrix(0, ncol(x), ncol(x)), outer(a, b, `&`), crossprod(x[, a], curvatures * x[, b]))
-  }))
+  of_rows <- function(index) {
+    Reduce(`+`, over_pairs(function(a, b, curvatures) {
+      products <- crossprod(x[index, a, drop = FALSE], curvatures[index] * x[index, b, drop = FALSE])
+      replace(matrix(0, ncol(x), ncol(x)), outer(a, b, `&`), products)
+    }))
+  }
+  precision <- diag(prior, length(prior)) + of_rows(TRUE)
   root <- tryCatch(chol(precision), error = function(error) {
     refuse("The data do not determine all of the coefficients, so they have no covariance. Leave out repeated terms.")
   })
@@ -27,7 +32,8 @@ linear_curvature <- function(fit) {
     curvatures * rowSums((x[, a, drop = FALSE] %*% covariance[a, b, drop = FALSE]) * x[, b])
   }))
   list(
-    root = root, prior = prior, scores = x * derivatives$scores[, weights$to, drop = FALSE], leverage = leverage
+    root = root, prior = prior, scores = x * derivatives$scores[, weights$to, drop = FALSE], leverage = leverage,
+    of_rows = of_rows, clusters = rows$clusters
   )
 }
 

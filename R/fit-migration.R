@@ -121,3 +121,11 @@ renamed <- function(parts, ...) {
   if (any(old)) names(parts)[old] <- new[names(parts)[old]]
   parts
 }
+
+# Until format 6, a treatment's effect was a difference, and the propensities were among its outcome's inputs.
+migrate_effect <- function(effect) {
+  if (is.null(effect$comparison)) {
+    effect[c("comparison", "propensities")] <- list("difference", effect$outcome$rows$data[[effect$score]])
+  }
+  effect
+}

@@ -4,22 +4,31 @@
 #' decide what is estimated, and the intervals are as wide as the sample that was drawn warrants. Their scale does not
 #' matter. Plain `weights` are frequencies, which would make the fit too sure.
 #'
-#' The rows are taken to be drawn independently. **Clusters need a group term**, such as `(1 | cluster)`. Strata and
-#' finite populations are not used, which errs on the wide side.
+#' If the rows were sampled in clusters, such as schools or villages, name the largest of those units as `cluster`. The
+#' intervals then allow for them, and the effects are still the population's. A group term such as `(1 | school)`
+#' answers another question: it gives the effect within schools. Strata and finite populations are not used, which errs
+#' on the wide side.
 #'
 #' @section Method:
 #' With `hidden = 0` and no groups, the posterior is stretched to the sandwich covariance (Williams and Savitsky 2021),
-#' with the HC3 correction for leverage. Estimates and intervals are then close to those of `survey::svyglm()`.
+#' with the HC3 correction for leverage. Estimates and intervals are then close to those of `survey::svyglm()`. With
+#' clusters it is the jackknife's covariance, widened as Student's distribution would be for their number.
 #'
 #' Otherwise the likelihood is weighted, and divided by a design effect that a short first fit estimates. With a hidden
 #' layer, the part of the weights that the predictors explain is first divided out (Pfeffermann and Sverchkov 1999). It
 #' says nothing of the response given the predictors, and would only add noise. Averages over the rows, as in
 #' [summary()][summary.bayesmlp] and [treatment_effect()], use the whole weights.
 #'
+#' One design effect cannot suit both a variable that is constant within clusters and one that is not. So with clusters,
+#' each average effect's interval is set by a jackknife, which leaves out each cluster in turn by reweighting the draws.
+#' The intervals of single predictions have only the common design effect.
+#'
 #' Such a fit is no posterior of a model, so it refuses [evidence()], [loo()][loo-methods], [continue_sampling()],
-#' [retrain()] and [prune_weights()]. `kfold()` works.
+#' [retrain()] and [prune_weights()]. `kfold()` works, and keeps each cluster in one fold.
 #'
 #' @param w (numeric vector) For each row, one over its probability of being sampled, or any multiple of that.
+#'   By default all are equal.
+#' @param cluster (vector) For each row, the unit in which it was sampled. Give it within the call to [bayesmlp()].
 #' @return `w`, marked for the `weights` argument of [bayesmlp()].
 #' @references
 #' Pfeffermann, D. and Sverchkov, M. (1999). Parametric and semi-parametric estimation of regression models fitted to
@@ -31,14 +40,18 @@
 #' sampled <- transform(cars, w = 1 + (speed > 15))
 #' confint(bayesmlp(dist ~ speed, sampled, hidden = 0, weights = survey_weights(w), seed = 1))
 #' @export
-survey_weights <- function(w) {
+survey_weights <- function(w = rep(1, NROW(cluster)), cluster = NULL) {
   if (!is.numeric(w) || NCOL(w) > 1) refuse("{.arg w} must be a numeric vector.")
-  structure(as.double(plain_variable(w, "w")), class = c("bayesmlp_survey_weights", "numeric"))
+  if (!is.null(cluster)) {
+    if (!is.atomic(cluster) || length(cluster) != length(w)) refuse("{.arg cluster} must have a label for each weight.")
+    cluster <- replace(c(vctrs::vec_group_id(cluster)), is.na(cluster), NA)
+  }
+  structure(as.double(plain_variable(w, "w")), cluster = cluster, class = c("bayesmlp_survey_weights", "numeric"))
 }
 
 #' @export
 `[.bayesmlp_survey_weights` <- function(x, ...) {
-  survey_weights(unclass(x)[...])
+  survey_weights(unclass(x)[...], attr(x, "cluster")[...])
 }
 
 refuse_survey <- function(fit, what, advice = "Fit again.") {
@@ -63,9 +76,11 @@ with_design_effect <- function(model, run) {
   power <- if (has_identified_weights(model)) rep(1, length(weights)) else exp(-explained_log_weights(model, run))
   model$rows$power <- power * sum(weights > 0) / sum(power * weights)
   first <- model
+  # At full weight, a network would learn each cluster's own error from any variable that is constant within it.
+  if (needs_jackknife(model)) first$rows$power <- first$rows$power * sqrt(cluster_count(model) / sum(weights > 0))
   if (method_definition(first$method)$samples) first$method <- method_mcmc(chains = 2, draws = 100)
   first <- draft_fit(first, method_definition(first$method)$fit(specification(first), run))
-  model$rows$power <- model$rows$power / design_effect(first, run$cores)
+  model$rows$power <- first$rows$power / design_effect(first, run$cores)
   model
 }
 
@@ -86,25 +101,35 @@ explained_log_weights <- function(model, run) {
   })
 }
 
-# The mean eigenvalue of the sandwich over the posterior's covariance (Rao and Scott 1981). A row's score in that
-# covariance is the posterior variance of its log-likelihood.
+# The mean eigenvalue of the sandwich over the posterior's covariance (Rao and Scott 1981). A sampling unit's score in
+# that covariance is the posterior variance of its log-likelihood.
 design_effect <- function(fit, cores) {
   rows <- slice_rows(fit$rows, case_weights(fit$rows) > 0)
-  rows <- slice_rows(rows, evenly_spaced(nrow(rows$frame), 20000))
-  values <- component_log_likelihoods(fit, rows, cores, TRUE, thinned_draws(fit, 200)) / rows$weights
-  weights <- rows$weights * rows$power
-  # A heavy row has drawn the fit towards itself, so these importance weights leave it out again.
-  shares <- prop.table(exp(-weights * (values - apply(values, 1, min))), 1)
-  variances <- rowSums(shares * (values - rowSums(shares * values))^2)
-  sum(weights^2 * variances) / sum(weights * variances)
+  units <- rows$clusters %||% seq_along(rows$weights)
+  kept <- units %in% scrambled_sample(unique(units), max(100, 20000 * mean(!duplicated(units))))
+  rows <- slice_rows(rows, kept)
+  values <- rows$power * component_log_likelihoods(fit, rows, cores, TRUE, thinned_draws(fit, 200))
+  # A heavy unit has drawn the fit towards itself, so it is left out again.
+  variances <- function(values) {
+    shares <- leave_out_shares(values)
+    rowSums(shares * (values - rowSums(shares * values))^2)
+  }
+  sum(variances(rowsum(values, units[kept]))) / sum(variances(values) / (rows$weights * rows$power))
 }
+
+# A unit that alone decides a coefficient would otherwise have a score of zero over zero.
+most_leverage <- 0.9
 
 # A matrix that takes the posterior's deviations to ones with the sandwich covariance. The prior's part stays.
 sandwich_stretch <- function(curvature) {
   root <- curvature$root
-  scores <- curvature$scores / (1 - pmin(pmax(curvature$leverage, 0), 0.9))
   inverse <- backsolve(root, diag(nrow(root)))
-  parts <- eigen(crossprod(scores %*% inverse) + crossprod(sqrt(curvature$prior) * inverse), symmetric = TRUE)
+  scores <- if (is.null(curvature$clusters)) {
+    (curvature$scores / (1 - pmin(pmax(curvature$leverage, 0), most_leverage))) %*% inverse
+  } else {
+    cluster_scores(curvature, inverse)
+  }
+  parts <- eigen(crossprod(scores) + crossprod(sqrt(curvature$prior) * inverse), symmetric = TRUE)
   inverse %*% parts$vectors %*% (sqrt(pmax(parts$values, 0)) * t(parts$vectors)) %*% root
 }
 

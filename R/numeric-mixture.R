@@ -41,3 +41,8 @@ log_mean_exp <- function(values) {
   largest[is.infinite(largest)] <- 0
   largest + log(rowMeans(exp(values - largest)))
 }
+
+# units x draws: the importance weights that take a unit out of the posterior, from its log-likelihoods.
+leave_out_shares <- function(log_likelihoods) {
+  prop.table(exp(apply(log_likelihoods, 1, min) - log_likelihoods), 1)
+}

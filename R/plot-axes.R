@@ -8,39 +8,78 @@ is_discrete <- function(fit, name) {
   is_categorical(value) || name %in% unlist(lapply(factors, all.vars)) || length(unique(value[!is.na(value)])) == 2
 }
 
+# How an axis for these `values` is bent, or NULL if it is straight. A skewed amount would leave most of a straight one
+# empty, so it gets a log scale, or with zeros one that is straight only near them. `ends` are those of the values.
+skew_bend <- function(values) {
+  values <- if (is.numeric(values)) as.numeric(values[is.finite(values)])
+  positive <- values[values > 0]
+  if (length(positive) == 0 || min(values) < 0) {
+    return(NULL)
+  }
+  is_log <- min(values) > 0
+  width <- if (is_log) min(values) / 100 else stats::quantile(positive, 0.1, names = FALSE)
+  if (max(stats::median(values), width) < skewed_median * max(values) && length(unique(values)) > 10) {
+    list(origin = 0, width = width, ends = range(values), name = if (is_log) "log scale" else "log scale above 0")
+  }
+}
+
+# Half of the rows then lie in this share of a straight axis.
+skewed_median <- 0.15
+
+# The same for a variable. One with outliers is drawn as the network sees it.
+variable_bend <- function(fit, name) {
+  values <- fit$rows$data[[name]][case_weights(fit$rows) > 0]
+  compression <- variable_compression(fit, name)
+  if (!is_discrete(fit, name)) {
+    skew_bend(values) %||%
+      if (!is.null(compression)) c(compression, list(ends = range(values, na.rm = TRUE), name = "compressed scale"))
+  }
+}
+
+# Where `values` lie along an axis with that `bend`.
+bent <- function(values, bend) {
+  if (is.null(bend)) values else compress(as.numeric(values), bend$origin, bend$width)
+}
+
+even_values <- function(bend, count) {
+  ends <- bent(bend$ends, bend)
+  bend$origin + bend$width * sinh(seq(ends[1], ends[2], length.out = count))
+}
+
 # Values that span a variable, evenly along its axis. Those that feed a factor must be ones that were seen.
 variable_grid <- function(fit, name, points) {
-  value <- fit$rows$data[[name]]
+  value <- fit$rows$data[[name]][case_weights(fit$rows) > 0]
   if (is_discrete(fit, name)) {
     return(sort(unique(value)))
   }
   ends <- range(if (is.numeric(value)) as.numeric(value) else value, na.rm = TRUE)
-  bend <- variable_compression(fit, name)
-  if (is.null(bend)) {
-    return(ends[1] + (ends[2] - ends[1]) * seq(0, 1, length.out = points))
-  }
-  ends <- compress(ends, bend$origin, bend$width)
-  bend$origin + bend$width * sinh(seq(ends[1], ends[2], length.out = points))
+  bend <- variable_bend(fit, name)
+  if (is.null(bend)) ends[1] + (ends[2] - ends[1]) * seq(0, 1, length.out = points) else even_values(bend, points)
 }
 
 # Where a variable's values lie along its axis.
 axis_positions <- function(fit, name, values) {
-  bend <- variable_compression(fit, name)
-  if (!is.null(bend)) {
-    compress(as.numeric(values), bend$origin, bend$width)
-  } else if (inherits(values, "difftime")) {
-    as.numeric(values)
-  } else {
-    values
-  }
+  bent(if (inherits(values, "difftime")) as.numeric(values) else values, variable_bend(fit, name))
 }
 
-# Round values at about even distances along a compressed axis.
-compressed_ticks <- function(fit, name, count) {
-  grid <- variable_grid(fit, name, 2 * count + 1)
+# Round values at about even distances along a bent axis.
+bent_ticks <- function(bend, count) {
+  if (startsWith(bend$name, "log")) {
+    ticks <- grDevices::axisTicks(log10(pmax(bend$ends, bend$width)), log = TRUE, nint = count)
+    return(c(if (bend$ends[1] == 0) 0, ticks))
+  }
+  grid <- even_values(bend, 2 * count + 1)
   middles <- 2 * seq_len(count)
   gaps <- pmin(grid[middles] - grid[middles - 1], grid[middles + 1] - grid[middles])
   unique(round(grid[middles], -floor(log10(gaps))))
+}
+
+axis_title <- function(name, bend) {
+  paste0(valid_text(name), if (!is.null(bend)) paste0(" (", bend$name, ")"))
+}
+
+variable_titles <- function(fit, names) {
+  vapply(names, function(name) axis_title(name, variable_bend(fit, name)), "", USE.NAMES = FALSE)
 }
 
 tick_labels <- function(ticks) {
@@ -48,18 +87,22 @@ tick_labels <- function(ticks) {
 }
 
 # `scale` is ggplot2's continuous one for x or y.
-variable_scale <- function(fit, name, scale) {
-  if (!is.null(variable_compression(fit, name))) {
-    ticks <- compressed_ticks(fit, name, 7)
-    scale(breaks = axis_positions(fit, name, ticks), labels = tick_labels(ticks))
+bent_scale <- function(scale, bend, name) {
+  if (!is.null(bend)) {
+    ticks <- bent_ticks(bend, 7)
+    scale(axis_title(name, bend), breaks = bent(ticks, bend), labels = tick_labels(ticks))
   }
+}
+
+variable_scale <- function(fit, name, scale) {
+  bent_scale(scale, variable_bend(fit, name), name)
 }
 
 # Facets share one kind of axis. If numbers, dates and labels must mix, each panel gets its own
 # stretch of a number line, with its own ticks.
 panel_axes <- function(fit, variables, grids, discrete, upright = FALSE, margin = 0.12) {
   scale <- if (upright) ggplot2::scale_y_continuous else ggplot2::scale_x_continuous
-  compressed <- lengths(lapply(variables, variable_compression, fit = fit)) > 0
+  compressed <- lengths(lapply(variables, variable_bend, fit = fit)) > 0
   if (!any(discrete | compressed) && all(vapply(grids, is.numeric, NA))) {
     return(list(positions = grids, scale = scale(n.breaks = 4)))
   }
@@ -68,7 +111,7 @@ panel_axes <- function(fit, variables, grids, discrete, upright = FALSE, margin 
       positions <- start + seq_along(grid) / length(grid)
       return(list(positions = positions, breaks = positions, labels = as.character(grid)))
     }
-    ticks <- if (compressed) compressed_ticks(fit, name, 4) else pretty(axis_positions(fit, name, grid), 3)
+    ticks <- if (compressed) bent_ticks(variable_bend(fit, name), 4) else pretty(axis_positions(fit, name, grid), 3)
     along <- function(values) as.numeric(axis_positions(fit, name, values))
     ends <- range(along(grid))
     place <- function(values) start + (along(values) - ends[1]) / max(diff(ends), 1e-300)

@@ -1,22 +1,18 @@
 plot_calibration <- function(fit, level, newdata = NULL, y = NULL, offset = NULL, ...) {
   rows <- observed_rows(fit, newdata, y, offset)
   table <- if (has_classes(fit)) reliability_table(fit, rows) else coverage_table(fit, rows)
-  # Jeffreys intervals for each proportion.
-  bound <- function(p) stats::qbeta(p, table$hits + 0.5, table$size - table$hits + 0.5)
   table$observed <- table$hits / table$size
-  table$lower <- pmin(bound((1 - level) / 2), table$observed)
-  table$upper <- pmax(bound((1 + level) / 2), table$observed)
+  table[c("lower", "upper")] <- share_interval(table$hits, table$size, level)
   ggplot2::ggplot(table, ggplot2::aes(.data$nominal, .data$observed)) +
     ggplot2::geom_abline(colour = "grey40", linetype = "dashed") +
     ggplot2::geom_pointrange(ggplot2::aes(ymin = .data$lower, ymax = .data$upper), colour = accent, size = 0.3) +
     ggplot2::coord_equal(xlim = 0:1, ylim = 0:1) +
     facet_outputs(fit, "fixed") +
     ggplot2::labs(
-      x = if (has_classes(fit)) "Predicted probability" else "Level of the prediction interval",
+      x = if (has_classes(fit)) sub("^the", "Predicted", mean_in_words(fit)) else "Level of the prediction interval",
       y = if (has_classes(fit)) "Observed frequency" else "Share of rows covered",
       caption = paste0(
-        if (is.null(newdata)) "Training rows, which flatter the model" else "New rows",
-        "; ", percent(level), " intervals",
+        rows_caption(newdata, level),
         if (is_coarse(fit, rows)) "\nA discrete or censored row counts by its share in the interval."
       )
     )
@@ -47,4 +43,14 @@ coverage_table <- function(fit, rows) {
     nominal = rep(levels, each = length(fit$response$means)),
     hits = colSums(rows$weights * covered), size = sum(rows$weights)
   )
+}
+
+rows_caption <- function(newdata, level) {
+  paste0(if (is.null(newdata)) "Training rows, which flatter the model" else "New rows", "; ", percent(level), " intervals")
+}
+
+# Jeffreys's, as a row for each proportion.
+share_interval <- function(hits, size, level) {
+  bound <- function(p) stats::qbeta(p, hits + 0.5, size - hits + 0.5)
+  cbind(pmin(bound((1 - level) / 2), hits / size), pmax(bound((1 + level) / 2), hits / size))
 }

@@ -70,7 +70,6 @@ plot_survival <- function(fit, level, newdata = NULL, offset = NULL, ...) {
     steps <- rep(seq_along(times), each = 2)
     list(x = times[steps[-1]], draws = survival(times)[steps[-length(steps)], , drop = FALSE])
   })
-  name <- if (is.null(fit$response$censoring)) response_label(fit) else "Time"
   ggplot2::ggplot(curves, ggplot2::aes(.data$x, .data$estimate, colour = .data$row, fill = .data$row)) +
     list(if (has_uncertainty(fit)) {
       ggplot2::geom_ribbon(ggplot2::aes(ymin = .data$lower, ymax = .data$upper), colour = NA, alpha = 0.2)
@@ -80,7 +79,8 @@ plot_survival <- function(fit, level, newdata = NULL, offset = NULL, ...) {
     ggplot2::expand_limits(y = 0:1) +
     facet_outputs(fit, "free_x") +
     ggplot2::labs(
-      x = name, y = "Probability of exceeding", colour = NULL, fill = NULL, caption = band_caption(fit, level, newdata)
+      x = response_title(fit), y = if (is_survival(fit)) "Probability of surviving" else "Probability of exceeding",
+      colour = NULL, fill = NULL, caption = band_caption(fit, level, newdata)
     )
 }
 
@@ -143,6 +143,6 @@ plot_density <- function(fit, level, newdata = NULL, offset = NULL, ...) {
     ggplot2::scale_y_continuous(expand = ggplot2::expansion(c(0.02, 0.12))) +
     ggplot2::facet_wrap(c("row", if (several) "output"), scales = "free") +
     ggplot2::labs(
-      x = response_label(fit), y = if (bars) "Probability" else "Density", caption = band_caption(fit, level, newdata)
+      x = response_title(fit), y = if (bars) "Probability" else "Density", caption = band_caption(fit, level, newdata)
     )
 }

@@ -1,15 +1,18 @@
 # Partial effects: the mean prediction over the training rows, as one variable is set to each value.
 
-plot_effects <- function(fit, level, terms = NULL, ...) {
+plot_effects <- function(fit, level, terms = NULL, times = NULL, ...) {
   variables <- effect_variables(fit, terms)
-  means_at <- averaged_means(fit, 60, thinned_draws(fit, 200))
+  titles <- factor(variable_titles(fit, variables), variable_titles(fit, variables))
   grids <- lapply(variables, variable_grid, fit = fit, points = 25)
+  measure <- effect_measure(fit, times)
+  # A band's edges need less precision than a table's figures.
+  averages_at <- training_averages(fit, measure, sum(lengths(grids)), 200, parallelly::availableCores())
   discrete <- vapply(variables, is_discrete, NA, fit = fit)
   axes <- panel_axes(fit, variables, grids, discrete)
   effects <- do.call(rbind, lapply(seq_along(variables), function(i) {
     data.frame(
-      partial_effect(fit, means_at, variables[i], grids[[i]], level),
-      variable = factor(variables[i], variables), x = axes$positions[[i]], discrete = discrete[[i]]
+      partial_effect(averages_at, variables[i], grids[[i]], measure, level),
+      variable = titles[i], x = axes$positions[[i]], discrete = discrete[[i]]
     )
   }))
   curves <- effects[!effects$discrete, ]
@@ -17,12 +20,12 @@ plot_effects <- function(fit, level, terms = NULL, ...) {
   seen <- fit$rows$data[unique(representative_rows(fit, 500)), , drop = FALSE]
   rugs <- lapply(which(!discrete & lengths(lapply(grids, unique)) > 1), function(i) {
     x <- panel_positions(fit, variables[i], grids[[i]], axes$positions[[i]], seen[[variables[i]]])
-    data.frame(x, variable = factor(variables[i], variables))[!is.na(x), ]
+    data.frame(x, variable = titles[i])[!is.na(x), ]
   })
   band <- ggplot2::aes(ymin = .data$lower, ymax = .data$upper)
-  several <- length(fit$response$means) > 1
+  several <- length(measure$names) > 1
   dodge <- ggplot2::position_dodge(0.4 / max(lengths(grids[discrete]), 1))
-  by_colour <- several && has_classes(fit)
+  by_colour <- several && (has_classes(fit) || !is.null(times))
 
   ggplot2::ggplot(effects, ggplot2::aes(.data$x, .data$estimate, colour = .data$output, fill = .data$output)) +
     list(
@@ -36,13 +39,14 @@ plot_effects <- function(fit, level, terms = NULL, ...) {
         c("colour", "fill"), values = rep(accent, nlevels(effects$output)), guide = "none"
       ),
       if (several && !by_colour) {
-        ggplot2::facet_grid(ggplot2::vars(.data$output), ggplot2::vars(.data$variable), scales = "free")
+        ggplot2::facet_grid(ggplot2::vars(.data$output), ggplot2::vars(.data$variable), scales = "free", switch = "x")
       } else {
-        ggplot2::facet_wrap(ggplot2::vars(.data$variable), scales = "free_x")
+        ggplot2::facet_wrap(ggplot2::vars(.data$variable), scales = "free_x", strip.position = "bottom")
       }
     ) +
     ggplot2::labs(
-      x = NULL, y = response_label(fit), colour = NULL, fill = NULL,
+      x = NULL, y = as_title(if (several) sub(" =$", "", measure$words) else measure_in_words(measure)),
+      colour = NULL, fill = NULL,
       caption = paste0(
         "Averaged over the other variables", if (has_uncertainty(fit)) paste(", with", percent(level), "intervals"),
         if (length(rugs) > 0) "; ticks mark training rows",
@@ -67,12 +71,13 @@ effect_variables <- function(fit, chosen) {
   utils::head(intersect(unlist(lapply(labels, function(label) all.vars(str2lang(label)))), available), 6)
 }
 
-partial_effect <- function(fit, means_at, name, grid, level) {
-  averages <- means_at(stats::setNames(list(grid), name))
-  bounds <- mixture_quantiles(averages, 0, (1 + c(-1, 1, 0) * level) / 2, 1L)
-  estimate <- if (has_unstable_mean(fit)) bounds[, 3] else c(average_components(averages))
+partial_effect <- function(averages_at, name, grid, measure, level) {
+  averages <- averages_at(stats::setNames(list(grid), name))
+  values <- matrix(averages$draws, ncol = dim(averages$draws)[3])
+  if (!is.null(averages$replicates)) values <- with_design_spread(values, matrix(averages$replicates, nrow(values)))
+  bounds <- apply(values, 1, stats::quantile, (1 + c(0, -1, 1) * level) / 2, na.rm = TRUE, names = FALSE)
   data.frame(
-    value = as.character(grid), output = factor(rep(fit$response$means, each = length(grid)), fit$response$means),
-    estimate = estimate, lower = bounds[, 1], upper = bounds[, 2]
+    value = as.character(grid), output = factor(rep(measure$names, each = length(grid)), measure$names),
+    estimate = bounds[1, ], lower = bounds[2, ], upper = bounds[3, ]
   )
 }

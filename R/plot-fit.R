@@ -1,6 +1,9 @@
 # The default view, chosen by the model's inputs.
 
 plot_fit <- function(fit, level, newdata = NULL, y = NULL, offset = NULL, ...) {
+  if (is_survival(fit)) {
+    return(plot_risk_groups(fit, level, newdata, y, offset))
+  }
   rows <- plotted_rows(fit, newdata, y, offset)
   inputs <- input_variables(fit)
   plain <- is.null(newdata) && is.null(fit$rows$offset) && !has_latent_terms(fit) &&
@@ -20,12 +23,14 @@ plot_fit <- function(fit, level, newdata = NULL, y = NULL, offset = NULL, ...) {
 plot_curve <- function(fit, training, input, level) {
   grid <- variable_grid(fit, input, 200)
   rows <- read_rows(fit, stats::setNames(data.frame(grid), input))
+  bend <- response_bend(fit, training)
   at_grid <- function(interval) {
-    data.frame(long_predictions(fit, rows, interval, level), x = axis_positions(fit, input, grid), interval = interval)
+    predicted <- bent_predictions(long_predictions(fit, rows, interval, level), bend)
+    data.frame(predicted, x = axis_positions(fit, input, grid), interval = interval)
   }
   curve <- at_grid("none")
   observed <- data.frame(
-    x = axis_positions(fit, input, training$data[[input]]), y = c(training$observed$targets),
+    x = axis_positions(fit, input, training$data[[input]]), y = bent(c(training$observed$targets), bend),
     censored = is_censored(training$observed), output = rep(unique(curve$output), each = nrow(training$data))
   )
   discrete <- is_discrete(fit, input)
@@ -44,8 +49,20 @@ plot_curve <- function(fit, training, input, level) {
     centre(ggplot2::aes(y = .data$fit), colour = accent) +
     band_legend(level, length(bands) > 0) +
     variable_scale(fit, input, ggplot2::scale_x_continuous) +
+    bent_scale(ggplot2::scale_y_continuous, bend, response_title(fit)) +
     facet_outputs(fit) +
-    ggplot2::labs(x = input, y = response_label(fit))
+    ggplot2::labs(x = input, y = response_title(fit))
+}
+
+# Only a family that keeps its predictions above zero can be drawn on a log scale.
+response_bend <- function(fit, rows) {
+  least <- family_definition(fit$family)$within_range(-Inf, fit$response)
+  if (length(fit$response$means) == 1 && !has_classes(fit) && least >= 0) skew_bend(rows$observed$targets)
+}
+
+bent_predictions <- function(table, bend) {
+  columns <- intersect(c("fit", "lwr", "upr", "observed"), names(table))
+  replace(table, columns, lapply(table[columns], bent, bend))
 }
 
 # A censored row is drawn at the end that is known, or the middle of its interval.
@@ -98,8 +115,8 @@ plot_surface <- function(fit, training, inputs) {
     Map(variable_scale, list(fit), inputs, c(ggplot2::scale_x_continuous, ggplot2::scale_y_continuous)) +
     facet_outputs(fit) +
     ggplot2::labs(
-      x = inputs[1], y = inputs[2], fill = response_label(fit), shape = "Observed",
-      caption = "Blank far from the training rows"
+      x = inputs[1], y = inputs[2], fill = "Probability", shape = "Observed",
+      subtitle = response_title(fit), caption = "Blank far from the training rows"
     )
 }
 
@@ -119,7 +136,9 @@ against_observed <- function(fit, rows, interval, level) {
 plot_observed <- function(fit, rows, level, caption) {
   interval <- c(available_intervals(fit), "none")[1]
   has_bars <- interval != "none"
-  points <- against_observed(fit, rows, interval, level)
+  bend <- response_bend(fit, rows)
+  points <- bent_predictions(against_observed(fit, rows, interval, level), bend)
+  titles <- c(paste("Predicted", sub("^the ", "", mean_in_words(fit))), paste("Observed", response_title(fit)))
   ggplot2::ggplot(points, ggplot2::aes(.data$fit, .data$observed)) +
     list(if (has_bars) {
       ggplot2::geom_linerange(
@@ -128,9 +147,10 @@ plot_observed <- function(fit, rows, level, caption) {
     }) +
     ggplot2::geom_abline(colour = "grey40") +
     observed_points(points) +
+    Map(bent_scale, c(ggplot2::scale_x_continuous, ggplot2::scale_y_continuous), list(bend), titles) +
     facet_outputs(fit, "free") +
     ggplot2::labs(
-      x = "Predicted", y = paste(c("Observed", response_label(fit)), collapse = " "),
+      x = titles[1], y = titles[2],
       caption = paste0(caption, if (has_bars) paste0(", with ", percent(level), " ", interval, " intervals"))
     )
 }
@@ -148,5 +168,5 @@ plot_class_probabilities <- function(fit, rows, caption) {
     ggplot2::geom_point(position = jitter, size = 1, alpha = 0.5, colour = accent) +
     ggplot2::expand_limits(x = 0:1) +
     facet_outputs(fit) +
-    ggplot2::labs(x = response_label(fit), y = "Observed", caption = caption)
+    ggplot2::labs(x = response_title(fit), y = paste("Observed", valid_text(fit$response$name)), caption = caption)
 }

@@ -68,10 +68,15 @@ drawable_pairs <- function(fit, pairs, top) {
 plot_surfaces <- function(fit, pairs, output, excess, level) {
   across <- surface_axis(fit, pairs$across, FALSE)
   up <- surface_axis(fit, pairs$up, TRUE)
-  means_at <- averaged_means(fit, 40, thinned_draws(fit, 100), if (explains_mean(fit)) "response" else "link")
+  measure <- effect_measure(fit, type = if (explains_mean(fit)) "response" else "link")
+  background <- slice_rows(fit$rows, representative_rows(fit, 40))
+  means_at <- row_averages(
+    fit, background, rep(1, nrow(background$frame)), thinned_draws(fit, 100), measure, parallelly::availableCores()
+  )
   seen <- fit$rows$data[unique(representative_rows(fit, 300)), , drop = FALSE]
   titles <- make.unique(paste0(
-    valid_text(pairs$across), " (across) and ", valid_text(pairs$up), " (up)\nstrength ", signif(pairs$estimate, 2),
+    "across: ", variable_titles(fit, pairs$across), "\nup: ", variable_titles(fit, pairs$up), "\nstrength ",
+    signif(pairs$estimate, 2),
     if (has_uncertainty(fit)) paste0(" (", signif(pairs$lower, 2), " to ", signif(pairs$upper, 2), ")")
   ))
   panels <- lapply(seq_len(nrow(pairs)), function(i) {
@@ -153,7 +158,7 @@ cell_size <- function(positions) {
 pair_surface <- function(fit, means_at, grids, output) {
   lines <- lapply(seq_along(grids[[2]]), function(j) {
     values <- stats::setNames(list(grids[[1]], rep(grids[[2]][j], length(grids[[1]]))), names(grids))
-    matrix(telling_part(fit, means_at(values))[, output, ], length(grids[[1]]))
+    matrix(telling_part(fit, means_at(values)$averages)[, output, ], length(grids[[1]]))
   })
   aperm(array(unlist(lines), c(dim(lines[[1]]), length(lines))), c(1, 3, 2))
 }

@@ -5,7 +5,7 @@
 #' * `"both"`: the overlap, and below it each row's effect against its propensity.
 #' * `"overlap"`: the propensities of the treated and of the controls. Dashed lines mark where overlap ends.
 #' * `"effects"`: each row's effect and its interval, in order of size or against the covariate `by`. Lines across
-#'   show the average effect and its interval. Of many rows, it draws 500.
+#'   show the average effect and its interval. Of many rows, it draws 500, and of several `times`, the last.
 #'
 #' @param x (bayesmlp_treatment) A result of [treatment_effect()].
 #' @param type (string) The view. With `by`, the default is `"effects"`.
@@ -24,7 +24,12 @@ plot.bayesmlp_treatment <- function(x, type = if (is.null(by)) "both" else "effe
   type <- check_choice(type, c("both", "overlap", "effects"))
   if (!is.null(by) && type != "effects") refuse("The {.val {type}} view does not use {.arg by}.")
   if (type == "both") by <- effect$score
-  panels <- c(overlap = "Rows", effects = paste("Effect on", mean_in_words(effect$outcome)))
+  # Of several times, the last.
+  effect[c("times", "draws")] <- list(utils::tail(effect$times, 1), as.matrix(effect$draws)[, NCOL(effect$draws)])
+  panels <- c(overlap = "Rows", effects = paste0(
+    if (effect$comparison == "ratio") "Ratio of " else "Effect on ", measure_in_words(measure_of(effect)), "\n(",
+    contrast_labels(effect$arms[2], effect$arms[1], effect$comparison), ")"
+  ))
   panels <- factor(unname(panels), panels)
   across <- if (type == "effects") valid_text(by %||% "Rows, in order of their effects") else "Propensity to be treated"
   ggplot2::ggplot() +
@@ -37,8 +42,7 @@ plot.bayesmlp_treatment <- function(x, type = if (is.null(by)) "both" else "effe
       valid_text(effect$treatment), values = c(accent, contrast), aesthetics = c("colour", "fill")
     ) +
     ggplot2::labs(x = across, y = if (type != "both") as.character(panels[1 + (type == "effects")])) +
-    plot_theme() +
-    ggplot2::theme(strip.placement = "outside")
+    plot_theme()
 }
 
 arms_of <- function(effect, rows) {
@@ -48,7 +52,7 @@ arms_of <- function(effect, rows) {
 overlap_layers <- function(effect, panel) {
   rows <- effect$outcome$rows
   shown <- data.frame(
-    propensity = rows$data[[effect$score]], arm = arms_of(effect, rows), panel, weight = case_weights(rows)
+    propensity = effect$propensities, arm = arms_of(effect, rows), panel, weight = case_weights(rows)
   )
   list(
     ggplot2::geom_histogram(
@@ -61,19 +65,25 @@ overlap_layers <- function(effect, panel) {
 
 effect_layers <- function(effect, by, level, panel) {
   fit <- effect$outcome
-  covariates <- setdiff(names(Filter(function(values) is.null(dim(values)), fit$rows$data)), effect$treatment)
+  covariates <- names(Filter(function(values) is.null(dim(values)), fit$rows$data))
+  covariates <- setdiff(c(covariates, effect$score), c(effect$treatment, names(effect$labels)))
   if (!is.null(by)) by <- check_choice(by, covariates)
+  average <- data.frame(tidy.bayesmlp_treatment(effect, conf.level = level), panel)
+  fit$rows$propensities <- effect$propensities
   rows <- plotted_rows(fit, most = 500)
   effect$outcome[c("rows", "na.action")] <- list(rows, NULL)
+  rows$data[[effect$score]] <- rows$propensities
   uncertain <- has_uncertainty(fit)
   values <- predict.bayesmlp_treatment(effect, interval = if (uncertain) "confidence" else "none", level = level)
   shown <- data.frame(if (uncertain) values else cbind(fit = values), arm = arms_of(effect, rows), panel)
   shown$place <- if (is.null(by)) rank(shown$fit, ties.method = "first") else rows$data[[by]]
   if (is_categorical(shown$place)) shown$place <- factor(shown$place)
+  bend <- if (!is.null(by) && by != effect$score) variable_bend(fit, by)
+  shown$place <- bent(shown$place, bend)
   shown <- shown[!is.na(shown$place), ]
-  average <- data.frame(tidy.bayesmlp_treatment(effect, conf.level = level), panel)
   spread <- if (is.factor(shown$place)) ggplot2::position_jitter(0.3, 0, seed = nrow(shown)) else "identity"
   list(
+    bent_scale(ggplot2::scale_x_continuous, bend, by),
     if (uncertain) {
       ranges <- ggplot2::aes(.data$place, .data$fit, colour = .data$arm, ymin = .data$lwr, ymax = .data$upr)
       ggplot2::geom_linerange(ranges, shown, alpha = 0.15, position = spread, show.legend = FALSE)

@@ -5,8 +5,13 @@
 #'
 #' * `"fit"`: with one input, the fit and its bands; with two numeric inputs and classes, the
 #'   probability surface, which is blank far from the data; otherwise, or with `newdata`, observed against predicted.
+#'   For survival times, the predicted and the Kaplan-Meier curves of four groups, from low to high predicted risk.
+#' * `"deciles"`: the mean response against the mean prediction, by tenths of the prediction. For survival times,
+#'   Kaplan-Meier's risk against the predicted risk at `times`, by default the median time of an event.
 #' * `"effects"`: the mean prediction as each variable changes, averaged over training rows, with a
-#'   credible band and ticks at those rows. A variable of two values is drawn as two points.
+#'   credible band and ticks at those rows. A variable of two values is drawn as two points. These are the averages that
+#'   [summary()][summary.bayesmlp] compares, so for survival times they are restricted means, or with `times`
+#'   probabilities of surviving.
 #' * `"relevance"`: the result of [relevance()].
 #' * `"calibration"`: for classes, observed against predicted frequency; for numbers, the coverage of
 #'   prediction intervals against their level. A discrete or censored row counts by the share of its
@@ -18,15 +23,18 @@
 #' * `"spectrum"` (Laplace and MAP): eigenvalues of the exact and outer-product Hessians.
 #' * `"network"`: one network, with its weights' signs and sizes.
 #'
+#' A skewed variable is drawn on a log scale, and its axis says so.
+#'
 #' @param x (bayesmlp) A fitted model.
 #' @param type (string) The view; see above.
 #' @param level (number) The probability of bands and intervals.
 #' @param which (integer) For the spectrum and the network, which draw or mode.
 #' @param terms (character) For the effects, which variables; by default all, or if there are more
 #'   than twelve, the six most relevant.
-#' @param newdata,y,offset (data frame, vector, vector) For the fit and calibration, held-out rows as
+#' @param newdata,y,offset (data frame, vector, vector) For the fit, deciles and calibration, held-out rows as
 #'   in [log_predictive()]. By default they use the training rows, which flatter the model.
 #' @param ... Must be empty.
+#' @param times (numeric) For the effects and deciles of survival times; see above.
 #' @return A ggplot, which you can add to.
 #' @examples
 #' fit <- bayesmlp(dist ~ speed, cars, hidden = 10, seed = 1)
@@ -34,16 +42,15 @@
 #' plot(fit, type = "trace")
 #' @export
 plot.bayesmlp <- function(x, type = "fit", level = 0.95, which = NULL, terms = NULL,
-                          newdata = NULL, y = NULL,
-                          offset = NULL, ...) {
+                          newdata = NULL, y = NULL, offset = NULL, ..., times = NULL) {
   rlang::check_dots_empty()
   views <- list(
     fit = plot_fit, effects = plot_effects, relevance = plot_relevance, calibration = plot_calibration,
     trace = plot_trace, cv = plot_cv, spectrum = plot_spectrum, network = plot_network,
-    density = plot_density, survival = plot_survival
+    density = plot_density, survival = plot_survival, deciles = plot_deciles
   )
   type <- check_choice(type, names(views))
-  given <- Filter(Negate(is.null), list(which = which, terms = terms, newdata = newdata, y = y, offset = offset))
+  given <- Filter(Negate(is.null), mget(c("which", "terms", "newdata", "y", "offset", "times")))
   unused <- setdiff(names(given), names(formals(views[[type]])))
   if (length(unused) > 0) refuse("The {.val {type}} view does not use {.arg {unused}}.")
   x <- open_fit(x)
@@ -55,7 +62,7 @@ plot_theme <- function() {
   ggplot2::theme_minimal() +
     ggplot2::theme(
       panel.grid.minor = ggplot2::element_blank(), panel.spacing = ggplot2::unit(1.2, "lines"),
-      legend.position = "bottom"
+      legend.position = "bottom", strip.placement = "outside"
     )
 }
 

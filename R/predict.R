@@ -22,7 +22,8 @@
 #' @param type (string) `"response"` for the mean, `"link"` for the outputs before the output
 #'   function, `"class"` for the most probable class, or `"hidden"` for the last hidden layer of one
 #'   network. For a numeric response, `"quantile"` gives quantiles of a new observation, and `"survival"`
-#'   the probability that it exceeds each of `times`.
+#'   the probability that it exceeds each of `times`. For the flexible family, `"restricted_mean"` gives the mean of a
+#'   new observation that is cut off at each of `times`, such as the years lived out of the first five.
 #' @param interval (string) `"none"`, `"confidence"` for the mean, or `"prediction"` for a new
 #'   observation. Intervals are equal-tailed. Classes have `"confidence"` only.
 #' @param level (number) The intervals' probability.
@@ -35,7 +36,7 @@
 #' @param ... Must be empty, but for other packages' arguments: `re_formula` is `re.form`, and those that ask for what
 #'   is done anyway, such as `allow.new.levels = TRUE`, are let through.
 #' @param probs (numeric) The quantiles' probabilities; by default 0.05, 0.25, 0.5, 0.75 and 0.95.
-#' @param times (numeric) Values of the response, for `type = "survival"`.
+#' @param times (numeric) Values of the response, for survival probabilities and restricted means.
 #' @param new_levels (string) For a factor's level that no training row had: `"error"`, or `"average"` to take it
 #'   as any of the known levels, each as likely, so that its intervals span their differences. The labels of
 #'   [groups] are always predicted.
@@ -51,7 +52,7 @@
 #'   by 3 by outputs. With `se.fit`, a list of `fit`, `se.fit`, `df` and `residual.scale`, as from
 #'   [predict.lm()]. With `summary = FALSE`, draws by rows (by outputs), chain after chain.
 #'
-#'   Quantiles are rows by `probs`, and survival probabilities rows by `times`. Those take
+#'   Quantiles are rows by `probs`. Survival probabilities and restricted means are rows by `times`, and take
 #'   `interval = "confidence"`, which gives rows by 3 by times, and `summary = FALSE`, which gives draws by rows
 #'   by times. Several outputs add a last dimension.
 #' @examples
@@ -72,7 +73,7 @@ predict.bayesmlp <- function(object, newdata = NULL, type = "response", interval
                              new_levels = "error", ndraws = NULL, re.form = NULL) { # nolint: object_name_linter.
   object <- with_asked_terms(open_fit(object, slim = TRUE), re.form, list(...))
   request <- list(
-    type = check_choice(type, c("response", "link", "class", "hidden", "quantile", "survival")),
+    type = check_choice(type, c("response", "link", "class", "hidden", names(distribution_arguments))),
     interval = check_choice(interval, c("none", "confidence", "prediction")),
     level = check_level(level), se = check_flag(se.fit), draws = !check_flag(summary),
     which = which, cores = check_cores(cores)

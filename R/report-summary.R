@@ -3,18 +3,31 @@
 #' Says what each variable does to the response, how sure that is, and whether the fit can be trusted.
 #'
 #' @section Average effects:
-#' A number has the slope of the mean, and anything else a contrast of each level with the first, in the response's
-#' units; for classes, in probability. Each is averaged over the training rows that have the variable, as by
-#' `marginaleffects::avg_slopes()`, which gives the same figures more slowly and with less Monte Carlo error (`mcse`). A
-#' variable with slopes by group has the effect for a typical group. A matrix, a number that is cut into classes, and a
-#' factor of over 25 levels have the contrast `none`, and no figure. Of over 100 terms, only the 100 with the largest
-#' weights are shown.
+#' An effect has one definition, here and in [tidy()][tidiers], the plots and [treatment_effect()]. The variable is set
+#' to one value in every training row, and then to another. Each time the predictions are averaged over the rows, with
+#' their weights, and the two averages are compared. `marginaleffects::avg_comparisons()` gives the same for the same
+#' two values.
+#'
+#' | The variable | What is compared | `contrast` |
+#' | --- | --- | --- |
+#' | a number | its 90th percentile, `to`, with its 10th, `from`; or its extremes, if those are equal | `"slope"` |
+#' | a number with two values | the greater with the less | as `"2 - 1"` |
+#' | labels | each level with the first | as `"b - a"` |
+#'
+#' A slope is the difference divided by `to - from`, so it is [lm()]'s coefficient where the model is linear. A ratio is
+#' not divided by anything. The predictions are means, or for classes probabilities. For survival times they are the
+#' probabilities of surviving `times`, or else means that are restricted to a horizon, which is the last event's time.
+#'
+#' A variable with slopes by group has the effect for a typical group. A matrix and a factor of over 25 levels have the
+#' contrast `none`, and no figure. Of over 100 terms, only the 100 with the largest weights are shown. In a large table
+#' most draws are averaged over a sample of the rows, which widens the intervals slightly.
 #'
 #' `probability` is that the variable matters at all; see [relevance()]. It gives "no effect" even odds beforehand, so
 #' it can be low for a weak effect whose interval just leaves out zero. An average can be near zero for a variable that
-#' matters much, so `note` marks those that are `curved` or that interact, where that is a quarter of their effect or
-#' more. `plot(fit, type = "effects")` and [interactions()] show how. For a `near-copy`, the data cannot say which of
-#' the two has the effect. Effects describe the model, not causes; for those, see [treatment_effect()].
+#' matters much, so `note` marks one that is `curved` or that interacts, where that is a quarter of its effect or more,
+#' and one whose slope `varies by group`. `plot(fit, type = "effects")` and [interactions()] show how. For a
+#' `near-copy`, the data cannot say which of the two has the effect. Effects describe the model, not causes; for those,
+#' see [treatment_effect()].
 #'
 #' @param object,x (bayesmlp) A fitted model, or for `print()` its summary.
 #' @param digits (integer) Significant digits to show.
@@ -22,22 +35,31 @@
 #' @param details (flag) Whether to print the prior's learned scales, which are defined under [priors], and the method's
 #'   own diagnostics.
 #' @param level (number) The probability of the effects' intervals.
+#' @param comparison (string) `"difference"`, or `"ratio"` for ratios of risks, rates or other means.
+#' @param times (numeric) For survival times: compare the probabilities of surviving these, and not restricted means.
 #' @inheritParams bayesmlp
-#' @return A list of class `"summary.bayesmlp"`. Its data frame `effects` has `term`, `contrast`, any `output`, the
-#'   posterior median `estimate`, `lower`, `upper`, for MCMC `mcse`, `probability` and `note`. `noise`, `scales` and
-#'   `groups` have posterior medians and 90% intervals, `verdict` says whether the fit can be trusted, `details` has the
-#'   method's own diagnostics, and `misfit` any sentences from the [check of fit][misfit].
+#' @return A list of class `"summary.bayesmlp"`. Its data frame `effects` has `term`, `contrast`, any `output` or `time`,
+#'   `from`, `to`, the posterior median `estimate`, `lower`, `upper`, for MCMC the Monte Carlo error `mcse`,
+#'   `probability` and `note`. `horizon` is that of any restricted means. `noise`, `scales` and `groups` have posterior
+#'   medians and 90% intervals, `verdict` says whether the fit can be trusted, `details` has the method's own
+#'   diagnostics, and `misfit` any sentences from the [check of fit][misfit].
 #' @examples
 #' summary(bayesmlp(mpg ~ wt + hp, mtcars, hidden = 10, seed = 1))
 #' @export
-summary.bayesmlp <- function(object, ..., details = FALSE, level = 0.95, cores = parallelly::availableCores()) {
+summary.bayesmlp <- function(object, ..., details = FALSE, level = 0.95, cores = parallelly::availableCores(),
+                             comparison = "difference", times = NULL) {
   rlang::check_dots_empty()
   object <- open_fit(object)
   definition <- method_definition(object$method)
   tables <- lapply(terms_with(object, "table"), function(table) table(object))
+  comparison <- check_comparison(comparison)
+  measure <- effect_measure(object, times)
+  effects <- effect_summary(object, check_level(level), check_cores(cores), comparison, measure)
+  effects$sd <- NULL
   structure(c(list(
     call = object$call, method = object$method, description = describe_fit(object),
-    effects = effect_summary(object, check_level(level), check_cores(cores)), level = level,
+    effects = effects, level = level, comparison = comparison, measure = measure_in_words(measure),
+    horizon = measure$horizon,
     shows_details = check_flag(details), noise = noise_table(object), scales = scale_table(object),
     details = definition$details(object), verdict = definition$verdict(object),
     noise_in_units = has_sigma(object), noise_title = family_definition(object$family)$report_title,
@@ -54,6 +76,7 @@ print.summary.bayesmlp <- function(x, digits = 3, ..., details = x$shows_details
   if (!is.null(x$effects)) {
     cat("\nAverage effects", if (has_uncertainty(x)) paste(", with", percent(x$level), "intervals"), ":\n", sep = "")
     print_effects(x$effects, digits)
+    cat(strwrap(effects_legend(x)), sep = "\n")
   }
   intervals <- if (method_definition(x$method)$samples) ", with 90% intervals"
   if (!is.null(x$noise)) {
@@ -74,6 +97,14 @@ print.summary.bayesmlp <- function(x, digits = 3, ..., details = x$shows_details
   invisible(x)
 }
 
+effects_legend <- function(summary) {
+  paste0(
+    "These are ", if (identical(summary$comparison, "ratio")) "ratios of " else "differences in ",
+    summary$measure %||% "the mean", ".",
+    if ("slope" %in% summary$effects$contrast) " A slope is for one unit, on average between `from` and `to`."
+  )
+}
+
 # Rows have units of their own, so each is rounded to suit its interval. Many rows show only the likeliest terms.
 print_effects <- function(effects, digits, most = 30) {
   kept <- sort(utils::head(order(-effects$probability), most))
@@ -87,9 +118,14 @@ print_effects <- function(effects, digits, most = 30) {
   })
   if (!is.null(shown$mcse)) shown$mcse <- ifelse(is.na(shown$mcse), "", sprintf("%.3g", signif(shown$mcse, 1)))
   shown$probability <- ifelse(is.na(shown$probability), "", sprintf("%.2f", shown$probability))
+  ends <- intersect(c("from", "to"), names(shown))
+  places <- pmax(0, -floor(log10(shown$to - shown$from)))
+  shown[ends] <- lapply(shown[ends], function(values) {
+    ifelse(shown$contrast == "slope", as.character(signif(values, pmax(digits, places + log10(abs(values)) + 1))), "")
+  })
   shown$term <- valid_text(shown$term)
   columns <- Filter(function(column) any(column != ""), shown)
-  sides <- ifelse(names(columns) %in% c(figures, "mcse", "probability"), "right", "left")
+  sides <- ifelse(names(columns) %in% c(figures, ends, "mcse", "probability"), "right", "left")
   lines <- Map(function(name, column, side) format(c(name, column), justify = side), names(columns), columns, sides)
   cat(trimws(do.call(paste, unname(lines)), "right"), sep = "\n")
   if (nrow(effects) > most) cat("... and", nrow(effects) - most, "more, in $effects\n")

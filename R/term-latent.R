@@ -44,6 +44,17 @@ with_drawn_terms <- function(fit, cores = 1L) {
   if (has_latent_terms(fit) && !is.null(draw)) draw(fit, cores) else fit
 }
 
+# A function from standardised inputs to what all terms that read the `rows` then add to their standardised outputs, as
+# rows x outputs x joint `draws`.
+latent_outputs <- function(fit, rows, draws, cores) {
+  fit <- with_drawn_terms(fit, cores)
+  zeros <- array(0, c(nrow(rows$frame), fit$network$outputs, length(draws)))
+  function(x) {
+    through_terms(fit, "add", zeros, rows, draws, function(column) x[, column]) /
+      rep(fit$scaling$link$scale, each = nrow(x))
+  }
+}
+
 # For predictions only: the fit with those effects that `re_form` names, as in lme4. The other terms are `omitted`. They
 # add nothing or, with `redraw`, have fresh effects in each simulation.
 with_re_form <- function(fit, re_form, redraw = FALSE) {

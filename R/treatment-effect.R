@@ -8,16 +8,22 @@
 #' affects another's outcome. The data can speak only to the third.
 #'
 #' @section Method:
-#' It follows Hahn, Murray and Carvalho (2020). One network estimates the propensity: each row's probability of being
-#' treated. A second fits the outcome to the covariates, the treatment and that propensity, without which a prior that
-#' shrinks the covariates' effects would pass some of them to the treatment. The treatment also gets a [linear()]
-#' coefficient with a vague prior. So the network holds only how the effect varies, and its prior shrinks that
-#' towards a constant, not towards zero. The propensity is only an input, so its chains need not agree, and its
-#' uncertainty is not carried on.
+#' One network fits the outcome to the covariates and the treatment. The treatment also gets a [linear()] coefficient
+#' with a vague prior. So the network holds only how the effect varies, and its prior shrinks that towards a constant,
+#' not towards zero.
 #'
-#' An effect is a difference of means, which for a binary outcome is one of probabilities. Intervals are for the average
-#' over the rows at hand, with their covariates and groups as they are. A numeric outcome gets the Gaussian family
-#' unless you give another.
+#' A prior that shrinks the covariates' effects passes some of them to the treatment (Hahn and others 2018). So a second
+#' network estimates the propensity, which is each row's probability of being treated. All draws of the coefficient are
+#' then shifted by one amount, so that the outcome's residuals are uncorrelated with the treatment less its propensity.
+#' That is the orthogonal estimating equation of Chernozhukov and others (2018). The shift is small, so the propensity's
+#' chains need not agree, and its uncertainty is not carried on.
+#'
+#' The effect is defined as in [summary()][summary.bayesmlp]: a difference or a ratio of means, of probabilities for a
+#' binary outcome, and of restricted means or survival probabilities for a censored time. Intervals are for the average
+#' over the rows at hand, with their covariates and groups as they are. The family is chosen as [bayesmlp()] chooses it.
+#'
+#' If whole clusters were given one treatment or the other, name them in the formula, as in `(1 | clinic)`. Each cluster
+#' then counts once in the propensity, and the interval allows for how much clusters differ.
 #'
 #' @section Overlap:
 #' A row lacks overlap if its propensity is below 0.05 or above 0.95, so that the model must guess at what the other
@@ -27,8 +33,9 @@
 #'
 #' @param formula (formula) The outcome and the covariates, as for [bayesmlp()]. The treatment may be among them or not.
 #' @param data (data frame) The variables that `formula` names, and the treatment.
-#' @param treatment (string) The name of a column with two values and none missing. The second in order, such as 1 or
-#'   `TRUE` or a factor's second level, is the treated.
+#' @param treatment (string) The name of a column with two values and none missing, among the rows of any `subset`.
+#' @param treated (scalar) The value of the treated arm. Text needs it. Otherwise it is by default the second in order,
+#'   such as 1, `TRUE` or a factor's second level.
 #' @param estimand (string) `"ATE"` averages the effect over all rows, `"ATT"` over the treated, and `"ATC"` over the
 #'   controls.
 #' @param ... For `treatment_effect()`, named arguments of [bayesmlp()]. Otherwise empty.
@@ -39,14 +46,21 @@
 #' @param level,conf.level (number) The intervals' probability.
 #' @param conf.int (flag) Whether to add the interval.
 #' @param digits (integer) Significant digits to show.
+#' @inheritParams summary.bayesmlp
 #' @inheritParams predict.bayesmlp
-#' @return An object of class `"bayesmlp_treatment"`, with the two fits as `outcome` and `propensity`, the `draws` of
-#'   the average effect, and the numbers of the rows `without_overlap`.
+#' @return An object of class `"bayesmlp_treatment"`, with the two fits as `outcome` and `propensity`, the control's and
+#'   the treated's values as `arms`, the `draws` of the average effect, and the numbers of the rows `without_overlap`.
 #'
-#'   `tidy()` gives one row, with `term`, `estimand`, `estimate`, `std.error`, `conf.low`, `conf.high` and the Monte
-#'   Carlo error `mcse`. `predict()` gives each row's effect, and with an interval the columns `fit`, `lwr` and `upr`.
-#' @references Hahn, P. R., Murray, J. S. and Carvalho, C. M. (2020). Bayesian regression tree models for causal
-#'   inference. *Bayesian Analysis*, 15.
+#'   `tidy()` gives one row, with `term`, the `contrast` of the arms, `estimand`, the posterior mean `estimate`,
+#'   `std.error`, `conf.low`, `conf.high`, the Monte Carlo error `mcse`, and any `time` or `horizon`. `predict()` gives
+#'   each row's effect, and with an interval the columns `fit`, `lwr` and `upr`. Several `times` each have a row in
+#'   `tidy()`, and add a last dimension to the draws and the predictions.
+#' @references
+#' Chernozhukov, V. and others (2018). Double/debiased machine learning for treatment and structural parameters.
+#' *The Econometrics Journal*, 21.
+#'
+#' Hahn, P. R., Carvalho, C. M., Puelz, D. and He, J. (2018). Regularization and confounding in linear regression for
+#' treatment effect estimation. *Bayesian Analysis*, 13.
 #' @seealso [plot.bayesmlp_treatment()], and `vignette("worked-analyses")`.
 #' @examplesIf rlang::is_installed("MASS")
 #' effect <- treatment_effect(
@@ -56,33 +70,28 @@
 #' tidy(effect)
 #' head(predict(effect, interval = "confidence"))
 #' @export
-treatment_effect <- function(formula, data, treatment, estimand = "ATE", ...) {
-  estimand <- check_choice(estimand, c("ATE", "ATT", "ATC"))
+treatment_effect <- function(formula, data, treatment, estimand = "ATE", ..., treated = NULL,
+                             comparison = "difference", times = NULL) {
   if (!inherits(formula, "formula")) refuse("{.arg formula} must be a formula, such as {.code y ~ age + sex}.")
   data <- formula_source(formula, data)$data
-  arms <- treatment_arms(data, treatment, formula)
-  data[[treatment]] <- as.numeric(plain_variable(data[[treatment]], treatment) == arms[2])
   arguments <- unclass(rlang::enquos(...))
   if (length(arguments) > 0 && !rlang::is_named(arguments)) refuse("Name each argument for {.fn bayesmlp}.")
   by_row <- names(arguments) %in% row_arguments
   arguments[!by_row] <- lapply(arguments[!by_row], rlang::eval_tidy)
-
   cores <- check_cores(arguments$cores %||% parallelly::availableCores())
-  study <- read_study(formula, data, treatment, arguments)
+  study <- read_study(formula, data, treatment, treated, arguments)
+  if (!is.null(times) && !study$censored) refuse("{.arg times} is for an outcome that is censored by {.fn Surv}.")
   effect <- list(
-    treatment = treatment, arms = arms, estimand = estimand,
-    score = utils::tail(make.unique(c(names(data), "propensity")), 1),
-    propensity = fit_propensity(study, data, treatment, arguments)
+    treatment = treatment, arms = study$arms, labels = study$labels,
+    estimand = check_choice(estimand, c("ATE", "ATT", "ATC")), comparison = check_comparison(comparison),
+    times = if (!is.null(times)) unique(check_times(times)),
+    score = utils::tail(make.unique(c(names(study$data), "propensity")), 1), propensity = fit_propensity(study)
   )
-  data[[effect$score]] <- propensity_at(effect, data, cores)
-  effect$outcome <- fit_outcome(formula, data, effect, study, arguments)
-  rows <- effect$outcome$rows
-  effect$without_overlap <- rows$index[lacks_overlap(effect)]
-  counted <- slice_rows(rows, estimand_weights(effect) > 0)
-  weights <- prop.table(case_weights(counted))
-  effect$draws <- Reduce(`+`, over_row_effects(effect, counted, cores, function(values, index) {
-    colSums(weights[index] * values)
-  }))
+  fit <- fit_outcome(study)
+  effect$propensities <- propensity_at(effect, study$data[fit$rows$index, , drop = FALSE], cores)
+  effect$outcome <- with_orthogonal_effect(fit, effect, cores)
+  effect$without_overlap <- effect$outcome$rows$index[lacks_overlap(effect)]
+  effect$draws <- drop(t(average_effect_draws(effect, cores)))
   warn_of_overlap(effect)
   structure(effect, class = "bayesmlp_treatment")
 }
@@ -91,31 +100,14 @@ sum_of_terms <- function(terms) {
   Reduce(function(a, b) call("+", a, b), terms)
 }
 
-fit_propensity <- function(study, data, treatment, arguments) {
-  formula <- rlang::new_formula(as.name(treatment), sum_of_terms(c(1, study$covariates)), study$home)
-  shared <- arguments[names(arguments) %in% c("weights", "subset", "na.action", "hidden", "seed", "cores", "verbose")]
-  method <- as_method(arguments$method %||% "mcmc")
-  if (method$name == "mcmc") method[c("checkpoint", "effort")] <- list(NULL, 1)
-  if (method$name == "map") method["loss"] <- list(NULL)
-  suppressMessages(suppressWarnings(classes = "bayesmlp_warning", rlang::inject(
-    bayesmlp(formula, data, family = "binomial", method = method, !!!shared)
-  )), classes = "bayesmlp_message")
-}
-
-propensity_at <- function(effect, data, cores) {
-  unname(suppressWarnings(
-    predict(effect$propensity, data, cores = cores, new_levels = "average"), classes = "bayesmlp_warning"
-  ))
-}
-
-fit_outcome <- function(formula, data, effect, study, arguments) {
-  added <- lapply(c(effect$treatment, effect$score), as.name)
-  direct <- lapply(added, function(name) as.call(list(quote(bayesmlp::linear), name)))
-  # Without a hidden layer, a second copy would only split each coefficient.
-  if (isTRUE(arguments$hidden[1] == 0)) added <- NULL
-  formula[[3]] <- sum_of_terms(c(formula[[3]], added, direct))
-  if (study$measurement && is.null(arguments$family)) arguments$family <- "gaussian"
-  fit <- rlang::inject(bayesmlp(formula, data, !!!arguments))
+fit_outcome <- function(study) {
+  name <- as.name(study$treatment)
+  formula <- study$formula
+  # Without a hidden layer, a second copy would only split the coefficient.
+  input <- if (!isTRUE(study$arguments$hidden[1] == 0)) name
+  formula[[3]] <- sum_of_terms(c(formula[[3]], input, as.call(list(quote(bayesmlp::linear), name))))
+  data <- study$data
+  fit <- rlang::inject(bayesmlp(formula, data, !!!study$arguments))
   if (length(fit$response$means) > 1) refuse("The outcome must have one mean, but has {length(fit$response$means)}.")
   fit
 }
@@ -127,16 +119,18 @@ estimand_weights <- function(effect) {
   case_weights(rows) * switch(effect$estimand, ATE = 1, ATT = treated, ATC = 1 - treated)
 }
 
-# A list of summarise(effects, index) for blocks of the `rows`, where the effects are rows x draws.
-over_row_effects <- function(effect, rows, cores, summarise) {
+# The values of the variables that hold the treatment, for each of the `arms`, which are 0 or 1.
+arm_values <- function(effect, arms = c(0, 1)) {
+  c(stats::setNames(list(arms), effect$treatment), lapply(effect$labels, `[`, 1 + arms))
+}
+
+# Any times x draws.
+average_effect_draws <- function(effect, cores) {
   fit <- effect$outcome
-  changed <- what_if(fit, latent = TRUE)
-  means_at <- drawn_means(fit, seq_len(draw_count(fit)), cores)
-  blocks <- row_blocks(fit, rows, 4 * draw_count(fit))
-  rows <- with_drawn_inputs(fit, rows, cores)
-  lapply(blocks, function(index) {
-    block <- slice_rows(rows, index)
-    means_in <- function(arm) means_at(changed(block, stats::setNames(list(rep(arm, length(index))), effect$treatment)))
-    summarise(matrix(means_in(1) - means_in(0), length(index)), index)
-  })
+  weights <- estimand_weights(effect)
+  averages_at <- row_averages(
+    fit, slice_rows(fit$rows, weights > 0), weights[weights > 0], seq_len(draw_count(fit)),
+    effect_measure(fit, effect$times), cores, latent = TRUE
+  )
+  compared_draws(cluster_jackknife(fit, cores)(averages_at(arm_values(effect))), effect$comparison)
 }

@@ -8,7 +8,7 @@ tolerated_share <- 0.02
 
 # For each fitted row, whether it counts in the average although rows like it seldom have one of the treatments.
 lacks_overlap <- function(effect) {
-  propensity <- effect$outcome$rows$data[[effect$score]]
+  propensity <- effect$propensities
   low <- effect$estimand != "ATT" & propensity < least_propensity
   high <- effect$estimand != "ATC" & propensity > 1 - least_propensity
   (low | high) %in% TRUE & estimand_weights(effect) > 0

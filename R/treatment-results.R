@@ -3,7 +3,17 @@
 # Its fits are opened as any others are.
 open_effect <- function(effect) {
   effect[c("outcome", "propensity")] <- lapply(effect[c("outcome", "propensity")], open_fit)
-  effect
+  migrate_effect(effect)
+}
+
+# The means of rows of draws. Those of ratios are geometric, so that they do not depend on which arm is the treated.
+central_effects <- function(draws, comparison) {
+  if (comparison == "ratio") exp(rowMeans(log(draws))) else rowMeans(draws)
+}
+
+# The fit has already warned of times past the follow-up.
+measure_of <- function(effect) {
+  suppressWarnings(effect_measure(effect$outcome, effect$times), classes = "bayesmlp_extrapolation")
 }
 
 # nolint start: object_name_linter.
@@ -13,13 +23,13 @@ open_effect <- function(effect) {
 tidy.bayesmlp_treatment <- function(x, conf.int = TRUE, conf.level = 0.95, ...) {
   check_dots(list(...))
   x <- open_effect(x)
-  fit <- x$outcome
-  bounds <- stats::quantile(x$draws, (1 + c(-1, 1) * check_level(conf.level)) / 2, names = FALSE)
-  if (!has_uncertainty(fit)) bounds[] <- NA
+  draws <- t(x$draws)
+  figures <- effect_figures(x$outcome, draws, check_level(conf.level))
+  figures$estimate <- central_effects(draws, x$comparison)
+  figures$mcse <- figures$mcse %||% NA_real_
   table <- tibble::tibble(
-    term = x$treatment, estimand = x$estimand, estimate = mean(x$draws), std.error = stats::sd(x$draws),
-    conf.low = bounds[1], conf.high = bounds[2],
-    mcse = if (method_definition(fit$method)$samples) draw_errors(rbind(x$draws), fit) else NA_real_
+    term = x$treatment, contrast = contrast_labels(x$arms[2], x$arms[1], x$comparison), estimand = x$estimand,
+    time = x$times, with_broom_names(figures), horizon = measure_of(x)$horizon
   )
   if (check_flag(conf.int)) table else table[!startsWith(names(table), "conf.")]
 }
@@ -31,20 +41,20 @@ tidy.bayesmlp_treatment <- function(x, conf.int = TRUE, conf.level = 0.95, ...) 
 print.bayesmlp_treatment <- function(x, digits = 3, ...) {
   x <- open_effect(x)
   fit <- x$outcome
-  row <- tidy.bayesmlp_treatment(x)
-  shown <- format(c(row$estimate, row$conf.low, row$conf.high), digits = digits, trim = TRUE)
+  table <- tidy.bayesmlp_treatment(x)
+  shown <- apply(table[c("estimate", "conf.low", "conf.high")], 1, format, digits = digits, trim = TRUE)
   treated <- fit$rows$data[[x$treatment]][case_weights(fit$rows) > 0]
   fields <- c(
-    Outcome = mean_in_words(fit),
+    Outcome = measure_in_words(measure_of(x)),
     Treatment = sprintf(
       "%s, %s (%d rows) against %s (%d)", x$treatment, x$arms[2], sum(treated), x$arms[1], sum(1 - treated)
     ),
     Effect = paste0(
-      shown[1], " on average over ", c(ATE = "all rows", ATT = "the treated", ATC = "the controls")[[x$estimand]],
-      " (", x$estimand, ")"
+      if (x$comparison == "ratio") "a ratio of ", toString(shown[1, ]), " on average over ",
+      c(ATE = "all rows", ATT = "the treated", ATC = "the controls")[[x$estimand]], " (", x$estimand, ")"
     ),
-    Interval = if (has_uncertainty(fit)) paste(shown[2], "to", shown[3], "(95%)"),
-    MCSE = if (!is.na(row$mcse)) format(signif(row$mcse, 1))
+    Interval = if (has_uncertainty(fit)) paste(toString(paste(shown[2, ], "to", shown[3, ])), "(95%)"),
+    MCSE = if (!anyNA(table$mcse)) toString(format(signif(table$mcse, 1)))
   )
   print_fields(valid_text(fields), "Treatment effect")
   assumption <- "This is causal only if the covariates hold every common cause of the treatment and the outcome."
@@ -67,20 +77,27 @@ predict.bayesmlp_treatment <- function(object, newdata = NULL, interval = "none"
   if (!is.null(newdata)) newdata <- with_study_columns(effect, newdata, check_cores(cores))
   rows <- predicted_rows(fit, newdata, NULL, new_levels)
   if (!is.null(newdata)) warn_of_far_inputs(fit, rows, attr(rows, "labels"))
-  values <- matrix(NA_real_, nrow(rows$frame), 3, dimnames = list(attr(rows, "labels"), c("fit", "lwr", "upr")))
-  parts <- over_row_effects(effect, rows, check_cores(cores), function(effects, index) {
-    bounds <- if (bounded) mixture_quantiles(array(effects, c(length(index), 1, ncol(effects))), 0, probs, 1L)
-    cbind(index, rowMeans(effects), bounds)
+  measure <- measure_of(effect)
+  over_rows <- changed_means(fit, rows, seq_len(draw_count(fit)), measure, check_cores(cores), latent = TRUE)
+  parts <- over_rows(arm_values(effect), function(means, index, sure) {
+    dim(means) <- c(2, length(index) * length(measure$names), draw_count(fit))
+    effects <- compared_draws(list(draws = means), effect$comparison)
+    bounds <- if (bounded) t(apply(effects, 1, stats::quantile, probs, na.rm = TRUE))
+    list(index = index, values = cbind(central_effects(effects, effect$comparison), bounds))
   })
-  for (part in parts) values[part[, 1], seq_len(ncol(part) - 1)] <- part[, -1]
-  if (bounded) values else stats::setNames(values[, 1], rownames(values))
+  axes <- list(attr(rows, "labels"), measure$names, c("fit", if (bounded) c("lwr", "upr")))
+  values <- array(NA_real_, lengths(axes), axes)
+  for (part in parts) values[part$index, , ] <- part$values
+  axes <- axes[c(1, if (bounded) 3, if (length(measure$names) > 1) 2)]
+  values <- aperm(values, c(1, 3, 2))
+  if (length(axes) == 1) stats::setNames(c(values), axes[[1]]) else array(values, lengths(axes), axes)
 }
 
 # New rows, with their propensity. Their own treatment would only inform imputations, so the likelier one stands for it.
 with_study_columns <- function(effect, newdata, cores) {
   if (!is.data.frame(newdata)) refuse("{.arg newdata} must be a data frame.")
   newdata <- as.data.frame(newdata)
-  newdata[[effect$score]] <- propensity_at(effect, newdata, cores)
-  newdata[[effect$treatment]] <- as.numeric((newdata[[effect$score]] > 0.5) %in% TRUE)
-  newdata
+  scores <- propensity_at(effect, newdata, cores)
+  arms <- arm_values(effect, as.numeric((scores > 0.5) %in% TRUE))
+  replace(newdata, c(effect$score, names(arms)), c(list(scores), arms))
 }
