@@ -42,9 +42,12 @@ cluster_jackknife <- function(fit, cores) {
   }
 }
 
-# Each row of draws, stretched to the spread that its jackknife `replicates` show.
+# Each row of draws, stretched to the mean squared error that its jackknife `replicates` show. Their mean shows what the
+# prior has shrunk away, which a likelihood that was divided by a design effect lets it do.
 with_design_spread <- function(values, replicates) {
-  sds <- jackknife_factor(ncol(replicates)) * sqrt(rowSums((replicates - rowMeans(replicates))^2))
+  count <- ncol(replicates)
+  variances <- jackknife_factor(count)^2 * rowSums((replicates - rowMeans(replicates))^2)
+  biases <- (count - 1) * (rowMeans(replicates) - rowMeans(values))
   deviations <- values - rowMeans(values)
-  rowMeans(values) + deviations * sds / pmax(sqrt(rowMeans(deviations^2)), .Machine$double.xmin)
+  rowMeans(values) + deviations * sqrt((variances + biases^2) / pmax(rowMeans(deviations^2), .Machine$double.xmin))
 }

@@ -82,12 +82,13 @@ treatment_effect <- function(formula, data, treatment, estimand = "ATE", ..., tr
   study <- read_study(formula, data, treatment, treated, arguments)
   if (!is.null(times) && !study$censored) refuse("{.arg times} is for an outcome that is censored by {.fn Surv}.")
   effect <- list(
-    treatment = treatment, arms = study$arms, labels = study$labels,
+    treatment = treatment, arms = study$arms,
     estimand = check_choice(estimand, c("ATE", "ATT", "ATC")), comparison = check_comparison(comparison),
     times = if (!is.null(times)) unique(check_times(times)),
     score = utils::tail(make.unique(c(names(study$data), "propensity")), 1), propensity = fit_propensity(study)
   )
   fit <- fit_outcome(study)
+  effect$labels <- study$labels[names(study$labels) %in% names(fit$rows$data)]
   effect$propensities <- propensity_at(effect, study$data[fit$rows$index, , drop = FALSE], cores)
   effect$outcome <- with_orthogonal_effect(fit, effect, cores)
   effect$without_overlap <- effect$outcome$rows$index[lacks_overlap(effect)]

@@ -52,6 +52,42 @@ test_that("mice pools a linear model's coefficients as it does lm()'s", {
   expect_equal(ours$std.error, theirs$std.error, tolerance = 0.03)
 })
 
+test_that("mice pools each of a network's effects by itself", {
+  skip_if_not_installed("mice")
+  imputed <- mice::mice(data[c("number", "gappy", "kind")], m = 2, maxit = 1, printFlag = FALSE, seed = shifted(1))
+  fits <- lapply(mice::complete(imputed, "all"), function(rows) quick_fit(number ~ ., rows))
+  pooled <- summary(suppressWarnings(mice::pool(fits)))
+  figures <- function(name) sapply(fits, function(fit) tidy(fit)[[name]])
+  expect_identical(as.character(pooled$term), c("gappy [slope]", "kind [b - a]", "kind [c - a]"))
+  expect_equal(pooled$estimate, rowMeans(figures("estimate")))
+  expect_equal(pooled$std.error^2, rowMeans(figures("std.error")^2) + 1.5 * apply(figures("estimate"), 1, var))
+})
+
+test_that("gtsummary shows each effect under its variable and its contrast", {
+  skip_if_not_installed("gtsummary")
+  skip_if_not_installed("broom.helpers")
+  network <- quick_fit(amount ~ log(exposure) + kind, data)
+  for (comparison in c("difference", "ratio")) {
+    body <- gtsummary::tbl_regression(network, comparison = comparison)$table_body
+    expect_identical(body$label[body$row_type == "label"], c("exposure", "kind"))
+    expect_equal(body$estimate[body$row_type == "level"], tidy(network, comparison = comparison)$estimate)
+    expect_match(body$coefficients_label, "Average effect")
+  }
+  expect_error(gtsummary::tbl_regression(network, exponentiate = TRUE), "ratio")
+})
+
+test_that("marginaleffects gives survival probabilities, at given times or at each row's own", {
+  skip_without_marginaleffects()
+  skip_if_not_installed("survival")
+  network <- quick_fit(survival::Surv(amount, event) ~ x + kind, data)
+  compared <- function(...) {
+    suppressWarnings(marginaleffects::avg_comparisons(network, variables = "kind", type = "survival", ...))$estimate
+  }
+  expected <- tidy(network, times = 1)$estimate[-1]
+  expect_equal(compared(times = 1), expected)
+  expect_equal(compared(newdata = transform(data, amount = 1)), expected)
+})
+
 test_that("parameters and modelsummary give the coefficients, or a network's average effects", {
   skip_if_not_installed("parameters")
   table <- parameters::model_parameters(fit, ci = 0.9)

@@ -20,7 +20,7 @@ for (name in names(cases)) {
     draws <- predict(fit, rows, summary = FALSE)
 
     test_that(paste("broom, loo and posterior take a fit with", name, "by", method), {
-      expect_setequal(tidy(fit)$term, fit$design$term_labels)
+      expect_equal(tidy(fit)$estimate, summary(fit)$effects$estimate)
       expect_identical(glance(fit)$nobs, nrow(data))
       for (augmented in list(augment(fit, interval = "confidence"), augment(fit, newdata = data))) {
         expect_equal(unlist(augmented[grep("^.fitted", names(augmented))]), c(fitted(fit)), ignore_attr = TRUE)

@@ -72,7 +72,7 @@ test_that("high Pareto k values are passed on, with a pointer to kfold()", {
 })
 
 test_that("the tidiers restate the fit", {
-  expect_equal(tidy(fit)$conf.high, relevance(fit)$upper)
+  expect_equal(tidy(fit)$conf.high, summary(fit)$effects$upper)
   expect_equal(glance(fit)$sigma, sigma(fit))
   rows <- augment(fit, interval = "prediction")
   expect_equal(rows$y, data$y)

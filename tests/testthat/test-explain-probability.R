@@ -53,3 +53,32 @@ test_that("the scatter of an interaction seldom passes for a curve, and a real c
   expect_lt(sum(replicate(1000, is_curved(0))), 8)
   expect_gt(sum(replicate(40, is_curved(1))), 30)
 })
+
+test_that("a rare level is seen wherever its rows lie, at its true relevance", {
+  local_seed(1)
+  many <- data.frame(x = rnorm(3000), rare = 0, y = rnorm(3000))
+  for (places in list(2:6, c(700, 1301, 1902, 2503, 2999))) {
+    marked <- replace(many, cbind(places, 2), 1)
+    fit <- quick_fit(I(y + 4 * rare) ~ x + rare, marked, hidden = 0)
+    expect_gt(summary(fit)$effects$probability[2], 0.99)
+    expected <- coef(fit)[["rare"]] * sd(marked$rare) / sd(with(marked, y + 4 * rare))
+    expect_equal(relevance(fit)$estimate[1], expected, tolerance = 0.25)
+  }
+})
+
+test_that("slopes that cancel between groups still matter, and levels are not chained into copies", {
+  local_seed(1)
+  shops <- data.frame(x = rnorm(240), shop = gl(8, 30))
+  shops <- transform(shops, manager = shop == 2, offer = shop == 3, y = x * c(-2, 2)[1 + as.integer(shop) %% 2] + rnorm(240))
+  effects <- summary(quick_fit(y ~ x + (x | shop), shops, family = "gaussian"))$effects
+  expect_gt(effects$probability, 0.99)
+  expect_match(effects$note, "varies by group")
+  shops <- transform(shops, y = as.integer(shop) + rnorm(240), twin = relevel(shop, "5"))
+  expect_no_match(summary(quick_fit(y ~ shop + manager + offer, shops, verbose = FALSE))$effects$note, "near-copy")
+  expect_match(summary(quick_fit(y ~ shop + twin, shops, verbose = FALSE))$effects$note, "near-copy")
+})
+
+test_that("a variable that matters has a figure or a note to show it", {
+  tests <- data.frame(probability = c(1, 1, 0.3), curved = FALSE, interacts = FALSE, varies = FALSE, copy = NA_integer_)
+  expect_identical(effect_notes(tests, letters[1:3], c(TRUE, FALSE, TRUE)), c("the average hides its effect", "", ""))
+})

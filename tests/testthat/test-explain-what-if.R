@@ -4,7 +4,7 @@ test_that("changed rows are those that the changed data would give, with product
   formula <- count ~ poly(x, 2) + z * kind + exposure + offset(log(exposure)) + (1 | site / arm) + linear(arm)
   for (method in c("mcmc", "laplace")) {
     fit <- quick_fit(formula, rows, family = "poisson", method = method, offset = z / 2)
-    means_at <- drawn_means(fit, 1:5, 1L)
+    means_at <- function(rows) effect_measure(fit)$of(mixture_source(fit, 1L, TRUE, 1:5, crossed = FALSE)(rows))
     changed <- what_if(fit, latent = TRUE)
     changes <- list(
       list(x = rows$x + 1), list(z = rev(rows$z), kind = rev(rows$kind)), list(exposure = 2 * rows$exposure),

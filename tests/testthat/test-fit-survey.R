@@ -56,3 +56,35 @@ test_that("the mark survives a column and a subset, and what needs a posterior r
   skip_if_not_installed("loo")
   expect_true(is.finite(kfold.bayesmlp(fit, K = 2)$estimates[1]))
 })
+
+test_that("with clusters, a linear model has the jackknife's covariance", {
+  fit <- quick_fit(
+    number ~ x + kind, rows, hidden = 0, method = method_map(0), weights = survey_weights(w, cluster = site)
+  )
+  coefficients <- function(kept) coef(lm(number ~ x + kind, rows[kept, ], weights = w))
+  shifts <- sapply(unique(rows$site), function(site) coefficients(rows$site != site) - coefficients(TRUE))
+  expect_equal(vcov(fit), tcrossprod(shifts) * 7 / 8 * (qt(0.975, 7) / qnorm(0.975))^2, tolerance = 0.01)
+})
+
+test_that("with clusters, a network's effects are about as sure as the jackknife of least squares says", {
+  local_seed(1)
+  id <- rep(1:40, each = 12)
+  sampled <- data.frame(id, between = rnorm(40)[id], within = rnorm(480))
+  sampled$y <- with(sampled, between + within + rnorm(40)[id] + rnorm(480))
+  errors <- function(...) tidy(quick_fit(y ~ between + within, sampled, weights = survey_weights(cluster = id), ...))
+  linear <- errors(hidden = 0, method = "map")$std.error[-1]
+  # Independent rows would give a ratio of 0.4 for the first. One design effect for both would give 0.7 and 1.9.
+  for (method in some_of(list(method_mcmc(4, 80, 100), "laplace"), 2)) {
+    ratios <- errors(method = method, family = "gaussian")$std.error / linear
+    expect_gt(ratios[1], 0.7)
+    expect_lt(ratios[2], 1.6)
+  }
+})
+
+test_that("clusters that cannot be trusted, and survey designs, are refused", {
+  expect_error(bayesmlp(yes ~ x, rows, weights = survey_weights(w, cluster = gappy)), "cluster.*missing")
+  expect_error(bayesmlp(yes ~ x, rows, weights = survey_weights(w, site), subset = site == "A"), "only one")
+  rows$marked <- survey_weights(rows$w, rows$site)
+  expect_error(bayesmlp(yes ~ x, rows, weights = marked), "within the call")
+  expect_error(bayesmlp(yes ~ x, structure(list(variables = rows), class = "survey.design")), "survey_weights")
+})

@@ -17,7 +17,7 @@ test_that("the default view follows the inputs and the family", {
   expect_true("GeomRaster" %in% geoms(plot(quick_fit(Species ~ Sepal.Length + Petal.Width, iris))))
   expect_true("GeomAbline" %in% geoms(plot(quick_fit(cbind(mpg, qsec) ~ wt + hp, mtcars))))
   expect_true("GeomLinerange" %in% geoms(plot(quick_fit(mpg ~ factor(cyl), mtcars))))
-  expect_identical(plot(quick_fit(Species ~ ., iris))$labels$x, "Probability")
+  expect_identical(plot(quick_fit(Species ~ ., iris))$labels$x, "Probability of each class")
   expect_true("GeomRibbon" %in% geoms(plot(quick_fit(am ~ wt, mtcars))))
 })
 
@@ -49,4 +49,30 @@ test_that("a sure classifier has no unsure bin in its reliability diagram", {
 
 test_that("long labels are cut in the middle", {
   expect_identical(abbreviate_labels(c("short", "Neighborhood_North")), c("short", "Neighb.._North"))
+})
+
+test_that("tenths of the prediction show the observed means, and a skewed variable has a log axis", {
+  rows <- transform(mixed_data(200), size = exp(2 * x))
+  fit <- quick_fit(number ~ size + z, rows)
+  tenths <- ceiling(rank(fitted(fit)) / 20)
+  expect_equal(plot(fit, "deciles")$data$observed, c(tapply(rows$number, tenths, mean)), ignore_attr = TRUE)
+  curve <- plot(fit, "effects", terms = "size")$data
+  expect_identical(levels(curve$variable), "size (log scale)")
+  expect_equal(cor(curve$x, log(as.numeric(curve$value))), 1, tolerance = 1e-6)
+  for (response in c("yes", "grade", "cbind(number, other)")) {
+    expect_true("GeomLinerange" %in% geoms(plot(quick_fit(reformulate("x", response), rows), "deciles")))
+  }
+})
+
+test_that("a survival fit is drawn against Kaplan-Meier", {
+  skip_if_not_installed("survival")
+  rows <- mixed_data(200)
+  fit <- quick_fit(survival::Surv(amount, event) ~ x + z, rows)
+  risks <- 1 - predict(fit, type = "survival", times = 0.3)[, 1]
+  highest <- survival::survfit(survival::Surv(amount, event) ~ 1, rows[rank(risks) > 180, ])
+  last <- tail(plot(fit, "deciles", times = 0.3)$data, 1)
+  expect_equal(last$fit, mean(risks[rank(risks) > 180]))
+  expect_equal(last$observed, 1 - summary(highest, times = 0.3, extend = TRUE)$surv)
+  expect_identical(geoms(plot(fit))[1:3], c("GeomRibbon", "GeomStep", "GeomLine"))
+  expect_identical(unlist(plot(fit)$labels[c("x", "y")]), c(x = "amount", y = "Probability of surviving"))
 })

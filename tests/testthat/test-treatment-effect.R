@@ -41,20 +41,80 @@ test_that("a constant effect is not shrunk where selection follows the outcome",
     rows$y <- 2 * prognosis + rows$arm + rnorm(200)
     tidy(suppressWarnings(quick_effect(y ~ ., rows, "arm")))$estimate - coef(lm(y ~ ., rows))[["arm"]]
   }, 1)
-  # Against least squares on the same rows, which is unbiased, a network without the propensity is 0.11 too low and the
-  # plain difference of means 2.4. On so few rows this estimate is 0.24 too high, with a standard error of 0.06.
-  expect_gt(mean(errors), -0.05)
-  expect_lt(mean(errors), 0.55)
+  # Against least squares on the same rows, which is unbiased, the plain difference of means is 2.4 too low. With the
+  # propensity as an input, the estimate is 0.24 to 0.5 too high. The standard error is about 0.035.
+  expect_lt(abs(mean(errors)), 0.15)
 })
 
 test_that("the treatment may be in the formula, and of any type", {
-  plain <- tidy(quick_effect(y ~ a + b, data, "arm"))
-  expect_equal(tidy(quick_effect(y ~ ., data[c("a", "b", "arm", "y")], "arm")), plain, tolerance = 0.1)
+  figures <- function(...) tidy(quick_effect(...))[c("estimate", "conf.low", "conf.high")]
+  plain <- figures(y ~ a + b, data, "arm")
+  expect_equal(figures(y ~ ., data[c("a", "b", "arm", "y")], "arm"), plain, tolerance = 0.1)
   for (values in some_of(list(data$arm == 1, factor(data$arm, labels = c("placebo", "drug")), 3 + 2 * data$arm), 3)) {
-    expect_equal(tidy(quick_effect(y ~ a + b, replace(data, "arm", list(values)), "arm")), plain)
+    expect_equal(figures(y ~ a + b, replace(data, "arm", list(values)), "arm"), plain)
   }
   odd <- stats::setNames(data[c("a", "b", "arm", "y")], c("propensity", "b", "my arm", "y"))
-  expect_equal(tidy(quick_effect(y ~ propensity + b, odd, "my arm"))$estimate, plain$estimate)
+  expect_equal(figures(y ~ propensity + b, odd, "my arm"), plain)
+
+  named <- transform(data, arm = c("control", "active")[1 + arm])
+  expect_error(treatment_effect(y ~ a, named, "arm"), "treated.*active")
+  expect_error(treatment_effect(y ~ a, named, "arm", treated = "Active"), "treated.*active")
+  three <- rbind(named, transform(named[1:50, ], arm = "other", y = 100))
+  effect <- quick_effect(y ~ a + b, three, "arm", treated = "active", subset = arm != "other")
+  expect_equal(tidy(effect)[names(plain)], plain)
+  expect_identical(tidy(effect)$contrast, "active - control")
+})
+
+test_that("weights and terms read the treatment's own labels", {
+  named <- transform(data, arm = factor(arm, labels = c("old", "new")), w = 1 + 2 * arm)
+  linear <- function(formula, ...) quick_effect(formula, named, "arm", hidden = 0, method = method_map(0), ...)
+  effect <- linear(y ~ a + b + I(a * (arm == "new")), weights = ifelse(arm == "new", 3, 1))
+  expect_identical(unname(weights(effect$outcome)), named$w)
+  peer <- lm(y ~ a * arm + b, named, weights = w)
+  effects <- predict(peer, transform(named, arm = "new")) - predict(peer, transform(named, arm = "old"))
+  # The propensity shifts all the effects alike.
+  expect_equal(diff(predict(effect, named[c("a", "b")])), diff(effects), tolerance = 1e-4)
+})
+
+test_that("a missing confounder, randomised clusters and a skewed outcome leave the effect right", {
+  local_seed(1)
+  rows <- data.frame(x = rnorm(1200), g = gl(24, 50), noise = rnorm(1200))
+  rows$z <- rbinom(1200, 1, plogis(1.5 * rows$x))
+  gappy <- transform(rows, y = 2 * x + z + noise, x = replace(x, runif(1200) < 0.3, NA))
+  # A propensity that imputes x gives 1.5. The standard error is 0.09.
+  expect_lt(abs(tidy(suppressWarnings(quick_effect(y ~ x, gappy, "z", hidden = 0)))$estimate - 1), 0.33)
+
+  trial <- transform(rows[1:1200 %% 5 == 0, ], z = as.integer(g) %% 2)
+  trial$y <- with(trial, x + z + rnorm(24, sd = 0.5)[g] + noise)
+  row <- tidy(expect_no_warning(quick_effect(y ~ x + (1 | g), trial, "z", family = "gaussian")))
+  peer <- summary(nlme::lme(y ~ x + z, trial, ~ 1 | g))$tTable["z", ]
+  expect_lt(abs(row$estimate - peer[["Value"]]), peer[["Std.Error"]])
+  expect_lt(abs(log(row$std.error / peer[["Std.Error"]])), 0.5)
+
+  expect_identical(quick_effect(exp(y) ~ a, data, "arm", hidden = 2)$outcome$family$name, "flexible")
+})
+
+test_that("ratios, restricted means and survival probabilities are those of the outcome's summary", {
+  skip_if_not_installed("survival")
+  rows <- transform(data, time = exp(y / 2), event = b < 1)
+  for (settings in some_of(list(list(), list(comparison = "ratio"), list(times = c(1, 2))), 3)) {
+    effect <- rlang::inject(quick_effect(survival::Surv(time, event) ~ a, rows, "arm", hidden = 3, !!!settings))
+    expected <- subset(rlang::inject(tidy(effect$outcome, !!!settings)), term == "arm")
+    shared <- setdiff(intersect(names(expected), names(tidy(effect))), "estimate")
+    expect_equal(tidy(effect)[shared], expected[shared], ignore_attr = TRUE)
+    expect_identical(dim(predict(effect, rows[1:2, ], "confidence")), c(2:3, if (nrow(expected) > 1) 2L))
+    expect_output(print(effect), "restricted to|surviving")
+    expect_no_warning(ggplot2::ggplot_build(plot(effect)))
+  }
+  expect_error(treatment_effect(y ~ a, data, "arm", times = 1), "censored")
+})
+
+test_that("an effect that was saved in format 5 gives what it gave", {
+  saved <- readRDS(test_path("fixtures", "effects", "format-5-treatment.rds"))
+  expect_equal(tidy(saved$effect)[names(saved$table)], saved$table)
+  expect_equal(predict(saved$effect, saved$newdata, "confidence"), saved$predictions)
+  expect_output(print(saved$effect), "1 .74 rows. against 0")
+  expect_no_warning(ggplot2::ggplot_build(plot(saved$effect)))
 })
 
 test_that("it takes binary outcomes, groups, missing covariates, weights and every method", {
