@@ -121,8 +121,8 @@ core_quantiles <- function(means, variances, noise, probabilities, cores) {
     .Call(`_bayesmlp_core_quantiles`, means, variances, noise, probabilities, cores)
 }
 
-core_row_errors <- function(mixture, targets, cores) {
-    .Call(`_bayesmlp_core_row_errors`, mixture, targets, cores)
+core_row_errors <- function(mixture, targets, cores, normalised = FALSE) {
+    .Call(`_bayesmlp_core_row_errors`, mixture, targets, cores, normalised)
 }
 
 core_flexible_moments <- function(mixture, scale, cores) {

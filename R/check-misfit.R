@@ -12,6 +12,7 @@
 #' | --- | --- |
 #' | over-dispersion of counts | the scores' mean square is above 1.5 |
 #' | excess zeros, or a point mass at an end of a continuous response | 5% of the rows more than the model expects |
+#' | excess zeros that a count's dispersion hides | allowing for them adds 0.01 to each row's log density |
 #' | skew | the scores' skewness is beyond 1 |
 #' | heavy tails | the interval that should hold half of the rows holds 70% |
 #' | varying scale | it differs 2.5-fold between quarters of the rows, by their prediction or by an input |
@@ -129,10 +130,13 @@ point_mass_fault <- function(fit, checked, output) {
   }
   y <- checked$rows$observed$targets[, output]
   above <- function(value) rowMeans(matrix(definition$survival(checked$mixture, value)[, output, ], length(y)))
-  if (definition$support == "count") {
+  if (definition$support %in% c("count", "non_negative")) {
     expected <- 1 - above(0)
     excess <- sum(y == 0) - sum(expected)
-    if (excess > max(0.05 * length(y), misfit_errors * sqrt(sum(expected * (1 - expected)) + 1))) {
+    # A dispersion that is learned takes up most of the excess, at the cost of fitting the other counts badly.
+    gain <- if (excess > 0 && !is.null(definition$inflated)) inflation_gain(y, checked$mixture$mean[, output, ]) else 0
+    if (excess > max(0.05 * length(y), misfit_errors * sqrt(sum(expected * (1 - expected)) + 1)) ||
+          gain > max(0.01 * length(y), misfit_errors^2 / 2)) {
       return(sprintf(
         "there are excess zeros, in %.0f%% of rows where it expects %.0f%%", 100 * mean(y == 0), 100 * mean(expected)
       ))
@@ -184,8 +188,11 @@ heteroscedasticity_fault <- function(fit, checked, output, sizes) {
 misfit_advice <- function(fit, faults) {
   family <- family_definition(fit$family)$alternative
   use <- function(name) sprintf("family = \"%s\"", name)
+  inflated <- family_definition(fit$family)$inflated
   advice <- if (!is.null(fit$rows$observed$trials)) {
     paste("Fit the proportions with", use("flexible"))
+  } else if ("point_mass" %in% faults && !is.null(inflated)) {
+    paste0("Use ", if (!is.null(family)) paste0(use(family), ", or if zeros remain, "), use(inflated))
   } else if (is.null(family)) {
     paste0(
       "Use ", use("flexible"), if (length(fit$response$means) > 1) " for that response alone",
@@ -194,7 +201,7 @@ misfit_advice <- function(fit, faults) {
   } else if (length(family) == 0) {
     "No family is more flexible, so look for a missing predictor, or for errors in the response"
   } else {
-    paste0("Use ", use(family), if ("point_mass" %in% faults) paste(", or if zeros remain,", use("flexible")))
+    paste("Use", use(family))
   }
   paste0(advice, if (length(fit$network$hidden) == 0) "; a hidden layer may help too", ".")
 }

@@ -29,7 +29,8 @@ getObservedResponse.bayesmlp <- function(object, ...) {
   lacking <- c(
     "one response column" = length(object$response$means) > 1 && is.null(object$response$classes),
     "classes that have an order" = has_support(object, "nominal"),
-    "uncensored rows" = any(is_censored(object$rows$observed)), "rows without weights" = any(object$rows$weights != 1)
+    "uncensored rows" = any(is_censored(object$rows$observed)) || has_delayed_entry(object),
+    "rows without weights" = any(object$rows$weights != 1)
   )
   if (any(lacking)) {
     refuse(c("DHARMa needs {names(which(lacking))}.", i = "Use {.code plot(fit, type = \"calibration\")}."))

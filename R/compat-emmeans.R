@@ -107,8 +107,11 @@ emm_basis.bayesmlp <- function(object, trms, xlev, grid, mode = "latent", ..., r
   fit$design[c("arguments", "row_expressions")] <- NULL
   rows <- read_rows(fit, with_training_classes(grid, fit$design$prototypes))
   rows$offset <- NULL
-  request <- list(type = if (linked || latent) "link" else "response", cores = parallelly::availableCores())
+  # A mean that depends on further outputs has a link of its own.
+  on_link <- latent || linked && is.null(family_definition(fit$family)$component_means)
+  request <- list(type = if (on_link) "link" else "response", cores = parallelly::availableCores())
   draws <- matrix(predict_draws(fit, rows, request, NULL), draw_count(fit))[, seq_len(size), drop = FALSE]
+  if (linked && !on_link) draws[] <- stats::make.link(link)$linkfun(draws)
   # emmeans names the means by the family's name, and takes any that holds "binomial" for probabilities.
   named_as <- if (link == "logit") "binomial" else if (is_overdispersed(fit)) "counts" else fit$family$name
   misc <- if (linked) emmeans::.std.link.labels(list(family = named_as, link = link), list())

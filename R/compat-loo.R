@@ -19,7 +19,7 @@
 #' @param seed (integer) For the folds.
 #' @param group (string or vector) To hold out whole groups, and so score the prediction of new ones: the name of a
 #'   grouping term or of one of the model's variables, or a label for each row. With fewer groups than `K`, each
-#'   is a fold.
+#'   is a fold. `loo()` then has a pointwise value for each group. A response with start times needs it.
 #' @param r_eff (numeric) The draws' relative efficiency, as in [loo::loo()]. `NULL` estimates it.
 #' @param ... For `loo()`, passed to [loo::loo()]. Otherwise empty.
 #' @inheritParams bayesmlp
@@ -31,9 +31,9 @@
 #' loo::loo_compare(loo::kfold(fit, K = 5), loo::kfold(update(fit, hidden = 0), K = 5))
 #' @name loo-methods
 #' @exportS3Method loo::loo
-loo.bayesmlp <- function(x, ..., r_eff = NULL) {
+loo.bayesmlp <- function(x, ..., r_eff = NULL, group = NULL) {
   x <- open_fit(x)
-  values <- counted_log_lik(x)
+  values <- counted_log_lik(x, group)
   efficiency <- if (is.null(r_eff) && x$method$name == "mcmc") {
     chain <- rep(seq_len(x$method$chains), each = x$method$draws)
     loo::relative_eff(exp(sweep(values, 2, apply(values, 2, max))), chain)
@@ -66,7 +66,8 @@ with_response_hash <- function(result, fit) {
   structure(result, yhash = rlang::hash(if (any(at_mass)) list(y, at_mass) else y))
 }
 
-counted_log_lik <- function(fit) {
+counted_log_lik <- function(fit, group = NULL) {
+  require_subjects(fit, group)
   if (!has_uncertainty(fit)) {
     refuse("This needs draws, which a MAP fit lacks. Use {.fn loo::kfold}, or fit by MCMC.")
   }
@@ -80,7 +81,8 @@ counted_log_lik <- function(fit) {
   check_memory(
     4 * sum(row_copies(fit$rows)) * draw_count(fit), "A value for each draw and observation", "Use `loo::kfold()`"
   )
-  sweep(log_lik.bayesmlp(fit), 2, row_copies(fit$rows), "/")[, observation_rows(fit), drop = FALSE]
+  values <- sweep(log_lik.bayesmlp(fit), 2, row_copies(fit$rows), "/")[, observation_rows(fit), drop = FALSE]
+  if (is.null(group)) values else t(rowsum(t(values), group_numbers(fit, group)[observation_rows(fit)]))
 }
 
 #' @rdname loo-methods
@@ -101,6 +103,7 @@ kfold.bayesmlp <- function(x, K = 10, folds = NULL, seed = 1, cores = parallelly
   run <- run_options(cores, verbose, distribute = TRUE)
   if (!is.null(group) && !is.null(folds)) refuse("Give {.arg folds} or {.arg group}, but not both.")
   if (is.null(folds)) group <- group %||% x$rows$clusters
+  require_subjects(x, group %||% folds)
   if (!is.null(group)) folds <- grouped_folds(x, group, check_count(K, 2), check_count(seed, 0))
   held_out <- split_rows(x, folds %||% check_count(K, 2), check_count(seed, 0))$held_out
   check_memory(8 * sum(row_copies(x$rows)), "A score for each observation", "Use fewer rows")

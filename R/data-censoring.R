@@ -5,10 +5,10 @@ is_surv <- function(y) {
 }
 
 check_censoring <- function(y, name) {
-  if (!attr(y, "type") %in% c("right", "left", "interval")) {
+  if (!attr(y, "type") %in% c("right", "left", "interval", "counting")) {
     refuse(c(
-      "{.var {name}} has start times or several kinds of event, which are not supported.",
-      i = "Give one time or interval for each row, with a status of 0 and 1, or of FALSE and TRUE."
+      "{.var {name}} has several kinds of event, and competing risks are not supported.",
+      i = "Give a status of 0 and 1, or of FALSE and TRUE."
     ))
   }
   y
@@ -19,6 +19,8 @@ refusing_lost_times <- function(expression) {
   withCallingHandlers(expression, warning = function(warning) {
     call <- conditionCall(warning)
     if (rlang::is_call(call) && identical(rlang::call_name(call), "Surv")) {
+      # check_periods() names those of the rows that are used.
+      if (startsWith(conditionMessage(warning), "Stop time must be")) invokeRestart("muffleWarning")
       refuse(c(
         "{.code {deparse1(call)}} would lose rows: {conditionMessage(warning)}.",
         i = "A status must be 0 and 1, 1 and 2, or FALSE and TRUE. With other codes, name the event, as in
@@ -29,9 +31,14 @@ refusing_lost_times <- function(expression) {
   })
 }
 
+# The times of events or of censoring; for an interval, its first.
+first_times <- function(y) {
+  unname(unclass(y)[, 1 + (attr(y, "type") == "counting")])
+}
+
 # Left-censored values are measurements, and logarithms of times are often negative.
 warn_of_negative_times <- function(y, name, rows) {
-  times <- unclass(y)[, 1]
+  times <- first_times(y)
   rows <- rows[which(times < 0)]
   if (attr(y, "type") != "left" && length(rows) > 0 && stats::median(times) > 0 && !grepl("log[0-9p]*[(]", name)) {
     caution(c(
@@ -64,7 +71,7 @@ check_takes_censoring <- function(y, name, family) {
 # rows x 2: the least and the greatest that each value can be.
 censored_bounds <- function(y) {
   parts <- unname(unclass(y))
-  time <- parts[, 1]
+  time <- first_times(y)
   status <- parts[, ncol(parts)]
   # The codes of an interval's status: 0 is right censored, 1 exact, 2 left censored and 3 between two times.
   if (attr(y, "type") == "left") status <- 2 - status
@@ -74,6 +81,8 @@ censored_bounds <- function(y) {
 as_surv <- function(observed, type) {
   if (type == "interval") {
     survival::Surv(observed$bounds[, 1], observed$bounds[, 2], type = "interval2")
+  } else if (type == "counting") {
+    survival::Surv(observed$entry, c(observed$targets), !is_censored(observed))
   } else {
     survival::Surv(c(observed$targets), !is_censored(observed), type = type)
   }
@@ -84,6 +93,7 @@ new_surv <- function(expression, newdata, fit) {
   home <- environment(fit$design$terms)
   training <- training_variables(fit)
   used <- intersect(all.vars(expression), intersect(names(training), names(newdata)))
+  check_periods(expression, newdata, home)
   if (is.name(expression) || length(used) == 0) {
     return(eval(expression, newdata, home))
   }

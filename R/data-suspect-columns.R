@@ -19,7 +19,7 @@ tell_of_suspect_columns <- function(rows, y, dotted, run) {
   # In a scrambled order, so that rows which tie in one column are not sorted by the other.
   some <- scrambled_sample(seq_len(nrow(rows$frame)), 1000)
   # A censored time is restated by a copy of the time.
-  y <- if (is_surv(y)) unclass(y)[, 1] else y
+  y <- if (is_surv(y)) first_times(y) else y
   copies <- if (NCOL(y) == 1) names(Filter(function(value) restates(value[some], y[some]), columns))
   if (length(copies) > 0) {
     tell(run, c(

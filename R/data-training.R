@@ -32,6 +32,7 @@ read_training_data <- function(source, extras, na_action, run) {
 
   if (passes_missing(na_action) && anyNA(data, recursive = TRUE)) terms <- with_observed_bases(terms, data)
   act <- function(frame) {
+    if (anyNA(frame[[1]])) check_periods(terms[[2]], data[frame[["(index)"]], , drop = FALSE], home)
     if (anyNA(frame, recursive = TRUE)) {
       chosen <- data[frame[["(index)"]], , drop = FALSE]
       warn_of_undefined_terms(chosen, frame, terms)

@@ -38,13 +38,18 @@ row_copies <- function(rows) {
   if (all(weights == round(weights))) pmax(weights, 1) else rep(1, length(weights))
 }
 
+# A number for each row, which is the same for those with the same predictors, groups and `others`.
+row_kinds <- function(rows, others = NULL) {
+  columns <- c(lapply(unname(rows$frame), unclass), unname(latent_columns(rows)), others, list(logical(nrow(rows$frame))))
+  vctrs::vec_group_id(vctrs::data_frame(!!!columns, .name_repair = "unique_quiet"))
+}
+
 # How often each of the `chosen` rows is a separate observation of its value `y`. Copies of a row count once, unless its
 # inputs also occur with other values.
 tie_counts <- function(rows, y, chosen = TRUE) {
   counts <- row_copies(rows)[chosen]
   if (anyDuplicated(y) || any(counts > 1)) {
-    columns <- c(lapply(unname(rows$frame), unclass), unname(latent_columns(rows)), list(logical(nrow(rows$frame))))
-    inputs <- vctrs::vec_group_id(vctrs::data_frame(!!!columns, .name_repair = "unique_quiet"))[chosen]
+    inputs <- row_kinds(rows)[chosen]
     first <- !duplicated(vctrs::vec_group_id(data.frame(inputs, y)))
     counts <- ifelse(tabulate(inputs[first])[inputs] > 1, counts, first)
   }

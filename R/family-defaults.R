@@ -20,6 +20,7 @@ with_family_defaults <- function(own, name) {
     encode = function(y, response, rows) {
       targets <- numeric_targets(y, response, name)
       if (own$support == "count") check_counts(targets, response, rows)
+      if (own$support == "non_negative") check_rows(targets < 0, response$name, "must not be negative", rows)
       if (own$support == "positive") check_amounts(targets, response$name, rows)
       if (own$support == "binary") {
         check_rows(targets != 0 & targets != 1, response$name, "must hold only 0 and 1", rows)

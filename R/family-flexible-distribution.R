@@ -34,7 +34,24 @@ latent_edges <- function(values, scale) {
   ifelse(pmax(values, edges) >= scale$upper, Inf, ifelse(edges < scale$lower, -Inf, edges))
 }
 
+# The probability of passing the scale's origin, which is 1 if it has none.
+entered_shares <- function(mixture) {
+  scale <- mixture$response$scale
+  if (is.null(scale$origin)) {
+    return(1)
+  }
+  pmax(latent_survival(mixture, latent_edges(rep(scale$origin, nrow(mixture$mean)), scale)), .Machine$double.xmin)
+}
+
+flexible_survival <- function(mixture, values) {
+  edges <- latent_edges(rep_len(values, nrow(mixture$mean)), mixture$response$scale)
+  pmin(latent_survival(mixture, edges) / entered_shares(mixture), 1)
+}
+
 mean_flexible_survival <- function(mixture, times) {
+  if (!is.null(mixture$response$scale$origin)) {
+    return(do.call(cbind, lapply(times, function(time) average_components(flexible_survival(mixture, time)))))
+  }
   edges <- latent_edges(times, mixture$response$scale)
   at <- scale_positions(edges, mixture$response$scale)
   totals <- core_flexible_survival(flexible_core(mixture), cbind(at$segment, at$along), mixture$cores)
@@ -44,17 +61,22 @@ mean_flexible_survival <- function(mixture, times) {
   above
 }
 
-flexible_moments <- function(mixture) {
-  core_flexible_moments(flexible_core(mixture), with_quadrature(mixture$response$scale), mixture$cores)
-}
-
-# They are the means of a response that stops at that `time`.
-restricted_flexible_means <- function(mixture, time) {
+# Those of the response, or of one that stops at some time, `until`.
+flexible_moments <- function(mixture, until = Inf) {
   scale <- mixture$response$scale
-  scale[c("lower", "upper", "smooth")] <- list(min(scale$lower, time), min(scale$upper, time), FALSE)
-  if (!is.null(scale$atoms)) scale$atoms[c("values", "beside")] <- lapply(scale$atoms[c("values", "beside")], pmin, time)
-  mixture$response$scale <- scale
-  flexible_moments(mixture)$mean
+  if (!is.null(scale$origin) || until < Inf) {
+    hold <- function(values) pmin(pmax(values, scale$origin %||% -Inf), until)
+    scale[c("lower", "upper", "smooth")] <- list(hold(scale$lower), hold(scale$upper), FALSE)
+    if (!is.null(scale$atoms)) scale$atoms[c("values", "beside")] <- lapply(scale$atoms[c("values", "beside")], hold)
+  }
+  moments <- core_flexible_moments(flexible_core(mixture), with_quadrature(scale), mixture$cores)
+  if (is.null(scale$origin)) {
+    return(moments)
+  }
+  # Those who had not entered lie at the lower bound.
+  entered <- entered_shares(mixture)
+  excess <- pmin((moments$mean - scale$lower) / entered, scale$upper - scale$lower)
+  list(mean = scale$lower + excess, variance = pmax(moments$variance / entered - (1 - entered) * excess^2, 0))
 }
 
 with_quadrature <- function(scale) {
@@ -96,7 +118,15 @@ noise_places <- function(mixture, z, in_tail = FALSE) {
 simulate_flexible <- function(mixture, response, trials) {
   rows <- nrow(mixture$mean)
   odds <- rep(mixture$parameters$tail_odds, each = rows)
-  places <- noise_places(mixture, stats::rnorm(length(odds)), stats::runif(length(odds)) < odds / (1 + odds))
+  z <- stats::rnorm(length(odds))
+  # How much of the core by itself, and of the tail, passes any origin.
+  entered <- lapply(c(1e-300, 1e300), function(alone) {
+    mixture$parameters$tail_odds[] <- alone
+    c(entered_shares(mixture))
+  })
+  in_tail <- stats::runif(length(odds)) < odds * entered[[2]] / (entered[[1]] + odds * entered[[2]])
+  if (!is.null(response$scale$origin)) z <- -stats::qnorm(stats::pnorm(-z) * ifelse(in_tail, entered[[2]], entered[[1]]))
+  places <- noise_places(mixture, z, in_tail)
   values <- recorded_values(place_values(c(places), response$scale), response$scale)
   split_components(array(values, c(rows, 1, dim(mixture$mean)[3])), response)
 }
@@ -109,11 +139,13 @@ flexible_quantiles <- function(mixture, probs, cores) {
   center <- rowMeans(ends[[1]] + ends[[2]]) / 2
   sd <- pmax(sqrt(rowMeans((ends[[1]] - center)^2 + (ends[[2]] - center)^2) / 2), 1e-9)
   all_rows <- flexible_core(points)
+  entered <- entered_shares(points)
   below <- function(places, index) {
     core <- all_rows
     if (length(index) < length(center)) core$outputs <- core$outputs[index, , , drop = FALSE]
     at <- place_positions(places, scale)
-    rowMeans(core_flexible_probabilities(core, cbind(at$segment, at$along), cores))
+    chances <- core_flexible_probabilities(core, cbind(at$segment, at$along), cores)
+    rowMeans(if (is.null(scale$origin)) chances else pmax(1 - (1 - chances) / c(entered[index, , ]), 0))
   }
   vapply(probs, function(p) {
     recorded_values(place_values(solve_quantile(below, p, center + stats::qnorm(p) * sd, sd), scale), scale)

@@ -4,6 +4,7 @@
 # the continuous response only `approaches_lower`, by way of its `asymptote`. Predictions are rounded too, unless they
 # are `continuous`. `constants` are as flexible.h describes them, and `atoms` and `smooth` as response_scale.h does.
 # A bound that few or no rows reach is only assumed, and has the `nearest` training value that lies short of it.
+# Nothing shows how many fell before anyone had entered, so predictions are for those who pass that `origin`.
 
 # Only the ends that are `allowed` may be bounds on account of the rows that are `heaped` there. Otherwise the upper
 # bound is the `ceiling`.
@@ -29,6 +30,8 @@ learn_response_scale <- function(rows, response, family, allowed, ceiling) {
   scale <- response_limits(rounded_values(range(values), rounding), ties, rounding, response, family, allowed, ceiling)
   rounding$cells <- find_cells(ties, rounding, c(scale$lower, scale$upper))
   scale[c("rounding", "continuous")] <- list(rounding, isFALSE(family$whole))
+  entries <- rows$observed$entry[counted]
+  if (length(entries) > 0 && min(entries) >= scale$lower && min(entries) > scale$asymptote) scale$origin <- min(entries)
   outside <- is_impossible(rows$observed$bounds, scale) & counted
   check_rows(outside, response$name, "must lie in the `range` of family_flexible()", row.names(rows$frame))
   atoms <- find_atoms(ties, scale)
@@ -153,7 +156,7 @@ is_rounded <- function(rounding) {
 is_point_mass <- function(fit, rows) {
   scale <- fit$response$scale
   if (is.null(scale)) {
-    return(logical(nrow(rows$frame)))
+    return(has_support(fit, "non_negative") & rows$observed$targets[, 1] %in% 0)
   }
   bounds <- rows$observed$bounds
   !is_censored(rows$observed) & rowSums(is.infinite(latent_bounds(bounds, scale))) > 0 &

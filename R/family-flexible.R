@@ -36,19 +36,20 @@ flexible_definition <- function() {
     report = flexible_report,
     report_title = "Noise, and the shape of its distribution",
     describe = function(y, name) {
-      if (is.matrix(y) && !is_surv(y)) refuse("The flexible family needs a response of one column.")
-      list(
-        outputs = make.unique(c(name, "spread")), means = name, named = FALSE, censoring = attr(y, "type"),
-        time_units = time_units(y)
-      )
+      c(describe_column(y, name, "spread"), list(censoring = attr(y, "type"), time_units = time_units(y)))
     },
     encode = encode_flexible,
     learn = function(model, pilot) with_scale(model$response, learn_bounded_scale(model, pilot), model$rows),
-    constants = function(response, scaling) c(response$penalty, response$scale$constants),
-    core_targets = function(observed, response) {
-      interval_targets(latent_bounds(observed$bounds, response$scale), response$scale, 0.01)$targets
+    constants = function(response, scaling) {
+      c(response$penalty, response$scale$constants, if (identical(response$censoring, "counting")) 1)
     },
-    scaling = function(rows, moments) list(targets = no_scaling(4), link = no_scaling(2), offsets = no_scaling(2)),
+    core_targets = function(observed, response) {
+      targets <- function(bounds) interval_targets(latent_bounds(bounds, response$scale), response$scale, 0.01)$targets
+      cbind(targets(observed$bounds), if (!is.null(observed$entry)) targets(cbind(observed$entry, Inf))[, 1:2])
+    },
+    scaling = function(rows, moments) {
+      list(targets = no_scaling(if (is.null(rows$observed$entry)) 4 else 6), link = no_scaling(2), offsets = no_scaling(2))
+    },
     component_means = function(mixture) flexible_moments(mixture)$mean,
     variance = function(mixture, mean) flexible_moments(mixture)$variance,
     log_density = function(mixture, observed) {
@@ -56,11 +57,9 @@ flexible_definition <- function() {
       recorded_log_probability(mixture, observed$bounds) - log(widths)
     },
     log_probability = recorded_log_probability,
-    survival = function(mixture, values) {
-      latent_survival(mixture, latent_edges(rep_len(values, nrow(mixture$mean)), mixture$response$scale))
-    },
+    survival = flexible_survival,
     mean_survival = mean_flexible_survival,
-    restricted_mean = restricted_flexible_means,
+    restricted_mean = function(mixture, time) flexible_moments(mixture, time)$mean,
     tails = function(mixture, observed) {
       latent <- latent_bounds(observed$bounds, mixture$response$scale)
       list(from = latent_survival(mixture, latent[, 1]), beyond = latent_survival(mixture, latent[, 2]))
@@ -95,7 +94,10 @@ encode_flexible <- function(y, response, rows) {
   bounds <- if (is_surv(y)) censored_bounds(y) else numeric_targets(y, response, "flexible")[, c(1, 1), drop = FALSE]
   known <- ifelse(is.finite(bounds), bounds, bounds[, 2:1])
   if (!is.null(response$scale)) warn_of_impossible(bounds, response, rows)
-  list(targets = cbind(known[, 1] + (known[, 2] - known[, 1]) / 2), bounds = bounds)
+  observed <- list(targets = cbind(known[, 1] + (known[, 2] - known[, 1]) / 2), bounds = bounds)
+  observed$entry <- if (identical(attr(y, "type"), "counting")) unname(unclass(y)[, 1])
+  if (!is_surv(y) && !is.null(response$scale$origin)) observed$entry <- rep(response$scale$origin, length(y))
+  observed
 }
 
 warn_of_impossible <- function(bounds, response, rows) {

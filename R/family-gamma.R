@@ -25,5 +25,5 @@ gamma_definition <- function() {
 }
 
 check_amounts <- function(y, name, rows) {
-  check_rows(y <= 0, name, "must be positive for this family; with zeros, use `family = \"flexible\"`", rows)
+  check_rows(y <= 0, name, "must be positive for this family; with zeros, use `family = \"tweedie\"`", rows)
 }

@@ -10,10 +10,7 @@ heteroscedastic_definition <- function() {
     parameters = list(outlier_odds = family_parameter(
       start = 0.001, shape = 0.5, rate = 20, waits = TRUE, count = function(response) length(response$outlier_sd)
     )),
-    describe = function(y, name) {
-      if (is.matrix(y)) refuse("The heteroscedastic family needs a response of one column.")
-      list(outputs = make.unique(c(name, "log_sigma")), means = name, named = FALSE)
-    },
+    describe = function(y, name) describe_column(y, name, "log_sigma"),
     learn = function(model, pilot) {
       rows <- model$rows
       left <- rows$observed$targets - (rows$offset[, 1] %||% 0)

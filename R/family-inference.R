@@ -39,8 +39,7 @@ check_adds_to_mean <- function(y, name, design) {
     "{.var {name}} may be {if (is_whole(y, 0)) 'a count' else 'an amount'}, and its offset the log of an exposure, so
      give {.arg family}.",
     i = if (is_whole(y, 0)) "Use {.val negative_binomial} or {.val poisson} for counts.",
-    i = if (min(y) > 0) "Use {.val gamma} for positive amounts." else
-      "For amounts with zeros, use {.val flexible}, with the exposure as a predictor and no offset.",
+    i = if (min(y) > 0) "Use {.val gamma} for positive amounts." else "Use {.val tweedie} for amounts with zeros.",
     i = "Use {.val gaussian} to add the offset to the mean."
   ))
 }

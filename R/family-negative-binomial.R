@@ -29,6 +29,7 @@ negative_binomial_definition <- function() {
       theta <- parameter_array(mixture, "theta")
       counts <- pmin(floor(c(values)), 1e6 * largest_count)
       array(stats::pnbinom(counts, theta, mu = count_means(mixture), lower.tail = FALSE), dim(theta))
-    }
+    },
+    inflated = "zero_inflated"
   )
 }

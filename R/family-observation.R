@@ -2,6 +2,7 @@
 #   targets  rows x means: the values; for an interval, its known end or its middle
 #   trials   for counts of successes, of which the targets are then shares
 #   bounds   rows x 2, if the family takes intervals: the least and the greatest that each value can be
+#   entry    if rows entered late: the value that each is known to exceed, or it would not have been seen
 
 is_censored <- function(observed) {
   if (is.null(observed$bounds)) logical(nrow(observed$targets)) else observed$bounds[, 1] < observed$bounds[, 2]
@@ -20,6 +21,10 @@ exact_targets <- function(observed) {
 # rows x components of a marginalised mixture: the density of an exact observation, and the probability of an interval.
 # All scores and likelihoods come from here.
 log_likelihoods <- function(mixture, observed, definition) {
+  if (!is.null(observed$entry)) {
+    entered <- definition$log_probability(mixture, cbind(observed$entry, Inf))
+    return(log_likelihoods(mixture, observed[names(observed) != "entry"], definition) - entered)
+  }
   censored <- is_censored(observed) %in% TRUE
   if (!any(censored)) {
     return(definition$log_density(mixture, observed))
@@ -47,12 +52,17 @@ mean_log_likelihoods <- function(mixture, observed, definition) {
 # The probability of a value `from` the observed one upwards, and of one `beyond` it, each as rows x outputs x
 # components of a marginalised mixture. NULL for classes that have no order.
 observed_tails <- function(mixture, observed, definition) {
+  if (!is.null(observed$entry)) {
+    entered <- pmax(exp(c(definition$log_probability(mixture, cbind(observed$entry, Inf)))), .Machine$double.xmin)
+    return(lapply(definition$tails(mixture, observed), function(tail) pmin(tail / entered, 1)))
+  }
   if (!is.null(definition$tails)) {
     return(definition$tails(mixture, observed))
   }
   if (!is.null(definition$survival)) {
     beyond <- definition$survival(mixture, observed$targets)
     from <- if (definition$support == "count") definition$survival(mixture, observed$targets - 1) else beyond
+    if (definition$support == "non_negative") from[observed$targets == 0] <- 1
     list(from = from, beyond = beyond)
   }
 }

@@ -14,6 +14,6 @@ poisson_definition <- function() {
     survival = function(mixture, values) {
       array(stats::ppois(floor(c(values)), count_means(mixture), lower.tail = FALSE), dim(mixture$mean))
     },
-    alternative = "negative_binomial"
+    alternative = "negative_binomial", inflated = "zero_inflated"
   )
 }

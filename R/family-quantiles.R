@@ -4,13 +4,14 @@
 searched_quantiles <- function(mixture, probs, definition) {
   points <- as_points(mixture)
   size <- nrow(points$mean)
-  do.call(rbind, lapply(seq_len(ncol(points$mean)), function(k) {
-    parameters <- lapply(points$parameters, function(values) values[min(k, nrow(values)), , drop = FALSE])
+  # Further outputs belong with the one mean.
+  do.call(rbind, lapply(if (length(definition$outputs) > 1) list(seq_len(ncol(points$mean))) else seq_len(ncol(points$mean)), function(k) {
+    parameters <- lapply(points$parameters, function(values) values[min(k[1], nrow(values)), , drop = FALSE])
     part <- function(index) list(mean = points$mean[index, k, , drop = FALSE], parameters = parameters)
     below <- function(values, index) 1 - rowMeans(definition$survival(part(index), values))
     all <- part(TRUE)
     matrix(nrow = size, if (definition$support == "count") {
-      means <- count_means(all)
+      means <- matrix(pmin((definition$component_means %||% count_means)(all), largest_count), size)
       count_quantiles(means, matrix(definition$variance(all, c(means)), size), below, probs)
     } else {
       link_quantiles(matrix(all$mean, size), mean(definition$variance(all, 1)), below, probs, definition$link)

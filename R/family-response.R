@@ -24,7 +24,7 @@ read_response <- function(training, family, sampled_network, run) {
   if (definition$link %in% c("identity", "learned") && !is_surv(y)) tell_of_large_weights(rows$weights, y, run)
   response <- c(list(name = name), definition$describe(y, name), if (proportions) list(proportions = TRUE))
   rows$observed <- definition$encode(y, response, labels)
-  list(family = family, response = response, y = y, rows = rows)
+  list(family = family, response = response, y = y, rows = with_survey_scale(with_joined_periods(rows), training))
 }
 
 # A plain vector, a factor, or a matrix of several columns.
@@ -55,6 +55,12 @@ describe_columns <- function(y, name) {
   labels <- if (is.matrix(y)) colnames(y) %||% character(ncol(y)) else name
   outputs <- make.unique(ifelse(labels == "", paste0("y", seq_along(labels)), labels))
   list(outputs = outputs, means = outputs, named = identical(labels, outputs))
+}
+
+# For a family that takes one column, and may have `further` outputs.
+describe_column <- function(y, name, further = NULL) {
+  if (is.matrix(y) && !is_surv(y)) refuse("This family needs a response of one column, but {.var {name}} has {ncol(y)}.")
+  list(outputs = make.unique(c(name, further)), means = name, named = FALSE)
 }
 
 # The response as a numeric matrix with the training columns.
@@ -164,7 +170,7 @@ check_targets <- function(y, model) {
   if (has_classes(model)) check_rows(y < 0 | y > 1, "y", "must lie between 0 and 1")
   if (has_link(model, "softmax")) check_rows(abs(rowSums(y) - 1) > 1e-8, "y", "must have rows that sum to one")
   if (has_support(model, "positive")) check_amounts(y, "y", NULL)
-  if (has_support(model, "count")) check_rows(y < 0, "y", "must not be negative")
+  if (has_support(model, c("count", "non_negative"))) check_rows(y < 0, "y", "must not be negative")
   if (is_overdispersed(model)) check_counts(y, list(name = "y"), NULL)
   y
 }

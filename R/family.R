@@ -10,8 +10,10 @@
 #' | a measurement with outliers | `"student"` | no |
 #' | a measurement whose noise depends on the inputs | `"heteroscedastic"` | no |
 #' | a cost or other positive amount, whose standard deviation grows with its mean | `"gamma"` | no |
-#' | a `survival::Surv()` time, censored on the right, on the left or in an interval | `"flexible"` | yes |
+#' | such an amount with exact zeros, as of claims or rain; give exposure as an offset | `"tweedie"` | no |
+#' | a `survival::Surv()` time, censored on either side or in an interval, or with delayed entry | `"flexible"` | yes |
 #' | a count; give exposure as `offset(log(exposure))` | `"negative_binomial"` | no |
+#' | a count with more zeros than that allows | `"zero_inflated"` | no |
 #' | a count whose variance is its mean, which is rare | `"poisson"` | no |
 #' | yes or no: two labels, logical or 0/1 | `"binomial"` | yes |
 #' | `cbind(successes, failures)`, or proportions with their trials as `weights` | `"binomial"` | no |
@@ -25,7 +27,7 @@
 #'
 #' @details
 #' The `family` argument of [bayesmlp()] takes one of these names, a `family_*()` object, or the matching
-#' [stats::family] object. The links are fixed: the log for counts and the gamma, and the logit for classes. Proportions
+#' [stats::family] object. The links are fixed: the log for counts and amounts, and the logit for classes. Proportions
 #' are handled as counts of successes.
 #'
 #' A `cbind()` of binary columns, or of two columns of counts, could mean several things, so it
@@ -52,6 +54,14 @@
 #' the response's own variance added. The odds of that have a gamma prior with shape 1/2 and rate 20.
 #'
 #' A gamma amount with mean `mu` has the variance `mu^2 / shape`. The shape has the noise precision's prior.
+#'
+#' A Tweedie amount is the sum of a Poisson number of gamma amounts, and has the variance `dispersion * mu^power`, as in
+#' `mgcv::tw()`. The gammas' shape, `(2 - power) / (power - 1)`, has an exponential prior with a mean of 4. Quantiles and
+#' prediction intervals are slow to work out, so they use 128 of the draws.
+#'
+#' A zero-inflated count is negative binomial, unless it is replaced by an extra zero. The log odds of that are a second
+#' output, called `zero`, which `predict(type = "link")` shows. An offset adds to the count alone, while [linear()] terms
+#' and [groups] add to both outputs. Predictions and effects are those of the overall mean.
 #'
 #' The ordinal family is the cumulative logit model of `MASS::polr()`, with the network as its predictor. Its
 #' results are shaped as for `"categorical"`, but its link is one number. The prior of the gaps between thresholds
@@ -97,10 +107,20 @@
 #' as known, so its intervals for the mean are too narrow on skewed data, by up to half. MAP is refused: it learns them
 #' from residuals that it has made too small, and in trials its 90% intervals often covered under 80%.
 #'
+#' @section Delayed entry:
+#' With `survival::Surv(start, stop, status)`, each row counts only from its start, given that it had survived until
+#' then. Predictions are for someone who is alive at the earliest start, and whose covariates stay as they are.
+#'
+#' A subject whose covariates change has a row for each period, and the hazard in each depends on that period's values.
+#' Rows that continue one another with the same covariates are joined: the last takes over the whole period, and the
+#' others get a weight of zero. So splitting a subject's time changes nothing. The model cannot tell which other rows
+#' are one subject's, so [loo()][loo-methods] and `kfold()` need `group`. Competing risks are not supported.
+#'
 #' @param df (number) The Student noise's degrees of freedom. `NULL` learns them.
 #' @param sigma (numeric) The noise's standard deviation in the response's units, once or for each
 #'   output. `NULL` learns it.
 #' @param theta (numeric) The negative binomial's shape, once or for each output. `NULL` learns it.
+#' @param power (number) The Tweedie power, between 1 and 2. `NULL` learns it.
 #' @param range (numeric) The least and greatest possible values, which may be infinite. `NULL` reads them from
 #'   the data.
 #' @param whole (flag) `TRUE` if the response is a whole number, and `FALSE` for predictions that are never rounded.
@@ -121,8 +141,8 @@ new_family <- function(name, ...) {
 
 # A fit stores only a family's name and settings. Its behaviour is a list of:
 #   outputs                        a family_output() for each kind of output
-#   support                        "real", "positive", "count", "interval" (rounded or censored), "trials", "binary",
-#                                  "nominal" or "ordered"
+#   support                        "real", "positive", "non_negative", "count", "interval" (rounded or censored),
+#                                  "trials", "binary", "nominal" or "ordered"
 #   log_density(mixture, observed) of exact observations, as rows x components, for a marginalised mixture
 #   survival(mixture, values)      for numbers: each marginalised component's P(Y > value), like its means
 #   variance(mixture, mean)        for numbers: of a new observation, given each component
@@ -142,7 +162,7 @@ new_family <- function(name, ...) {
 #   parameter_errors(fit)          the standard errors of their logarithms, where Laplace must not ignore them
 #   noise(fit)                     what sigma() gives, if that is not a parameter
 #   describe_values(response)      the values that it takes to be possible, for print()
-#   alternative                    the family to try after a misfit, if not "flexible"
+#   alternative, inflated          the family to try after a misfit, if not "flexible"; and after too many zeros
 #   refusals                       why it cannot have the `map` method, an `offset` or information `criteria`
 #   robust, least_squares          TRUE if outliers should not set the scale; or if MAP minimises squared error
 #   output_function(link)          what mlp_forward() gives, if more than the means
@@ -156,7 +176,9 @@ family_definitions <- function() {
     heteroscedastic = heteroscedastic_definition,
     poisson = poisson_definition,
     negative_binomial = negative_binomial_definition,
+    zero_inflated = zero_inflated_definition,
     gamma = gamma_definition,
+    tweedie = tweedie_definition,
     ordinal = ordinal_definition,
     flexible = flexible_definition
   )

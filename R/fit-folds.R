@@ -68,8 +68,8 @@ training_ids <- function(fit, ids, name) {
   ids[fit$rows$index]
 }
 
-# A fold for each training row, with each group in one fold. Groups are dealt out by size, to keep the folds even.
-grouped_folds <- function(fit, group, count, seed) {
+# For each training row. `group` names a grouping or a variable, or has the labels.
+group_numbers <- function(fit, group) {
   if (length(group) == 1) {
     known <- c(latent_columns(fit$rows), Filter(function(value) is.null(dim(value)), fit$rows$data))
     if (!group %in% names(known)) {
@@ -79,7 +79,12 @@ grouped_folds <- function(fit, group, count, seed) {
   }
   group <- training_ids(fit, group, "group")
   check_rows(is.na(group), "group", "must not be missing", row.names(fit$rows$frame))
-  number <- match(group, unique(group))
+  match(group, unique(group))
+}
+
+# A fold for each training row, with each group in one fold. Groups are dealt out by size, to keep the folds even.
+grouped_folds <- function(fit, group, count, seed) {
+  number <- group_numbers(fit, group)
   sizes <- tabulate(number)
   dealt <- withr::with_seed(seed, order(sizes, stats::runif(length(sizes))), .rng_kind = "Mersenne-Twister")
   replace(sizes, dealt, rep_len(seq_len(count), length(sizes)))[number]

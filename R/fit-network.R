@@ -57,7 +57,8 @@ grow_hidden <- function(model, run) {
   }
   trial <- shape_trial(model, run)
   own <- list(trial$errors(hidden, 1))
-  unbeaten <- if (!is.null(wide) && isTRUE(stats::median(own[[1]]$error) < precise_error)) wide else hidden
+  is_precise <- is.null(own[[1]]$unit) && isTRUE(stats::median(own[[1]]$error) < precise_error)
+  unbeaten <- if (!is.null(wide) && is_precise) wide else hidden
   for (shape in setdiff(shapes, list(unbeaten))) {
     gains <- NULL
     for (fold in trial$folds) {
@@ -66,7 +67,7 @@ grow_hidden <- function(model, run) {
       # Most shapes gain nothing, which the first fold shows.
       if (!isTRUE(mean(gains) > 0)) break
     }
-    usual <- mean(field_of(own, "weight") * field_of(own, "error"))
+    usual <- mean(field_of(own, "weight") * (own[[1]]$unit %||% field_of(own, "error")))
     if (isTRUE(mean(gains) > max(least_gain * usual, least_gain_errors * stats::sd(gains) / sqrt(length(gains))))) {
       return(shape)
     }
@@ -96,8 +97,12 @@ shape_trial <- function(model, run) {
 }
 
 # Each row's `weight` and `error`: the Brier score for classes, and for numbers the absolute error in their own scale,
-# on which no few rows can turn. A censored row counts by the end that is known.
+# on which no few rows can turn. Censored values have no such error, so they have their log score. That rises by a small
+# share when the noise does, so its `unit` is one.
 trial_errors <- function(fit, rows, cores) {
+  if (!is.null(fit$response$censoring)) {
+    return(list(weight = case_weights(rows), error = -score_rows(fit, rows, cores), unit = 1))
+  }
   definition <- family_definition(fit$family)
   errors <- t(over_blocks(fit, rows, function(mixture, block) {
     average_components(component_means(mixture, definition)) - block$observed$targets

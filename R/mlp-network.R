@@ -50,7 +50,8 @@ as_network <- function(fit, which = NULL) {
 }
 
 require_plain_network <- function(family) {
-  if (!is.null(family_definition(family)$component_means)) {
+  definition <- family_definition(family)
+  if (!is.null(definition$component_means) && is.null(definition$output_function)) {
     refuse(c(
       "The {family$name} family has no network by itself, since its output function is learned from a response.",
       i = "{.code predict(fit, type = \"link\")} gives a fit's outputs, and {.fn coef} its weights.",

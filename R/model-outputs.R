@@ -26,7 +26,7 @@ mixture_source <- function(fit, cores, joint = FALSE, components = NULL,
       mixture$covariance <- mixture$covariance * rep(tcrossprod(link$scale), each = size)
     }
     check_outputs(mixture$mean, mixture$covariance)
-    mixture[c("unit", "response", "cores")] <- list(link$scale[1], fit$response, cores)
+    mixture[c("unit", "response", "cores")] <- list(fit$scaling$targets$scale[1], fit$response, cores)
     mixture
   }
 }

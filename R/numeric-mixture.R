@@ -3,7 +3,7 @@
 #   mean        rows x outputs x components
 #   covariance  rows x outputs x outputs x components; NULL if the components are points
 #   parameters  the family's own: for each name, a matrix with a column per component
-#   unit        the first output's scale
+#   unit        the first target's scale
 #   response    the fit's, and the `cores` that may be used
 # and for Gaussian components, any `parameter_errors` of the family's, and whether they are the `textbook` method's.
 

@@ -59,7 +59,7 @@ plot_survival <- function(fit, level, newdata = NULL, offset = NULL, ...) {
     # Past the last time that was seen, the curves would show only the prior.
     if (!is.null(fit$response$censoring)) {
       scale <- fit$response$scale
-      limits <- c(if (is.finite(scale$lower)) scale$lower else min(scale$knots, ends), max(scale$knots))
+      limits <- c(scale$origin %||% if (is.finite(scale$lower)) scale$lower else min(scale$knots, ends), max(scale$knots))
     }
     times <- seq(limits[1], limits[2], length.out = 150)
     if (!is_rounded(rounding)) {
@@ -89,6 +89,7 @@ plot_density <- function(fit, level, newdata = NULL, offset = NULL, ...) {
   rounding <- response_rounding(fit)
   scale <- fit$response$scale
   bounds <- if (!is.null(scale)) Filter(is.finite, c(if (!scale$approaches_lower) scale$lower, scale$upper))
+  if (has_support(fit, "non_negative")) bounds <- 0
   curves <- distribution_curves(fit, rows, c(0.002, 0.99), level, function(survival, ends, row) {
     grids <- lapply(
       asplit(ends, 1), function(end) unique(rounded_values(seq(end[1], end[2], length.out = 151), rounding))

@@ -66,7 +66,7 @@ kaplan_meier <- function(fit, rows, times, level) {
 # A survival fit's default view. More groups than these would hide each other's bands.
 plot_risk_groups <- function(fit, level, newdata, y, offset, count = 4) {
   rows <- plotted_rows(fit, newdata, y, offset, most = 5000)
-  times <- seq(min(0, rows$observed$targets), last_event_time(fit), length.out = 100)
+  times <- seq(min(rows$observed$entry %||% 0, rows$observed$targets), last_event_time(fit), length.out = 100)
   predicted <- matrix(row_survival(fit, rows, times, NULL, parallelly::availableCores()), length(rows$weights))
   # Ten rows are about the fewest for a curve.
   count <- max(1, min(count, length(rows$weights) %/% 10))

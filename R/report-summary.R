@@ -174,7 +174,7 @@ describe_fit <- function(fit) {
     Rows = paste0(
       sum(fit$rows$weights > 0), if (is_survey(fit)) {
         ", with sampling weights"
-      } else if (any(fit$rows$weights != 1)) {
+      } else if (!all(fit$rows$weights %in% 0:1)) {
         paste(", of total weight", format(sum(fit$rows$weights)))
       },
       if (left_out > 0) paste0(" (", stats::naprint(fit$na.action), ")")

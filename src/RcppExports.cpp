@@ -389,14 +389,15 @@ BEGIN_RCPP
 END_RCPP
 }
 // core_row_errors
-Rcpp::NumericVector core_row_errors(const Rcpp::List& mixture, SEXP targets, const int cores);
-RcppExport SEXP _bayesmlp_core_row_errors(SEXP mixtureSEXP, SEXP targetsSEXP, SEXP coresSEXP) {
+Rcpp::NumericVector core_row_errors(const Rcpp::List& mixture, SEXP targets, const int cores, const bool normalised);
+RcppExport SEXP _bayesmlp_core_row_errors(SEXP mixtureSEXP, SEXP targetsSEXP, SEXP coresSEXP, SEXP normalisedSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type mixture(mixtureSEXP);
     Rcpp::traits::input_parameter< SEXP >::type targets(targetsSEXP);
     Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_row_errors(mixture, targets, cores));
+    Rcpp::traits::input_parameter< const bool >::type normalised(normalisedSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_row_errors(mixture, targets, cores, normalised));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -509,7 +510,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_bayesmlp_core_gradient", (DL_FUNC) &_bayesmlp_core_gradient, 4},
     {"_bayesmlp_core_parameter_gradient", (DL_FUNC) &_bayesmlp_core_parameter_gradient, 3},
     {"_bayesmlp_core_quantiles", (DL_FUNC) &_bayesmlp_core_quantiles, 5},
-    {"_bayesmlp_core_row_errors", (DL_FUNC) &_bayesmlp_core_row_errors, 3},
+    {"_bayesmlp_core_row_errors", (DL_FUNC) &_bayesmlp_core_row_errors, 4},
     {"_bayesmlp_core_flexible_moments", (DL_FUNC) &_bayesmlp_core_flexible_moments, 3},
     {"_bayesmlp_core_flexible_probabilities", (DL_FUNC) &_bayesmlp_core_flexible_probabilities, 3},
     {"_bayesmlp_core_flexible_survival", (DL_FUNC) &_bayesmlp_core_flexible_survival, 3},

@@ -54,9 +54,10 @@ class Components {
 
 }  // namespace
 
-// rows x components
+// rows x components. If they are to be `normalised`, each row's own normaliser is taken off.
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericVector core_row_errors(const Rcpp::List& mixture, SEXP targets, const int cores) {
+Rcpp::NumericVector core_row_errors(const Rcpp::List& mixture, SEXP targets, const int cores,
+                                    const bool normalised = false) {
   const Components components(mixture);
   const int rows = components.rows();
   const int responses = components.responses();
@@ -67,6 +68,10 @@ Rcpp::NumericVector core_row_errors(const Rcpp::List& mixture, SEXP targets, con
   components.for_each(
       cores, [&](const double* const outputs, const Likelihood& likelihood, const R_xlen_t place) {
         row_errors(data, outputs, components.width(), likelihood, errors + place);
+        const FamilyRules rules = likelihood.rules();
+        for (int row = 0; row < rows && normalised; ++row) {
+          errors[place + row] -= rules.log_normaliser(data.slice(row, 1), likelihood.parameters);
+        }
       });
   return result;
 }

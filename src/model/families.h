@@ -11,6 +11,8 @@
 #include "model/families/poisson.h"
 #include "model/families/student.h"
 #include "model/families/tabulated_loss.h"
+#include "model/families/tweedie.h"
+#include "model/families/zero_inflated.h"
 
 // This builds on the others.
 #include "model/families/averaged.h"
@@ -32,6 +34,8 @@ FamilyKernels<V> family_kernels(std::string name) {
   if (name == "heteroscedastic") return kernels_for<Heteroscedastic, V>(averaged);
   if (name == "poisson") return kernels_for<Poisson, V>(averaged);
   if (name == "negative_binomial") return kernels_for<NegativeBinomial, V>(averaged);
+  if (name == "zero_inflated") return kernels_for<ZeroInflated, V>(averaged);
+  if (name == "tweedie") return kernels_for<Tweedie, V>(averaged);
   if (name == "gamma") return kernels_for<Gamma, V>(averaged);
   if (name == "ordinal") return kernels_for<Ordinal, V>(averaged);
   if (name == "flexible") return kernels_for<Flexible, V>(averaged);

@@ -72,7 +72,7 @@ plain_group_effects <- function(problem, weights, x) {
   for (set in problem$plain_sets) {
     slopes <- x[, set$terms, drop = FALSE]
     if (!set$intercept || !set$correlated) slopes <- (slopes + calibration_center) / sqrt(1 + calibration_center^2)
-    for (output in seq_len(mean_count(problem$network))) {
+    for (output in seq_len(term_output_count(problem$network))) {
       for (values in asplit(cbind(if (set$intercept) 1, slopes), 2)) {
         added[, output] <- added[, output] + c(values) * weights[place + set$numbers]
         place <- place + max(set$numbers)
@@ -110,6 +110,10 @@ draw_targets <- function(problem, state) {
     flexible = draw_flexible_targets(problem, link, state$family_parameters),
     poisson = stats::rpois(length(link), exp(link)),
     negative_binomial = stats::rnbinom(length(link), 1 / own, mu = exp(link)),
+    zero_inflated = stats::rnbinom(nrow(link), 1 / own[1], mu = exp(link[, 1])) * (stats::rlogis(nrow(link)) > link[, 2]),
+    tweedie = draw_tweedie( # nolint: object_usage_linter.
+      exp(link), 1 + 1 / (1 + state$family_parameters[2]), 1 / state$family_parameters[1]
+    ),
     categorical = t(apply(link, 1, function(o) stats::rmultinom(1, 1, exp(o - max(o))))),
     stats::rbinom(length(link), repeats, stats::plogis(link)) / repeats
   )
@@ -124,12 +128,22 @@ draw_flexible_targets <- function(problem, link, own) {
     mean = array(link, c(dim(link), 1)), response = list(scale = scale), parameters = lapply(split(own, names), cbind)
   )
   y <- simulate_flexible(mixture, mixture$response, NULL)[[1]]
+  # Rows that entered late have passed their entries, or are drawn again.
+  for (row in which(problem$entries > -Inf)) {
+    mixture$response$scale$origin <- problem$entries[row]
+    if (y[row] <= problem$entries[row]) y[row] <- simulate_flexible(mixture, mixture$response, NULL)[[1]][row]
+  }
   latent <- cbind(y, y)
   if (y[3] > 1) latent[3, ] <- c(1, Inf)
   if (y[4] < 1.5) latent[4, ] <- c(-Inf, 1.5)
   latent[5, ] <- c(-Inf, 1:5, Inf)[findInterval(y[5], 1:5) + 1:2]
   latent[6, ] <- if (y[6] < 0.8) c(-Inf, 0.8) else if (y[6] > 2) c(2, Inf) else y[6]
-  interval_targets(latent, scale, 1e-9)$targets
+  entries <- if (!is.null(problem$entries)) interval_targets(cbind(problem$entries, Inf), scale, 1e-9)$targets[, 1:2]
+  cbind(interval_targets(latent, scale, 1e-9)$targets, entries)
+}
+
+with_entries <- function(problem) {
+  replace(problem, c("entries", "constants"), list(c(1.2, 0.3, 0.6, -Inf, 1, -Inf), c(problem$constants, 1)))
 }
 
 # Quantities that are uniform under the prior, but for the scales under one with floors.

@@ -107,7 +107,8 @@ mixed_data <- function(rows = 90, seed = 1) {
 family_responses <- c(
   gaussian = "cbind(number, other)", binomial = "cbind(wins, 6 - wins)", multilabel = "cbind(yes, also)",
   categorical = "grade", student = "number", heteroscedastic = "number", poisson = "count",
-  negative_binomial = "count", gamma = "amount", ordinal = "grade", flexible = "amount"
+  negative_binomial = "count", zero_inflated = "count", gamma = "amount", tweedie = "I(amount * yes)",
+  ordinal = "grade", flexible = "amount"
 )
 
 skip_without_marginaleffects <- function(frame = parent.frame()) {

@@ -19,6 +19,20 @@ plain_link <- function(net, x, w = coef(net)) {
   z
 }
 
+# The compound Poisson sum, term by term.
+plain_tweedie <- function(y, mean, power, dispersion) {
+  count <- mean^(2 - power) / dispersion / (2 - power)
+  shape <- (2 - power) / (power - 1)
+  terms <- sapply(1:400, function(j) stats::dpois(j, count) * stats::dgamma(y, j * shape, count * shape / mean))
+  ifelse(y == 0, -count, log(rowSums(matrix(terms, length(y)))))
+}
+
+draw_tweedie <- function(mean, power = 1.5, dispersion = 1) {
+  count <- mean^(2 - power) / dispersion / (2 - power)
+  shape <- (2 - power) / (power - 1)
+  mean / (count * shape) * stats::rgamma(length(mean), stats::rpois(length(mean), count) * shape)
+}
+
 plain_error <- function(case, w = coef(case$net)) {
   o <- plain_link(case$net, case$x, w) + (case$offset %||% 0)
   y <- case$y
@@ -27,6 +41,10 @@ plain_error <- function(case, w = coef(case$net)) {
     student = -stats::dt(y - o, 4, log = TRUE),
     poisson = -stats::dpois(y, exp(o), log = TRUE),
     negative_binomial = -stats::dnbinom(y, case$net$theta, mu = exp(o), log = TRUE),
+    zero_inflated = -log(
+      stats::plogis(o[, 2]) * (y == 0) + stats::plogis(-o[, 2]) * stats::dnbinom(y, case$net$theta, mu = exp(o[, 1]))
+    ),
+    tweedie = -plain_tweedie(y, exp(o), 1 + 1 / (1 + case$net$shape), 1 / case$net$precision),
     gamma = -stats::dgamma(y, case$net$shape, case$net$shape / exp(o), log = TRUE),
     heteroscedastic = -stats::dnorm(y, o[, 1], sqrt(exp(2 * o[, 2]) + 0.003^2), log = TRUE),
     categorical = y * (log(rowSums(exp(o))) - o),
@@ -43,7 +61,9 @@ random_case <- function(seed, family = all_families[seed %% length(all_families)
   local_seed(seed)
   force(rows)
   inputs <- sample(1:6, 1)
-  outputs <- switch(family, binomial = 1, heteroscedastic = 2, categorical = sample(2:6, 1), sample(1:5, 1))
+  outputs <- switch(
+    family, binomial = 1, heteroscedastic = 2, zero_inflated = 2, categorical = sample(2:6, 1), sample(1:5, 1)
+  )
   depth <- sample(0:3, 1)
   net <- mlp_network(
     inputs, if (depth == 0) 0 else sample(1:9, depth), outputs,
@@ -57,6 +77,8 @@ random_case <- function(seed, family = all_families[seed %% length(all_families)
     student = draw(outputs),
     heteroscedastic = draw(1),
     gamma = exp(draw(outputs)),
+    tweedie = pmax(draw(outputs), 0),
+    zero_inflated = floor(exp(draw(1))),
     negative_binomial = ,
     poisson = floor(exp(draw(outputs))),
     categorical = diag(outputs)[sample(outputs, rows, TRUE), , drop = FALSE],

@@ -20,9 +20,15 @@ crossed_responses <- list(
   flexible = function(link) round(2 * (link + rnorm(length(link)))) / 2,
   flexible = function(link) pmax(0, link + rnorm(length(link))),
   flexible = function(link) c(1, 3, 6, 12, 24)[findInterval(link + rnorm(length(link)), -1:2 - 0.5) + 1] / 7,
-  flexible = function(link) survival::Surv(ceiling(4 * exp(link + rnorm(length(link)))) / 4, runif(length(link)) < 0.8)
+  flexible = function(link) survival::Surv(ceiling(4 * exp(link + rnorm(length(link)))) / 4, runif(length(link)) < 0.8),
+  tweedie = function(link) draw_tweedie(exp(link)),
+  zero_inflated = function(link) rnbinom(length(link), 3, mu = exp(1 + link)) * (runif(length(link)) > 0.25),
+  flexible = function(link) {
+    entry <- round(runif(length(link), 1, 2), 1)
+    survival::Surv(entry, entry + ceiling(10 * exp(link + rnorm(length(link)))) / 10, runif(length(link)) < 0.8)
+  }
 )
-families_with_units <- c("gaussian", "student", "heteroscedastic", "gamma", "flexible")
+families_with_units <- c("gaussian", "student", "heteroscedastic", "gamma", "flexible", "tweedie")
 
 crossed_case <- function(seed) {
   local_seed(seed)

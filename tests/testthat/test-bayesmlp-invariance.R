@@ -13,7 +13,9 @@ random_table <- function(family) {
     flexible = pmax(exp(link + rnorm(rows)) - 1, 0),
     ordinal = ,
     categorical = cut(link + rnorm(rows), c(-Inf, -0.5, 0.5, Inf)),
+    tweedie = draw_tweedie(exp(link)), # nolint: object_usage_linter.
     poisson = ,
+    zero_inflated = ,
     negative_binomial = rpois(rows, exp(1 + link)),
     link + rnorm(rows)
   )

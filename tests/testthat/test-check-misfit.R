@@ -11,7 +11,7 @@ misfit_of <- function(data, family, ...) {
 test_that("each fault is named, with the family to use, by every method", {
   cases <- list(
     list("poisson", "over-dispersed.*negative_binomial", function(f, z, n) rnbinom(n, 2, mu = exp(f + 2))),
-    list("negative_binomial", "excess zeros.*flexible", function(f, z, n) {
+    list("negative_binomial", "excess zeros.*zero_inflated", function(f, z, n) {
       rpois(n, exp(3 + f / 4)) * rbinom(n, 1, 0.75)
     }),
     list("gaussian", "lie exactly at 0.*flexible", function(f, z, n) pmax(f + rnorm(n), 0)),

@@ -3,6 +3,8 @@ for (package in c("loo", "rstantools", "survival")) skip_if_not_installed(packag
 data <- mixed_data()
 
 cases <- list(
+  "extra zeros" = list(count ~ x + kind + offset(log(exposure)), family = "zero_inflated"),
+  "amounts with zeros" = list(I(amount * yes) ~ x + kind + offset(log(exposure)), family = "tweedie"),
   "negative binomial" = list(count ~ x + kind + offset(log(exposure)), family = "negative_binomial"),
   gamma = list(amount ~ x + kind, family = "gamma"),
   ordinal = list(grade ~ x + kind, family = "ordinal"),

@@ -66,7 +66,7 @@ test_that("missing values, times of zero and the x and y form work", {
 
 test_that("what cannot be modelled is refused", {
   expect_error(bayesmlp(formula, data, family = "gaussian"), "censored, which needs")
-  expect_error(bayesmlp(survival::Surv(time / 2, time, status) ~ x, data), "start times")
+  expect_error(bayesmlp(survival::Surv(time, factor(status + (x > 0))) ~ x, data), "competing risks")
   expect_error(bayesmlp(survival::Surv(time, factor(status)) ~ x, data), "kinds of event")
   expect_error(bayesmlp(survival::Surv(time, status > 5) ~ x, data), "Every value")
   expect_error(bayesmlp(x ~ survival::Surv(time, status), data), "only the response")

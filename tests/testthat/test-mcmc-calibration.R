@@ -18,6 +18,10 @@ problems <- list(
   "poisson" = calibration_problem("poisson", prior_normal(), 4),
   "negative binomial" = calibration_problem("negative_binomial", prior_normal(), 4, 2),
   "gamma" = calibration_problem("gamma", prior_normal(), 4, 2),
+  "tweedie" = calibration_problem("tweedie", prior_normal(), 4),
+  "zero-inflated, with groups" =
+    with_nested_groups(calibration_problem("zero_inflated", prior_normal(), 4, 2), prior_normal()),
+  "delayed entry, with held units" = holding(with_entries(calibration_problem("flexible", prior_normal(), 8, 2)), 3L),
   "ordinal" = calibration_problem("ordinal", prior_normal(), 4),
   "flexible, with censored rows" = calibration_problem("flexible", prior_normal(), 4, 2),
   "student prior" = calibration_problem("gaussian", prior_student(), 4),

@@ -178,7 +178,8 @@ test_that("every family takes missing values, and every view and summary takes t
   responses <- list(
     student = data$y, heteroscedastic = data$y, flexible = exp(data$y / 2), binomial = data$y > 0,
     multilabel = cbind(u = data$y > 0, v = data$y > 1), ordinal = cut(data$y, 3), categorical = cut(data$y, 3),
-    poisson = round(exp(data$y / 3)), negative_binomial = round(exp(data$y / 3)), gamma = exp(data$y / 3)
+    poisson = round(exp(data$y / 3)), negative_binomial = round(exp(data$y / 3)), gamma = exp(data$y / 3),
+    zero_inflated = round(exp(data$y / 3)), tweedie = pmax(data$y, 0)
   )
   for (family in some_of(names(responses), 2)) {
     data$response <- responses[[family]]

@@ -86,13 +86,16 @@ test_that("the outer product is the exact Hessian's expectation over new respons
     multilabel = function(o, net) qbinom(p, 1, plogis(o)), poisson = function(o, net) qpois(p, exp(o)),
     negative_binomial = function(o, net) qnbinom(p, net$theta, mu = exp(o)),
     gamma = function(o, net) qgamma(p, net$shape, net$shape / exp(o)),
+    zero_inflated = function(o, net) qnbinom(pmax(p - plogis(o[2]), 0) / plogis(-o[2]), net$theta, mu = exp(o[1])),
+    # At a power of 1.5, it is a multiple of a non-central chi-squared with no degrees of freedom.
+    tweedie = function(o, net) exp(o / 2) / (4 * net$precision) * qchisq(p, 0, 4 * net$precision * exp(o / 2)),
     categorical = function(o, net) diag(2)[1 + qbinom(p, 1, plogis(o[2] - o[1])), ]
   )
   expect_setequal(names(responses), all_families)
   local_seed(1)
   x <- matrix(c(0.7, -1.2), length(p), 2, byrow = TRUE)
   for (family in all_families) {
-    net <- mlp_network(2, 2, 1 + family %in% c("heteroscedastic", "categorical"), family)
+    net <- mlp_network(2, 2, 1 + family %in% c("heteroscedastic", "categorical", "zero_inflated"), family)
     # Outputs near zero, where so many quantiles give a discrete response's mean closely.
     net$parameters <- runif(length(net$parameters), 0.2, 0.5) * sample(c(-1, 1), length(net$parameters), TRUE)
     y <- responses[[family]](c(plain_link(net, x[1, , drop = FALSE])), net)

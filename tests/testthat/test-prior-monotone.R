@@ -17,7 +17,8 @@ monotone_responses <- list(
   multilabel = function(link) cbind(u = link > 0, v = link < 1), ordinal = function(link) cut(link, c(-99, -1, 1, 99)),
   poisson = function(link) rpois(80, exp(link / 2)),
   negative_binomial = function(link) rnbinom(80, 2, mu = exp(link / 2)),
-  gamma = function(link) rgamma(80, 3, exp(-link / 2))
+  gamma = function(link) rgamma(80, 3, exp(-link / 2)), tweedie = function(link) draw_tweedie(exp(link / 2)),
+  zero_inflated = function(link) rpois(80, exp(link / 2)) * (wavy$a < rlogis(80))
 )
 
 # Everything that the guarantee covers, as rows x quantities.

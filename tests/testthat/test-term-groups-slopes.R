@@ -92,7 +92,8 @@ test_that("every family finds the groups' slopes", {
     binomial = latent > 0, multilabel = cbind(a = latent > 0, b = latent > 1),
     categorical = cut(-latent, c(-99, -1, 1, 99)),
     ordinal = cut(latent, c(-99, -1, 0, 1, 99)), poisson = rpois(360, exp(data$eta)),
-    negative_binomial = rnbinom(360, 5, mu = exp(data$eta)), gamma = exp(noisy)
+    negative_binomial = rnbinom(360, 5, mu = exp(data$eta)), gamma = exp(noisy), tweedie = draw_tweedie(exp(data$eta)),
+    zero_inflated = rnbinom(360, 5, mu = exp(1 + data$eta)) * (runif(360) > 0.1)
   )
   expect_setequal(names(responses), names(family_definitions()))
   for (family in names(responses)) {
@@ -100,7 +101,7 @@ test_that("every family finds the groups' slopes", {
     fit <- quick_fit(y ~ x + (x | g), data, family = family)
     # Classes say least, and give about 0.93. Slopes that were lost or mixed up would pass once in 200 times.
     expect_gt(cor(ranef(fit)$g$estimate[13:24], attr(sloped, "slopes")), 0.7, label = family)
-    expect_identical(nrow(summary(fit)$groups), if (family %in% c("gaussian", "multilabel")) 6L else 3L)
+    expect_identical(nrow(summary(fit)$groups), if (family %in% c("gaussian", "multilabel", "zero_inflated")) 6L else 3L)
   }
 })
 

@@ -95,7 +95,8 @@ test_that("every family takes groups, and finds their intercepts", {
     binomial = latent > 0, multilabel = cbind(a = latent > 0, b = latent < 1),
     ordinal = cut(latent, c(-9, -1, 0, 1, 9)),
     categorical = cut(-latent, c(-9, -0.5, 0.5, 9)), poisson = rpois(300, exp(data$eta)),
-    negative_binomial = rnbinom(300, 5, mu = exp(data$eta)), gamma = exp(data$y)
+    negative_binomial = rnbinom(300, 5, mu = exp(data$eta)), gamma = exp(data$y), tweedie = draw_tweedie(exp(data$eta)),
+    zero_inflated = rnbinom(300, 5, mu = exp(1 + data$eta)) * (runif(300) > 0.1)
   )
   expect_setequal(names(responses), names(family_definitions()))
   truth <- tapply(data$eta - sin(2 * data$x), data$g, mean)
@@ -103,7 +104,7 @@ test_that("every family takes groups, and finds their intercepts", {
     data$response <- responses[[family]]
     fit <- quick_fit(response ~ x + (1 | g), data, family = family)
     expect_gt(cor(ranef(fit)$g$estimate[1:10], truth), 0.85)
-    expect_identical(nrow(summary(fit)$groups), if (family %in% c("gaussian", "multilabel")) 2L else 1L)
+    expect_identical(nrow(summary(fit)$groups), if (family %in% c("gaussian", "multilabel", "zero_inflated")) 2L else 1L)
     expect_true(all(is.finite(log_predictive(fit, transform(data[1:3, ], g = "new")))))
     # The core's own likelihood, with its own look-up, against R's.
     expect_equal(fit$chains$log_likelihood[7], c(logLik(fit, which = 7)), tolerance = 1e-6)

@@ -82,9 +82,10 @@ test_that("every family finds the slope beside a curve", {
     gaussian = noisy, student = noisy, heteroscedastic = noisy, flexible = noisy, binomial = latent > 0,
     multilabel = cbind(a = latent > 0, b = latent > 1), categorical = factor(latent > 0),
     ordinal = cut(latent, c(-99, -1, 0, 1, 99)), poisson = rpois(400, exp(eta)),
-    negative_binomial = rnbinom(400, 5, mu = exp(eta)), gamma = exp(noisy)
+    negative_binomial = rnbinom(400, 5, mu = exp(eta)), gamma = exp(noisy), tweedie = draw_tweedie(exp(eta))
   )
-  expect_setequal(names(responses), names(family_definitions()))
+  # Its two outputs have a test of their own.
+  expect_setequal(c(names(responses), "zero_inflated"), names(family_definitions()))
   for (family in some_of(names(responses), 2)) {
     data$y <- responses[[family]]
     methods <- list(method_mcmc(2, 80, 100, 30), "laplace")

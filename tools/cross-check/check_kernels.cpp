@@ -103,9 +103,9 @@ void check_network(const Problem& problem, Random& random) {
 }
 
 void check_random_network(const int seed) {
-  const std::vector<std::string> families{"gaussian",    "student",        "multilabel",
-                                          "categorical", "poisson",        "negative_binomial",
-                                          "gamma",       "heteroscedastic"};
+  const std::vector<std::string> families{
+      "gaussian",          "student", "multilabel",      "categorical", "poisson",
+      "negative_binomial", "gamma",   "heteroscedastic", "tweedie",     "zero_inflated"};
   const std::vector<std::string> activations{"tanh", "logistic", "softplus", "relu", "identity"};
   Random random(seed, 0);
   const auto up_to = [&](const int most) { return 1 + static_cast<int>(most * random.uniform()); };
@@ -114,9 +114,9 @@ void check_random_network(const int seed) {
   const int rows = seed % 31 == 0 ? 4500 : up_to(400);
   const int levels = seed % 7 < 2 ? 20 : 0;
   const int inputs = levels + up_to(6);
-  const int outputs =
-      family == "heteroscedastic" ? 2 : up_to(3) + (family == "categorical" ? 1 : 0);
-  const int responses = family == "heteroscedastic" ? 1 : outputs;
+  const bool paired = family == "heteroscedastic" || family == "zero_inflated";
+  const int outputs = paired ? 2 : up_to(3) + (family == "categorical" ? 1 : 0);
+  const int responses = paired ? 1 : outputs;
   std::vector<int> hidden(seed % 3);
   for (int& units : hidden) units = up_to(18);
 
@@ -127,11 +127,12 @@ void check_random_network(const int seed) {
     for (int j = 0; j < levels; ++j) x[j * rows + row] = j + 1 == level ? 1 : 0;
     if (responses > 1 || row % 2 == 0) y[(up_to(responses) - 1) * rows + row] = 1;
   }
-  Problem problem{{inputs, hidden, outputs, activations[seed % activations.size()], up_to(2) == 1},
-                  {rows, responses, rows, x.data(), y.data()},
-                  {family, Vector(outputs + (family == "student" ? 1 : 0), 1)},
-                  {},
-                  {}};
+  Problem problem{
+      {inputs, hidden, outputs, activations[seed % activations.size()], up_to(2) == 1},
+      {rows, responses, rows, x.data(), y.data()},
+      {family, Vector(outputs + (family == "student" || family == "tweedie" ? 1 : 0), 1)},
+      {},
+      {}};
   problem.data.factors = find_factors(x.data(), rows, inputs);
   check_network(problem, random);
 }

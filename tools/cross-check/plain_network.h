@@ -40,6 +40,10 @@ inline double row_error(const std::string& family, const Vector& o, const Vector
     const double variance = std::exp(2 * o[1]) + 0.003 * 0.003;
     return (std::pow(y[0] - o[0], 2) / variance + std::log(variance)) / 2;
   }
+  if (family == "zero_inflated") {
+    const double plain = std::exp(y[0] * o[0]) / std::pow(1 + std::exp(o[0]), y[0] + 1);
+    return std::log1p(std::exp(o[1])) - std::log(plain + (y[0] == 0 ? std::exp(o[1]) : 0));
+  }
   double exponentials = 0;
   for (const double output : o) exponentials += std::exp(output);
   double total = 0;
@@ -52,6 +56,7 @@ inline double row_error(const std::string& family, const Vector& o, const Vector
     if (family == "categorical") total += y[k] * (std::log(exponentials) - o[k]);
     if (family == "poisson") total += std::exp(o[k]) - y[k] * o[k];
     if (family == "negative_binomial") total += (y[k] + 1) * softplus - y[k] * o[k];
+    if (family == "tweedie") total += 2 * (std::exp(o[k] / 2) + y[k] * std::exp(-o[k] / 2));
     if (family == "gamma") total += o[k] + y[k] * std::exp(-o[k]);
   }
   return total;

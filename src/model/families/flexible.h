@@ -12,6 +12,9 @@
 // The constants are those of `Constant`, each knot's share of the rows, the lengths between the
 // knots, and their lengths on a log scale. The parameters are those of `Parameter`, and then one
 // for each of those segments. It multiplies the ratio of h' at its ends that a Box-Cox power gives.
+//
+// One more constant says that rows entered late. Two more targets then give the value that each was
+// known to exceed, and its likelihood is divided by the chance of that.
 
 template <class V>
 struct Flexible : Family {
@@ -45,6 +48,8 @@ struct Flexible : Family {
   static int knots(const Vector& constants) {
     return (static_cast<int>(constants.size()) - kFirstShare + 2) / 3;
   }
+
+  static bool has_entries(const Vector& constants) { return constants.size() % 3 == 2; }
 
   // h at one end, with its derivatives by t and by the segment's slope and bend.
   struct End {
@@ -135,7 +140,7 @@ struct Flexible : Family {
   // Adds the error's derivatives by the values of the rows' segments.
   static BAYESMLP_INLINE void pull(const Cases<V>& cases, const V segment, const V by_start,
                                    const V by_slope, const V by_bend) {
-    const V counted = cases.weight > 0 ? segment : splat<V>(-1);
+    const V counted = cases.weight != 0 ? segment : splat<V>(-1);
     const V weighted[] = {cases.weight * by_start, cases.weight * by_slope, cases.weight * by_bend};
     V* pulls = cases.pulls + kFirstSegment;
     V number{};
@@ -170,7 +175,7 @@ struct Flexible : Family {
     const V by_lower = in_core * core.by_lower + in_tail * tail.by_lower;
     const V by_upper = in_core * core.by_upper + in_tail * tail.by_upper;
     const V slope = 1 - change * change;
-    const V penalty = splat<V>(cases.likelihood.constants[kPenalty] + cases.likelihood.tempering);
+    const V penalty = penalty_of(cases);
     deltas[0] = by_lower + by_upper;
     deltas[1] =
         penalty * cases.outputs[1] - slope * (in_core * core.by_scale + in_tail * tail.by_scale);
@@ -197,8 +202,29 @@ struct Flexible : Family {
     const V same_segment = cases.targets[0] == cases.targets[2] ? splat<V>(1) : V{};
     const V closed = cases.targets[0] < 0 ? V{} : same_segment;
     const V exact = cases.targets[1] == cases.targets[3] ? closed : V{};
-    return any_lane(exact == 0) ? score<false, kInformation>(cases, exact, deltas, information)
-                                : score<true, kInformation>(cases, exact, deltas, information);
+    const V total = any_lane(exact == 0)
+                        ? score<false, kInformation>(cases, exact, deltas, information)
+                        : score<true, kInformation>(cases, exact, deltas, information);
+    if (!has_entries(cases.likelihood.constants)) return total;
+    const V beyond[] = {cases.targets[4], cases.targets[5], splat<V>(-1), V{}};
+    Cases<V> entry = cases;
+    entry.targets = beyond;
+    entry.weight = -cases.weight;
+    V slopes[2];
+    V known[2];
+    const V at_entry = score<false, kInformation>(entry, V{}, slopes, known);
+    // Both scores have the penalty, which must stay.
+    const V penalty = penalty_of(cases);
+    for (int k = 0; k < 2; ++k) {
+      const V kept = k == 1 ? penalty : V{};
+      deltas[k] += kept * cases.outputs[k] - slopes[k];
+      if constexpr (kInformation) information[k] = at_least(information[k] - known[k], V{}) + kept;
+    }
+    return total - at_entry + penalty * cases.outputs[1] * cases.outputs[1] / 2;
+  }
+
+  static BAYESMLP_INLINE V penalty_of(const Cases<V>& cases) {
+    return splat<V>(cases.likelihood.constants[kPenalty] + cases.likelihood.tempering);
   }
 
   static V error(const Cases<V>& cases, V* const deltas) {
@@ -218,7 +244,9 @@ struct Flexible : Family {
     for (int k = 0; k < 2; ++k) product[k] = direction[k] * information[k];
   }
 
-  static int responses(int /*outputs*/, const Vector& /*constants*/) { return 4; }
+  static int responses(int /*outputs*/, const Vector& constants) {
+    return has_entries(constants) ? 6 : 4;
+  }
 
   static int parameter_count(int /*outputs*/, const Vector& constants) {
     return kFirstRatio + std::max(knots(constants) - 1, 0);

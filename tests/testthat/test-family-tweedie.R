@@ -1,0 +1,54 @@
+policies <- with_seed(1, {
+  rows <- data.frame(x = rnorm(400), exposure = runif(400, 0.2, 2))
+  transform(rows, claims = 300 * draw_tweedie(exposure * exp(x / 2), 1.4, 2))
+})
+formula <- claims ~ x + offset(log(exposure))
+
+one_point <- function(means, power, dispersion) {
+  list(
+    mean = array(log(means), c(length(means), 1, 1)), unit = 1, cores = 1L,
+    parameters = list(precision = cbind(1 / dispersion), shape = cbind((2 - power) / (power - 1)))
+  )
+}
+
+test_that("the density is mgcv's, and integrates to the survival function", {
+  skip_if_not_installed("mgcv")
+  definition <- family_definition(family_tweedie())
+  y <- c(0, 1e-4, 0.3, 1, 7, 60)
+  for (power in c(1.02, 1.3, 1.7, 1.97)) {
+    for (dispersion in c(1e-4, 0.05, 1, 40)) {
+      means <- y * 1.02 + 0.001
+      found <- definition$log_density(one_point(means, power, dispersion), list(targets = cbind(y)))
+      expect_equal(c(found), mgcv::ldTweedie(y, means, p = power, phi = dispersion)[, 1], tolerance = 1e-6)
+    }
+  }
+  for (dispersion in c(0.002, 2)) {
+    density <- function(y) exp(c(definition$log_density(one_point(3 + 0 * y, 1.4, dispersion), list(targets = cbind(y)))))
+    above <- c(definition$survival(one_point(rep(3, 3), 1.4, dispersion), c(0, 2.9, 3.2)))
+    expect_equal(above[1], 1 - density(0))
+    expect_equal(above[2] - above[3], integrate(density, 2.9, 3.2)$value, tolerance = 1e-6)
+  }
+})
+
+test_that("with no hidden layer it is mgcv's Tweedie regression, by each method", {
+  skip_if_not_installed("mgcv")
+  peer <- withr::with_package("mgcv", gam(formula, tw(), policies), quietly = TRUE)
+  errors <- sqrt(diag(vcov(peer)))
+  for (method in some_of(list(method_mcmc(2, 80, 200), "laplace", method_map(0)), 3)) {
+    fit <- quick_fit(formula, policies, hidden = 0, family = "tweedie", method = method)
+    expect_lt(max(abs(coef(fit) - coef(peer)) / errors), 0.4)
+    expect_lt(max(abs(log(sqrt(diag(vcov(fit))) / errors))), 0.25)
+    # The power's standard error is 0.02.
+    expect_lt(abs(summary(fit)$noise["power", "estimate"] - peer$family$getTheta(TRUE)), 0.015)
+    expect_equal(summary(fit)$noise["dispersion", "estimate"], peer$scale, tolerance = 0.1)
+  }
+  fixed <- quick_fit(formula, policies, hidden = 0, family = family_tweedie(1.7), method = method_map(0))
+  expect_equal(coef(fixed), coef(mgcv::gam(formula, mgcv::Tweedie(1.7), policies)), tolerance = 1e-4)
+})
+
+test_that("bad amounts and powers are named", {
+  expect_error(bayesmlp(I(claims - 1) ~ x, policies, family = "tweedie"), "claims - 1.*negative")
+  expect_error(bayesmlp(I(0 * claims) ~ x, policies, family = "tweedie"), "zero")
+  expect_error(bayesmlp(formula, policies), "tweedie")
+  expect_error(family_tweedie(2), "power")
+})
