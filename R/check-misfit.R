@@ -16,6 +16,7 @@
 #' | skew | the scores' skewness is beyond 1 |
 #' | heavy tails | the interval that should hold half of the rows holds 70% |
 #' | varying scale | it differs 2.5-fold between quarters of the rows, by their prediction or by an input |
+#' | a mean that is not in proportion to its exposure | the predicted total of all the rows is 5% out |
 #' | a [monotone] term that goes the other way | the scores go against it by 0.5, along some stretch of its values |
 #'
 #' Yes-or-no outcomes are checked only for their monotone terms. Labels with no order cannot be checked, nor can
@@ -44,7 +45,7 @@ misfit_sentences <- function(fit) {
     return(NULL)
   }
   # A term that the data speak against would show as other faults too.
-  own <- if (has_monotone(fit)) contrary_trend(fit, checked)
+  own <- (if (has_monotone(fit)) contrary_trend(fit, checked)) %||% exposure_fault(fit)
   if (length(own) > 0 || !checked$normal) {
     return(own)
   }
@@ -182,6 +183,33 @@ heteroscedasticity_fault <- function(fit, checked, output, sizes) {
   if (ratios[widest] > 2.5) {
     along <- c("the prediction", paste0("`", fit$design$columns[columns], "`"))[widest]
     sprintf("the residuals' scale varies %.0f-fold with %s", min(ratios[widest], 1000), along)
+  }
+}
+
+# Under a log link, rows of little exposure may count for more in the fit than in the total. If their rates differ from
+# the others', the total is then wrong. The test is that of the score for the offset's own coefficient.
+exposure_fault <- function(fit) {
+  if (!has_link(fit, "log") || is.null(fit$rows$offset) || length(fit$response$means) > 1) {
+    return(NULL)
+  }
+  definition <- family_definition(fit$family)
+  rows <- slice_rows(fit$rows, fit$rows$weights > 0)
+  moments <- over_blocks(fit, rows, function(mixture, block) {
+    means <- component_means(mixture, definition)
+    cbind(average_components(means), average_components(definition$variance(mixture, means)))
+  }, 1L, components = evenly_spaced(ncol(fit$parameters), 20), outputs = network_outputs)
+  ratio <- sum(rows$weights * moments[, 1]) / sum(rows$weights * rows$observed$targets)
+  information <- rows$weights * moments[, 1]^2 / moments[, 2]
+  offsets <- rows$offset[, 1] - stats::weighted.mean(rows$offset[, 1], information)
+  score <- sum(information * offsets * (rows$observed$targets / moments[, 1] - 1))
+  if (isTRUE(abs(ratio - 1) > 0.05 && score^2 > misfit_errors^2 * sum(information * offsets^2))) {
+    c(
+      sprintf(
+        "`%s` is not in proportion to its exposure, so its predicted total is %.0f%% too %s.",
+        valid_text(fit$response$name), 100 * abs(ratio - 1), if (ratio > 1) "high" else "low"
+      ),
+      "Keep the offset, and name the exposure as a predictor too."
+    )
   }
 }
 

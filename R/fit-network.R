@@ -57,7 +57,7 @@ grow_hidden <- function(model, run) {
   }
   trial <- shape_trial(model, run)
   own <- list(trial$errors(hidden, 1))
-  is_precise <- is.null(own[[1]]$unit) && isTRUE(stats::median(own[[1]]$error) < precise_error)
+  is_precise <- is.null(model$response$censoring) && isTRUE(stats::median(own[[1]]$error) < precise_error)
   unbeaten <- if (!is.null(wide) && is_precise) wide else hidden
   for (shape in setdiff(shapes, list(unbeaten))) {
     gains <- NULL
@@ -67,7 +67,7 @@ grow_hidden <- function(model, run) {
       # Most shapes gain nothing, which the first fold shows.
       if (!isTRUE(mean(gains) > 0)) break
     }
-    usual <- mean(field_of(own, "weight") * (own[[1]]$unit %||% field_of(own, "error")))
+    usual <- mean(field_of(own, "weight") * field_of(own, "error"))
     if (isTRUE(mean(gains) > max(least_gain * usual, least_gain_errors * stats::sd(gains) / sqrt(length(gains))))) {
       return(shape)
     }
@@ -97,11 +97,10 @@ shape_trial <- function(model, run) {
 }
 
 # Each row's `weight` and `error`: the Brier score for classes, and for numbers the absolute error in their own scale,
-# on which no few rows can turn. Censored values have no such error, so they have their log score. That rises by a small
-# share when the noise does, so its `unit` is one.
+# on which no few rows can turn.
 trial_errors <- function(fit, rows, cores) {
   if (!is.null(fit$response$censoring)) {
-    return(list(weight = case_weights(rows), error = -score_rows(fit, rows, cores), unit = 1))
+    return(list(weight = case_weights(rows), error = censored_errors(fit, rows, cores)))
   }
   definition <- family_definition(fit$family)
   errors <- t(over_blocks(fit, rows, function(mixture, block) {
@@ -109,6 +108,22 @@ trial_errors <- function(fit, rows, cores) {
   }, cores))
   scales <- weighted_moments(fit$rows$observed$targets, fit$rows$weights)$scale
   list(weight = case_weights(rows), error = colSums(if (has_classes(fit)) errors^2 else abs(errors) / scales))
+}
+
+# The Brier score at the deciles of the events, wherever it is known on which side a row lies. A censored value has no
+# absolute error, and a rough fit is too sure for its log score.
+censored_errors <- function(fit, rows, cores) {
+  ends <- fit$rows$observed$bounds[, 2]
+  times <- stats::quantile(ends[is.finite(ends)], 1:9 / 10, names = FALSE)
+  definition <- family_definition(fit$family)
+  c(over_blocks(fit, rows, function(mixture, block) {
+    observed <- block$observed
+    entry <- observed$entry %||% rep(-Inf, nrow(block$frame))
+    entered <- pmax(c(average_components(definition$survival(mixture, entry))), 1e-10)
+    above <- outer(observed$bounds[, 1], times, `>`)
+    known <- (above | outer(observed$bounds[, 2], times, `<=`)) & outer(entry, times, `<`)
+    rowMeans(known * (definition$mean_survival(mixture, times) / entered - above)^2)
+  }, cores))
 }
 
 # Their 2000 held-out rows already show the least gain, so more would only cost time.

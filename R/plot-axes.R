@@ -28,12 +28,14 @@ skewed_median <- 0.15
 
 # The same for a variable. One with outliers is drawn as the network sees it.
 variable_bend <- function(fit, name) {
+  if (is_discrete(fit, name)) {
+    return(NULL)
+  }
   values <- fit$rows$data[[name]][case_weights(fit$rows) > 0]
   compression <- variable_compression(fit, name)
-  if (!is_discrete(fit, name)) {
-    skew_bend(values) %||%
-      if (!is.null(compression)) c(compression, list(ends = range(values, na.rm = TRUE), name = "compressed scale"))
-  }
+  has_outliers <- !is.null(compression) && any(is_outlier(as.numeric(values), rep(1, length(values))))
+  (if (!has_outliers) skew_bend(values)) %||%
+    if (!is.null(compression)) c(compression, list(ends = range(values, na.rm = TRUE), name = "compressed scale"))
 }
 
 # Where `values` lie along an axis with that `bend`.

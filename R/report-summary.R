@@ -20,7 +20,8 @@
 #'
 #' A variable with slopes by group has the effect for a typical group. A matrix and a factor of over 25 levels have the
 #' contrast `none`, and no figure. Of over 100 terms, only the 100 with the largest weights are shown. In a large table
-#' most draws are averaged over a sample of the rows, which widens the intervals slightly.
+#' most draws are averaged over a sample of the rows, which widens the intervals slightly. The prior draws weak effects
+#' towards zero, so their intervals cover somewhat less often than they say; see `vignette("benchmarks")`.
 #'
 #' `probability` is that the variable matters at all; see [relevance()]. It gives "no effect" even odds beforehand, so
 #' it can be low for a weak effect whose interval just leaves out zero. An average can be near zero for a variable that

@@ -7,7 +7,7 @@
 \alias{kfold.bayesmlp}
 \title{Cross-validation with the loo package}
 \usage{
-loo.bayesmlp(x, ..., r_eff = NULL)
+loo.bayesmlp(x, ..., r_eff = NULL, group = NULL)
 
 waic.bayesmlp(x, ...)
 
@@ -29,6 +29,10 @@ kfold.bayesmlp(
 
 \item{r_eff}{(numeric) The draws' relative efficiency, as in \code{\link[loo:loo]{loo::loo()}}. \code{NULL} estimates it.}
 
+\item{group}{(string or vector) To hold out whole groups, and so score the prediction of new ones: the name of a
+grouping term or of one of the model's variables, or a label for each row. With fewer groups than \code{K}, each
+is a fold. \code{loo()} then has a pointwise value for each group. A response with start times needs it.}
+
 \item{K}{(integer) The number of folds. They are stratified for classes, and depend only on the
 rows and \code{seed}, so that models of the same rows get the same folds.}
 
@@ -42,10 +46,6 @@ and from 4096 rows, any that are idle share the others' rows. See \link{clusters
 
 \item{verbose}{(flag) Whether to show a progress bar. Giving \code{FALSE} also silences messages
 about the data; warnings are always shown.}
-
-\item{group}{(string or vector) To hold out whole groups, and so score the prediction of new ones: the name of a
-grouping term or of one of the model's variables, or a label for each row. With fewer groups than \code{K}, each
-is a fold.}
 }
 \value{
 Objects of the loo package. A row of weight 3 is three observations, which are left out one

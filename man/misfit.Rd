@@ -15,9 +15,11 @@ if it is both large and far beyond chance, under most of the draws:\tabular{ll}{
    Fault \tab How large \cr
    over-dispersion of counts \tab the scores' mean square is above 1.5 \cr
    excess zeros, or a point mass at an end of a continuous response \tab 5\% of the rows more than the model expects \cr
+   excess zeros that a count's dispersion hides \tab allowing for them adds 0.01 to each row's log density \cr
    skew \tab the scores' skewness is beyond 1 \cr
    heavy tails \tab the interval that should hold half of the rows holds 70\% \cr
    varying scale \tab it differs 2.5-fold between quarters of the rows, by their prediction or by an input \cr
+   a mean that is not in proportion to its exposure \tab the predicted total of all the rows is 5\% out \cr
    a \link{monotone} term that goes the other way \tab the scores go against it by 0.5, along some stretch of its values \cr
 }
 

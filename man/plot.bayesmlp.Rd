@@ -13,7 +13,8 @@
   newdata = NULL,
   y = NULL,
   offset = NULL,
-  ...
+  ...,
+  times = NULL
 )
 }
 \arguments{
@@ -28,10 +29,12 @@
 \item{terms}{(character) For the effects, which variables; by default all, or if there are more
 than twelve, the six most relevant.}
 
-\item{newdata, y, offset}{(data frame, vector, vector) For the fit and calibration, held-out rows as
+\item{newdata, y, offset}{(data frame, vector, vector) For the fit, deciles and calibration, held-out rows as
 in \code{\link[=log_predictive]{log_predictive()}}. By default they use the training rows, which flatter the model.}
 
 \item{...}{Must be empty.}
+
+\item{times}{(numeric) For the effects and deciles of survival times; see above.}
 }
 \value{
 A ggplot, which you can add to.
@@ -41,8 +44,13 @@ Each \code{type} is one view:
 \itemize{
 \item \code{"fit"}: with one input, the fit and its bands; with two numeric inputs and classes, the
 probability surface, which is blank far from the data; otherwise, or with \code{newdata}, observed against predicted.
+For survival times, the predicted and the Kaplan-Meier curves of four groups, from low to high predicted risk.
+\item \code{"deciles"}: the mean response against the mean prediction, by tenths of the prediction. For survival times,
+Kaplan-Meier's risk against the predicted risk at \code{times}, by default the median time of an event.
 \item \code{"effects"}: the mean prediction as each variable changes, averaged over training rows, with a
-credible band and ticks at those rows. A variable of two values is drawn as two points.
+credible band and ticks at those rows. A variable of two values is drawn as two points. These are the averages that
+\link[=summary.bayesmlp]{summary()} compares, so for survival times they are restricted means, or with \code{times}
+probabilities of surviving.
 \item \code{"relevance"}: the result of \code{\link[=relevance]{relevance()}}.
 \item \code{"calibration"}: for classes, observed against predicted frequency; for numbers, the coverage of
 prediction intervals against their level. A discrete or censored row counts by the share of its
@@ -54,6 +62,8 @@ credible bands; by default, of three training rows.
 \item \code{"spectrum"} (Laplace and MAP): eigenvalues of the exact and outer-product Hessians.
 \item \code{"network"}: one network, with its weights' signs and sizes.
 }
+
+A skewed variable is drawn on a log scale, and its axis says so.
 }
 \examples{
 fit <- bayesmlp(dist ~ speed, cars, hidden = 10, seed = 1)

@@ -34,7 +34,7 @@ Shows whether the treated and the controls overlap, and how the effect varies. E
 \item \code{"both"}: the overlap, and below it each row's effect against its propensity.
 \item \code{"overlap"}: the propensities of the treated and of the controls. Dashed lines mark where overlap ends.
 \item \code{"effects"}: each row's effect and its interval, in order of size or against the covariate \code{by}. Lines across
-show the average effect and its interval. Of many rows, it draws 500.
+show the average effect and its interval. Of many rows, it draws 500, and of several \code{times}, the last.
 }
 }
 \examples{

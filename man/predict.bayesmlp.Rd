@@ -32,7 +32,8 @@ with \link[=missing-values]{missing values} get \code{NA} only if the fit's \cod
 \item{type}{(string) \code{"response"} for the mean, \code{"link"} for the outputs before the output
 function, \code{"class"} for the most probable class, or \code{"hidden"} for the last hidden layer of one
 network. For a numeric response, \code{"quantile"} gives quantiles of a new observation, and \code{"survival"}
-the probability that it exceeds each of \code{times}.}
+the probability that it exceeds each of \code{times}. For the flexible family, \code{"restricted_mean"} gives the mean of a
+new observation that is cut off at each of \code{times}, such as the years lived out of the first five.}
 
 \item{interval}{(string) \code{"none"}, \code{"confidence"} for the mean, or \code{"prediction"} for a new
 observation. Intervals are equal-tailed. Classes have \code{"confidence"} only.}
@@ -58,7 +59,7 @@ is done anyway, such as \code{allow.new.levels = TRUE}, are let through.}
 
 \item{probs}{(numeric) The quantiles' probabilities; by default 0.05, 0.25, 0.5, 0.75 and 0.95.}
 
-\item{times}{(numeric) Values of the response, for \code{type = "survival"}.}
+\item{times}{(numeric) Values of the response, for survival probabilities and restricted means.}
 
 \item{new_levels}{(string) For a factor's level that no training row had: \code{"error"}, or \code{"average"} to take it
 as any of the known levels, each as likely, so that its intervals span their differences. The labels of
@@ -78,7 +79,7 @@ With \code{interval}, the columns are \code{fit}, \code{lwr} and \code{upr}; sev
 by 3 by outputs. With \code{se.fit}, a list of \code{fit}, \code{se.fit}, \code{df} and \code{residual.scale}, as from
 \code{\link[=predict.lm]{predict.lm()}}. With \code{summary = FALSE}, draws by rows (by outputs), chain after chain.
 
-Quantiles are rows by \code{probs}, and survival probabilities rows by \code{times}. Those take
+Quantiles are rows by \code{probs}. Survival probabilities and restricted means are rows by \code{times}, and take
 \code{interval = "confidence"}, which gives rows by 3 by times, and \code{summary = FALSE}, which gives draws by rows
 by times. Several outputs add a last dimension.
 }

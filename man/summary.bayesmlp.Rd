@@ -10,7 +10,9 @@
   ...,
   details = FALSE,
   level = 0.95,
-  cores = parallelly::availableCores()
+  cores = parallelly::availableCores(),
+  comparison = "difference",
+  times = NULL
 )
 
 \method{print}{summary.bayesmlp}(x, digits = 3, ..., details = x$shows_details)
@@ -29,31 +31,49 @@ own diagnostics.}
 within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
 and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
 
+\item{comparison}{(string) \code{"difference"}, or \code{"ratio"} for ratios of risks, rates or other means.}
+
+\item{times}{(numeric) For survival times: compare the probabilities of surviving these, and not restricted means.}
+
 \item{digits}{(integer) Significant digits to show.}
 }
 \value{
-A list of class \code{"summary.bayesmlp"}. Its data frame \code{effects} has \code{term}, \code{contrast}, any \code{output}, the
-posterior median \code{estimate}, \code{lower}, \code{upper}, for MCMC \code{mcse}, \code{probability} and \code{note}. \code{noise}, \code{scales} and
-\code{groups} have posterior medians and 90\% intervals, \code{verdict} says whether the fit can be trusted, \code{details} has the
-method's own diagnostics, and \code{misfit} any sentences from the \link[=misfit]{check of fit}.
+A list of class \code{"summary.bayesmlp"}. Its data frame \code{effects} has \code{term}, \code{contrast}, any \code{output} or \code{time},
+\code{from}, \code{to}, the posterior median \code{estimate}, \code{lower}, \code{upper}, for MCMC the Monte Carlo error \code{mcse},
+\code{probability} and \code{note}. \code{horizon} is that of any restricted means. \code{noise}, \code{scales} and \code{groups} have posterior
+medians and 90\% intervals, \code{verdict} says whether the fit can be trusted, \code{details} has the method's own
+diagnostics, and \code{misfit} any sentences from the \link[=misfit]{check of fit}.
 }
 \description{
 Says what each variable does to the response, how sure that is, and whether the fit can be trusted.
 }
 \section{Average effects}{
 
-A number has the slope of the mean, and anything else a contrast of each level with the first, in the response's
-units; for classes, in probability. Each is averaged over the training rows that have the variable, as by
-\code{marginaleffects::avg_slopes()}, which gives the same figures more slowly and with less Monte Carlo error (\code{mcse}). A
-variable with slopes by group has the effect for a typical group. A matrix, a number that is cut into classes, and a
-factor of over 25 levels have the contrast \code{none}, and no figure. Of over 100 terms, only the 100 with the largest
-weights are shown.
+An effect has one definition, here and in \link[=tidiers]{tidy()}, the plots and \code{\link[=treatment_effect]{treatment_effect()}}. The variable is set
+to one value in every training row, and then to another. Each time the predictions are averaged over the rows, with
+their weights, and the two averages are compared. \code{marginaleffects::avg_comparisons()} gives the same for the same
+two values.\tabular{lll}{
+   The variable \tab What is compared \tab \code{contrast} \cr
+   a number \tab its 90th percentile, \code{to}, with its 10th, \code{from}; or its extremes, if those are equal \tab \code{"slope"} \cr
+   a number with two values \tab the greater with the less \tab as \code{"2 - 1"} \cr
+   labels \tab each level with the first \tab as \code{"b - a"} \cr
+}
+
+
+A slope is the difference divided by \code{to - from}, so it is \code{\link[=lm]{lm()}}'s coefficient where the model is linear. A ratio is
+not divided by anything. The predictions are means, or for classes probabilities. For survival times they are the
+probabilities of surviving \code{times}, or else means that are restricted to a horizon, which is the last event's time.
+
+A variable with slopes by group has the effect for a typical group. A matrix and a factor of over 25 levels have the
+contrast \code{none}, and no figure. Of over 100 terms, only the 100 with the largest weights are shown. In a large table
+most draws are averaged over a sample of the rows, which widens the intervals slightly.
 
 \code{probability} is that the variable matters at all; see \code{\link[=relevance]{relevance()}}. It gives "no effect" even odds beforehand, so
 it can be low for a weak effect whose interval just leaves out zero. An average can be near zero for a variable that
-matters much, so \code{note} marks those that are \code{curved} or that interact, where that is a quarter of their effect or
-more. \code{plot(fit, type = "effects")} and \code{\link[=interactions]{interactions()}} show how. For a \code{near-copy}, the data cannot say which of
-the two has the effect. Effects describe the model, not causes; for those, see \code{\link[=treatment_effect]{treatment_effect()}}.
+matters much, so \code{note} marks one that is \code{curved} or that interacts, where that is a quarter of its effect or more,
+and one whose slope \verb{varies by group}. \code{plot(fit, type = "effects")} and \code{\link[=interactions]{interactions()}} show how. For a
+\code{near-copy}, the data cannot say which of the two has the effect. Effects describe the model, not causes; for those,
+see \code{\link[=treatment_effect]{treatment_effect()}}.
 }
 
 \examples{

@@ -4,10 +4,13 @@
 \alias{survey_weights}
 \title{Sampling weights}
 \usage{
-survey_weights(w)
+survey_weights(w = rep(1, NROW(cluster)), cluster = NULL)
 }
 \arguments{
-\item{w}{(numeric vector) For each row, one over its probability of being sampled, or any multiple of that.}
+\item{w}{(numeric vector) For each row, one over its probability of being sampled, or any multiple of that.
+By default all are equal.}
+
+\item{cluster}{(vector) For each row, the unit in which it was sampled. Give it within the call to \code{\link[=bayesmlp]{bayesmlp()}}.}
 }
 \value{
 \code{w}, marked for the \code{weights} argument of \code{\link[=bayesmlp]{bayesmlp()}}.
@@ -18,21 +21,28 @@ decide what is estimated, and the intervals are as wide as the sample that was d
 matter. Plain \code{weights} are frequencies, which would make the fit too sure.
 }
 \details{
-The rows are taken to be drawn independently. \strong{Clusters need a group term}, such as \code{(1 | cluster)}. Strata and
-finite populations are not used, which errs on the wide side.
+If the rows were sampled in clusters, such as schools or villages, name the largest of those units as \code{cluster}. The
+intervals then allow for them, and the effects are still the population's. A group term such as \code{(1 | school)}
+answers another question: it gives the effect within schools. Strata and finite populations are not used, which errs
+on the wide side.
 }
 \section{Method}{
 
 With \code{hidden = 0} and no groups, the posterior is stretched to the sandwich covariance (Williams and Savitsky 2021),
-with the HC3 correction for leverage. Estimates and intervals are then close to those of \code{survey::svyglm()}.
+with the HC3 correction for leverage. Estimates and intervals are then close to those of \code{survey::svyglm()}. With
+clusters it is the jackknife's covariance, widened as Student's distribution would be for their number.
 
 Otherwise the likelihood is weighted, and divided by a design effect that a short first fit estimates. With a hidden
 layer, the part of the weights that the predictors explain is first divided out (Pfeffermann and Sverchkov 1999). It
 says nothing of the response given the predictors, and would only add noise. Averages over the rows, as in
 \link[=summary.bayesmlp]{summary()} and \code{\link[=treatment_effect]{treatment_effect()}}, use the whole weights.
 
+One design effect cannot suit both a variable that is constant within clusters and one that is not. So with clusters,
+each average effect's interval is set by a jackknife, which leaves out each cluster in turn by reweighting the draws.
+The intervals of single predictions have only the common design effect.
+
 Such a fit is no posterior of a model, so it refuses \code{\link[=evidence]{evidence()}}, \link[=loo-methods]{loo()}, \code{\link[=continue_sampling]{continue_sampling()}},
-\code{\link[=retrain]{retrain()}} and \code{\link[=prune_weights]{prune_weights()}}. \code{kfold()} works.
+\code{\link[=retrain]{retrain()}} and \code{\link[=prune_weights]{prune_weights()}}. \code{kfold()} works, and keeps each cluster in one fold.
 }
 
 \examples{

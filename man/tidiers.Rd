@@ -7,7 +7,16 @@
 \alias{augment.bayesmlp}
 \title{Tidy summaries}
 \usage{
-\method{tidy}{bayesmlp}(x, conf.int = TRUE, conf.level = 0.95, ..., exponentiate = FALSE)
+\method{tidy}{bayesmlp}(
+  x,
+  conf.int = TRUE,
+  conf.level = 0.95,
+  ...,
+  exponentiate = FALSE,
+  comparison = "difference",
+  times = NULL,
+  cores = parallelly::availableCores()
+)
 
 \method{glance}{bayesmlp}(x, ...)
 
@@ -36,6 +45,14 @@ Otherwise empty, but for those that other packages pass, such as \code{effects =
 
 \item{exponentiate}{(flag) Whether to give the exponentials of the coefficients and of their intervals.}
 
+\item{comparison}{(string) \code{"difference"}, or \code{"ratio"} for ratios of risks, rates or other means.}
+
+\item{times}{(numeric) For survival times: compare the probabilities of surviving these, and not restricted means.}
+
+\item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
+within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
+and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
+
 \item{data}{(data frame) The training data, if the result should keep all its columns.}
 
 \item{newdata}{(data frame) New rows, in place of the training rows.}
@@ -51,15 +68,15 @@ as any of the known levels, each as likely, so that its intervals span their dif
 
 \item{se_fit}{(flag) Whether to add \code{.se.fit}, the posterior standard deviation of the mean.}
 
-\item{type.predict}{(string) \code{"response"}, \code{"link"}, \code{"quantile"} or \code{"survival"}.}
+\item{type.predict}{(string) \code{"response"}, \code{"link"}, \code{"quantile"}, \code{"survival"} or \code{"restricted_mean"}.}
 }
 \value{
 A tibble.
 \itemize{
-\item \code{tidy()}: \code{term}, \code{estimate}, \code{conf.low}, \code{conf.high}, and the \code{probability} that the term matters. With
-\code{hidden = 0}, a \code{std.error} in place of that, and an \code{output} if there are several.
+\item \code{tidy()}: the summary's table, with the posterior SD as \code{std.error}, the interval as \code{conf.low} and \code{conf.high},
+and any \code{horizon}. Coefficients have only those figures, their \code{term}, and an \code{output} if there are several.
 \item \code{glance()}: one row, with \code{method}, \code{family}, \code{nobs}, \code{parameters}, \code{sigma}, \code{rhat} (the median
-for predictions), \code{log_evidence}, \code{decay} and \code{time}; \code{NA} where they do not apply.
+for predictions), \code{log_evidence}, \code{decay}, \code{time} and \code{df.residual}; \code{NA} where they do not apply.
 \item \code{augment()}: the rows with \code{.fitted}, any \code{.lower} and \code{.upper}, \code{.resid} if a numeric response is
 known, and \code{.class} for classes. With several outputs, their names follow an underscore.
 Quantiles and survival probabilities have a column each, such as \verb{.quantile_5\%} and \code{.survival_40}.
@@ -67,8 +84,8 @@ As for \code{\link[=lm]{lm()}}, rows with names have \code{.rownames}, and \code
 }
 }
 \description{
-A network's weights mean little one by one, so \code{tidy()} describes its terms, by \code{\link[=relevance]{relevance()}}. With \code{hidden = 0} it
-gives the coefficients, as it does for \code{\link[=lm]{lm()}}.
+A network's weights mean little one by one, so \code{tidy()} gives the average effects of \link[=summary.bayesmlp]{summary()}.
+With \code{hidden = 0} it gives the coefficients, as it does for \code{\link[=lm]{lm()}}, unless you ask for ratios or \code{times}.
 }
 \examples{
 fit <- bayesmlp(mpg ~ wt + hp, mtcars, hidden = 5, method = "laplace", seed = 1)

@@ -20,7 +20,12 @@ workflow, a formula with \link{groups} goes in \code{add_model(formula = )}. For
 posterior intervals. They need the collapse package. \code{hypotheses()} on the weights needs \code{hidden = 0}. You are
 warned if you give \code{vcov}, which is not used, or average a weighted fit without \code{wts}.
 
-\code{parameters::model_parameters()} and modelsummary give a linear model's coefficients, or a network's average effects.
+\code{type = "survival"} gives the probability of surviving \code{times}, or else each row's own time, and
+\code{type = "restricted_mean"} takes \code{times} too. marginaleffects warns that it does not know that argument, but uses it.
+
+\code{gtsummary::tbl_regression()}, \code{parameters::model_parameters()}, modelsummary and \code{mice::pool()} give what
+\link[=tidiers]{tidy()} gives: a linear model's coefficients, or a network's average effects. The first three take its
+\code{comparison} and \code{times}.
 \code{ggeffects::ggaverage()} and tidybayes take a fit too. \code{insight::is_model()} knows only a fixed list of classes, so
 it is \code{FALSE}, and the few functions that insist on it refuse a fit.
 }

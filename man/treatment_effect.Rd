@@ -7,7 +7,16 @@
 \alias{predict.bayesmlp_treatment}
 \title{The effect of a treatment in an observational study}
 \usage{
-treatment_effect(formula, data, treatment, estimand = "ATE", ...)
+treatment_effect(
+  formula,
+  data,
+  treatment,
+  estimand = "ATE",
+  ...,
+  treated = NULL,
+  comparison = "difference",
+  times = NULL
+)
 
 \method{tidy}{bayesmlp_treatment}(x, conf.int = TRUE, conf.level = 0.95, ...)
 
@@ -28,13 +37,19 @@ treatment_effect(formula, data, treatment, estimand = "ATE", ...)
 
 \item{data}{(data frame) The variables that \code{formula} names, and the treatment.}
 
-\item{treatment}{(string) The name of a column with two values and none missing. The second in order, such as 1 or
-\code{TRUE} or a factor's second level, is the treated.}
+\item{treatment}{(string) The name of a column with two values and none missing, among the rows of any \code{subset}.}
 
 \item{estimand}{(string) \code{"ATE"} averages the effect over all rows, \code{"ATT"} over the treated, and \code{"ATC"} over the
 controls.}
 
 \item{...}{For \code{treatment_effect()}, named arguments of \code{\link[=bayesmlp]{bayesmlp()}}. Otherwise empty.}
+
+\item{treated}{(scalar) The value of the treated arm. Text needs it. Otherwise it is by default the second in order,
+such as 1, \code{TRUE} or a factor's second level.}
+
+\item{comparison}{(string) \code{"difference"}, or \code{"ratio"} for ratios of risks, rates or other means.}
+
+\item{times}{(numeric) For survival times: compare the probabilities of surviving these, and not restricted means.}
 
 \item{x, object}{(bayesmlp_treatment) A result of \code{treatment_effect()}.}
 
@@ -58,11 +73,13 @@ as any of the known levels, each as likely, so that its intervals span their dif
 \link{groups} are always predicted.}
 }
 \value{
-An object of class \code{"bayesmlp_treatment"}, with the two fits as \code{outcome} and \code{propensity}, the \code{draws} of
-the average effect, and the numbers of the rows \code{without_overlap}.
+An object of class \code{"bayesmlp_treatment"}, with the two fits as \code{outcome} and \code{propensity}, the control's and
+the treated's values as \code{arms}, the \code{draws} of the average effect, and the numbers of the rows \code{without_overlap}.
 
-\code{tidy()} gives one row, with \code{term}, \code{estimand}, \code{estimate}, \code{std.error}, \code{conf.low}, \code{conf.high} and the Monte
-Carlo error \code{mcse}. \code{predict()} gives each row's effect, and with an interval the columns \code{fit}, \code{lwr} and \code{upr}.
+\code{tidy()} gives one row, with \code{term}, the \code{contrast} of the arms, \code{estimand}, the posterior mean \code{estimate},
+\code{std.error}, \code{conf.low}, \code{conf.high}, the Monte Carlo error \code{mcse}, and any \code{time} or \code{horizon}. \code{predict()} gives
+each row's effect, and with an interval the columns \code{fit}, \code{lwr} and \code{upr}. Several \code{times} each have a row in
+\code{tidy()}, and add a last dimension to the draws and the predictions.
 }
 \description{
 Estimates how much a two-valued treatment changes the outcome, on average and for each row, after adjusting for the
@@ -75,16 +92,22 @@ affects another's outcome. The data can speak only to the third.
 }
 \section{Method}{
 
-It follows Hahn, Murray and Carvalho (2020). One network estimates the propensity: each row's probability of being
-treated. A second fits the outcome to the covariates, the treatment and that propensity, without which a prior that
-shrinks the covariates' effects would pass some of them to the treatment. The treatment also gets a \code{\link[=linear]{linear()}}
-coefficient with a vague prior. So the network holds only how the effect varies, and its prior shrinks that
-towards a constant, not towards zero. The propensity is only an input, so its chains need not agree, and its
-uncertainty is not carried on.
+One network fits the outcome to the covariates and the treatment. The treatment also gets a \code{\link[=linear]{linear()}} coefficient
+with a vague prior. So the network holds only how the effect varies, and its prior shrinks that towards a constant,
+not towards zero.
 
-An effect is a difference of means, which for a binary outcome is one of probabilities. Intervals are for the average
-over the rows at hand, with their covariates and groups as they are. A numeric outcome gets the Gaussian family
-unless you give another.
+A prior that shrinks the covariates' effects passes some of them to the treatment (Hahn and others 2018). So a second
+network estimates the propensity, which is each row's probability of being treated. All draws of the coefficient are
+then shifted by one amount, so that the outcome's residuals are uncorrelated with the treatment less its propensity.
+That is the orthogonal estimating equation of Chernozhukov and others (2018). The shift is small, so the propensity's
+chains need not agree, and its uncertainty is not carried on.
+
+The effect is defined as in \link[=summary.bayesmlp]{summary()}: a difference or a ratio of means, of probabilities for a
+binary outcome, and of restricted means or survival probabilities for a censored time. Intervals are for the average
+over the rows at hand, with their covariates and groups as they are. The family is chosen as \code{\link[=bayesmlp]{bayesmlp()}} chooses it.
+
+If whole clusters were given one treatment or the other, name them in the formula, as in \code{(1 | clinic)}. Each cluster
+then counts once in the propensity, and the interval allows for how much clusters differ.
 }
 
 \section{Overlap}{
@@ -106,8 +129,11 @@ head(predict(effect, interval = "confidence"))
 \dontshow{\}) # examplesIf}
 }
 \references{
-Hahn, P. R., Murray, J. S. and Carvalho, C. M. (2020). Bayesian regression tree models for causal
-inference. \emph{Bayesian Analysis}, 15.
+Chernozhukov, V. and others (2018). Double/debiased machine learning for treatment and structural parameters.
+\emph{The Econometrics Journal}, 21.
+
+Hahn, P. R., Carvalho, C. M., Puelz, D. and He, J. (2018). Regularization and confounding in linear regression for
+treatment effect estimation. \emph{Bayesian Analysis}, 13.
 }
 \seealso{
 \code{\link[=plot.bayesmlp_treatment]{plot.bayesmlp_treatment()}}, and \code{vignette("worked-analyses")}.

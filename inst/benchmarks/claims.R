@@ -9,12 +9,12 @@ inputs <- c("Area", "VehPower", "VehAge", "DrivAge", "BonusMalus", "VehBrand", "
 
 # Each gives a function from rows to their means.
 models <- list(
-  bayesmlp = function(train, power) {
+  bayesmlp = function(train, inputs, power) {
     formula <- stats::reformulate(c(inputs, "offset(log(Exposure))"), "ClaimTotal")
     fit <- fit_noting_warnings(formula, train, family = "tweedie", seed = 1, verbose = FALSE)
     function(rows) suppressWarnings(predict(fit, rows, new_levels = "average"))
   },
-  lightgbm = function(train, power) {
+  lightgbm = function(train, inputs, power) {
     # An initial score stands for the offset, and for the mean that LightGBM then does not add.
     start <- function(rows) log(rows$Exposure * sum(train$ClaimTotal) / sum(train$Exposure))
     rows <- lightgbm::lgb.Dataset(
@@ -31,15 +31,16 @@ models <- list(
 )
 if (!has_peer("lightgbm")) models$lightgbm <- NULL
 
-record("claims", cases(sample = 1:3), function(sample) {
+# Short policies have far higher rates, so each model is also given the exposure as an input.
+record("claims", cases(sample = 1:2, exposure_input = c(FALSE, TRUE)), function(sample, exposure_input) {
   set.seed(sample)
   train <- policies[sample(which(policies$split != "test"), 20000), ]
-  additive <- timed(bam(
-    ClaimTotal ~ s(VehPower, k = 5) + s(VehAge) + s(DrivAge) + s(BonusMalus) + s(Density, k = 5) + Area + VehGas +
-      s(VehBrand, bs = "re") + s(Region, bs = "re") + offset(log(Exposure)), tw(), train, discrete = TRUE
-  ))
+  formula <- ClaimTotal ~ s(VehPower, k = 5) + s(VehAge) + s(DrivAge) + s(BonusMalus) + s(Density, k = 5) + Area +
+    VehGas + s(VehBrand, bs = "re") + s(Region, bs = "re") + offset(log(Exposure))
+  if (exposure_input) formula <- stats::update(formula, ~ . + s(Exposure))
+  additive <- timed(bam(formula, tw(), train, discrete = TRUE))
   power <- additive$value$family$getTheta(TRUE)
-  runs <- lapply(models, function(model) timed(model(train, power)))
+  runs <- lapply(models, function(model) timed(model(train, c(inputs, if (exposure_input) "Exposure"), power)))
   runs$gam <- list(value = function(rows) stats::predict(additive$value, rows, type = "response"), cpu = additive$cpu)
   data.frame(
     model = names(runs), power, cpu = vapply(runs, `[[`, 1, "cpu"),

@@ -1,7 +1,7 @@
 # How often the 95% intervals of summary()'s table cover the true average effects, by the plain call on 400 rows.
 source("harness.R")
 
-# Each has two inputs that correlate, a yes or no, a skewed amount, and an input with no effect.
+# Each has two inputs that may correlate, a yes or no, a skewed amount, and an input with no effect.
 links <- list(
   linear = function(rows) with(rows, 0.6 * a - 0.3 * b + 0.5 * flag + 0.2 * amount),
   curved = function(rows) with(rows, sin(1.5 * a) + 0.3 * b^2 - 0.3 * b + flag * (0.5 + 0.4 * a) + 0.4 * log(amount))
@@ -25,22 +25,25 @@ responses <- list(
   )
 )
 
-simulated <- function(shape, response, seed, size = 400) {
+simulated <- function(shape, response, correlation, seed, size = 400) {
   set.seed(seed)
   rows <- data.frame(a = stats::rnorm(size), flag = stats::rbinom(size, 1, 0.4), amount = stats::rlnorm(size, 0, 0.8))
-  rows[c("b", "useless")] <- list(0.5 * rows$a + 0.87 * stats::rnorm(size), stats::rnorm(size))
+  rows$b <- correlation * rows$a + round(sqrt(1 - correlation^2), 2) * stats::rnorm(size)
+  rows$useless <- stats::rnorm(size)
   rows$y <- responses[[response]]$draw(links[[shape]](rows))
   rows
 }
 
-runs <- cases(shape = names(links), response = names(responses), seed = 1:40)
-record("effects", runs, function(shape, response, seed) {
-  rows <- simulated(shape, response, seed)
+runs <- cases(shape = names(links), response = names(responses), correlation = c(0, 0.5), seed = 1:40)
+record("effects", runs, function(shape, response, correlation, seed) {
+  rows <- simulated(shape, response, correlation, seed)
   result <- summary(fit_noting_warnings(y ~ ., rows, seed = seed))
   effects <- result$effects
   average <- function(term, value) {
     mean(responses[[response]]$mean(links[[shape]](replace(rows, term, value)), result$horizon))
   }
   truth <- with(effects, (mapply(average, term, to) - mapply(average, term, from)) / (to - from))
-  with(effects, data.frame(term, covers = lower < truth & truth < upper, error = 3.92 * (estimate - truth) / (upper - lower)))
+  with(effects, data.frame(
+    term, covers = lower < truth & truth < upper, error = 3.92 * (estimate - truth) / (upper - lower)
+  ))
 })

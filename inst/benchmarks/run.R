@@ -7,7 +7,8 @@ if (length(arguments) == 0) stop("Give the data folder; see README.md beside thi
 data_folder <- normalizePath(arguments[1], mustWork = TRUE)
 setwd(dirname(gsub("~+~", " ", script, fixed = TRUE)))
 
-known <- setdiff(sub("[.]R$", "", dir(pattern = "[.]R$")), c("run", "harness", "suite-data", "boosting"))
+shared <- c("run", "harness", "suite-data", "boosting", "survival-score")
+known <- setdiff(sub("[.]R$", "", dir(pattern = "[.]R$")), shared)
 chosen <- if (length(arguments) > 1) match.arg(arguments[-1], known, several.ok = TRUE) else known
 failed <- Filter(x = chosen, function(name) {
   message("== ", name)

@@ -1,5 +1,4 @@
-# The probability that each term matters and its marks in summary(), by the plain call on simulated data. The time is
-# that of the table of effects, over the fit's.
+# The probability that each term matters and its marks in summary(), by the plain call on simulated data.
 source("harness.R")
 
 kinds <- c("line", "curve", "interaction", "interaction", "factor", rep("useless", 7))
@@ -21,12 +20,12 @@ runs <- rbind(
 record("term-tests", runs, function(seed, rows, response) {
   set.seed(seed)
   fit <- fit_noting_warnings(y ~ ., simulated(rows, response), seed = seed)
-  run <- timed(bayesmlp:::effect_summary(fit, 0.95, 1L))
-  notes <- run$value$note[!duplicated(run$value$term)]
+  effects <- summary(fit)$effects
+  notes <- effects$note[!duplicated(effects$term)]
   table <- relevance(fit)
   table <- table[match(paste0("X", 1:12), table$term), ]
   data.frame(
     kind = kinds, probability = table$probability, reaches_zero = table$lower == 0, curved = grepl("curved", notes),
-    interacts = grepl("interacts", notes), time = run$cpu / fit$time[["cpu"]]
+    interacts = grepl("interacts", notes)
   )
 })

@@ -125,7 +125,8 @@ draw_flexible_targets <- function(problem, link, own) {
   scale <- problem$scale
   names <- problem$family_parameters$name
   mixture <- list(
-    mean = array(link, c(dim(link), 1)), response = list(scale = scale), parameters = lapply(split(own, names), cbind)
+    mean = array(link, c(dim(link), 1)), response = list(scale = scale), parameters = lapply(split(own, names), cbind),
+    cores = 1L
   )
   y <- simulate_flexible(mixture, mixture$response, NULL)[[1]]
   # Rows that entered late have passed their entries, or are drawn again.

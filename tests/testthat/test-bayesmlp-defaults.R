@@ -29,7 +29,7 @@ test_that("the family follows the response, the method and the network", {
 test_that("an amount with an exposure asks for a family, and a number with an offset to its mean does not", {
   rows <- transform(data, exposure = 1 + abs(z), cost = exp(y), claim = ifelse(y > 1, 1000 * y, 0))
   rows$logged <- rows$lnexp <- log(rows$exposure)
-  expect_error(bayesmlp(claim ~ x + offset(log(exposure)), rows), "may be an amount.*give\\s`family`.*flexible")
+  expect_error(bayesmlp(claim ~ x + offset(log(exposure)), rows), "may be an amount.*give\\s`family`.*tweedie")
   expect_error(bayesmlp(claim ~ x + offset(base), rows, method = "laplace"), "may be an amount")
   expect_error(bayesmlp(cost ~ x + offset(log(exposure)), rows, hidden = 0), "may be an amount.*gamma")
   expect_error(bayesmlp(cost ~ x, rows, offset = lnexp), "may be an amount")

@@ -4,7 +4,7 @@ data <- mixed_data()
 
 cases <- list(
   "extra zeros" = list(count ~ x + kind + offset(log(exposure)), family = "zero_inflated"),
-  "amounts with zeros" = list(I(amount * yes) ~ x + kind + offset(log(exposure)), family = "tweedie"),
+  "amounts with zeros" = list(I(amount * (amount > 0.5)) ~ x + kind + offset(log(exposure)), family = "tweedie"),
   "negative binomial" = list(count ~ x + kind + offset(log(exposure)), family = "negative_binomial"),
   gamma = list(amount ~ x + kind, family = "gamma"),
   ordinal = list(grade ~ x + kind, family = "ordinal"),

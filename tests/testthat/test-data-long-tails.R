@@ -85,7 +85,7 @@ test_that("plots leave room for the bulk of a compressed input", {
   curve <- plot(quick_fit(y ~ x, spoilt, method = "laplace"))$data
   expect_gt(diff(range(curve$fit)), 1.8)
   effects <- plot(quick_fit(y ~ x + z, spoilt, method = "laplace"), type = "effects")$data
-  expect_gte(sum(abs(as.numeric(effects$value[effects$variable == "x"])) < 2), 3)
+  expect_gte(sum(abs(as.numeric(effects$value[effects$variable == "x (compressed scale)"])) < 2), 3)
   expect_silent(ggplot2::ggplot_build(plot(quick_fit(y > 0 ~ x + z, spoilt))))
 })
 

@@ -37,6 +37,6 @@ test_that("densities, intervals and simulations are those of the draws' gammas, 
 })
 
 test_that("zeros and other links are refused", {
-  expect_error(quick_fit(y ~ x, transform(amounts(20), y = c(0, y[-1])), family = "gamma"), "positive.*flexible.*row 1")
+  expect_error(quick_fit(y ~ x, transform(amounts(20), y = c(0, y[-1])), family = "gamma"), "positive.*tweedie.*row 1")
   expect_error(quick_fit(y ~ x, amounts(20), family = Gamma), "log link")
 })

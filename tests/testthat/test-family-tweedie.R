@@ -52,3 +52,15 @@ test_that("bad amounts and powers are named", {
   expect_error(bayesmlp(formula, policies), "tweedie")
   expect_error(family_tweedie(2), "power")
 })
+
+test_that("a total that is out because rates depend on the exposure is told, with the cure", {
+  local_seed(1)
+  rows <- data.frame(x = rnorm(1500), exposure = exp(runif(1500, -4, 0)))
+  misfit <- function(formula, power) {
+    rows$claims <- draw_tweedie(rows$exposure^power)
+    misfit_sentences(quick_fit(formula, rows, hidden = 0, family = "tweedie", method = "laplace", diagnosed = TRUE))
+  }
+  expect_match(misfit(formula, 0.5)[1], "total is [0-9]+% too high")
+  expect_null(misfit(formula, 1))
+  expect_null(misfit(update(formula, ~ . + log(exposure)), 0.5))
+})

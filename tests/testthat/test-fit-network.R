@@ -17,8 +17,22 @@ test_that("a second layer is taken where it predicts better, whatever the seed",
 test_that("the trials take groups, missing values, weights, censoring and monotone terms", {
   skip_if_not_installed("survival")
   rows <- transform(rows, g = gl(20, 30), a = replace(a, 1:20, NA), w = c(0, 1, 2, 1), event = noise < 1.5)
-  formula <- survival::Surv(deep + 2, event) ~ a + b + c + increasing(shallow) + (1 | g)
-  expect_identical(chosen_hidden(formula, rows, weights = w), c(32L, 16L))
+  expect_identical(chosen_hidden(deep ~ a + b + c + increasing(shallow) + (1 | g), rows, weights = w), c(32L, 16L))
+  formula <- survival::Surv(exp(shallow), event) ~ a + b + increasing(c) + (1 | g)
+  expect_identical(chosen_hidden(formula, rows, weights = w), 40L)
+})
+
+test_that("a censored row's error is its Brier score at the times when its state is known", {
+  skip_if_not_installed("survival")
+  rows <- transform(rows[1:80, ], start = c + 1, stop = c + 1 + exp(shallow), event = b < 0.5)
+  fit <- quick_fit(survival::Surv(start, stop, event) ~ a, rows)
+  times <- quantile(rows$stop[rows$event], 1:9 / 10, names = FALSE)
+  expected <- vapply(1:6, function(i) {
+    chances <- predict_far(fit, rows[i, ], type = "survival", times = c(rows$start[i], times))
+    known <- times > rows$start[i] & (rows$event[i] | times < rows$stop[i])
+    mean(known * (chances[-1] / chances[1] - (times < rows$stop[i]))^2)
+  }, 1)
+  expect_equal(censored_errors(fit, fit$rows, 1L)[1:6], expected)
 })
 
 test_that("a held-out row's response does not reach its own trial", {

@@ -1,8 +1,9 @@
 data <- transform(sine_data(100), amount = exp(y), count = floor(exp(y + 1)), other = z + y)
+data$claim <- replace(data$amount, c(20, 40), 0)
 rows <- transform(data[1:3, ], x = c(0.5, NA, -1))
 responses <- c(
   gaussian = "y", student = "y", heteroscedastic = "y", poisson = "count", negative_binomial = "count",
-  gamma = "amount", flexible = "amount", zero_inflated = "count", tweedie = "I(amount * (z > -2))"
+  gamma = "amount", flexible = "amount", zero_inflated = "count", tweedie = "claim"
 )
 
 test_that("quantiles, survival probabilities and the CRPS agree, for every numeric family and method", {
