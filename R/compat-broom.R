@@ -67,11 +67,11 @@ gives_coefficients <- function(fit, comparison = NULL, times = NULL) {
 tidy_effects <- function(fit, level, cores, comparison, times) {
   measure <- effect_measure(fit, times)
   table <- effect_summary(fit, level, check_cores(cores), comparison, measure) %||%
-    refuse("The model has no variable whose effect could be given.")
+    data.frame(term = "", contrast = "", estimate = 0, sd = 0, lower = 0, upper = 0)[0, ]
   if (!is.null(attr(table, "left_out"))) {
     caution("{attr(table, 'left_out')} term{?s} with smaller weights {?is/are} left out.", "bayesmlp_left_out")
   }
-  table$horizon <- measure$horizon
+  table$horizon <- rep(measure$horizon, nrow(table))
   with_broom_names(table)
 }
 
@@ -177,7 +177,8 @@ with_excluded_rows <- function(fit, result, data) {
   row.names(result) <- names(index)
   if (!is.null(data)) {
     data <- as_predictor_frame(data, "data")
-    given <- names(data)[!grepl("^[.](fitted|lower|upper|se[.]fit|quantile|survival|restricted_mean|resid|class)", names(data))]
+    added <- "^[.](fitted|lower|upper|se[.]fit|quantile|survival|restricted_mean|resid|class)"
+    given <- names(data)[!grepl(added, names(data))]
     result[is.na(index), given] <- data[match(names(index)[is.na(index)], row.names(data)), given, drop = FALSE]
   }
   result

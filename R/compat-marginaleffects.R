@@ -85,7 +85,9 @@ find_weights.bayesmlp <- function(x, ...) {
 # rows x draws. Without `times`, each row has its own, as marginaleffects has it for a Cox model.
 survival_at_own_times <- function(fit, newdata) {
   time <- if (is_survival(fit)) time_argument(fit)
-  if (is.null(time) || !all(all.vars(time) %in% names(newdata))) refuse("{.code type = \"survival\"} needs {.arg times}.")
+  if (is.null(time) || !all(all.vars(time) %in% names(newdata))) {
+    refuse("{.code type = \"survival\"} needs {.arg times}.")
+  }
   rows <- read_rows(fit, newdata)
   rows$times <- check_times(eval(time, like_training(newdata[all.vars(time)], fit), environment(fit$design$terms)))
   warn_of_follow_up(fit, rows$times)

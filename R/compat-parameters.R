@@ -10,9 +10,11 @@ model_parameters.bayesmlp <- function(model, ci = 0.95, ...) { # nolint: object_
   if (length(asked) > 0) refuse("{.arg {asked}} cannot be used with a bayesmlp fit.")
   level <- check_level(ci %||% 0.95, "ci")
   exponentiate <- isTRUE(dots[["exponentiate"]])
-  tidied <- rlang::inject(
-    tidy.bayesmlp(fit, conf.level = level, exponentiate = exponentiate, !!!dots[names(dots) %in% c("comparison", "times")])
+  tidied <- tidy.bayesmlp(
+    fit, conf.level = level, exponentiate = exponentiate, comparison = dots[["comparison"]] %||% "difference",
+    times = dots[["times"]]
   )
+  if (nrow(tidied) == 0) refuse("The model has no variable whose effect could be given.")
   table <- data.frame(
     Parameter = row_labels(tidied, c("contrast", "time")), Coefficient = tidied$estimate, SE = tidied$std.error,
     CI = level, CI_low = tidied$conf.low, CI_high = tidied$conf.high, Response = tidied[["output"]] %||% NA

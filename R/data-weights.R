@@ -40,7 +40,7 @@ row_copies <- function(rows) {
 
 # A number for each row, which is the same for those with the same predictors, groups and `others`.
 row_kinds <- function(rows, others = NULL) {
-  columns <- c(lapply(unname(rows$frame), unclass), unname(latent_columns(rows)), others, list(logical(nrow(rows$frame))))
+  columns <- c(lapply(unname(rows$frame), unclass), unname(latent_columns(rows)), others, list(0 * rows$weights))
   vctrs::vec_group_id(vctrs::data_frame(!!!columns, .name_repair = "unique_quiet"))
 }
 

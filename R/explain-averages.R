@@ -24,8 +24,8 @@ effect_measure <- function(fit, times = NULL, type = "response") {
   list(
     names = as.character(times), times = times, words = paste("the probability of surviving", time_name(fit), "="),
     of = function(mixture) {
-      aperm(array(unlist(lapply(times, definition$survival, mixture = mixture)), c(dim(mixture$mean)[-2], length(times))),
-            c(1, 3, 2))
+      chances <- unlist(lapply(times, definition$survival, mixture = mixture))
+      aperm(array(chances, c(dim(mixture$mean)[-2], length(times))), c(1, 3, 2))
     }
   )
 }
@@ -64,15 +64,16 @@ row_averages <- function(fit, rows, weights, ...) {
       used <- weights[index] * sure
       means <- matrix(aperm(means, c(2, 1, 3, 4)), length(index))
       by_cluster <- used * outer(rows$clusters[index] %||% index, clusters, `==`)
+      centres <- average_components(array(means, c(length(index), prod(shape[1:2]), shape[3])))
       list(
         total = sum(used), sums = array(crossprod(used, means), shape), totals = colSums(by_cluster),
-        cluster_sums = crossprod(rowMeans(array(means, c(length(index), prod(shape[1:2]), shape[3])), dims = 2), by_cluster)
+        cluster_sums = crossprod(centres, by_cluster)
       )
     })
     all <- Reduce(function(a, b) Map(`+`, a, b), parts)
     averages <- all$sums / all$total
-    centre <- c(average_components(averages))
-    list(averages = averages, without = sweep(outer(centre, all$totals) - all$cluster_sums, 2, all$total - all$totals, "/"))
+    shortfalls <- outer(c(average_components(averages)), all$totals) - all$cluster_sums
+    list(averages = averages, without = sweep(shortfalls, 2, all$total - all$totals, "/"))
   }
 }
 

@@ -7,6 +7,9 @@ least_bound_odds <- 5
 # A ceiling of 1 or 100 needs so many rows to be missing above it. By chance that happens once in 20.
 least_missing_rows <- 3
 
+# A pilot only judges where the response ends, which a few hundred rows show.
+most_pilot_rows <- 1000
+
 # The scale, with a bound at each end where the data show that the model would have passed it.
 learn_bounded_scale <- function(model, pilot) {
   ceiling <- natural_ceiling(model, pilot)

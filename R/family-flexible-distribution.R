@@ -125,7 +125,9 @@ simulate_flexible <- function(mixture, response, trials) {
     c(entered_shares(mixture))
   })
   in_tail <- stats::runif(length(odds)) < odds * entered[[2]] / (entered[[1]] + odds * entered[[2]])
-  if (!is.null(response$scale$origin)) z <- -stats::qnorm(stats::pnorm(-z) * ifelse(in_tail, entered[[2]], entered[[1]]))
+  if (!is.null(response$scale$origin)) {
+    z <- -stats::qnorm(stats::pnorm(-z) * ifelse(in_tail, entered[[2]], entered[[1]]))
+  }
   places <- noise_places(mixture, z, in_tail)
   values <- recorded_values(place_values(c(places), response$scale), response$scale)
   split_components(array(values, c(rows, 1, dim(mixture$mean)[3])), response)

@@ -48,7 +48,8 @@ flexible_definition <- function() {
       cbind(targets(observed$bounds), if (!is.null(observed$entry)) targets(cbind(observed$entry, Inf))[, 1:2])
     },
     scaling = function(rows, moments) {
-      list(targets = no_scaling(if (is.null(rows$observed$entry)) 4 else 6), link = no_scaling(2), offsets = no_scaling(2))
+      columns <- if (is.null(rows$observed$entry)) 4 else 6
+      list(targets = no_scaling(columns), link = no_scaling(2), offsets = no_scaling(2))
     },
     component_means = function(mixture) flexible_moments(mixture)$mean,
     variance = function(mixture, mean) flexible_moments(mixture)$variance,

@@ -5,7 +5,8 @@ searched_quantiles <- function(mixture, probs, definition) {
   points <- as_points(mixture)
   size <- nrow(points$mean)
   # Further outputs belong with the one mean.
-  do.call(rbind, lapply(if (length(definition$outputs) > 1) list(seq_len(ncol(points$mean))) else seq_len(ncol(points$mean)), function(k) {
+  outputs <- seq_len(ncol(points$mean))
+  do.call(rbind, lapply(if (length(definition$outputs) > 1) list(outputs) else outputs, function(k) {
     parameters <- lapply(points$parameters, function(values) values[min(k[1], nrow(values)), , drop = FALSE])
     part <- function(index) list(mean = points$mean[index, k, , drop = FALSE], parameters = parameters)
     below <- function(values, index) 1 - rowMeans(definition$survival(part(index), values))

@@ -59,7 +59,7 @@ describe_columns <- function(y, name) {
 
 # For a family that takes one column, and may have `further` outputs.
 describe_column <- function(y, name, further = NULL) {
-  if (is.matrix(y) && !is_surv(y)) refuse("This family needs a response of one column, but {.var {name}} has {ncol(y)}.")
+  if (is.matrix(y) && !is_surv(y)) refuse("This family needs a response of one column, unlike {.var {name}}.")
   list(outputs = make.unique(c(name, further)), means = name, named = FALSE)
 }
 

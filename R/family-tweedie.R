@@ -30,7 +30,8 @@ tweedie_definition <- function() {
         family = "tweedie", outputs = mixture$mean - log(unit),
         parameters = rbind(mixture$parameters$precision, mixture$parameters$shape)
       )
-      -core_row_errors(core, observed$targets / unit, mixture$cores %||% 1L, TRUE) - log(unit) * rowSums(observed$targets > 0)
+      errors <- core_row_errors(core, observed$targets / unit, mixture$cores %||% 1L, TRUE)
+      -errors - log(unit) * rowSums(observed$targets > 0)
     },
     variance = function(mixture, mean) {
       parts <- tweedie_parts(mixture)
@@ -78,7 +79,8 @@ tweedie_survival <- function(mixture, values) {
   open <- which(values > 0)
   while (length(open) > 0) {
     chances <- strides[open] * stats::dpois(counts[open], parts$count[open])
-    total[open] <- total[open] + chances * stats::pgamma(values[open], counts[open] * parts$shape[open], lower.tail = FALSE)
+    above <- stats::pgamma(values[open], counts[open] * parts$shape[open], lower.tail = FALSE)
+    total[open] <- total[open] + chances * above
     counts[open] <- counts[open] + strides[open]
     open <- open[counts[open] <= parts$count[open] | chances > 1e-8 * pmax(total[open], 1e-6)]
   }
@@ -100,7 +102,8 @@ tweedie_quantiles <- function(mixture, probs, cores) {
   vapply(probs, function(p) {
     open <- which(positive > 1 - p)
     below <- function(logs, index) {
-      1 - rowMeans(tweedie_survival(replace(points, "mean", list(points$mean[open[index], , , drop = FALSE])), exp(logs)))
+      some <- replace(points, "mean", list(points$mean[open[index], , , drop = FALSE]))
+      1 - rowMeans(tweedie_survival(some, exp(logs)))
     }
     guess <- mean[open] * pmax(stats::qgamma(1 - (1 - p) / positive[open], shape[open], shape[open]), 1e-100)
     replace(0 * mean, open, exp(solve_quantile(below, p, log(guess), sqrt(trigamma(shape[open])))))

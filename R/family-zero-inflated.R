@@ -24,13 +24,16 @@ zero_inflated_definition <- function() {
       plain + stats::plogis(-odds, log.p = TRUE)
     },
     variance = function(mixture, mean) {
-      mean + mean * exp(counts_of(mixture)$mean) * (1 - kept_share(mixture) + 1 / parameter_array(counts_of(mixture), "theta"))
+      plain <- counts_of(mixture)
+      mean + mean * exp(plain$mean) * (1 - kept_share(mixture) + 1 / parameter_array(plain, "theta"))
     },
     simulate = function(mixture, response, trials) {
       kept <- stats::runif(length(mixture$mean) / 2) < kept_share(mixture)
       Map(`*`, counts$simulate(counts_of(mixture), response, trials), split_components(kept, response))
     },
-    survival = function(mixture, values) pmax(kept_share(mixture) * counts$survival(counts_of(mixture), values), c(values) < 0)
+    survival = function(mixture, values) {
+      pmax(kept_share(mixture) * counts$survival(counts_of(mixture), values), c(values) < 0)
+    }
   )
 }
 

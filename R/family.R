@@ -56,12 +56,12 @@
 #' A gamma amount with mean `mu` has the variance `mu^2 / shape`. The shape has the noise precision's prior.
 #'
 #' A Tweedie amount is the sum of a Poisson number of gamma amounts, and has the variance `dispersion * mu^power`, as in
-#' `mgcv::tw()`. The gammas' shape, `(2 - power) / (power - 1)`, has an exponential prior with a mean of 4. Quantiles and
-#' prediction intervals are slow to work out, so they use 128 of the draws.
+#' `mgcv::tw()`. The gammas' shape, `(2 - power) / (power - 1)`, has an exponential prior with a mean of 4. Quantiles
+#' and prediction intervals are slow to work out, so they use 128 of the draws.
 #'
 #' A zero-inflated count is negative binomial, unless it is replaced by an extra zero. The log odds of that are a second
-#' output, called `zero`, which `predict(type = "link")` shows. An offset adds to the count alone, while [linear()] terms
-#' and [groups] add to both outputs. Predictions and effects are those of the overall mean.
+#' output, called `zero`, which `predict(type = "link")` shows. An offset adds to the count alone, while [linear()]
+#' terms and [groups] add to both outputs. Predictions and effects are those of the overall mean.
 #'
 #' The ordinal family is the cumulative logit model of `MASS::polr()`, with the network as its predictor. Its
 #' results are shaped as for `"categorical"`, but its link is one number. The prior of the gaps between thresholds

@@ -29,9 +29,6 @@ with_inputs <- function(model, run) {
   learn_terms(model)
 }
 
-# A pilot only judges where the response ends, which a few hundred rows show.
-most_pilot_rows <- 1000
-
 # A small network, on a sample of the rows. Its direct connections let a trend carry on through the bound.
 pilot_fit <- function(model, run) {
   if (nrow(model$rows$frame) > most_pilot_rows) {

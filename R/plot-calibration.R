@@ -46,7 +46,8 @@ coverage_table <- function(fit, rows) {
 }
 
 rows_caption <- function(newdata, level) {
-  paste0(if (is.null(newdata)) "Training rows, which flatter the model" else "New rows", "; ", percent(level), " intervals")
+  rows <- if (is.null(newdata)) "Training rows, which flatter the model" else "New rows"
+  paste0(rows, "; ", percent(level), " intervals")
 }
 
 # Jeffreys's, as a row for each proportion.

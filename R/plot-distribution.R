@@ -59,7 +59,8 @@ plot_survival <- function(fit, level, newdata = NULL, offset = NULL, ...) {
     # Past the last time that was seen, the curves would show only the prior.
     if (!is.null(fit$response$censoring)) {
       scale <- fit$response$scale
-      limits <- c(scale$origin %||% if (is.finite(scale$lower)) scale$lower else min(scale$knots, ends), max(scale$knots))
+      first <- scale$origin %||% if (is.finite(scale$lower)) scale$lower else min(scale$knots, ends)
+      limits <- c(first, max(scale$knots))
     }
     times <- seq(limits[1], limits[2], length.out = 150)
     if (!is_rounded(rounding)) {

@@ -38,7 +38,9 @@ plot_deciles <- function(fit, level, newdata = NULL, y = NULL, offset = NULL, ti
     ggplot2::geom_point(colour = accent, size = 2, na.rm = TRUE) +
     Map(bent_scale, c(ggplot2::scale_x_continuous, ggplot2::scale_y_continuous), list(bend), titles) +
     list(if (ncol(predicted) > 1) ggplot2::facet_wrap(ggplot2::vars(.data$output), scales = "free")) +
-    ggplot2::labs(x = titles[1], y = titles[2], caption = paste0("By tenths of the prediction\n", rows_caption(newdata, level)))
+    ggplot2::labs(
+      x = titles[1], y = titles[2], caption = paste0("By tenths of the prediction\n", rows_caption(newdata, level))
+    )
 }
 
 mean_with_interval <- function(values, weights, level, is_share) {
@@ -85,6 +87,6 @@ plot_risk_groups <- function(fit, level, newdata, y, offset, count = 4) {
     ggplot2::expand_limits(y = 0:1) +
     ggplot2::labs(
       x = time_name(fit), y = "Probability of surviving", linetype = NULL,
-      caption = paste0("Groups of equal size, from low to high predicted risk\n", rows_caption(newdata, level), " for Kaplan-Meier")
+      caption = paste0("Groups of equal size, from low to high predicted risk\n", rows_caption(newdata, level))
     )
 }

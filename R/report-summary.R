@@ -39,8 +39,8 @@
 #' @param comparison (string) `"difference"`, or `"ratio"` for ratios of risks, rates or other means.
 #' @param times (numeric) For survival times: compare the probabilities of surviving these, and not restricted means.
 #' @inheritParams bayesmlp
-#' @return A list of class `"summary.bayesmlp"`. Its data frame `effects` has `term`, `contrast`, any `output` or `time`,
-#'   `from`, `to`, the posterior median `estimate`, `lower`, `upper`, for MCMC the Monte Carlo error `mcse`,
+#' @return A list of class `"summary.bayesmlp"`. Its data frame `effects` has `term`, `contrast`, any `output` or
+#'   `time`, `from`, `to`, the posterior median `estimate`, `lower`, `upper`, for MCMC the Monte Carlo error `mcse`,
 #'   `probability` and `note`. `horizon` is that of any restricted means. `noise`, `scales` and `groups` have posterior
 #'   medians and 90% intervals, `verdict` says whether the fit can be trusted, `details` has the method's own
 #'   diagnostics, and `misfit` any sentences from the [check of fit][misfit].

@@ -48,7 +48,9 @@ with_coded_treatment <- function(study) {
       return(part)
     }
     is_term <- is_term && rlang::is_call(part, c(term_operators, "|", "||", term_markers()))
-    for (k in seq_along(part)[-1]) if (study$treatment %in% all.vars(part[[k]])) part[[k]] <- relabel(part[[k]], is_term)
+    for (k in seq_along(part)[-1]) {
+      if (study$treatment %in% all.vars(part[[k]])) part[[k]] <- relabel(part[[k]], is_term)
+    }
     part
   }
   by_row <- names(study$arguments) %in% row_arguments

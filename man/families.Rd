@@ -96,12 +96,12 @@ the response's own variance added. The odds of that have a gamma prior with shap
 A gamma amount with mean \code{mu} has the variance \code{mu^2 / shape}. The shape has the noise precision's prior.
 
 A Tweedie amount is the sum of a Poisson number of gamma amounts, and has the variance \code{dispersion * mu^power}, as in
-\code{mgcv::tw()}. The gammas' shape, \code{(2 - power) / (power - 1)}, has an exponential prior with a mean of 4. Quantiles and
-prediction intervals are slow to work out, so they use 128 of the draws.
+\code{mgcv::tw()}. The gammas' shape, \code{(2 - power) / (power - 1)}, has an exponential prior with a mean of 4. Quantiles
+and prediction intervals are slow to work out, so they use 128 of the draws.
 
 A zero-inflated count is negative binomial, unless it is replaced by an extra zero. The log odds of that are a second
-output, called \code{zero}, which \code{predict(type = "link")} shows. An offset adds to the count alone, while \code{\link[=linear]{linear()}} terms
-and \link{groups} add to both outputs. Predictions and effects are those of the overall mean.
+output, called \code{zero}, which \code{predict(type = "link")} shows. An offset adds to the count alone, while \code{\link[=linear]{linear()}}
+terms and \link{groups} add to both outputs. Predictions and effects are those of the overall mean.
 
 The ordinal family is the cumulative logit model of \code{MASS::polr()}, with the network as its predictor. Its
 results are shaped as for \code{"categorical"}, but its link is one number. The prior of the gaps between thresholds

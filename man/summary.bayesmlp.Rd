@@ -38,8 +38,8 @@ and from 4096 rows, any that are idle share the others' rows. See \link{clusters
 \item{digits}{(integer) Significant digits to show.}
 }
 \value{
-A list of class \code{"summary.bayesmlp"}. Its data frame \code{effects} has \code{term}, \code{contrast}, any \code{output} or \code{time},
-\code{from}, \code{to}, the posterior median \code{estimate}, \code{lower}, \code{upper}, for MCMC the Monte Carlo error \code{mcse},
+A list of class \code{"summary.bayesmlp"}. Its data frame \code{effects} has \code{term}, \code{contrast}, any \code{output} or
+\code{time}, \code{from}, \code{to}, the posterior median \code{estimate}, \code{lower}, \code{upper}, for MCMC the Monte Carlo error \code{mcse},
 \code{probability} and \code{note}. \code{horizon} is that of any restricted means. \code{noise}, \code{scales} and \code{groups} have posterior
 medians and 90\% intervals, \code{verdict} says whether the fit can be trusted, \code{details} has the method's own
 diagnostics, and \code{misfit} any sentences from the \link[=misfit]{check of fit}.
@@ -66,7 +66,8 @@ probabilities of surviving \code{times}, or else means that are restricted to a 
 
 A variable with slopes by group has the effect for a typical group. A matrix and a factor of over 25 levels have the
 contrast \code{none}, and no figure. Of over 100 terms, only the 100 with the largest weights are shown. In a large table
-most draws are averaged over a sample of the rows, which widens the intervals slightly.
+most draws are averaged over a sample of the rows, which widens the intervals slightly. The prior draws weak effects
+towards zero, so their intervals cover somewhat less often than they say; see \code{vignette("benchmarks")}.
 
 \code{probability} is that the variable matters at all; see \code{\link[=relevance]{relevance()}}. It gives "no effect" even odds beforehand, so
 it can be low for a weak effect whose interval just leaves out zero. An average can be near zero for a variable that

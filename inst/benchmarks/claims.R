@@ -22,7 +22,8 @@ models <- list(
       categorical_feature = c("VehBrand", "Region")
     )
     settings <- list(
-      objective = "tweedie", tweedie_variance_power = power, learning_rate = 0.02, num_leaves = 7, min_data_in_leaf = 200
+      objective = "tweedie", tweedie_variance_power = power, learning_rate = 0.02, num_leaves = 7,
+      min_data_in_leaf = 200
     )
     rounds <- lightgbm::lgb.cv(settings, rows, 1000, 5, early_stopping_rounds = 50, verbose = -1)$best_iter
     model <- lightgbm::lgb.train(settings, rows, rounds, verbose = -1)
@@ -38,7 +39,7 @@ record("claims", cases(sample = 1:2, exposure_input = c(FALSE, TRUE)), function(
   formula <- ClaimTotal ~ s(VehPower, k = 5) + s(VehAge) + s(DrivAge) + s(BonusMalus) + s(Density, k = 5) + Area +
     VehGas + s(VehBrand, bs = "re") + s(Region, bs = "re") + offset(log(Exposure))
   if (exposure_input) formula <- stats::update(formula, ~ . + s(Exposure))
-  additive <- timed(bam(formula, tw(), train, discrete = TRUE))
+  additive <- timed(gam(formula, tw(), train, method = "REML", select = TRUE))
   power <- additive$value$family$getTheta(TRUE)
   runs <- lapply(models, function(model) timed(model(train, c(inputs, if (exposure_input) "Exposure"), power)))
   runs$gam <- list(value = function(rows) stats::predict(additive$value, rows, type = "response"), cpu = additive$cpu)

@@ -110,7 +110,8 @@ draw_targets <- function(problem, state) {
     flexible = draw_flexible_targets(problem, link, state$family_parameters),
     poisson = stats::rpois(length(link), exp(link)),
     negative_binomial = stats::rnbinom(length(link), 1 / own, mu = exp(link)),
-    zero_inflated = stats::rnbinom(nrow(link), 1 / own[1], mu = exp(link[, 1])) * (stats::rlogis(nrow(link)) > link[, 2]),
+    zero_inflated =
+      stats::rnbinom(nrow(link), 1 / own[1], mu = exp(link[, 1])) * (stats::rlogis(nrow(link)) > link[, 2]),
     tweedie = draw_tweedie( # nolint: object_usage_linter.
       exp(link), 1 + 1 / (1 + state$family_parameters[2]), 1 / state$family_parameters[1]
     ),

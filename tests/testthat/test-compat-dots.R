@@ -69,7 +69,7 @@ test_that("gtsummary shows each effect under its variable and its contrast", {
   network <- quick_fit(amount ~ log(exposure) + kind, data)
   for (comparison in c("difference", "ratio")) {
     body <- gtsummary::tbl_regression(network, comparison = comparison)$table_body
-    expect_identical(body$label[body$row_type == "label"], c("exposure", "kind"))
+    expect_identical(unname(body$label[body$row_type == "label"]), c("exposure", "kind"))
     expect_equal(body$estimate[body$row_type == "level"], tidy(network, comparison = comparison)$estimate)
     expect_match(body$coefficients_label, "Average effect")
   }

@@ -99,11 +99,14 @@ test_that("a restricted mean is the area under the survival curve, for rounded t
 })
 
 test_that("jumps are shared over the distance, and rows of no weight play no part", {
-  exact <- function(formula, data, ...) summary(quick_fit(formula, data, hidden = 0, method = method_map(0), ...))$effects
+  exact <- function(formula, data, ...) {
+    summary(quick_fit(formula, data, hidden = 0, method = method_map(0), ...))$effects
+  }
+  jump <- coef(lm(number ~ I(x > 0), rows))[[2]]
   distance <- diff(quantile(rows$x, c(0.1, 0.9), names = FALSE))
   for (term in c("ifelse(x > 0, 1, 0)", "I(x > 0)", "cut(x, c(-9, 0, 9))")) {
     effects <- exact(reformulate(term, "number"), rows)
-    expect_equal(effects$estimate * (effects$to - effects$from), coef(lm(number ~ I(x > 0), rows))[[2]], tolerance = 1e-4)
+    expect_equal(effects$estimate * (effects$to - effects$from), jump, tolerance = 1e-4)
     expect_equal(effects$to - effects$from, distance, tolerance = 0.1)
   }
   padded <- rbind(transform(rows, w = copies), transform(rows[1:40, ], x = x + 50, site = "0", w = 0))

@@ -69,7 +69,7 @@ test_that("a rare level is seen wherever its rows lie, at its true relevance", {
 test_that("slopes that cancel between groups still matter, and levels are not chained into copies", {
   local_seed(1)
   shops <- data.frame(x = rnorm(240), shop = gl(8, 30))
-  shops <- transform(shops, manager = shop == 2, offer = shop == 3, y = x * c(-2, 2)[1 + as.integer(shop) %% 2] + rnorm(240))
+  shops <- transform(shops, manager = shop == 2, offer = shop == 3, y = 2 * x * (-1)^as.integer(shop) + rnorm(240))
   effects <- summary(quick_fit(y ~ x + (x | shop), shops, family = "gaussian"))$effects
   expect_gt(effects$probability, 0.99)
   expect_match(effects$note, "varies by group")

@@ -23,7 +23,9 @@ test_that("the density is mgcv's, and integrates to the survival function", {
     }
   }
   for (dispersion in c(0.002, 2)) {
-    density <- function(y) exp(c(definition$log_density(one_point(3 + 0 * y, 1.4, dispersion), list(targets = cbind(y)))))
+    density <- function(y) {
+      exp(c(definition$log_density(one_point(3 + 0 * y, 1.4, dispersion), list(targets = cbind(y)))))
+    }
     above <- c(definition$survival(one_point(rep(3, 3), 1.4, dispersion), c(0, 2.9, 3.2)))
     expect_equal(above[1], 1 - density(0))
     expect_equal(above[2] - above[3], integrate(density, 2.9, 3.2)$value, tolerance = 1e-6)

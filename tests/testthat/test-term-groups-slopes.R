@@ -101,7 +101,8 @@ test_that("every family finds the groups' slopes", {
     fit <- quick_fit(y ~ x + (x | g), data, family = family)
     # Classes say least, and give about 0.93. Slopes that were lost or mixed up would pass once in 200 times.
     expect_gt(cor(ranef(fit)$g$estimate[13:24], attr(sloped, "slopes")), 0.7, label = family)
-    expect_identical(nrow(summary(fit)$groups), if (family %in% c("gaussian", "multilabel", "zero_inflated")) 6L else 3L)
+    two_outputs <- family %in% c("gaussian", "multilabel", "zero_inflated")
+    expect_identical(nrow(summary(fit)$groups), if (two_outputs) 6L else 3L)
   }
 })
 

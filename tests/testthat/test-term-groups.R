@@ -104,7 +104,8 @@ test_that("every family takes groups, and finds their intercepts", {
     data$response <- responses[[family]]
     fit <- quick_fit(response ~ x + (1 | g), data, family = family)
     expect_gt(cor(ranef(fit)$g$estimate[1:10], truth), 0.85)
-    expect_identical(nrow(summary(fit)$groups), if (family %in% c("gaussian", "multilabel", "zero_inflated")) 2L else 1L)
+    two_outputs <- family %in% c("gaussian", "multilabel", "zero_inflated")
+    expect_identical(nrow(summary(fit)$groups), if (two_outputs) 2L else 1L)
     expect_true(all(is.finite(log_predictive(fit, transform(data[1:3, ], g = "new")))))
     # The core's own likelihood, with its own look-up, against R's.
     expect_equal(fit$chains$log_likelihood[7], c(logLik(fit, which = 7)), tolerance = 1e-6)
