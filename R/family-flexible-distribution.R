@@ -75,8 +75,18 @@ flexible_moments <- function(mixture, until = Inf) {
   }
   # Those who had not entered lie at the lower bound.
   entered <- entered_shares(mixture)
-  excess <- pmin((moments$mean - scale$lower) / entered, scale$upper - scale$lower)
-  list(mean = scale$lower + excess, variance = pmax(moments$variance / entered - (1 - entered) * excess^2, 0))
+  excess <- (moments$mean - scale$lower) / entered
+  variance <- moments$variance / entered - (1 - entered) * excess^2
+  # The moments do not reach so far into the tail, where what is left of a life is about exponential.
+  rare <- which(entered < 1e-6)
+  if (length(rare) > 0) {
+    step <- diff(range(scale$knots)) / 100
+    edges <- rep(latent_edges(scale$origin, mixture$response$scale) + step, nrow(entered))
+    hazards <- pmax(log(entered / pmax(latent_survival(mixture, edges), 1e-320))[rare] / step, 1e-3 / step)
+    excess[rare] <- -expm1(-hazards * (scale$upper - scale$lower)) / hazards
+    variance[rare] <- excess[rare]^2
+  }
+  list(mean = pmin(scale$lower + excess, scale$upper), variance = pmax(variance, 0))
 }
 
 with_quadrature <- function(scale) {

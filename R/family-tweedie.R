@@ -88,11 +88,13 @@ tweedie_survival <- function(mixture, values) {
 }
 
 # Each survival probability takes a dozen gamma tails. With so many draws, the error is below the chains' own.
-tweedie_quantile_draws <- 128
+tweedie_quantile_draws <- 256
 
 tweedie_quantiles <- function(mixture, probs, cores) {
   points <- as_points(mixture)
-  points <- select_components(points, scrambled_sample(seq_len(dim(points$mean)[3]), tweedie_quantile_draws))
+  # At random, since a Laplace fit's draws follow even sequences of their own.
+  count <- dim(points$mean)[3]
+  points <- select_components(points, with_fixed_stream(sample.int(count, min(count, tweedie_quantile_draws))))
   parts <- lapply(tweedie_parts(points), matrix, nrow(points$mean))
   positive <- rowMeans(-expm1(-parts$count))
   # The first guess is from a gamma with the positive amounts' moments.

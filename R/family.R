@@ -57,7 +57,7 @@
 #'
 #' A Tweedie amount is the sum of a Poisson number of gamma amounts, and has the variance `dispersion * mu^power`, as in
 #' `mgcv::tw()`. The gammas' shape, `(2 - power) / (power - 1)`, has an exponential prior with a mean of 4. Quantiles
-#' and prediction intervals are slow to work out, so they use 128 of the draws.
+#' and prediction intervals are slow to work out, so they use 256 of the draws.
 #'
 #' A zero-inflated count is negative binomial, unless it is replaced by an extra zero. The log odds of that are a second
 #' output, called `zero`, which `predict(type = "link")` shows. An offset adds to the count alone, while [linear()]

@@ -97,7 +97,7 @@ A gamma amount with mean \code{mu} has the variance \code{mu^2 / shape}. The sha
 
 A Tweedie amount is the sum of a Poisson number of gamma amounts, and has the variance \code{dispersion * mu^power}, as in
 \code{mgcv::tw()}. The gammas' shape, \code{(2 - power) / (power - 1)}, has an exponential prior with a mean of 4. Quantiles
-and prediction intervals are slow to work out, so they use 128 of the draws.
+and prediction intervals are slow to work out, so they use 256 of the draws.
 
 A zero-inflated count is negative binomial, unless it is replaced by an extra zero. The log odds of that are a second
 output, called \code{zero}, which \code{predict(type = "link")} shows. An offset adds to the count alone, while \code{\link[=linear]{linear()}}

@@ -88,8 +88,10 @@ expect_rows_independent <- function(fit, data) {
 expect_free_of_units <- function(fit, case) {
   unit <- sample(c(1e-4, 1 / 12, 7, 1e6), 1)
   data <- case$data
-  data$y <- if (is_surv(data$y)) survival::Surv(unit * data$y[, 1], data$y[, 2]) else unit * data$y
-  if (case$family != "gamma") data$o <- unit * data$o
+  times <- if (is_surv(data$y)) asplit(unclass(data$y), 2)
+  data$y <- if (is.null(times)) unit * data$y else
+    do.call(survival::Surv, unname(c(lapply(head(times, -1), function(time) unit * c(time)), list(c(times$status)))))
+  if (!case$family %in% c("gamma", "tweedie")) data$o <- unit * data$o
   other <- crossed_fit(case, data)
   parts <- c("x", "targets", "constants", "weights", "missing", "terms", "shifts", "signs", "family_parameters")
   problems <- lapply(list(fit, other), function(one) {
@@ -112,7 +114,9 @@ expect_free_of_units <- function(fit, case) {
 expect_weights_are_copies <- function(case) {
   data <- case$data[case$data$w > 0, ]
   copies <- transform(data[rep(seq_len(nrow(data)), data$w), ], w = 1)
-  method <- switch(case$method, mcmc = method_mcmc(2, 60, 200), laplace = "laplace", map = method_map(0.01, starts = 1))
+  # The mean of censored times rests on a far tail, which takes longer to settle.
+  chains <- if (is_surv(data$y)) method_mcmc(4, 200, 1000) else method_mcmc(2, 60, 200)
+  method <- switch(case$method, mcmc = chains, laplace = "laplace", map = method_map(0.01, starts = 1))
   fits <- lapply(list(case$data, copies), crossed_fit, case = case, hidden = 0, method = method)
   expect_equal(fits[[1]]$response, fits[[2]]$response)
   expect_equal(fits[[1]]$scaling, fits[[2]]$scaling)
@@ -166,7 +170,7 @@ expect_simulations_agree <- function(fit, data) {
 
 # nolint end
 
-for (seed in if (slow_tests()) 1:300 else some_of(1:15, 2)) {
+for (seed in if (slow_tests()) 1:300 else some_of(seq_along(crossed_responses), 2)) {
   case <- crossed_case(seed)
   test_that(paste("what must be true is, for", case$label), {
     local_seed(seed)

@@ -66,3 +66,11 @@ test_that("a total that is out because rates depend on the exposure is told, wit
   expect_null(misfit(formula, 1))
   expect_null(misfit(update(formula, ~ . + log(exposure)), 0.5))
 })
+
+test_that("quantiles from some of the draws are those of them all", {
+  rows <- cbind(policies[1:60, ], g = gl(6, 10))
+  fit <- quick_fit(claims ~ x + (1 | g), rows, hidden = 0, family = "tweedie", method = "laplace")
+  upper <- predict(fit, rows[1, ], type = "quantile", probs = 0.9)
+  # The draws of least noise would be 0.015 to 0.03 out.
+  expect_lt(abs(predict(fit, rows[1, ], type = "survival", times = upper) - 0.1), 0.01)
+})
