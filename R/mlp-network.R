@@ -11,6 +11,7 @@
 #' @param outputs (integer) The number of outputs.
 #' @param family (string or family) Sets the output function and the error; see [families]. The
 #'   ordinal and flexible families have no network by itself. A gamma's shape is 2.
+#'   A Tweedie's power is 1.5, and its dispersion 2.
 #'   Noise has scale 1, and Student noise 4 degrees of freedom unless [family_student()] sets them.
 #'   A negative binomial's `theta` is 1 unless [family_negative_binomial()] sets it.
 #' @param parameters (numeric vector) The weights. `NULL` draws them from R's random stream.

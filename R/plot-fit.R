@@ -1,9 +1,6 @@
 # The default view, chosen by the model's inputs.
 
 plot_fit <- function(fit, level, newdata = NULL, y = NULL, offset = NULL, ...) {
-  if (is_survival(fit)) {
-    return(plot_risk_groups(fit, level, newdata, y, offset))
-  }
   rows <- plotted_rows(fit, newdata, y, offset)
   inputs <- input_variables(fit)
   plain <- is.null(newdata) && is.null(fit$rows$offset) && !has_latent_terms(fit) &&

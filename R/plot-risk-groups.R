@@ -65,13 +65,13 @@ kaplan_meier <- function(fit, rows, times, level) {
   data.frame(observed = c(1, curve$surv)[reached], lwr = c(1, curve$lower)[reached], upr = c(1, curve$upper)[reached])
 }
 
-# A survival fit's default view. More groups than these would hide each other's bands.
-plot_risk_groups <- function(fit, level, newdata, y, offset, count = 4) {
+# A survival fit's default view.
+plot_risk_groups <- function(fit, level, newdata = NULL, y = NULL, offset = NULL, ...) {
   rows <- plotted_rows(fit, newdata, y, offset, most = 5000)
   times <- seq(min(rows$observed$entry %||% 0, rows$observed$targets), last_event_time(fit), length.out = 100)
   predicted <- matrix(row_survival(fit, rows, times, NULL, parallelly::availableCores()), length(rows$weights))
-  # Ten rows are about the fewest for a curve.
-  count <- max(1, min(count, length(rows$weights) %/% 10))
+  # Ten rows are about the fewest for a curve, and more than four curves would hide each other's bands.
+  count <- max(1, min(4, length(rows$weights) %/% 10))
   groups <- split(seq_along(rows$weights), risk_groups(-rowMeans(predicted), rows$weights, count))
   curves <- do.call(rbind, Map(groups, names(groups), f = function(index, label) {
     data.frame(

@@ -44,16 +44,16 @@
 plot.bayesmlp <- function(x, type = "fit", level = 0.95, which = NULL, terms = NULL,
                           newdata = NULL, y = NULL, offset = NULL, ..., times = NULL) {
   rlang::check_dots_empty()
+  x <- open_fit(x)
   views <- list(
-    fit = plot_fit, effects = plot_effects, relevance = plot_relevance, calibration = plot_calibration,
-    trace = plot_trace, cv = plot_cv, spectrum = plot_spectrum, network = plot_network,
+    fit = if (is_survival(x)) plot_risk_groups else plot_fit, effects = plot_effects, relevance = plot_relevance,
+    calibration = plot_calibration, trace = plot_trace, cv = plot_cv, spectrum = plot_spectrum, network = plot_network,
     density = plot_density, survival = plot_survival, deciles = plot_deciles
   )
   type <- check_choice(type, names(views))
   given <- Filter(Negate(is.null), mget(c("which", "terms", "newdata", "y", "offset", "times")))
   unused <- setdiff(names(given), names(formals(views[[type]])))
   if (length(unused) > 0) refuse("The {.val {type}} view does not use {.arg {unused}}.")
-  x <- open_fit(x)
   x$response$means <- valid_text(x$response$means)
   rlang::exec(views[[type]], x, level = check_level(level), !!!given) + plot_theme()
 }

@@ -26,6 +26,7 @@ as_network(fit, which = NULL)
 
 \item{family}{(string or family) Sets the output function and the error; see \link{families}. The
 ordinal and flexible families have no network by itself. A gamma's shape is 2.
+A Tweedie's power is 1.5, and its dispersion 2.
 Noise has scale 1, and Student noise 4 degrees of freedom unless \code{\link[=family_student]{family_student()}} sets them.
 A negative binomial's \code{theta} is 1 unless \code{\link[=family_negative_binomial]{family_negative_binomial()}} sets it.}
 

@@ -100,7 +100,7 @@ A prior that shrinks the covariates' effects passes some of them to the treatmen
 network estimates the propensity, which is each row's probability of being treated. All draws of the coefficient are
 then shifted by one amount, so that the outcome's residuals are uncorrelated with the treatment less its propensity.
 That is the orthogonal estimating equation of Chernozhukov and others (2018). The shift is small, so the propensity's
-chains need not agree, and its uncertainty is not carried on.
+chains need not agree, and its uncertainty is not carried on. A MAP fit with a \code{loss} of its own is not shifted.
 
 The effect is defined as in \link[=summary.bayesmlp]{summary()}: a difference or a ratio of means, of probabilities for a
 binary outcome, and of restricted means or survival probabilities for a censored time. Intervals are for the average
