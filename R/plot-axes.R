@@ -67,7 +67,7 @@ axis_positions <- function(fit, name, values) {
 # Round values at about even distances along a bent axis.
 bent_ticks <- function(bend, count) {
   if (startsWith(bend$name, "log")) {
-    ticks <- grDevices::axisTicks(log10(pmax(bend$ends, bend$width)), log = TRUE, nint = count)
+    ticks <- grDevices::axisTicks(log10(pmax(bend$ends, bend$width)), log = TRUE, nint = count - 1)
     return(c(if (bend$ends[1] == 0) 0, ticks))
   }
   grid <- even_values(bend, 2 * count + 1)

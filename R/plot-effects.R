@@ -25,7 +25,8 @@ plot_effects <- function(fit, level, terms = NULL, times = NULL, ...) {
   band <- ggplot2::aes(ymin = .data$lower, ymax = .data$upper)
   several <- length(measure$names) > 1
   dodge <- ggplot2::position_dodge(0.4 / max(lengths(grids[discrete]), 1))
-  by_colour <- several && (has_classes(fit) || !is.null(times))
+  by_time <- length(measure$times) > 1
+  by_colour <- several && has_classes(fit) || by_time
 
   ggplot2::ggplot(effects, ggplot2::aes(.data$x, .data$estimate, colour = .data$output, fill = .data$output)) +
     list(
@@ -45,8 +46,8 @@ plot_effects <- function(fit, level, terms = NULL, times = NULL, ...) {
       }
     ) +
     ggplot2::labs(
-      x = NULL, y = as_title(if (several) sub(" =$", "", measure$words) else measure_in_words(measure)),
-      colour = NULL, fill = NULL,
+      x = NULL, y = if (by_time) "Probability of surviving" else as_title(measure_in_words(measure)),
+      colour = if (by_time) time_name(fit), fill = if (by_time) time_name(fit),
       caption = paste0(
         "Averaged over the other variables", if (has_uncertainty(fit)) paste(", with", percent(level), "intervals"),
         if (length(rugs) > 0) "; ticks mark training rows",

@@ -26,10 +26,11 @@ plot.bayesmlp_treatment <- function(x, type = if (is.null(by)) "both" else "effe
   if (type == "both") by <- effect$score
   # Of several times, the last.
   effect[c("times", "draws")] <- list(utils::tail(effect$times, 1), as.matrix(effect$draws)[, NCOL(effect$draws)])
-  panels <- c(overlap = "Rows", effects = paste0(
-    if (effect$comparison == "ratio") "Ratio of " else "Effect on ", measure_in_words(measure_of(effect)), "\n(",
+  title <- paste0(
+    if (effect$comparison == "ratio") "Ratio of " else "Effect on ", measure_in_words(measure_of(effect)), " (",
     contrast_labels(effect$arms[2], effect$arms[1], effect$comparison), ")"
-  ))
+  )
+  panels <- c(overlap = "Rows", effects = paste(strwrap(title, if (type == "both") 20 else 40), collapse = "\n"))
   panels <- factor(unname(panels), panels)
   across <- if (type == "effects") valid_text(by %||% "Rows, in order of their effects") else "Propensity to be treated"
   ggplot2::ggplot() +
