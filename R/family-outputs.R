@@ -40,7 +40,8 @@ has_link <- function(fit, links) {
 
 # What the first outputs measure.
 link_label <- function(fit) {
-  subject <- if (length(fit$response$outputs) == 1) valid_text(fit$response$outputs) else "the response"
+  outputs <- fit$response$outputs
+  subject <- if (length(outputs) == 1) valid_text(outputs) else "the response" # nolint: object_usage_linter.
   if (is_binary(fit$response)) subject <- sub("^the probability of ", "", mean_in_words(fit))
   cli::format_inline(output_field(fit$network, "label")[1])
 }

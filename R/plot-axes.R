@@ -67,7 +67,8 @@ axis_positions <- function(fit, name, values) {
 # Round values at about even distances along a bent axis.
 bent_ticks <- function(bend, count) {
   if (startsWith(bend$name, "log")) {
-    ticks <- grDevices::axisTicks(log10(pmax(bend$ends, bend$width)), log = TRUE, nint = count - 1)
+    ticks <- grDevices::axisTicks(log10(pmax(bend$ends, bend$width)), log = TRUE, nint = count)
+    if (length(ticks) > count + 2) ticks <- ticks[signif(ticks / 10^round(log10(ticks))) == 1]
     return(c(if (bend$ends[1] == 0) 0, ticks))
   }
   grid <- even_values(bend, 2 * count + 1)

@@ -14,8 +14,8 @@ random_table <- function(family) {
     ordinal = ,
     categorical = cut(link + rnorm(rows), c(-Inf, -0.5, 0.5, Inf)),
     tweedie = draw_tweedie(exp(link)), # nolint: object_usage_linter.
+    zero_inflated = rpois(rows, exp(2 + link / 2)) * (runif(rows) < 0.6),
     poisson = ,
-    zero_inflated = ,
     negative_binomial = rpois(rows, exp(1 + link)),
     link + rnorm(rows)
   )
@@ -38,7 +38,7 @@ rewrites <- list(
 formula <- y ~ a + b + day + group + flag
 families <- setdiff(names(family_definitions()), "multilabel")
 
-for (seed in if (slow_tests()) 1:100 else some_of(1:10, 3)) {
+for (seed in if (slow_tests()) 1:100 else some_of(1:12, 3)) {
   family <- families[seed %% length(families) + 1]
 
   test_that(paste("units, classes and containers give the network the same problem:", family, seed), {
