@@ -68,7 +68,10 @@ test_that("the treatment may be in the formula, and of any type", {
 test_that("weights and terms read the treatment's own labels", {
   named <- transform(data, arm = factor(arm, labels = c("old", "new")), w = 1 + 2 * arm)
   linear <- function(formula, ...) quick_effect(formula, named, "arm", hidden = 0, method = method_map(0), ...)
-  effect <- linear(y ~ a + b + I(a * (arm == "new")), weights = ifelse(arm == "new", 3, 1))
+  # Such weights may take some propensities past 0.95.
+  effect <- suppressWarnings(
+    linear(y ~ a + b + I(a * (arm == "new")), weights = ifelse(arm == "new", 3, 1)), classes = "bayesmlp_overlap"
+  )
   expect_identical(unname(weights(effect$outcome)), named$w)
   peer <- lm(y ~ a * arm + b, named, weights = w)
   effects <- predict(peer, transform(named, arm = "new")) - predict(peer, transform(named, arm = "old"))
