@@ -105,7 +105,7 @@ sampling_advice <- function(fit, opening) {
   } else {
     sprintf(
       "method_mcmc(chains = %d, draws = %.0f)%s", chains, growth * span,
-      if (is_survey(fit)) "" else ", or use continue_sampling()"
+      if (is_adjusted(fit)) "" else ", or use continue_sampling()"
     )
   }
   paste0(opening, " again with method = ", settings, ".")

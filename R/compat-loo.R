@@ -71,7 +71,7 @@ counted_log_lik <- function(fit, group = NULL) {
   if (!has_uncertainty(fit)) {
     refuse("This needs draws, which a MAP fit lacks. Use {.fn loo::kfold}, or fit by MCMC.")
   }
-  refuse_survey(fit, "This", "Use {.fn loo::kfold}.")
+  refuse_adjusted(fit, "This", "Use {.fn loo::kfold}.")
   if (!is.null(fit$design$screen)) {
     refuse(c(
       "{.arg screen} chose the terms by every row, so this would flatter the model.",

@@ -70,7 +70,7 @@ warn_of_outliers <- function(model, outlying, censors) {
     i = "If that is a code or a slip, set it to NA.",
     i = if (censors) {
       "If means should count it in full, use {.code family = \"gamma\"} or {.code \"gaussian\"}."
-    } else if (!has_support(model, "count")) {
+    } else if (has_support(model, "real")) {
       "Otherwise use {.code family = \"student\"}."
     }
   ), "bayesmlp_stray_response")

@@ -37,6 +37,10 @@ tweedie_definition <- function() {
       parts <- tweedie_parts(mixture)
       parts$count * parts$shape * (1 + parts$shape) * parts$scale^2
     },
+    kurtosis = function(mixture) {
+      parts <- tweedie_parts(mixture)
+      3 + (2 + parts$shape) * (3 + parts$shape) / (parts$count * parts$shape * (1 + parts$shape))
+    },
     simulate = function(mixture, response, trials) {
       parts <- tweedie_parts(mixture)
       counts <- stats::rpois(length(parts$count), parts$count)

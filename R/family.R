@@ -59,6 +59,12 @@
 #' `mgcv::tw()`. The gammas' shape, `(2 - power) / (power - 1)`, has an exponential prior with a mean of 4. Quantiles
 #' and prediction intervals are slow to work out, so they use 256 of the draws.
 #'
+#' Real claims often have a far longer tail than that, and a network would follow the largest few. So a small model
+#' first measures the Pearson dispersion. If that is surely above the family's own, the log-likelihood is divided by
+#' their ratio, as in a quasi-likelihood model, and the intercept is then shifted so that the predicted total of the
+#' training rows is their true total. `print()` says when this was done, and such a fit is scored by `kfold()` in place
+#' of `loo()`. A model with `hidden = 0` is never adjusted.
+#'
 #' A zero-inflated count is negative binomial, unless it is replaced by an extra zero. The log odds of that are a second
 #' output, called `zero`, which `predict(type = "link")` shows. An offset adds to the count alone, while [linear()]
 #' terms and [groups] add to both outputs. Predictions and effects are those of the overall mean.
@@ -146,6 +152,7 @@ new_family <- function(name, ...) {
 #   log_density(mixture, observed) of exact observations, as rows x components, for a marginalised mixture
 #   survival(mixture, values)      for numbers: each marginalised component's P(Y > value), like its means
 #   variance(mixture, mean)        for numbers: of a new observation, given each component
+#   kurtosis(mixture)              likewise, if a longer tail is to be met by quasi-likelihood
 #   simulate(mixture, response, trials)  a list with an observation of the rows per component
 #   parameters                     a named family_parameter() for each of its own, if any, in the core's order
 # The first output's link and the support give the rest, in family-defaults.R. A family may replace any of those, and

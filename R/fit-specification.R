@@ -18,8 +18,10 @@ specify_model <- function(training, family, method, hidden, standardize, run) {
   from_terms(model, "check", run)
   check_monotone(model)
   model <- with_outliers_handled(model)
-  learn <- family_definition(model$family)$learn
-  if (!is.null(learn)) model$response <- learn(model, function(model) pilot_fit(model, run))
+  definition <- family_definition(model$family)
+  pilot <- function(model, most = most_pilot_rows, hidden = pilot_units) pilot_fit(model, most, hidden, run)
+  if (!is.null(definition$learn)) model$response <- definition$learn(model, pilot)
+  if (has_layer && !is.null(definition$kurtosis)) model$response <- with_excess_dispersion(model, pilot)
   model
 }
 
@@ -29,15 +31,17 @@ with_inputs <- function(model, run) {
   learn_terms(model)
 }
 
+pilot_units <- 10
+
 # A small network, on a sample of the rows. Its direct connections let a trend carry on through the bound.
-pilot_fit <- function(model, run) {
-  if (nrow(model$rows$frame) > most_pilot_rows) {
-    model$rows <- slice_rows(model$rows, representative_rows(model, most_pilot_rows))
+pilot_fit <- function(model, most, hidden, run) {
+  if (nrow(model$rows$frame) > most) {
+    model$rows <- slice_rows(model$rows, representative_rows(model, most))
     model$rows$weights[] <- 1
   }
   model <- learn_terms(model)
   outputs <- length(model$response$outputs)
-  model$network <- network_shape(input_count(model$design), 10, outputs, model$family$name, "tanh", TRUE)
+  model$network <- network_shape(input_count(model$design), hidden, outputs, model$family$name, "tanh", TRUE)
   model[c("prior", "method", "seed", "standardize")] <- list(prior_normal(), method_mcmc(2, 60, 40), 1L, TRUE)
   suppressWarnings(fit_model(model, run_options(run$cores, FALSE, quiet = TRUE)), classes = "bayesmlp_warning")
 }

@@ -54,9 +54,14 @@ survey_weights <- function(w = rep(1, NROW(cluster)), cluster = NULL) {
   survey_weights(unclass(x)[...], attr(x, "cluster")[...])
 }
 
-refuse_survey <- function(fit, what, advice = "Fit again.") {
-  if (is_survey(fit)) {
-    refuse(c("{what} needs a model's own posterior, which {.fn survey_weights} adjust for the design.", i = advice))
+is_adjusted <- function(fit) {
+  is_survey(fit) || !is.null(fit$response$excess_dispersion)
+}
+
+refuse_adjusted <- function(fit, what, advice = "Fit again.") {
+  if (is_adjusted(fit)) {
+    reason <- if (is_survey(fit)) "the design by {.fn survey_weights}" else "the long tail of its amounts"
+    refuse(c(paste0("{what} needs a model's own posterior, but this one was adjusted for ", reason, "."), i = advice))
   }
 }
 
@@ -67,7 +72,6 @@ takes_sandwich <- function(fit) {
 
 # The model, with each row's `power`: what its weight is multiplied by in the likelihood.
 with_design_effect <- function(model, run) {
-  model$rows$power <- NULL
   if (!is_survey(model) || takes_sandwich(model) || !has_uncertainty(model)) {
     return(model)
   }

@@ -80,6 +80,7 @@ fit_model <- function(model, run) {
   model <- learn_missing(model, run$cores)
   definition <- method_definition(model$method)
   if (imputes(model)) model$rows$imputations <- draw_imputations(model, run)
+  model$rows$power <- quasi_power(model)
   if (isTRUE(model$design$chooses_hidden)) {
     model$network$hidden <- as.integer(definition$default_hidden(model))
     model$network$hidden <- definition$choose_hidden(specification(model), run)
@@ -87,7 +88,8 @@ fit_model <- function(model, run) {
   model <- with_design_effect(model, run)
   result <- definition$fit(specification(model), run)
   model$method <- result$method %||% model$method
-  report_problems(new_fit(model, with_sandwich(model, result[names(result) != "method"]), seconds_since(started)))
+  result <- with_sandwich(model, result[names(result) != "method"])
+  report_problems(new_fit(with_balanced_total(model, result, run$cores), result, seconds_since(started)))
 }
 
 # The same model, fitted afresh to other `rows`, standardised by them and pruned as much.

@@ -26,7 +26,7 @@ prune_weights <- function(fit, n, cores = parallelly::availableCores(), verbose 
   started <- proc.time()
   fit <- open_fit(fit)
   tasks <- mode_tasks(fit, "Pruning")
-  refuse_survey(fit, "Pruning")
+  refuse_adjusted(fit, "Pruning")
   left <- parameter_count(fit$network) - NROW(fit$pruned[[1]])
   if (check_count(n, 0) >= left) refuse("{.arg n} is {n}, but only {left} weight{?s} {?is/are} left.")
   run <- run_options(cores, verbose)

@@ -30,7 +30,7 @@ retrain <- function(fit, add = NULL, drop = NULL, y = NULL, offset = NULL, weigh
   started <- proc.time()
   fit <- open_fit(fit)
   require_method(fit, c("map", "laplace"), "Retraining")
-  refuse_survey(fit, "Retraining")
+  refuse_adjusted(fit, "Retraining")
   if (!is.null(drop) && (!is_whole(drop, 1) || any(drop > fit$design$source_rows))) {
     refuse("{.arg drop} must be row numbers from 1 to {fit$design$source_rows}.")
   }

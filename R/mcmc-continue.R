@@ -17,7 +17,7 @@ continue_sampling <- function(fit, draws = NULL, cores = parallelly::availableCo
   started <- proc.time()
   fit <- open_fit(fit)
   require_method(fit, "mcmc", "Continuing")
-  refuse_survey(fit, "Continuing", "Fit again with more {.arg draws}.")
+  refuse_adjusted(fit, "Continuing", "Fit again with more {.arg draws}.")
   run <- run_options(cores, verbose, distribute = TRUE)
   before <- fit$method$draws
   draws <- check_count(draws %||% before, name = "draws")

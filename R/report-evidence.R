@@ -52,7 +52,7 @@ evidence <- function(fit, symmetry = FALSE, effort = 9, cores = parallelly::avai
                      verbose = interactive()) {
   fit <- open_fit(fit)
   require_method(fit, c("mcmc", "laplace"), "The evidence")
-  refuse_survey(fit, "The evidence", "Compare models by {.fn loo::kfold}.")
+  refuse_adjusted(fit, "The evidence", "Compare models by {.fn loo::kfold}.")
   check_flag(symmetry)
   if (method_definition(fit$method)$samples) {
     check_limit(check_positive(effort), most_evidence_effort, "effort")

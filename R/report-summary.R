@@ -167,6 +167,7 @@ describe_fit <- function(fit) {
       censored <- sum(is_censored(fit$rows$observed) & fit$rows$weights > 0)
       paste0(describe_values(fit$response), if (censored > 0) paste0("; ", censored, " censored"))
     },
+    Amounts = describe_excess_dispersion(fit),
     Network = paste0(
       format_network(fit$network), if (!is.null(fit$pruned)) paste(",", nrow(fit$pruned[[1]]), "pruned")
     ),

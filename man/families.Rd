@@ -99,6 +99,12 @@ A Tweedie amount is the sum of a Poisson number of gamma amounts, and has the va
 \code{mgcv::tw()}. The gammas' shape, \code{(2 - power) / (power - 1)}, has an exponential prior with a mean of 4. Quantiles
 and prediction intervals are slow to work out, so they use 256 of the draws.
 
+Real claims often have a far longer tail than that, and a network would follow the largest few. So a small model
+first measures the Pearson dispersion. If that is surely above the family's own, the log-likelihood is divided by
+their ratio, as in a quasi-likelihood model, and the intercept is then shifted so that the predicted total of the
+training rows is their true total. \code{print()} says when this was done, and such a fit is scored by \code{kfold()} in place
+of \code{loo()}. A model with \code{hidden = 0} is never adjusted.
+
 A zero-inflated count is negative binomial, unless it is replaced by an extra zero. The log odds of that are a second
 output, called \code{zero}, which \code{predict(type = "link")} shows. An offset adds to the count alone, while \code{\link[=linear]{linear()}}
 terms and \link{groups} add to both outputs. Predictions and effects are those of the overall mean.

@@ -74,3 +74,29 @@ test_that("quantiles from some of the draws are those of them all", {
   # The draws of least noise would be 0.015 to 0.03 out.
   expect_lt(abs(predict(fit, rows[1, ], type = "survival", times = upper) - 0.1), 0.01)
 })
+
+test_that("a network is not led by a few huge amounts, and predicts their total", {
+  local_seed(1)
+  rows <- data.frame(x = rnorm(2000), noise = matrix(rnorm(6000), 2000))
+  rows$claims <- rbinom(2000, 1, 0.2) * exp(rnorm(2000, 0.3 * rows$x, 0.5))
+  rows$claims[1:5] <- 100
+  for (method in some_of(c("mcmc", "laplace", "map"), 2)) {
+    expect_warning(fit <- quick_fit(claims ~ ., rows, family = "tweedie", method = method), "lies far")
+    expect_output(print(fit), "quasi-likelihood")
+    expect_equal(sum(fitted(fit)), sum(rows$claims), tolerance = 1e-4)
+    expect_equal(core_problem(fit)$weights[1], if (method == "map") 1 else 1 / fit$response$excess_dispersion)
+    expect_error(loo.bayesmlp(fit), "kfold")
+  }
+  rows$claims <- draw_tweedie(exp(2 * sin(3 * rows$x)))
+  expect_null(quick_fit(claims ~ x, rows, family = "tweedie")$response$excess_dispersion)
+})
+
+test_that("the kurtosis is that of simulated amounts", {
+  local_seed(1)
+  mixture <- list(
+    mean = array(0, c(4e5, 1, 1)), unit = 1, parameters = list(precision = matrix(1), shape = matrix(2)),
+    response = list(means = "y")
+  )
+  drawn <- unlist(tweedie_definition()$simulate(mixture, mixture$response, NULL))
+  expect_equal(tweedie_definition()$kurtosis(mixture)[1], mean(scale(drawn)^4), tolerance = 0.04)
+})

@@ -68,13 +68,14 @@ test_that("with clusters, a linear model has the jackknife's covariance", {
 
 test_that("with clusters, a network's effects are about as sure as the jackknife of least squares says", {
   local_seed(1)
-  id <- rep(1:40, each = 12)
-  sampled <- data.frame(id, between = rnorm(40)[id], within = rnorm(480))
-  sampled$y <- with(sampled, between + within + rnorm(40)[id] + rnorm(480))
+  id <- rep(1:80, each = 12)
+  sampled <- data.frame(id, between = rnorm(80)[id], within = rnorm(960))
+  sampled$y <- with(sampled, between + within + rnorm(80)[id] + rnorm(960))
   errors <- function(...) tidy(quick_fit(y ~ between + within, sampled, weights = survey_weights(cluster = id), ...))
   linear <- errors(hidden = 0, method = "map")$std.error[-1]
   # Independent rows would give a ratio of 0.4 for the first. One design effect for both would give 0.7 and 1.9.
-  for (method in some_of(list(method_mcmc(4, 80, 100), "laplace"), 2)) {
+  # Monte Carlo error widens the intervals, so the chains are long.
+  for (method in some_of(list(method_mcmc(4, 100, 1000), "laplace"), 2)) {
     ratios <- errors(method = method, family = "gaussian")$std.error / linear
     expect_gt(ratios[1], 0.7)
     expect_lt(ratios[2], 1.6)

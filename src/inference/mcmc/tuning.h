@@ -99,6 +99,9 @@ constexpr double kRampSteps = 100;
 // Of the running means of the gradient, of its squares and of the Kronecker factors.
 constexpr double kDescentMomentum = 0.95;
 constexpr double kSquaresMemory = 0.99;
+// A gradient is clipped at this multiple of its usual square. Under a log link, one long step can
+// otherwise bring a larger gradient, and that a longer step.
+constexpr double kMostSquareRatio = 100;
 constexpr double kFactorMemory = 0.98;
 // Steps between additions to the factors, and between turns of the basis.
 constexpr int kObservingPeriod = 2;

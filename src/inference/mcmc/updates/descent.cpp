@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "inference/mcmc/tuning.h"
 #include "platform/linear_algebra.h"
@@ -52,10 +53,15 @@ void Descent::apply(const double stage) {
   for (int step = 0; step < steps_; ++step) {
     ++taken_;
     posterior_.unrotated_gradient(batch.next(state_.random), gain, position, gradient);
-    if (!std::isfinite(dot(gradient, gradient))) {
+    const double square = dot(gradient, gradient);
+    if (!std::isfinite(square)) {
       throw std::runtime_error(
           "The likelihood overflowed in warm-up. Use standardize = TRUE, and check any offset and "
           "prior scales.");
+    }
+    const double most = kMostSquareRatio * std::accumulate(squares_.begin(), squares_.end(), 0.0);
+    if (taken_ > 1 && square > most) {
+      for (double& derivative : gradient) derivative *= std::sqrt(most / square);
     }
     const bool young = taken_ < kTurningPeriod;
     if (young || taken_ % kObservingPeriod == 0) metric_->basis.observe(gradient, kFactorMemory);
