@@ -29,6 +29,10 @@ core_sample_prior <- function(problem, settings, tasks, cores, show) {
     .Call(`_bayesmlp_core_sample_prior`, problem, settings, tasks, cores, show)
 }
 
+core_field_values <- function(field, given, ranges) {
+    .Call(`_bayesmlp_core_field_values`, field, given, ranges)
+}
+
 core_laplace <- function(problem, settings, tasks, cores, show) {
     .Call(`_bayesmlp_core_laplace`, problem, settings, tasks, cores, show)
 }
@@ -51,6 +55,10 @@ core_covariance_draws <- function(covariance, size, count, seed, mode) {
 
 core_output_shifts <- function(problem, parameters, shifts) {
     .Call(`_bayesmlp_core_output_shifts`, problem, parameters, shifts)
+}
+
+core_field_draws <- function(problem, settings, tasks, cores, show) {
+    .Call(`_bayesmlp_core_field_draws`, problem, settings, tasks, cores, show)
 }
 
 core_minimise_energy <- function(problem, settings, tasks, cores, show) {

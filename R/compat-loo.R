@@ -72,6 +72,7 @@ counted_log_lik <- function(fit, group = NULL) {
     refuse("This needs draws, which a MAP fit lacks. Use {.fn loo::kfold}, or fit by MCMC.")
   }
   refuse_adjusted(fit, "This", "Use {.fn loo::kfold}.")
+  refuse_gp(fit, "This estimate", "The process has followed each row's own response. Use {.fn loo::kfold}.")
   if (!is.null(fit$design$screen)) {
     refuse(c(
       "{.arg screen} chose the terms by every row, so this would flatter the model.",

@@ -3,7 +3,7 @@
 # Functions that only their own packages' models can interpret, and what to write instead.
 foreign_terms <- list(
   "A network finds curves and interactions by itself, so give the plain variables, as in `y ~ x + z`." =
-    c("s", "te", "ti", "t2", "lo", "gp", "mo", "pspline", "ridge", "tt", "bbs", "pb"),
+    c("s", "te", "ti", "t2", "lo", "mo", "pspline", "ridge", "tt", "bbs", "pb"),
   "Write groups as `y ~ x + (1 | g)`, and strata as a factor, as in `y ~ x + factor(g)`." =
     c("strata", "cluster", "frailty", "Error", "re", "random", "gr", "mm", "us", "ar1", "cs"),
   "Give a censored response as `survival::Surv()`." = "cens",
@@ -32,6 +32,9 @@ term_advice <- function(variable, data, home) {
   }
   if (has_markers(variable, Filter(function(name) !is_own_function(name, home), term_markers()))) {
     return("A marker such as `linear()` goes around the whole term, as in `linear(log(x))`.")
+  }
+  if (has_markers(variable, "gp") && !is_own_function("gp", home)) {
+    return("A `gp()` term stands by itself, as in `y ~ x + gp(t)`.")
   }
   if (name == "offset") {
     return("Write it as `offset()`, with no package before it, or R takes it for a predictor.")

@@ -84,6 +84,6 @@ count_terms <- function(expression, columns) {
 
 model_formula <- function(design) {
   formula <- stats::formula(design$terms)
-  for (bar in design$bars) formula[[3]] <- call("+", formula[[3]], bar)
+  for (term in c(design$bars, design$gp$call)) formula[[3]] <- call("+", formula[[3]], term)
   formula
 }

@@ -7,13 +7,14 @@ read_training_data <- function(source, extras, na_action, run) {
   named <- name_parts(source$formula, source$data)
   # A dot never stands for the response, even one that is written as d$y.
   dotted <- source$data[!names(source$data) %in% setdiff(all.vars(source$formula[[2]]), all.vars(named$formula[[2]]))]
-  marked <- distribute_markers(named$formula, dotted)
+  near <- split_gp(named$formula, dotted)
+  marked <- distribute_markers(near$formula, near$data)
   parts <- split_formula(marked$formula, source$data)
   model <- read_terms(parts$fixed, ungrouped_columns(marked$data, parts), parts$effect_sets)
   terms <- model$terms
   home <- environment(terms)
   check_terms(terms, source$data)
-  data <- row_variables(terms, parts$groupings, source$data)
+  data <- row_variables(terms, c(parts$groupings, list(gp_calls(near))), source$data)
   check_design_memory(nrow(data), sum(vapply(data, NCOL, 1)), run$cores)
   in_extras <- unlist(lapply(extras, function(extra) all.vars(rlang::quo_squash(extra))))
   mask <- if (source$interface == "formula") named_columns(source$data, in_extras)
@@ -56,6 +57,7 @@ read_training_data <- function(source, extras, na_action, run) {
     row_expressions = row_expressions, arguments = names(Filter(Negate(is.null), values)), source_rows = nrow(data)
   )
   design[c("bars", "groupings", "parts")] <- list(parts$bars, parts$groupings, named$parts)
+  design$gp <- near$gp
   design$marks <- model$marks
   design$survey <- if (survey) TRUE
   design$effect_sets <- model$effect_sets
@@ -97,6 +99,7 @@ with_portable_terms <- function(design, frame, data) {
   attr(design$terms, "predvars") <- as.call(c(quote(list), variables))
   design$row_expressions <- held(design$row_expressions)
   if (!is.null(design$groupings)) design$groupings <- lapply(design$groupings, held)
+  if (!is.null(design$gp)) design$gp$coordinates <- held(design$gp$coordinates)
 
   calls <- design_calls(design)
   labels <- c(names(frame)[seq_along(variables)], vapply(calls[-seq_along(variables)], deparse1, ""))
@@ -108,7 +111,7 @@ with_portable_terms <- function(design, frame, data) {
 
 # All that is worked out for new rows.
 design_calls <- function(design) {
-  unname(c(as.list(attr(design$terms, "predvars"))[-1], unlist(design$groupings), unlist(design$row_expressions)))
+  unname(c(as.list(attr(design$terms, "predvars"))[-1], latent_calls(design), unlist(design$row_expressions)))
 }
 
 # The kept rows' `data`, less the labels of other rows. A response keeps its classes, and so does a variable for which

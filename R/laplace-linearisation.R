@@ -24,7 +24,7 @@ laplace_penalty <- function(fit, index) {
   list(
     weight_precisions = fit$precisions[fit_prior_blocks(fit)$block, index],
     family_parameters = fit$family_parameters[, index], regressions = fit$regressions[, index],
-    output_sds = fit$output_sds[, index]
+    output_sds = fit$output_sds[, index], fields = if (has_gp(fit)) fit$fields[, index]
   )
 }
 

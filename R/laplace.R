@@ -56,7 +56,8 @@ laplace_definition <- function() {
     default_prior = function(network) prior_normal(),
     default_hidden = laplace_width,
     fields = c(
-      "precisions", "regressions", "drawn_scales", "output_sds", "modes", "covariances", "failed_starts", "pruned"
+      "precisions", "regressions", "drawn_scales", "output_sds", "modes", "covariances", "failed_starts", "pruned",
+      "fields"
     ),
     fit = fit_laplace,
     imputes = TRUE,
@@ -92,13 +93,26 @@ fit_laplace <- function(model, run) {
     each <- lapply(results, function(result) matrix(as.numeric(result[[name]]), ncol = drawn_scale_count))
     do.call(cbind, lapply(each, function(values) values[, seq_len(ceiling(1000 / length(results))), drop = FALSE]))
   }
-  laplace_result(model, results, list(
+  result <- laplace_result(model, results, list(
     precisions = by_mode(results, "precisions"), regressions = by_mode(results, "regressions"),
     drawn_scales = if (has_latent_terms(model)) {
       list(precisions = by_draw("drawn_precisions"), regressions = by_draw("drawn_regressions"))
     },
     failed_starts = length(failures), pruned = NULL
   ))
+  if (has_gp(model)) result$drawn_scales$fields <- drawn_mode_fields(draft_fit(model, result), run)
+  result
+}
+
+# Those of all the joint draws.
+drawn_mode_fields <- function(fit, run) {
+  draws <- seq_len(draw_count(fit))
+  shifts <- draw_shifts(fit, draws, run$cores)
+  tasks <- lapply(stored_mode_tasks(fit), function(task) {
+    c(task, list(shifts = shifts[, modes_of(fit, draws) == task$index, drop = FALSE]))
+  })
+  fields <- run_tasks(core_field_draws, core_problem(fit), list(seed = fit$seed, stage = 2L), tasks, run, "Drawing")
+  matrix(unlist(fields), ncol = length(draws))
 }
 
 # Each mode has enough for all of the joint draws, in case the others fail.
@@ -126,7 +140,7 @@ run_laplace <- function(fit, tasks, run, label, keep = FALSE) {
 
 # `others` are the fields that the approximations themselves do not give.
 laplace_result <- function(model, results, others) {
-  networks <- networks_of(model, results)
+  networks <- c(networks_of(model, results), list(fields = by_mode(results, "fields")))
   log_likelihoods <- vapply(seq_along(results), log_likelihood, 1, fit = draft_fit(model, networks))
   shown <- c("effective_parameters", "status", "iterations", "negative_eigenvalues", "noise_df", "spread_error")
   modes <- data.frame(

@@ -16,7 +16,8 @@ chain_settings <- function(model, problem) {
   method <- model$method
   rows <- sum(problem$weights > 0)
   descends <- length(model$network$hidden) > 0 && (rows >= many_rows || has_won_depth(model))
-  held <- held_units(model$network$hidden, nrow(problem$x), monotone_units(model)[1])
+  # A field follows the whole network, as held units would have to.
+  held <- if (has_gp(model)) 0L else held_units(model$network$hidden, nrow(problem$x), monotone_units(model)[1])
   rotated <- descends && rows >= many_rows && held == 0
   list(
     warmup = method$warmup %||% if (rotated) descent_warmup(rows) else warmup_range, draws = method$draws,

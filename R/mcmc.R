@@ -103,7 +103,7 @@ mcmc_definition <- function() {
 }
 
 check_draw_memory <- function(fit, draws) {
-  size <- total_size(fit)
+  size <- total_size(fit) + NROW(fit$design$gp$places) * term_output_count(fit$network)
   total <- as.numeric(draws) * fit$method$chains
   check_memory(
     size * total, sprintf("%.0f draws of %.0f weights", total, size),
@@ -112,7 +112,7 @@ check_draw_memory <- function(fit, draws) {
 }
 
 # What a fit keeps of each draw, besides its network.
-drawn_fields <- c("precisions", "rates", "regressions", "group_imputations")
+drawn_fields <- c("precisions", "rates", "regressions", "group_imputations", "fields")
 
 # What the Hamiltonian move records of each draw.
 move_statistics <- c("acceptance", "energy", "energy_error", "step_size", "steps")

@@ -69,6 +69,7 @@ network_outputs <- function(fit, cores, joint, components, tolerance = 0) {
 # arguments are mixture_source()'s.
 over_blocks <- function(fit, rows, summarise, cores, joint = FALSE, components = NULL,
                         outputs = method_definition(fit$method)$outputs, crossed = is_crossed(fit, joint)) {
+  if (joint) rows <- through_terms(fit, "join", rows, components %||% seq_len(draw_count(fit)), cores)
   joint <- is_joint(fit, joint, outputs)
   mixture_at <- mixture_source(fit, cores, joint, components, outputs, crossed)
   rows[c("data", "other_data")] <- NULL

@@ -53,6 +53,7 @@ evidence <- function(fit, symmetry = FALSE, effort = 9, cores = parallelly::avai
   fit <- open_fit(fit)
   require_method(fit, c("mcmc", "laplace"), "The evidence")
   refuse_adjusted(fit, "The evidence", "Compare models by {.fn loo::kfold}.")
+  refuse_gp(fit, "The evidence", "Compare models by {.fn loo::kfold}.")
   check_flag(symmetry)
   if (method_definition(fit$method)$samples) {
     check_limit(check_positive(effort), most_evidence_effort, "effort")

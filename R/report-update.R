@@ -12,7 +12,7 @@ update.bayesmlp <- function(object, formula., ..., evaluate = TRUE) { # nolint: 
     refuse("The model was fitted to {.arg x} and {.arg y}, so it has no formula to change.")
   }
   if (!missing(formula.)) {
-    call$formula <- stats::update(formula(object), formula.)
+    call$formula <- stats::update(formula(object), without_gp_dot(stats::as.formula(formula.)))
     environment(call$formula) <- list2env(as.list(environment(call$formula)), parent = caller)
   }
   if (object$design$interface != "formula" && any(c("x", "y") %in% names(changes))) {

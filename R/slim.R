@@ -47,6 +47,7 @@ slim <- function(fit, size = 40, cores = parallelly::availableCores()) {
     if (size < draw_count(fit)) refuse("This fit is slim already. To keep fewer networks, start from the full fit.")
     return(fit)
   }
+  refuse_gp(fit, "A slim fit", "It predicts from the training rows' places, which a slim fit must not hold.")
   warn_of_held_rows(fit)
   if (!is.null(fit$modes)) fit$covariances <- mode_covariances(fit, cores)
   draws <- if (size < draw_count(fit)) representative_draws(fit, size, cores) else seq_len(draw_count(fit))
@@ -60,7 +61,7 @@ slim <- function(fit, size = 40, cores = parallelly::availableCores()) {
 }
 
 slim_fields <- function() {
-  c(setdiff(drawn_fields, "rates"), "shifts", "limits")
+  c(setdiff(drawn_fields, c("rates", "fields")), "shifts", "limits")
 }
 
 # What a slim fit changes of its method's `definition`. Its networks are points, whatever the method.

@@ -98,23 +98,20 @@ group_share <- function(term, fit) {
     }
     values
   }
-  list(
-    terms = term, baseline = rowMeans(averages), added = added,
-    values = if (is.null(x)) function(rows) stats::setNames(data.frame(rows$groups[, name]), name),
-    at = function(rows) {
-      values <- added(rows) - rep(averages, each = nrow(rows$frame))
-      list(estimate = average_components(values), deviations = values - c(average_components(values)))
-    }
-  )
+  labels <- if (is.null(x)) function(rows) stats::setNames(data.frame(rows$groups[, name]), name)
+  added_share(term, added, averages, labels)
 }
 
 # The model's terms that a formula such as ~ (1 | site) names.
 named_effects <- function(fit, re_form) {
-  wanted <- split_formula(rlang::new_formula(quote(y), rlang::f_rhs(re_form)), NULL)
+  near <- split_gp(rlang::new_formula(quote(.response), rlang::f_rhs(re_form)), NULL)
+  wanted <- split_formula(near$formula, NULL)
   model <- read_terms(wanted$fixed, NULL, wanted$effect_sets)
   intercepts <- field_of(Filter(function(set) set$intercept, wanted$effect_sets), "grouping")
   named <- term_keys(c(labels(model$terms), sprintf("(1 | %s)", intercepts)))
   known <- latent_labels(fit)
+  own <- identical(near$gp$call, fit$design$gp$call)
+  named <- c(named, term_keys(if (own) fit$design$gp$label else near$gp$label))
   if (!all(named %in% term_keys(known))) {
     refuse("{.arg re.form} may have only the model's own grouping terms, not {.code {deparse1(re_form)}}.")
   }

@@ -32,12 +32,9 @@ groups_term <- function() {
     read = read_groups,
     follow = regrouped_rows,
     add = add_group_effects,
-    shares = function(fit) lapply(latent_labels(fit), group_share, with_drawn_terms(fit)),
+    shares = function(fit) lapply(unique(effect_table(fit$design)$term), group_share, with_drawn_terms(fit)),
     watched = function(fit) {
-      # Without a sigma, half a unit of the link stands for the noise.
-      noise <- if (has_sigma(fit)) mean(named_parameters(fit)$sigma / fit$scaling$link$scale) else 0.5
-      sizes <- log(innovation_sds(fit)^2 + noise^2) / 2
-      list(values = group_variation(fit)$values, disagreement = half_chain_sd(sizes, fit$method$chains))
+      list(values = group_variation(fit)$values, disagreement = sd_disagreement(fit, innovation_sds(fit)))
     },
     words = c("^(sd|cor)[[]" = "the groups' variation"),
     table = function(fit) {

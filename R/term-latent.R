@@ -2,34 +2,52 @@
 # may ask about them.
 
 has_latent_terms <- function(fit) {
-  has_groups(fit)
+  has_groups(fit) || has_gp(fit)
 }
 
-# Such as "(1 | site)" and "(x | site)".
+# Such as "(1 | site)", "(x | site)" and "gp(t)".
 latent_labels <- function(fit) {
-  if (has_groups(fit)) unique(effect_table(fit$design)$term)
+  c(if (has_groups(fit)) unique(effect_table(fit$design)$term), fit$design$gp$label)
 }
 
 # The expressions that they work out for each row.
 latent_calls <- function(design) {
-  unlist(design$groupings)
+  c(unlist(design$groupings), gp_calls(design))
 }
 
 latent_variables <- function(design) {
-  group_variables(design$groupings)
+  union(group_variables(design$groupings), gp_variables(design))
 }
 
 # Their names in the registry, and those of the elements of `rows` that hold the results.
-latent_parts <- "groups"
+latent_parts <- c("groups", "gp")
 
 # Those results, as a data frame.
 latent_columns <- function(rows) {
-  as.data.frame(rows$groups)
+  do.call(cbind, c(Filter(length, list(as.data.frame(rows$groups), as.data.frame(rows$gp))), list(rows$frame[0])))
 }
 
 # Named lines for print().
 describe_latent_terms <- function(fit) {
-  if (has_groups(fit)) c(Groups = describe_groups(fit$design$group_levels))
+  c(
+    Groups = if (has_groups(fit)) describe_groups(fit$design$group_levels),
+    Process = if (has_gp(fit)) paste0(fit$design$gp$label, ", at ", nrow(fit$design$gp$places), " places")
+  )
+}
+
+# How far the chains disagree about some terms' `sds`, on the standardised scale, where that matters beside the noise.
+sd_disagreement <- function(fit, sds) {
+  # Without a sigma, half a unit of the link stands for the noise.
+  noise <- if (has_sigma(fit)) mean(named_parameters(fit)$sigma / fit$scaling$link$scale) else 0.5
+  half_chain_sd(log(sds^2 + noise^2) / 2, fit$method$chains)
+}
+
+# A term's share of an explanation: what it has `added` at some rows, less its `averages`, as outputs x draws.
+added_share <- function(term, added, averages, values = NULL) {
+  list(terms = term, baseline = rowMeans(averages), added = added, values = values, at = function(rows) {
+    shares <- added(rows) - rep(averages, each = nrow(rows$frame))
+    list(estimate = average_components(shares), deviations = shares - c(average_components(shares)))
+  })
 }
 
 # A group's slope is a straight line, which hidden units can only come near. Without a direct connection, the groups

@@ -13,11 +13,12 @@
 # Otherwise it reads the rows by itself:
 #   read(fit, rows, new)           the `rows`, with what it needs of the `new` data, frame and offset
 #   follow(fit, rows, before)      the same, once some of their data have changed from what they were `before`
+#   join(fit, rows, draws, cores)  the same, with whatever must be drawn for all of them at once to be joint
 #   add(fit, link, rows, draws, inputs)  the outputs `link`, rows x outputs x draws in the data's units, with its
 #                                  part; `inputs` is from input_values()
 #   shares(fit)                    for each part of an explanation, a list like network_shares() with `added(rows)`
 term_definitions <- function() {
-  list(linear = linear_term, groups = groups_term, offset = offset_term)
+  list(linear = linear_term, groups = groups_term, gp = gp_term, offset = offset_term)
 }
 
 terms_with <- function(fit, hook) {
@@ -49,8 +50,9 @@ total_size <- function(fit, before = "") {
 
 # `kind` names a class in the core's registry. It reads some `columns` of the design and then any of its own in `x`, and
 # adds to so many `outputs`. The `precision` is that of its parameters under MAP. `shifts` are moves of the weights that
-# change no output, for the sampler.
-core_term <- function(kind, columns, outputs, size = 0, precision = 0, x = NULL, constants = numeric(), shifts = NULL) {
+# change no output, for the sampler. A `field` is a Gaussian process, whose values the core writes into those columns.
+core_term <- function(kind, columns, outputs, size = 0, precision = 0, x = NULL, constants = numeric(), shifts = NULL,
+                      field = NULL) {
   as.list(environment())
 }
 
@@ -61,7 +63,8 @@ with_terms <- function(problem, terms) {
       term$columns <- c(term$columns, ncol(problem$x) + seq_len(ncol(term$x)))
       problem$x <- cbind(problem$x, term$x)
     }
-    problem$terms <- c(problem$terms, list(term[!names(term) %in% c("x", "shifts")]))
+    problem$terms <- c(problem$terms, list(term[!names(term) %in% c("x", "shifts", "field")]))
+    if (!is.null(term$field)) problem$field <- c(term$field, list(column = term$columns[1]))
     problem$shifts <- c(problem$shifts, term$shifts)
   }
   problem

@@ -97,6 +97,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// core_field_values
+Rcpp::NumericVector core_field_values(const Rcpp::List& field, const Rcpp::NumericMatrix& given, const Rcpp::NumericVector& ranges);
+RcppExport SEXP _bayesmlp_core_field_values(SEXP fieldSEXP, SEXP givenSEXP, SEXP rangesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type field(fieldSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type given(givenSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type ranges(rangesSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_field_values(field, given, ranges));
+    return rcpp_result_gen;
+END_RCPP
+}
 // core_laplace
 Rcpp::List core_laplace(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks, const int cores, const Rcpp::Function& show);
 RcppExport SEXP _bayesmlp_core_laplace(SEXP problemSEXP, SEXP settingsSEXP, SEXP tasksSEXP, SEXP coresSEXP, SEXP showSEXP) {
@@ -169,6 +181,20 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type shifts(shiftsSEXP);
     rcpp_result_gen = Rcpp::wrap(core_output_shifts(problem, parameters, shifts));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_field_draws
+Rcpp::List core_field_draws(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks, const int cores, const Rcpp::Function& show);
+RcppExport SEXP _bayesmlp_core_field_draws(SEXP problemSEXP, SEXP settingsSEXP, SEXP tasksSEXP, SEXP coresSEXP, SEXP showSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type problem(problemSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type tasks(tasksSEXP);
+    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type show(showSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_field_draws(problem, settings, tasks, cores, show));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -487,12 +513,14 @@ static const R_CallMethodDef CallEntries[] = {
     {"_bayesmlp_core_eigenvalues", (DL_FUNC) &_bayesmlp_core_eigenvalues, 1},
     {"_bayesmlp_core_sample_rung", (DL_FUNC) &_bayesmlp_core_sample_rung, 5},
     {"_bayesmlp_core_sample_prior", (DL_FUNC) &_bayesmlp_core_sample_prior, 5},
+    {"_bayesmlp_core_field_values", (DL_FUNC) &_bayesmlp_core_field_values, 3},
     {"_bayesmlp_core_laplace", (DL_FUNC) &_bayesmlp_core_laplace, 5},
     {"_bayesmlp_core_output_covariances", (DL_FUNC) &_bayesmlp_core_output_covariances, 4},
     {"_bayesmlp_core_covariance_size", (DL_FUNC) &_bayesmlp_core_covariance_size, 2},
     {"_bayesmlp_core_covariance_matrix", (DL_FUNC) &_bayesmlp_core_covariance_matrix, 2},
     {"_bayesmlp_core_covariance_draws", (DL_FUNC) &_bayesmlp_core_covariance_draws, 5},
     {"_bayesmlp_core_output_shifts", (DL_FUNC) &_bayesmlp_core_output_shifts, 3},
+    {"_bayesmlp_core_field_draws", (DL_FUNC) &_bayesmlp_core_field_draws, 5},
     {"_bayesmlp_core_minimise_energy", (DL_FUNC) &_bayesmlp_core_minimise_energy, 5},
     {"_bayesmlp_core_decay_paths", (DL_FUNC) &_bayesmlp_core_decay_paths, 5},
     {"_bayesmlp_core_prune", (DL_FUNC) &_bayesmlp_core_prune, 5},

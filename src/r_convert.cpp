@@ -106,7 +106,40 @@ MissingInputs as_missing_inputs(const Rcpp::List& missing_inputs, const Problem&
   return result;
 }
 
+std::shared_ptr<const FieldShape> as_field(const Rcpp::List& field, const Problem& problem) {
+  Places places = as_places(field);
+  std::vector<int> place_of = zero_based(field["places"], places.count());
+  const int outputs = field["outputs"];
+  const int column = as<int>(field["column"]) - 1;
+  if (static_cast<int>(place_of.size()) != problem.data.rows || column < 0 ||
+      outputs > problem.architecture.outputs() || column + outputs > problem.columns()) {
+    Rcpp::stop("The field does not fit the rows.");
+  }
+  const Vector start = vector_of(field["start"], 2);
+  return std::make_shared<FieldShape>(FieldShape{std::move(places),
+                                                 std::move(place_of),
+                                                 outputs,
+                                                 column,
+                                                 field["sd_rate"],
+                                                 field["range_rate"],
+                                                 field["range_power"],
+                                                 {start[0], start[1]}});
+}
+
 }  // namespace
+
+Places as_places(const Rcpp::List& field) {
+  const ConstView coordinates = view_of(field["coordinates"]);
+  const Rcpp::IntegerMatrix given = field["neighbours"];
+  std::vector<std::vector<int>> neighbours(coordinates.columns);
+  if (given.ncol() != coordinates.columns) Rcpp::stop("The neighbours do not fit the places.");
+  for (int place = 0; place < given.ncol(); ++place) {
+    for (const int other : given.column(place)) {
+      if (other >= 1 && other <= place) neighbours[place].push_back(other - 1);
+    }
+  }
+  return {coordinates, std::move(neighbours), as<bool>(field["manhattan"])};
+}
 
 SEXP element(const Rcpp::List& list, const char* const name) {
   return list.containsElementNamed(name) ? SEXP(list[name]) : R_NilValue;
@@ -183,6 +216,9 @@ Problem as_problem(const Rcpp::List& problem) {
   if (SEXP signs = element(problem, "signs"); signs != R_NilValue) {
     result.signs = Signs(vector_of(signs, architecture.size()));
   }
+  if (SEXP field = element(problem, "field"); field != R_NilValue) {
+    result.field = as_field(field, result);
+  }
   std::vector<int> changing;
   if (SEXP missing_inputs = element(problem, "missing"); missing_inputs != R_NilValue) {
     result.missing_inputs = as_missing_inputs(missing_inputs, result);
@@ -240,6 +276,13 @@ Mode as_mode(const Rcpp::List& mode, const Problem& problem) {
     result.regressions = vector_of(mode["regressions"], problem.prior.regressions.size());
     problem.prior.to_innovations({{}, {}, result.regressions}, result.weights);
   }
+  for (int k = 0; problem.field != nullptr && k < problem.field->outputs; ++k) {
+    const int own = 2 + problem.field->places.count();
+    const double* const first = doubles_of(mode["fields"], own * problem.field->outputs) + k * own;
+    Field& field = result.fields.emplace_back(*problem.field, k);
+    field.approximate({first[0], first[1]}, {});
+    field.values.assign(first + 2, first + own);
+  }
   return result;
 }
 
@@ -248,6 +291,9 @@ Rcpp::List wrap_mode(const Mode& mode) {
   Rcpp::List result = wrap_likelihood(mode.likelihood);
   result["weights"] = mode.weights;
   result["output_sds"] = mode.output_sds;
+  Vector fields;
+  for (const Field& field : mode.fields) field.record(fields);
+  result["fields"] = fields;
   result["value"] = mode.search.value;
   result["iterations"] = mode.search.iterations;
   result["status"] = status == Status::kConverged ? "converged"

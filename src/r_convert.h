@@ -15,6 +15,8 @@ Architecture as_architecture(const Rcpp::List& network);
 Vector constants_of(const Rcpp::List& problem);
 Data as_data(const Rcpp::List& rows, const Architecture& architecture, const std::string& family);
 
+// Their `coordinates` and `neighbours` have a column each. Any but earlier places are passed over.
+Places as_places(const Rcpp::List& field);
 Problem as_problem(const Rcpp::List& problem);
 
 // Null for NULL. Throws unless the value is that many doubles.

@@ -2,8 +2,8 @@
 #include <utility>
 
 #include "inference/laplace/evidence.h"
+#include "inference/laplace/fields.h"
 #include "inference/laplace/scales.h"
-#include "platform/linear_algebra.h"
 #include "r_convert.h"
 
 using namespace bayesmlp;
@@ -94,6 +94,7 @@ Rcpp::List core_laplace(const Rcpp::List& problem, const Rcpp::List& settings,
       if (outcome.mode.search.status == Status::kFailed) {
         throw std::runtime_error("The error overflowed.");
       }
+      settle_fields(model, outcome.mode);
       outcome.approximation = approximate(model, outcome.mode, type);
       if (!textbook) integrate_scales(model, outcome.mode, outcome.approximation);
       if (!keep_covariance) outcome.approximation.covariance.root = Matrix();
@@ -169,22 +170,33 @@ Rcpp::NumericVector core_output_shifts(const Rcpp::List& problem,
                                        const Rcpp::NumericVector& parameters,
                                        const Rcpp::NumericMatrix& shifts) {
   const Problem model = as_problem(problem);
-  const int rows = model.data.rows;
-  const int size = model.size();
-  const int outputs = model.architecture.outputs();
-  const Vector weights = vector_of(parameters, size);
-  const ConstView moves = view_of(shifts, size);
-  Rcpp::NumericVector result = new_array({rows, outputs, moves.columns});
-  const View all{result.begin(), rows * outputs, moves.columns,
-                 static_cast<std::ptrdiff_t>(rows) * outputs};
-  run_interruptibly([&] {
-    for_each_block(model, [&](const int first, CurvatureEngine& engine, const int count) {
-      Matrix jacobian(count, size);
-      for (int k = 0; k < outputs; ++k) {
-        output_jacobian(engine, weights, k, outputs, jacobian.view());
-        add_product(1, jacobian, moves, all.block(k * rows + first, 0, count, moves.columns));
-      }
-    });
-  });
+  const Vector weights = vector_of(parameters, model.size());
+  const ConstView moves = view_of(shifts, model.size());
+  Matrix changes;
+  run_interruptibly([&] { changes = output_shifts(model, weights, moves); });
+  Rcpp::NumericVector result = wrap_matrix(changes);
+  result.attr("dim") =
+      Rcpp::IntegerVector{model.data.rows, model.architecture.outputs(), moves.columns};
   return result;
+}
+
+// A task has a mode's `index`, that `mode`, and `shifts` from it. Each gives the fields of those.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List core_field_draws(const Rcpp::List& problem, const Rcpp::List& settings,
+                            const Rcpp::List& tasks, const int cores, const Rcpp::Function& show) {
+  const Problem model = as_problem(problem);
+  std::vector<Random> streams = streams_of(settings, tasks);
+  std::vector<Mode> modes;
+  std::vector<ConstView> shifts;
+  for (const Rcpp::List task : tasks) {
+    modes.push_back(as_mode(task["mode"], model));
+    shifts.push_back(view_of(task["shifts"], model.size()));
+  }
+  std::vector<Vector> draws(modes.size());
+  const auto run = [&](const int m) {
+    settle_fields(model, modes[m]);
+    draws[m] = draw_fields(model, modes[m], shifts[m], streams[m]);
+  };
+  run_tasks(tasks.size(), cores, run, watcher_of(show));
+  return Rcpp::wrap(draws);
 }

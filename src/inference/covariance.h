@@ -20,6 +20,9 @@ struct Covariance {
   double log_determinant = 0;     // of A, less that of the prior precisions
   int negative_eigenvalues = 0;   // how many of the Hessian's had to be set to zero
   bool upper_triangular = false;  // is the root known to be so?
+  // With fields: what of_outputs() gives at the training rows, and how many parameters they add.
+  Matrix with_fields{};
+  double field_parameters = 0;
 
   bool from_rows() const { return !deviations.empty(); }
   Vector variances() const;

@@ -6,6 +6,7 @@
 #include "inference/covariance.h"
 #include "platform/factorisation.h"
 #include "platform/linear_algebra.h"
+#include "platform/tasks.h"
 
 // Everything is factorised in units of the prior, where A = I + S H S with S = diag(deviations).
 
@@ -170,6 +171,73 @@ Covariance from_levels(const Point& point, const LevelBlocks& blocks, const Vect
   return covariance;
 }
 
+// (rows x outputs) x weights: the Jacobian with the fields following. Their energy's curvature is
+// added to `hessian`.
+Matrix followed_jacobian(const Point& point, Matrix& hessian) {
+  const int size = point.problem.size();
+  Matrix jacobian = output_shifts(point.problem, point.weights, Matrix::identity(size));
+  for (const Field& field : *point.problem.fields) {
+    Matrix innovations(static_cast<int>(field.values.size()), size);
+    for (int j = 0; j < size; ++j) {
+      check_cancelled();
+      Vector column(jacobian.column(j), jacobian.column(j + 1));
+      const Vector shift = field.following(column);
+      field.add(1, shift, column);
+      std::copy(column.begin(), column.end(), jacobian.column(j));
+      std::copy_n(field.innovations(shift).begin(), shift.size(), innovations.column(j));
+    }
+    add_product(1, innovations.transposed(), innovations, hessian.view(), Part::kLower);
+  }
+  return jacobian;
+}
+
+// The outer product with the fields eliminated, in a form that no error in their V can make
+// indefinite.
+Covariance from_fields(const Point& point, const Vector& deviations) {
+  const Problem& problem = point.problem;
+  const int size = problem.size();
+  const int rows = problem.data.rows;
+  const int outputs = problem.architecture.outputs();
+  Matrix hessian(size, size);
+  const Matrix jacobian = followed_jacobian(point, hessian);
+  hessian.mirror_lower();
+  const Matrix of_energy = hessian;
+  for_each_block(problem, [&](const int first, CurvatureEngine& engine, const int count) {
+    const Matrix roots = curvature_roots(point, engine, count);
+    for (int r = 0; r < root_count(problem); ++r) {
+      Matrix block(count, size);
+      for (int i = 0; i < size * outputs; ++i) {
+        add_products(1, roots.column(r * outputs + i % outputs),
+                     jacobian.column(0) + static_cast<std::ptrdiff_t>(i) * rows + first,
+                     block.column(i / outputs), count);
+      }
+      add_product(1, block.transposed(), block, hessian.view(), Part::kLower);
+    }
+  });
+  hessian.mirror_lower();
+  Covariance covariance = from_weights(in_prior_units(hessian, deviations), deviations);
+  const Matrix spread = product(jacobian, covariance.root);
+  covariance.with_fields = Matrix(rows, outputs * outputs);
+  for (int pair = 0; pair < outputs * outputs; ++pair) {
+    for (int j = 0; j < size; ++j) {
+      add_products(1, spread.column(j) + pair / outputs * rows,
+                   spread.column(j) + pair % outputs * rows, covariance.with_fields.column(pair),
+                   rows);
+    }
+  }
+  // The weights' shares have counted what the fields' prior, and not the data, tells of them.
+  covariance.field_parameters =
+      -dot(product(of_energy, covariance.root).values(), covariance.root.values());
+  Vector variances(jacobian.rows());
+  for (int k = 0; k < problem.field->outputs; ++k) {
+    const Field& field = (*problem.fields)[k];
+    field.add(1, field.variances(), variances);
+    add_scaled(1, &variances[k * rows], covariance.with_fields.column(k * (outputs + 1)), rows);
+    covariance.field_parameters += dot(&variances[k * rows], field.curvatures().data(), rows);
+  }
+  return covariance;
+}
+
 LevelBlocks usable_blocks(const Problem& problem, const HessianType type) {
   return type == HessianType::kOuterProduct ? find_level_blocks(problem) : LevelBlocks{};
 }
@@ -186,6 +254,7 @@ bool uses_rows_side(const Problem& problem, const HessianType type, const LevelB
 }  // namespace
 
 Covariance covariance_at(const Point& point, const HessianType type, const Vector& deviations) {
+  if (point.problem.fields != nullptr) return from_fields(point, deviations);
   const LevelBlocks blocks = usable_blocks(point.problem, type);
   if (uses_rows_side(point.problem, type, blocks)) return from_rows(point, deviations);
   if (blocks.any()) return from_levels(point, blocks, deviations);
@@ -195,6 +264,7 @@ Covariance covariance_at(const Point& point, const HessianType type, const Vecto
 double covariance_size(const Problem& problem, const HessianType type) {
   const LevelBlocks blocks = usable_blocks(problem, type);
   const double size = problem.size();
+  if (problem.field != nullptr) return size * (size + root_rows(problem));
   if (uses_rows_side(problem, type, blocks)) {
     return root_rows(problem) * (size + root_rows(problem));
   }

@@ -49,7 +49,7 @@ double MovingParameters::error_gradient(Engine& engine, const double* const weig
                                         const Likelihood& likelihood, double* const by_weights,
                                         double* const by_logarithms) {
   if (size() == 0) return engine.gradient(weights, likelihood, by_weights);
-  const double error = engine.gradient(weights, likelihood, by_weights, by_derived_);
+  const double error = engine.gradient(weights, likelihood, by_weights, &by_derived_);
   carry_back(likelihood, by_logarithms);
   return error;
 }

@@ -18,17 +18,18 @@ class Engine {
  public:
   virtual ~Engine() = default;
 
-  // The error of given outputs, rows x outputs, summed over rows with their case weights.
-  virtual double error_of(const double* outputs, const Likelihood& likelihood) = 0;
+  // The error of given outputs, rows x outputs, summed over rows with their case weights. Any
+  // `deltas` get its derivatives by them. Any `by_derived` gets those by the family's derived values
+  // that moving parameters affect; the rest are zero.
+  virtual double error_of(const double* outputs, const Likelihood& likelihood,
+                          double* deltas = nullptr, Vector* by_derived = nullptr) = 0;
 
   // Returns the error under these weights, and writes its gradient.
-  virtual double gradient(const double* weights, const Likelihood& likelihood,
-                          double* gradient) = 0;
-
-  // Also writes the derivatives by those of the family's derived values that moving parameters
-  // affect; the rest are zero.
   virtual double gradient(const double* weights, const Likelihood& likelihood, double* gradient,
-                          Vector& by_derived) = 0;
+                          Vector* by_derived = nullptr) = 0;
+
+  // The gradient of whatever has these derivatives by the outputs.
+  virtual void carry_back(const double* weights, const double* deltas, double* gradient) = 0;
 
   // A layer's values, rows x units; for the output layer, before the output function.
   virtual void values(const double* weights, int layer, double* values) = 0;

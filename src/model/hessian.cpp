@@ -170,6 +170,20 @@ void share_blocks(const Problem& problem, const BlockVisitor& visit) {
              [&](const int block) { visit_block(problem, block * kBlockRows, visit); });
 }
 
+Matrix output_information(const Point& point) {
+  const int outputs = point.problem.architecture.outputs();
+  Matrix diagonal(point.problem.data.rows, outputs);
+  share_blocks(point.problem, [&](const int first, CurvatureEngine& engine, const int rows) {
+    Matrix curvatures(rows, outputs * outputs);
+    engine.output_curvatures(point.weights.data(), point.likelihood, Curvature::kExpected,
+                             curvatures.view());
+    for (int k = 0; k < outputs; ++k) {
+      std::copy_n(curvatures.column(k * (outputs + 1)), rows, &diagonal(first, k));
+    }
+  });
+  return diagonal;
+}
+
 Matrix output_seeds(const int rows, const int output, const int outputs) {
   Matrix seeds(rows, outputs);
   std::fill_n(seeds.column(output), rows, 1.0);
@@ -179,6 +193,21 @@ Matrix output_seeds(const int rows, const int output, const int outputs) {
 void output_jacobian(CurvatureEngine& engine, const Vector& weights, const int output,
                      const int outputs, const View& out) {
   engine.jacobian(weights.data(), output_seeds(out.rows, output, outputs).view(), out, nullptr);
+}
+
+Matrix output_shifts(const Problem& problem, const Vector& weights, const ConstView& shifts) {
+  const int rows = problem.data.rows;
+  const int outputs = problem.architecture.outputs();
+  Matrix result(rows * outputs, shifts.columns);
+  for_each_block(problem, [&](const int first, CurvatureEngine& engine, const int count) {
+    Matrix jacobian(count, problem.size());
+    for (int k = 0; k < outputs; ++k) {
+      output_jacobian(engine, weights, k, outputs, jacobian.view());
+      add_product(1, jacobian, shifts,
+                  result.view().block(k * rows + first, 0, count, shifts.columns));
+    }
+  });
+  return result;
 }
 
 Matrix curvature_roots(const Point& point, CurvatureEngine& engine, const int rows) {

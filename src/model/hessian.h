@@ -25,12 +25,18 @@ using BlockVisitor = std::function<void(int first_row, CurvatureEngine& engine, 
 void for_each_block(const Problem& problem, const BlockVisitor& visit);
 void share_blocks(const Problem& problem, const BlockVisitor& visit);
 
+// rows x outputs: the error's expected curvature in each.
+Matrix output_information(const Point& point);
+
 // rows x outputs: the seeds that pick out one output.
 Matrix output_seeds(int rows, int output, int outputs);
 
 // One output's derivatives by the weights, for all of the engine's rows.
 void output_jacobian(CurvatureEngine& engine, const Vector& weights, int output, int outputs,
                      const View& out);
+
+// (rows x outputs) x columns: the linearised outputs' change for each column of `shifts`.
+Matrix output_shifts(const Problem& problem, const Vector& weights, const ConstView& shifts);
 
 // rows x outputs^2: for each of the engine's rows, a lower triangle C^(1/2).
 Matrix curvature_roots(const Point& point, CurvatureEngine& engine, int rows);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/engine.h"
+#include "model/field/following.h"
 #include "model/missing/missing_inputs.h"
 #include "model/priors/prior.h"
 #include "model/priors/signs.h"
@@ -24,10 +25,16 @@ struct Problem {
   MissingInputs missing_inputs = {};
   std::vector<Shift> shifts = {};
   Signs signs = Signs();
+  std::shared_ptr<const FieldShape> field = nullptr;
+  // Around a mode, the fields whose values are in x.
+  const std::vector<Field>* fields = nullptr;
 
   // The network's weights, then the terms' parameters.
   int size() const { return architecture.size() + data.terms->size(); }
   int columns() const { return std::max(architecture.inputs(), data.terms->columns()); }
+
+  // Whether a sample of the rows tells about all of its parameters.
+  bool allows_samples() const { return field == nullptr && data.terms->allows_samples(); }
 
   // A copy whose factors are its own.
   Problem for_one_chain() const {
@@ -40,6 +47,11 @@ struct Problem {
 
   std::unique_ptr<Engine> engine(const Precision precision = Precision::kDouble) const {
     return make_engine(architecture, likelihood.family, data, precision);
+  }
+  std::unique_ptr<Engine> engine(const Precision precision, const Following& following) const {
+    if (field == nullptr) return engine(precision);
+    return std::make_unique<FollowedEngine>(engine(precision), architecture.hidden_layers(),
+                                            following);
   }
   std::unique_ptr<CurvatureEngine> curvature_engine() const {
     return make_curvature_engine(architecture, likelihood.family, data);

@@ -17,7 +17,7 @@ constexpr int kSmallestModeSample = 5000;
 // out rows that imputations refer to, and a linear model needs none.
 inline int first_period(const Problem& problem, const int fewest) {
   const Data& data = problem.data;
-  if (!data.terms->allows_samples() || problem.missing_inputs.count > 0 ||
+  if (!problem.allows_samples() || problem.missing_inputs.count > 0 ||
       problem.architecture.hidden_layers() == 0) {
     return 1;
   }

@@ -56,26 +56,31 @@ class ShardedEngine final : public Engine {
   ShardedEngine(std::vector<std::unique_ptr<Engine>> engines, const int rows, const int size)
       : shards_(std::move(engines), rows), size_(size) {}
 
-  double error_of(const double* const outputs, const Likelihood& likelihood) override {
-    return shards_.run([&](Engine& engine, const int first, Results& results) {
-      results.error = engine.error_of(outputs + first, likelihood);
-    });
-  }
-
-  double gradient(const double* const weights, const Likelihood& likelihood,
-                  double* const gradient) override {
-    const auto work = [&](Engine& engine, int /*first*/, Results& results) {
-      results.error = engine.gradient(weights, likelihood, results.sums.data());
+  double error_of(const double* const outputs, const Likelihood& likelihood, double* const deltas,
+                  Vector* const by_derived) override {
+    const auto work = [&](Engine& engine, const int first, Results& results) {
+      results.error =
+          engine.error_of(outputs + first, likelihood, deltas != nullptr ? deltas + first : nullptr,
+                          by_derived != nullptr ? &results.by_derived : nullptr);
     };
-    return shards_.run(work, gradient, size_);
+    return shards_.run(work, nullptr, 0, by_derived);
   }
 
   double gradient(const double* const weights, const Likelihood& likelihood, double* const gradient,
-                  Vector& by_derived) override {
+                  Vector* const by_derived) override {
     const auto work = [&](Engine& engine, int /*first*/, Results& results) {
-      results.error = engine.gradient(weights, likelihood, results.sums.data(), results.by_derived);
+      results.error = engine.gradient(weights, likelihood, results.sums.data(),
+                                      by_derived != nullptr ? &results.by_derived : nullptr);
     };
-    return shards_.run(work, gradient, size_, &by_derived);
+    return shards_.run(work, gradient, size_, by_derived);
+  }
+
+  void carry_back(const double* const weights, const double* const deltas,
+                  double* const gradient) override {
+    const auto work = [&](Engine& engine, const int first, Results& results) {
+      engine.carry_back(weights, deltas + first, results.sums.data());
+    };
+    shards_.run(work, gradient, size_);
   }
 
   void values(const double* const weights, const int layer, double* const values) override {

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "inference/family_parameters.h"
+#include "inference/laplace/fields.h"
 #include "inference/laplace/local_problem.h"
 #include "inference/laplace/scales.h"
 #include "inference/laplace/tuning.h"
@@ -18,6 +19,10 @@ using namespace laplace;
 
 namespace {
 
+double determined_parameters(const Covariance& covariance, const Vector& shares) {
+  return std::accumulate(shares.begin(), shares.end(), covariance.field_parameters);
+}
+
 // `sds` are the outputs', if they are known. Returns the largest change on the log scale.
 double re_estimate_parameters(const Problem& problem, const Covariance& covariance,
                               const Vector& shares, const Vector& sds, Mode& mode) {
@@ -27,7 +32,7 @@ double re_estimate_parameters(const Problem& problem, const Covariance& covarian
     for (double& value : values) value *= value;
     return values;
   };
-  const Uncertainty uncertainty{std::accumulate(shares.begin(), shares.end(), 0.0), variances};
+  const Uncertainty uncertainty{determined_parameters(covariance, shares), variances};
   const Vector outputs = LocalProblem(problem, mode).problem().outputs(mode.weights);
   return estimate_parameters(problem, outputs, uncertainty, mode.likelihood);
 }
@@ -100,6 +105,7 @@ class Candidate {
       mode.output_sds.resize(static_cast<std::size_t>(problem.data.rows) *
                              problem.architecture.outputs());
     }
+    settle_fields(problem, mode);
   }
 
   bool failed() const { return covariance_ != nullptr && mode.search.status == Status::kFailed; }
@@ -109,21 +115,19 @@ class Candidate {
   double advance(const Problem& problem, const Learning learning) {
     if (failed()) return 0;
     const double change = covariance_ == nullptr ? 1 : re_estimate(problem, learning);
-    {
-      const LocalProblem local(problem, mode);
-      const bool linear = problem.architecture.hidden_layers() == 0;
-      PenalisedError objective(local.problem(), linear ? Precision::kDouble : Precision::kSingle);
-      if (covariance_ != nullptr) objective.preconditioner = preconditioner_from(covariance_);
-      descend(objective, kRoundSearch, mode);
-    }
+    const bool linear = problem.architecture.hidden_layers() == 0;
+    descend(problem, kRoundSearch, linear ? Precision::kDouble : Precision::kSingle, covariance_,
+            mode);
     covariance_ = std::make_shared<Covariance>();
     log_evidence = -std::numeric_limits<double>::infinity();
     if (failed()) return 0;
     measure(problem);
-    const double gain = averaging_gain(problem, mode, shares_, sds_);
-    lag = sds_.empty() ? 0 : std::accumulate(shares_.begin(), shares_.end(), 0.0) / 2 - gain;
+    const double determined = determined_parameters(*covariance_, shares_);
+    const double gain = averaging_gain(problem, mode, determined, sds_);
+    lag = sds_.empty() ? 0 : determined / 2 - gain;
     log_evidence = mode.likelihood.log_normaliser(problem.data) - mode.search.value -
-                   covariance_->log_determinant / 2 + gain + log_density(problem.prior, scales);
+                   covariance_->log_determinant / 2 + gain + log_density(problem.prior, scales) +
+                   fields_log_weight(mode);
     return change;
   }
 
@@ -148,7 +152,9 @@ class Candidate {
   double re_estimate(const Problem& problem, const Learning learning) {
     const double change = std::max(
         re_estimate_parameters(problem, *covariance_, shares_, sds_, mode), renew_sds(sds_, mode));
+    settle_fields(problem, mode);
     if (learning == Learning::kNone) return change;
+    const double field_change = re_estimate_fields(problem, *covariance_, mode);
     Prior prior = problem.prior;
     const int first_held = learning == Learning::kTerms ? 0
                            : learning == Learning::kInner
@@ -161,7 +167,8 @@ class Candidate {
     if (learning == Learning::kSimpler) {
       for (int i = 0; i < problem.architecture.size(); ++i) shares[i] *= kSimplerStep;
     }
-    return std::max(change, re_estimate_scales(prior, *covariance_, shares, scales, mode));
+    return std::max(
+        {change, field_change, re_estimate_scales(prior, *covariance_, shares, scales, mode)});
   }
 
   std::shared_ptr<const Covariance> covariance_;
@@ -226,7 +233,7 @@ Mode find_mode(const Problem& problem, const bool textbook, const bool exact, Ra
     report_progress(0.7 / period);
   }
   if (problem.architecture.hidden_layers() > 0) {
-    const int rounds = problem.data.terms->allows_samples() ? kLastRounds : kLastGroupRounds;
+    const int rounds = problem.allows_samples() ? kLastRounds : kLastGroupRounds;
     for (int round = 0; round < rounds; ++round) {
       if (best.advance(problem, Learning::kTerms) < kLastChange) break;
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "inference/laplace/fields.h"
 #include "inference/laplace/local_problem.h"
 #include "inference/laplace/tuning.h"
 
@@ -50,8 +51,11 @@ Vector output_sds(const Problem& problem, const Mode& mode, const Covariance& co
   const Data& data = problem.data;
   const int outputs = problem.architecture.outputs();
   const Mode plain{{}, {}, {}, {}, mode.regressions};
-  Matrix covariances(data.rows, outputs * outputs);
-  covariance.of_outputs(LocalProblem(problem, plain).problem(), mode.weights, covariances.view());
+  Matrix covariances = covariance.with_fields;
+  if (mode.fields.empty()) {
+    covariances = Matrix(data.rows, outputs * outputs);
+    covariance.of_outputs(LocalProblem(problem, plain).problem(), mode.weights, covariances.view());
+  }
   Matrix sds(data.rows, outputs);
   const bool relative = problem.likelihood.rules().relative;
   for (int row = 0; row < data.rows; ++row) {
@@ -69,11 +73,11 @@ Vector output_sds(const Problem& problem, const Mode& mode, const Covariance& co
   return sds.values();
 }
 
-double averaging_gain(const Problem& problem, const Mode& mode, const Vector& shares,
+double averaging_gain(const Problem& problem, const Mode& mode, const double determined,
                       const Vector& sds) {
   if (sds.empty()) return 0;
   return error_with(problem, mode, mode.output_sds) - error_with(problem, mode, sds) +
-         std::accumulate(shares.begin(), shares.end(), 0.0) / 2;
+         determined / 2;
 }
 
 // The full covariance makes L-BFGS nearly Newton's method. One too large for the cache costs many
@@ -87,27 +91,37 @@ std::function<void(Vector&)> preconditioner_from(std::shared_ptr<const Covarianc
   };
 }
 
-void descend(PenalisedError& objective, const Search& search, Mode& mode) {
+void descend(const Problem& problem, const Search& search, const Precision precision,
+             const std::shared_ptr<const Covariance>& covariance, Mode& mode) {
+  const LocalProblem local(problem, mode);
+  Following following{mode.fields};
+  if (!mode.fields.empty()) following.anchor = local.problem().outputs(mode.weights);
+  PenalisedError objective(local.problem().engine(precision, following));
+  if (covariance != nullptr) objective.preconditioner = preconditioner_from(covariance);
   objective.set(mode.likelihood, mode.precisions);
   const int earlier = mode.search.iterations;
   mode.search = minimise(objective, search, mode.weights);
   mode.search.iterations += earlier;
+  if (mode.fields.empty() || mode.search.status == Status::kFailed) return;
+  Vector outputs = local.problem().outputs(mode.weights);
+  following.settle(outputs);
+  mode.fields = following.fields;
+  settle_fields(problem, mode);
 }
 
 // Near a mode the residuals' share of the curvature matters, so where the exact Hessian is
 // affordable it takes over, and is renewed often, as in Newton's method.
 void settle(const Problem& problem, Mode& mode, const bool exact) {
-  const LocalProblem local(problem, mode);
-  PenalisedError objective(local.problem());
-  const bool newton = problem.size() <= kMostNewtonWeights;
+  const bool newton = problem.size() <= kMostNewtonWeights && mode.fields.empty();
   const bool linear = problem.architecture.hidden_layers() == 0;
   Search search = newton ? kNewtonSearch : linear ? kWideLinearSearch : kWideSearch;
   if (!exact && !linear) search.tolerance *= newton ? kNewtonSlack : kWideSlack;
   for (int attempt = 0; attempt < (newton ? kMostNewtonHessians : kMostWideHessians); ++attempt) {
-    objective.preconditioner = preconditioner_from(std::make_shared<Covariance>(
-        newton ? damped_covariance(local.at(mode), prior_deviations(problem, mode))
-               : outer_product_covariance(problem, mode)));
-    descend(objective, search, mode);
+    const auto covariance = std::make_shared<Covariance>(
+        newton ? damped_covariance(LocalProblem(problem, mode).at(mode),
+                                   prior_deviations(problem, mode))
+               : outer_product_covariance(problem, mode));
+    descend(problem, search, Precision::kDouble, covariance, mode);
     if (mode.search.status != Status::kIterationLimit) return;
   }
 }
@@ -117,7 +131,8 @@ Approximation approximate(const Problem& problem, const Mode& mode, const Hessia
       covariance_at(LocalProblem(problem, mode).at(mode), type, deviations_of(mode.precisions))};
   const Vector& shares = result.shares = determined_shares(mode, result.covariance);
   result.effective_parameters = std::accumulate(shares.begin(), shares.end(), 0.0);
-  result.log_occam_factor = -result.covariance.log_determinant / 2;
+  result.log_occam_factor = fields_log_weight(mode) - result.covariance.log_determinant / 2;
+  for (const Field& field : mode.fields) result.log_occam_factor -= field.energy(field.values);
   for (std::size_t i = 0; i < shares.size(); ++i) {
     if (mode.weights[i] != 0) {
       result.log_occam_factor -= mode.precisions[i] * std::pow(mode.weights[i], 2) / 2;
@@ -126,7 +141,7 @@ Approximation approximate(const Problem& problem, const Mode& mode, const Hessia
   result.spread_error = result.effective_parameters / 2;
   if (problem.likelihood.rules().quadratic) return result;
   result.spread_error = error_with(problem, mode, output_sds(problem, mode, result.covariance)) -
-                        error_with(problem, mode, {});
+                        error_with(problem, mode, {}) - result.covariance.field_parameters / 2;
   if (!mode.output_sds.empty()) {
     result.log_occam_factor += result.effective_parameters / 2 - result.spread_error;
   }

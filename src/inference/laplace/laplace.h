@@ -29,14 +29,17 @@ Vector determined_shares(const Mode& mode, const Covariance& covariance);
 Vector output_sds(const Problem& problem, const Mode& mode, const Covariance& covariance);
 
 // What turns the Laplace formula for the evidence, at the mode's own averaged error, into the
-// variational bound for outputs with those `sds`. Without any, it is zero.
-double averaging_gain(const Problem& problem, const Mode& mode, const Vector& shares,
+// variational bound for outputs with those `sds`, and so many `determined` parameters. Without
+// any, it is zero.
+double averaging_gain(const Problem& problem, const Mode& mode, double determined,
                       const Vector& sds);
 
 std::function<void(Vector&)> preconditioner_from(std::shared_ptr<const Covariance> covariance);
 
-// Moves the mode's weights downhill, and adds to its count of iterations.
-void descend(PenalisedError& objective, const Search& search, Mode& mode);
+// Moves the mode's weights downhill, with any fields, and adds to its count of iterations. Any
+// `covariance` preconditions that.
+void descend(const Problem& problem, const Search& search, Precision precision,
+             const std::shared_ptr<const Covariance>& covariance, Mode& mode);
 
 // Descends the rest of the way, with the prior and the noise as they are. Unless it is to be
 // `exact`, a network stops once its gains would change no prediction.

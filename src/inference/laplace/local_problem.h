@@ -10,13 +10,19 @@
 
 namespace bayesmlp {
 
-// Owns the targets to which its problem points.
+// Owns the offsets and targets to which its problem points.
 class LocalProblem {
  public:
   LocalProblem(const Problem& whole, const Mode& mode) : problem_(whole) {
     Data& data = problem_.data;
     if (!mode.regressions.empty()) {
       data.terms = std::make_shared<Terms>(data.terms->linked(whole.prior.map, mode.regressions));
+    }
+    if (!mode.fields.empty()) {
+      x_.assign(data.x, data.x + data.stride * whole.columns());
+      for (const Field& field : mode.fields) field.write(x_, data.stride);
+      data.x = x_.data();
+      problem_.fields = &mode.fields;
     }
     if (mode.output_sds.empty()) return;
 
@@ -43,6 +49,7 @@ class LocalProblem {
 
  private:
   Problem problem_;
+  Vector x_;
   Vector targets_;
 };
 

@@ -91,4 +91,18 @@ constexpr int kPruningBatches = 25;
 // If an updated inverse has not led to the minimum by then, the change was too large for it.
 constexpr Search kRetrainingSearch{Optimiser::kLbfgs, 100, 1e-3};
 
+// A field's Newton steps stop once the potential falls by less than this.
+constexpr double kSettledFields = 1e-3;
+constexpr int kMostFieldRounds = 8;
+constexpr int kMostFieldHalvings = 20;
+// Of the logarithms of its scales: the step for differences, the longest Newton step, and about
+// what their priors alone tell of them.
+constexpr double kScaleNudge = 0.05;
+constexpr double kLongestScaleStep = 1;
+constexpr double kLeastScaleInformation = 0.5;
+// Draws of the weights that stand for their posterior there.
+constexpr int kScaleProbes = 8;
+// New scales cost as much as several draws of the values. This is even, for their opposite pairs.
+constexpr int kDrawsOfEachScale = 4;
+
 }  // namespace bayesmlp::laplace

@@ -7,6 +7,7 @@
 #include "inference/mcmc/hamiltonian/scaled_geometry.h"
 #include "inference/mcmc/updates/descent.h"
 #include "inference/mcmc/updates/family_draws.h"
+#include "inference/mcmc/updates/field_draws.h"
 #include "inference/mcmc/updates/imputations.h"
 #include "inference/mcmc/updates/prior_scales.h"
 #include "inference/mcmc/updates/term_parameters.h"
@@ -37,7 +38,10 @@ std::vector<std::unique_ptr<Update>> updates_for(ChainState& state, const MovePl
   } else {
     geometry = std::make_unique<ScaledGeometry>(state, plan.held);
   }
+  const bool has_field = state.problem.field != nullptr;
+  if (has_field) updates.push_back(std::make_unique<FieldDraws>(state));
   updates.push_back(std::make_unique<HamiltonianMove>(state, plan, std::move(geometry)));
+  if (has_field) updates.push_back(std::make_unique<FieldSettling>(state));
   return updates;
 }
 
@@ -48,7 +52,7 @@ Chain::Chain(const Problem& problem, const MovePlan& plan, Random& random)
              random,
              {Vector(problem.size()), problem.prior.start, problem.likelihood},
              Vector(problem.size(), 1),
-             problem.engine(),
+             problem.engine(Precision::kDouble, state_.following),
              Vector(static_cast<std::size_t>(problem.data.rows) * problem.architecture.outputs())},
       updates_(updates_for(state_, plan)) {}
 

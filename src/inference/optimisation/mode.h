@@ -2,7 +2,7 @@
 #pragma once
 
 #include "inference/optimisation/optimiser.h"
-#include "model/likelihood.h"
+#include "model/field/field.h"
 
 namespace bayesmlp {
 
@@ -15,6 +15,7 @@ struct Mode {
   Vector regressions = {};
   // rows x outputs. With any, the error is averaged over outputs that are so unsure.
   Vector output_sds = {};
+  std::vector<Field> fields = {};
 };
 
 }  // namespace bayesmlp

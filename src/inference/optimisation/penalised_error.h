@@ -15,6 +15,7 @@ class PenalisedError final : public Objective {
  public:
   explicit PenalisedError(const Problem& problem, const Precision precision = Precision::kDouble)
       : engine_(problem.engine(precision)) {}
+  explicit PenalisedError(std::unique_ptr<Engine> engine) : engine_(std::move(engine)) {}
 
   // An infinite precision holds its weight, which must be zero, where it is.
   void set(const Likelihood& likelihood, const Vector& precisions) {

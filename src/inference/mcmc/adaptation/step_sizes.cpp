@@ -83,6 +83,9 @@ void StepSizes::predict_curvatures(const ChainState& state) {
     sensitivities[k] = rows_ * likelihood.information(problem_.data, k);
   }
   parameter_curvature_ = sensitivities[0];
+  for (std::size_t k = 0; k < state.following.fields.size(); ++k) {
+    sensitivities[k] *= state.following.fields[k].remaining_share();
+  }
   for (std::size_t j = 0; j < term_squares_.size(); ++j) {
     curvatures_[weights_ + j] = sensitivities[term_outputs_[j]] * term_squares_[j];
   }

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "inference/mcmc/tuning.h"
+#include "model/hessian.h"
 #include "platform/factorisation.h"
 #include "platform/linear_algebra.h"
 #include "platform/tasks.h"
@@ -31,20 +32,7 @@ RowWeights measure_row_weights(const Problem& problem, const Vector& weights,
                                const Likelihood& likelihood) {
   const Data& data = problem.data;
   const int outputs = problem.architecture.outputs();
-  Matrix diagonal(data.rows, outputs);
-  // Each row has outputs^2 curvatures, so only a block of them is kept at a time.
-  const int block_rows = std::clamp((1 << 16) / outputs / outputs, 16, 4096);
-  share_work((data.rows + block_rows - 1) / block_rows, [&](const int index) {
-    const int first = index * block_rows;
-    Problem block = problem;
-    block.data = data.slice(first, std::min(block_rows, data.rows - first));
-    Matrix curvatures(block.data.rows, outputs * outputs);
-    block.curvature_engine()->output_curvatures(weights.data(), likelihood, Curvature::kExpected,
-                                                curvatures.view());
-    for (int k = 0; k < outputs; ++k) {
-      std::copy_n(curvatures.column(k * (outputs + 1)), block.data.rows, &diagonal(first, k));
-    }
-  });
+  const Matrix diagonal = output_information({problem, weights, likelihood});
   RowWeights row_weights{Vector(data.rows), Vector(outputs)};
   const double weight = data.total_weight();
   double total = 0;

@@ -27,7 +27,7 @@ Posterior::Posterior(ChainState& state, const int held)
     coefficients_.resize(static_cast<std::size_t>(1 + held) * architecture.outputs());
     coefficient_pulls_ = coefficients_;
   } else {
-    fast_ = problem_.engine(Precision::kSingle);
+    fast_ = problem_.engine(Precision::kSingle, state.following);
   }
   const int fixed = held * architecture.layers().front().stride;
   weights_.resize(problem_.size() - fixed - coefficients_.size());

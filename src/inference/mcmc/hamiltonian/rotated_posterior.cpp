@@ -100,7 +100,7 @@ void RotatedPosterior::unrotated_gradient(Engine& engine, const double gain, con
 
 void RotatedPosterior::gradient(const Vector& position, Vector& gradient) {
   if (!fast_) {
-    fast_ = problem_.engine(Precision::kSingle);
+    fast_ = problem_.engine(Precision::kSingle, state_.following);
     if (!state_.inputs.empty()) fast_->set_inputs(state_.inputs.data());
   }
   unrotated_gradient(precision_ == Precision::kSingle ? *fast_ : *state_.engine, 1, position,

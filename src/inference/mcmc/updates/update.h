@@ -23,11 +23,16 @@ struct ChainState {
   std::unique_ptr<Engine> engine;
   Vector outputs;      // rows x outputs
   Vector inputs = {};  // in place of the problem's x, if an update changes them
+  Following following = {};
 
   ConstView term_view() const {
     ConstView view = problem.data.term_view();
     if (!inputs.empty()) view.data = inputs.data();
     return view;
+  }
+
+  void write_fields() {
+    for (const Field& field : following.fields) field.write(inputs, problem.data.stride);
   }
 
   void evaluate(const Vector& weights, Vector& values) const {
