@@ -8,7 +8,7 @@ level_gap <- 1e9
 
 # The model with its rows' places, and in its `gp`: the `levels` of any `by`; for gp(.), the `ranks` of each input's
 # values; the distinct `places` in the process's order; their usual distance, which is the core's `unit`; and in that
-# unit the `least_range` that is likely.
+# unit their `extent` and the `least_range` that is likely.
 learn_places <- function(model) {
   design <- model$design
   weights <- case_weights(model$rows)
@@ -25,11 +25,15 @@ learn_places <- function(model) {
   places <- places[do.call(order, rev(asplit(places, 2))), , drop = FALSE]
   gp <- design$gp
   gp$places <- if (is_series(gp)) places else places[with_fixed_stream(sample.int(nrow(places))), , drop = FALSE]
-  gp$unit <- max(abs(sweep(places, 2, places[1, ])), 1e-100)
+  coordinates <- places[, seq_len(ncol(places) - !is.null(gp$by)), drop = FALSE]
+  gp$unit <- max(sum(apply(coordinates, 2, function(values) diff(range(values)))) / 2, 1e-100)
   gaps <- nearest_places(gp, gp$places, gp$places, 2)$distances[, 2]
   gaps <- gaps[gaps > 0 & gaps < level_gap / 2]
-  if (length(gaps) < 3) refuse("{.code {gp$label}} needs three or more distinct places{if (!is.null(gp$by)) ' in one group'}.")
-  gp[c("unit", "least_range")] <- list(gp$unit * stats::median(gaps), stats::quantile(gaps, 0.05)[[1]] / stats::median(gaps) / 2)
+  if (length(gaps) < 3) {
+    refuse("{.code {gp$label}} needs at least three distinct places{if (is.null(gp$by)) '' else ' within groups'}.")
+  }
+  usual <- stats::median(gaps)
+  gp[c("unit", "extent", "least_range")] <- list(gp$unit * usual, 1 / usual, stats::quantile(gaps, 0.05)[[1]] / usual / 2)
   model$design$gp <- gp
   model
 }

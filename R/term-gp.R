@@ -114,7 +114,8 @@ core_gp <- function(fit, rows, x) {
   power <- max(1, length(gp$coordinates)) / 2
   field <- c(place_graph(gp, gp$places), list(
     # A row that does not count may be at no place.
-    places = pmax(place_numbers(gp, rows$gp), 1L, na.rm = TRUE), outputs = outputs, start = log(c(0.3, 3)),
+    places = pmax(place_numbers(gp, rows$gp), 1L, na.rm = TRUE), outputs = outputs,
+    start = log(c(0.3, sqrt(gp$extent))),
     sd_rate = -log(0.05) / 2, range_rate = -log(0.05) * gp$least_range^power, range_power = power
   ))
   list(core_term("offset", NULL, outputs, x = matrix(0, nrow(x), outputs), field = field))

@@ -19,8 +19,8 @@ class Engine {
   virtual ~Engine() = default;
 
   // The error of given outputs, rows x outputs, summed over rows with their case weights. Any
-  // `deltas` get its derivatives by them. Any `by_derived` gets those by the family's derived values
-  // that moving parameters affect; the rest are zero.
+  // `deltas` get its derivatives by them. Any `by_derived` gets those by the family's derived
+  // values that moving parameters affect; the rest are zero.
   virtual double error_of(const double* outputs, const Likelihood& likelihood,
                           double* deltas = nullptr, Vector* by_derived = nullptr) = 0;
 

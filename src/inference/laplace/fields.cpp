@@ -140,7 +140,8 @@ double re_estimate_fields(const Problem& problem, const Covariance& covariance, 
         ScalePosterior(problem, mode, static_cast<int>(k), covariance.draws(kScaleProbes, random))
             .newton_step();
     const FieldScales& after = mode.fields[k].scales();
-    largest = std::max({largest, std::abs(after.sd - before.sd), std::abs(after.range - before.range)});
+    largest =
+        std::max({largest, std::abs(after.sd - before.sd), std::abs(after.range - before.range)});
   }
   return largest;
 }

@@ -143,14 +143,14 @@ constexpr double kMetricFixedFrom = 0.7;
 
 // A field's z is about standard normal, so a few steps turn it by a right angle.
 constexpr int kFieldSteps = 4;
-// Its scales' steps in each sweep. For a series each costs a tenth as much.
-constexpr int kFieldScaleTries = 3;
-constexpr int kSeriesScaleTries = 10;
-// The best for a random walk in three dimensions (Gelman, Roberts and Gilks 1996).
-constexpr double kFieldScaleAcceptance = 0.3;
-// The first of those steps, times the root of the places; and the longest, squared.
-constexpr double kFirstFieldStep = 8;
-constexpr double kLongestFieldStep = 25;
+// A series' scales get more steps in each sweep, since each costs a tenth as much.
+constexpr int kSeriesScaleRounds = 3;
+// The best for a random walk in one dimension (Gelman, Roberts and Gilks 1996).
+constexpr double kFieldScaleAcceptance = 0.44;
+// The first of those steps, times the root of the places; and the longest, which a family with no
+// noise to learn would pass.
+constexpr double kFirstFieldStep = 20;
+constexpr double kLongestFieldLogStep = 1.5;
 constexpr double kFirstFieldGain = 4;
 // Of the running means from which its Gaussian approximation is made.
 constexpr double kFieldLearningRate = 0.1;

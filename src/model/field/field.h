@@ -3,8 +3,8 @@
 //
 // Its prior has the precision Q. With W for the rows' curvatures, its posterior given the rest has
 // about the precision A = Q + W = V' V. So z = V (u - centre) is about standard normal whatever the
-// weights, the noise and the process's own scales, and these are all moved with z held. Any V leaves
-// such moves exact. For Gaussian noise and an exact V, they integrate the process out.
+// weights, the noise and the process's own scales, and these are all moved with z held. Any V
+// leaves such moves exact. For Gaussian noise and an exact V, they integrate the process out.
 #pragma once
 
 #include "model/engine.h"

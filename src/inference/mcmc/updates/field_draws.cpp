@@ -1,6 +1,7 @@
 #include "inference/mcmc/updates/field_draws.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "inference/mcmc/tuning.h"
@@ -13,8 +14,10 @@ using namespace sampling;
 
 namespace {
 
-// The standard deviation, the range and the noise.
-constexpr int kScales = 3;
+// Steps in the logarithms of the standard deviation, the range and the noise's precision. Where
+// places are close, the data tell only of sd^2 / range (Zhang 2004), which the last one keeps.
+constexpr std::array<std::array<double, 3>, 4> kDirections{
+    {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {0.5, 1, 0}}};
 
 // Makes the noise's precision exp(`step`) times as large. Returns the gain in its log prior.
 double sharpen(const Problem& problem, const double step, Likelihood& likelihood) {
@@ -30,7 +33,9 @@ double sharpen(const Problem& problem, const double step, Likelihood& likelihood
   return gain;
 }
 
-double acceptance(const double gain) { return std::isnan(gain) ? 0 : std::exp(std::min(gain, 0.0)); }
+double acceptance(const double gain) {
+  return std::isnan(gain) ? 0 : std::exp(std::min(gain, 0.0));
+}
 
 }  // namespace
 
@@ -41,10 +46,11 @@ FieldDraws::FieldDraws(ChainState& state)
     state.inputs.assign(problem.data.x, problem.data.x + problem.data.stride * problem.columns());
     state.engine->set_inputs(state.inputs.data());
   }
-  const double step = kFirstFieldStep / std::sqrt(problem.field->places.count());
+  const double log_step =
+      std::min(std::log(kFirstFieldStep / std::sqrt(problem.field->places.count())), 0.0);
   for (int k = 0; k < problem.field->outputs; ++k) {
-    tunings_.push_back({fields_.emplace_back(*problem.field, k).values, 0,
-                        Matrix::identity(kScales, step).values()});
+    tunings_.push_back(
+        {fields_.emplace_back(*problem.field, k).values, 0, Vector(kDirections.size(), log_step)});
   }
 }
 
@@ -127,7 +133,7 @@ double FieldDraws::move_values(const int k) {
   return acceptance(gain);
 }
 
-// Metropolis steps, which with a `gain` learn their shape as in Vihola (2012).
+// Metropolis steps, which with a `gain` learn their lengths.
 void FieldDraws::move_scales(const int k, const double gain) {
   const Problem& problem = state_.problem;
   Field& field = fields_[k];
@@ -140,18 +146,15 @@ void FieldDraws::move_scales(const int k, const double gain) {
   add_scaled(-1, centre(k, field, likelihood), z);
   z = field.standardise(z);
   double current = log_density(field, likelihood, state_.outputs);
-  const View root{tunings_[k].proposal.data(), kScales, kScales, kScales};
-  const int tries = problem.field->places.is_series() ? kSeriesScaleTries : kFieldScaleTries;
-  for (int attempt = 0; attempt < tries; ++attempt) {
-    Vector normals(kScales);
-    Vector step(kScales);
-    for (int j = 0; j < kScales; ++j) {
-      add_scaled(normals[j] = state_.random.normal(), root.column(j), step.data(), kScales);
-    }
+  const int rounds = problem.field->places.is_series() ? kSeriesScaleRounds : 1;
+  for (std::size_t attempt = 0; attempt < rounds * kDirections.size(); ++attempt) {
+    double& log_step = tunings_[k].log_steps[attempt % kDirections.size()];
+    const auto [sd, range, sharpness] = kDirections[attempt % kDirections.size()];
+    const double step = std::exp(log_step) * state_.random.normal();
     Field tried = field;
     Likelihood noise = likelihood;
-    const double prior_gain = sharpen(problem, step[2], noise);
-    tried.approximate({field.scales().sd + step[0], field.scales().range + step[1]},
+    const double prior_gain = sharpen(problem, step * sharpness, noise);
+    tried.approximate({field.scales().sd + step * sd, field.scales().range + step * range},
                       curvatures(k, noise));
     add_scaled(1, centre(k, tried, noise), tried.values = tried.spread(z));
     Vector outputs = state_.outputs;
@@ -165,11 +168,7 @@ void FieldDraws::move_scales(const int k, const double gain) {
       state_.outputs = outputs;
       current = reached;
     }
-    // With no noise to learn, its step would grow without end.
-    const double change = gain * (chance - kFieldScaleAcceptance) / dot(normals, normals);
-    for (int j = 0; j < kScales && (change < 0 || dot(step, step) < kLongestFieldStep); ++j) {
-      add_scaled(change * normals[j], step.data(), root.column(j), kScales);
-    }
+    log_step = std::min(log_step + gain * (chance - kFieldScaleAcceptance), kLongestFieldLogStep);
   }
 }
 
@@ -209,7 +208,7 @@ void FieldDraws::keep(Archive& archive) {
     archive(name + "_values", fields_[k].values);
     archive(name + "_reference", tunings_[k].reference);
     archive(name + "_log_angle", tunings_[k].log_angle);
-    archive(name + "_proposal", tunings_[k].proposal);
+    archive(name + "_log_steps", tunings_[k].log_steps);
     fields_[k].approximate(scales, curvatures(k, state_.parameters.likelihood));
   }
   state_.write_fields();

@@ -19,7 +19,7 @@ class FieldDraws final : public Update {
   struct Tuning {
     Vector reference;  // its usual values
     double log_angle = 0;
-    Vector proposal;  // a root of the covariance of steps in the scales and the noise
+    Vector log_steps;  // of its scales, by direction
   };
 
   void learn_approximation();
