@@ -137,5 +137,6 @@ bayesmlp <- function(formula, data, hidden = NULL, family = NULL, prior = NULL, 
   call <- if (called_by_parsnip()) self_contained_call(match.call(), parent.frame()) else match.call()
   model$call <- portable_call(call, model, source)
   if (!standardize) warn_of_units(model)
-  fit_model(model, run)
+  unused <- source$data[!names(source$data) %in% c(names(training_variables(model)), "", NA)]
+  fit_model(model, run, unused %||% data.frame())
 }

@@ -104,16 +104,6 @@ monitor_predictions <- function(fit, rows, cores) {
   list(link = flatten(definition$watched(mixture, mean, noise)), mean = flatten(mean), noise = noise)
 }
 
-# Half-chains x the rows of `values`. Halves reveal drift.
-half_chain_means <- function(values, chains) {
-  half <- ceiling(2 * chains * seq_len(ncol(values)) / ncol(values))
-  rowsum(t(values), half) / c(table(half))
-}
-
-half_chain_sd <- function(values, chains) {
-  apply(half_chain_means(values, chains), 2, stats::sd)
-}
-
 # Whether the chains' log-likelihoods moved from their first halves to their second by more than they still wander, and
 # by enough to matter to a prediction. A chain may be learning, or unlearning the noise. A steady drift makes 3.5 SDs.
 is_drifting <- function(fit) {

@@ -37,10 +37,18 @@ NULL
 # Standard errors by which a statistic must be out. Several are tried, and together they should alarm in under 1%.
 misfit_errors <- 3.5
 
-# What is wrong and what to do, or NULL.
+# Pairs of sentences, which say what is wrong and what to do; or NULL.
 misfit_sentences <- function(fit) {
-  # Too few rows leave Laplace no residuals to judge, and its verdict says so.
-  checked <- if (has_density(fit) && (is.null(fit$modes) || is.null(too_few_rows(fit)))) residual_scores(fit)
+  c(family_misfit(fit), dependence_sentences(fit$design$shared_errors))
+}
+
+# Too few rows leave Laplace no residuals to judge, and its verdict says so.
+can_check <- function(fit) {
+  has_density(fit) && (is.null(fit$modes) || is.null(too_few_rows(fit))) && !is_constant(fit$rows$observed$targets)
+}
+
+family_misfit <- function(fit) {
+  checked <- if (can_check(fit)) residual_scores(fit)
   if (is.null(checked)) {
     return(NULL)
   }
@@ -64,12 +72,11 @@ misfit_sentences <- function(fit) {
   }
 }
 
-# Some `rows` with their `mixture`, their `scores` as rows x outputs x networks, and how many observations they amount
-# to. The scores are `normal`, except that yes-or-no outcomes have residuals of unit variance.
+# Some `rows` with their `mixture`, their normal_scores(), and the `size` that they amount to.
 residual_scores <- function(fit) {
   definition <- family_definition(fit$family)
   weights <- case_weights(fit$rows)
-  if (is.null(definition$survival) && is.null(definition$tails) || is_constant(fit$rows$observed$targets)) {
+  if (is.null(definition$survival) && is.null(definition$tails)) {
     return(NULL)
   }
   # Trials are in the likelihood already, so only the rows' own weights repeat them.
@@ -86,18 +93,23 @@ residual_scores <- function(fit) {
   rows <- slice_rows(fit$rows, findInterval((seq_len(size) - 0.5) / floor(size) * sum(counted), cumsum(counted)) + 1)
   networks <- evenly_spaced(ncol(fit$parameters), 7)
   mixture <- mixture_source(fit, 1L, components = networks, outputs = network_outputs, crossed = TRUE)(rows)
-  tails <- observed_tails(mixture, rows$observed, definition)
-  checked <- list(rows = rows, mixture = mixture, size = floor(size), normal = !is.null(tails))
+  c(list(rows = rows, mixture = mixture, size = floor(size)), normal_scores(fit, mixture, rows$observed, length(networks)))
+}
+
+# The `scores`, as rows x outputs x `networks`. They are `normal`, except that classes have residuals of unit variance.
+normal_scores <- function(fit, mixture, observed, networks) {
+  definition <- family_definition(fit$family)
+  tails <- observed_tails(mixture, observed, definition)
   if (is.null(tails)) {
-    chances <- average_variants(definition$inverse_link(mixture$mean), length(networks))
+    chances <- average_variants(definition$inverse_link(mixture$mean), networks)
     sds <- sqrt(rowMeans(colMeans(chances * (1 - chances))))
-    return(c(checked, list(scores = (c(rows$observed$targets) - chances) / rep(sds, each = nrow(chances)))))
+    return(list(scores = (c(observed$targets) - chances) / rep(sds, each = nrow(chances)), normal = FALSE))
   }
-  tails <- lapply(tails, average_variants, length(networks))
+  tails <- lapply(tails, average_variants, networks)
   # Scrambled, or rows that repeat with some period could line up with the sequence.
   shares <- (golden_sequence(length(tails$from)) * seq_along(tails$from)) %% 1
   scores <- -stats::qnorm(pmin(pmax(tails$beyond + shares * (tails$from - tails$beyond), 1e-10), 1 - 1e-10))
-  c(checked, list(scores = array(scores, dim(tails$from))))
+  list(scores = array(scores, dim(tails$from)), normal = TRUE)
 }
 
 output_faults <- function(fit, checked, output) {

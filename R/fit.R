@@ -74,7 +74,8 @@ open_fit <- function(fit, name = deparse(substitute(fit)), slim = FALSE) {
   if (fit$format_version < format_version) migrate_fit(fit) else fit
 }
 
-fit_model <- function(model, run) {
+# Shared errors are looked for only if the data's `unused` columns are given, though there may be none.
+fit_model <- function(model, run, unused = NULL) {
   model$scaling <- learn_scaling(model, model$rows)
   started <- proc.time()
   model <- learn_missing(model, run$cores)
@@ -89,7 +90,9 @@ fit_model <- function(model, run) {
   result <- definition$fit(specification(model), run)
   model$method <- result$method %||% model$method
   result <- with_sandwich(model, result[names(result) != "method"])
-  report_problems(new_fit(with_balanced_total(model, result, run$cores), result, seconds_since(started)))
+  fit <- new_fit(with_balanced_total(model, result, run$cores), result, seconds_since(started))
+  fit$design$shared_errors <- if (!is.null(unused)) shared_errors(fit, unused)
+  report_problems(fit)
 }
 
 # The same model, fitted afresh to other `rows`, standardised by them and pruned as much.

@@ -52,3 +52,13 @@ long_predictions <- function(fit, rows, interval, level, cores = parallelly::ava
 available_intervals <- function(fit) {
   if (has_uncertainty(fit)) c(if (!has_classes(fit)) "prediction", "confidence")
 }
+
+# Half-chains x the rows of `values`. Halves reveal drift.
+half_chain_means <- function(values, chains) {
+  half <- ceiling(2 * chains * seq_len(ncol(values)) / ncol(values))
+  rowsum(t(values), half) / c(table(half))
+}
+
+half_chain_sd <- function(values, chains) {
+  apply(half_chain_means(values, chains), 2, stats::sd)
+}

@@ -7,7 +7,7 @@ layers <- c(
 )
 
 # A registry holds functions of any layer, so that an earlier one can call them without naming them.
-registries <- c("method_definitions", "method_definition", "linear_term", "groups_term")
+registries <- c("method_definitions", "method_definition", "linear_term", "groups_term", "gp_term")
 
 layer_of <- function(file) {
   which(c(vapply(layers, grepl, NA, file, perl = TRUE), TRUE))[1]

@@ -74,7 +74,7 @@ test_that("each step runs only for the formats that need it", {
   laplace <- Filter(function(saved) saved$fit$format_version == 5 && !is.null(saved$fit$modes), fixtures)
   expect_gt(length(laplace), 0)
   local_binding("format_version", format_version + 1L)
-  for (saved in laplace) expect_identical(unclass(open_fit(saved$fit))[-1], unclass(saved$fit)[-1])
+  for (saved in laplace) expect_identical(unclass(open_fit(saved$fit))[names(saved$fit)][-1], unclass(saved$fit)[-1])
 })
 
 test_that("a migrated chain carries on from its own state", {

@@ -153,10 +153,11 @@ test_that("chains and draws that are given are obeyed, and so are error and effo
 
 test_that("stretches carry groups, missing values and a learned transformation along", {
   fit <- quick_fit(
-    amount ~ gappy + linear(z) + (1 | site), mixed_data(), method = method_mcmc(steps = 1, rhat = 1.001, effort = 4)
+    amount ~ gappy + linear(z) + (1 | site) + gp(x), mixed_data(),
+    method = method_mcmc(steps = 1, rhat = 1.001, effort = 4)
   )
   expect_gt(nrow(fit$chains$stretches), 1)
-  expect_identical(vapply(fit[c("parameters", drawn_fields)], ncol, 1L, USE.NAMES = FALSE), rep(1000L, 5))
+  expect_identical(vapply(fit[c("parameters", drawn_fields)], ncol, 1L, USE.NAMES = FALSE), rep(1000L, 6))
   # Draws that had lost their groups or their transformation would not follow the rows as least squares does.
   expect_gt(cor(log(fitted(fit)), fitted(lm(log(amount) ~ x + z + site, mixed_data()))), 0.6)
 })
