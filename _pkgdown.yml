@@ -12,7 +12,7 @@ template:
 
 reference:
   - title: Fit a model
-    contents: [bayesmlp, families, missing-values, groups, linear, monotone, survey_weights]
+    contents: [bayesmlp, families, missing-values, groups, gp, linear, monotone, survey_weights]
   - title: Predict
     contents: [predict.bayesmlp, simulate.bayesmlp, slim]
   - title: Check and compare fits

@@ -2,8 +2,11 @@
 
 # Columns that the formula leaves out are looked at only if they are dates, or have such names. Any other may be a
 # predictor that was left out, or the number of a row in a table that was sorted.
-time_names <- "^(t|time|date|day|week|month|quarter|year|hour|period)s?$"
-map_names <- c("^(lon|long|longitude|lng|east|easting|x)$", "^(lat|latitude|north|northing|y)$")
+time_names <- c("t", outer(c("time", "date", "day", "week", "month", "quarter", "year", "hour", "period"), c("", "s"), paste0))
+map_names <- list(
+  c("lon", "lat"), c("long", "lat"), c("lng", "lat"), c("longitude", "latitude"), c("east", "north"),
+  c("easting", "northing"), c("x", "y")
+)
 
 # With fewer distinct places, shared errors cannot be told from a poor fit of the mean.
 fewest_places <- 20
@@ -18,7 +21,7 @@ shared_errors <- function(fit, unused) {
   # In no order, so that ties are broken at random.
   index <- counted[with_fixed_stream(sample.int(length(counted)))]
   rows <- slice_rows(fit$rows, index)
-  unused <- unused[vapply(unused, is_time, NA) | grepl(paste(c(time_names, map_names), collapse = "|"), tolower(names(unused)))]
+  unused <- unused[vapply(unused, is_time, NA) | tolower(names(unused)) %in% c(time_names, unlist(map_names))]
   candidates <- candidate_terms(fit, rows, unused[rows$index, , drop = FALSE])
   # Draw by draw, since the residuals from their average would be a little correlated the other way.
   networks <- evenly_spaced(ncol(fit$parameters), 7)
@@ -36,18 +39,22 @@ shared_errors <- function(fit, unused) {
   }
 }
 
-# Each has its `term`, its `variables`, the rows' `places`, and whether the model has `fitted` a smooth mean to them.
+# Each has its `term`, its `variables`, the rows' `places`, and whether only `local` correlation counts. That is so
+# for inputs, whose mean may be poorly fitted, and for `x` and `y`, which may be anything.
 candidate_terms <- function(fit, rows, unused) {
   is_position <- function(values) is.null(dim(values)) && (is.numeric(values) || is_time(values))
   columns <- Filter(function(values) is_position(values) && all(is.finite(values)), c(rows$data, unused))
   columns <- columns[setdiff(names(columns), latent_variables(fit$design))]
-  timed <- vapply(columns, is_time, NA) | grepl(time_names, tolower(names(columns)))
+  timed <- vapply(columns, is_time, NA) | tolower(names(columns)) %in% time_names
   inputs <- utils::head(intersect(names(columns), names(rows$data)), 30)
   candidate <- function(variables, by = NULL) {
     places <- scale(vapply(columns[variables], as.numeric, rows$weights), scale = FALSE)
     if (!is.null(by)) places <- cbind(places, vctrs::vec_group_id(labels[[by]]) * 4 * max(abs(places)))
     term <- as.call(c(quote(gp), rlang::syms(variables), by = if (!is.null(by)) label_calls[[by]]))
-    list(term = deparse1(term), variables = variables, places = places, fitted = all(variables %in% names(rows$data)))
+    list(
+      term = deparse1(term), variables = variables, places = places,
+      local = all(variables %in% c(names(rows$data), "x", "y"))
+    )
   }
   # Series may run side by side in the model's groups, or in the factor that has the most levels.
   factors <- Filter(is_categorical, rows$data[setdiff(names(rows$data), latent_variables(fit$design))])
@@ -58,19 +65,20 @@ candidate_terms <- function(fit, rows, unused) {
   # Coordinates stand next to one another, and share their units.
   spreads <- vapply(columns[inputs], function(values) stats::sd(as.numeric(values)), 1)
   pairs <- lapply(which(abs(diff(log(spreads))) < log(10)), function(first) inputs[first + 0:1])
-  mapped <- vapply(map_names, function(pattern) names(columns)[grep(pattern, tolower(names(columns)))[1]], "")
+  maps <- Filter(Negate(anyNA), lapply(map_names, function(pair) names(columns)[match(pair, tolower(names(columns)))]))
+  pairs <- c(maps, pairs)
   x <- design_matrix(fit$design, rows$frame)[, utils::head(which(is_common(fit$design)), 30), drop = FALSE]
   unname(c(
     lapply(union(names(columns)[timed], inputs), candidate),
     unlist(lapply(seq_along(labels), function(by) lapply(serial, candidate, by)), recursive = FALSE),
-    lapply(c(if (!anyNA(mapped)) list(unname(mapped)), pairs[!vapply(pairs, setequal, NA, mapped)]), candidate),
-    if (ncol(x) > 1) list(list(term = "gp(.)", variables = NULL, places = apply(x, 2, rank), fitted = TRUE))
+    lapply(pairs[!duplicated(lapply(pairs, sort))], candidate),
+    if (ncol(x) > 1) list(list(term = "gp(.)", variables = NULL, places = apply(x, 2, rank), local = TRUE))
   ))
 }
 
-# The `correlation` of the nearest rows' `scores`, in what they do not share with other rows. Where a mean was fitted,
-# those others are only a little further off, so that a smooth fault of that mean does not count. Also its size in
-# standard `errors`, which are those under random signs of the scores. Near-duplicates may be a small `share` of the rows.
+# The `correlation` of the nearest rows' `scores`, and by how many standard `errors` it exceeds that of other rows. For
+# a local candidate, those are only a little further off. The errors are those under random signs of the scores.
+# Near-duplicates may be a small `share` of the rows.
 neighbour_correlations <- function(candidate, scores) {
   pairs <- neighbour_pairs(candidate)
   shares <- if (!is.null(pairs)) c(1, if (is.null(candidate$variables)) 1 / c(4, 16))
@@ -80,12 +88,13 @@ neighbour_correlations <- function(candidate, scores) {
     kept <- pairs$closeness <= share
     variance <- sum(scores[unique(pairs$own[kept]), ]^2)
     shared <- sum(products[kept]) / max(1 + sum(products[kept & pairs$weight < 0]) / variance, 0.01)
-    shared / c(variance, sqrt(sum(rowsum(products[kept], keys[kept], reorder = FALSE)^2)))
+    error <- sqrt(sum(rowsum(products[kept], keys[kept], reorder = FALSE)^2))
+    c(sum(products[kept & pairs$weight > 0]) / variance, shared / error)
   }, c(1, 1))
   data.frame(share = as.numeric(shares), correlation = found[1, ], errors = found[2, ])
 }
 
-# Up to 2000 rows, each as `own` with some `other` rows. The `weight` of the nearest sums to 1, and that of the rest to
+# Up to 5000 rows, each as `own` with some `other` rows. The `weight` of the nearest sums to 1, and that of the rest to
 # -1. `closeness` is the share of the rows that have so near a neighbour.
 neighbour_pairs <- function(candidate) {
   place <- vctrs::vec_group_id(candidate$places)
@@ -93,7 +102,7 @@ neighbour_pairs <- function(candidate) {
   if (length(sizes) < fewest_places) {
     return(NULL)
   }
-  own <- seq_len(min(length(place), 2000))
+  own <- seq_len(min(length(place), 5000))
   members <- order(place)
   starts <- cumsum(sizes) - sizes
   distinct <- candidate$places[members[starts + 1], , drop = FALSE]
@@ -102,7 +111,7 @@ neighbour_pairs <- function(candidate) {
   repeated <- sizes[place[own]] > 1
   nearest <- found$nn.idx[, 1 + seq_len(1 + (length(candidate$variables) == 1)), drop = FALSE]
   nearest[repeated, ] <- place[own][repeated]
-  others <- if (candidate$fitted) found$nn.idx[, 6:11] else place[outer(own, 0:5, `+`) %% length(place) + 1]
+  others <- if (candidate$local) found$nn.idx[, 6:11] else place[outer(own, 0:5, `+`) %% length(place) + 1]
   turns <- order(members)[own] - starts[place[own]]
   pairs <- data.frame(
     own, other = members[starts[c(nearest, others)] + turns %% sizes[c(nearest, others)] + 1],

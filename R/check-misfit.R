@@ -1,8 +1,8 @@
 #' The check of fit
 #'
-#' Tells you when the family does not suit a number, a count or a rating, so that intervals would mislead. After each
-#' fit, the training rows' residuals are checked for the faults below. Any that is found brings a warning of class
-#' `bayesmlp_misfit`, which names the family to use, and [summary()][summary.bayesmlp] repeats it.
+#' Tells you when intervals would mislead, because the family does not suit the response or because rows share their
+#' errors. After each fit, the training rows' residuals are checked for the faults below. Any that is found brings a
+#' warning of class `bayesmlp_misfit`, which says what to change, and [summary()][summary.bayesmlp] repeats it.
 #'
 #' Each row's place in its fitted distribution is turned into a normal score (Dunn and Smyth 1996), for up to
 #' 1000 rows under a few draws or modes. If the family is right, these are standard normal. A fault is told only
@@ -19,10 +19,21 @@
 #' | a mean that is not in proportion to its exposure | the predicted total of all the rows is 5% out |
 #' | a [monotone] term that goes the other way | the scores go against it by 0.5, along some stretch of its values |
 #'
-#' Yes-or-no outcomes are checked only for their monotone terms. Labels with no order cannot be checked, nor can
-#' a Laplace fit that warns of too few rows. And
-#' silence does not prove that a model fits: a network can follow its training rows closely enough to hide a fault.
-#' `plot(type = "calibration")` on held-out rows shows more.
+#' Of these faults, yes-or-no outcomes are checked only for their monotone terms, and labels with no order for none. A
+#' Laplace fit that warns of too few rows is not checked. Silence does not prove that a model fits: a network can follow
+#' its training rows closely enough to hide a fault. `plot(type = "calibration")` on held-out rows shows more.
+#'
+#' @section Rows that share their errors:
+#' In a fit by MCMC or the Laplace method, each row's residual is also compared with those of its nearest neighbours. If
+#' their correlation is above 0.14 and beyond chance, the warning names the [gp()] term to add. Independent rows bring
+#' it in about 1% of fits. Neighbours are sought in these ways, wherever there are at least 20 distinct places:
+#'
+#' - along each of the first 30 numeric predictors, and for times, also within groups;
+#' - along any date in `data`, and any column with a name such as `t`, `time`, `day` or `year`;
+#' - on the map that is made by columns named like `lon` and `lat`, or by two adjacent predictors of a similar spread;
+#' - in all of the predictors at once, which finds near-duplicates.
+#'
+#' The order of the rows plays no part. If it is the order in time, add a column such as `time = seq_len(nrow(data))`.
 #'
 #' @references Dunn, P. K. and Smyth, G. K. (1996). Randomized quantile residuals. *Journal of Computational and
 #'   Graphical Statistics*, 5.

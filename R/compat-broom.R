@@ -98,7 +98,7 @@ glance.bayesmlp <- function(x, ...) {
     method = x$method$name, family = x$family$name, nobs = nobs(x),
     parameters = coef_count(x), sigma = if (has_noise_scale(x) && length(x$response$means) == 1) sigma(x) else NA_real_,
     rhat = x$chains$diagnostics$table$rhat[1] %||% NA_real_,
-    log_evidence = if (x$method$name == "laplace") as.numeric(evidence(x)) else NA_real_,
+    log_evidence = if (x$method$name == "laplace" && !has_gp(x)) as.numeric(evidence(x)) else NA_real_,
     decay = x$decay %||% NA_real_, time = x$time[["elapsed"]], df.residual = df.residual.bayesmlp(x)
   )
 }

@@ -13,6 +13,8 @@ find_formula.bayesmlp <- function(x, verbose = TRUE, ...) {
     rlang::new_formula(NULL, bar, environment(design$terms))
   })
   parts <- list(conditional = stats::formula(design$terms), random = if (length(random) == 1) random[[1]] else random)
+  # As for gls(). Grids of predictions then have these variables too.
+  if (length(gp_variables(design)) > 0) parts$correlation <- stats::reformulate(sprintf("`%s`", gp_variables(design)))
   structure(Filter(length, parts), class = c("insight_formula", "list"))
 }
 

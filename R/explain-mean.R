@@ -36,7 +36,7 @@ explained_outputs <- function(fit, draws, cores) {
 mean_shares <- function(fit, added, cores) {
   if (has_latent_terms(fit) && !method_definition(fit$method)$samples) {
     refuse(c(
-      "A Laplace fit with groups cannot share out the flexible family's mean.",
+      "A Laplace fit with groups or gp() cannot share out the flexible family's mean.",
       i = "Use {.code type = \"link\"}, or {.code method = \"mcmc\"}."
     ))
   }

@@ -39,7 +39,7 @@ draw_from_prior <- function(problem) {
     )
   )
   for (blocks in problem$correlated_blocks) state <- with_correlated_effects(state, prior, blocks)
-  state
+  c(state, draw_fields(problem$field))
 }
 
 # The covariance is inverse Wishart, and the core knows it by each effect's regression on the earlier ones.
@@ -61,6 +61,9 @@ imputed_inputs <- function(problem, state) {
   cells <- problem$missing
   for (cell in seq_along(cells$rows)) {
     problem$x[cells$rows[cell], cells$columns[cell]] <- cells$values[cell, state$imputations[cells$rows[cell]]]
+  }
+  for (k in seq_len(problem$field$outputs %||% 0)) {
+    problem$x[, problem$field$column + k - 1] <- field_state(state, k, "values")[problem$field$places]
   }
   problem$x
 }
@@ -90,6 +93,9 @@ draw_targets <- function(problem, state) {
   x <- imputed_inputs(problem, state)[, 1:3]
   link <- plain_link(problem$network, x, weights) + # nolint: object_usage_linter.
     problem$offsets + plain_group_effects(problem, state$weights, x)
+  for (k in seq_len(problem$field$outputs %||% 0)) {
+    link[, k] <- link[, k] + field_state(state, k, "values")[problem$field$places]
+  }
   # A row of weight w stands for w observations; their mean is all that the weights depend on.
   repeats <- problem$weights
   own <- rep(state$family_parameters[seq_len(ncol(link))], each = nrow(link))
@@ -184,6 +190,7 @@ uniform_scores <- function(problem, state) {
       own$moves, stats::pt(log(state$family_parameters) * sqrt(own$shape / own$rate), 2 * own$shape),
       stats::pgamma(state$family_parameters - own$least, own$shape, own$rate)
     ),
+    field = field_scores(problem$field, state),
     imputation = (state$imputations - stats::runif(length(state$imputations))) / ncol(problem$missing$values)
   )
 }
@@ -303,7 +310,7 @@ fixed_tuning <- function(problem, step, steps, single = TRUE) {
   c(list(
     log_factor = log(step), steps = steps, single_precision = single, row_weights = 1:6 / 4,
     output_weights = seq_len(problem$network$outputs) / 2
-  ), if (isTRUE(problem[["rotated"]])) arbitrary_metric(problem))
+  ), if (isTRUE(problem[["rotated"]])) arbitrary_metric(problem), arbitrary_field_tuning(problem))
 }
 
 # Carries a chain on from a `state`, with no warm-up.

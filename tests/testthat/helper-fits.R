@@ -15,7 +15,7 @@ quick_methods <- list(
 # longer than such a fit, so they are cut short, unless the fit is to be `diagnosed` or the slow tests are on.
 quick_fit <- function(..., hidden = 5, method = "mcmc", seed = 1, diagnosed = slow_tests()) {
   if (is.character(method)) method <- quick_methods[[method]]
-  if (!diagnosed) local_binding("misfit_sentences", function(fit) NULL)
+  for (check in c("misfit_sentences", "shared_errors")[!diagnosed]) local_binding(check, function(...) NULL)
   # The stopping rule reads them.
   if (!diagnosed && length(method$chosen) == 0) local_binding("monitored_predictions", 4)
   suppressWarnings(

@@ -1,6 +1,6 @@
 # Faults hide where features meet. Each case draws a family, a method and any of weights, an offset, groups, missing
-# values, a factor and a linear, monotone or varying effect. Weights are frequencies or a survey's. It holds the fit,
-# and its slim form, to what must be true of every model.
+# values, a factor, a Gaussian process and a linear, monotone or varying effect. Weights are frequencies or a survey's.
+# It holds the fit, and its slim form, to what must be true of every model.
 
 skip_if_not_installed("survival")
 
@@ -53,12 +53,14 @@ crossed_case <- function(seed) {
     data$x[runif(size) < 0.15] <- data$f[runif(size) < 0.1] <- NA
     data$u[g == 1 | runif(size) < 0.1] <- NA
   }
-  terms <- c(effect, "u", if (has$factor) "f", if (has$offset) "offset(o)", if (has$groups) bar)
+  data[c("t", "s")] <- list(sample(60, size, TRUE), runif(size, 0, 60))
+  near <- if (method != "map" && runif(1) < 0.4) sample(c("gp(t)", "gp(t, s)", "gp(t, by = g)", "gp(.)"), 1)
+  terms <- c(effect, "u", if (has$factor) "f", if (has$offset) "offset(o)", if (has$groups) bar, near)
   list(
     data = data, formula = stats::reformulate(terms, "y"), family = family, method = method,
     hidden = sample(c(0, 4), 1), survey = has$survey,
     label = paste(
-      seed, family, "by", method, "with", toString(c(names(which(unlist(has))), effect, if (has$groups) bar))
+      seed, family, "by", method, "with", toString(c(names(which(unlist(has))), effect, if (has$groups) bar, near))
     )
   )
 }
@@ -179,7 +181,7 @@ for (seed in if (slow_tests()) 1:300 else some_of(seq_along(crossed_responses), 
     expect_rows_independent(fit, case$data)
     expect_simulations_agree(fit, case$data)
     if (case$family %in% families_with_units) expect_free_of_units(fit, case)
-    expect_slim_agrees(fit, case$data)
+    if (has_gp(fit)) expect_error(slim(fit), "not available") else expect_slim_agrees(fit, case$data)
     if (case$survey) expect_survey_free_of_scale(fit, case)
     if (!case$survey && any(case$data$w != 1)) expect_weights_are_copies(case)
     if (case$method == "mcmc" && !case$survey && !any(has_missing(fit$rows))) {

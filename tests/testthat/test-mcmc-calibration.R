@@ -64,6 +64,12 @@ problems <- list(
   "rotated, missing inputs, group slopes and skips" = rotating(
     with_nested_groups(with_missing(calibration_problem("gaussian", sparse, 4, 2, skip = TRUE)), sparse, 2, 2)
   ),
+  "a field in time" = with_field(calibration_problem("gaussian", prior_normal(), 4), series = TRUE),
+  "a field on a map, with censored rows" = with_field(calibration_problem("flexible", prior_normal(), 4, 2)),
+  "fields of classes, with groups" =
+    with_field(with_nested_groups(calibration_problem("categorical", prior_normal(), 0, 3), prior_normal())),
+  "rotated, with two fields and missing inputs" =
+    rotating(with_field(with_missing(calibration_problem("negative_binomial", sparse, c(4, 3), 2)))),
   "rotated, monotone" = rotating(with_signs(calibration_problem("binomial", sparse, c(4, 3)), sparse))
 )
 
@@ -112,7 +118,7 @@ test_that("the test fails without the sparse prior's tails or its floors", {
 
 # The joint test cannot see a wrong gradient, which only costs acceptance.
 test_that("short steps conserve the energy", {
-  for (problem in problems[grep("rotated|held|sparse|group|missing|monotone", names(problems))]) {
+  for (problem in problems[grep("rotated|held|sparse|group|missing|monotone|field", names(problems))]) {
     local_seed(1)
     state <- c(draw_from_prior(problem), fixed_tuning(problem, 0.004, 24L))
     problem$targets <- draw_targets(problem, state)
@@ -134,6 +140,12 @@ test_that("the test fails when a shift changes the outputs, or imputations ignor
   expect_caught(problem, wrong)
   wrong <- problem <- problems[["missing inputs"]]
   wrong$missing$trials[] <- 0
+  expect_caught(problem, wrong)
+})
+
+test_that("the test fails when a field has the wrong prior", {
+  wrong <- problem <- problems[["a field in time"]]
+  wrong$field$range_rate <- 3
   expect_caught(problem, wrong)
 })
 
