@@ -7,7 +7,8 @@
 #' @section Data:
 #' Formulas work as in [lm()], except that the network always has biases, so `- 1` changes nothing.
 #' `(x | g)` gives [groups] their own intercepts and slopes, [linear()] gives a variable coefficients of its own, and
-#' [increasing()] and [decreasing()] fix an effect's direction. Other packages' terms, such as `s(x)`, are refused.
+#' [increasing()] and [decreasing()] fix an effect's direction. [gp()] allows for rows that are near in time or space.
+#' Other packages' terms, such as `s(x)`, are refused.
 #' Terms such as `scale(x)`, `poly(x, 2)`, splines and `I(x - mean(x))` remember the training rows. One that depends on
 #' the other rows in any other way, such as `rank(x)`, is refused. A term that has no value where its variables do, such
 #' as `cut(x, 0:4)` at 4.1, is taken as missing, with a warning.

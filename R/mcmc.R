@@ -19,8 +19,8 @@
 #' exact posterior, which would weight the arrangements unequally.
 #'
 #' A fit warns, with advice, if the error is above 20%, if a chain accepts under 10% of its moves, or if the chains
-#' disagree about the noise, the groups' variation or a linear coefficient. No diagnostic can see a mode that no chain
-#' has found.
+#' disagree about the noise or a term's parameters, such as the groups' variation. No diagnostic can see a mode that no
+#' chain has found.
 #'
 #' @section Checkpoints:
 #' With `checkpoint`, the chains are saved each time they have all run for an eighth of the time so far, or for two
