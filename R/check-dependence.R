@@ -18,8 +18,8 @@ shared_errors <- function(fit, unused) {
   if (has_gp(fit) || !has_uncertainty(fit) || !can_check(fit) || length(counted) < fewest_places) {
     return(NULL)
   }
-  # In no order, so that ties are broken at random.
-  index <- counted[with_fixed_stream(sample.int(length(counted)))]
+  # In no order, so that ties are broken at random. More rows would take too much memory.
+  index <- counted[with_fixed_stream(sample.int(length(counted), min(length(counted), 1e5)))]
   rows <- slice_rows(fit$rows, index)
   unused <- unused[vapply(unused, is_time, NA) | tolower(names(unused)) %in% c(time_names, unlist(map_names))]
   candidates <- candidate_terms(fit, rows, unused[rows$index, , drop = FALSE])
@@ -113,12 +113,12 @@ neighbour_pairs <- function(candidate) {
   nearest[repeated, ] <- place[own][repeated]
   others <- if (candidate$local) found$nn.idx[, 6:11] else place[outer(own, 0:5, `+`) %% length(place) + 1]
   turns <- order(members)[own] - starts[place[own]]
-  pairs <- data.frame(
-    own, other = members[starts[c(nearest, others)] + turns %% sizes[c(nearest, others)] + 1],
+  pairs <- vctrs::data_frame(
+    own = rep(own, ncol(nearest) + 6), other = members[starts[c(nearest, others)] + turns %% sizes[c(nearest, others)] + 1],
     weight = rep(c(rep(1 / ncol(nearest), ncol(nearest)), rep(-1 / 6, 6)), each = length(own)),
-    closeness = rank(found$nn.dists[, 2] * (1 - repeated), ties.method = "first") / length(own)
+    closeness = rep(order(order(found$nn.dists[, 2] * (1 - repeated))) / length(own), ncol(nearest) + 6)
   )
-  pairs[pairs$own != pairs$other, ]
+  vctrs::vec_slice(pairs, pairs$own != pairs$other)
 }
 
 dependence_sentences <- function(found) {

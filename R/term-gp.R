@@ -24,6 +24,9 @@
 #' Distances are Euclidean, so the variables should share their units. Far from the equator, project longitude and
 #' latitude first. For `gp(.)`, each input is replaced by its rank, from 0 to 1, and the differences are summed.
 #'
+#' Rows at one place whose responses are equal suggest that there is no noise. So remove any accidental copies of rows,
+#' and note that frequency weights count as copies.
+#'
 #' Both parameters have penalised-complexity priors (Fuglstad and others 2019). There is a 5% chance that `sd` exceeds 2,
 #' which for a numeric response is in units of its standard deviation. There is also a 5% chance that `range` is under
 #' half of the distance within which the closest 5% of the places have a neighbour.
