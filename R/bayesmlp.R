@@ -82,8 +82,8 @@
 #' @param seed (integer) On one machine, a seed gives the same fit whatever `cores` is. `NULL` draws
 #'   one from R's random stream, so that [set.seed()] works.
 #' @param cores (integer) How many threads to use, which never changes the result; by default all the cores,
-#'   within `options(mc.cores)` and any scheduler's limit. They take a chain, mode, start or fold each,
-#'   and from 4096 rows, any that are idle share the others' rows. See [clusters] for more machines.
+#'   within `options(mc.cores)` and any scheduler's limit. They take a chain, mode, start or fold each.
+#'   See [clusters] for more machines.
 #' @param verbose (flag) Whether to show a progress bar. Giving `FALSE` also silences messages
 #'   about the data; warnings are always shown.
 #' @param screen (integer) If given, the network sees only this many terms: those whose columns, or
@@ -122,10 +122,13 @@ bayesmlp <- function(formula, data, hidden = NULL, family = NULL, prior = NULL, 
   na_action <- if (missing(na.action)) default_na_action() else na.action
   training <- read_training_data(source, extras, na_action, run)
   training$design["screen"] <- list(if (!is.null(screen)) check_count(screen))
+  if (is.null(hidden) && !is.null(method_definition(method)$choose_hidden)) training$design$chooses_hidden <- TRUE
   model <- specify_model(training, family, method, hidden, standardize, run)
 
-  if (!has_inputs(model)) hidden <- hidden %||% 0
-  if (is.null(hidden) && !is.null(method_definition(method)$choose_hidden)) model$design$chooses_hidden <- TRUE
+  if (!has_inputs(model)) {
+    hidden <- hidden %||% 0
+    model$design$chooses_hidden <- NULL
+  }
   hidden <- hidden %||% method_definition(method)$default_hidden(model)
   model$network <- network_shape(
     input_count(model$design), hidden, length(model$response$outputs), model$family$name,

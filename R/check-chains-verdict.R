@@ -15,14 +15,19 @@ excess_scale_error <- function(diagnostics) {
   isTRUE(max(diagnostics$table$rhat) > differing_rhat) * diagnostics$scale_error / 0.125
 }
 
-# "unknown", "stuck", "predictions" or "scales"; or NULL if nothing is wrong.
+# On many rows, no affordable run makes the chains agree. So a small error is sought only if it is asked for.
+averages_chains <- function(fit) {
+  fit$chains$moves$rotated && fit$method$error >= usual_error()
+}
+
+# "unknown", "stuck", "predictions", "scales" or "coverage"; or NULL if nothing is wrong.
 chain_fault <- function(fit) {
   diagnostics <- fit$chains$diagnostics
   rhat <- diagnostics$table$rhat
   faults <- c(
     unknown = anyNA(c(rhat, diagnostics$error)), stuck = least_acceptance(fit) < 0.1,
-    predictions = diagnostics$error > tolerable_error,
-    scales = excess_scale_error(diagnostics) > 1
+    predictions = diagnostics$error > tolerable_error && !averages_chains(fit),
+    scales = excess_scale_error(diagnostics) > 1, coverage = is_miscalibrated(fit$response$calibration)
   )
   if (any(faults, na.rm = TRUE)) names(which(faults))[1]
 }
@@ -48,12 +53,23 @@ convergence_sentences <- function(fit) {
     100 * diagnostics$error, paste(notes, collapse = "; "),
     if (rhat > differing_rhat) ", and they average chains that differ, which is not the exact posterior" else ""
   )
-  paste(size, switch(fault,
+  paste(collapse = " ", c(size, calibration_sentence(fit$response$calibration), switch(fault,
     stuck = sampling_advice(fit, "A chain rejected nearly all of its moves, so fit"),
     predictions = sampling_advice(fit, "They will change with the seed, so fit"),
     scales = sampling_advice(fit, "The chains disagree about the noise or a term's parameters, so fit"),
-    none = remaining_doubts(fit, divergent)
-  ))
+    coverage = "So prediction intervals cannot be relied on. Try another family.",
+    none = if (averages_chains(fit) && rhat > differing_rhat) averaging_advice(fit) else remaining_doubts(fit, divergent)
+  )))
+}
+
+averaging_advice <- function(fit) {
+  sprintf(
+    paste(
+      "That is usual with so many rows. The chains' differences count as uncertainty, so the intervals of effects are",
+      "approximate. To halve the error, fit again with method = method_mcmc(chains = %d)."
+    ),
+    4 * fit$method$chains
+  )
 }
 
 # What is left to say once the predictions are precise enough. It reassures only if nothing has failed.
@@ -92,7 +108,8 @@ sampling_advice <- function(fit, opening) {
   warmup <- max(fit$chains$warmup)
   span <- fit$method$draws * fit$chains$moves$pace
   growth <- min(16, max(2, ceiling((diagnostics$error / usual_error())^2), na.rm = TRUE))
-  settings <- if (warmup < warmup_range[1] || span < min(usual_draws) / 2) {
+  least <- if (fit$chains$moves$rotated) descent_warmup(Inf) else warmup_range[1]
+  settings <- if (warmup < least || span < min(usual_draws) / 2) {
     "method_mcmc(), whose chains run for as long as they need"
   } else if (least_acceptance(fit) < 0.1 || is_drifting(fit)) {
     sprintf("method_mcmc(warmup = %d), for the chains to settle first", 4 * warmup)

@@ -14,6 +14,8 @@ diagnose_chains <- function(fit, cores) {
     c(rhat = posterior::rhat(chains), ess = suppressWarnings(posterior::ess_bulk(chains)))
   }
   each <- apply(predictions$link, 1, diagnose)
+  # A row that is sure to lie in a point mass has the same prediction in every draw.
+  if (!all(is.na(each["rhat", ]))) each <- each[, !is.na(each["rhat", ]), drop = FALSE]
   watched <- watched_terms(fit)
   scalars <- scalar_draws(fit, watched)
   table <- data.frame(rbind(
@@ -21,7 +23,12 @@ diagnose_chains <- function(fit, cores) {
     "predictions (worst)" = c(max(each["rhat", ]), min(each["ess", ])),
     t(apply(scalars, 1, diagnose))
   ))
-  noise_gap <- if (!is.null(predictions$noise) && learns_noise(fit)) noise_disagreement(fit, log(predictions$noise) / 2)
+  noise_gap <- if (averages_chains(fit)) {
+    # Each has a noise of its own, but none should fit far worse than the others.
+    half_chain_sd(t(fit$chains$log_likelihood) / sum(case_weights(fit$rows)), fit$method$chains)
+  } else if (!is.null(predictions$noise) && learns_noise(fit)) {
+    noise_disagreement(fit, log(predictions$noise) / 2)
+  }
   list(
     table = table, error = relative_error(predictions$mean, fit$method$chains, chain_founders(fit)),
     scale_error = max(0, noise_gap, field_of(watched, "disagreement")) / sqrt(fit$method$chains)

@@ -31,7 +31,7 @@ shared_errors <- function(fit, unused) {
   found <- vctrs::vec_rbind(!!!lapply(candidates, neighbour_correlations, scores), .names_to = "candidate")
   size <- found$correlation * sqrt(found$share)
   # Under 0.14, a standard error is hardly wrong and a prediction gains under 1%.
-  clear <- which(size > 0.14 & found$errors > stats::qnorm(0.01 / max(1, nrow(found)), lower.tail = FALSE))
+  clear <- which(size > 0.14 & found$errors > stats::qnorm(0.005 / max(1, nrow(found)), lower.tail = FALSE))
   if (length(clear) > 0) {
     # The simplest of those that are about the best.
     best <- found[clear[size[clear] > 0.85 * max(size[clear])][1], ]
@@ -94,7 +94,7 @@ neighbour_correlations <- function(candidate, scores) {
   data.frame(share = as.numeric(shares), correlation = found[1, ], errors = found[2, ])
 }
 
-# Up to 5000 rows, each as `own` with some `other` rows. The `weight` of the nearest sums to 1, and that of the rest to
+# Some rows, each as `own` with some `other` rows. The `weight` of the nearest sums to 1, and that of the rest to
 # -1. `closeness` is the share of the rows that have so near a neighbour.
 neighbour_pairs <- function(candidate) {
   place <- vctrs::vec_group_id(candidate$places)
@@ -102,7 +102,9 @@ neighbour_pairs <- function(candidate) {
   if (length(sizes) < fewest_places) {
     return(NULL)
   }
-  own <- seq_len(min(length(place), 5000))
+  # The many candidates that only might be times or maps must be quick.
+  is_named <- any(tolower(candidate$variables) %in% c(time_names, unlist(map_names))) || !candidate$local
+  own <- seq_len(min(length(place), if (is_named) 5000 else 1500))
   members <- order(place)
   starts <- cumsum(sizes) - sizes
   distinct <- candidate$places[members[starts + 1], , drop = FALSE]

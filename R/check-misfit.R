@@ -26,7 +26,7 @@
 #' @section Rows that share their errors:
 #' In a fit by MCMC or the Laplace method, each row's residual is also compared with those of its nearest neighbours. If
 #' their correlation is above 0.14 and beyond chance, the warning names the [gp()] term to add. Independent rows bring
-#' it in about 1% of fits. Neighbours are sought in these ways, wherever there are at least 20 distinct places:
+#' it in under 1% of fits. Neighbours are sought in these ways, wherever there are at least 20 distinct places:
 #'
 #' - along each of the first 30 numeric predictors, and for times, also within groups;
 #' - along any date in `data`, and any column with a name such as `t`, `time`, `day` or `year`;

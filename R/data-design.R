@@ -45,12 +45,15 @@ term_columns <- function(codes, frame) {
     term.labels = colnames(table), intercept = 1L, response = 0L, class = c("terms", "formula")
   )
   x <- stats::model.matrix(attr(frame, "terms"), frame)
+  # Row names would be written out as text.
+  rownames(x) <- NULL
   list(x = x[, -1, drop = FALSE], assign = terms[attr(x, "assign")[-1]])
 }
 
-# The kept columns, standardised if a `scaling` is given. A block of rows is built at a time, so that
-# the copies on the way stay small. A negative entry of `kept` flags that column's missing values.
-design_matrix <- function(design, frame, scaling = NULL) {
+# The kept columns, standardised if a `scaling` is given, and then contrasted by any `blocks`. A few rows are built at a
+# time, so that the copies on the way stay small. A negative entry of `kept` flags the rows in which that column is
+# missing, or has the value that is `flagged`.
+design_matrix <- function(design, frame, scaling = NULL, blocks = NULL) {
   x <- matrix(0, nrow(frame), length(design$kept), dimnames = list(NULL, design$columns))
   # Taking rows would check their names each time.
   row.names(frame) <- NULL
@@ -60,10 +63,16 @@ design_matrix <- function(design, frame, scaling = NULL) {
     rows <- first:min(nrow(frame), first + block_rows - 1)
     block <- full_design_matrix(design, if (length(rows) < nrow(frame)) frame[rows, , drop = FALSE] else frame)
     block <- block[, abs(design$kept), drop = FALSE]
-    if (any(design$kept < 0)) block[, design$kept < 0] <- is.na(block[, design$kept < 0])
-    x[rows, ] <- if (is.null(scaling)) block else standardise(block, scaling)
+    for (j in which(design$kept < 0)) {
+      block[, j] <- if (flags_value(design)[j]) block[, j] %in% design$flagged[j] else is.na(block[, j])
+    }
+    x[rows, ] <- if (is.null(scaling)) block else contrasted(standardise(block, scaling), blocks)
   }
   x
+}
+
+flags_value <- function(design) {
+  !is.na(design$flagged %||% rep(NA, length(design$kept)))
 }
 
 # R holds the rows and their design, with copies that it has yet to free, and each thread packs its own.
@@ -82,6 +91,7 @@ choose_columns <- function(design, rows, run) {
   labels <- gsub("`", "", valid_text(as.character(colnames(first))), fixed = TRUE)
   terms <- attr(first, "assign")
   design[c("kept", "columns")] <- list(seq_along(terms), labels)
+  design$flagged <- NULL
   x <- design_matrix(design, rows$frame)
   counted <- rows$weights > 0
   varies <- vapply(seq_along(terms), function(j) !is_constant(stats::na.omit(x[counted, j])), NA)
@@ -113,7 +123,7 @@ choose_columns <- function(design, rows, run) {
 }
 
 some_columns <- function(design, index) {
-  by_column <- c("kept", "columns", "column_terms", "indicator")
+  by_column <- intersect(c("kept", "columns", "column_terms", "indicator", "flagged"), names(design))
   replace(design, by_column, lapply(design[by_column], `[`, index))
 }
 
@@ -135,7 +145,8 @@ with_missing_indicators <- function(design, absent, labels, terms) {
 
 # The inputs that share a scale in the prior. A term's flags have their own, so that they can be switched off.
 scale_terms <- function(design) {
-  ifelse(design$kept < 0, sprintf("is.na(%s)", design$column_terms), design$column_terms)[is_input(design)]
+  forms <- ifelse(design$kept > 0, "%s", ifelse(flags_value(design), "single values of %s", "is.na(%s)"))
+  sprintf(as.character(forms), design$column_terms)[is_input(design)]
 }
 
 # `values` has one for each predictor, and `combine` makes one of those of a term's predictors.

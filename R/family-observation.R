@@ -70,7 +70,7 @@ observed_tails <- function(mixture, observed, definition) {
 # rows x (outputs x levels): how much of each row lies in the central interval of each level.
 covered_shares <- function(fit, rows, levels, cores) {
   definition <- family_definition(fit$family)
-  over_blocks(fit, rows, function(mixture, block) {
+  over_blocks(predictive_fit(fit), rows, function(mixture, block) {
     tails <- observed_tails(definition$marginalise(mixture), block$observed, definition)
     from <- c(average_components(tails$from))
     beyond <- c(average_components(tails$beyond))

@@ -89,6 +89,12 @@ has_sigma <- function(fit) {
   has_density(fit) && "sigma" %in% names(family_definition(fit$family)$parameters)
 }
 
+# For each of the family's parameters, whether it is a learned precision of the noise.
+is_noise_precision <- function(fit) {
+  table <- fit_parameter_table(fit)
+  table$sharpening == 1 & table$shape > 0
+}
+
 learns_noise <- function(fit) {
   learned_count(fit) > 0 || has_noise_output(fit)
 }

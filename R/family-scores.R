@@ -13,7 +13,7 @@ mean_crps <- function(fit, rows, cores) {
   # About four million simulations leave an error of under 0.1% in the mean. The stream is apart from the user's.
   samples <- min(max(4e6 / length(rows$observed$targets), 1000), 2e5)
   withr::local_seed(1, .rng_kind = "Mersenne-Twister", .rng_normal_kind = "Inversion")
-  mean(over_blocks(fit, rows, function(mixture, block) {
+  mean(over_blocks(predictive_fit(fit), rows, function(mixture, block) {
     points <- as_points(mixture)
     count <- dim(points$mean)[3]
     # A few rows at a time, so that memory does not grow with the samples.

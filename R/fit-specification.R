@@ -28,6 +28,7 @@ specify_model <- function(training, family, method, hidden, standardize, run) {
 # Chooses the columns, and what the terms need, by the model's own rows.
 with_inputs <- function(model, run) {
   model$design <- screen_terms(choose_columns(model$design, model$rows, run), model$rows)
+  if (isTRUE(model$design$chooses_hidden)) model$design <- with_standout_values(model$design, model$rows)
   learn_terms(model)
 }
 
@@ -39,9 +40,10 @@ pilot_fit <- function(model, most, hidden, run) {
     model$rows <- slice_rows(model$rows, representative_rows(model, most))
     model$rows$weights[] <- 1
   }
+  model$design$chooses_hidden <- NULL
   model <- learn_terms(model)
   outputs <- length(model$response$outputs)
   model$network <- network_shape(input_count(model$design), hidden, outputs, model$family$name, "tanh", TRUE)
-  model[c("prior", "method", "seed", "standardize")] <- list(prior_normal(), method_mcmc(2, 60, 40), 1L, TRUE)
+  model[c("prior", "method", "seed", "standardize")] <- list(prior_normal(), method_mcmc(2, 60, 40, 48), 1L, TRUE)
   suppressWarnings(fit_model(model, run_options(run$cores, FALSE, quiet = TRUE)), classes = "bayesmlp_warning")
 }

@@ -4,35 +4,44 @@
 # In draws.
 warmup_range <- c(80L, 240L)
 
-# From here a descent on batches of rows is the quicker way to the posterior, whatever the network.
-many_rows <- 4000
-
 chain_problem <- function(model) {
   with_sparse_start(core_problem(model), model)
 }
+
+# The steps of the descent on many rows, were it to last all of warm-up. Twice as many gain about 2% on precise data.
+long_descent <- 9000
 
 # What the core needs to run new chains. A kept draw takes `pace` times the steps of one in warm-up.
 chain_settings <- function(model, problem) {
   method <- model$method
   rows <- sum(problem$weights > 0)
+  rotated <- is_rotated(model)
   descends <- length(model$network$hidden) > 0 && (rows >= many_rows || has_won_depth(model))
-  # A field follows the whole network, as held units would have to.
-  held <- if (has_gp(model)) 0L else held_units(model$network$hidden, nrow(problem$x), monotone_units(model)[1])
-  rotated <- descends && rows >= many_rows && held == 0
   list(
     warmup = method$warmup %||% if (rotated) descent_warmup(rows) else warmup_range, draws = method$draws,
-    steps = method$steps %||% 0L, pace = 1, held = held, descent = if (descends) descent_steps(rows) else 0L,
+    steps = method$steps %||% 0L, pace = 1, held = held_count(model),
+    descent = if (rotated) as.integer(ceiling(long_descent / descent_warmup(rows))) else descends * descent_steps(rows),
     rotated = rotated, seed = model$seed, stage = 0L, open_ended = "draws" %in% method$chosen
   )
 }
 
-# The descent cools on a fixed schedule, so it cannot wait for stationarity. It gets the longest warm-up that the rows
-# leave time for, since useless inputs fade slowly.
-descent_warmup <- function(rows) {
-  as.integer(min(max(1e6 / rows, warmup_range[1]), warmup_range[2]))
+# Whether the moves take their metric from a long descent.
+is_rotated <- function(model) {
+  length(model$network$hidden) > 0 && sum(case_weights(model$rows) > 0) >= many_rows && held_count(model) == 0
 }
 
-# For each draw of the descent. More rows can tell of more, and cost no more for each step.
+# A field follows the whole network, as held units would have to.
+held_count <- function(model) {
+  if (has_gp(model)) 0L else held_units(model$network$hidden, nrow(model$rows$frame), monotone_units(model)[1])
+}
+
+# The descent cools on a fixed schedule, so it cannot wait for stationarity. Each draw costs a pass over the rows, but
+# useless inputs fade only from one draw to the next.
+descent_warmup <- function(rows) {
+  as.integer(min(max(5e5 / rows, 30), 120))
+}
+
+# For each draw of a short descent. More rows can tell of more, and cost no more for each step.
 descent_steps <- function(rows) {
   as.integer(1.5 * sqrt(max(rows, many_rows)))
 }

@@ -9,10 +9,10 @@ first_chains <- 4L
 most_chains <- 40L
 
 # For each of the first chains. Those with a metric from the descent stay far apart, so their draws add little.
-usual_draws <- c(scaled = 250L, rotated = 100L)
+usual_draws <- c(scaled = 250L, rotated = 50L)
 
 # The first stretch's length. A linear model's steps cost little, and its coefficients are read more closely.
-first_spans <- c(linear = 125, scaled = 90, rotated = 50)
+first_spans <- c(linear = 125, scaled = 90, rotated = 30)
 
 # Even independent draws leave an error of one over their root. Below this one, more than the usual draws are kept.
 finest_usual_error <- 0.05
@@ -21,6 +21,7 @@ sample_in_stretches <- function(model, run) {
   chooses <- "draws" %in% model$method$chosen
   count <- if ("chains" %in% model$method$chosen) first_chains else model$method$chains
   problem <- chain_problem(model)
+  problem$withheld <- which(core_rows(model, c(model$rows, list(withheld = withheld_rows(model))))$withheld)
   settings <- chain_settings(model, problem)
   span <- settings$draws
   if (chooses) {
@@ -42,7 +43,8 @@ sample_in_stretches <- function(model, run) {
     result <- mcmc_result(model, saved$chains, settings, run)
     saved$history <- rbind(saved$history, stretch_record(draft_fit(model, result), stretch, saved$history))
     saved$effort <- saved$effort %||% model$method$effort %||% default_effort(draft_fit(model, result), stretch)
-    saved$stretch <- if (chooses) next_stretch(saved$history, model$method, saved$effort, total)
+    method <- replace(model$method, "error", if (averages_chains(draft_fit(model, result))) Inf else model$method$error)
+    saved$stretch <- if (chooses) next_stretch(saved$history, method, saved$effort, total)
     saved$turns <- NULL
     if (is.null(saved$stretch)) break
   }

@@ -2,7 +2,8 @@
 
 score_rows <- function(fit, rows, cores) {
   definition <- family_definition(fit$family)
-  c(over_blocks(fit, rows, function(mixture, block) mean_log_likelihoods(mixture, block$observed, definition), cores))
+  score <- function(mixture, block) mean_log_likelihoods(mixture, block$observed, definition)
+  c(over_blocks(predictive_fit(fit), rows, score, cores))
 }
 
 # rows x components, times the rows' weights. A row's variants are averaged over.

@@ -77,3 +77,6 @@ check_hessian_memory <- function(network, copies = 2) {
 }
 
 hessian_types <- c("exact", "outer_product", "finite_difference")
+
+# From here a descent on batches of rows is the quicker way to the posterior, whatever the network.
+many_rows <- 4000

@@ -31,6 +31,17 @@ mixture_source <- function(fit, cores, joint = FALSE, components = NULL,
   }
 }
 
+# The fit as it gives a new observation's distribution: with any calibration of its noise and of its networks' spread.
+# The uncertainty of its means is left as it is.
+predictive_fit <- function(fit) {
+  factor <- fit$response$calibration$factor %||% 1
+  if (factor != 1) {
+    fit$narrowing <- factor
+    fit$family_parameters <- fit$family_parameters / factor^(2 * is_noise_precision(fit))
+  }
+  fit
+}
+
 # Latent terms' effects are added draw by draw, so with them the method's own `outputs` are always joint.
 is_joint <- function(fit, joint, outputs) {
   joint || has_latent_terms(fit) && identical(outputs, method_definition(fit$method)$outputs)
@@ -59,6 +70,11 @@ network_outputs <- function(fit, cores, joint, components, tolerance = 0) {
       core_values(problem, networks, length(fit$network$hidden), cores, tolerance)
     } else {
       shifted_outputs(fit, problem, components[among %||% TRUE], cores)
+    }
+    if (!is.null(fit$narrowing)) {
+      usual <- input_parameters(fit, evenly_spaced(ncol(fit$parameters), 40))
+      center <- c(average_components(core_values(problem, usual, length(fit$network$hidden), cores, tolerance)))
+      mean <- center + fit$narrowing * (mean - center)
     }
     list(mean = mean, parameters = own)
   }

@@ -7,7 +7,10 @@ core_problem <- function(fit, rows = fit$rows) {
   rows <- core_rows(fit, rows)
   own_targets <- !is.null(definition$core_targets)
   targets <- if (own_targets) definition$core_targets(rows$observed, fit$response) else rows$observed$targets
-  x <- design_matrix(fit$design, rows$frame, scaling$x)
+  # Missing values are imputed before the contrast. Without them, it needs no copy of the design.
+  blocks <- contrast_blocks(fit)
+  waits <- any(has_missing(rows))
+  x <- design_matrix(fit$design, rows$frame, scaling$x, if (!waits) blocks)
   problem <- c(core_inputs(fit, rows, x), list(
     network = fit$network,
     targets = standardise(targets, scaling$targets),
@@ -17,8 +20,11 @@ core_problem <- function(fit, rows = fit$rows) {
     prior = if (!is.null(fit$prior)) fit_prior_blocks(fit),
     signs = weight_signs(fit)
   ))
-  problem$x <- contrasted(problem$x, contrast_blocks(fit))
-  with_terms(problem, from_terms(fit, "core", rows, contrasted(x, contrast_blocks(fit))))
+  if (waits) {
+    problem$x <- contrasted(problem$x, blocks)
+    x <- contrasted(x, blocks)
+  }
+  with_terms(problem, from_terms(fit, "core", rows, x))
 }
 
 # A function from standardised inputs to the problem that evaluates them, under the first coef_count() parameters.

@@ -15,13 +15,15 @@ summarise_rows <- function(fit, rows, request) {
     source <- function(...) network_outputs(..., tolerance = 1e-4)
   }
   limited <- character()
+  predictive <- predictive_fit(fit)
+  narrowed <- if (!is.null(predictive$narrowing)) mixture_source(predictive, request$cores, FALSE, request$components, source)
   values <- over_blocks(fit, rows, function(mixture, block) {
     mean <- posterior_mean(mixture, definition)
     shown <- limited_mean(mean, mixture, fit, block, definition)
     limited <<- c(limited, row.names(block$frame)[rowSums(shown < mean) > 0])
     statistics <- c(shown, switch(request$interval,
       confidence = mean_quantiles(mixture, definition, probs, request$cores),
-      prediction = definition$quantiles(mixture, probs, request$cores)
+      prediction = definition$quantiles(if (is.null(narrowed)) mixture else narrowed(block), probs, request$cores)
     ))
     statistics <- definition$within_range(statistics, fit$response)
     matrix(c(statistics, if (request$se) posterior_sd(mixture, definition)), nrow(block$frame))

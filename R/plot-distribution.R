@@ -24,7 +24,7 @@ distribution_rows <- function(fit, newdata, offset) {
 # are the `probs` quantiles, as rows x 2.
 distribution_curves <- function(fit, rows, probs, level, curve) {
   cores <- parallelly::availableCores()
-  points <- as_points(mixture_source(fit, cores)(rows))
+  points <- as_points(mixture_source(predictive_fit(fit), cores)(rows))
   ends <- row_quantiles(fit, rows, probs, cores)
   labels <- sub("^([0-9.]+)$", "Row \\1", valid_text(row.names(rows$frame)))
   outputs <- fit$response$means

@@ -50,7 +50,7 @@ require_distribution <- function(fit) {
 # rows x outputs x probs
 row_quantiles <- function(fit, rows, probs, cores) {
   quantiles <- family_definition(fit$family)$quantiles
-  values <- over_blocks(fit, rows, function(mixture, block) {
+  values <- over_blocks(predictive_fit(fit), rows, function(mixture, block) {
     matrix(quantiles(mixture, probs, cores), nrow(block$frame))
   }, cores)
   array(values, c(nrow(values), length(fit$response$means), length(probs)))
@@ -60,7 +60,7 @@ row_quantiles <- function(fit, rows, probs, cores) {
 # there is a `level`.
 row_survival <- function(fit, rows, times, level, cores, type = "survival") {
   definition <- family_definition(fit$family)
-  values <- over_blocks(fit, rows, function(mixture, block) {
+  values <- over_blocks(predictive_fit(fit), rows, function(mixture, block) {
     marginal <- definition$marginalise(mixture)
     if (type == "survival" && is.null(level) && !is.null(definition[["mean_survival"]])) {
       return(definition$mean_survival(marginal, times))
@@ -95,7 +95,7 @@ predict_distribution <- function(fit, rows, request, at, labels) {
     axes <- list(labels, columns)
   } else if (request$draws) {
     at_time <- family_definition(fit$family)[[request$type]]
-    values <- over_blocks(fit, rows, function(mixture, block) {
+    values <- over_blocks(predictive_fit(fit), rows, function(mixture, block) {
       matrix(unlist(lapply(at, function(time) at_time(mixture, time))), nrow(block$frame))
     }, request$cores, joint = TRUE)
     values <- aperm(array(values, c(nrow(values), length(outputs), draw_count(fit), length(at))), c(3, 1, 4, 2))

@@ -55,7 +55,7 @@ simulate_rows <- function(fit, rows, components, cores) {
   known <- slice_rows(rows, complete)
   # Rows that are alike would otherwise have the same missing values.
   if (any(has_missing(known))) known$turns <- sample.int(imputation_count, nrow(known$frame), replace = TRUE)
-  mixture <- mixture_source(fit, cores, joint = TRUE, components)(known)
+  mixture <- mixture_source(predictive_fit(fit), cores, joint = TRUE, components)(known)
   simulated <- family_definition(fit$family)$simulate(mixture, fit$response, known$observed$trials)
   slice_rows(simulated, ifelse(complete, cumsum(complete), NA_integer_))
 }

@@ -213,6 +213,9 @@ Problem as_problem(const Rcpp::List& problem) {
   if (SEXP shifts = element(problem, "shifts"); shifts != R_NilValue) {
     result.shifts = as_shifts(shifts, result.size());
   }
+  if (SEXP withheld = element(problem, "withheld"); withheld != R_NilValue) {
+    result.withheld = zero_based(withheld, result.data.rows);
+  }
   if (SEXP signs = element(problem, "signs"); signs != R_NilValue) {
     result.signs = Signs(vector_of(signs, architecture.size()));
   }

@@ -1,4 +1,5 @@
-# How often the 95% intervals of summary()'s table cover the true average effects, by the plain call on 400 rows.
+# How often the 95% intervals of summary()'s table cover the true average effects, by the plain call on 400 rows and
+# on 20,000.
 source("harness.R")
 
 # Each has two inputs that may correlate, a yes or no, a skewed amount, and an input with no effect.
@@ -25,7 +26,7 @@ responses <- list(
   )
 )
 
-simulated <- function(shape, response, correlation, seed, size = 400) {
+simulated <- function(shape, response, correlation, seed, size) {
   set.seed(seed)
   rows <- data.frame(a = stats::rnorm(size), flag = stats::rbinom(size, 1, 0.4), amount = stats::rlnorm(size, 0, 0.8))
   rows$b <- correlation * rows$a + round(sqrt(1 - correlation^2), 2) * stats::rnorm(size)
@@ -34,16 +35,20 @@ simulated <- function(shape, response, correlation, seed, size = 400) {
   rows
 }
 
-runs <- cases(shape = names(links), response = names(responses), correlation = c(0, 0.5), seed = 1:40)
-record("effects", runs, function(shape, response, correlation, seed) {
-  rows <- simulated(shape, response, correlation, seed)
-  result <- summary(fit_noting_warnings(y ~ ., rows, seed = seed))
+measure <- function(shape, response, correlation, seed, size = 400) {
+  rows <- simulated(shape, response, correlation, seed, size)
+  fit <- fit_noting_warnings(y ~ ., rows, seed = seed)
+  result <- summary(fit)
   effects <- result$effects
   average <- function(term, value) {
     mean(responses[[response]]$mean(links[[shape]](replace(rows, term, value)), result$horizon))
   }
   truth <- with(effects, (mapply(average, term, to) - mapply(average, term, from)) / (to - from))
   with(effects, data.frame(
-    term, covers = lower < truth & truth < upper, error = 3.92 * (estimate - truth) / (upper - lower)
+    term, covers = lower < truth & truth < upper, error = 3.92 * (estimate - truth) / (upper - lower), warned = fit$warned
   ))
-})
+}
+
+record("effects", cases(shape = names(links), response = names(responses), correlation = c(0, 0.5), seed = 1:40), measure)
+large <- cases(shape = names(links), response = c("number", "binary"), correlation = 0.5, seed = 1:20, size = 20000)
+record("effects-many-rows", large, measure)

@@ -193,7 +193,7 @@ void Covariance::of_outputs(const Problem& problem, const Vector& weights, const
   const int outputs = problem.architecture.outputs();
   const LevelMatrix split_root(root, blocks);
   const LevelMatrix split_widening(widening, blocks);
-  share_blocks(problem, [&](const int first, CurvatureEngine& engine, const int rows) {
+  for_each_block(problem, [&](const int first, CurvatureEngine& engine, const int rows) {
     LevelJacobian jacobian(problem, blocks, first, rows);
     std::vector<Projections> each;
     for (int k = 0; k < outputs; ++k) {

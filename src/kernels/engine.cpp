@@ -8,7 +8,6 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "model/shards.h"
 #include "model/special_functions.h"
 #include "platform/aligned_buffer.h"
 #include "platform/linear_algebra.h"
@@ -25,16 +24,6 @@ namespace {
 // Beyond this many numbers, a packed copy of the rows for each engine would outweigh all else.
 constexpr double kMostPackedCells = 1 << 22;
 
-template <class Make>
-auto for_shards(const Data& data, const Make& make) {
-  const std::vector<int> bounds = shard_bounds(data.rows);
-  std::vector<decltype(make(data))> engines;
-  for (std::size_t s = 0; s + 1 < bounds.size(); ++s) {
-    engines.push_back(make(data.slice(bounds[s], bounds[s + 1] - bounds[s])));
-  }
-  return engines;
-}
-
 }  // namespace
 
 FamilyRules family_rules(const std::string& family) {
@@ -47,21 +36,14 @@ std::unique_ptr<Engine> make_engine(const Architecture& architecture, const std:
   if (data.factors != nullptr) {
     for (const Factor& factor : *data.factors) columns -= factor.columns();
   }
-  const Shard shard{data.rows, static_cast<double>(data.rows) * columns > kMostPackedCells};
-  const auto make = [&](const Data& rows) {
-    return BAYESMLP_DISPATCH(make_fused_engine)(architecture, family, rows, precision, shard);
-  };
-  return join_shards(for_shards(data, make), data.rows, architecture.size() + data.terms->size());
+  const bool streams = static_cast<double>(data.rows) * columns > kMostPackedCells;
+  return BAYESMLP_DISPATCH(make_fused_engine)(architecture, family, data, precision, streams);
 }
 
 std::unique_ptr<SplitEngine> make_split_engine(const Architecture& free, const int held,
                                                const std::string& family, const Data& data,
                                                const Precision precision) {
-  const auto make = [&](const Data& rows) {
-    return BAYESMLP_DISPATCH(make_fused_split_engine)(free, held, family, rows, precision);
-  };
-  return join_shards(for_shards(data, make), data.rows, free.size() + data.terms->size(),
-                     (1 + held) * free.outputs());
+  return BAYESMLP_DISPATCH(make_fused_split_engine)(free, held, family, data, precision);
 }
 
 void row_errors(const Data& data, const double* const outputs, const int count,

@@ -3,10 +3,11 @@
 template <class V>
 class FusedEngine final : public Engine {
  public:
+  // If it `streams`, it packs each block anew, to spare a copy of its rows.
   FusedEngine(const Architecture& architecture, const std::string& family, const Data& data,
-              const Shard& shard)
-      : net_(architecture, family, data, shard.streams ? Keep::kNothing : Keep::kRows),
-        stride_(shard.stride) {}
+              const bool streams)
+      : net_(architecture, family, data, streams ? Keep::kNothing : Keep::kRows),
+        stride_(data.rows) {}
 
   double error_of(const double* const outputs, const Likelihood& likelihood, double* const deltas,
                   Vector* const by_derived) override {
@@ -82,9 +83,9 @@ class FusedEngine final : public Engine {
 
 inline std::unique_ptr<Engine> make_fused_engine(const Architecture& architecture,
                                                  const std::string& family, const Data& data,
-                                                 const Precision precision, const Shard& shard) {
+                                                 const Precision precision, const bool streams) {
   if (precision == Precision::kSingle) {
-    return std::make_unique<FusedEngine<Floats>>(architecture, family, data, shard);
+    return std::make_unique<FusedEngine<Floats>>(architecture, family, data, streams);
   }
-  return std::make_unique<FusedEngine<Doubles>>(architecture, family, data, shard);
+  return std::make_unique<FusedEngine<Doubles>>(architecture, family, data, streams);
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/shards.h"
 #include "platform/linear_algebra.h"
 #include "platform/tasks.h"
 
@@ -12,13 +11,6 @@ namespace {
 
 // Not a power of two, so that a Jacobian's columns do not compete for the same cache sets.
 constexpr int kBlockRows = 248;
-
-void visit_block(const Problem& problem, const int first, const BlockVisitor& visit) {
-  check_cancelled();
-  const Data rows = problem.data.slice(first, std::min(kBlockRows, problem.data.rows - first));
-  visit(first, *make_curvature_engine(problem.architecture, problem.likelihood.family, rows),
-        rows.rows);
-}
 
 // Replaces each row's C, stored as outputs^2 columns, by a lower-triangular L with C = L L'. A
 // softmax's C is singular, which leaves a column of zeros.
@@ -138,42 +130,26 @@ Matrix finite_difference(const Point& point) {
 }  // namespace
 
 Matrix hessian(const Point& point, const HessianType type) {
-  // Each shard of the rows fills a matrix of its own, and together they may hold so many numbers.
-  constexpr int kMostCells = 1 << 22;
-  const int size = point.problem.size();
-  const std::vector<int> bounds = shard_bounds(point.problem.data.rows, kMostCells / size / size);
-  std::vector<Matrix> parts(bounds.size() - 1);
-  share_work(static_cast<int>(parts.size()), [&](const int s) {
-    Problem shard = point.problem;
-    shard.data = shard.data.slice(bounds[s], bounds[s + 1] - bounds[s]);
-    const Point own{shard, point.weights, point.likelihood};
-    parts[s] = type == HessianType::kExact          ? exact(own)
-               : type == HessianType::kOuterProduct ? outer_product(own)
-                                                    : finite_difference(own);
-  });
-  Matrix result = std::move(parts.front());
-  for (std::size_t s = 1; s < parts.size(); ++s) {
-    add_scaled(1, parts[s].column(0), result.column(0), result.values().size());
-  }
+  Matrix result = type == HessianType::kExact          ? exact(point)
+                  : type == HessianType::kOuterProduct ? outer_product(point)
+                                                       : finite_difference(point);
   result.mirror_lower();
   return result;
 }
 
 void for_each_block(const Problem& problem, const BlockVisitor& visit) {
   for (int first = 0; first < problem.data.rows; first += kBlockRows) {
-    visit_block(problem, first, visit);
+    check_cancelled();
+    const Data rows = problem.data.slice(first, std::min(kBlockRows, problem.data.rows - first));
+    visit(first, *make_curvature_engine(problem.architecture, problem.likelihood.family, rows),
+          rows.rows);
   }
-}
-
-void share_blocks(const Problem& problem, const BlockVisitor& visit) {
-  share_work((problem.data.rows + kBlockRows - 1) / kBlockRows,
-             [&](const int block) { visit_block(problem, block * kBlockRows, visit); });
 }
 
 Matrix output_information(const Point& point) {
   const int outputs = point.problem.architecture.outputs();
   Matrix diagonal(point.problem.data.rows, outputs);
-  share_blocks(point.problem, [&](const int first, CurvatureEngine& engine, const int rows) {
+  for_each_block(point.problem, [&](const int first, CurvatureEngine& engine, const int rows) {
     Matrix curvatures(rows, outputs * outputs);
     engine.output_curvatures(point.weights.data(), point.likelihood, Curvature::kExpected,
                              curvatures.view());

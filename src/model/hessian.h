@@ -21,9 +21,8 @@ Matrix hessian(const Point& point, HessianType type);
 
 using BlockVisitor = std::function<void(int first_row, CurvatureEngine& engine, int rows)>;
 
-// Visits blocks of rows whose Jacobians stay in the cache: in order, or on any idle threads.
+// Visits blocks of rows whose Jacobians stay in the cache.
 void for_each_block(const Problem& problem, const BlockVisitor& visit);
-void share_blocks(const Problem& problem, const BlockVisitor& visit);
 
 // rows x outputs: the error's expected curvature in each.
 Matrix output_information(const Point& point);

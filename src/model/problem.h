@@ -26,6 +26,7 @@ struct Problem {
   std::vector<Shift> shifts = {};
   Signs signs = Signs();
   std::shared_ptr<const FieldShape> field = nullptr;
+  std::vector<int> withheld = {};  // rows that the descent leaves out
   // Around a mode, the fields whose values are in x.
   const std::vector<Field>* fields = nullptr;
 

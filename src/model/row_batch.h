@@ -13,12 +13,16 @@ class RowBatch {
   RowBatch(const Problem& problem, const double* const x, const int most)
       : whole_(problem.data),
         batch_(whole_),
+        run_(1 + most / kFewestRuns),
         x_(static_cast<std::size_t>(most) * problem.columns()),
         targets_(static_cast<std::size_t>(most) * whole_.responses),
         weights_(most, 1) {
+    std::vector<bool> is_withheld(whole_.rows);
+    for (const int row : problem.withheld) is_withheld[row] = true;
     for (int row = 0; row < whole_.rows; ++row) {
-      if (whole_.weight(row) > 0) order_.push_back(row);
+      if (whole_.weight(row) > 0 && !is_withheld[row]) order_.push_back(row);
     }
+    for (int start = 0; start < counted(); start += run_) starts_.push_back(start);
     whole_.x = x;
     batch_.stride = most;
     batch_.rows = std::min(most, counted());
@@ -46,12 +50,16 @@ class RowBatch {
 
   // No row comes twice until too few are left for a batch.
   Engine& next(Random& random) {
-    if (used_ + rows() > counted()) used_ = 0;
-    const int* const chosen = &order_[used_];
-    for (int i = 0; i < rows(); ++i, ++used_) {
-      const int place = used_ + static_cast<int>(random.uniform() * (counted() - used_));
-      std::swap(order_[used_], order_[place]);
-      weights_[i] = whole_.weight(chosen[i]);
+    const int runs = static_cast<int>(starts_.size());
+    if (used_ + (rows() + run_ - 1) / run_ > runs) used_ = 0;
+    std::vector<int> chosen(rows());
+    for (int i = 0; i < rows(); ++used_) {
+      const int place = used_ + static_cast<int>(random.uniform() * (runs - used_));
+      std::swap(starts_[used_], starts_[place]);
+      for (int k = starts_[used_]; k < starts_[used_] + run_ && i < rows(); ++k, ++i) {
+        chosen[i] = order_[k < counted() ? k : k - counted()];
+        weights_[i] = whole_.weight(chosen[i]);
+      }
     }
     const auto gather = [&](const auto* const from, auto* const to) {
       for (int i = 0; i < rows(); ++i) to[i] = from[chosen[i]];
@@ -73,7 +81,12 @@ class RowBatch {
 
   Data whole_;
   Data batch_;
-  std::vector<int> order_;  // of the rows that count
+  // Adjacent rows are quicker to fetch, but may be alike, so a batch has about this many runs of
+  // them.
+  static constexpr int kFewestRuns = 500;
+  const int run_;
+  std::vector<int> order_;   // the rows that count
+  std::vector<int> starts_;  // of the runs, among those
   int used_ = 0;
   std::vector<int> dense_;  // the columns that belong to no factor
   Vector x_;

@@ -13,10 +13,6 @@ void report_progress(double fraction);
 
 using Task = std::function<void(int index)>;
 
-// Calls part(0) to part(count - 1) and waits for them. On a task's thread, those threads of the run
-// that have no task left take some of the parts. Passes on an exception from any part.
-void share_work(int count, const Task& part);
-
 // Called on the calling thread, about ten times a second, with the share of the work that is done.
 using Watcher = std::function<void(double fraction)>;
 

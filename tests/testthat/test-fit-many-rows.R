@@ -1,6 +1,6 @@
-# Shards, blocks that are packed anew, searches on samples of the rows, and rounded predictions.
+# Many blocks, blocks that are packed anew, searches on samples of the rows, and rounded predictions.
 
-test_that("shards give the plain network's error, outputs and derivatives", {
+test_that("many rows give the plain network's error, outputs and derivatives", {
   for (seed in 1:9) {
     case <- random_case(seed, rows = c(4096, 5001, 16999)[seed %% 3 + 1], smooth = TRUE)
     w <- coef(case$net)

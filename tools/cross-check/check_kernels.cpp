@@ -110,7 +110,7 @@ void check_random_network(const int seed) {
   Random random(seed, 0);
   const auto up_to = [&](const int most) { return 1 + static_cast<int>(most * random.uniform()); };
   const std::string& family = families[seed % families.size()];
-  // Some have enough rows for shards, and some a factor to look up.
+  // Some have many blocks of rows, and some a factor to look up.
   const int rows = seed % 31 == 0 ? 4500 : up_to(400);
   const int levels = seed % 7 < 2 ? 20 : 0;
   const int inputs = levels + up_to(6);
@@ -194,8 +194,7 @@ int main() {
   for (const std::string& set : supported_instruction_sets()) {
     use_instruction_set(set);
     errors.clear();
-    // The second thread takes shards.
-    run_tasks(1, 2, check_all, [](double /*fraction*/) {});
+    run_tasks(1, 1, check_all, [](double /*fraction*/) {});
     for (const auto& [kernel, share] : errors) {
       std::printf("%-9s %-19s %s (%.1g of the tolerance)\n", set.c_str(), kernel.c_str(),
                   share <= 1 ? "ok" : "FAILED", share);

@@ -30,7 +30,9 @@ std::vector<std::unique_ptr<Update>> updates_for(ChainState& state, const MovePl
   std::shared_ptr<Metric> metric;
   if (plan.descent > 0) {
     metric = std::make_shared<Metric>(state.problem);
-    updates.push_back(std::make_unique<Descent>(state, metric, plan.descent, plan.handover()));
+    const int batch = plan.batch(state.problem.data.rows);
+    updates.push_back(
+        std::make_unique<Descent>(state, metric, plan.descent, batch, plan.handover()));
   }
   std::unique_ptr<Geometry> geometry;
   if (plan.rotated) {

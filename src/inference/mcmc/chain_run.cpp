@@ -38,14 +38,21 @@ void ChainRun::draw() {
     return;
   }
   chain_.draw(warmup_.next_stage());
-  warmup_.record(chain_.log_likelihood());
+  warmup_.record(warmup_.watches() ? chain_.log_likelihood() : 0);
   if (warmup_.finished()) chain_.end_warmup();
 }
 
 double ChainRun::progress() const {
-  const int warmed = warmup_.finished() ? plan_.warmup.most : warmup_.draws();
-  return (static_cast<double>(warmed) + kept_) /
-         (static_cast<double>(plan_.warmup.most) + plan_.draws);
+  // In draws of a usual length, beside which those of a long descent can be slow.
+  const MovePlan& moves = plan_.moves;
+  const int rows = problem_.data.rows;
+  const double extra =
+      moves.rotated ? sampling::kDescentCost * moves.descent * moves.batch(rows) / rows : 0;
+  const auto work = [&](const int warmed, const int kept) {
+    return warmed + extra * std::min<double>(warmed, moves.handover() * plan_.warmup.most) + kept;
+  };
+  return work(warmup_.finished() ? plan_.warmup.most : warmup_.draws(), kept_) /
+         work(plan_.warmup.most, plan_.draws);
 }
 
 NamedVectors ChainRun::save() {

@@ -74,8 +74,9 @@ constexpr double kExtraStepsBudget = 6e6;
 // ---- Many rows
 
 // Moves in a metric from the descent get this many rows x weights x steps for each draw, within the
-// limits of kFewestSteps and kUsualSteps.
+// limits of these and kUsualSteps. So few still give effects' intervals their coverage.
 constexpr double kRotatedBudget = 2e8;
+constexpr int kFewestRotatedSteps = 4;
 // The metric misses many slow directions, so the masses lean towards the prior.
 constexpr double kRotatedCurvatureShare = 0.01;
 constexpr double kFirstRotatedFactor = 0.005;
@@ -93,6 +94,9 @@ constexpr int kFewestSteps = 8;
 
 // Enough rows that their gradient costs about as much as the step's rotations.
 constexpr int kBatchRows = 384;
+// A long descent ends in the noise of its batches, so they have this times the root of the rows.
+constexpr double kBatchFactor = 12;
+constexpr int kMostBatchRows = 4096;
 // In prior standard deviations. It rises over the first steps, and then falls to zero.
 constexpr double kDescentRate = 0.04;
 constexpr double kRampSteps = 100;
@@ -111,6 +115,8 @@ constexpr double kHeat = 0.8;
 // A vague prior does not make for longer steps than this. Lengths follow the scales at that rate.
 constexpr double kLongestLength = 1;
 constexpr double kLengthRate = 0.3;
+// A pass over the rows by the descent takes about this share of the time of a kept draw.
+constexpr double kDescentCost = 0.15;
 // Of a descent that only tries a network out.
 constexpr int kTrialDraws = 30;
 

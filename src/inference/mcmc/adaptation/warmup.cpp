@@ -48,7 +48,7 @@ double Warmup::next_stage() {
 
 void Warmup::record(const double log_likelihood) {
   ++draws_;
-  if (!stationary_ && plan_.most > plan_.least) log_likelihoods_.push_back(log_likelihood);
+  if (watches()) log_likelihoods_.push_back(log_likelihood);
 }
 
 void Warmup::keep(Archive& archive) {

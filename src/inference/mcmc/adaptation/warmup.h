@@ -19,7 +19,8 @@ class Warmup {
   explicit Warmup(const WarmupPlan& plan);
 
   double next_stage();
-  // Follows each draw.
+  // Follows each draw. The log-likelihood is needed only while it watches for stationarity.
+  bool watches() const { return !stationary_ && plan_.most > plan_.least; }
   void record(double log_likelihood);
   bool finished() const { return stage_ == plan_.least; }
 

@@ -64,9 +64,13 @@ void RotatedPosterior::find_weights(const Vector& position) {
   parameters_.read_position(scratch_.data() + weights_.size(), likelihood_);
 }
 
-double RotatedPosterior::energy(const Vector& position) {
+void RotatedPosterior::evaluate(const Vector& position) {
   find_weights(position);
   state_.evaluate(weights_, outputs_);
+}
+
+double RotatedPosterior::energy(const Vector& position) {
+  evaluate(position);
   return known_energy(position, outputs_);
 }
 

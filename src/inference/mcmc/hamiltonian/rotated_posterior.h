@@ -28,6 +28,8 @@ class RotatedPosterior final : public Target {
 
   // Takes up the state, and writes its position.
   void begin_move(Precision precision, Vector& position);
+  // Finds the outputs, as energy() does, for end_move() to keep.
+  void evaluate(const Vector& position);
   // The prior's, by coordinate.
   Vector prior_curvatures() const;
   // By the values over their lengths, before rotation. The error is that of `engine`, times `gain`.

@@ -12,10 +12,11 @@ namespace bayesmlp {
 using namespace sampling;
 
 Descent::Descent(ChainState& state, std::shared_ptr<Metric> metric, const int steps,
-                 const double end)
+                 const int batch, const double end)
     : Update(state),
       metric_(std::move(metric)),
       steps_(steps),
+      batch_(batch),
       end_(end),
       posterior_(state, *metric_),
       momentum_(metric_->lengths.size()),
@@ -42,7 +43,7 @@ void Descent::turn_basis(Vector& position) {
 void Descent::apply(const double stage) {
   if (stage >= end_) return;
   const Problem& problem = state_.problem;
-  RowBatch batch(problem, state_.term_view().data, kBatchRows);
+  RowBatch batch(problem, state_.term_view().data, batch_);
   const double gain = batch.gain();
   const double batch_share = 1 - 1 / gain;
   follow_scales();
@@ -87,8 +88,10 @@ void Descent::apply(const double stage) {
     }
     posterior_.reflect(position, momentum_);
   }
-  posterior_.energy(position);
+  posterior_.evaluate(position);
   posterior_.end_move(position);
+  last_weights_ = state_.parameters.weights;
+  last_parameters_ = state_.parameters.likelihood.parameters;
   // Where a batch's noise makes up the gradient, its variance is the curvature times the gain.
   for (std::size_t i = 0; i < squares_.size(); ++i) metric_->curvatures[i] = squares_[i] / gain;
 }
@@ -97,6 +100,8 @@ void Descent::keep(Archive& archive) {
   archive("descent_steps", taken_);
   archive("descent_momentum", momentum_);
   archive("descent_squares", squares_);
+  archive.any_length("descended_weights", last_weights_);
+  archive.any_length("descended_parameters", last_parameters_);
   archive("lengths", metric_->lengths);
   archive("curvatures", metric_->curvatures);
   metric_->basis.keep(archive);

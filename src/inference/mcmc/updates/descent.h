@@ -13,8 +13,8 @@ namespace bayesmlp {
 
 class Descent final : public Update {
  public:
-  // It takes so many `steps` in each draw, until the stage `end`.
-  Descent(ChainState& state, std::shared_ptr<Metric> metric, int steps, double end);
+  // It takes so many `steps` in each draw, on a `batch` of rows each, until the stage `end`.
+  Descent(ChainState& state, std::shared_ptr<Metric> metric, int steps, int batch, double end);
 
   void apply(double stage) override;
   void keep(Archive& archive) override;
@@ -25,11 +25,15 @@ class Descent final : public Update {
 
   const std::shared_ptr<Metric> metric_;
   const int steps_;
+  const int batch_;
   const double end_;
   RotatedPosterior posterior_;
   int taken_ = 0;
   Vector momentum_;
   Vector squares_;  // the gradient's running mean square, by coordinate
+  // Where it ended, having seen none of the withheld rows.
+  Vector last_weights_;
+  Vector last_parameters_;
 };
 
 }  // namespace bayesmlp

@@ -47,7 +47,7 @@ int HamiltonianMove::choose_steps() const {
   const double gradient_cost = static_cast<double>(problem.data.rows) * architecture.size();
   if (plan_.rotated) {
     return static_cast<int>(
-        std::clamp<double>(kRotatedBudget / gradient_cost, kFewestSteps, kUsualSteps));
+        std::clamp<double>(kRotatedBudget / gradient_cost, kFewestRotatedSteps, kUsualSteps));
   }
   int units = 0;
   for (int l = 0; l < architecture.hidden_layers(); ++l) units += architecture.layers()[l].units;

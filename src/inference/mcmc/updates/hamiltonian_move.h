@@ -14,6 +14,13 @@ struct MovePlan {
   double pace;              // a kept draw's steps, over those of a draw in warm-up
   bool open_ended = false;  // whether the chains will run for as long as they need
 
+  // The rows in each step of the descent.
+  int batch(const int rows) const {
+    using namespace sampling;
+    return rotated ? std::min(static_cast<int>(kBatchFactor * std::sqrt(rows)), kMostBatchRows)
+                   : kBatchRows;
+  }
+
   // The stage at which Hamiltonian moves take over from the descent.
   double handover() const {
     return descent == 0 ? 0 : rotated ? sampling::kMetricFixedFrom : sampling::kTemperedUntil;
