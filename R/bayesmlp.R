@@ -48,6 +48,9 @@
 #' `asinh((x - origin) / width)`. The origin and width are those that spread its quantiles most evenly. `print()` names
 #' such inputs, and plots draw them on that scale. Linear models are never compressed.
 #'
+#' From 4000 rows, by MCMC and with no `hidden`, a value that many rows share may get an input of its own, such as
+#' `x == 62`. That happens if the response there is clearly unlike that at the values around it.
+#'
 #' @section Size limits:
 #' A formula may name up to 5000 variables, and expand to 12,000 terms. A network may have 100 layers, and a method 1000
 #' chains, modes, starts or decays. A set of draws or a Hessian that would take more than

@@ -65,7 +65,7 @@ convergence_sentences <- function(fit) {
 averaging_advice <- function(fit) {
   sprintf(
     paste(
-      "That is usual with so many rows. The chains' differences count as uncertainty, so the intervals of effects are",
+      "With so many rows, chains always differ. Their differences count as uncertainty, so the intervals of effects are",
       "approximate. To halve the error, fit again with method = method_mcmc(chains = %d)."
     ),
     4 * fit$method$chains

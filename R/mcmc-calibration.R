@@ -14,7 +14,7 @@ withheld_rows <- function(model) {
 
 # The `factor` by which to narrow, the number of withheld `rows`, and the `coverage` of their 90% intervals then; or NULL.
 learn_calibration <- function(fit, cores) {
-  withheld <- if (!is.null(fit$chains)) withheld_rows(fit)
+  withheld <- if (length(fit$chains$states[[1]]$descended_weights) > 0) withheld_rows(fit)
   if (!any(withheld)) {
     return(NULL)
   }
@@ -31,7 +31,9 @@ learn_calibration <- function(fit, cores) {
   misfit <- function(log_factor) {
     sum(withheld) * mean((coverage(exp(log_factor)) - calibration_levels)^2 / calibration_levels / (1 - calibration_levels))
   }
-  factor <- if (misfit(0) > 4) exp(stats::optimize(misfit, log(c(0.2, 2)), tol = 0.02)$minimum) else 1
+  # As in the James-Stein estimator, what may be chance is left as it is.
+  trust <- max(0, 1 - 4 / misfit(0))
+  factor <- if (trust > 0) exp(trust * stats::optimize(misfit, log(c(0.2, 2)), tol = 0.02)$minimum) else 1
   list(factor = factor, rows = sum(withheld), coverage = coverage(factor)[calibration_levels == 0.9])
 }
 

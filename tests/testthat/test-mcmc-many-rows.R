@@ -1,0 +1,84 @@
+# The default fit of many rows: its calibration, its verdict and the values that it singles out.
+
+# With no noise, all of the error is the chains' own.
+precise_rows <- function(count, seed) {
+  local_seed(seed)
+  rows <- data.frame(a = runif(count, -2, 2), b = runif(count, -2, 2), c = runif(count, -2, 2))
+  transform(rows, y = sin(2 * a * b) + cos(2 * b + c * a))
+}
+
+precise <- quick_fit(y ~ ., precise_rows(12000, 1), hidden = c(16, 12), family = "gaussian", method = method_mcmc())
+new <- precise_rows(2000, 2)
+
+test_that("prediction intervals cover as they should, where the chains' own would be too wide", {
+  coverage <- function(fit, level) {
+    limits <- predict_far(fit, new, interval = "prediction", level = level)
+    mean(new$y > limits[, "lwr"] & new$y < limits[, "upr"])
+  }
+  raw <- precise
+  raw$response$calibration <- NULL
+  expect_gt(coverage(raw, 0.5), 0.62)
+  # The 600 withheld rows and these leave standard errors of 0.023 and 0.014.
+  expect_lt(abs(coverage(precise, 0.5) - 0.5), 0.1)
+  expect_lt(abs(coverage(precise, 0.9) - 0.9), 0.06)
+  expect_equal(predict_far(precise, new, interval = "confidence"), predict_far(raw, new, interval = "confidence"))
+  expect_equal(predict_far(precise, new, interval = "prediction")[, "fit"], predict_far(raw, new))
+})
+
+test_that("quantiles, densities, simulations and slim fits all have the calibrated distribution", {
+  row <- new[1, ]
+  ends <- c(predict(precise, row, type = "quantile", probs = c(0.25, 0.75)))
+  expect_equal(ends, c(predict(precise, row, interval = "prediction", level = 0.5)[, -1]), ignore_attr = TRUE)
+  expect_equal(c(predict(precise, row, type = "survival", times = ends)), c(0.75, 0.25), tolerance = 1e-3)
+  density <- function(y) exp(log_predictive(precise, data.frame(row[1:3], y, row.names = NULL)))
+  expect_equal(integrate(density, ends[1], ends[2])$value, 0.5, tolerance = 1e-3)
+  draws <- unlist(simulate(precise, 4000, seed = shifted(1), newdata = row))
+  expect_equal(mean(draws > ends[1] & draws < ends[2]), 0.5, tolerance = 0.07)
+  expect_equal(c(predict(slim(precise, 200), row, type = "quantile", probs = c(0.25, 0.75))), ends, ignore_attr = TRUE)
+})
+
+test_that("the verdict says what was done, and finds a fault only if there is one", {
+  expect_null(chain_fault(precise))
+  expect_identical(precise$method$chains, 4L)
+  expect_match(summary(precise)$verdict, "checked on 600 rows .* narrower.*chains = 16")
+  wrong <- precise
+  wrong$response$calibration$coverage <- 0.8
+  expect_identical(chain_fault(wrong), "coverage")
+  wrong <- precise
+  wrong$chains$log_likelihood[1:50] <- wrong$chains$log_likelihood[1:50] - 12000
+  wrong$chains$diagnostics <- diagnose_chains(wrong, 1L)
+  expect_identical(chain_fault(wrong), "scales")
+  precise$method$error <- 0.1
+  expect_identical(chain_fault(precise), "predictions")
+})
+
+test_that("the descent does not see the withheld rows, and the later moves do", {
+  rows <- sine_data(many_rows)
+  fit_to <- function(rows) {
+    quick_fit(y ~ x, rows, hidden = c(6, 4), family = "gaussian", standardize = FALSE, method = method_mcmc(1, 30, 30))
+  }
+  withheld <- withheld_rows(fit_to(rows))
+  expect_identical(sum(withheld), 200L)
+  rows$y <- rows$y + 10 * withheld
+  fit <- fit_to(rows)
+  descended <- plain_link(fit$network, cbind(rows$x), fit$chains$states[[1]]$descended_weights)
+  expect_lt(abs(mean(descended - sin(2 * rows$x))), 0.2)
+  expect_gt(mean(fitted(fit) - sin(2 * rows$x)), 0.3)
+  expect_identical(chain_fault(fit), "coverage")
+})
+
+test_that("values that stand out get indicators, which follow their variable, and smooth curves get none", {
+  local_seed(1)
+  rows <- data.frame(step = sample(60, 6000, TRUE), age = sample(18:80, 6000, TRUE))
+  rows$y <- sin(rows$step / 10) + exp(-rows$age / 10 + 2) + 2 * (rows$step == 31) + rnorm(6000, sd = 0.5)
+  rows$step[1:100] <- NA
+  fit <- quick_fit(y ~ step + age, rows, hidden = NULL, family = "gaussian", method = method_mcmc(1, 30, 30))
+  expect_setequal(fit$design$columns, c("step", "age", "is.na(step)", "step == 31"))
+  means <- predict(fit, data.frame(step = c(30, 31, 31.5, NA), age = 40))
+  expect_equal(unname(means[2] - means[c(1, 3)]), c(1.9, 2.05), tolerance = 0.15)
+  expect_identical(relevance(fit)$term, c("step", "age"))
+  expect_identical(summary(fit)$effects$term, c("step", "age"))
+  shares <- contributions(fit, data.frame(step = 31, age = 40))
+  expect_equal(sum(shares$estimate) + attr(shares, "baseline"), unname(means[2]), tolerance = 0.05)
+  expect_length(quick_fit(y ~ step + age, rows, hidden = c(4, 3), method = method_mcmc(1, 1, 1))$design$columns, 3)
+})
