@@ -58,18 +58,17 @@ convergence_sentences <- function(fit) {
     predictions = sampling_advice(fit, "They will change with the seed, so fit"),
     scales = sampling_advice(fit, "The chains disagree about the noise or a term's parameters, so fit"),
     coverage = "So prediction intervals cannot be relied on. Try another family.",
-    none = if (averages_chains(fit) && rhat > differing_rhat) averaging_advice(fit) else remaining_doubts(fit, divergent)
+    none = averaging_advice(fit) %||% remaining_doubts(fit, divergent)
   )))
 }
 
 averaging_advice <- function(fit) {
-  sprintf(
-    paste(
-      "With so many rows, chains always differ. Their differences count as uncertainty, so the intervals of effects are",
-      "approximate. To halve the error, fit again with method = method_mcmc(chains = %d)."
-    ),
-    4 * fit$method$chains
-  )
+  if (averages_chains(fit) && fit$chains$diagnostics$table$rhat[1] > differing_rhat) {
+    paste0(
+      "With so many rows, chains always differ. Their differences count as uncertainty, so the intervals of effects ",
+      "are approximate. To halve the error, fit again with method = method_mcmc(chains = ", 4 * fit$method$chains, ")."
+    )
+  }
 }
 
 # What is left to say once the predictions are precise enough. It reassures only if nothing has failed.

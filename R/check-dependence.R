@@ -2,7 +2,8 @@
 
 # Columns that the formula leaves out are looked at only if they are dates, or have such names. Any other may be a
 # predictor that was left out, or the number of a row in a table that was sorted.
-time_names <- c("t", outer(c("time", "date", "day", "week", "month", "quarter", "year", "hour", "period"), c("", "s"), paste0))
+time_words <- c("time", "date", "hour", "day", "week", "month", "quarter", "year", "period")
+time_names <- c("t", time_words, paste0(time_words, "s"))
 map_names <- list(
   c("lon", "lat"), c("long", "lat"), c("lng", "lat"), c("longitude", "latitude"), c("east", "north"),
   c("easting", "northing"), c("x", "y")
@@ -60,7 +61,8 @@ candidate_terms <- function(fit, rows, unused) {
   factors <- Filter(is_categorical, rows$data[setdiff(names(rows$data), latent_variables(fit$design))])
   factors <- factors[which.max(vapply(factors, vctrs::vec_unique_count, 1))]
   labels <- c(as.data.frame(rows$groups), factors)
-  label_calls <- c(lapply(fit$design$groupings, Reduce, f = function(a, b) call(":", a, b)), rlang::syms(names(factors)))
+  crossed <- function(a, b) call(":", a, b)
+  label_calls <- c(lapply(fit$design$groupings, Reduce, f = crossed), rlang::syms(names(factors)))
   serial <- utils::head(if (any(timed)) names(columns)[timed] else inputs, 3)
   # Coordinates stand next to one another, and share their units.
   spreads <- vapply(columns[inputs], function(values) stats::sd(as.numeric(values)), 1)
@@ -116,7 +118,8 @@ neighbour_pairs <- function(candidate) {
   others <- if (candidate$local) found$nn.idx[, 6:11] else place[outer(own, 0:5, `+`) %% length(place) + 1]
   turns <- order(members)[own] - starts[place[own]]
   pairs <- vctrs::data_frame(
-    own = rep(own, ncol(nearest) + 6), other = members[starts[c(nearest, others)] + turns %% sizes[c(nearest, others)] + 1],
+    own = rep(own, ncol(nearest) + 6),
+    other = members[starts[c(nearest, others)] + turns %% sizes[c(nearest, others)] + 1],
     weight = rep(c(rep(1 / ncol(nearest), ncol(nearest)), rep(-1 / 6, 6)), each = length(own)),
     closeness = rep(order(order(found$nn.dists[, 2] * (1 - repeated))) / length(own), ncol(nearest) + 6)
   )
@@ -129,7 +132,8 @@ dependence_sentences <- function(found) {
     c(
       sprintf(
         "Rows that are %s share their errors, with a correlation of about %.1f, so intervals may be too narrow.",
-        if (is.null(found$variables)) "alike in all of the predictors" else paste("close in", variables), found$correlation
+        if (is.null(found$variables)) "alike in all of the predictors" else paste("close in", variables),
+        found$correlation
       ),
       paste0("Add `", valid_text(found$term), "` to the formula.")
     )

@@ -104,7 +104,8 @@ residual_scores <- function(fit) {
   rows <- slice_rows(fit$rows, findInterval((seq_len(size) - 0.5) / floor(size) * sum(counted), cumsum(counted)) + 1)
   networks <- evenly_spaced(ncol(fit$parameters), 7)
   mixture <- mixture_source(fit, 1L, components = networks, outputs = network_outputs, crossed = TRUE)(rows)
-  c(list(rows = rows, mixture = mixture, size = floor(size)), normal_scores(fit, mixture, rows$observed, length(networks)))
+  scores <- normal_scores(fit, mixture, rows$observed, length(networks))
+  c(list(rows = rows, mixture = mixture, size = floor(size)), scores)
 }
 
 # The `scores`, as rows x outputs x `networks`. They are `normal`, except that classes have residuals of unit variance.

@@ -8,7 +8,9 @@ report_problems <- function(fit, moved = FALSE) {
   problems <- method_definition(fit$method)$problems(fit, moved)
   if (length(problems) > 0) caution("{as_verdict(problems)}", "bayesmlp_convergence")
   misfit <- misfit_sentences(fit)
-  for (pair in seq_len(length(misfit) / 2)) caution(c("{misfit[2 * pair - 1]}", i = "{misfit[2 * pair]}"), "bayesmlp_misfit")
+  for (pair in seq_len(length(misfit) / 2)) {
+    caution(c("{misfit[2 * pair - 1]}", i = "{misfit[2 * pair]}"), "bayesmlp_misfit")
+  }
   fit
 }
 

@@ -6,7 +6,8 @@ foreign_terms <- list(
     c("s", "te", "ti", "t2", "lo", "mo", "pspline", "ridge", "tt", "bbs", "pb"),
   "Write groups as `y ~ x + (1 | g)`, and strata as a factor, as in `y ~ x + factor(g)`." =
     c("strata", "cluster", "frailty", "Error", "re", "random", "gr", "mm", "us", "cs"),
-  "For rows that are near in time or space, write `gp(t)` or `gp(lon, lat)`." = c("ar", "ar1", "arma", "ou", "car", "sar"),
+  "For rows that are near in time or space, write `gp(t)` or `gp(lon, lat)`." =
+    c("ar", "ar1", "arma", "ou", "car", "sar"),
   "Give a censored response as `survival::Surv()`." = "cens",
   "Measurement error is not supported. Missing values need no term: their rows are kept." = c("me", "mi")
 )

@@ -1,5 +1,5 @@
 # On many rows, each chain has errors of its own, which it takes for noise and which the mean of the chains is free of.
-# So a new row's distribution can be too wide. It is checked, and if need be narrowed, on rows that the descent left out.
+# So a new row's distribution can be too wide. It is checked and corrected on rows that the descent left out.
 
 calibration_levels <- c(0.5, 0.8, 0.9, 0.95)
 
@@ -7,12 +7,13 @@ calibration_levels <- c(0.5, 0.8, 0.9, 0.95)
 withheld_rows <- function(model) {
   weights <- case_weights(model$rows)
   counted <- which(weights > 0)
-  plain <- is_constant(weights[counted]) && !is_adjusted(model) && !has_latent_terms(model) && is.null(model$response$censoring)
+  plain <- is_constant(weights[counted]) && !is_adjusted(model) && !has_latent_terms(model) &&
+    is.null(model$response$censoring)
   count <- if (plain && is_rotated(model) && any(is_noise_precision(model))) min(length(counted) %/% 20, 2000) else 0
   seq_along(weights) %in% counted[with_fixed_stream(sample.int(length(counted), count))]
 }
 
-# The `factor` by which to narrow, the number of withheld `rows`, and the `coverage` of their 90% intervals then; or NULL.
+# The `factor` on the widths, the number of withheld `rows`, and the `coverage` of their 90% intervals then; or NULL.
 learn_calibration <- function(fit, cores) {
   withheld <- if (length(fit$chains$states[[1]]$descended_weights) > 0) withheld_rows(fit)
   if (!any(withheld)) {
@@ -21,15 +22,16 @@ learn_calibration <- function(fit, cores) {
   descended <- lapply(fit$chains$states, function(state) {
     list(weights = state$descended_weights, family_parameters = state$descended_parameters)
   })
-  draft <- draft_fit(fit, networks_of(fit, descended))
   rows <- slice_rows(fit$rows, withheld)
   coverage <- function(factor) {
+    draft <- draft_fit(fit, networks_of(fit, descended))
     draft$response$calibration <- list(factor = factor)
     colMeans(matrix(covered_shares(draft, rows, calibration_levels, cores), ncol = length(calibration_levels)))
   }
   # The mean square of the levels' errors, in standard errors.
   misfit <- function(log_factor) {
-    sum(withheld) * mean((coverage(exp(log_factor)) - calibration_levels)^2 / calibration_levels / (1 - calibration_levels))
+    errors <- coverage(exp(log_factor)) - calibration_levels
+    sum(withheld) * mean(errors^2 / calibration_levels / (1 - calibration_levels))
   }
   # As in the James-Stein estimator, what may be chance is left as it is.
   trust <- max(0, 1 - 4 / misfit(0))
@@ -44,12 +46,11 @@ is_miscalibrated <- function(calibration) {
 
 calibration_sentence <- function(calibration) {
   if (!is.null(calibration)) {
-    change <- calibration$factor - 1
-    sprintf(
-      "Prediction intervals were checked on %d rows that warm-up left out%s. The 90%% intervals cover %.0f%% of those rows.",
-      calibration$rows,
-      if (change == 0) "" else sprintf(", and made %.0f%% %s", 100 * abs(change), if (change < 0) "narrower" else "wider"),
-      100 * calibration$coverage
+    change <- round(100 * (calibration$factor - 1))
+    paste0(
+      "Prediction intervals were checked on ", calibration$rows, " rows that warm-up left out",
+      if (change != 0) paste0(", and made ", abs(change), "% ", if (change < 0) "narrower" else "wider"),
+      ". The 90% intervals cover ", round(100 * calibration$coverage), "% of those rows."
     )
   }
 }

@@ -20,9 +20,9 @@
 #' and accepts the error that they leave. It checks its prediction intervals on rows that warm-up left out, corrects
 #' their width if it must, and warns if they are still wrong.
 #'
-#' A fit warns, with advice, if any other error is above 20%, if a chain accepts under 10% of its moves, or if the chains
-#' disagree about the noise or a term's parameters, such as the groups' variation. No diagnostic can see a mode that no
-#' chain has found.
+#' A fit warns, with advice, if any other error is above 20%, if a chain accepts under 10% of its moves, or if the
+#' chains disagree about the noise or a term's parameters, such as the groups' variation. No diagnostic can see a mode
+#' that no chain has found.
 #'
 #' @section Checkpoints:
 #' With `checkpoint`, the chains are saved each time they have all run for an eighth of the time so far, or for two

@@ -16,7 +16,9 @@ summarise_rows <- function(fit, rows, request) {
   }
   limited <- character()
   predictive <- predictive_fit(fit)
-  narrowed <- if (!is.null(predictive$narrowing)) mixture_source(predictive, request$cores, FALSE, request$components, source)
+  narrowed <- if (!is.null(predictive$narrowing)) {
+    mixture_source(predictive, request$cores, FALSE, request$components, source)
+  }
   values <- over_blocks(fit, rows, function(mixture, block) {
     mean <- posterior_mean(mixture, definition)
     shown <- limited_mean(mean, mixture, fit, block, definition)

@@ -33,7 +33,8 @@ learn_places <- function(model) {
     refuse("{.code {gp$label}} needs at least three distinct places{if (is.null(gp$by)) '' else ' within groups'}.")
   }
   usual <- stats::median(gaps)
-  gp[c("unit", "extent", "least_range")] <- list(gp$unit * usual, 1 / usual, stats::quantile(gaps, 0.05)[[1]] / usual / 2)
+  gp[c("unit", "extent")] <- list(gp$unit * usual, 1 / usual)
+  gp$least_range <- stats::quantile(gaps, 0.05)[[1]] / usual / 2
   model$design$gp <- gp
   model
 }
@@ -72,7 +73,8 @@ row_places <- function(design, frame, data) {
   })
   if (length(columns) == 0) {
     columns <- Map(asplit(gp_inputs(design, frame), 2), gp$ranks, f = function(values, known) {
-      ranks <- if (length(known$x) > 1) stats::approx(known, xout = values, rule = 2, ties = "ordered")$y else NA * values
+      ranks <- NA * values
+      if (length(known$x) > 1) ranks <- stats::approx(known, xout = values, rule = 2, ties = "ordered")$y
       replace(ranks, is.na(ranks), 0.5)
     })
   }

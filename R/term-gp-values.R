@@ -35,7 +35,9 @@ new_place_graph <- function(gp, new, jointly, afresh) {
   known <- sort(setdiff(found, 0))
   places <- rbind(gp$places[known, , drop = FALSE], new)
   graph <- place_graph(gp, places, if (jointly) length(known) else nrow(places))
-  if (!jointly) graph$neighbours <- cbind(matrix(0L, ncol(found), length(known)), matrix(match(t(found), known, 0L), ncol(found)))
+  if (!jointly) {
+    graph$neighbours <- matrix(c(integer(ncol(found) * length(known)), match(t(found), known, 0L)), ncol(found))
+  }
   c(graph, list(known = known))
 }
 

@@ -13,7 +13,8 @@
 #'
 #' The variables are not inputs of the network, and a dot leaves them out. To estimate a trend as well, name the
 #' variable twice, as in `y ~ t + gp(t)`. Rows may share a place or a date, but none may lack one. A model takes one
-#' such term, with any family, by MCMC or by the Laplace method. The [check of fit][misfit] tells you when one is needed.
+#' such term, with any family, by MCMC or by the Laplace method. The [check of fit][misfit] tells you when one is
+#' needed.
 #'
 #' @section The model:
 #' Two rows at a distance `d` have the covariance `sd^2 * exp(-d / range)`. At regular times this is an autoregression
@@ -27,9 +28,9 @@
 #' Rows at one place whose responses are equal suggest that there is no noise. So remove any accidental copies of rows,
 #' and note that frequency weights count as copies.
 #'
-#' Both parameters have penalised-complexity priors (Fuglstad and others 2019). There is a 5% chance that `sd` exceeds 2,
-#' which for a numeric response is in units of its standard deviation. There is also a 5% chance that `range` is under
-#' half of the distance within which the closest 5% of the places have a neighbour.
+#' Both parameters have penalised-complexity priors (Fuglstad and others 2019). There is a 5% chance that `sd` exceeds
+#' 2, which for a numeric response is in units of its standard deviation. There is also a 5% chance that `range` is
+#' under half of the distance within which the closest 5% of the places have a neighbour.
 #'
 #' Each place depends directly on its 10 nearest predecessors in a fixed order (Vecchia 1988), so time and memory grow
 #' in proportion to the rows. With one variable this is exact. The Laplace method integrates the process out, and takes
@@ -66,7 +67,9 @@ gp_term <- function() {
     core = core_gp,
     read = function(fit, rows, new) {
       needed <- !fit$design$gp$label %in% fit$design$omitted || isTRUE(fit$design$redraws_omitted)
-      if (needed) rows$gp <- row_places(fit$design, rows$frame, conform_variables(new$data, fit, gp_variables(fit$design)))
+      if (needed) {
+        rows$gp <- row_places(fit$design, rows$frame, conform_variables(new$data, fit, gp_variables(fit$design)))
+      }
       rows
     },
     join = function(fit, rows, draws, cores) {

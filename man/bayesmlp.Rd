@@ -67,8 +67,8 @@ precisions \code{w} as \code{w / mean(w)}; fractions whose mean is far from 1 br
 one from R's random stream, so that \code{\link[=set.seed]{set.seed()}} works.}
 
 \item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
-within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
-and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
+within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each.
+See \link{clusters} for more machines.}
 
 \item{verbose}{(flag) Whether to show a progress bar. Giving \code{FALSE} also silences messages
 about the data; warnings are always shown.}
@@ -94,7 +94,8 @@ be named, and nothing needs tuning. Whatever the method, the result works with \
 
 Formulas work as in \code{\link[=lm]{lm()}}, except that the network always has biases, so \code{- 1} changes nothing.
 \code{(x | g)} gives \link{groups} their own intercepts and slopes, \code{\link[=linear]{linear()}} gives a variable coefficients of its own, and
-\code{\link[=increasing]{increasing()}} and \code{\link[=decreasing]{decreasing()}} fix an effect's direction. Other packages' terms, such as \code{s(x)}, are refused.
+\code{\link[=increasing]{increasing()}} and \code{\link[=decreasing]{decreasing()}} fix an effect's direction. \code{\link[=gp]{gp()}} allows for rows that are near in time or space.
+Other packages' terms, such as \code{s(x)}, are refused.
 Terms such as \code{scale(x)}, \code{poly(x, 2)}, splines and \code{I(x - mean(x))} remember the training rows. One that depends on
 the other rows in any other way, such as \code{rank(x)}, is refused. A term that has no value where its variables do, such
 as \code{cut(x, 0:4)} at 4.1, is taken as missing, with a warning.
@@ -137,6 +138,9 @@ One value such as -999 can own an input's standard deviation, and squeeze the re
 outliers, or with a tail so long that its standard deviation is over 2.5 times the robust one, is first compressed by
 \code{asinh((x - origin) / width)}. The origin and width are those that spread its quantiles most evenly. \code{print()} names
 such inputs, and plots draw them on that scale. Linear models are never compressed.
+
+From 4000 rows, by MCMC and with no \code{hidden}, a value that many rows share may get an input of its own, such as
+\code{x == 62}. That happens if the response there is clearly unlike that at the values around it.
 }
 
 \section{Size limits}{

@@ -30,8 +30,8 @@ as any of the known levels, each as likely, so that its intervals span their dif
 \link{groups} are always predicted.}
 
 \item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
-within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
-and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
+within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each.
+See \link{clusters} for more machines.}
 
 \item{verbose}{(flag) Whether to show a progress bar. Giving \code{FALSE} also silences messages
 about the data; warnings are always shown.}

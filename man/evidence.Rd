@@ -24,8 +24,8 @@ gets six times that, since it is so quick. Four times the effort halves the stan
 10,000.}
 
 \item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
-within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
-and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
+within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each.
+See \link{clusters} for more machines.}
 
 \item{verbose}{(flag) Whether to show a progress bar. Giving \code{FALSE} also silences messages
 about the data; warnings are always shown.}

@@ -20,7 +20,8 @@ Gaussian process, which is added to the network's output.
 
 The variables are not inputs of the network, and a dot leaves them out. To estimate a trend as well, name the
 variable twice, as in \code{y ~ t + gp(t)}. Rows may share a place or a date, but none may lack one. A model takes one
-such term, with any family, by MCMC or by the Laplace method. The \link[=misfit]{check of fit} tells you when one is needed.
+such term, with any family, by MCMC or by the Laplace method. The \link[=misfit]{check of fit} tells you when one is
+needed.
 }
 \section{The model}{
 
@@ -32,9 +33,12 @@ seconds for times. With several outputs, each has a process of its own.
 Distances are Euclidean, so the variables should share their units. Far from the equator, project longitude and
 latitude first. For \code{gp(.)}, each input is replaced by its rank, from 0 to 1, and the differences are summed.
 
-Both parameters have penalised-complexity priors (Fuglstad and others 2019). There is a 5\% chance that \code{sd} exceeds 2,
-which for a numeric response is in units of its standard deviation. There is also a 5\% chance that \code{range} is under
-half of the distance within which the closest 5\% of the places have a neighbour.
+Rows at one place whose responses are equal suggest that there is no noise. So remove any accidental copies of rows,
+and note that frequency weights count as copies.
+
+Both parameters have penalised-complexity priors (Fuglstad and others 2019). There is a 5\% chance that \code{sd} exceeds
+2, which for a numeric response is in units of its standard deviation. There is also a 5\% chance that \code{range} is
+under half of the distance within which the closest 5\% of the places have a neighbour.
 
 Each place depends directly on its 10 nearest predecessors in a fixed order (Vecchia 1988), so time and memory grow
 in proportion to the rows. With one variable this is exact. The Laplace method integrates the process out, and takes

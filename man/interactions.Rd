@@ -12,8 +12,8 @@ interactions(fit, level = 0.95, cores = parallelly::availableCores())
 \item{level}{(number) The probability of the credible intervals.}
 
 \item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
-within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
-and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
+within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each.
+See \link{clusters} for more machines.}
 }
 \value{
 A data frame with a row for each pair, strongest first: \code{term1}, \code{term2}, \code{estimate}, and \code{lower} and

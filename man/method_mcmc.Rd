@@ -19,7 +19,7 @@ method_mcmc(
 \item{chains}{(integer) The number of chains. \code{NULL} takes four, and more if they are needed and \code{draws} is \code{NULL}.}
 
 \item{warmup}{(integer) The length of each chain's warm-up, in draws, which are not kept. \code{NULL} takes
-from 80 to 240, as the chain needs.}
+from 80 to 240, as the chain needs, or from 30 to 120 on many rows.}
 
 \item{draws}{(integer) The draws kept from each chain. If it is given, the chains run for exactly that long,
 whatever \code{error}, \code{rhat} and \code{effort} are. \code{NULL} keeps as many for each of the given \code{chains} as four would have.}
@@ -62,11 +62,13 @@ above 1.05 or an effective sample size (ESS) below 100. It calls the error small
 
 Where the noise is small, the classes separate or the rows are many, each chain keeps its own arrangement of units,
 and R-hat stays above 1.1. The fit then averages chains that differ, and says so. That predicts well, but is not the
-exact posterior, which would weight the arrangements unequally.
+exact posterior, which would weight the arrangements unequally. From 4000 rows, the default fit runs four such chains
+and accepts the error that they leave. It checks its prediction intervals on rows that warm-up left out, corrects
+their width if it must, and warns if they are still wrong.
 
-A fit warns, with advice, if the error is above 20\%, if a chain accepts under 10\% of its moves, or if the chains
-disagree about the noise, the groups' variation or a linear coefficient. No diagnostic can see a mode that no chain
-has found.
+A fit warns, with advice, if any other error is above 20\%, if a chain accepts under 10\% of its moves, or if the
+chains disagree about the noise or a term's parameters, such as the groups' variation. No diagnostic can see a mode
+that no chain has found.
 }
 
 \section{Checkpoints}{

@@ -4,9 +4,9 @@
 \alias{misfit}
 \title{The check of fit}
 \description{
-Tells you when the family does not suit a number, a count or a rating, so that intervals would mislead. After each
-fit, the training rows' residuals are checked for the faults below. Any that is found brings a warning of class
-\code{bayesmlp_misfit}, which names the family to use, and \link[=summary.bayesmlp]{summary()} repeats it.
+Tells you when intervals would mislead, because the family does not suit the response or because rows share their
+errors. After each fit, the training rows' residuals are checked for the faults below. Any that is found brings a
+warning of class \code{bayesmlp_misfit}, which says what to change, and \link[=summary.bayesmlp]{summary()} repeats it.
 }
 \details{
 Each row's place in its fitted distribution is turned into a normal score (Dunn and Smyth 1996), for up to
@@ -24,11 +24,25 @@ if it is both large and far beyond chance, under most of the draws:\tabular{ll}{
 }
 
 
-Yes-or-no outcomes are checked only for their monotone terms. Labels with no order cannot be checked, nor can
-a Laplace fit that warns of too few rows. And
-silence does not prove that a model fits: a network can follow its training rows closely enough to hide a fault.
-\code{plot(type = "calibration")} on held-out rows shows more.
+Of these faults, yes-or-no outcomes are checked only for their monotone terms, and labels with no order for none. A
+Laplace fit that warns of too few rows is not checked. Silence does not prove that a model fits: a network can follow
+its training rows closely enough to hide a fault. \code{plot(type = "calibration")} on held-out rows shows more.
 }
+\section{Rows that share their errors}{
+
+In a fit by MCMC or the Laplace method, each row's residual is also compared with those of its nearest neighbours. If
+their correlation is above 0.14 and beyond chance, the warning names the \code{\link[=gp]{gp()}} term to add. Independent rows bring
+it in under 1\% of fits. Neighbours are sought in these ways, wherever there are at least 20 distinct places:
+\itemize{
+\item along each of the first 30 numeric predictors, and for times, also within groups;
+\item along any date in \code{data}, and any column with a name such as \code{t}, \code{time}, \code{day} or \code{year};
+\item on the map that is made by columns named like \code{lon} and \code{lat}, or by two adjacent predictors of a similar spread;
+\item in all of the predictors at once, which finds near-duplicates.
+}
+
+The order of the rows plays no part. If it is the order in time, add a column such as \code{time = seq_len(nrow(data))}.
+}
+
 \examples{
 fit <- suppressWarnings(
   bayesmlp(breaks ~ wool + tension, warpbreaks, hidden = 0, family = "poisson")

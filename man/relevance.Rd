@@ -12,8 +12,8 @@ relevance(fit, level = 0.95, cores = parallelly::availableCores())
 \item{level}{(number) The probability of the credible intervals.}
 
 \item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
-within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
-and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
+within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each.
+See \link{clusters} for more machines.}
 }
 \value{
 A data frame with a row for each model term, most relevant first: \code{term}, its posterior

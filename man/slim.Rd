@@ -12,8 +12,8 @@ slim(fit, size = 40, cores = parallelly::availableCores())
 \item{size}{(integer) The most networks to keep.}
 
 \item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
-within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
-and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
+within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each.
+See \link{clusters} for more machines.}
 }
 \value{
 An object of class \code{"bayesmlp"}, which depends only on \code{fit} and \code{size}.

@@ -28,8 +28,8 @@ own diagnostics.}
 \item{level}{(number) The probability of the effects' intervals.}
 
 \item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
-within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
-and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
+within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each.
+See \link{clusters} for more machines.}
 
 \item{comparison}{(string) \code{"difference"}, or \code{"ratio"} for ratios of risks, rates or other means.}
 

@@ -65,8 +65,8 @@ the treatment.}
 \item{level, conf.level}{(number) The intervals' probability.}
 
 \item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
-within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each,
-and from 4096 rows, any that are idle share the others' rows. See \link{clusters} for more machines.}
+within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each.
+See \link{clusters} for more machines.}
 
 \item{new_levels}{(string) For a factor's level that no training row had: \code{"error"}, or \code{"average"} to take it
 as any of the known levels, each as likely, so that its intervals span their differences. The labels of

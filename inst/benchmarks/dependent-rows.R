@@ -2,6 +2,8 @@
 source("harness.R")
 source("suite-data.R")
 
+# nolint start: object_usage_linter.
+
 read_dependent <- function(name) utils::read.csv(data_file("dependent", paste0(name, ".csv.gz")))
 quiet_fit <- function(...) suppressMessages(fit_noting_warnings(..., seed = 1, verbose = FALSE))
 advised <- function(fit) c(fit$design$shared_errors$term, "")[1]
@@ -31,11 +33,11 @@ ovary <- function(formula) {
 
 house <- function(formula) {
   parts <- split(read_dependent("house")[-9], read_dependent("house")$split)
-  set.seed(1)
   run <- timed(quiet_fit(formula, parts$train))
   scores <- lapply(parts[c("interpolation", "extrapolation")], function(test) {
     limits <- suppressWarnings(predict(run$value, test, interval = "prediction", level = 0.9))
-    c(rmse = rmse(limits[, 1], test$log_price), coverage = mean(test$log_price > limits[, 2] & test$log_price < limits[, 3]))
+    y <- test$log_price
+    c(rmse = rmse(limits[, 1], y), coverage = mean(y > limits[, 2] & y < limits[, 3]))
   })
   figures(unlist(scores), cpu = run$cpu, advised = nzchar(advised(run$value)), warned = run$value$warned)
 }
@@ -54,9 +56,12 @@ growth <- function(formula, rows) {
   set.seed(1)
   data <- data.frame(x = stats::rnorm(rows), lon = stats::runif(rows), lat = stats::runif(rows))
   data$y <- with(data, x + sin(20 * lon) * cos(30 * lat) + stats::rnorm(rows))
-  run <- timed(quiet_fit(formula, data, hidden = 0, method = method_mcmc(chains = 2, draws = 100, warmup = 100, steps = 8)))
+  method <- method_mcmc(chains = 2, draws = 100, warmup = 100, steps = 8)
+  run <- timed(quiet_fit(formula, data, hidden = 0, method = method))
   figures(cpu = run$cpu, megabytes = as.numeric(utils::object.size(run$value)) / 1e6)
 }
+
+# nolint end
 
 problems <- list(
   independent = function(gp) if (!gp) series(y ~ t, 0),
@@ -65,7 +70,9 @@ problems <- list(
     ovary(stats::reformulate(c("linear(s)", "linear(c)", "(1 | Mare)", if (gp) "gp(Time, by = Mare)"), "follicles"))
   },
   house = function(gp) house(if (gp) log_price ~ . + gp(long, lat) else log_price ~ .),
-  wages = function(gp) wages(stats::reformulate(c(".", "year", "(1 | idcode)", if (gp) "gp(year, by = idcode)"), "ln_wage")),
+  wages = function(gp) {
+    wages(stats::reformulate(c(".", "year", "(1 | idcode)", if (gp) "gp(year, by = idcode)"), "ln_wage"))
+  },
   rows_2000 = function(gp) if (gp) growth(y ~ x + gp(lon, lat), 2000),
   rows_20000 = function(gp) if (gp) growth(y ~ x + gp(lon, lat), 20000)
 )
@@ -83,6 +90,7 @@ record("near-duplicates", cases(name = suite$name), function(name) {
   }
   plain <- do.call(rbind, lapply(splits, measure, y ~ .))
   if (any(plain$advised == "gp(.)")) {
-    data.frame(split = 1:2, plain = plain, do.call(rbind, lapply(splits, measure, y ~ . + gp(.)))[1:4], best_peers(name))
+    near <- do.call(rbind, lapply(splits, measure, y ~ . + gp(.)))
+    data.frame(split = 1:2, plain = plain, near[names(near) != "advised"], best_peers(name))
   }
 })

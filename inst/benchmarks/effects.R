@@ -35,6 +35,7 @@ simulated <- function(shape, response, correlation, seed, size) {
   rows
 }
 
+# nolint start: object_usage_linter.
 measure <- function(shape, response, correlation, seed, size = 400) {
   rows <- simulated(shape, response, correlation, seed, size)
   fit <- fit_noting_warnings(y ~ ., rows, seed = seed)
@@ -45,10 +46,13 @@ measure <- function(shape, response, correlation, seed, size = 400) {
   }
   truth <- with(effects, (mapply(average, term, to) - mapply(average, term, from)) / (to - from))
   with(effects, data.frame(
-    term, covers = lower < truth & truth < upper, error = 3.92 * (estimate - truth) / (upper - lower), warned = fit$warned
+    term, covers = lower < truth & truth < upper, error = 3.92 * (estimate - truth) / (upper - lower),
+    warned = fit$warned
   ))
 }
+# nolint end
 
-record("effects", cases(shape = names(links), response = names(responses), correlation = c(0, 0.5), seed = 1:40), measure)
+small <- cases(shape = names(links), response = names(responses), correlation = c(0, 0.5), seed = 1:40)
+record("effects", small, measure)
 large <- cases(shape = names(links), response = c("number", "binary"), correlation = 0.5, seed = 1:20, size = 20000)
 record("effects-many-rows", large, measure)

@@ -15,7 +15,7 @@ ours <- function(formula, train, test, family = NULL, cores = 1) {
   peak <- as.numeric(gsub("\\D", "", grep("VmHWM", readLines("/proc/self/status"), value = TRUE))) / 1000
   # Each row's place in its predictive distribution, with ties spread evenly.
   covered <- plot(fit, type = "calibration", newdata = test)$data
-  covered <- with(covered, (hits / size)[match(c(0.5, 0.9), nominal)])
+  covered <- (covered$hits / covered$size)[match(c(0.5, 0.9), covered$nominal)]
   list(means = predict(fit, test), elapsed = time[[3]], figures = data.frame(
     crps = compare_fits(fit, newdata = test)$crps, coverage_50 = covered[1], coverage_90 = covered[2], warned,
     cpu = time[[1]] + time[[2]], peak_mb = peak
@@ -58,6 +58,7 @@ record("many-rows", cases(data = c("pol", "elevators", "kin40k", "policies")), f
   boosting <- if (has_peer("lightgbm")) timed(peer()) else list(value = NA, cpu = NA)
   data.frame(
     rows = nrow(parts[[1]]), error = error(runs[[1]]$means), runs[[1]]$figures,
-    two_cores = runs[[1]]$elapsed / runs[[2]]$elapsed, lightgbm_error = error(boosting$value), lightgbm_cpu = boosting$cpu
+    two_cores = runs[[1]]$elapsed / runs[[2]]$elapsed, lightgbm_error = error(boosting$value),
+    lightgbm_cpu = boosting$cpu
   )
 })

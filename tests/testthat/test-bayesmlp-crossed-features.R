@@ -130,6 +130,11 @@ expect_weights_are_copies <- function(case) {
   expect_lt(mean(abs(means[[1]] - means[[2]]) / spread), if (drawn) 0.5 else 0.05)
 }
 
+# Copies at a place of their own say that there is no noise, which leaves no one posterior to compare.
+has_copies <- function(fit, case) {
+  !case$survey && any(case$data$w != 1) && (!has_gp(fit) || fit$design$gp$label == "gp(t)")
+}
+
 # Only their ratios matter.
 expect_survey_free_of_scale <- function(fit, case) {
   other <- crossed_fit(case, transform(case$data, w = w / 1024), method = fit$method)
@@ -183,9 +188,7 @@ for (seed in if (slow_tests()) 1:300 else some_of(seq_along(crossed_responses), 
     if (case$family %in% families_with_units) expect_free_of_units(fit, case)
     if (has_gp(fit)) expect_error(slim(fit), "not available") else expect_slim_agrees(fit, case$data)
     if (case$survey) expect_survey_free_of_scale(fit, case)
-    # Copies at a place of their own say that there is no noise, which leaves no one posterior to compare.
-    shares_places <- !has_gp(fit) || fit$design$gp$label == "gp(t)"
-    if (!case$survey && any(case$data$w != 1) && shares_places) expect_weights_are_copies(case)
+    if (has_copies(fit, case)) expect_weights_are_copies(case)
     if (case$method == "mcmc" && !case$survey && !any(has_missing(fit$rows))) {
       # The core takes a rounded value's interval as a point if it is under a hundredth of its segment.
       rounded <- case$family == "flexible" && is_rounded(response_rounding(fit))

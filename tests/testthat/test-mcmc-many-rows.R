@@ -4,7 +4,7 @@
 precise_rows <- function(count, seed) {
   local_seed(seed)
   rows <- data.frame(a = runif(count, -2, 2), b = runif(count, -2, 2), c = runif(count, -2, 2))
-  transform(rows, y = sin(2 * a * b) + cos(2 * b + c * a))
+  cbind(rows, y = sin(2 * rows$a * rows$b) + cos(2 * rows$b + rows$c * rows$a))
 }
 
 precise <- quick_fit(y ~ ., precise_rows(12000, 1), hidden = c(16, 12), family = "gaussian", method = method_mcmc())

@@ -3,11 +3,11 @@ field_data <- function(rows = 200, series = FALSE, seed = 1) {
   local_seed(seed)
   data <- data.frame(x = rnorm(rows), a = runif(rows, 0, 50), b = if (series) 0 else runif(rows, 0, 50))
   field <- crossprod(chol(exp(-as.matrix(dist(data[c("a", "b")])) / 8)), rnorm(rows))
-  transform(data, y = 3 + x + 2 * c(field) + rnorm(rows), site = sample(letters[1:5], rows, TRUE))
+  cbind(data, y = 3 + data$x + 2 * c(field) + rnorm(rows), site = sample(letters[1:5], rows, TRUE))
 }
 
-# The posterior of the dense process with a flat prior on its linear mean, on a grid of its three scales. Their priors are
-# the help page's, and for the noise, flat in its logarithm. The `new` rows' means come with their SDs.
+# The posterior of the dense process with a flat prior on its linear mean, on a grid of its three scales. Their priors
+# are the help page's, and for the noise, flat in its logarithm. The `new` rows' means come with their SDs.
 dense_posterior <- function(data, new, power) {
   all <- rbind(data[c("x", "a", "b")], new)
   own <- seq_len(nrow(data))
@@ -30,7 +30,8 @@ dense_posterior <- function(data, new, power) {
       c(
         log_prior - (sum(log(variances)) - log(det(covariance)) + products[1, 1] - sum(slopes * products[2:3, 1])) / 2,
         slopes[2], left %*% slopes + scales[["sd"]]^2 * products[-(1:3), 1], log(c(scales[["sd"]], range)),
-        covariance[2, 2], scales[["sd"]]^2 - scales[["sd"]]^4 * diag(products)[-(1:3)] + rowSums(left %*% covariance * left), 0, 0
+        covariance[2, 2],
+        scales[["sd"]]^2 - scales[["sd"]]^4 * diag(products)[-(1:3)] + rowSums(left %*% covariance * left), 0, 0
       )
     }))
   }))
@@ -73,7 +74,9 @@ test_that("the neighbours are the nearest earlier places, and the core's root is
   fit <- quick_fit(y ~ gp(a, b), field_data(60), hidden = 0, family = "gaussian")
   graph <- place_graph(fit$design$gp, fit$design$gp$places)
   distances <- as.matrix(dist(t(graph$coordinates)))
-  nearest <- vapply(11:60, function(place) mean(head(order(distances[place, 1:(place - 1)]), 10) %in% graph$neighbours[, place]), 1)
+  nearest <- vapply(11:60, function(place) {
+    mean(head(order(distances[place, 1:(place - 1)]), 10) %in% graph$neighbours[, place])
+  }, 1)
   expect_gt(mean(nearest), 0.99)
   expect_equal(core_field_values(graph, diag(60), rep(3, 60)), solve(plain_root(graph, 3)), tolerance = 1e-6)
 })
@@ -132,14 +135,17 @@ test_that("contributions have the term's share, and add up", {
   data <- field_data(80)
   fit <- quick_fit(y ~ x + gp(a, b), data, family = "gaussian")
   shares <- contributions(fit, data[1:5, ])
-  expect_equal(c(rowsum(shares$estimate, shares$row)) + attr(shares, "baseline"), unname(fitted(fit)[1:5]), tolerance = 0.01)
+  totals <- c(rowsum(shares$estimate, shares$row)) + attr(shares, "baseline")
+  expect_equal(totals, unname(fitted(fit)[1:5]), tolerance = 0.01)
   added <- fitted(fit) - predict(fit, re.form = NA)
   expect_equal(shares$estimate[shares$term == "gp(a, b)"], unname(added - mean(added))[1:5])
 })
 
 test_that("a saved chain carries on with its field", {
   data <- field_data(60)
-  run <- function(draws, ...) quick_fit(y ~ x + gp(a, b), data, family = "gaussian", method = method_mcmc(2, 30, draws, 10, ...))
+  run <- function(draws, ...) {
+    quick_fit(y ~ x + gp(a, b), data, family = "gaussian", method = method_mcmc(2, 30, draws, 10, ...))
+  }
   fit <- unserialize(serialize(run(20), NULL))
   longer <- suppressWarnings(continue_sampling(fit, 10), classes = "bayesmlp_warning")
   expect_identical(longer$fields[, c(1:20, 31:50)], fit$fields)
