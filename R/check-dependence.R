@@ -24,6 +24,9 @@ shared_errors <- function(fit, unused) {
   rows <- slice_rows(fit$rows, index)
   unused <- unused[vapply(unused, is_time, NA) | tolower(names(unused)) %in% c(time_names, unlist(map_names))]
   candidates <- candidate_terms(fit, rows, unused[rows$index, , drop = FALSE])
+  if (length(candidates) == 0) {
+    return(NULL)
+  }
   # Draw by draw, since the residuals from their average would be a little correlated the other way.
   networks <- evenly_spaced(ncol(fit$parameters), 7)
   scores <- scale(scale = FALSE, over_blocks(fit, rows, function(mixture, block) {
@@ -47,7 +50,9 @@ candidate_terms <- function(fit, rows, unused) {
   columns <- Filter(function(values) is_position(values) && all(is.finite(values)), c(rows$data, unused))
   columns <- columns[setdiff(names(columns), latent_variables(fit$design))]
   timed <- vapply(columns, is_time, NA) | tolower(names(columns)) %in% time_names
-  inputs <- utils::head(intersect(names(columns), names(rows$data)), 30)
+  # Along a variable whose effect may not take any shape, correlation is more likely a curve that was missed.
+  is_free <- column_marks(fit$design) == "" & length(fit$network$hidden) > 0 & fit$network$activation != "identity"
+  inputs <- utils::head(intersect(names(columns), unlist(column_sources(fit$design)[is_free])), 30)
   candidate <- function(variables, by = NULL) {
     places <- scale(vapply(columns[variables], as.numeric, rows$weights), scale = FALSE)
     if (!is.null(by)) places <- cbind(places, vctrs::vec_group_id(labels[[by]]) * 4 * max(abs(places)))
@@ -69,12 +74,14 @@ candidate_terms <- function(fit, rows, unused) {
   pairs <- lapply(which(abs(diff(log(spreads))) < log(10)), function(first) inputs[first + 0:1])
   maps <- Filter(Negate(anyNA), lapply(map_names, function(pair) names(columns)[match(pair, tolower(names(columns)))]))
   pairs <- c(maps, pairs)
-  x <- design_matrix(fit$design, rows$frame)[, utils::head(which(is_common(fit$design)), 30), drop = FALSE]
+  x <- design_matrix(fit$design, rows$frame)[, utils::head(which(is_free), 30), drop = FALSE]
   unname(c(
     lapply(union(names(columns)[timed], inputs), candidate),
     unlist(lapply(seq_along(labels), function(by) lapply(serial, candidate, by)), recursive = FALSE),
     lapply(pairs[!duplicated(lapply(pairs, sort))], candidate),
-    if (ncol(x) > 1) list(list(term = "gp(.)", variables = NULL, places = apply(x, 2, rank), local = TRUE))
+    if (ncol(x) > 1 && !has_monotone(fit)) {
+      list(list(term = "gp(.)", variables = NULL, places = apply(x, 2, rank), local = TRUE))
+    }
   ))
 }
 

@@ -28,10 +28,10 @@
 #' their correlation is above 0.14 and beyond chance, the warning names the [gp()] term to add. Independent rows bring
 #' it in under 1% of fits. Neighbours are sought in these ways, wherever there are at least 20 distinct places:
 #'
-#' - along each of the first 30 numeric predictors, and for times, also within groups;
+#' - along each of the network's first 30 numeric inputs, and for times, also within groups;
 #' - along any date in `data`, and any column with a name such as `t`, `time`, `day` or `year`;
-#' - on the map that is made by columns named like `lon` and `lat`, or by two adjacent predictors of a similar spread;
-#' - in all of the predictors at once, which finds near-duplicates.
+#' - on the map that is made by columns named like `lon` and `lat`, or by two adjacent inputs of a similar spread;
+#' - in all of the inputs at once, which finds near-duplicates.
 #'
 #' The order of the rows plays no part. If it is the order in time, add a column such as `time = seq_len(nrow(data))`.
 #'

@@ -47,7 +47,7 @@ mode_tasks <- function(fit, what) {
     refuse("{what} moves weights freely, so it would break the monotone terms. Fit afresh, with {.fn update}.")
   }
   if (has_latent_terms(fit)) {
-    refuse("{what} holds the prior as it is, but {.code {latent_labels(fit)}} would change. Use {.fn update}.")
+    refuse("{what} holds the prior as it is, but the variation of groups or gp() would change. Use {.fn update}.")
   }
   check_hessian_memory(fit$network, 6)
   stored_mode_tasks(fit)

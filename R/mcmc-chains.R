@@ -8,8 +8,11 @@ chain_problem <- function(model) {
   with_sparse_start(core_problem(model), model)
 }
 
-# The steps of the descent on many rows, were it to last all of warm-up. Twice as many gain about 2% on precise data.
-long_descent <- 9000
+# The steps of the descent on many rows, were it to last all of warm-up. Precise data gain much from more of them, and on
+# fewer rows each is cheaper.
+long_descent <- function(rows) {
+  9000 * max(1, 10000 / rows)
+}
 
 # What the core needs to run new chains. A kept draw takes `pace` times the steps of one in warm-up.
 chain_settings <- function(model, problem) {
@@ -20,7 +23,7 @@ chain_settings <- function(model, problem) {
   list(
     warmup = method$warmup %||% if (rotated) descent_warmup(rows) else warmup_range, draws = method$draws,
     steps = method$steps %||% 0L, pace = 1, held = held_count(model),
-    descent = if (rotated) as.integer(ceiling(long_descent / descent_warmup(rows))) else descends * descent_steps(rows),
+    descent = if (rotated) as.integer(long_descent(rows) / descent_warmup(rows)) else descends * descent_steps(rows),
     rotated = rotated, seed = model$seed, stage = 0L, open_ended = "draws" %in% method$chosen
   )
 }

@@ -34,10 +34,10 @@ In a fit by MCMC or the Laplace method, each row's residual is also compared wit
 their correlation is above 0.14 and beyond chance, the warning names the \code{\link[=gp]{gp()}} term to add. Independent rows bring
 it in under 1\% of fits. Neighbours are sought in these ways, wherever there are at least 20 distinct places:
 \itemize{
-\item along each of the first 30 numeric predictors, and for times, also within groups;
+\item along each of the network's first 30 numeric inputs, and for times, also within groups;
 \item along any date in \code{data}, and any column with a name such as \code{t}, \code{time}, \code{day} or \code{year};
-\item on the map that is made by columns named like \code{lon} and \code{lat}, or by two adjacent predictors of a similar spread;
-\item in all of the predictors at once, which finds near-duplicates.
+\item on the map that is made by columns named like \code{lon} and \code{lat}, or by two adjacent inputs of a similar spread;
+\item in all of the inputs at once, which finds near-duplicates.
 }
 
 The order of the rows plays no part. If it is the order in time, add a column such as \code{time = seq_len(nrow(data))}.

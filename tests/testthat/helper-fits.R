@@ -36,6 +36,10 @@ local_quick_choice <- function(frame = parent.frame()) {
   if (!slow_tests()) local_binding("simulated_responses", 500, frame)
 }
 
+without_misfit <- function(code) {
+  suppressWarnings(code, classes = "bayesmlp_misfit")
+}
+
 predict_far <- function(...) {
   suppressWarnings(stats::predict(...), classes = "bayesmlp_extrapolation")
 }

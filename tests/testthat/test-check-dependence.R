@@ -1,4 +1,4 @@
-advice <- function(formula, data, ..., hidden = 0, family = "gaussian", method = "laplace") {
+advice <- function(formula, data, ..., hidden = 2, family = "gaussian", method = "laplace") {
   fit <- quick_fit(formula, data, ..., hidden = hidden, family = family, method = method, diagnosed = TRUE)
   fit$design$shared_errors$term %||% "none"
 }
@@ -38,6 +38,13 @@ test_that("series within groups, near-duplicates and classes get their terms", {
   expect_identical(advice(y ~ ., rbind(originals, originals[1:100, ] + rnorm(900, sd = 0.005))), "gp(.)")
   data <- data.frame(time = 1:500, y = cut(autoregression(500, 0.9), c(-Inf, -1, 1, Inf)))
   expect_identical(advice(y ~ time, data, family = "categorical"), "gp(time)")
+})
+
+test_that("a linear model is checked along times, but a curve that it misses is not taken for shared errors", {
+  local_seed(1)
+  data <- data.frame(x = 1:100, year = 1901:2000, y = autoregression(100, 0.9))
+  expect_identical(advice(y ~ year, data, hidden = 0), "gp(year)")
+  expect_identical(advice(y ~ x, sine_data(), hidden = 0), "none")
 })
 
 # At 2%, more than these many alarms come once in 10,000 runs. The benchmarks measure the rate itself.

@@ -224,8 +224,8 @@ test_that("groups cross with a network, missing values, every family and what fo
     )
   }
   expect_error(contributions(fit), "cannot share out")
-  expect_error(prune_weights(fit, 1), "groups' variation")
-  expect_error(retrain(fit, drop = 1), "groups' variation")
+  expect_error(prune_weights(fit, 1), "variation of groups")
+  expect_error(retrain(fit, drop = 1), "variation of groups")
   light <- replace(fit, "covariances", list(NULL))
   expect_equal(predict(light, data[1:3, ], summary = FALSE), predict(fit, data[1:3, ], summary = FALSE))
 })

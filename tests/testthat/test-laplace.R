@@ -122,7 +122,7 @@ test_that("ARD switches off noise inputs", {
   noisy <- cbind(sine_data(200), noise = matrix(rnorm(1600), 200))
   useless <- setdiff(names(noisy), c("x", "y"))
   fits <- lapply(c(ard = TRUE, plain = FALSE), function(ard) {
-    bayesmlp(y ~ ., noisy, prior = prior_normal(ard), method = "laplace", seed = shifted(1))
+    without_misfit(bayesmlp(y ~ ., noisy, prior = prior_normal(ard), method = "laplace", seed = shifted(1)))
   })
   shuffled <- noisy
   shuffled[useless] <- noisy[200:1, useless]

@@ -30,7 +30,7 @@ test_that("linear models agree with lmer() and glmer()", {
   skip_if_not_installed("lme4")
   sleep <- lme4::sleepstudy
   for (bar in c(some_of(c("(Days || Subject)", "(0 + Days | Subject)"), 2), "(Days | Subject)")) {
-    fit <- bayesmlp(reformulate(c("linear(Days)", bar), "Reaction"), sleep, seed = shifted(1))
+    fit <- without_misfit(bayesmlp(reformulate(c("linear(Days)", bar), "Reaction"), sleep, seed = shifted(1)))
     reference <- lme4::lmer(reformulate(c("Days", bar), "Reaction"), sleep)
     expect_like_lme4(fit, reference)
   }

@@ -45,7 +45,7 @@ test_that("linear models agree with lme4", {
     }
   }
   sleep <- Reaction ~ Days + (1 | Subject)
-  fit <- bayesmlp(sleep, lme4::sleepstudy, hidden = 0, seed = shifted(1))
+  fit <- without_misfit(bayesmlp(sleep, lme4::sleepstudy, hidden = 0, seed = shifted(1)))
   agree(fit, lme4::lmer(sleep, lme4::sleepstudy))
   expect_equal(fitted(fit), fitted(lme4::lmer(sleep, lme4::sleepstudy)), tolerance = 0.005)
   herds <- cbind(incidence, size - incidence) ~ period + (1 | herd)

@@ -105,7 +105,7 @@ test_that("with groups it agrees with lme4, for slopes within and between them",
   skip_if_not_installed("lme4")
   sleep <- transform(lme4::sleepstudy, odd = as.integer(Subject) %% 2)
   reference <- coef(summary(lme4::lmer(Reaction ~ Days + odd + (1 | Subject), sleep)))[-1, ]
-  fit <- bayesmlp(Reaction ~ linear(Days + odd) + (1 | Subject), sleep, seed = shifted(1))
+  fit <- without_misfit(bayesmlp(Reaction ~ linear(Days + odd) + (1 | Subject), sleep, seed = shifted(1)))
   expect_coefficients(fit, reference[, 1], reference[, 2])
   expect_output(print(summary(fit, details = TRUE)), "Linear coefficients.*Days.*sd\\[Subject\\].*b\\[odd\\]")
 })
