@@ -117,7 +117,9 @@ default_effort <- function(fit, stretch) {
   chains <- fit$chains
   steps <- sum(chains$warmup + stretch$to) * mean(chains$statistics$steps) / chains$moves$pace
   work <- steps * nrow(fit$rows$frame) * nrow(fit$parameters)
-  min(max(work_budget / work, effort_range[1]), effort_range[2]) * max(1, usual_error() / fit$method$error)^2
+  # A long descent makes any fit slow.
+  allowed <- if (chains$moves$rotated) 0 else work_budget / work
+  min(max(allowed, effort_range[1]), effort_range[2]) * max(1, usual_error() / fit$method$error)^2
 }
 
 usual_error <- function() {
