@@ -9,6 +9,10 @@ map_names <- list(
   c("easting", "northing"), c("x", "y")
 )
 
+names_position <- function(names) {
+  tolower(valid_text(as.character(names))) %in% c(time_names, unlist(map_names))
+}
+
 # With fewer distinct places, shared errors cannot be told from a poor fit of the mean.
 fewest_places <- 20
 
@@ -22,7 +26,7 @@ shared_errors <- function(fit, unused) {
   # In no order, so that ties are broken at random. More rows would take too much memory.
   index <- counted[with_fixed_stream(sample.int(length(counted), min(length(counted), 1e5)))]
   rows <- slice_rows(fit$rows, index)
-  unused <- unused[vapply(unused, is_time, NA) | tolower(names(unused)) %in% c(time_names, unlist(map_names))]
+  unused <- unused[vapply(unused, is_time, NA) | names_position(names(unused))]
   candidates <- candidate_terms(fit, rows, unused[rows$index, , drop = FALSE])
   if (length(candidates) == 0) {
     return(NULL)
@@ -49,13 +53,16 @@ candidate_terms <- function(fit, rows, unused) {
   is_position <- function(values) is.null(dim(values)) && (is.numeric(values) || is_time(values))
   columns <- Filter(function(values) is_position(values) && all(is.finite(values)), c(rows$data, unused))
   columns <- columns[setdiff(names(columns), latent_variables(fit$design))]
-  timed <- vapply(columns, is_time, NA) | tolower(names(columns)) %in% time_names
+  words <- tolower(valid_text(as.character(names(columns))))
+  timed <- vapply(columns, is_time, NA) | words %in% time_names
   # Along a variable whose effect may not take any shape, correlation is more likely a curve that was missed.
   is_free <- column_marks(fit$design) == "" & length(fit$network$hidden) > 0 & fit$network$activation != "identity"
   inputs <- utils::head(intersect(names(columns), unlist(column_sources(fit$design)[is_free])), 30)
   candidate <- function(variables, by = NULL) {
-    places <- scale(vapply(columns[variables], as.numeric, rows$weights), scale = FALSE)
-    if (!is.null(by)) places <- cbind(places, vctrs::vec_group_id(labels[[by]]) * 4 * max(abs(places)))
+    places <- vapply(columns[variables], as.numeric, rows$weights)
+    # Within 1 of zero, so that no distance overflows.
+    places <- places / max(abs(places), .Machine$double.xmin)
+    if (!is.null(by)) places <- cbind(places, 4 * vctrs::vec_group_id(labels[[by]]))
     term <- as.call(c(quote(gp), rlang::syms(variables), by = if (!is.null(by)) label_calls[[by]]))
     list(
       term = deparse1(term), variables = variables, places = places,
@@ -72,7 +79,7 @@ candidate_terms <- function(fit, rows, unused) {
   # Coordinates stand next to one another, and share their units.
   spreads <- vapply(columns[inputs], function(values) stats::sd(as.numeric(values)), 1)
   pairs <- lapply(which(abs(diff(log(spreads))) < log(10)), function(first) inputs[first + 0:1])
-  maps <- Filter(Negate(anyNA), lapply(map_names, function(pair) names(columns)[match(pair, tolower(names(columns)))]))
+  maps <- Filter(Negate(anyNA), lapply(map_names, function(pair) names(columns)[match(pair, words)]))
   pairs <- c(maps, pairs)
   x <- design_matrix(fit$design, rows$frame)[, utils::head(which(is_free), 30), drop = FALSE]
   unname(c(
@@ -112,7 +119,7 @@ neighbour_pairs <- function(candidate) {
     return(NULL)
   }
   # The many candidates that only might be times or maps must be quick.
-  is_named <- any(tolower(candidate$variables) %in% c(time_names, unlist(map_names))) || !candidate$local
+  is_named <- any(names_position(candidate$variables)) || !candidate$local
   own <- seq_len(min(length(place), if (is_named) 5000 else 1500))
   members <- order(place)
   starts <- cumsum(sizes) - sizes

@@ -9,7 +9,7 @@ fewest_values <- 20
 with_standout_values <- function(design, rows) {
   counted <- case_weights(rows) > 0
   plain <- which(column_marks(design) == "" & !design$indicator & design$columns %in% names(rows$frame))
-  if (sum(counted) < many_rows || length(plain) == 0) {
+  if (sum(counted) < many_rows || length(plain) == 0 || is_constant(rows$observed$targets[counted, 1])) {
     return(design)
   }
   scores <- c(scale(rank(rows$observed$targets[counted, 1])))

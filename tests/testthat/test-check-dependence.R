@@ -47,6 +47,13 @@ test_that("a linear model is checked along times, but a curve that it misses is 
   expect_identical(advice(y ~ x, sine_data(), hidden = 0), "none")
 })
 
+test_that("odd names and extreme values do not stop the check", {
+  local_seed(1)
+  data <- data.frame(x = runif(100), time = 1e300 * 1:100, y = autoregression(100, 0.9), other = 1)
+  names(data)[4] <- "\xb5g"
+  expect_identical(advice(y ~ x, data), "gp(time)")
+})
+
 # At 2%, more than these many alarms come once in 10,000 runs. The benchmarks measure the rate itself.
 test_that("independent rows bring few alarms, though they are sorted, tied, unequal in scale or poorly fitted", {
   local_seed(1)
