@@ -21,20 +21,8 @@ core_eigenvalues <- function(matrix) {
     .Call(`_bayesmlp_core_eigenvalues`, matrix)
 }
 
-core_sample_rung <- function(problem, settings, tasks, cores, show) {
-    .Call(`_bayesmlp_core_sample_rung`, problem, settings, tasks, cores, show)
-}
-
-core_sample_prior <- function(problem, settings, tasks, cores, show) {
-    .Call(`_bayesmlp_core_sample_prior`, problem, settings, tasks, cores, show)
-}
-
 core_field_values <- function(field, given, ranges) {
     .Call(`_bayesmlp_core_field_values`, field, given, ranges)
-}
-
-core_laplace <- function(problem, settings, tasks, cores, show) {
-    .Call(`_bayesmlp_core_laplace`, problem, settings, tasks, cores, show)
 }
 
 core_output_covariances <- function(problem, parameters, covariances, cores) {
@@ -57,40 +45,12 @@ core_output_shifts <- function(problem, parameters, shifts) {
     .Call(`_bayesmlp_core_output_shifts`, problem, parameters, shifts)
 }
 
-core_field_draws <- function(problem, settings, tasks, cores, show) {
-    .Call(`_bayesmlp_core_field_draws`, problem, settings, tasks, cores, show)
-}
-
-core_minimise_energy <- function(problem, settings, tasks, cores, show) {
-    .Call(`_bayesmlp_core_minimise_energy`, problem, settings, tasks, cores, show)
-}
-
-core_decay_paths <- function(problem, settings, tasks, cores, show) {
-    .Call(`_bayesmlp_core_decay_paths`, problem, settings, tasks, cores, show)
-}
-
-core_prune <- function(problem, settings, tasks, cores, show) {
-    .Call(`_bayesmlp_core_prune`, problem, settings, tasks, cores, show)
-}
-
-core_retrain <- function(problem, settings, tasks, cores, show) {
-    .Call(`_bayesmlp_core_retrain`, problem, settings, tasks, cores, show)
-}
-
 core_losses <- function(loss, residuals) {
     .Call(`_bayesmlp_core_losses`, loss, residuals)
 }
 
 core_minimise <- function(f, start, settings) {
     .Call(`_bayesmlp_core_minimise`, f, start, settings)
-}
-
-core_sample <- function(problem, settings, tasks, cores, show) {
-    .Call(`_bayesmlp_core_sample`, problem, settings, tasks, cores, show)
-}
-
-core_descend <- function(problem, settings, tasks, cores, show) {
-    .Call(`_bayesmlp_core_descend`, problem, settings, tasks, cores, show)
 }
 
 core_random_draws <- function(seed, count, shape) {
@@ -113,16 +73,12 @@ core_use_instruction_set <- function(name) {
     invisible(.Call(`_bayesmlp_core_use_instruction_set`, name))
 }
 
-core_values <- function(problem, parameters, layer, cores, tolerance = 0) {
-    .Call(`_bayesmlp_core_values`, problem, parameters, layer, cores, tolerance)
+core_values <- function(problem, parameters, layer, cores) {
+    .Call(`_bayesmlp_core_values`, problem, parameters, layer, cores)
 }
 
 core_gradient <- function(problem, parameters, single, repeats = 1L) {
     .Call(`_bayesmlp_core_gradient`, problem, parameters, single, repeats)
-}
-
-core_parameter_gradient <- function(problem, parameters, single) {
-    .Call(`_bayesmlp_core_parameter_gradient`, problem, parameters, single)
 }
 
 core_quantiles <- function(means, variances, noise, probabilities, cores) {
@@ -155,5 +111,9 @@ core_shapley <- function(network, parameters, x, walks, cores) {
 
 core_mean_shapley <- function(network, parameters, x, walks, mean, cores) {
     .Call(`_bayesmlp_core_mean_shapley`, network, parameters, x, walks, mean, cores)
+}
+
+core_tasks <- function(kind, problem, settings, tasks, cores, show) {
+    .Call(`_bayesmlp_core_tasks`, kind, problem, settings, tasks, cores, show)
 }
 

@@ -7,6 +7,7 @@ migrate_fit <- function(fit) {
   if (fit$format_version <= 3 && !is.null(fit$chains)) fit <- with_format_4_chains(fit)
   if (fit$format_version <= 4 && !is.null(fit$modes)) fit <- with_format_5_modes(fit)
   if (fit$format_version <= 5 && fit$method$name == "mcmc") fit$method <- format_6_sampler(fit$method)
+  if (!is.null(fit$chains)) fit$chains <- format_7_chains(fit$chains)
   new_fit(fit, result_of(fit), fit$time)
 }
 
@@ -74,11 +75,9 @@ with_format_3_chains <- function(fit) {
   chains <- fit$chains
   chains$warmup <- chains$warmup %||% rep(fit$method$warmup, fit$method$chains)
   chains$held <- chains$states[[1]][["held"]] %||% 0L
-  chains$states <- lapply(
-    chains$states, renamed,
-    completions = "imputations", intercept_corrections = "term_corrections", row_emphasis = "row_weights",
-    output_emphasis = "output_weights"
-  )
+  chains$states <- lapply(chains$states, function(state) {
+    renamed(state, completions = "imputations", intercept_corrections = "term_corrections")
+  })
   chains$statistics <- lapply(rlang::set_names(move_statistics), function(name) rep(NA_real_, ncol(fit$parameters)))
   chains$statistics$acceptance <- rep(chains$acceptance, each = fit$method$draws)
   chains$acceptance <- NULL
@@ -113,6 +112,15 @@ with_format_5_modes <- function(fit) {
 format_6_sampler <- function(method) {
   method[c("rhat", "error")] <- list(if (!identical(method$rhat, 1.015)) method$rhat, usual_error())
   method
+}
+
+# Until format 7, a move could hold some of the units still. Step sizes that were tuned for such moves suit no others.
+format_7_chains <- function(chains) {
+  if (isTRUE(chains$moves$held > 0)) {
+    chains$states <- lapply(chains$states, function(state) state[!grepl("log_factor|_corrections$", names(state))])
+  }
+  chains$moves$held <- NULL
+  chains
 }
 
 renamed <- function(parts, ...) {

@@ -88,8 +88,9 @@ shape_trial <- function(model, run) {
   errors <- function(hidden, fold) {
     model$network$hidden <- as.integer(hidden)
     problem <- chain_problem(model)
-    task <- list(index = fold, weights = problem$weights * (core_folds != fold))
-    chains <- run_tasks(core_descend, problem, settings, list(task), run, paste("Trying", toString(hidden), "units"))
+    problem$weights <- problem$weights * (core_folds != fold)
+    label <- paste("Trying", toString(hidden), "units")
+    chains <- run_tasks("descent", problem, settings, list(list(index = fold)), run, label)
     held_out <- slice_rows(model$rows, model$rows$fold == fold)
     trial_errors(draft_fit(model, drawn_networks(model, chains)), held_out, run$cores)
   }

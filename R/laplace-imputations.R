@@ -8,7 +8,7 @@ draw_imputations <- function(model, run) {
   model$method <- method_mcmc(chains = fractional_copies, warmup = warmup_range[1], draws = 1)
   problem <- chain_problem(model)
   settings <- chain_settings(model, problem)
-  chains <- run_tasks(core_sample, problem, settings, numbered_tasks(fractional_copies), run, "Imputing")
+  chains <- run_tasks("chain", problem, settings, numbered_tasks(fractional_copies), run, "Imputing")
   likely_imputations(draft_fit(model, drawn_networks(model, chains)), model$rows, run$cores)
 }
 

@@ -111,7 +111,7 @@ drawn_mode_fields <- function(fit, run) {
   tasks <- lapply(stored_mode_tasks(fit), function(task) {
     c(task, list(shifts = shifts[, modes_of(fit, draws) == task$index, drop = FALSE]))
   })
-  fields <- run_tasks(core_field_draws, core_problem(fit), list(seed = fit$seed, stage = 2L), tasks, run, "Drawing")
+  fields <- run_tasks("field", core_problem(fit), list(seed = fit$seed, stage = 2L), tasks, run, "Drawing")
   matrix(unlist(fields), ncol = length(draws))
 }
 
@@ -135,7 +135,7 @@ run_laplace <- function(fit, tasks, run, label, keep = FALSE) {
     keep_covariance = keep || size <= 1e6, draws = drawn_scale_count
   )
   if (is.null(tasks[[1]]$mode)) problem <- with_sparse_start(problem, fit)
-  run_tasks(core_laplace, problem, settings, tasks, run, label)
+  run_tasks("laplace", problem, settings, tasks, run, label)
 }
 
 # `others` are the fields that the approximations themselves do not give.

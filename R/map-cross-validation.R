@@ -55,7 +55,7 @@ score_folds <- function(model, held_out, decays, run) {
     folds <- lapply(held_out[batch], fold_model, model, run$cores)
     tasks <- Map(function(index, fold) list(index = index, problem = energy_problem(fold)), batch, folds)
     show_part <- function(fraction) show((batch[1] - 1 + fraction * length(batch)) / length(held_out))
-    paths <- dispatch_tasks(core_decay_paths, list(), settings, tasks, run, show_part)
+    paths <- dispatch_tasks("decay path", NULL, settings, tasks, run, show_part)
     Map(score_path, folds, paths, lapply(held_out[batch], reweighted_rows, rows = model$rows))
   }))
 }

@@ -31,7 +31,7 @@ prune_weights <- function(fit, n, cores = parallelly::availableCores(), verbose 
   if (check_count(n, 0) >= left) refuse("{.arg n} is {n}, but only {left} weight{?s} {?is/are} left.")
   run <- run_options(cores, verbose)
   settings <- list(count = n, outputs_known = !has_uncertainty(fit))
-  results <- run_tasks(core_prune, energy_problem(fit), settings, tasks, run, "Pruning")
+  results <- run_tasks("pruning", energy_problem(fit), settings, tasks, run, "Pruning")
   pruned <- lapply(seq_along(results), function(m) {
     removed <- results[[m]]$removed
     rbind(fit$pruned[[m]], data.frame(

@@ -46,7 +46,7 @@ retrain <- function(fit, add = NULL, drop = NULL, y = NULL, offset = NULL, weigh
   run <- run_options(cores, verbose)
   # A decay's penalty grows with the rows, so it is that of the new ones.
   tasks <- mode_tasks(draft_fit(model, result_of(fit)), "Retraining")
-  results <- run_tasks(core_retrain, energy_problem(model), settings, tasks, run, "Retraining")
+  results <- run_tasks("retraining", energy_problem(model), settings, tasks, run, "Retraining")
   share <- sum(added$weights, dropped$weights) / sum(changes$before$weights)
   if (share > 0.2 || !all(field_of(results, "followed"))) {
     caution(c(

@@ -114,7 +114,7 @@ fit_map <- function(model, run) {
   # A small network can afford to be exact.
   small <- parameter_count(model$network) <= 100
   settings <- search_settings(model, choice$decay, if (small) 1e-9 else 1e-5, method$anneal)
-  results <- run_tasks(core_minimise_energy, energy_problem(model), settings, tasks, run, "Minimising")
+  results <- run_tasks("energy", energy_problem(model), settings, tasks, run, "Minimising")
   others <- list(decay = choice$decay, cv = choice$cv, folds = choice$folds, pruned = NULL)
   map_result(model, results, others, function(in_sample) choice$held_out_sigma %||% in_sample)
 }

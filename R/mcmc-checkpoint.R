@@ -20,7 +20,7 @@ resume_sampling <- function(model, problem, settings, run, start) {
 # As run_tasks(), for the stretch that comes next in the sampling that is `saved`. Any of its `turns` have begun it.
 run_chains <- function(problem, settings, tasks, saved, run) {
   if (is.null(run$checkpoint)) {
-    return(run_tasks(core_sample, problem, settings, tasks, run, saved$stretch$label))
+    return(run_tasks("chain", problem, settings, tasks, run, saved$stretch$label))
   }
   saved$turns <- saved$turns %||% lapply(tasks, function(task) list(progress = 0, state = task$state))
   before <- share_done(saved$turns)
@@ -31,7 +31,7 @@ run_chains <- function(problem, settings, tasks, saved, run) {
     settings$seconds <- turn_seconds(seconds_since(started)[["elapsed"]], saving)
     chains <- saved$turns[unfinished]
     turns <- Map(function(task, chain) list(index = task$index, state = chain$state), tasks[unfinished], chains)
-    turns <- dispatch_tasks(core_sample, problem, settings, turns, run, identity)
+    turns <- dispatch_tasks("chain", problem, settings, turns, run, identity)
     saved$turns[unfinished] <- Map(after_draws, lapply(chains, `[[`, "draws"), turns)
     saving <- system.time(write_checkpoint(saved, run$checkpoint$path), gcFirst = FALSE)[["elapsed"]]
     show((share_done(saved$turns) - before) / (1 - before))

@@ -22,9 +22,11 @@ continue_sampling <- function(fit, draws = NULL, cores = parallelly::availableCo
   before <- fit$method$draws
   draws <- check_count(draws %||% before, name = "draws")
   check_draw_memory(fit, as.numeric(before) + draws)
-  settings <- c(list(warmup = 0L, draws = draws, steps = 0L, seed = fit$seed, stage = before), fit$chains$moves)
+  # Chains that have no step sizes must find them first.
+  warmup <- if (is.null(fit$chains$states[[1]]$log_factor)) warmup_range[1] else 0L
+  settings <- c(list(warmup = warmup, draws = draws, steps = 0L, seed = fit$seed, stage = before), fit$chains$moves)
   tasks <- resumed_tasks(fit$chains$states)
-  added <- run_tasks(core_sample, core_problem(fit), settings, tasks, run, "Sampling")
+  added <- run_tasks("chain", core_problem(fit), settings, tasks, run, "Sampling")
 
   chains <- lapply(seq_along(added), function(index) {
     old <- (index - 1) * before + seq_len(before)

@@ -28,7 +28,7 @@ sampled_evidence <- function(fit, effort, run) {
   references <- reference_priors(fit)
   settings <- c(references, list(seed = fit$seed, stage = -1000L, draws = as.integer(ceiling(200 * effort))))
   prior <- do.call(rbind, dispatch_tasks(
-    core_sample_prior, problem, settings, numbered_tasks(8), run, function(fraction) show(0)
+    "prior", problem, settings, numbered_tasks(8), run, function(fraction) show(0)
   ))
   foot <- ladder_foot(prior)
   budget <- effort * sampled_steps(fit) / ladder_chains / rung_steps(fit)
@@ -37,7 +37,9 @@ sampled_evidence <- function(fit, effort, run) {
   sd <- stats::median(apply(matrix(fit$chains$log_likelihood, fit$method$draws), 2, stats::sd))
   expected <- 5 - log(foot$power) * (sd + 1) / 2 / rung_spacing
   step <- rung_sampler(fit, problem, references, run, function(moves) show(min(moves / budget, 0.99)))
-  pilot <- pilot_ladder(step, rep_len(fit$chains$states, ladder_chains), foot$power, pilot_share * budget / expected)
+  # The rungs have moves of their own, whichever kind the fit had.
+  states <- lapply(fit$chains$states, function(state) state[!names(state) %in% c("momenta", "log_factor")])
+  pilot <- pilot_ladder(step, rep_len(states, ladder_chains), foot$power, pilot_share * budget / expected)
   moves <- (budget - pilot[[1]]$spent) / 2 * rung_shares(pilot)
   climb <- function(start, rungs) {
     Reduce(function(last, k) step(last, pilot[[k]]$power, moves[k]), rungs, start, accumulate = TRUE)[-1]
@@ -72,7 +74,7 @@ check_has_evidence <- function(fit) {
       i = "Compare models by {.fn loo::kfold}, or fit them all to the same complete rows."
     ))
   }
-  if (fit$chains$moves$rotated) {
+  if (fit$chains$moves$rotated && length(fit$network$hidden) > 1) {
     refuse(c(
       "The evidence cannot be estimated, since chains of two layers on so many rows do not cross the posterior.",
       i = "Compare models by {.fn loo::kfold}."
@@ -131,14 +133,14 @@ rung_sampler <- function(fit, problem, references, run, show) {
   function(last, power, moves) {
     moves <- max(moves, 10)
     settings <- c(references, list(
-      steps = rung_steps(fit), held = fit$chains$moves$held, power = power, warmup = as.integer(sqrt(2 * moves)),
+      steps = rung_steps(fit), power = power, warmup = as.integer(sqrt(2 * moves)),
       draws = as.integer(moves - sqrt(2 * moves)), seed = fit$seed, stage = -1001L - last$number
     ))
     # A penalty on the outputs is part of the prior, so the power must leave it as it is.
     response <- replace(fit$response, "penalty", (fit$response$penalty %||% 1) / power)
     if (!is.null(constants)) problem$constants <- constants(response, fit$scaling)
     results <- dispatch_tasks(
-      core_sample_rung, problem, settings, resumed_tasks(last$states), run,
+      "rung", problem, settings, resumed_tasks(last$states), run,
       function(fraction) show(last$spent + fraction * moves)
     )
     list(

@@ -140,7 +140,7 @@ mcmc_result <- function(model, chains, settings, run) {
   result$chains <- list(
     log_likelihood = relative + constant, log_likelihood_constant = constant,
     statistics = lapply(rlang::set_names(move_statistics), field_of, results = draws),
-    warmup = field_of(chains, "warmup"), moves = settings[c("held", "descent", "rotated", "pace")],
+    warmup = field_of(chains, "warmup"), moves = settings[c("descent", "rotated", "pace")],
     states = lapply(chains, `[[`, "state")
   )
   result$chains$diagnostics <- diagnose_chains(draft_fit(model, result), run$cores)

@@ -19,10 +19,8 @@ sampled_inputs <- function(fit, rows, x) {
   found <- input_imputations(fit, rows, x, 1L)
   cells <- found$cells
   contrast <- function(values) mix_levels(values, cells[, 1] + nrow(x) * as.numeric(contrast_blocks(fit)[cells[, 2]]))
-  # The core finds a wide factor by its columns' values, which must therefore be a level's.
-  is_level <- cells[, 2] %in% field_of(fit$imputer$factors, "columns")
-  list(x = replace(x, cells, ifelse(is_level, found$values[, 1], rowMeans(found$values))), missing = list(
-    rows = cells[, 1], columns = cells[, 2], values = contrast(found$values), changing = unique(cells[!is_level, 2]),
+  list(x = replace(x, cells, rowMeans(found$values)), missing = list(
+    rows = cells[, 1], columns = cells[, 2], values = contrast(found$values),
     trials = as.numeric(rows$observed$trials %||% rep(1, nrow(x))), units = fit$imputer$grouped$units %||% 0,
     shared = lapply(found$shared, function(part) {
       levels <- match(sort(unique(part$units)), fit$imputer$grouped$groupings[[part$grouping]]$units)

@@ -56,9 +56,8 @@ component_count <- function(fit, joint) {
   if (joint) draw_count(fit) else ncol(fit$parameters)
 }
 
-# The `outputs` of a method whose components are the stored networks themselves. A `tolerance`, on the standardised
-# scale, lets them be rounded.
-network_outputs <- function(fit, cores, joint, components, tolerance = 0) {
+# The `outputs` of a method whose components are the stored networks themselves.
+network_outputs <- function(fit, cores, joint, components) {
   components <- components %||% seq_len(ncol(fit$parameters))
   parameters <- input_parameters(fit, components)
   problem_at <- input_problem(fit)
@@ -67,13 +66,13 @@ network_outputs <- function(fit, cores, joint, components, tolerance = 0) {
     networks <- if (is.null(among)) parameters else parameters[, among, drop = FALSE]
     problem <- problem_at(x)
     mean <- if (is.null(fit$shifts)) {
-      core_values(problem, networks, length(fit$network$hidden), cores, tolerance)
+      core_values(problem, networks, length(fit$network$hidden), cores)
     } else {
       shifted_outputs(fit, problem, components[among %||% TRUE], cores)
     }
     if (!is.null(fit$narrowing)) {
       usual <- input_parameters(fit, evenly_spaced(ncol(fit$parameters), 40))
-      center <- c(average_components(core_values(problem, usual, length(fit$network$hidden), cores, tolerance)))
+      center <- c(average_components(core_values(problem, usual, length(fit$network$hidden), cores)))
       mean <- center + fit$narrowing * (mean - center)
     }
     list(mean = mean, parameters = own)

@@ -1,9 +1,5 @@
 # Means, intervals and standard deviations of a mixture.
 
-# From so many rows on, draws are evaluated in single precision, which is up to 1.4 times as quick. Its error is far
-# below the chains' own.
-rounded_rows <- 1e5
-
 # rows x outputs x statistics: the mean, then any interval's ends, then any standard deviation.
 summarise_rows <- function(fit, rows, request) {
   definition <- predicted_family(fit, request$type)
@@ -11,9 +7,6 @@ summarise_rows <- function(fit, rows, request) {
   # The mean of a linear function needs no covariance, which for a wide Laplace fit takes seconds.
   linear <- request$interval == "none" && !request$se && is_identity(definition)
   source <- if (linear) network_outputs else method_definition(fit$method)$outputs
-  if (method_definition(fit$method)$samples && nrow(rows$frame) >= rounded_rows) {
-    source <- function(...) network_outputs(..., tolerance = 1e-4)
-  }
   limited <- character()
   predictive <- predictive_fit(fit)
   narrowed <- if (!is.null(predictive$narrowing)) {

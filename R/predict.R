@@ -5,8 +5,7 @@
 #' gives the same result, and leaves R's random stream alone.
 #'
 #' An MCMC fit's time goes with rows times weights times draws, so [slim()] or `ndraws` gives a quicker answer. Memory
-#' does not grow with the draws. From 100,000 rows it uses single precision, if that keeps the standardised outputs
-#' within 0.0001 of their exact values.
+#' does not grow with the draws.
 #'
 #' Where the logarithm of a count's or a gamma's mean is very unsure, a far tail of the posterior would decide the mean.
 #' It is then held near the largest training value, with a warning; intervals and draws are left as they are.

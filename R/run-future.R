@@ -23,13 +23,13 @@ has_plan <- function() {
   isNamespaceLoaded("future") && !inherits(future::plan(), "sequential")
 }
 
-# Like `core`, but with a future for each task.
-run_on_workers <- function(core, problem, settings, tasks, show) {
+# Like core_tasks(), but with a future for each task.
+run_on_workers <- function(kind, problem, settings, tasks, show) {
   send <- function(task) {
     future::future(
-      quote(core(problem, settings, list(task), 1L, base::identity)[[1]]),
+      quote(core(kind, problem, settings, list(task), 1L, base::identity)[[1]]),
       substitute = FALSE, envir = baseenv(), seed = NULL, packages = "bayesmlp",
-      globals = list(core = core, problem = problem, settings = settings, task = task)
+      globals = list(core = core_tasks, kind = kind, problem = problem, settings = settings, task = task)
     )
   }
   # After an interrupt or an error the workers would go on.

@@ -8,19 +8,19 @@ run_options <- function(cores, verbose, quiet = FALSE, distribute = FALSE) {
 # A shorter wait is not worth a message.
 long_fit_seconds <- 300
 
-# `core(problem, settings, tasks, cores, watcher)` returns a result for each element of `tasks`,
-# which depends on nothing but its first three arguments.
-run_tasks <- function(core, problem, settings, tasks, run, label) {
+# A result for each of the `tasks`, which depends on nothing but the first four arguments. The kinds of task are those
+# of src/r_tasks.cpp.
+run_tasks <- function(kind, problem, settings, tasks, run, label) {
   show <- progress_shower(run, label)
-  dispatch_tasks(core, problem, settings, tasks, run, show)
+  dispatch_tasks(kind, problem, settings, tasks, run, show)
 }
 
-dispatch_tasks <- function(core, problem, settings, tasks, run, show) {
+dispatch_tasks <- function(kind, problem, settings, tasks, run, show) {
   collect_garbage(length(problem$x), full = TRUE)
   if (run$distribute && has_plan()) {
-    return(run_on_workers(core, problem, settings, tasks, show))
+    return(run_on_workers(kind, problem, settings, tasks, show))
   }
-  core(problem, settings, tasks, run$cores, show)
+  core_tasks(kind, problem, settings, tasks, run$cores, show)
 }
 
 # A function of the share that is done. Any progress bar ends with the `frame`.

@@ -69,34 +69,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// core_sample_rung
-Rcpp::List core_sample_rung(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks, const int cores, const Rcpp::Function& show);
-RcppExport SEXP _bayesmlp_core_sample_rung(SEXP problemSEXP, SEXP settingsSEXP, SEXP tasksSEXP, SEXP coresSEXP, SEXP showSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type problem(problemSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type tasks(tasksSEXP);
-    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::Function& >::type show(showSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_sample_rung(problem, settings, tasks, cores, show));
-    return rcpp_result_gen;
-END_RCPP
-}
-// core_sample_prior
-Rcpp::List core_sample_prior(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks, const int cores, const Rcpp::Function& show);
-RcppExport SEXP _bayesmlp_core_sample_prior(SEXP problemSEXP, SEXP settingsSEXP, SEXP tasksSEXP, SEXP coresSEXP, SEXP showSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type problem(problemSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type tasks(tasksSEXP);
-    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::Function& >::type show(showSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_sample_prior(problem, settings, tasks, cores, show));
-    return rcpp_result_gen;
-END_RCPP
-}
 // core_field_values
 Rcpp::NumericVector core_field_values(const Rcpp::List& field, const Rcpp::NumericMatrix& given, const Rcpp::NumericVector& ranges);
 RcppExport SEXP _bayesmlp_core_field_values(SEXP fieldSEXP, SEXP givenSEXP, SEXP rangesSEXP) {
@@ -106,20 +78,6 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type given(givenSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type ranges(rangesSEXP);
     rcpp_result_gen = Rcpp::wrap(core_field_values(field, given, ranges));
-    return rcpp_result_gen;
-END_RCPP
-}
-// core_laplace
-Rcpp::List core_laplace(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks, const int cores, const Rcpp::Function& show);
-RcppExport SEXP _bayesmlp_core_laplace(SEXP problemSEXP, SEXP settingsSEXP, SEXP tasksSEXP, SEXP coresSEXP, SEXP showSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type problem(problemSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type tasks(tasksSEXP);
-    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::Function& >::type show(showSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_laplace(problem, settings, tasks, cores, show));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -184,76 +142,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// core_field_draws
-Rcpp::List core_field_draws(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks, const int cores, const Rcpp::Function& show);
-RcppExport SEXP _bayesmlp_core_field_draws(SEXP problemSEXP, SEXP settingsSEXP, SEXP tasksSEXP, SEXP coresSEXP, SEXP showSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type problem(problemSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type tasks(tasksSEXP);
-    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::Function& >::type show(showSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_field_draws(problem, settings, tasks, cores, show));
-    return rcpp_result_gen;
-END_RCPP
-}
-// core_minimise_energy
-Rcpp::List core_minimise_energy(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks, const int cores, const Rcpp::Function& show);
-RcppExport SEXP _bayesmlp_core_minimise_energy(SEXP problemSEXP, SEXP settingsSEXP, SEXP tasksSEXP, SEXP coresSEXP, SEXP showSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type problem(problemSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type tasks(tasksSEXP);
-    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::Function& >::type show(showSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_minimise_energy(problem, settings, tasks, cores, show));
-    return rcpp_result_gen;
-END_RCPP
-}
-// core_decay_paths
-Rcpp::List core_decay_paths(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks, const int cores, const Rcpp::Function& show);
-RcppExport SEXP _bayesmlp_core_decay_paths(SEXP problemSEXP, SEXP settingsSEXP, SEXP tasksSEXP, SEXP coresSEXP, SEXP showSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type problem(problemSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type tasks(tasksSEXP);
-    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::Function& >::type show(showSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_decay_paths(problem, settings, tasks, cores, show));
-    return rcpp_result_gen;
-END_RCPP
-}
-// core_prune
-Rcpp::List core_prune(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks, const int cores, const Rcpp::Function& show);
-RcppExport SEXP _bayesmlp_core_prune(SEXP problemSEXP, SEXP settingsSEXP, SEXP tasksSEXP, SEXP coresSEXP, SEXP showSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type problem(problemSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type tasks(tasksSEXP);
-    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::Function& >::type show(showSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_prune(problem, settings, tasks, cores, show));
-    return rcpp_result_gen;
-END_RCPP
-}
-// core_retrain
-Rcpp::List core_retrain(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks, const int cores, const Rcpp::Function& show);
-RcppExport SEXP _bayesmlp_core_retrain(SEXP problemSEXP, SEXP settingsSEXP, SEXP tasksSEXP, SEXP coresSEXP, SEXP showSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type problem(problemSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type tasks(tasksSEXP);
-    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::Function& >::type show(showSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_retrain(problem, settings, tasks, cores, show));
-    return rcpp_result_gen;
-END_RCPP
-}
 // core_losses
 std::vector<double> core_losses(const Rcpp::List& loss, const Rcpp::NumericMatrix& residuals);
 RcppExport SEXP _bayesmlp_core_losses(SEXP lossSEXP, SEXP residualsSEXP) {
@@ -274,34 +162,6 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const std::vector<double>& >::type start(startSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
     rcpp_result_gen = Rcpp::wrap(core_minimise(f, start, settings));
-    return rcpp_result_gen;
-END_RCPP
-}
-// core_sample
-Rcpp::List core_sample(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks, const int cores, const Rcpp::Function& show);
-RcppExport SEXP _bayesmlp_core_sample(SEXP problemSEXP, SEXP settingsSEXP, SEXP tasksSEXP, SEXP coresSEXP, SEXP showSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type problem(problemSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type tasks(tasksSEXP);
-    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::Function& >::type show(showSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_sample(problem, settings, tasks, cores, show));
-    return rcpp_result_gen;
-END_RCPP
-}
-// core_descend
-Rcpp::List core_descend(const Rcpp::List& problem, const Rcpp::List& settings, const Rcpp::List& tasks, const int cores, const Rcpp::Function& show);
-RcppExport SEXP _bayesmlp_core_descend(SEXP problemSEXP, SEXP settingsSEXP, SEXP tasksSEXP, SEXP coresSEXP, SEXP showSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type problem(problemSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type tasks(tasksSEXP);
-    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::Function& >::type show(showSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_descend(problem, settings, tasks, cores, show));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -362,16 +222,15 @@ BEGIN_RCPP
 END_RCPP
 }
 // core_values
-Rcpp::NumericVector core_values(const Rcpp::List& problem, const Rcpp::NumericMatrix& parameters, const int layer, const int cores, const double tolerance);
-RcppExport SEXP _bayesmlp_core_values(SEXP problemSEXP, SEXP parametersSEXP, SEXP layerSEXP, SEXP coresSEXP, SEXP toleranceSEXP) {
+Rcpp::NumericVector core_values(const Rcpp::List& problem, const Rcpp::NumericMatrix& parameters, const int layer, const int cores);
+RcppExport SEXP _bayesmlp_core_values(SEXP problemSEXP, SEXP parametersSEXP, SEXP layerSEXP, SEXP coresSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type problem(problemSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type parameters(parametersSEXP);
     Rcpp::traits::input_parameter< const int >::type layer(layerSEXP);
     Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
-    Rcpp::traits::input_parameter< const double >::type tolerance(toleranceSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_values(problem, parameters, layer, cores, tolerance));
+    rcpp_result_gen = Rcpp::wrap(core_values(problem, parameters, layer, cores));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -385,18 +244,6 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const bool >::type single(singleSEXP);
     Rcpp::traits::input_parameter< const int >::type repeats(repeatsSEXP);
     rcpp_result_gen = Rcpp::wrap(core_gradient(problem, parameters, single, repeats));
-    return rcpp_result_gen;
-END_RCPP
-}
-// core_parameter_gradient
-std::vector<double> core_parameter_gradient(const Rcpp::List& problem, const Rcpp::NumericVector& parameters, const bool single);
-RcppExport SEXP _bayesmlp_core_parameter_gradient(SEXP problemSEXP, SEXP parametersSEXP, SEXP singleSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type problem(problemSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
-    Rcpp::traits::input_parameter< const bool >::type single(singleSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_parameter_gradient(problem, parameters, single));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -504,6 +351,21 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// core_tasks
+Rcpp::List core_tasks(const std::string& kind, SEXP problem, const Rcpp::List& settings, const Rcpp::List& tasks, const int cores, const Rcpp::Function& show);
+RcppExport SEXP _bayesmlp_core_tasks(SEXP kindSEXP, SEXP problemSEXP, SEXP settingsSEXP, SEXP tasksSEXP, SEXP coresSEXP, SEXP showSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type kind(kindSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type problem(problemSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type tasks(tasksSEXP);
+    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type show(showSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_tasks(kind, problem, settings, tasks, cores, show));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
     {"_bayesmlp_core_jacobian", (DL_FUNC) &_bayesmlp_core_jacobian, 2},
@@ -511,32 +373,21 @@ static const R_CallMethodDef CallEntries[] = {
     {"_bayesmlp_core_hessian_times", (DL_FUNC) &_bayesmlp_core_hessian_times, 4},
     {"_bayesmlp_core_inverse_hessian", (DL_FUNC) &_bayesmlp_core_inverse_hessian, 3},
     {"_bayesmlp_core_eigenvalues", (DL_FUNC) &_bayesmlp_core_eigenvalues, 1},
-    {"_bayesmlp_core_sample_rung", (DL_FUNC) &_bayesmlp_core_sample_rung, 5},
-    {"_bayesmlp_core_sample_prior", (DL_FUNC) &_bayesmlp_core_sample_prior, 5},
     {"_bayesmlp_core_field_values", (DL_FUNC) &_bayesmlp_core_field_values, 3},
-    {"_bayesmlp_core_laplace", (DL_FUNC) &_bayesmlp_core_laplace, 5},
     {"_bayesmlp_core_output_covariances", (DL_FUNC) &_bayesmlp_core_output_covariances, 4},
     {"_bayesmlp_core_covariance_size", (DL_FUNC) &_bayesmlp_core_covariance_size, 2},
     {"_bayesmlp_core_covariance_matrix", (DL_FUNC) &_bayesmlp_core_covariance_matrix, 2},
     {"_bayesmlp_core_covariance_draws", (DL_FUNC) &_bayesmlp_core_covariance_draws, 5},
     {"_bayesmlp_core_output_shifts", (DL_FUNC) &_bayesmlp_core_output_shifts, 3},
-    {"_bayesmlp_core_field_draws", (DL_FUNC) &_bayesmlp_core_field_draws, 5},
-    {"_bayesmlp_core_minimise_energy", (DL_FUNC) &_bayesmlp_core_minimise_energy, 5},
-    {"_bayesmlp_core_decay_paths", (DL_FUNC) &_bayesmlp_core_decay_paths, 5},
-    {"_bayesmlp_core_prune", (DL_FUNC) &_bayesmlp_core_prune, 5},
-    {"_bayesmlp_core_retrain", (DL_FUNC) &_bayesmlp_core_retrain, 5},
     {"_bayesmlp_core_losses", (DL_FUNC) &_bayesmlp_core_losses, 2},
     {"_bayesmlp_core_minimise", (DL_FUNC) &_bayesmlp_core_minimise, 3},
-    {"_bayesmlp_core_sample", (DL_FUNC) &_bayesmlp_core_sample, 5},
-    {"_bayesmlp_core_descend", (DL_FUNC) &_bayesmlp_core_descend, 5},
     {"_bayesmlp_core_random_draws", (DL_FUNC) &_bayesmlp_core_random_draws, 3},
     {"_bayesmlp_core_input_normal", (DL_FUNC) &_bayesmlp_core_input_normal, 2},
     {"_bayesmlp_core_imputations", (DL_FUNC) &_bayesmlp_core_imputations, 6},
     {"_bayesmlp_core_instruction_sets", (DL_FUNC) &_bayesmlp_core_instruction_sets, 0},
     {"_bayesmlp_core_use_instruction_set", (DL_FUNC) &_bayesmlp_core_use_instruction_set, 1},
-    {"_bayesmlp_core_values", (DL_FUNC) &_bayesmlp_core_values, 5},
+    {"_bayesmlp_core_values", (DL_FUNC) &_bayesmlp_core_values, 4},
     {"_bayesmlp_core_gradient", (DL_FUNC) &_bayesmlp_core_gradient, 4},
-    {"_bayesmlp_core_parameter_gradient", (DL_FUNC) &_bayesmlp_core_parameter_gradient, 3},
     {"_bayesmlp_core_quantiles", (DL_FUNC) &_bayesmlp_core_quantiles, 5},
     {"_bayesmlp_core_row_errors", (DL_FUNC) &_bayesmlp_core_row_errors, 4},
     {"_bayesmlp_core_flexible_moments", (DL_FUNC) &_bayesmlp_core_flexible_moments, 3},
@@ -545,6 +396,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_bayesmlp_core_derived", (DL_FUNC) &_bayesmlp_core_derived, 3},
     {"_bayesmlp_core_shapley", (DL_FUNC) &_bayesmlp_core_shapley, 5},
     {"_bayesmlp_core_mean_shapley", (DL_FUNC) &_bayesmlp_core_mean_shapley, 6},
+    {"_bayesmlp_core_tasks", (DL_FUNC) &_bayesmlp_core_tasks, 6},
     {NULL, NULL, 0}
 };
 

@@ -4,8 +4,6 @@
 #include <numeric>
 #include <set>
 
-#include "model/missing/levels.h"
-
 namespace bayesmlp {
 namespace {
 
@@ -222,14 +220,11 @@ Problem as_problem(const Rcpp::List& problem) {
   if (SEXP field = element(problem, "field"); field != R_NilValue) {
     result.field = as_field(field, result);
   }
-  std::vector<int> changing;
   if (SEXP missing_inputs = element(problem, "missing"); missing_inputs != R_NilValue) {
     result.missing_inputs = as_missing_inputs(missing_inputs, result);
-    SEXP columns = element(missing_inputs, "changing");
-    changing = columns == R_NilValue ? result.missing_inputs.columns
-                                     : zero_based(columns, result.columns());
   }
-  find_factors_with_missing(changing, result);
+  result.data.factors = find_factors(result.data.x, result.data.rows, architecture.inputs(),
+                                     result.missing_inputs.columns);
   if (SEXP prior = element(problem, "prior"); prior != R_NilValue) {
     result.prior = as_prior(prior, result.size());
     const std::vector<int>& runs = result.prior.run_lengths;
@@ -270,8 +265,10 @@ Mode as_mode(const Rcpp::List& mode, const Problem& problem) {
   const int size = problem.size();
   Mode result{vector_of(mode["weights"], size),
               vector_of(mode["weight_precisions"], size),
-              as_likelihood(mode, problem),
+              problem.likelihood,
               {0, 0, Status::kConverged}};
+  Vector& parameters = result.likelihood.parameters;
+  parameters = vector_of(mode["family_parameters"], parameters.size());
   if (SEXP sds = element(mode, "output_sds"); sds != R_NilValue) {
     result.output_sds = as<Vector>(sds);
   }
@@ -291,8 +288,8 @@ Mode as_mode(const Rcpp::List& mode, const Problem& problem) {
 
 Rcpp::List wrap_mode(const Mode& mode) {
   const Status status = mode.search.status;
-  Rcpp::List result = wrap_likelihood(mode.likelihood);
-  result["weights"] = mode.weights;
+  Rcpp::List result = Rcpp::List::create(Rcpp::_["weights"] = mode.weights);
+  result["family_parameters"] = mode.likelihood.parameters;
   result["output_sds"] = mode.output_sds;
   Vector fields;
   for (const Field& field : mode.fields) field.record(fields);
@@ -312,26 +309,6 @@ NamedVectors as_named_vectors(SEXP given) {
   const auto names = as<std::vector<std::string>>(list.names());
   for (std::size_t i = 0; i < names.size(); ++i) vectors[names[i]] = as<Vector>(list[i]);
   return vectors;
-}
-
-Likelihood as_likelihood(const Rcpp::List& parameters, const Problem& problem) {
-  Likelihood likelihood = problem.likelihood;
-  likelihood.parameters = vector_of(parameters["family_parameters"], likelihood.parameters.size());
-  return likelihood;
-}
-
-Rcpp::List wrap_likelihood(const Likelihood& likelihood) {
-  return Rcpp::List::create(Rcpp::_["family_parameters"] = likelihood.parameters);
-}
-
-std::vector<Random> streams_of(const Rcpp::List& settings, const Rcpp::List& tasks) {
-  SEXP stage = element(settings, "stage");
-  std::vector<Random> streams;
-  for (const Rcpp::List task : tasks) {
-    streams.emplace_back(as<int>(settings["seed"]), as<int>(task["index"]),
-                         stage == R_NilValue ? 0 : as<int>(stage));
-  }
-  return streams;
 }
 
 void run_interruptibly(const std::function<void()>& work) {
@@ -383,13 +360,6 @@ void check_interrupt(double /*fraction*/) {
     R_CheckUserInterrupt();
     return R_NilValue;
   });
-}
-
-Watcher watcher_of(const Rcpp::Function& show) {
-  return [show](const double fraction) {
-    check_interrupt(fraction);
-    show(fraction);
-  };
 }
 
 }  // namespace bayesmlp

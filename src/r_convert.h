@@ -39,18 +39,11 @@ HessianType as_hessian_type(const std::string& name);
 Mode as_mode(const Rcpp::List& mode, const Problem& problem);
 Rcpp::List wrap_mode(const Mode& mode);
 
-// A stream for each task, from the settings' `seed` and any `stage`, and the task's `index`.
-std::vector<Random> streams_of(const Rcpp::List& settings, const Rcpp::List& tasks);
-
 // Does the work on another thread, so that Ctrl-C can stop it.
 void run_interruptibly(const std::function<void()>& work);
 
 // Empty for NULL.
 NamedVectors as_named_vectors(SEXP given);
-
-// The likelihood's own parameters, as elements of a list.
-Likelihood as_likelihood(const Rcpp::List& parameters, const Problem& problem);
-Rcpp::List wrap_likelihood(const Likelihood& likelihood);
 
 ResponseScale as_response_scale(const Rcpp::List& scale);
 ResidualLoss as_loss(const Rcpp::List& loss);
@@ -58,8 +51,7 @@ ResidualLoss as_loss(const Rcpp::List& loss);
 // From R's indices into `limit` things.
 std::vector<int> zero_based(SEXP indices, std::size_t limit);
 
-// Lets Ctrl-C stop the tasks, then shows R their progress.
-Watcher watcher_of(const Rcpp::Function& show);
+// A Watcher that lets Ctrl-C stop the tasks.
 void check_interrupt(double fraction);
 
 }  // namespace bayesmlp

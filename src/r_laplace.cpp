@@ -4,7 +4,7 @@
 #include "inference/laplace/evidence.h"
 #include "inference/laplace/fields.h"
 #include "inference/laplace/scales.h"
-#include "r_convert.h"
+#include "r_tasks.h"
 
 using namespace bayesmlp;
 using Rcpp::as;
@@ -42,25 +42,14 @@ Covariance as_covariance(const Rcpp::List& parts, const int size) {
   return covariance;
 }
 
-struct Outcome {
-  Mode mode;
-  Scales scales;
-  Approximation approximation;
-  NamedVectors term_scales;
-  std::string failure;
-};
-
-Rcpp::List wrap_outcome(const Outcome& outcome) {
-  if (!outcome.failure.empty()) return Rcpp::List::create(Rcpp::_["failure"] = outcome.failure);
-  const Covariance& covariance = outcome.approximation.covariance;
-  Rcpp::List result = wrap_mode(outcome.mode);
-  result["precisions"] = outcome.scales.precisions;
-  result["regressions"] = outcome.mode.regressions;
-  for (const auto& [name, values] : outcome.term_scales) result[name] = values;
-  result["spread_error"] = outcome.approximation.spread_error;
-  result["noise_df"] = outcome.approximation.noise_df;
-  result["effective_parameters"] = outcome.approximation.effective_parameters;
-  result["log_occam_factor"] = outcome.approximation.log_occam_factor;
+Rcpp::List wrap_approximation(const Mode& mode, const Approximation& approximation) {
+  const Covariance& covariance = approximation.covariance;
+  Rcpp::List result = wrap_mode(mode);
+  result["regressions"] = mode.regressions;
+  result["spread_error"] = approximation.spread_error;
+  result["noise_df"] = approximation.noise_df;
+  result["effective_parameters"] = approximation.effective_parameters;
+  result["log_occam_factor"] = approximation.log_occam_factor;
   result["negative_eigenvalues"] = covariance.negative_eigenvalues;
   if (covariance.root.rows() > 0) result["covariance"] = wrap_covariance(covariance);
   return result;
@@ -68,52 +57,42 @@ Rcpp::List wrap_outcome(const Outcome& outcome) {
 
 }  // namespace
 
-// A task has a mode's `index` and, to approximate around a mode that is known, that `mode`.
-// [[Rcpp::export(rng = false)]]
-Rcpp::List core_laplace(const Rcpp::List& problem, const Rcpp::List& settings,
-                        const Rcpp::List& tasks, const int cores, const Rcpp::Function& show) {
-  const Problem model = as_problem(problem);
-  const HessianType type = as_hessian_type(as<std::string>(settings["hessian"]));
-  const bool keep_covariance = as<bool>(settings["keep_covariance"]);
-  const int draws = settings["draws"];
-  const bool textbook = as<bool>(settings["textbook"]);
-  std::vector<Random> streams = streams_of(settings, tasks);
-  std::vector<Outcome> outcomes(tasks.size());
-  for (std::size_t m = 0; m < outcomes.size(); ++m) {
-    SEXP known = element(tasks[m], "mode");
-    if (known != R_NilValue) outcomes[m].mode = as_mode(known, model);
-  }
-
-  const auto run = [&](const int m) {
-    Outcome& outcome = outcomes[m];
+// To approximate around a mode that is known, it has that `mode`.
+Work bayesmlp::laplace_task(const Assignment& given) {
+  const HessianType type = as_hessian_type(as<std::string>(given.settings["hessian"]));
+  const bool keep_covariance = as<bool>(given.settings["keep_covariance"]);
+  const int draws = given.settings["draws"];
+  const bool textbook = as<bool>(given.settings["textbook"]);
+  SEXP known = element(given.task, "mode");
+  Mode mode = known == R_NilValue ? Mode() : as_mode(known, given.problem);
+  return [=]() mutable -> Result {
+    const Problem& model = given.problem;
     try {
-      if (outcome.mode.weights.empty()) {
-        outcome.mode = find_mode(model, textbook, textbook || type != HessianType::kOuterProduct,
-                                 streams[m], outcome.scales);
+      Scales scales;
+      const bool exact = textbook || type != HessianType::kOuterProduct;
+      if (mode.weights.empty()) mode = find_mode(model, textbook, exact, given.random, scales);
+      if (mode.search.status == Status::kFailed) throw std::runtime_error("The error overflowed.");
+      settle_fields(model, mode);
+      Approximation found = approximate(model, mode, type);
+      if (!textbook) integrate_scales(model, mode, found);
+      if (!keep_covariance) found.covariance.root = Matrix();
+      NamedVectors of_scales;
+      if (!scales.precisions.empty()) {
+        of_scales = draw_term_scales(model, mode, scales, found.shares, draws, given.random);
       }
-      if (outcome.mode.search.status == Status::kFailed) {
-        throw std::runtime_error("The error overflowed.");
-      }
-      settle_fields(model, outcome.mode);
-      outcome.approximation = approximate(model, outcome.mode, type);
-      if (!textbook) integrate_scales(model, outcome.mode, outcome.approximation);
-      if (!keep_covariance) outcome.approximation.covariance.root = Matrix();
-      if (!outcome.scales.precisions.empty()) {
-        outcome.term_scales = draw_term_scales(model, outcome.mode, outcome.scales,
-                                               outcome.approximation.shares, draws, streams[m]);
-      }
-      model.prior.from_innovations({{}, {}, outcome.mode.regressions}, outcome.mode.weights);
+      of_scales["precisions"] = scales.precisions;
+      model.prior.from_innovations({{}, {}, mode.regressions}, mode.weights);
+      return [mode, of_scales, approximation = std::move(found)] {
+        Rcpp::List result = wrap_approximation(mode, approximation);
+        for (const auto& [name, values] : of_scales) result[name] = values;
+        return result;
+      };
     } catch (const std::runtime_error& error) {
-      outcome.failure = error.what();
+      return [text = std::string(error.what())] {
+        return Rcpp::List::create(Rcpp::_["failure"] = text);
+      };
     }
   };
-  run_tasks(tasks.size(), cores, run, watcher_of(show));
-
-  Rcpp::List results(outcomes.size());
-  for (std::size_t m = 0; m < outcomes.size(); ++m) {
-    results[m] = wrap_outcome(std::exchange(outcomes[m], {}));
-  }
-  return results;
 }
 
 // rows x outputs x outputs x modes
@@ -180,23 +159,13 @@ Rcpp::NumericVector core_output_shifts(const Rcpp::List& problem,
   return result;
 }
 
-// A task has a mode's `index`, that `mode`, and `shifts` from it. Each gives the fields of those.
-// [[Rcpp::export(rng = false)]]
-Rcpp::List core_field_draws(const Rcpp::List& problem, const Rcpp::List& settings,
-                            const Rcpp::List& tasks, const int cores, const Rcpp::Function& show) {
-  const Problem model = as_problem(problem);
-  std::vector<Random> streams = streams_of(settings, tasks);
-  std::vector<Mode> modes;
-  std::vector<ConstView> shifts;
-  for (const Rcpp::List task : tasks) {
-    modes.push_back(as_mode(task["mode"], model));
-    shifts.push_back(view_of(task["shifts"], model.size()));
-  }
-  std::vector<Vector> draws(modes.size());
-  const auto run = [&](const int m) {
-    settle_fields(model, modes[m]);
-    draws[m] = draw_fields(model, modes[m], shifts[m], streams[m]);
+// It has a `mode`, and `shifts` from that. The result has the fields that go with those.
+Work bayesmlp::field_task(const Assignment& given) {
+  const ConstView shifts = view_of(given.task["shifts"], given.problem.size());
+  return [=, mode = as_mode(given.task["mode"], given.problem)]() mutable -> Result {
+    settle_fields(given.problem, mode);
+    return [draws = draw_fields(given.problem, mode, shifts, given.random)] {
+      return Rcpp::wrap(draws);
+    };
   };
-  run_tasks(tasks.size(), cores, run, watcher_of(show));
-  return Rcpp::wrap(draws);
 }

@@ -3,7 +3,7 @@
 #include "inference/laplace/surgery.h"
 #include "inference/map/annealing.h"
 #include "inference/map/energy.h"
-#include "r_convert.h"
+#include "r_tasks.h"
 
 using namespace bayesmlp;
 using Rcpp::as;
@@ -15,25 +15,6 @@ EnergySearch as_search(const Rcpp::List& settings) {
   return {{lbfgs ? Optimiser::kLbfgs : Optimiser::kConjugateGradients,
            as<int>(settings["iterations"]), as<double>(settings["tolerance"])},
           as<int>(settings["jumps"])};
-}
-
-std::vector<Mode> modes_of(const Rcpp::List& tasks, const Problem& problem) {
-  std::vector<Mode> modes;
-  for (const Rcpp::List task : tasks) modes.push_back(as_mode(task["mode"], problem));
-  return modes;
-}
-
-Rcpp::List wrap_modes(const std::vector<Mode>& modes) {
-  Rcpp::List results(modes.size());
-  std::transform(modes.begin(), modes.end(), results.begin(), wrap_mode);
-  return results;
-}
-
-void add_field(Rcpp::List& results, const int index, const char* const name,
-               const Rcpp::RObject& value) {
-  Rcpp::List result = results[index];
-  result[name] = value;
-  results[index] = result;
 }
 
 // f(x) returns the value and then the gradient. For tests on the calling thread only.
@@ -52,90 +33,58 @@ class RObjective final : public Objective {
 
 }  // namespace
 
-// [[Rcpp::export(rng = false)]]
-Rcpp::List core_minimise_energy(const Rcpp::List& problem, const Rcpp::List& settings,
-                                const Rcpp::List& tasks, const int cores,
-                                const Rcpp::Function& show) {
-  const Problem model = as_problem(problem);
-  const EnergySearch search = as_search(settings);
-  const auto decay = as<double>(settings["decay"]);
-  std::vector<Random> streams = streams_of(settings, tasks);
-  std::vector<Mode> modes(tasks.size());
-  const auto run = [&](const int s) {
-    modes[s] = minimise_energy(model, decay, search, streams[s]);
+Work bayesmlp::energy_task(const Assignment& given) {
+  const EnergySearch search = as_search(given.settings);
+  const auto decay = as<double>(given.settings["decay"]);
+  return [=]() -> Result {
+    const Mode mode = minimise_energy(given.problem, decay, search, given.random);
+    return [=] { return wrap_mode(mode); };
   };
-  run_tasks(tasks.size(), cores, run, watcher_of(show));
-  return wrap_modes(modes);
 }
 
-// A task has a fold's `index`, and the `problem` of its training rows.
-// [[Rcpp::export(rng = false)]]
-Rcpp::List core_decay_paths(const Rcpp::List& problem, const Rcpp::List& settings,
-                            const Rcpp::List& tasks, const int cores, const Rcpp::Function& show) {
-  static_cast<void>(problem);
-  const EnergySearch search = as_search(settings);
-  const auto decays = as<Vector>(settings["decay"]);
-  std::vector<Random> streams = streams_of(settings, tasks);
-  std::vector<Problem> folds;
-  for (const Rcpp::List task : tasks) folds.push_back(as_problem(task["problem"]));
-  std::vector<std::vector<Mode>> paths(folds.size());
-  const auto run = [&](const int f) {
-    paths[f] = decay_path(folds[f], decays, search, streams[f]);
+Work bayesmlp::decay_path_task(const Assignment& given) {
+  const EnergySearch search = as_search(given.settings);
+  const auto decays = as<Vector>(given.settings["decay"]);
+  return [=]() -> Result {
+    return [path = decay_path(given.problem, decays, search, given.random)] {
+      return Rcpp::List::import_transform(path.begin(), path.end(), wrap_mode);
+    };
   };
-  run_tasks(tasks.size(), cores, run, watcher_of(show));
-  Rcpp::List results(paths.size());
-  std::transform(paths.begin(), paths.end(), results.begin(), wrap_modes);
-  return results;
 }
 
-// [[Rcpp::export(rng = false)]]
-Rcpp::List core_prune(const Rcpp::List& problem, const Rcpp::List& settings,
-                      const Rcpp::List& tasks, const int cores, const Rcpp::Function& show) {
-  const Problem model = as_problem(problem);
-  const int count = settings["count"];
-  const bool outputs_known = as<bool>(settings["outputs_known"]);
-  std::vector<Mode> modes = modes_of(tasks, model);
-  std::vector<std::vector<Removal>> removals(modes.size());
-  const auto run = [&](const int m) {
-    removals[m] = prune(model, count, modes[m]);
-    refresh_parameters(model, outputs_known, modes[m]);
-  };
-  run_tasks(tasks.size(), cores, run, watcher_of(show));
-
-  Rcpp::List results = wrap_modes(modes);
-  for (int m = 0; m < results.size(); ++m) {
-    std::vector<int> weights;
+Work bayesmlp::pruning_task(const Assignment& given) {
+  const int count = given.settings["count"];
+  const bool outputs_known = as<bool>(given.settings["outputs_known"]);
+  return [=, mode = as_mode(given.task["mode"], given.problem)]() mutable -> Result {
+    std::vector<int> removed;
     Vector saliencies;
-    for (const Removal& removal : removals[m]) {
-      weights.push_back(removal.weight + 1);
+    for (const Removal& removal : prune(given.problem, count, mode)) {
+      removed.push_back(removal.weight + 1);
       saliencies.push_back(removal.saliency);
     }
-    add_field(results, m, "removed", Rcpp::wrap(weights));
-    add_field(results, m, "saliency", Rcpp::wrap(saliencies));
-  }
-  return results;
+    refresh_parameters(given.problem, outputs_known, mode);
+    return [=] {
+      Rcpp::List result = wrap_mode(mode);
+      result["removed"] = removed;
+      result["saliency"] = saliencies;
+      return result;
+    };
+  };
 }
 
 // The settings hold the problems `before`, `added` and `dropped`.
-// [[Rcpp::export(rng = false)]]
-Rcpp::List core_retrain(const Rcpp::List& problem, const Rcpp::List& settings,
-                        const Rcpp::List& tasks, const int cores, const Rcpp::Function& show) {
-  const Problem after = as_problem(problem);
-  const Problem before = as_problem(settings["before"]);
-  const Problem added = as_problem(settings["added"]);
-  const Problem dropped = as_problem(settings["dropped"]);
-  std::vector<Mode> modes = modes_of(tasks, after);
-  std::vector<int> followed(modes.size());
-  const auto run = [&](const int m) {
-    followed[m] = retrain(before, added, dropped, after, modes[m]);
+Work bayesmlp::retraining_task(const Assignment& given) {
+  const Problem before = as_problem(given.settings["before"]);
+  const Problem added = as_problem(given.settings["added"]);
+  const Problem dropped = as_problem(given.settings["dropped"]);
+  return [=, mode = as_mode(given.task["mode"], given.problem)]() mutable -> Result {
+    const bool followed = retrain(before, added, dropped, given.problem, mode);
+    return [=] {
+      Rcpp::List result = wrap_mode(mode);
+      result["followed"] = followed;
+      return result;
+    };
   };
-  run_tasks(tasks.size(), cores, run, watcher_of(show));
-
-  Rcpp::List results = wrap_modes(modes);
-  for (int m = 0; m < results.size(); ++m) {
-    add_field(results, m, "followed", Rcpp::wrap(followed[m] != 0));
-  }
-  return results;
 }
 
 // The loss of each row of residuals.

@@ -21,10 +21,10 @@ leapfrog_timer <- function(x, y, hidden) {
   problem <- bayesmlp:::core_problem(fit)
   draws <- ceiling(3e6 / nrow(x) / length(coef(fit))) + 3
   settings <- list(
-    warmup = 0L, held = 0L, descent = 0L, rotated = FALSE, draws = draws, steps = 0L, pace = 1, seed = 1L
+    warmup = 0L, descent = 0L, rotated = FALSE, draws = draws, steps = 0L, pace = 1, seed = 1L
   )
   tasks <- list(list(index = 1L, state = fit$chains$states[[1]]))
-  list(steps = 48 * draws, run = function() bayesmlp:::core_sample(problem, settings, tasks, 1L, identity))
+  list(steps = 48 * draws, run = function() bayesmlp:::core_tasks("chain", problem, settings, tasks, 1L, identity))
 }
 
 record("kernels", shapes, function(rows, inputs, hidden, outputs) {

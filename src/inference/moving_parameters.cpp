@@ -57,7 +57,6 @@ double MovingParameters::error_gradient(Engine& engine, const double* const weig
 // The derived values are few and smooth, so differences carry the rows' derivatives back through
 // them.
 void MovingParameters::carry_back(const Likelihood& likelihood, double* const by_logarithms) {
-  if (size() == 0) return;
   constexpr double kNudge = 1e-7;
   derive_(likelihood.constants, likelihood.parameters, derived_);
   for (std::size_t m = 0; m < size(); ++m) {

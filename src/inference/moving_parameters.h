@@ -22,12 +22,8 @@ class MovingParameters {
   double error_gradient(Engine& engine, const double* weights, const Likelihood& likelihood,
                         double* by_weights, double* by_logarithms);
 
-  // The same in two steps: an engine fills by_derived(), unless that is null, and carry_back() uses
-  // it.
-  Vector* by_derived() { return size() > 0 ? &by_derived_ : nullptr; }
-  void carry_back(const Likelihood& likelihood, double* by_logarithms);
-
  private:
+  void carry_back(const Likelihood& likelihood, double* by_logarithms);
   double squares(const Likelihood& likelihood) const;
 
   const FamilyRules::Derive derive_;

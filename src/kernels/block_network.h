@@ -1,9 +1,6 @@
 // Kernel header: the forward and backward passes over one block of rows, which stays in the cache
 // between the two.
 
-// What is stored for all rows, and not just for the block at hand.
-enum class Keep { kNothing, kRows, kRowsAndUnits };
-
 template <class V>
 class BlockNetwork {
  public:
@@ -14,11 +11,11 @@ class BlockNetwork {
     int row;
     int rows;
     int source;  // its first group in `packed`
-    int slot;    // and in `values`
   };
 
+  // If it `streams`, it packs each block anew, to spare a copy of its rows.
   BlockNetwork(const Architecture& architecture, const std::string& family, const Data& data,
-               const Keep keep = Keep::kRows)
+               const bool streams = false)
       : layers(architecture.layers()),
         last(architecture.hidden_layers()),
         outputs(architecture.outputs()),
@@ -29,10 +26,9 @@ class BlockNetwork {
         block_groups(std::min(groups, kBlockGroups)),
         activation(activation_kernels<V>(architecture.activation())),
         family(family_kernels<V>(family)),
-        packed(data, architecture.inputs(), keep == Keep::kNothing ? block_groups : groups),
+        packed(data, architecture.inputs(), streams ? block_groups : groups),
         terms(data.terms),
-        kept_groups(keep == Keep::kRowsAndUnits ? groups : block_groups),
-        values(kept_groups, columns.back()),
+        values(block_groups, columns.back()),
         deltas(1, outputs),
         parameters(groups_for<V>(size), 1),
         gained(groups_for<V>(size), 1),
@@ -42,7 +38,7 @@ class BlockNetwork {
         skip_factors_(data, layers.back().skips > 0 ? outputs : 0,
                       layers.back().first + 1 + layers.back().inputs, layers.back().stride),
         term_values_(terms->count() > 0 ? block_groups * kLanes<V> : 0, outputs) {
-    for (int g = 0; g < kept_groups; ++g) {
+    for (int g = 0; g < block_groups; ++g) {
       for (int l = 0; l < last; ++l) values.group(g)[columns[l]] = splat<V>(1);
     }
   }
@@ -50,17 +46,7 @@ class BlockNetwork {
   Block block_at(const int first) const {
     const int count = std::min(block_groups, groups - first);
     const int row = first * kLanes<V>;
-    return {first,
-            count,
-            row,
-            std::min(count * kLanes<V>, rows - row),
-            packed.whole ? first : 0,
-            first % kept_groups};
-  }
-
-  template <class Visit>
-  void for_blocks(const Visit& visit) const {
-    for (int first = 0; first < groups; first += block_groups) visit(block_at(first));
+    return {first, count, row, std::min(count * kLanes<V>, rows - row), packed.whole ? first : 0};
   }
 
   void set_weights(const double* const weights) {
@@ -86,13 +72,9 @@ class BlockNetwork {
     return matrix.from(0, columns[l] + 1);
   }
 
-  Panel<V> units(const Block& block, const int l) const {
-    return values.from(block.slot, columns[l] + 1);
-  }
-
   // What feeds a layer: a column of ones, then the units or inputs below.
   Panel<V> sources(const Block& block, const int l) const {
-    return l == 0 ? packed.x.from(block.source) : values.from(block.slot, columns[l - 1]);
+    return l == 0 ? packed.x.from(block.source) : values.from(0, columns[l - 1]);
   }
 
   // Views of a flat weight vector as one layer's matrices.
@@ -118,15 +100,15 @@ class BlockNetwork {
   // With `outputs_only`, the hidden units may not be stored.
   void forward(const Block& block, const bool outputs_only = false) {
     if (!packed.whole) packed.load_inputs(block.row, block.rows);
-    const Panel<V> top = units(block, last);
+    const Panel<V> top = units(values, last);
     const ActivationKernels<V>& kernels =
         largest_norm_ * packed.largest_input < kTanhRange ? activation_in_range_ : activation;
     const bool looks_up = first_factors_.active();
     const bool fuses_output = outputs <= kMostFusedOutputs && last > (looks_up ? 1 : 0);
     if (looks_up) {
-      weighted_sums(block, parameters, 0, units(block, 0));
-      first_factors_.add(block.row, block.rows, units(block, 0));
-      if (last > 0) activation.activate(units(block, 0), layers[0].units, block.groups);
+      weighted_sums(block, parameters, 0, units(values, 0));
+      first_factors_.add(block.row, block.rows, units(values, 0));
+      if (last > 0) activation.activate(units(values, 0), layers[0].units, block.groups);
     }
     for (int l = looks_up ? 1 : 0; l <= last; ++l) {
       const Panel<V> in = sources(block, l).from(0, 1);
@@ -135,11 +117,11 @@ class BlockNetwork {
                      : weighted_sums(block, parameters, l, top);
       } else if (l + 1 == last && fuses_output) {
         // With no stride, all rows overwrite the same few cache lines.
-        const Panel<V> out{units(block, l).data, outputs_only ? 0 : units(block, l).stride};
+        const Panel<V> out{units(values, l).data, outputs_only ? 0 : units(values, l).stride};
         kernels.forward_to_output(in, upward<true>(gained, l), out, upward<true>(parameters, last),
                                   top, block.groups);
       } else {
-        kernels.forward(in, upward<true>(gained, l), units(block, l), block.groups);
+        kernels.forward(in, upward<true>(gained, l), units(values, l), block.groups);
       }
     }
     skip_factors_.add(block.row, block.rows, top);
@@ -179,7 +161,7 @@ class BlockNetwork {
   }
 
   Cases<V> cases(const Block& block, const int g, const Likelihood& likelihood) const {
-    return {units(block, last).group(g), packed.targets.group(block.source + g), outputs,
+    return {units(values, last).group(g), packed.targets.group(block.source + g), outputs,
             likelihood, derived.data()};
   }
 
@@ -195,7 +177,7 @@ class BlockNetwork {
       const V error = family.error(group, deltas.group(0));
       // Lanes that do not count may hold anything, even NaN.
       total += weight > 0 ? weight * error : V{};
-      V* const top = units(block, last).group(g);
+      V* const top = units(values, last).group(g);
       for (int k = 0; k < outputs; ++k) top[k] = weight > 0 ? weight * deltas.group(0)[k] : V{};
     }
     return sum_lanes(total);
@@ -208,14 +190,14 @@ class BlockNetwork {
 
   // Follows score(). Each layer's values are replaced by its deltas once they have been used.
   void backward(const Block& block) {
-    skip_factors_.accumulate(block.row, block.rows, units(block, last));
+    skip_factors_.accumulate(block.row, block.rows, units(values, last));
     const bool fused = outputs <= kMostFusedOutputs && last > 0;
-    fused ? backward_from_output(block) : accumulate_layer(block, last, units(block, last));
+    fused ? backward_from_output(block) : accumulate_layer(block, last, units(values, last));
     for (int l = last - (fused ? 2 : 1); l >= 0; --l) {
       propagate(block, l + 1);
-      accumulate_layer(block, l, units(block, l));
+      accumulate_layer(block, l, units(values, l));
     }
-    first_factors_.accumulate(block.row, block.rows, units(block, 0));
+    first_factors_.accumulate(block.row, block.rows, units(values, 0));
   }
 
   // Follows backward() of every block.
@@ -227,7 +209,7 @@ class BlockNetwork {
 
   // From layer l's deltas to those of the layer below.
   void propagate(const Block& block, const int l) {
-    activation.backward(units(block, l), downward(parameters, l), units(block, l - 1),
+    activation.backward(units(values, l), downward(parameters, l), units(values, l - 1),
                         block.groups);
   }
 
@@ -262,7 +244,6 @@ class BlockNetwork {
   const FamilyKernels<V> family;
   PackedRows<V> packed;
   const std::shared_ptr<const Terms> terms;
-  const int kept_groups;
   PackedMatrix<V> values;  // for each layer, a column of ones and then its units
   PackedMatrix<V> deltas;
   PackedMatrix<V> parameters;
@@ -318,7 +299,7 @@ class BlockNetwork {
   // The top two layers, a few units at a time, so that their deltas stay in the nearest cache.
   void backward_from_output(const Block& block) {
     const int l = last - 1;
-    const Panel<V> top = units(block, last);
+    const Panel<V> top = units(values, last);
     accumulate_units(block, last, top, {0, outputs}, {0, 1});
     Coefficients<V, true> outgoing = upward<true>(parameters, last);
     for (int unit = 0; unit < layers[l].units; unit += kTileUnits, outgoing.data += kTileUnits) {
@@ -326,8 +307,8 @@ class BlockNetwork {
       activation.backward_from_output(
           {top, outgoing, layer_totals(last, 1 + unit), layer_totals(l, 0).from(unit, 0),
            block.groups, block.first == 0},
-          units(block, l).from(0, unit), count);
-      accumulate_units(block, l, units(block, l), {unit, count}, {1, dense_sources(l)});
+          units(values, l).from(0, unit), count);
+      accumulate_units(block, l, units(values, l), {unit, count}, {1, dense_sources(l)});
     }
   }
 

@@ -40,12 +40,6 @@ std::unique_ptr<Engine> make_engine(const Architecture& architecture, const std:
   return BAYESMLP_DISPATCH(make_fused_engine)(architecture, family, data, precision, streams);
 }
 
-std::unique_ptr<SplitEngine> make_split_engine(const Architecture& free, const int held,
-                                               const std::string& family, const Data& data,
-                                               const Precision precision) {
-  return BAYESMLP_DISPATCH(make_fused_split_engine)(free, held, family, data, precision);
-}
-
 void row_errors(const Data& data, const double* const outputs, const int count,
                 const Likelihood& likelihood, double* const errors) {
   BAYESMLP_DISPATCH(errors_by_row)(data, outputs, count, likelihood, errors);

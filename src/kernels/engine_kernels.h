@@ -12,7 +12,6 @@
 #include "kernels/packed_rows.h"
 #include "kernels/block_network.h"
 #include "kernels/fused_engine.h"
-#include "kernels/split_engine.h"
 #include "kernels/curvature_kernel.h"
 #include "kernels/predictive_kernel.h"
 #include "kernels/shapley_kernel.h"

@@ -3,11 +3,9 @@
 template <class V>
 class FusedEngine final : public Engine {
  public:
-  // If it `streams`, it packs each block anew, to spare a copy of its rows.
   FusedEngine(const Architecture& architecture, const std::string& family, const Data& data,
               const bool streams)
-      : net_(architecture, family, data, streams ? Keep::kNothing : Keep::kRows),
-        stride_(data.rows) {}
+      : net_(architecture, family, data, streams), stride_(data.rows) {}
 
   double error_of(const double* const outputs, const Likelihood& likelihood, double* const deltas,
                   Vector* const by_derived) override {

@@ -33,52 +33,6 @@ inline void add_products_kernel(const double factor, const double* const a, cons
   for (; i < size; ++i) out[i] += factor * a[i] * b[i];
 }
 
-// Both go by bands of kWidth columns: a small triangle, and a product with the rows below it.
-inline void solve_lower_kernel(const Matrix& lower, double* const x) {
-  constexpr int kBand = kWidth;
-  for (int first = 0; first < lower.rows(); first += kBand) {
-    const int end = std::min(first + kBand, lower.rows());
-    for (int j = first; j < end; ++j) {
-      x[j] *= 1 / lower(j, j);
-      for (int i = j + 1; i < end; ++i) x[i] -= x[j] * lower(i, j);
-    }
-    int i = end;
-    for (; i + kBand <= lower.rows(); i += kBand) {
-      Doubles rest = load<Doubles>(x + i);
-      BAYESMLP_UNROLL
-      for (int j = 0; j < kBand; ++j) {
-        rest -= x[first + j] * load<Doubles>(lower.column(first + j) + i);
-      }
-      store(rest, x + i);
-    }
-    for (; i < lower.rows(); ++i) {
-      double rest = x[i];
-      for (int j = first; j < end; ++j) rest -= x[j] * lower(i, j);
-      x[i] = rest;
-    }
-  }
-}
-
-inline void solve_transposed_kernel(const Matrix& lower, double* const x) {
-  constexpr int kBand = kWidth;
-  for (int end = lower.rows(); end > 0; end -= kBand) {
-    const int first = std::max(end - kBand, 0);
-    Doubles sums[kBand] = {};
-    for (int i = end; i < lower.rows(); i += kBand) {
-      BAYESMLP_UNROLL
-      for (int j = 0; j < kBand; ++j) {
-        sums[j] += load<Doubles>(x + i) * load<Doubles>(lower.column(first + j) + i);
-      }
-    }
-    const Doubles below = sum_each(sums);
-    for (int j = end - 1; j >= first; --j) {
-      double rest = x[j] - below[j - first];
-      for (int i = end - 1; i > j; --i) rest -= x[i] * lower(i, j);
-      x[j] = rest * (1 / lower(j, j));
-    }
-  }
-}
-
 // A product's tile fills the registers; its operands are packed to stay in the caches.
 constexpr int kTileVectors = 3;
 constexpr int kTileRows = kTileVectors * kWidth;

@@ -104,26 +104,6 @@ struct Add : Unprepared {
   }
 };
 
-// combine<Add>, for few new columns. With the usual tiles, each sum would wait for its last term.
-template <class V, bool kBias>
-void add_columns(const Panel<V> in, const Coefficients<V, kBias>& coefficients, const Panel<V> out,
-                 const int groups) {
-  constexpr int kGroups = 8;
-  int g = 0;
-  for (; coefficients.outputs < kTileUnits && g + kGroups <= groups; g += kGroups) {
-    int unit = 0;
-    for (; unit + 2 <= coefficients.outputs; unit += 2) {
-      for (int half = g; half < g + kGroups; half += kGroups / 2) {
-        combine_tile<kGroups / 2, 2, Add>(in.from(half, 0), coefficients, unit, out.from(half, 0));
-      }
-    }
-    if (unit < coefficients.outputs) {
-      combine_tile<kGroups, 1, Add>(in.from(g, 0), coefficients, unit, out.from(g, 0));
-    }
-  }
-  combine<Add>(in.from(g, 0), coefficients, out.from(g, 0), groups - g);
-}
-
 // Lane-wise totals of left' * right, a row per column of left. `fresh` overwrites the old totals.
 template <class V>
 struct CrossProduct {

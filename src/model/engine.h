@@ -12,8 +12,8 @@
 namespace bayesmlp {
 
 // An engine keeps its working memory, and must not outlive the data. It takes calls from one thread
-// at a time, though on many rows a call shares its work with any idle threads. Matrices are
-// column-major. Weights and gradients include the parameters of the data's terms.
+// at a time. Matrices are column-major. Weights and gradients include the parameters of the data's
+// terms.
 class Engine {
  public:
   virtual ~Engine() = default;
@@ -47,35 +47,6 @@ enum class Precision { kSingle, kDouble };
 // For the active instruction set. `family` is fixed; a Likelihood supplies its parameters.
 std::unique_ptr<Engine> make_engine(const Architecture& architecture, const std::string& family,
                                     const Data& data, Precision precision = Precision::kDouble);
-
-// A network of one hidden layer in two parts: a smaller, free network, and units whose incoming
-// weights are held. Those units, after a column of ones, are fixed features F, and the outputs are
-// free + F coefficients. E is the diagonal matrix of the rows' weights. Coefficients, and all that
-// is shaped like them, are features x outputs. The last three calls come in their order here.
-class SplitEngine {
- public:
-  virtual ~SplitEngine() = default;
-
-  virtual void set_inputs(const double* x) = 0;
-  virtual void hold(const double* held_weights, const double* row_weights) = 0;
-
-  // Adds F' E F to the lower triangle.
-  virtual void cross_features(const View& out) = 0;
-
-  // overlaps = F' E free
-  virtual void forward(const double* free_weights, double* overlaps) = 0;
-
-  // The error's derivatives. `by_derived` is as in Engine, or null.
-  virtual void score(const double* coefficients, const Likelihood& likelihood,
-                     double* by_coefficients, Vector* by_derived) = 0;
-
-  // The gradient by the free weights, with E F absorbed taken from the outputs' derivatives.
-  virtual void backward(const double* absorbed, double* gradient) = 0;
-};
-
-std::unique_ptr<SplitEngine> make_split_engine(const Architecture& free, int held,
-                                               const std::string& family, const Data& data,
-                                               Precision precision);
 
 // Each row's error, at given outputs (rows x outputs), without its case weight.
 void row_errors(const Data& data, const double* outputs, int count, const Likelihood& likelihood,

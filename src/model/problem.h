@@ -37,15 +37,6 @@ struct Problem {
   // Whether a sample of the rows tells about all of its parameters.
   bool allows_samples() const { return field == nullptr && data.terms->allows_samples(); }
 
-  // A copy whose factors are its own.
-  Problem for_one_chain() const {
-    Problem own = *this;
-    if (missing_inputs.levels.empty()) return own;
-    own.data.factors = own.missing_inputs.factors =
-        std::make_shared<std::vector<Factor>>(*data.factors);
-    return own;
-  }
-
   std::unique_ptr<Engine> engine(const Precision precision = Precision::kDouble) const {
     return make_engine(architecture, likelihood.family, data, precision);
   }

@@ -24,14 +24,6 @@ void add_products(const double factor, const double* const a, const double* cons
   BAYESMLP_DISPATCH(add_products_kernel)(factor, a, b, out, size);
 }
 
-void solve_lower(const Matrix& lower, double* const x) {
-  BAYESMLP_DISPATCH(solve_lower_kernel)(lower, x);
-}
-
-void solve_transposed(const Matrix& lower, double* const x) {
-  BAYESMLP_DISPATCH(solve_transposed_kernel)(lower, x);
-}
-
 void add_product(const double factor, const ConstView& a, const ConstView& b, const View& out,
                  const Part part) {
   BAYESMLP_DISPATCH(add_product_kernel)(factor, a, b, out, part);

@@ -28,10 +28,6 @@ inline void add_products(const double factor, const std::vector<double>& a,
   add_products(factor, a.data(), b.data(), out.data(), out.size());
 }
 
-// x = L^-1 x, and x = L'^-1 x, for a lower triangle L
-void solve_lower(const Matrix& lower, double* x);
-void solve_transposed(const Matrix& lower, double* x);
-
 // With kLower, entries above the diagonal may or may not be updated.
 enum class Part { kAll, kLower };
 

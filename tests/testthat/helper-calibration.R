@@ -272,10 +272,6 @@ with_signs <- function(problem, prior) {
   problem
 }
 
-holding <- function(problem, units) {
-  c(problem, list(held = units))
-}
-
 rotating <- function(problem) {
   c(problem, list(rotated = TRUE))
 }
@@ -317,10 +313,10 @@ fixed_tuning <- function(problem, step, steps, single = TRUE) {
 chain_from <- function(problem, state, draws, seed = 1L, stage = 1L) {
   rotated <- isTRUE(problem[["rotated"]])
   settings <- list(
-    warmup = 0L, draws = draws, steps = 0L, pace = 1, held = problem[["held"]] %||% 0L, descent = 0L + rotated,
+    warmup = 0L, draws = draws, steps = 0L, pace = 1, descent = 0L + rotated,
     rotated = rotated, seed = shifted(seed), stage = stage
   )
-  core_sample(problem, settings, list(list(index = 1L, state = Filter(length, state))), 1L, identity)[[1]]
+  core_tasks("chain", problem, settings, list(list(index = 1L, state = Filter(length, state))), 1L, identity)[[1]]
 }
 
 # One long chain on rows of no weight, whose posterior is the prior. Slips in the handling of momentum, the slice

@@ -95,7 +95,7 @@ expect_core_derivatives <- function(fit, own, w) {
       tolerance <- if (single) 2e-3 else 1e-5
       testthat::expect_equal(core_gradient(problem, w, single)$gradient, gradient, tolerance = tolerance)
       if (!any(moves)) next
-      testthat::expect_equal(core_parameter_gradient(problem, w, single), by_moving, tolerance = tolerance)
+      testthat::expect_equal(core_gradient(problem, w, single)$by_moving, by_moving, tolerance = tolerance)
     }
   })
   hessian <- numerical_derivative(function(at) core_gradient(problem, at, FALSE)$gradient, w)

@@ -37,12 +37,12 @@ test_that("the lookup gives the plain network's outputs, error and gradient", {
   }
 })
 
-test_that("moves that hold units are the same with the lookup as without", {
+test_that("moves are the same with the lookup as without", {
   data <- transform(sine_data(300), site = gl(25, 12))
   fit <- quick_fit(y ~ x + site + z, data, hidden = 20, method = method_mcmc(1, 10, 2))
   problem <- core_problem(fit)
   state <- replace(fit$chains$states[[1]], "single_precision", FALSE)
-  move <- function(x) chain_from(holding(replace(problem, "x", list(x)), 10L), state, 2L)$draws
+  move <- function(x) chain_from(replace(problem, "x", list(x)), state, 2L)$draws
   looked_up <- move(problem$x)
   # Columns with many values are not a factor's.
   multiplied <- move(problem$x + with_seed(1, stats::rnorm(length(problem$x), sd = 1e-11)))

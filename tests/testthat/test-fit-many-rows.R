@@ -60,17 +60,3 @@ test_that("a sample chooses the decay of very many rows as the same prior", {
   expect_equal(fit$decay, alone$decay / 2)
   expect_equal(coef(fit), coef(quick_fit(y ~ x, data, hidden = 0, method = method_map(fit$decay, starts = 1))))
 })
-
-test_that("predictions for very many rows are rounded by no more than the help says", {
-  fit <- quick_fit(y ~ x + z, sine_data(), hidden = 20, method = method_mcmc(1, 40, 10))
-  many <- sine_data(rounded_rows)
-  some <- seq(1, rounded_rows, by = 97)
-  gaps <- predict(fit, many, interval = "prediction")[some, ] - predict(fit, many[some, ], interval = "prediction")
-  expect_gt(max(abs(gaps)), 0)
-  expect_lt(max(abs(gaps)), 1e-4 * stats::sd(sine_data()$y))
-
-  # Large weights that cancel need double precision.
-  net <- mlp_network(1, 2, parameters = c(0, 1, 0, 1 + 1e-6, 0, 1e6, -1e6))
-  values <- function(...) core_values(list(network = net, x = cbind(many$x[some])), cbind(coef(net)), 1L, 1L, ...)
-  expect_identical(values(tolerance = 1e-4), values())
-})

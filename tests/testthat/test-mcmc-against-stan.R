@@ -42,7 +42,7 @@ test_that("a small hierarchical posterior predicts as rstan's does", {
   expect_like_stan(code, hidden = 3, prior = prior_normal(fixed = c("input", "hidden_bias", "output_bias")))
 })
 
-test_that("so does the default prior's, with held units", {
+test_that("so does the default prior's", {
   code <- "
     data { vector[25] x; vector[25] y; vector[4] grid; }
     parameters {
@@ -67,5 +67,5 @@ test_that("so does the default prior's, with held units", {
       y ~ normal(a + tanh(rep_matrix(b, 25) + x * w) * v, inv_sqrt(noise_precision));
     }
     generated quantities { vector[4] mu = a + tanh(rep_matrix(b, 4) + grid * w) * v; }"
-  expect_identical(expect_like_stan(code, hidden = 16)$chains$moves$held, 8L)
+  expect_like_stan(code, hidden = 16)
 })

@@ -21,7 +21,7 @@ problems <- list(
   "tweedie" = calibration_problem("tweedie", prior_normal(), 4),
   "zero-inflated, with groups" =
     with_nested_groups(calibration_problem("zero_inflated", prior_normal(), 4, 2), prior_normal()),
-  "delayed entry, with held units" = holding(with_entries(calibration_problem("flexible", prior_normal(), 8, 2)), 3L),
+  "delayed entry" = with_entries(calibration_problem("flexible", prior_normal(), 8, 2)),
   "ordinal" = calibration_problem("ordinal", prior_normal(), 4),
   "flexible, with censored rows" = calibration_problem("flexible", prior_normal(), 4, 2),
   "student prior" = calibration_problem("gaussian", prior_student(), 4),
@@ -39,13 +39,12 @@ problems <- list(
     calibration_problem("categorical", prior_normal(), 3, 3, skip = TRUE), prior_normal(),
     a = NULL, b = 2:3, terms = 2, correlated = FALSE
   ),
-  "group slopes of missing inputs, with held units" =
-    holding(with_nested_groups(with_missing(calibration_problem("gaussian", sparse, 4, 2)), sparse, 2, 2), 2L),
+  "group slopes of missing inputs" =
+    with_nested_groups(with_missing(calibration_problem("gaussian", sparse, 4, 2)), sparse, 2, 2),
   "group slopes of a missing input that also skips, in groups that show no slope" =
     with_nested_groups(with_missing(calibration_problem("gaussian", sparse, 4, skip = TRUE)), sparse, 2, 2),
   "monotone, two layers and skips" = with_signs(calibration_problem("binomial", sparse, c(4, 3), skip = TRUE), sparse),
-  "monotone, with held units and censored rows" =
-    holding(with_signs(calibration_problem("flexible", prior_normal(), 8, 2), prior_normal()), 2L),
+  "monotone, with censored rows" = with_signs(calibration_problem("flexible", prior_normal(), 8, 2), prior_normal()),
   "monotone, with groups" =
     with_nested_groups(
       with_signs(calibration_problem("poisson", prior_normal(), 0), prior_normal()), prior_normal(), 2
@@ -54,12 +53,10 @@ problems <- list(
   "missing inputs, groups and trials" =
     with_missing(with_nested_groups(calibration_problem("binomial", prior_normal(), 3), prior_normal())),
   "sparse prior, two layers" = calibration_problem("binomial", sparse, c(4, 3)),
-  "held units" = holding(calibration_problem("gaussian", prior_normal(), 8), 4L),
-  "held units, sparse prior" = holding(calibration_problem("gaussian", sparse, 8), 5L),
-  "held units, student prior" = holding(calibration_problem("categorical", prior_student(), 4, 3), 2L),
-  "held units, censored rows" = holding(calibration_problem("flexible", prior_normal(), 8, 2), 3L),
-  "held units, missing inputs, groups and skips" =
-    holding(with_missing(with_nested_groups(calibration_problem("gaussian", sparse, 4, 2, skip = TRUE), sparse)), 2L),
+  "sparse prior" = calibration_problem("gaussian", sparse, 8),
+  "classes, student prior" = calibration_problem("categorical", prior_student(), 4, 3),
+  "missing inputs, groups and skips" =
+    with_missing(with_nested_groups(calibration_problem("gaussian", sparse, 4, 2, skip = TRUE), sparse)),
   "rotated, two layers and censored rows" = rotating(calibration_problem("flexible", sparse, c(4, 3), 2)),
   "rotated, missing inputs, group slopes and skips" = rotating(
     with_nested_groups(with_missing(calibration_problem("gaussian", sparse, 4, 2, skip = TRUE)), sparse, 2, 2)
@@ -95,7 +92,6 @@ expect_caught <- function(problem, sampled) {
 # Each is a t statistic with 49 degrees of freedom, which passes 4.5 once in 24,000 times.
 test_that("a long chain with many rejections keeps to its distribution", {
   expect_lt(max(abs(long_run_errors(problems[[1]], 0.3))), 4.5)
-  expect_lt(max(abs(long_run_errors(problems[["held units"]], 0.3, 100000L))), 4.5)
   expect_lt(max(abs(long_run_errors(calibration_problem("gaussian", prior_isotropic(1), 0), 1.2))), 4.5)
 })
 
@@ -109,7 +105,7 @@ test_that("the test fails when a Gibbs step is wrong", {
 })
 
 test_that("the test fails without the sparse prior's tails or its floors", {
-  light <- unbounded <- problem <- problems[["held units, sparse prior"]]
+  light <- unbounded <- problem <- problems[["sparse prior"]]
   light$prior$run_shape <- 1000
   unbounded$prior$floors[] <- 0
   expect_caught(problem, light)
@@ -118,7 +114,7 @@ test_that("the test fails without the sparse prior's tails or its floors", {
 
 # The joint test cannot see a wrong gradient, which only costs acceptance.
 test_that("short steps conserve the energy", {
-  for (problem in problems[grep("rotated|held|sparse|group|missing|monotone|field", names(problems))]) {
+  for (problem in problems[grep("rotated|sparse|group|missing|monotone|field", names(problems))]) {
     local_seed(1)
     state <- c(draw_from_prior(problem), fixed_tuning(problem, 0.004, 24L))
     problem$targets <- draw_targets(problem, state)
@@ -155,10 +151,10 @@ test_that("the test fails when a covariance has the wrong degrees of freedom", {
   expect_caught(problem, wrong)
 })
 
-test_that("whole fits pass simulation-based calibration, with warm-up, the default prior and held units", {
+test_that("whole fits pass simulation-based calibration, with warm-up and the default prior", {
   skip_if_not(slow_tests(), "a slow test")
   local_seed(3)
-  for (case in list(list(prior_normal(), 8, 0L), list(prior_sparse(), 16, 8L))) {
+  for (case in list(list(prior_normal(), 8), list(prior_sparse(), 16))) {
     prior <- case[[1]]
     problem <- calibration_problem("gaussian", prior, case[[2]])
     prior$shape <- 3
@@ -172,7 +168,6 @@ test_that("whole fits pass simulation-based calibration, with warm-up, the defau
         hidden = case[[2]], family = "gaussian", prior = prior, standardize = FALSE, seed = NULL,
         method = method_mcmc(chains = 1, warmup = 50, draws = 19, steps = 2000)
       ))
-      stopifnot(fit$chains$moves$held == case[[3]])
       c(
         sum(predict(fit, rbind(1:3 / 2), summary = FALSE) <
               c(plain_link(problem$network, rbind(1:3 / 2), truth$weights))),

@@ -1,12 +1,12 @@
 # The descent, and moves in its metric. test-mcmc-calibration.R shows that those are exact.
 
-test_that("many rows get a descent, and its metric unless units are held", {
+test_that("many rows get a descent and its metric", {
   moves_of <- function(rows, hidden) {
     moves <- quick_fit(y ~ x, sine_data(rows), hidden = hidden, method = method_mcmc(1, 1, 1))$chains$moves
     c(descent = moves$descent > 0, rotated = moves$rotated)
   }
   expect_identical(moves_of(many_rows, c(4, 3)), c(descent = TRUE, rotated = TRUE))
-  expect_identical(moves_of(many_rows, 20), c(descent = TRUE, rotated = FALSE))
+  expect_identical(moves_of(many_rows, 20), c(descent = TRUE, rotated = TRUE))
   expect_false(any(moves_of(many_rows - 1, c(4, 3)), moves_of(many_rows, 0)))
 })
 

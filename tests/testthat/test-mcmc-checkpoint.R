@@ -22,11 +22,11 @@ test_that("a chain that stops after every draw is the same as one that never doe
     while (turn$progress < 1) {
       progress <- c(progress, turn$progress)
       task <- list(index = 1L, state = turn$state)
-      turn <- after_draws(turn$draws, core_sample(problem, c(settings, seconds = 0), list(task), 1L, identity)[[1]])
+      turn <- after_draws(turn$draws, core_tasks("chain", problem, c(settings, seconds = 0), list(task), 1L, identity)[[1]])
     }
     expect_gte(length(progress), 25)
     expect_false(is.unsorted(c(progress, 1)))
-    expect_identical(turn, core_sample(problem, settings, list(list(index = 1L)), 1L, identity)[[1]])
+    expect_identical(turn, core_tasks("chain", problem, settings, list(list(index = 1L)), 1L, identity)[[1]])
   }
 })
 

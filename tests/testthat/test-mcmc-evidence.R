@@ -56,7 +56,7 @@ test_that("on a few rows it is the likelihood's mean over the prior, for every f
     fit <- suppressWarnings(sampled(case[[1]], few, family = case[[2]], hidden = 2))
     # The family's own priors stand as the references, so nothing here comes from the chains.
     settings <- c(fit_parameter_table(fit)[c("shape", "rate")], seed = shifted(1L), draws = 300000L)
-    prior <- core_sample_prior(core_problem(fit), settings, numbered_tasks(1), 1L, identity)[[1]]
+    prior <- core_tasks("prior", core_problem(fit), settings, numbered_tasks(1), 1L, identity)[[1]]
     logs <- rbind(replace(rowSums(prior), is.na(rowSums(prior)), -Inf), prior[, 2])
     exact <- -diff(log_mean_exp(logs)) + fit$chains$log_likelihood_constant
     expect_lt(abs(evidence(fit, effort = 5) - exact), 0.5, label = case[[2]])

@@ -112,7 +112,7 @@ test_that("further chains take the earlier ones' wide input scales in turn, but 
   expect_identical(field_of(tasks, "index"), 5:8)
   # One step moves nothing far, and the scales are not drawn so early.
   settings <- replace(chain_settings(model, problem), c("warmup", "draws", "steps"), list(1000L, 1L, 1L))
-  weights <- sapply(core_sample(problem, c(settings, seconds = 0), tasks, 1L, identity), function(chain) {
+  weights <- sapply(core_tasks("chain", problem, c(settings, seconds = 0), tasks, 1L, identity), function(chain) {
     chain$state$weights
   })
   kinds <- weight_table(model$network)$kind

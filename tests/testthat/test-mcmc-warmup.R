@@ -24,20 +24,3 @@ test_that("its result does not depend on the cores", {
   })
   expect_identical(fits[[1]]$parameters, fits[[2]]$parameters)
 })
-
-test_that("holding units lengthens the steps on precise data", {
-  local_seed(1)
-  data <- transform(sine_data(300), y = sin(2 * x) + z + rnorm(300, sd = 0.02))
-  problem <- core_problem(quick_fit(y ~ x + z, data, hidden = 60, method = method_mcmc(1, 1, 5, 1)))
-  # The distance that the first layer's biases cover in a draw.
-  travel <- function(held) {
-    settings <- list(
-      warmup = 150L, draws = 100L, steps = 24L, pace = 1, held = held, descent = 0L, rotated = FALSE, seed = shifted(1L)
-    )
-    mean(vapply(core_sample(problem, settings, numbered_tasks(10), 2L, identity), function(chain) {
-      biases <- matrix(chain$draws$weights, ncol = 100)[3 * 1:60 - 2, ]
-      median(rowMeans(abs(biases[, -1] - biases[, -100]))) / median(abs(biases))
-    }, 1))
-  }
-  expect_gt(travel(30L), 1.5 * travel(0L))
-})

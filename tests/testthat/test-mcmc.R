@@ -48,11 +48,12 @@ test_that("warm-up turns to double precision when single is too coarse", {
 
 test_that("the progress bar shows the time left", {
   withr::local_options(cli.progress_show_after = 0, cli.dynamic = FALSE)
-  core <- function(problem, settings, tasks, cores, show) {
+  run <- function() {
+    show <- progress_shower(run_options(1, TRUE), "Sampling")
     show(0.25)
     cli::cli_progress_update(set = 500, force = TRUE, id = environment(show)$bar)
   }
-  shown <- capture_messages(run_tasks(core, NULL, NULL, NULL, run_options(1, TRUE), "Sampling"))
+  shown <- capture_messages(run())
   expect_match(shown, "50%.*time left", all = FALSE)
 })
 

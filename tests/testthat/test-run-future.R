@@ -30,8 +30,9 @@ test_that("a worker that dies gives a clear error", {
   local_cluster()
   die <- function(...) tools::pskill(Sys.getpid(), tools::SIGKILL)
   environment(die) <- baseenv()
-  run <- run_options(1, FALSE, distribute = TRUE)
-  expect_error(run_tasks(die, NULL, NULL, numbered_tasks(2), run, "Sampling"), "worker.*died")
+  send <- run_on_workers
+  environment(send) <- list2env(list(core_tasks = die), parent = environment(send))
+  expect_error(send("chain", NULL, NULL, numbered_tasks(2), identity), "worker.*died")
 })
 
 test_that("a checkpoint works under a plan", {

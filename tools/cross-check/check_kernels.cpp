@@ -40,24 +40,6 @@ double inner(const Vector& a, const Vector& b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
-// With every coefficient zero and none absorbed, the split engine is the free network alone.
-Vector split_gradient(const Problem& problem, const Vector& weights, const Precision precision,
-                      Random& random) {
-  constexpr int kHeld = 5;
-  const Architecture& network = problem.architecture;
-  const auto engine =
-      make_split_engine(network, kHeld, problem.likelihood.family, problem.data, precision);
-  const Vector zeros(static_cast<std::size_t>(1 + kHeld) * network.outputs());
-  Vector unused(zeros);
-  Vector gradient(weights);
-  engine->hold(normals(kHeld * network.layers()[0].stride, 1, random).data(),
-               Vector(problem.data.rows, 1).data());
-  engine->forward(weights.data(), unused.data());
-  engine->score(zeros.data(), problem.likelihood, unused.data(), nullptr);
-  engine->backward(zeros.data(), gradient.data());
-  return gradient;
-}
-
 void check_network(const Problem& problem, Random& random) {
   const Architecture& network = problem.architecture;
   const int rows = problem.data.rows;
@@ -85,10 +67,6 @@ void check_network(const Problem& problem, Random& random) {
     compare("error" + suffix, (far - near) / rows, error_at(0.1) - error_at(0),
             single ? 1e-4 : 1e-12);
     compare("gradient" + suffix, inner(gradient, direction) / rows, slope, single ? 1e-4 : 1e-7);
-    if (network.hidden_layers() != 1) continue;
-    compare("held units" + suffix,
-            inner(split_gradient(problem, weights, precision, random), direction) / rows, slope,
-            single ? 1e-4 : 1e-7);
   }
 
   if (network.activation() == "relu" || rows > 1000) return;
@@ -145,19 +123,17 @@ void check_algebra(const int size, Random& random) {
   Matrix root = square;
   compare("Cholesky", cholesky(root.view()) ? 1 : 0, 1, 0.5);
   const Vector wanted = normals(size, 1, random);
-  Vector solution = wanted;
-  solve_lower(root, solution.data());
-  solve_transposed(root, solution.data());
   for (int i = 0; i < size; ++i) {
-    double total = 0;
-    for (int j = 0; j < size; ++j) {
+    for (int j = 0; j <= i; ++j) {
       double cell = i == j ? 1 : 0;
+      double factored = 0;
       for (int k = 0; k < size; ++k) cell += a(i, k) * a(j, k);
+      for (int k = 0; k <= j; ++k) factored += root(i, k) * root(j, k);
       compare("products", square(i, j), cell, 1e-12);
-      total += cell * solution[j];
+      compare("Cholesky", factored, cell, 1e-11);
     }
-    compare("Cholesky", total, wanted[i], 1e-11);
   }
+  const Vector solution = normals(size, 1, random);
   compare("products", dot(wanted, solution), inner(wanted, solution), 1e-12);
 }
 

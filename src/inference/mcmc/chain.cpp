@@ -38,7 +38,7 @@ std::vector<std::unique_ptr<Update>> updates_for(ChainState& state, const MovePl
   if (plan.rotated) {
     geometry = std::make_unique<RotatedGeometry>(state, metric);
   } else {
-    geometry = std::make_unique<ScaledGeometry>(state, plan.held);
+    geometry = std::make_unique<ScaledGeometry>(state);
   }
   const bool has_field = state.problem.field != nullptr;
   if (has_field) updates.push_back(std::make_unique<FieldDraws>(state));

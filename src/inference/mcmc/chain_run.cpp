@@ -9,7 +9,7 @@ namespace bayesmlp {
 
 ChainRun::ChainRun(const Problem& problem, const RunPlan& plan, const Random& random,
                    NamedVectors saved)
-    : problem_(problem.for_one_chain()),
+    : problem_(problem),
       plan_(plan),
       random_(random),
       warmup_(plan.warmup),
@@ -71,10 +71,9 @@ void ChainRun::keep(Archive& archive) {
 
 NamedVectors trial_draws(const Problem& problem, const int steps, Random& random) {
   using sampling::kTrialDraws;
-  const Problem own = problem.for_one_chain();
-  const MovePlan plan{0, 0, steps, false, 1};
-  Chain chain(own, plan, random);
-  chain.start(random_start(own, rough_scales(own), random));
+  const MovePlan plan{0, steps, false, 1};
+  Chain chain(problem, plan, random);
+  chain.start(random_start(problem, rough_scales(problem), random));
   NamedVectors draws;
   for (int draw = 1; draw <= kTrialDraws; ++draw) {
     chain.draw(plan.handover() * draw / (kTrialDraws + 1));

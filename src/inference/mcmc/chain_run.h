@@ -31,7 +31,7 @@ class ChainRun {
  private:
   void keep(Archive& archive);
 
-  const Problem problem_;
+  const Problem& problem_;
   const RunPlan plan_;
   Random random_;
   Warmup warmup_;

@@ -113,27 +113,26 @@ Vector sample_rung(const Problem& problem, const std::vector<ParameterPrior>& re
   return values;
 }
 
-std::vector<PriorDraw> sample_prior(const Problem& problem,
-                                    const std::vector<ParameterPrior>& references, const int count,
-                                    Random& random) {
+Matrix sample_prior(const Problem& problem, const std::vector<ParameterPrior>& references,
+                    const int count, Random& random) {
   const Data& data = problem.data;
   const auto engine = problem.engine();
   Vector outputs(static_cast<std::size_t>(data.rows) * problem.architecture.outputs());
-  std::vector<PriorDraw> draws(count);
-  for (PriorDraw& draw : draws) {
+  Matrix draws(count, 2);
+  for (int draw = 0; draw < count; ++draw) {
     check_cancelled();
     const Scales scales = draw_scales(problem.prior, random);
     for (int g = 0; g < static_cast<int>(scales.precisions.size()); ++g) {
-      draw.log_factor -= problem.prior.floor_energy(g, scales.precisions[g]);
+      draws(draw, 1) -= problem.prior.floor_energy(g, scales.precisions[g]);
     }
     const Vector weights = draw_weights(problem, scales, random);
     const Likelihood likelihood = draw_likelihood(problem, references, random);
     engine->values(weights.data(), problem.architecture.hidden_layers(), outputs.data());
     const double penalty = likelihood.rules().output_penalty(data, likelihood.constants, outputs);
-    draw.log_factor -= penalty;
-    draw.log_likelihood = likelihood.log_normaliser(data) + penalty -
-                          engine->error_of(outputs.data(), likelihood) +
-                          log_prior_ratio(problem, references, likelihood);
+    draws(draw, 1) -= penalty;
+    draws(draw, 0) = likelihood.log_normaliser(data) + penalty -
+                     engine->error_of(outputs.data(), likelihood) +
+                     log_prior_ratio(problem, references, likelihood);
   }
   return draws;
 }

@@ -22,14 +22,9 @@ Vector sample_rung(const Problem& problem, const std::vector<ParameterPrior>& re
 
 // The prior that the sampler knows is a proper one, times a factor from the bounds on its scales
 // and any penalty that the family puts on the outputs.
-struct PriorDraw {
-  double log_likelihood;
-  double log_factor;
-};
-
-// Independent draws from that proper prior.
-std::vector<PriorDraw> sample_prior(const Problem& problem,
-                                    const std::vector<ParameterPrior>& references, int count,
-                                    Random& random);
+// This gives independent draws from the proper prior, as rows of their log-likelihood and the
+// logarithm of that factor.
+Matrix sample_prior(const Problem& problem, const std::vector<ParameterPrior>& references,
+                    int count, Random& random);
 
 }  // namespace bayesmlp

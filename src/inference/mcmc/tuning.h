@@ -20,16 +20,6 @@ constexpr double kWarmupPersistence = 0.9;
 // model's moves from coming full circle.
 constexpr double kJitter = 1.2;
 
-// ---- Moves that hold units
-
-// Their steps go further, and the held units wait for their turn.
-constexpr int kMostStepsPerHeldMove = 24;
-// The following weights are about standard normal in their own coordinates, so this is a third of
-// a swing. Half of one would only mirror them.
-constexpr double kMostFollowingTravel = 2;
-// A row's curvature changes as the chain moves, so this share of the row weights is spread evenly.
-constexpr double kEvenRowWeight = 0.2;
-
 // ---- Moving scales
 
 // Gibbs steps alone move a smaller block's precision well enough.

@@ -1,10 +1,7 @@
 // What the sampler knows of the inputs that are missing.
 #pragma once
 
-#include <memory>
 #include <vector>
-
-#include "model/factors.h"
 
 namespace bayesmlp {
 
@@ -16,13 +13,6 @@ struct SharedImputations {
   std::vector<int> intercepts;  // its units x outputs: their places among the weights
 };
 
-// A row that lacks a factor which is looked up, with the level of each of its imputations.
-struct MissingLevel {
-  int factor;
-  int row;
-  std::vector<int> levels;
-};
-
 // Each row with missing inputs has `count` equally likely imputations, of which one is true.
 struct MissingInputs {
   std::vector<int> rows;  // of each missing cell
@@ -32,9 +22,6 @@ struct MissingInputs {
   const double* trials = nullptr;  // by row: how many of its observations share an imputation
   std::vector<SharedImputations> shared = {};
   int units = 0;
-  std::vector<MissingLevel> levels = {};
-  // The data's factors, where a chain may change their rows' levels; see Problem::for_one_chain().
-  std::shared_ptr<std::vector<Factor>> factors = nullptr;
 };
 
 }  // namespace bayesmlp

@@ -29,14 +29,6 @@ class Signs {
     for (std::size_t i = 0; i < signs_.size(); ++i) weights[i] = folded(i, weights[i]);
   }
 
-  // How many of the first layer's units, from its start, hold all that have a signed weight.
-  int monotone_units(const Architecture& architecture) const {
-    const Layer& layer = architecture.layers().front();
-    int end = layer.units * layer.stride;
-    while (end > 0 && !is_signed(end - 1)) --end;
-    return (end + layer.stride - 1) / layer.stride;
-  }
-
  private:
   Vector signs_;
 };

@@ -11,15 +11,12 @@ namespace bayesmlp {
 
 using namespace sampling;
 
-StepSizes::StepSizes(const Problem& problem, const Posterior& posterior, const bool holds_units)
+StepSizes::StepSizes(const Problem& problem, const Posterior& posterior)
     : problem_(problem),
       posterior_(posterior),
       block_sizes_(problem.prior.block_sizes()),
       rows_(problem.data.total_weight()),
-      // Held units take away the stiffest directions, so that each weight's own curvature matters.
-      leaning_(holds_units ? 1 : kCurvatureShare),
       weights_(problem.architecture.size()),
-      free_(posterior.network_size()),
       input_squares_(problem.architecture.inputs()),
       term_squares_(problem.data.terms->size()),
       term_outputs_(term_squares_.size()),
@@ -106,33 +103,29 @@ void StepSizes::predict_curvatures(const ChainState& state) {
       [&](const std::size_t i) { return curvatures_[i] * variances_[i] / 4; });
 }
 
-const Vector& StepSizes::find(const ChainState& state, const int steps, const double factor,
+const Vector& StepSizes::find(const ChainState& state, const double factor,
                               const bool moves_scales) {
   predict_curvatures(state);
-  const std::vector<int>& places = posterior_.places();
-  for (std::size_t i = 0; i < free_; ++i) {
-    const int w = places[i];
+  for (std::size_t w = 0; w < weights_; ++w) {
     const double stiffness =
         weight_corrections_[problem_.prior.block[w]] * curvatures_[w] * variances_[w];
-    sizes_[i] = problem_.signs.is_absent(w) ? 0 : factor / std::sqrt(1 + leaning_ * stiffness);
+    sizes_[w] =
+        problem_.signs.is_absent(w) ? 0 : factor / std::sqrt(1 + kCurvatureShare * stiffness);
   }
   // A term's parameters hardly share rows, so their stiffness does not add up as the weights' does.
   // Their energy errors do, which the fourth root offsets (Neal 2011, section 4.4).
   const Terms& terms = *problem_.data.terms;
-  const double term_share = kTermShare * free_ / leaning_ /
+  const double term_share = kTermShare * weights_ / kCurvatureShare /
                             std::max(1, terms.count_with_parameters()) /
                             std::sqrt(1 + terms.size() / kFewTermParameters);
   for (int j = 0; j < terms.size(); ++j) {
     const double stiffness =
         term_corrections_[j] * curvatures_[weights_ + j] * variances_[weights_ + j];
-    sizes_[free_ + j] = factor * std::sqrt(term_share / (1 + stiffness));
+    sizes_[weights_ + j] = factor * std::sqrt(term_share / (1 + stiffness));
   }
   const std::size_t first_scale = posterior_.first_scale();
-  for (std::size_t i = posterior_.first_following(); i < first_scale; ++i) {
-    sizes_[i] = std::min(factor, kMostFollowingTravel / steps);
-  }
   const std::vector<int>& moving = posterior_.moving_blocks();
-  const double allowance = kMovingShare * free_ / leaning_ / moving.size();
+  const double allowance = kMovingShare * weights_ / kCurvatureShare / moving.size();
   for (std::size_t m = 0; m < moving.size(); ++m) {
     const int g = moving[m];
     const double stiffness = scale_corrections_[g] * scale_curvatures_[g] + block_sizes_[g] / 4;
@@ -140,7 +133,8 @@ const Vector& StepSizes::find(const ChainState& state, const int steps, const do
   }
   const std::size_t parameters = parameter_corrections_.size();
   for (std::size_t m = 0; m < parameters; ++m) {
-    const double share = kMovingShare * std::max(free_, parameters) / leaning_ / parameters;
+    const double share =
+        kMovingShare * std::max(weights_, parameters) / kCurvatureShare / parameters;
     const double stiffness =
         parameter_corrections_[m] * parameter_curvature_ + kParameterPriorCurvature;
     sizes_[first_scale + moving.size() + m] = factor * std::sqrt(share / stiffness);
@@ -156,16 +150,15 @@ void StepSizes::learn(const double rate) {
   };
   Vector measured(block_sizes_.size());
   Vector predicted(measured);
-  for (std::size_t i = 0; i < free_; ++i) {
-    const int w = posterior_.places()[i];
-    measured[problem_.prior.block[w]] += squared_derivatives[i];
+  for (std::size_t w = 0; w < weights_; ++w) {
+    measured[problem_.prior.block[w]] += squared_derivatives[w];
     predicted[problem_.prior.block[w]] += curvatures_[w];
   }
   for (std::size_t g = 0; g < measured.size(); ++g) {
     blend(measured[g] / predicted[g], weight_corrections_[g]);
   }
   for (int j = 0; j < problem_.data.terms->size(); ++j) {
-    blend(squared_derivatives[free_ + j] / curvatures_[weights_ + j], term_corrections_[j]);
+    blend(squared_derivatives[weights_ + j] / curvatures_[weights_ + j], term_corrections_[j]);
   }
   std::size_t i = posterior_.first_scale();
   for (const int g : posterior_.moving_blocks()) {

@@ -11,10 +11,10 @@ namespace bayesmlp {
 // chain.
 class StepSizes {
  public:
-  StepSizes(const Problem& problem, const Posterior& posterior, bool holds_units);
+  StepSizes(const Problem& problem, const Posterior& posterior);
 
-  // For the move that the posterior has begun, of so many `steps`. All share the `factor`.
-  const Vector& find(const ChainState& state, int steps, double factor, bool moves_scales);
+  // For the move that the posterior has begun. All share the `factor`.
+  const Vector& find(const ChainState& state, double factor, bool moves_scales);
 
   // At equilibrium a derivative's mean square is the mean second derivative. This compares those of
   // the last move with their prediction; `rate` is their weight in the running mean.
@@ -28,9 +28,7 @@ class StepSizes {
   const Posterior& posterior_;
   const Vector block_sizes_;
   const double rows_;
-  const double leaning_;
   const std::size_t weights_;  // how many the network has
-  const std::size_t free_;     // how many of those move freely
   double parameter_curvature_ = 0;
   Vector input_squares_;  // each input's mean square
   // By the terms' parameter: its derivative's mean square, and the output that it adds to.

@@ -11,8 +11,7 @@ namespace bayesmlp {
 // sampler exact.
 class Target : public Potential {
  public:
-  // Each coordinate's place among all that any move may have. Momentum is kept by these.
-  virtual const std::vector<int>& places() const = 0;
+  virtual std::size_t size() const = 0;
   // How many coordinates, from the first, stand for the network's weights.
   virtual std::size_t network_size() const = 0;
 
@@ -31,14 +30,12 @@ class Geometry {
   virtual Target& target() = 0;
   // Where the logarithm of the step sizes' common factor starts.
   virtual double first_log_factor() const = 0;
-  // Warm-up has tuned so many `moves`.
-  virtual void begin_draw(double /*stage*/, int /*moves*/) {}
-  // Writes the state's position, and returns the step sizes for a move of so many `steps`.
-  virtual const Vector& begin_move(double stage, Precision precision, double factor, int steps,
+  // Writes the state's position, and returns the step sizes for a move.
+  virtual const Vector& begin_move(double stage, Precision precision, double factor,
                                    Vector& position) = 0;
   // From the last move, whose weight in the running means is `rate`.
   virtual void learn(double /*rate*/) {}
-  virtual void keep(Archive& archive) = 0;
+  virtual void keep(Archive& /*archive*/) {}
 };
 
 }  // namespace bayesmlp

@@ -1,7 +1,6 @@
 #include "inference/mcmc/hamiltonian/rotated_posterior.h"
 
 #include <cmath>
-#include <numeric>
 
 #include "inference/mcmc/tuning.h"
 #include "platform/linear_algebra.h"
@@ -22,10 +21,8 @@ RotatedPosterior::RotatedPosterior(ChainState& state, const Metric& metric)
       problem_(state.problem),
       metric_(metric),
       parameters_(problem_),
-      places_(metric.lengths.size()),
       weights_(problem_.size()),
       outputs_(state.outputs) {
-  std::iota(places_.begin(), places_.end(), 0);
   for (std::size_t i = 0; i < weights_.size(); ++i) {
     if (problem_.signs.is_signed(i)) walls_.emplace_back(i, problem_.signs[i]);
   }
@@ -48,7 +45,7 @@ void RotatedPosterior::begin_move(const Precision precision, Vector& position) {
 Vector RotatedPosterior::prior_curvatures() const {
   Vector curvatures = precisions_;
   problem_.prior.carry_curvatures_back(state_.parameters.scales, curvatures);
-  curvatures.resize(places_.size(), kParameterPriorCurvature);
+  curvatures.resize(size(), kParameterPriorCurvature);
   for (std::size_t i = 0; i < curvatures.size(); ++i) {
     curvatures[i] *= metric_.lengths[i] * metric_.lengths[i];
   }
@@ -121,8 +118,7 @@ void RotatedPosterior::end_move(const Vector& /*position*/) {
 double RotatedGeometry::first_log_factor() const { return std::log(kFirstRotatedFactor); }
 
 const Vector& RotatedGeometry::begin_move(const double /*stage*/, const Precision precision,
-                                          const double factor, const int /*steps*/,
-                                          Vector& position) {
+                                          const double factor, Vector& position) {
   posterior_.begin_move(precision, position);
   sizes_ = posterior_.prior_curvatures();
   for (std::size_t i = 0; i < sizes_.size(); ++i) {

@@ -35,7 +35,7 @@ class RotatedPosterior final : public Target {
   // By the values over their lengths, before rotation. The error is that of `engine`, times `gain`.
   void unrotated_gradient(Engine& engine, double gain, const Vector& position, Vector& gradient);
 
-  const std::vector<int>& places() const override { return places_; }
+  std::size_t size() const override { return metric_.lengths.size(); }
   std::size_t network_size() const override { return problem_.architecture.size(); }
   double energy(const Vector& position) override;
   double known_energy(const Vector& position, const Vector& outputs) override;
@@ -52,7 +52,6 @@ class RotatedPosterior final : public Target {
   std::unique_ptr<Engine> fast_;  // made when it is first needed
   Precision precision_ = Precision::kSingle;
   MovingParameters parameters_;
-  std::vector<int> places_;
   Likelihood likelihood_;
   Vector precisions_;  // the prior's, of each weight's innovation
   Vector weights_;
@@ -67,9 +66,8 @@ class RotatedGeometry final : public Geometry {
 
   Target& target() override { return posterior_; }
   double first_log_factor() const override;
-  const Vector& begin_move(double stage, Precision precision, double factor, int steps,
+  const Vector& begin_move(double stage, Precision precision, double factor,
                            Vector& position) override;
-  void keep(Archive& /*archive*/) override {}
 
  private:
   const Problem& problem_;

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "inference/mcmc/hamiltonian/held_units.h"
 #include "inference/mcmc/tuning.h"
+#include "model/hessian.h"
 
 namespace bayesmlp {
 
@@ -18,8 +18,8 @@ double typical_information(const Problem& problem, const Parameters& parameters)
   if (const auto own = parameters.likelihood.rules().noise_precision) {
     return own(parameters.likelihood.parameters);
   }
-  return measure_row_weights(problem, parameters.weights, parameters.likelihood).outputs[0] *
-         parameters.likelihood.information(problem.data, 0);
+  const Matrix each = output_information({problem, parameters.weights, parameters.likelihood});
+  return std::accumulate(each.column(0), each.column(1), 0.0) / problem.data.total_weight();
 }
 
 }  // namespace
@@ -31,11 +31,10 @@ HamiltonianMove::HamiltonianMove(ChainState& state, const MovePlan& plan,
       geometry_(std::move(geometry)),
       target_(geometry_->target()),
       log_factor_(geometry_->first_log_factor()),
-      dynamics_(target_.places().size()),
-      particle_{Vector(target_.places().size()), Vector(target_.places().size())},
-      momenta_(target_.places().back() + 1),
+      dynamics_(target_.size()),
+      particle_{Vector(target_.size()), Vector(target_.size())},
       steps_(plan.steps) {
-  for (double& momentum : momenta_) momentum = state.random.normal();
+  for (double& momentum : particle_.momentum) momentum = state.random.normal();
   particle_.slice = 2 * state.random.uniform() - 1;
 }
 
@@ -74,9 +73,8 @@ int HamiltonianMove::choose_steps() const {
 int HamiltonianMove::begin_draw(const double stage) {
   if (stage < plan_.handover()) return 1;
   if (plan_.steps == 0 && (stage < kSampling || steps_ == 0)) steps_ = choose_steps();
-  geometry_->begin_draw(stage, tuned_moves_);
   const int steps = static_cast<int>(std::ceil(steps_ * (stage < kSampling ? 1 : plan_.pace)));
-  moves_ = 1 + (steps - 1) / (plan_.held > 0 ? kMostStepsPerHeldMove : kMostStepsPerMove);
+  moves_ = 1 + (steps - 1) / kMostStepsPerMove;
   move_steps_ = steps / moves_;
   checks_rounding_ = single_precision_ && stage >= kMetricFixedFrom && stage < kSampling;
   statistics_ = {};
@@ -90,16 +88,13 @@ void HamiltonianMove::apply(const double stage) {
   const double factor = std::exp(log_factor_ - kJitter * std::pow(random.uniform(), 3));
   const Vector& sizes =
       geometry_->begin_move(stage, single_precision_ ? Precision::kSingle : Precision::kDouble,
-                            factor, move_steps_, particle_.position);
-  const std::vector<int>& places = target_.places();
-  for (std::size_t i = 0; i < places.size(); ++i) particle_.momentum[i] = momenta_[places[i]];
+                            factor, particle_.position);
   // A warm-up that tunes to the acceptance rate needs its rejections to come evenly.
   refresh(std::min(persistence(sizes), warming ? kWarmupPersistence : kMostPersistence),
           warming ? 2 * random.uniform() : kSliceStep, random, particle_);
 
   const double energy = target_.known_energy(particle_.position, state_.outputs);
   const Move move = dynamics_.move(target_, energy, sizes, move_steps_, particle_);
-  for (std::size_t i = 0; i < places.size(); ++i) momenta_[places[i]] = particle_.momentum[i];
   if (move.accepted) {
     target_.end_move(particle_.position);
   } else {
@@ -181,7 +176,7 @@ void HamiltonianMove::record(NamedVectors& draws) {
 void HamiltonianMove::keep(Archive& archive) {
   archive("steps", steps_);
   archive("single_precision", single_precision_);
-  archive("momenta", momenta_);
+  archive("momenta", particle_.momentum);
   archive("slice", particle_.slice);
   archive("tuned_moves", tuned_moves_);
   archive("late_moves", late_moves_);

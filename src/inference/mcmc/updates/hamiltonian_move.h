@@ -8,7 +8,6 @@ namespace bayesmlp {
 
 struct MovePlan {
   int steps;                // leapfrog steps for each draw, or zero to choose them
-  int held;                 // units that each move holds
   int descent;              // its steps in each draw of early warm-up, or zero for none
   bool rotated;             // whether moves take their metric from the descent
   double pace;              // a kept draw's steps, over those of a draw in warm-up
@@ -56,7 +55,6 @@ class HamiltonianMove final : public Update {
   double log_factor_;  // common to all step sizes
   Dynamics dynamics_;
   Particle particle_;
-  Vector momenta_;  // by place; a held unit's wait for its next turn
   int steps_;
   bool single_precision_ = true;
   int moves_ = 1;  // in this draw

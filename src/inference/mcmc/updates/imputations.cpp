@@ -42,9 +42,6 @@ void Imputations::fill(const std::vector<int>& imputations) {
     }
     state_.inputs[missing_.columns[cell] * data_.stride + row] = value;
   }
-  for (const auto& [factor, row, levels] : missing_.levels) {
-    missing_.factors->at(factor).level_of[row] = levels[imputations[row] - 1];
-  }
   state_.engine->set_inputs(state_.inputs.data());
 }
 
