@@ -45,18 +45,6 @@ core_output_shifts <- function(problem, parameters, shifts) {
     .Call(`_bayesmlp_core_output_shifts`, problem, parameters, shifts)
 }
 
-core_losses <- function(loss, residuals) {
-    .Call(`_bayesmlp_core_losses`, loss, residuals)
-}
-
-core_minimise <- function(f, start, settings) {
-    .Call(`_bayesmlp_core_minimise`, f, start, settings)
-}
-
-core_random_draws <- function(seed, count, shape) {
-    .Call(`_bayesmlp_core_random_draws`, seed, count, shape)
-}
-
 core_input_normal <- function(rows, weights) {
     .Call(`_bayesmlp_core_input_normal`, rows, weights)
 }
@@ -65,12 +53,8 @@ core_imputations <- function(model, rows, ranks, imputations, skips, cores) {
     .Call(`_bayesmlp_core_imputations`, model, rows, ranks, imputations, skips, cores)
 }
 
-core_instruction_sets <- function() {
-    .Call(`_bayesmlp_core_instruction_sets`)
-}
-
 core_use_instruction_set <- function(name) {
-    invisible(.Call(`_bayesmlp_core_use_instruction_set`, name))
+    .Call(`_bayesmlp_core_use_instruction_set`, name)
 }
 
 core_values <- function(problem, parameters, layer, cores) {
@@ -105,12 +89,8 @@ core_derived <- function(family, constants, parameters) {
     .Call(`_bayesmlp_core_derived`, family, constants, parameters)
 }
 
-core_shapley <- function(network, parameters, x, walks, cores) {
-    .Call(`_bayesmlp_core_shapley`, network, parameters, x, walks, cores)
-}
-
-core_mean_shapley <- function(network, parameters, x, walks, mean, cores) {
-    .Call(`_bayesmlp_core_mean_shapley`, network, parameters, x, walks, mean, cores)
+core_shapley <- function(network, networks, inputs, walks, cores) {
+    .Call(`_bayesmlp_core_shapley`, network, networks, inputs, walks, cores)
 }
 
 core_tasks <- function(kind, problem, settings, tasks, cores, show) {

@@ -1,5 +1,5 @@
 .onLoad <- function(libname, pkgname) {
-  use_default_instruction_set()
+  core_use_instruction_set(Sys.getenv("BAYESMLP_INSTRUCTION_SET"))
   options(marginaleffects_model_classes = union(getOption("marginaleffects_model_classes"), "bayesmlp"))
   # Some of these are slow to load, so each waits until something else loads it.
   registers <- list(
@@ -10,10 +10,4 @@
     setHook(packageEvent(package, "onLoad"), registers[[package]])
     if (isNamespaceLoaded(package)) registers[[package]]()
   }
-}
-
-# The widest that the processor has, unless BAYESMLP_INSTRUCTION_SET names another.
-use_default_instruction_set <- function() {
-  named <- Sys.getenv("BAYESMLP_INSTRUCTION_SET")
-  core_use_instruction_set(if (nzchar(named)) named else utils::tail(core_instruction_sets(), 1))
 }

@@ -29,11 +29,8 @@ mix_levels <- function(values, blocks) {
 
 # The same for columns.
 contrasted <- function(x, blocks) {
-  for (columns in split(seq_along(blocks), as.numeric(blocks))) {
-    shared <- 0
-    for (j in columns) shared <- shared + x[, j]
-    for (j in columns) x[, j] <- (x[, j] + shared / (1 + sqrt(1 + length(columns)))) / sqrt(2)
-  }
+  mixed <- which(!is.na(blocks))
+  if (length(mixed) > 0) x[, mixed] <- t(mix_levels(t(x[, mixed, drop = FALSE]), blocks[mixed]))
   x
 }
 

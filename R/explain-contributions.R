@@ -62,7 +62,7 @@ contributions <- function(fit, newdata = NULL, level = 0.95, offset = NULL, new_
   numbers <- prod(shape[2:3]) * (12 * shape[1] + 64 * draw_count(fit))
   check_memory(numbers, "The contributions", "Use fewer rows or terms")
 
-  sources <- if (of_mean) list(mean_shares(fit, added, run$cores)) else c(list(network_shares(fit, run$cores)), added)
+  sources <- c(list(network_shares(fit, of_mean, if (of_mean) added, run$cores)), if (!of_mean) added)
   table <- array(NA_real_, c(shape, 3))
   blocks <- row_blocks(
     fit, rows, prod(shape[2:3]) * draw_count(fit) + length(fit$design$columns), !has_uncertainty(fit)

@@ -11,20 +11,14 @@ fewest_background_rows <- 1000
 fewest_set_walks <- 16
 fewest_set_draws <- 8
 
-# The walks as the core takes them.
-shapley_walks <- function(fit, cores) {
-  terms <- max(0, input_owners(fit))
-  if (length(fit$network$hidden) > 0 && fit$network$activation != "identity") {
+# The walks through so many `terms`, as the core takes them.
+shapley_walks <- function(fit, terms, of_mean, cores) {
+  if (of_mean || length(fit$network$hidden) > 0 && fit$network$activation != "identity") {
     return(sampled_walks(fit, terms, cores))
   }
   # A linear function's average over the rows is its value at their average.
   weights <- case_weights(fit$rows)
-  starts <- crossprod(expected_inputs(fit, fit$rows, cores), weights / sum(weights))
-  list(starts = starts, orders = cbind(seq_len(terms)), owners = input_owners(fit))
-}
-
-input_owners <- function(fit) {
-  match(fit$design$column_terms, unique(fit$design$column_terms))[seq_len(fit$network$inputs)]
+  list(starts = crossprod(weights / sum(weights), expected_inputs(fit, fit$rows, cores)), orders = cbind(seq_len(terms)))
 }
 
 # Each start has an order of the `terms` and, half of the walks later, its reverse, which together are exact for an
@@ -40,8 +34,8 @@ sampled_walks <- function(fit, terms, cores) {
     orders <- matrix(vapply(index, function(start) sample.int(terms), integer(terms)), terms, length(index))
   })
   list(
-    starts = t(x[c(index, index), , drop = FALSE]), orders = cbind(orders, orders[rev(seq_len(terms)), , drop = FALSE]),
-    owners = input_owners(fit), background = background, start_rows = c(index, index)
+    starts = x[c(index, index), , drop = FALSE], orders = cbind(orders, orders[rev(seq_len(terms)), , drop = FALSE]),
+    background = background, start_rows = c(index, index)
   )
 }
 
@@ -53,26 +47,43 @@ walk_sets <- function(draws, walks, count = max(1, min(draws %/% fewest_set_draw
 }
 
 # The `terms`, the outputs' `baseline`, and `at(rows)`. That gives the `estimate`, as rows x (terms x outputs), and
-# unless the fit is MAP, its `deviations` under each draw.
-network_shares <- function(fit, cores) {
-  walks <- shapley_walks(fit, cores)
-  credits <- function(networks, index, sets) shapley_outputs(fit, networks, walks, sets, cores)
-  list(
-    terms = walked_terms(fit), baseline = mean_start(fit, walks, stored_sets(fit, walks), cores),
-    at = posterior_shares(fit, walks, credits, cores)
-  )
+# unless the fit is MAP, its `deviations` under each draw. The flexible family's mean is not a sum, so with `of_mean`
+# the walks also take in the terms that are `added` to the network.
+network_shares <- function(fit, of_mean, added, cores) {
+  terms <- c(unique(fit$design$column_terms[is_common(fit$design)]), field_of(added, "terms"))
+  walks <- shapley_walks(fit, length(terms), of_mean, cores)
+  added_at <- function(rows) lapply(added, function(share) matrix(share$added(rows)[, 1, ], nrow(rows$frame)))
+  at_rows <- walks$added <- added_at(walks$background)
+  credits <- function(networks, index, sets, places = -1) {
+    walk <- walked_credits(fit, networks, index, walks, sets, of_mean, cores)
+    function(x, among = TRUE) {
+      values <- walk(x, among, at_rows)[, places, , , drop = FALSE]
+      list(mean = array(values, c(nrow(x), prod(dim(values)[2:3]), dim(values)[4])))
+    }
+  }
+  at_starts <- credits(input_parameters(fit), seq_len(ncol(fit$parameters)), stored_sets(fit, walks), 1)
+  baseline <- c(average_components(at_starts(walks$starts[1, , drop = FALSE])$mean))
+  shares_at <- posterior_shares(fit, walks, credits, cores)
+  list(terms = terms, baseline = baseline, at = function(rows) {
+    at_rows <<- added_at(rows)
+    shares <- shares_at(rows)
+    if (of_mean && !method_definition(fit$method)$samples) {
+      shares$estimate <- reaching_mean(fit, rows, shares$estimate, baseline, cores)
+    }
+    shares
+  })
 }
 
 # Each of a few modes takes all the walks.
 stored_sets <- function(fit, walks) {
-  sets_of <- function(...) walk_sets(ncol(fit$parameters), ncol(walks$starts), ...)
+  sets_of <- function(...) walk_sets(ncol(fit$parameters), nrow(walks$starts), ...)
   if (method_definition(fit$method)$samples) sets_of() else sets_of(count = 1)
 }
 
 # `credits(networks, index, sets)` is like network_outputs(), for `networks` near the stored ones of that `index`.
 posterior_shares <- function(fit, walks, credits, cores) {
   samples <- method_definition(fit$method)$samples
-  sets <- walk_sets(draw_count(fit), ncol(walks$starts))
+  sets <- walk_sets(draw_count(fit), nrow(walks$starts))
   stored <- credits(input_parameters(fit), seq_len(ncol(fit$parameters)), stored_sets(fit, walks))
   drawn <- if (samples) stored else if (has_uncertainty(fit)) linearised_credits(fit, credits, sets, cores)
   drawn <- if (!is.null(drawn)) over_variants(fit, drawn, seq_len(nrow(sets)), FALSE, cores)
@@ -84,43 +95,33 @@ posterior_shares <- function(fit, walks, credits, cores) {
   }
 }
 
-walked_terms <- function(fit) {
-  unique(fit$design$column_terms[is_common(fit$design)])
-}
-
-# Like network_outputs(), with an output for each term and output.
-shapley_outputs <- function(fit, networks, walks, sets, cores) {
+# A function that gives core_shapley() for inputs `x`, under the networks that are `among` these. For each term that has
+# no columns, `at_rows` has what it adds, as rows x stored networks.
+walked_credits <- function(fit, networks, index, walks, sets, of_mean, cores) {
   problem_at <- input_problem(fit)
-  walks$starts <- t(problem_at(t(walks$starts))$x)
-  inputs <- seq_len(fit$network$inputs)
-  direct <- from_terms(fit, "direct", combine = rbind)
-  # Where each network's walks start, on average.
-  centers <- do.call(rbind, Map(sets$first, sets$last, f = function(first, last) {
-    rowMeans(walks$starts[direct$from, first:last, drop = FALSE])
-  }))
-  walks$starts <- walks$starts[inputs, , drop = FALSE]
-  function(x, among = TRUE) {
-    own <- networks[, among, drop = FALSE]
-    weights <- own[seq_len(parameter_count(fit$network)), , drop = FALSE]
-    values <- core_shapley(
-      fit$network, weights, problem_at(x)$x[, inputs, drop = FALSE], c(walks, sets[among, ]), cores
-    )
-    if (!is.null(direct)) values <- with_direct_shares(fit, values, x, direct, own, centers[among, , drop = FALSE])
-    list(mean = values)
+  walks$starts <- t(problem_at(walks$starts)$x)
+  walks$owners <- match(fit$design$column_terms, unique(fit$design$column_terms))[is_common(fit$design)]
+  walks["start_rows"] <- list(if (length(walks$added) > 0) walks$start_rows else integer())
+  # Without a hidden layer, the network's own weights are its first layer.
+  weights <- direct_weights(fit)
+  size <- parameter_count(fit$network)
+  weights <- weights[weights$from > 0 & (weights$index > size | fit$network$skip), ]
+  direct <- matrix(0, nrow(walks$starts) * fit$network$outputs, ncol(networks))
+  direct[weights$from + nrow(walks$starts) * (weights$to - 1), ] <- networks[weights$index, ]
+  scale <- fit$response$scale
+  family <- if (of_mean) list(scale = with_quadrature(scale), constants = c(0, scale$constants))
+  function(x, among, at_rows) {
+    by_network <- function(terms, count) {
+      each <- lapply(terms, function(values) values[rep_len(seq_len(nrow(values)), count), index[among], drop = FALSE])
+      matrix(as.numeric(do.call(rbind, each)), count)
+    }
+    own <- c(family, sets[among, ], list(
+      weights = networks[seq_len(size), among, drop = FALSE], direct = direct[, among, drop = FALSE],
+      parameters = fit$family_parameters[, index[among], drop = FALSE], added = by_network(at_rows, nrow(x)),
+      added_at_starts = by_network(walks$added, max(1, walks$start_rows))
+    ))
+    core_shapley(fit$network, own, problem_at(x)$x, walks, cores)
   }
-}
-
-# A column that only adds has its weight times its distance from the `centers`, which are networks x `direct` weights.
-with_direct_shares <- function(fit, values, x, direct, networks, centers) {
-  terms <- walked_terms(fit)
-  owners <- match(fit$design$column_terms, terms)[direct$from]
-  shares <- array(0, c(nrow(x), length(terms), fit$network$outputs, ncol(networks)))
-  shares[, seq_len(min(owners) - 1), , ] <- values
-  for (i in seq_along(owners)) {
-    share <- outer(x[, direct$from[i]], centers[, i], `-`) * rep(networks[direct$index[i], ], each = nrow(x))
-    shares[, owners[i], direct$to[i], ] <- shares[, owners[i], direct$to[i], ] + share
-  }
-  array(shares, c(nrow(x), length(terms) * fit$network$outputs, ncol(networks)))
 }
 
 # Shapley values are linear in the function, so a linearised network's are the linearised values.
@@ -134,16 +135,6 @@ linearised_credits <- function(fit, credits, sets, cores, step = 1e-6) {
     values <- at_modes(x, among)$mean
     list(mean = values + (nearby(x, among)$mean - values) / step)
   }
-}
-
-# Each output where the walks start, averaged as their credits are.
-mean_start <- function(fit, walks, sets, cores) {
-  totals <- lapply(split(seq_len(nrow(sets)), sets$set), function(networks) {
-    x <- t(walks$starts[, sets$first[networks[1]]:sets$last[networks[1]], drop = FALSE])
-    outputs <- network_outputs(fit, cores, FALSE, networks)(x)$mean
-    length(networks) * colMeans(average_components(outputs))
-  })
-  Reduce(`+`, totals) / nrow(sets)
 }
 
 # Deviations from each set's own mean, enlarged for the degree of freedom that it takes.

@@ -39,13 +39,3 @@ log_softmax <- function(link) {
   for (k in classes) link[, k, ] <- logits[[k]] - largest - log(total)
   link
 }
-
-softmax <- function(link) {
-  classes <- seq_len(dim(link)[2])
-  logits <- lapply(classes, function(k) link[, k, ])
-  largest <- do.call(pmax.int, logits)
-  odds <- lapply(logits, function(logit) exp(logit - largest))
-  total <- Reduce(`+`, odds)
-  for (k in classes) link[, k, ] <- odds[[k]] / total
-  link
-}

@@ -31,7 +31,7 @@ with_family_defaults <- function(own, name) {
                      unscaled_outputs),
     inverse_link = switch(own$link,
       identity = identity, log = exp, logit = function(link) inside_unit_interval(1 / (1 + exp(-link))),
-      softmax = function(link) inside_unit_interval(softmax(link))
+      softmax = function(link) inside_unit_interval(exp(log_softmax(link)))
     ),
     marginalise = as_points,
     quantiles = if (!classes) function(mixture, probs, cores) searched_quantiles(mixture, probs, own),

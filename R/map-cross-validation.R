@@ -83,20 +83,17 @@ score_path <- function(model, path, rows) {
   mixture <- mixture_source(fit, 1L)(rows)
   # Only least squares and its relatives have one target for each output.
   residuals <- if (uses_least_squares(fit)) c(rows$observed$targets) - mixture$mean else 0 * mixture$mean
+  standard <- residuals / rep(scaling$link$scale, each = nrow(residuals))
   losses <- if (!has_density(fit)) {
-    apply(residuals / rep(scaling$link$scale, each = nrow(residuals)), 3, core_losses, loss = fit$method$loss)
+    problem <- energy_problem(fit, rows)
+    apply(networks$parameters, 2, function(weights) core_gradient(problem, weights, FALSE)$error)
   } else if (uses_least_squares(fit)) {
     # Several outputs are weighed as in the energy, so that their units do not matter.
-    scale <- if (ncol(residuals) > 1) rep(scaling$link$scale, each = nrow(residuals)) else 1
-    sum_outputs((residuals / scale)^2)
+    colSums(rows$weights * sum_outputs((if (ncol(residuals) > 1) standard else residuals)^2))
   } else {
-    -log_likelihoods(mixture, rows$observed, family_definition(fit$family))
+    -colSums(rows$weights * log_likelihoods(mixture, rows$observed, family_definition(fit$family)))
   }
-  list(
-    loss = replace(colSums(rows$weights * matrix(losses, nrow(residuals))), failed, NA),
-    squares = colSums(rows$weights * (residuals / rep(scaling$link$scale, each = nrow(residuals)))^2),
-    unit = scaling$link$scale
-  )
+  list(loss = replace(losses, failed, NA), squares = colSums(rows$weights * standard^2), unit = scaling$link$scale)
 }
 
 # `totals` is folds x decays. The standard error is that of the folds' weighted mean.

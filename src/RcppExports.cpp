@@ -142,41 +142,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// core_losses
-std::vector<double> core_losses(const Rcpp::List& loss, const Rcpp::NumericMatrix& residuals);
-RcppExport SEXP _bayesmlp_core_losses(SEXP lossSEXP, SEXP residualsSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type loss(lossSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type residuals(residualsSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_losses(loss, residuals));
-    return rcpp_result_gen;
-END_RCPP
-}
-// core_minimise
-Rcpp::List core_minimise(const Rcpp::Function& f, const std::vector<double>& start, const Rcpp::List& settings);
-RcppExport SEXP _bayesmlp_core_minimise(SEXP fSEXP, SEXP startSEXP, SEXP settingsSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::Function& >::type f(fSEXP);
-    Rcpp::traits::input_parameter< const std::vector<double>& >::type start(startSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_minimise(f, start, settings));
-    return rcpp_result_gen;
-END_RCPP
-}
-// core_random_draws
-Rcpp::NumericMatrix core_random_draws(const int seed, const int count, const double shape);
-RcppExport SEXP _bayesmlp_core_random_draws(SEXP seedSEXP, SEXP countSEXP, SEXP shapeSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const int >::type seed(seedSEXP);
-    Rcpp::traits::input_parameter< const int >::type count(countSEXP);
-    Rcpp::traits::input_parameter< const double >::type shape(shapeSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_random_draws(seed, count, shape));
-    return rcpp_result_gen;
-END_RCPP
-}
 // core_input_normal
 Rcpp::List core_input_normal(const Rcpp::NumericMatrix& rows, SEXP weights);
 RcppExport SEXP _bayesmlp_core_input_normal(SEXP rowsSEXP, SEXP weightsSEXP) {
@@ -203,22 +168,14 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// core_instruction_sets
-std::vector<std::string> core_instruction_sets();
-RcppExport SEXP _bayesmlp_core_instruction_sets() {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    rcpp_result_gen = Rcpp::wrap(core_instruction_sets());
-    return rcpp_result_gen;
-END_RCPP
-}
 // core_use_instruction_set
-void core_use_instruction_set(const std::string& name);
+std::vector<std::string> core_use_instruction_set(const std::string& name);
 RcppExport SEXP _bayesmlp_core_use_instruction_set(SEXP nameSEXP) {
 BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const std::string& >::type name(nameSEXP);
-    core_use_instruction_set(name);
-    return R_NilValue;
+    rcpp_result_gen = Rcpp::wrap(core_use_instruction_set(name));
+    return rcpp_result_gen;
 END_RCPP
 }
 // core_values
@@ -323,31 +280,16 @@ BEGIN_RCPP
 END_RCPP
 }
 // core_shapley
-Rcpp::NumericVector core_shapley(const Rcpp::List& network, const Rcpp::NumericMatrix& parameters, const Rcpp::NumericMatrix& x, const Rcpp::List& walks, const int cores);
-RcppExport SEXP _bayesmlp_core_shapley(SEXP networkSEXP, SEXP parametersSEXP, SEXP xSEXP, SEXP walksSEXP, SEXP coresSEXP) {
+Rcpp::NumericVector core_shapley(const Rcpp::List& network, const Rcpp::List& networks, const Rcpp::NumericMatrix& inputs, const Rcpp::List& walks, const int cores);
+RcppExport SEXP _bayesmlp_core_shapley(SEXP networkSEXP, SEXP networksSEXP, SEXP inputsSEXP, SEXP walksSEXP, SEXP coresSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type network(networkSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type parameters(parametersSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type networks(networksSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type inputs(inputsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type walks(walksSEXP);
     Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_shapley(network, parameters, x, walks, cores));
-    return rcpp_result_gen;
-END_RCPP
-}
-// core_mean_shapley
-Rcpp::NumericVector core_mean_shapley(const Rcpp::List& network, const Rcpp::NumericMatrix& parameters, const Rcpp::NumericMatrix& x, const Rcpp::List& walks, const Rcpp::List& mean, const int cores);
-RcppExport SEXP _bayesmlp_core_mean_shapley(SEXP networkSEXP, SEXP parametersSEXP, SEXP xSEXP, SEXP walksSEXP, SEXP meanSEXP, SEXP coresSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type network(networkSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type parameters(parametersSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type walks(walksSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type mean(meanSEXP);
-    Rcpp::traits::input_parameter< const int >::type cores(coresSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_mean_shapley(network, parameters, x, walks, mean, cores));
+    rcpp_result_gen = Rcpp::wrap(core_shapley(network, networks, inputs, walks, cores));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -379,12 +321,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_bayesmlp_core_covariance_matrix", (DL_FUNC) &_bayesmlp_core_covariance_matrix, 2},
     {"_bayesmlp_core_covariance_draws", (DL_FUNC) &_bayesmlp_core_covariance_draws, 5},
     {"_bayesmlp_core_output_shifts", (DL_FUNC) &_bayesmlp_core_output_shifts, 3},
-    {"_bayesmlp_core_losses", (DL_FUNC) &_bayesmlp_core_losses, 2},
-    {"_bayesmlp_core_minimise", (DL_FUNC) &_bayesmlp_core_minimise, 3},
-    {"_bayesmlp_core_random_draws", (DL_FUNC) &_bayesmlp_core_random_draws, 3},
     {"_bayesmlp_core_input_normal", (DL_FUNC) &_bayesmlp_core_input_normal, 2},
     {"_bayesmlp_core_imputations", (DL_FUNC) &_bayesmlp_core_imputations, 6},
-    {"_bayesmlp_core_instruction_sets", (DL_FUNC) &_bayesmlp_core_instruction_sets, 0},
     {"_bayesmlp_core_use_instruction_set", (DL_FUNC) &_bayesmlp_core_use_instruction_set, 1},
     {"_bayesmlp_core_values", (DL_FUNC) &_bayesmlp_core_values, 4},
     {"_bayesmlp_core_gradient", (DL_FUNC) &_bayesmlp_core_gradient, 4},
@@ -395,7 +333,6 @@ static const R_CallMethodDef CallEntries[] = {
     {"_bayesmlp_core_flexible_survival", (DL_FUNC) &_bayesmlp_core_flexible_survival, 3},
     {"_bayesmlp_core_derived", (DL_FUNC) &_bayesmlp_core_derived, 3},
     {"_bayesmlp_core_shapley", (DL_FUNC) &_bayesmlp_core_shapley, 5},
-    {"_bayesmlp_core_mean_shapley", (DL_FUNC) &_bayesmlp_core_mean_shapley, 6},
     {"_bayesmlp_core_tasks", (DL_FUNC) &_bayesmlp_core_tasks, 6},
     {NULL, NULL, 0}
 };

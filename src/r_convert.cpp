@@ -204,9 +204,13 @@ Problem as_problem(const Rcpp::List& problem) {
     result.likelihood.parameters = vector_of(table["start"], count);
     result.parameter_priors = as_parameter_priors(table, count);
   }
-  if (SEXP loss = element(problem, "loss"); loss != R_NilValue) {
+  if (SEXP given = element(problem, "loss"); given != R_NilValue) {
+    const Rcpp::List loss = given;
+    const auto knots = as<Vector>(loss["knots"]);
     result.likelihood.family = "loss";
-    result.likelihood.loss = std::make_shared<ResidualLoss>(as_loss(loss));
+    result.likelihood.loss = std::make_shared<ResidualLoss>(
+        ResidualLoss{knots, vector_of(loss["values"], knots.size()),
+                     vector_of(loss["slopes"], knots.size()), as<double>(loss["norm"])});
   }
   if (SEXP shifts = element(problem, "shifts"); shifts != R_NilValue) {
     result.shifts = as_shifts(shifts, result.size());
@@ -337,12 +341,6 @@ ResponseScale as_response_scale(const Rcpp::List& scale) {
     Rcpp::stop("The atoms do not fit their edges.");
   }
   return response;
-}
-
-ResidualLoss as_loss(const Rcpp::List& loss) {
-  const auto knots = as<Vector>(loss["knots"]);
-  return {knots, vector_of(loss["values"], knots.size()), vector_of(loss["slopes"], knots.size()),
-          as<double>(loss["norm"])};
 }
 
 std::vector<int> zero_based(SEXP indices, const std::size_t limit) {

@@ -46,7 +46,6 @@ void run_interruptibly(const std::function<void()>& work);
 NamedVectors as_named_vectors(SEXP given);
 
 ResponseScale as_response_scale(const Rcpp::List& scale);
-ResidualLoss as_loss(const Rcpp::List& loss);
 
 // From R's indices into `limit` things.
 std::vector<int> zero_based(SEXP indices, std::size_t limit);

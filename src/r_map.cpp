@@ -1,7 +1,6 @@
 // Bindings for energy minimisation, pruning and retraining.
 #include "inference/laplace/evidence.h"
 #include "inference/laplace/surgery.h"
-#include "inference/map/annealing.h"
 #include "inference/map/energy.h"
 #include "r_tasks.h"
 
@@ -16,20 +15,6 @@ EnergySearch as_search(const Rcpp::List& settings) {
            as<int>(settings["iterations"]), as<double>(settings["tolerance"])},
           as<int>(settings["jumps"])};
 }
-
-// f(x) returns the value and then the gradient. For tests on the calling thread only.
-class RObjective final : public Objective {
- public:
-  explicit RObjective(const Rcpp::Function& f) : f_(f) {}
-  double evaluate(const Vector& x, Vector& gradient) override {
-    const Vector both = vector_of(f_(x), x.size() + 1);
-    std::copy(both.begin() + 1, both.end(), gradient.begin());
-    return both[0];
-  }
-
- private:
-  const Rcpp::Function& f_;
-};
 
 }  // namespace
 
@@ -85,34 +70,4 @@ Work bayesmlp::retraining_task(const Assignment& given) {
       return result;
     };
   };
-}
-
-// The loss of each row of residuals.
-// [[Rcpp::export(rng = false)]]
-std::vector<double> core_losses(const Rcpp::List& loss, const Rcpp::NumericMatrix& residuals) {
-  const ResidualLoss table = as_loss(loss);
-  Vector losses(residuals.nrow());
-  for (int row = 0; row < residuals.nrow(); ++row) {
-    losses[row] =
-        table.at(table.size_of(residuals.ncol(), residuals.begin() + row, residuals.nrow())).loss;
-  }
-  return losses;
-}
-
-// Lets tests run the optimisers and annealing on functions whose minima are known.
-// [[Rcpp::export(rng = false)]]
-Rcpp::List core_minimise(const Rcpp::Function& f, const std::vector<double>& start,
-                         const Rcpp::List& settings) {
-  const EnergySearch search = as_search(settings);
-  RObjective objective(f);
-  Random random(as<int>(settings["seed"]), 0);
-  const auto jump = [](double /*heat*/, Random& stream, Vector& x) {
-    x[static_cast<int>(stream.uniform() * x.size())] += stream.normal();
-  };
-  Mode mode;
-  mode.weights = start;
-  mode.search = anneal(
-      jump, [&](Vector& x) { return minimise(objective, search.search, x); }, search.jumps, random,
-      mode.weights);
-  return wrap_mode(mode);
 }

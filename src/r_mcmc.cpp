@@ -44,16 +44,3 @@ Work descent_task(const Assignment& given) {
 }
 
 }  // namespace bayesmlp
-
-// Lets tests see a stream: a row each of uniform, normal and Gamma(shape, 1) draws.
-// [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix core_random_draws(const int seed, const int count, const double shape) {
-  bayesmlp::Random random(seed, 0);
-  Rcpp::NumericMatrix draws(3, count);
-  for (int i = 0; i < count; ++i) {
-    draws(0, i) = random.uniform();
-    draws(1, i) = random.normal();
-    draws(2, i) = random.gamma(shape, 1);
-  }
-  return draws;
-}

@@ -8,11 +8,13 @@
 
 using namespace bayesmlp;
 
+// Uses the one of that name, or for "" the widest. Returns the names of all that could be used.
 // [[Rcpp::export(rng = false)]]
-std::vector<std::string> core_instruction_sets() { return supported_instruction_sets(); }
-
-// [[Rcpp::export(rng = false)]]
-void core_use_instruction_set(const std::string& name) { use_instruction_set(name); }
+std::vector<std::string> core_use_instruction_set(const std::string& name) {
+  std::vector<std::string> names = supported_instruction_sets();
+  use_instruction_set(name.empty() ? names.back() : name);
+  return names;
+}
 
 // One layer's values under each column of `parameters`: rows x units x columns.
 // [[Rcpp::export(rng = false)]]

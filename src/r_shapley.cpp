@@ -1,110 +1,87 @@
-// Bindings for Shapley values. Each network takes the walks from its `first` to its `last`.
+// The binding for Shapley values.
 #include "predict/shapley.h"
 #include "r_convert.h"
 
 using namespace bayesmlp;
 
-namespace {
-
-class Explanation {
- public:
-  Explanation(const Rcpp::List& network, const Rcpp::NumericMatrix& parameters,
-              const Rcpp::NumericMatrix& x, const Rcpp::List& walks)
-      : architecture(as_architecture(network)),
-        rows(view_of(x)),
-        networks(parameters.ncol()),
-        terms(Rf_nrows(walks["orders"])),
-        plan_{view_of(walks["starts"], architecture.inputs()), zero_based(walks["orders"], terms),
-              zero_based(walks["owners"], terms), terms},
-        first_(zero_based(walks["first"], walk_count())),
-        last_(zero_based(walks["last"], walk_count())),
-        weights_(doubles_of(parameters, static_cast<R_xlen_t>(architecture.size()) * networks)) {
-    if (rows.columns != architecture.inputs() ||
-        static_cast<int>(plan_.owners.size()) != rows.columns ||
-        Rf_ncols(walks["orders"]) != walk_count() || static_cast<int>(first_.size()) != networks ||
-        last_.size() != first_.size()) {
-      Rcpp::stop("The walks do not fit the networks.");
-    }
-  }
-
-  int walk_count() const { return plan_.starts.columns; }
-
-  // rows x columns x networks, which walk(walker, network, weights, first, end, credits) writes.
-  template <class Walk>
-  Rcpp::NumericVector credits(const int columns, const int cores, const Walk& walk) const {
-    Rcpp::NumericVector result = new_array({rows.rows, columns, networks});
-    double* const credits = result.begin();
-    const int shares = std::min(cores, networks);
-    const auto run = [&](const int share) {
-      const auto walker = make_walker(architecture, rows, plan_);
-      for (R_xlen_t s = share; s < networks; s += shares) {
-        walk(*walker, s, weights_ + s * architecture.size(), first_[s], last_[s] + 1,
-             credits + s * rows.rows * columns);
-      }
-    };
-    run_tasks(shares, cores, run, check_interrupt);
-    return result;
-  }
-
-  const Architecture architecture;
-  const ConstView rows;
-  const int networks;
-  const int terms;
-
- private:
-  const Walks plan_;
-  const std::vector<int> first_;
-  const std::vector<int> last_;
-  const double* const weights_;
-};
-
-}  // namespace
-
-// rows x (terms x outputs) x networks
+// rows x (1 + terms) x outputs x networks: the mean output at the walks' starts, and then the mean
+// change that each term makes to it. Each network has its `weights` and `direct` ones, and takes
+// the walks from its `first` to its `last`. With the flexible family's `scale`, `constants` and
+// `parameters`, the one output is the response's mean.
+//
+// The last terms may have no columns. What they add to the first output is then in `added`, as rows
+// x those terms x networks, and in `added_at_starts` for the rows that `start_rows` numbers.
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericVector core_shapley(const Rcpp::List& network, const Rcpp::NumericMatrix& parameters,
-                                 const Rcpp::NumericMatrix& x, const Rcpp::List& walks,
+Rcpp::NumericVector core_shapley(const Rcpp::List& network, const Rcpp::List& networks,
+                                 const Rcpp::NumericMatrix& inputs, const Rcpp::List& walks,
                                  const int cores) {
-  const Explanation explanation(network, parameters, x, walks);
-  return explanation.credits(
-      explanation.terms * explanation.architecture.outputs(), cores,
-      [](Walker& walker, R_xlen_t /*network*/, const double* const weights, const int first,
-         const int end, double* const credits) { walker.credits(weights, first, end, credits); });
-}
+  const Architecture architecture = as_architecture(network);
+  const ConstView x = view_of(inputs);
+  const ConstView starts = view_of(walks["starts"], x.columns);
+  const ConstView weights = view_of(networks["weights"], architecture.size());
+  const ConstView direct = view_of(networks["direct"], x.columns * architecture.outputs());
+  const R_xlen_t count = weights.columns;
+  const int terms = Rf_nrows(walks["orders"]);
+  const std::vector<int> orders = zero_based(walks["orders"], terms);
+  const std::vector<int> owners = zero_based(walks["owners"], terms);
+  const std::vector<int> first = zero_based(networks["first"], starts.columns);
+  const std::vector<int> last = zero_based(networks["last"], starts.columns);
+  std::vector<std::vector<int>> columns(1 + terms);
+  for (int j = 0; j < x.columns; ++j) columns[1 + owners.at(j)].push_back(j);
 
-// rows x (terms + 1) x networks, for the flexible family's `mean`. That has the family's `scale`,
-// `constants` and `parameters`, and the rest of a MeanScale with a last dimension for the networks.
-// [[Rcpp::export(rng = false)]]
-Rcpp::NumericVector core_mean_shapley(const Rcpp::List& network,
-                                      const Rcpp::NumericMatrix& parameters,
-                                      const Rcpp::NumericMatrix& x, const Rcpp::List& walks,
-                                      const Rcpp::List& mean, const int cores) {
-  const Explanation explanation(network, parameters, x, walks);
-  const ResponseScale scale = as_response_scale(mean["scale"]);
-  const Likelihood family{"flexible", {}, constants_of(mean)};
-  const R_xlen_t count = family.rules().parameter_count(2, family.constants);
-  const double* const own = doubles_of(mean["parameters"], count * explanation.networks);
-  const int rows = explanation.rows.rows;
-  const int starts = Rf_nrows(mean["added_at_starts"]);
-  const int outside = Rf_ncols(mean["added"]);
-  const R_xlen_t columns = static_cast<R_xlen_t>(outside) * explanation.networks;
-  const double* const added = doubles_of(mean["added"], rows * columns);
-  const double* const at_starts = doubles_of(mean["added_at_starts"], starts * columns);
-  const std::vector<int> start_rows = zero_based(walks["start_rows"], starts);
-  if (explanation.architecture.outputs() != 2 || outside > explanation.terms ||
-      static_cast<int>(start_rows.size()) != explanation.walk_count()) {
-    Rcpp::stop("The mean does not fit the walks.");
-  }
-  return explanation.credits(
-      explanation.terms + 1, cores,
-      [&](Walker& walker, const R_xlen_t s, const double* const weights, const int first,
-          const int end, double* const credits) {
-        const MeanScale mean_scale{
-            scale,
-            {family.family, Vector(own + s * count, own + (s + 1) * count), family.constants},
-            {added + s * outside * rows, rows, outside, 1, rows},
-            {at_starts + s * outside * starts, starts, outside, 1, starts},
-            start_rows};
-        walker.mean_credits(weights, mean_scale, first, end, credits);
-      });
+  const bool of_mean = element(networks, "scale") != R_NilValue;
+  const ResponseScale scale = of_mean ? as_response_scale(networks["scale"]) : ResponseScale();
+  const Vector constants = constants_of(networks);
+  const ConstView parameters = view_of(networks["parameters"]);
+  const ConstView added = view_of(networks["added"], x.rows);
+  const ConstView added_at_starts = view_of(networks["added_at_starts"]);
+  const std::vector<int> start_rows = zero_based(walks["start_rows"], added_at_starts.rows);
+  const auto outside = static_cast<int>(added.columns / count);
+
+  const int width = of_mean ? 1 : architecture.outputs();
+  const int cells = x.rows * (1 + terms);
+  Rcpp::NumericVector result = new_array({x.rows, 1 + terms, width, weights.columns});
+  double* const credits = result.begin();
+  const auto explain = [&](const int s) {
+    const double* const own = parameters.data + s * parameters.column_step;
+    const Likelihood likelihood{"flexible", Vector(own, own + parameters.rows), constants};
+    const ConstView own_direct{direct.data + s * direct.column_step, x.columns,
+                               architecture.outputs(), 1, x.columns};
+    const double share = 1.0 / (last.at(s) - first.at(s) + 1);
+    Matrix outputs(cells, architecture.outputs());
+    Matrix moments(of_mean ? cells : 0, 2);
+    for (R_xlen_t w = first[s]; w <= last[s]; ++w) {
+      check_cancelled();
+      Walk walk{starts.data + w * starts.column_step, {columns.data()}};
+      for (int t = 0; t < terms; ++t) walk.steps.push_back(&columns[1 + orders.at(w * terms + t)]);
+      const auto place_of = [&](const int step) { return walk.steps[step] - columns.data(); };
+      walk_outputs(architecture, weights.data + s * weights.column_step, x, walk, outputs.view());
+      add_direct(own_direct, x, walk, outputs.view());
+      for (int t = 0; t < outside; ++t) {
+        const double at_start = added_at_starts(start_rows.at(w), s * outside + t);
+        bool reached = false;
+        for (int step = 0, i = 0; step <= terms; ++step) {
+          reached = reached || place_of(step) == 1 + terms - outside + t;
+          for (int row = 0; row < x.rows; ++row, ++i) {
+            outputs(i, 0) += reached ? added(row, s * outside + t) : at_start;
+          }
+        }
+      }
+      if (of_mean) {
+        flexible_moments(scale, outputs.column(0), cells, likelihood, moments.column(0),
+                         moments.column(1));
+      }
+      for (int k = 0; k < width; ++k) {
+        const double* after = (of_mean ? moments : outputs).column(k);
+        for (int step = 0; step <= terms; ++step, after += x.rows) {
+          double* const credit =
+              credits + (static_cast<R_xlen_t>(s) * width + k) * cells + place_of(step) * x.rows;
+          add_scaled(share, after, credit, x.rows);
+          if (step > 0) add_scaled(-share, after - x.rows, credit, x.rows);
+        }
+      }
+    }
+  };
+  run_tasks(weights.columns, cores, explain, check_interrupt);
+  return result;
 }

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Builds the core, without R, for Windows or 64-bit ARM, and checks its kernels under Wine or qemu.
-# Usage: bash tools/cross-check.sh windows|arm
+# Builds the core without R, and checks its kernels, optimisers and random streams: for Windows under Wine, for 64-bit
+# ARM under qemu, or for this machine.
+# Usage: bash tools/cross-check.sh windows|arm|native
 # On Debian, windows needs g++-mingw-w64-x86-64-posix, wine and wine64; arm needs
 # g++-aarch64-linux-gnu and qemu-user. Both take Boost and Eigen from R's packages.
 set -euo pipefail
@@ -8,7 +9,8 @@ cd "$(dirname "$0")/.."
 case "${1:-}" in
   windows) compiler=x86_64-w64-mingw32-g++-posix runner=wine ;;
   arm) compiler=aarch64-linux-gnu-g++ runner=qemu-aarch64 ;;
-  *) echo "Give windows or arm."; exit 2 ;;
+  native) compiler=g++ runner=env ;;
+  *) echo "Give windows, arm or native."; exit 2 ;;
 esac
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

@@ -39,7 +39,7 @@ record("kernels", shapes, function(rows, inputs, hidden, outputs) {
   # A multiply and an add for each weight forward, for its derivative, and past the first layer backward.
   flops <- rows * (6 * length(coef(net)) - 2 * (inputs + 1) * hidden[1])
 
-  sets <- bayesmlp:::core_instruction_sets()
+  sets <- bayesmlp:::core_use_instruction_set("")
   # A shared machine's speed drifts, so JAX and we take turns, and each turn gives its own ratios.
   turns <- replicate(5, simplify = "array", {
     jax <- 1e6 * c(run_python("jax", "gradient.py", rows, inputs, outputs, hidden), NA, NA)

@@ -15,19 +15,6 @@ Matrix normal_matrix(const int rows, const int columns, Random& random) {
   return normals;
 }
 
-// Each band of an upper triangle's columns ends at its own diagonal.
-Matrix times_triangle(const ConstView& left, const ConstView& upper) {
-  constexpr int kBand = 96;
-  Matrix result(left.rows, upper.columns);
-  for (int first = 0; first < upper.columns; first += kBand) {
-    const int width = std::min(kBand, upper.columns - first);
-    add_product(1, left.block(0, 0, left.rows, first + width),
-                upper.block(0, first, first + width, width),
-                result.view().block(0, first, left.rows, width));
-  }
-  return result;
-}
-
 // A matrix with a row for each weight, split so that a LevelJacobian can multiply it.
 class LevelMatrix {
  public:
@@ -42,9 +29,8 @@ class LevelMatrix {
     }
   }
 
-  Matrix after(const LevelJacobian& jacobian, const bool upper_triangular = false) const {
+  Matrix after(const LevelJacobian& jacobian) const {
     if (whole_.columns() == 0) return {};
-    if (upper_triangular) return times_triangle(jacobian.by_shared(), whole_);
     Matrix result = product(jacobian.by_shared(), width_ > 0 ? shared_ : whole_);
     Vector own(whole_.columns());
     for (const LevelJacobian::Entry& entry : jacobian.entries()) {
@@ -107,9 +93,8 @@ void Covariance::multiply(Vector& vector) const {
     result[i] = deviations[i] * deviations[i] * vector[i];
   }
   for (int j = 0; j < root.columns(); ++j) {
-    const std::size_t length = upper_triangular ? j + 1 : vector.size();
-    const double along = dot(root.column(j), vector.data(), length);
-    add_scaled(from_rows() ? -along : along, root.column(j), result.data(), length);
+    const double along = dot(root.column(j), vector.data(), vector.size());
+    add_scaled(from_rows() ? -along : along, root.column(j), result.data(), vector.size());
   }
   for (int j = 0; j < widening.columns(); ++j) {
     add_scaled(dot(widening.column(j), vector.data(), vector.size()), widening.column(j),
@@ -198,9 +183,8 @@ void Covariance::of_outputs(const Problem& problem, const Vector& weights, const
     std::vector<Projections> each;
     for (int k = 0; k < outputs; ++k) {
       jacobian.find(engine, weights, output_seeds(rows, k, outputs).view());
-      each.push_back({Matrix(rows, static_cast<int>(deviations.size())),
-                      split_root.after(jacobian, upper_triangular), split_widening.after(jacobian),
-                      level_projections(jacobian, level_roots)});
+      each.push_back({Matrix(rows, static_cast<int>(deviations.size())), split_root.after(jacobian),
+                      split_widening.after(jacobian), level_projections(jacobian, level_roots)});
       for (int i = 0; i < each[k].prior.columns(); ++i) {
         add_scaled(deviations[i], jacobian.by_shared().column(i), each[k].prior.column(i), rows);
       }

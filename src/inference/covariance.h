@@ -17,9 +17,8 @@ struct Covariance {
   LevelBlocks blocks{};
   Matrix level_roots{};  // each level's U, side by side
   Matrix widening{};
-  double log_determinant = 0;     // of A, less that of the prior precisions
-  int negative_eigenvalues = 0;   // how many of the Hessian's had to be set to zero
-  bool upper_triangular = false;  // is the root known to be so?
+  double log_determinant = 0;    // of A, less that of the prior precisions
+  int negative_eigenvalues = 0;  // how many of the Hessian's had to be set to zero
   // With fields: what of_outputs() gives at the training rows, and how many parameters they add.
   Matrix with_fields{};
   double field_parameters = 0;

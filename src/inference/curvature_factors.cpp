@@ -33,18 +33,6 @@ void require_factors(Matrix& matrix, Covariance& covariance) {
   }
 }
 
-// L'^-1 is upper triangular, so each band of rows starts at its own diagonal.
-Matrix inverse_root(const ConstView& lower) {
-  constexpr int kBand = 192;
-  Matrix root = Matrix::identity(lower.rows);
-  for (int top = 0; top < lower.rows; top += kBand) {
-    const int rest = lower.rows - top;
-    divide_by_transposed(root.view().block(top, top, std::min(kBand, rest), rest),
-                         lower.block(top, top, rest, rest));
-  }
-  return root;
-}
-
 void clip_spectrum(const Matrix& hessian, Covariance& covariance) {
   Spectrum parts = spectrum(hessian);
   for (int j = 0; j < hessian.columns(); ++j) {
@@ -69,7 +57,6 @@ Covariance from_weights(const Matrix& hessian, const Vector& deviations) {
   Matrix lower = hessian;
   if (factorise(lower, covariance)) {
     covariance.root = inverse_root(lower);
-    covariance.upper_triangular = true;
   } else {
     clip_spectrum(hessian, covariance);
   }
@@ -279,7 +266,6 @@ Covariance damped_covariance(const Point& point, const Vector& deviations) {
     for (int i = 0; i < lower.rows(); ++i) lower(i, i) += 0.03 * std::pow(6, attempt);
     if (!factorise(lower, covariance)) continue;
     covariance.root = inverse_root(lower);
-    covariance.upper_triangular = true;
     scale_rows(deviations, covariance.root);
     return covariance;
   }

@@ -33,7 +33,6 @@ class BlockNetwork {
         parameters(groups_for<V>(size), 1),
         gained(groups_for<V>(size), 1),
         totals(groups_for<V>(size), kLanes<V>),
-        activation_in_range_(activation_kernels<V, Range::kKnown>(architecture.activation())),
         first_factors_(data, layers.front().units, 1, layers.front().stride),
         skip_factors_(data, layers.back().skips > 0 ? outputs : 0,
                       layers.back().first + 1 + layers.back().inputs, layers.back().stride),
@@ -53,14 +52,6 @@ class BlockNetwork {
     pack(weights, 0, size, 1, parameters.from(0));
     for (int g = 0; g < groups_for<V>(layers.back().first); ++g) {
       *gained.group(g) = splat<V>(activation.gain) * *parameters.group(g);
-    }
-    largest_norm_ = 0;
-    for (int l = 0; l < last && activation_in_range_.forward != activation.forward; ++l) {
-      for (int unit = 0, i = layers[l].first; unit < layers[l].units; ++unit) {
-        double norm = 0;
-        for (const int end = i + layers[l].stride; i < end; ++i) norm += std::abs(weights[i]);
-        largest_norm_ = std::max(largest_norm_, norm);
-      }
     }
     first_factors_.set_weights(weights);
     skip_factors_.set_weights(weights);
@@ -94,38 +85,31 @@ class BlockNetwork {
     Coefficients<V, true> weights = upward<true>(flat, l);
     weights.inputs = dense_sources(l);
     combine<Assign>(sources(block, l).from(0, 1), weights, out, block.groups);
-    add_input_runs(block, flat, l, out);
+    const Layer& layer = layers[l];
+    for_input_runs(l, [&](const InputRun& run, const int place) {
+      const Coefficients<V, false> part{scalars(flat) + layer.first + place, run.count, layer.units,
+                                        1, layer.stride};
+      combine<Add>(packed.x.from(block.source, run.column), part, out, block.groups);
+    });
   }
 
-  // With `outputs_only`, the hidden units may not be stored.
-  void forward(const Block& block, const bool outputs_only = false) {
+  void forward(const Block& block) {
     if (!packed.whole) packed.load_inputs(block.row, block.rows);
-    const Panel<V> top = units(values, last);
-    const ActivationKernels<V>& kernels =
-        largest_norm_ * packed.largest_input < kTanhRange ? activation_in_range_ : activation;
-    const bool looks_up = first_factors_.active();
-    const bool fuses_output = outputs <= kMostFusedOutputs && last > (looks_up ? 1 : 0);
-    if (looks_up) {
-      weighted_sums(block, parameters, 0, units(values, 0));
-      first_factors_.add(block.row, block.rows, units(values, 0));
-      if (last > 0) activation.activate(units(values, 0), layers[0].units, block.groups);
-    }
-    for (int l = looks_up ? 1 : 0; l <= last; ++l) {
-      const Panel<V> in = sources(block, l).from(0, 1);
-      if (l == last) {
-        fuses_output ? add_input_runs(block, parameters, l, top)
-                     : weighted_sums(block, parameters, l, top);
-      } else if (l + 1 == last && fuses_output) {
-        // With no stride, all rows overwrite the same few cache lines.
-        const Panel<V> out{units(values, l).data, outputs_only ? 0 : units(values, l).stride};
-        kernels.forward_to_output(in, upward<true>(gained, l), out, upward<true>(parameters, last),
-                                  top, block.groups);
+    for (int l = 0; l <= last; ++l) {
+      const Panel<V> out = units(values, l);
+      if (l == 0 && first_factors_.active()) {
+        weighted_sums(block, parameters, 0, out);
+        first_factors_.add(block.row, block.rows, out);
+        if (last > 0) activation.activate(out, layers[0].units, block.groups);
+      } else if (l < last) {
+        activation.forward(sources(block, l).from(0, 1), upward<true>(gained, l), out,
+                           block.groups);
       } else {
-        kernels.forward(in, upward<true>(gained, l), units(values, l), block.groups);
+        weighted_sums(block, parameters, l, out);
       }
     }
-    skip_factors_.add(block.row, block.rows, top);
-    add_terms(block, term_parameters_, top);
+    skip_factors_.add(block.row, block.rows, units(values, last));
+    add_terms(block, term_parameters_, units(values, last));
   }
 
   // Terms work on plain columns, so that none has to be written for each instruction set.
@@ -185,17 +169,22 @@ class BlockNetwork {
 
   // Adds layer_deltas' * sources to layer l's totals; the first block starts them afresh.
   void accumulate_layer(const Block& block, const int l, const Panel<V> layer_deltas) {
-    accumulate_units(block, l, layer_deltas, {0, layers[l].units}, {0, 1 + dense_sources(l)});
+    const auto add = [&](const Panel<V> from, const int place, const int count) {
+      accumulate<V>({layer_deltas, from, layer_totals(l, place), block.groups, block.first == 0},
+                    layers[l].units, count);
+    };
+    add(sources(block, l), 0, 1 + dense_sources(l));
+    for_input_runs(l, [&](const InputRun& run, const int place) {
+      add(packed.x.from(block.source, run.column), place, run.count);
+    });
   }
 
   // Follows score(). Each layer's values are replaced by its deltas once they have been used.
   void backward(const Block& block) {
     skip_factors_.accumulate(block.row, block.rows, units(values, last));
-    const bool fused = outputs <= kMostFusedOutputs && last > 0;
-    fused ? backward_from_output(block) : accumulate_layer(block, last, units(values, last));
-    for (int l = last - (fused ? 2 : 1); l >= 0; --l) {
-      propagate(block, l + 1);
+    for (int l = last; l >= 0; --l) {
       accumulate_layer(block, l, units(values, l));
+      if (l > 0) propagate(block, l);
     }
     first_factors_.accumulate(block.row, block.rows, units(values, 0));
   }
@@ -252,11 +241,6 @@ class BlockNetwork {
   std::vector<Scalar<V>> derived;
 
  private:
-  struct Span {
-    int first;
-    int count;
-  };
-
   // How many of a layer's sources follow its bias without a break.
   int dense_sources(const int l) const {
     return l == 0 ? packed.runs.front().count : layers[l].inputs;
@@ -272,46 +256,6 @@ class BlockNetwork {
     }
   }
 
-  void add_input_runs(const Block& block, const PackedMatrix<V>& flat, const int l,
-                      const Panel<V> out) const {
-    const Layer& layer = layers[l];
-    for_input_runs(l, [&](const InputRun& run, const int place) {
-      const Coefficients<V, false> weights{scalars(flat) + layer.first + place, run.count,
-                                           layer.units, 1, layer.stride};
-      combine<Add>(packed.x.from(block.source, run.column), weights, out, block.groups);
-    });
-  }
-
-  // For some of the layer's units: the totals of some `dense` sources, and of the other inputs.
-  void accumulate_units(const Block& block, const int l, const Panel<V> layer_deltas,
-                        const Span some, const Span dense) {
-    const auto add = [&](const Panel<V> from, const int place, const int count) {
-      accumulate<V>({layer_deltas.from(0, some.first), from,
-                     layer_totals(l, place).from(some.first, 0), block.groups, block.first == 0},
-                    some.count, count);
-    };
-    add(sources(block, l).from(0, dense.first), dense.first, dense.count);
-    for_input_runs(l, [&](const InputRun& run, const int place) {
-      add(packed.x.from(block.source, run.column), place, run.count);
-    });
-  }
-
-  // The top two layers, a few units at a time, so that their deltas stay in the nearest cache.
-  void backward_from_output(const Block& block) {
-    const int l = last - 1;
-    const Panel<V> top = units(values, last);
-    accumulate_units(block, last, top, {0, outputs}, {0, 1});
-    Coefficients<V, true> outgoing = upward<true>(parameters, last);
-    for (int unit = 0; unit < layers[l].units; unit += kTileUnits, outgoing.data += kTileUnits) {
-      const int count = std::min(kTileUnits, layers[l].units - unit);
-      activation.backward_from_output(
-          {top, outgoing, layer_totals(last, 1 + unit), layer_totals(l, 0).from(unit, 0),
-           block.groups, block.first == 0},
-          units(values, l).from(0, unit), count);
-      accumulate_units(block, l, units(values, l), {unit, count}, {1, dense_sources(l)});
-    }
-  }
-
   static const Scalar<V>* scalars(const PackedMatrix<V>& flat) {
     return reinterpret_cast<const Scalar<V>*>(flat.group(0));
   }
@@ -322,8 +266,6 @@ class BlockNetwork {
     return starts;
   }
 
-  const ActivationKernels<V> activation_in_range_;
-  double largest_norm_ = 0;  // of a hidden unit's weights, as the sum of their sizes
   Vector exact_derived_;
   FactorLookup<V> first_factors_;
   FactorLookup<V> skip_factors_;

@@ -68,9 +68,9 @@ std::unique_ptr<CurvatureEngine> make_curvature_engine(const Architecture& archi
   return BAYESMLP_DISPATCH(make_fused_curvature_engine)(architecture, family, data);
 }
 
-std::unique_ptr<Walker> make_walker(const Architecture& architecture, const ConstView& x,
-                                    const Walks& walks) {
-  return BAYESMLP_DISPATCH(make_fused_walker)(architecture, x, walks);
+void walk_outputs(const Architecture& architecture, const double* const weights, const ConstView& x,
+                  const Walk& walk, const View& out) {
+  BAYESMLP_DISPATCH(walk_network)(architecture, weights, x, walk, out);
 }
 
 }  // namespace bayesmlp

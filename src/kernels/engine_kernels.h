@@ -14,5 +14,5 @@
 #include "kernels/fused_engine.h"
 #include "kernels/curvature_kernel.h"
 #include "kernels/predictive_kernel.h"
-#include "kernels/shapley_kernel.h"
+#include "kernels/walk_kernel.h"
 // clang-format on

@@ -41,7 +41,7 @@ class FusedEngine final : public Engine {
     net_.set_weights(weights);
     for (int first = 0; first < net_.groups; first += net_.block_groups) {
       const auto block = net_.block_at(first);
-      net_.forward(block, layer == net_.last);
+      net_.forward(block);
       unpack(net_.units(net_.values, layer), block.rows, net_.layers[layer].units,
              values + block.row, stride_);
     }

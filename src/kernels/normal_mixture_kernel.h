@@ -5,58 +5,8 @@
 #include "kernels/normal_tail_kernel.h"
 #include "kernels/packed_matrix.h"
 
-// The tail's Taylor series about x, to the seventh power, from one pass over the components: the
-// derivatives of a normal's density are Hermite polynomials times it. Moves x to where the series
-// meets `target`, and gives a bound on the tail's error there.
-inline Doubles solve_series(const Panel<Doubles> parts, const int components, const double sign,
-                            const double target, Doubles& x) {
-  constexpr int kOrder = 7;
-  // The largest size of the normal density's seventh derivative, over 8!.
-  constexpr double kRemainder = 14.2 / 40320;
-  const MillsSeries<double>& series = mills_series<double>();
-  Doubles excess = splat<Doubles>(-target);
-  Doubles derivatives[kOrder] = {};
-  Doubles sharpness{};
-  for (int s = 0; s < components; ++s) {
-    const Doubles inverse = parts.group(2)[s];
-    const Doubles z = (x - sign * parts.group(0)[s]) * inverse;
-    const TailAndDensity normal = standard_normal(z, series);
-    const Doubles pull = -z * inverse;
-    const Doubles precision = inverse * inverse;
-    excess += normal.lower_tail;
-    sharpness += (precision * precision) * (precision * precision);
-    Doubles before{};
-    Doubles term = normal.density * inverse;
-    BAYESMLP_UNROLL
-    for (int k = 0; k < kOrder; ++k) {
-      derivatives[k] += term;
-      const Doubles next = pull * term - (precision * static_cast<double>(k)) * before;
-      before = term;
-      term = next;
-    }
-  }
-  Doubles step{};
-  Doubles left = excess;
-  Doubles slope = derivatives[0];
-  for (int round = 0; round < 5; ++round) {
-    step -= left / slope;
-    left = slope = Doubles{};
-    for (int k = kOrder - 1; k >= 0; --k) {
-      slope = slope * step / (k + 1.0) + derivatives[k];
-      left = (left + derivatives[k]) * step / (k + 1.0);
-    }
-    left += excess;
-  }
-  x += step;
-  const Doubles fourth = (step * step) * (step * step);
-  // In very large or small units, the powers would leave the range of doubles.
-  return sharpness > 1e-200 ? at_least(left, -left) + kRemainder * sharpness * fourth * fourth
-                            : splat<Doubles>(target);
-}
-
 // The `probability` quantile, at most a half, of mixtures whose means are multiplied by `sign`.
-// Where the series is not enough, Newton's method on the log of the tail takes over, with bisection
-// whenever a step leaves the bracket.
+// It takes Newton's steps on the log of the tail, and bisects whenever one leaves the bracket.
 inline Doubles lower_quantile(const Panel<Doubles> parts, const int components, const double sign,
                               const double probability) {
   const MillsSeries<double>& series = mills_series<double>();
@@ -83,12 +33,9 @@ inline Doubles lower_quantile(const Panel<Doubles> parts, const int components, 
   }
   for (int lane = 0; lane < kLanes<Doubles>; ++lane) sd[lane] = std::sqrt(sd[lane] * share);
 
-  const Doubles start = at_most(at_least(centre + normal_z * sd, low), high);
   const double target = probability * components;
-  Doubles x = start;
-  const Doubles error = solve_series(parts, components, sign, target, x);
-  x = error < 0.01 * target ? at_most(at_least(x, low), high) : start;
-  Doubles active = error < 1e-10 * target ? Doubles{} : splat<Doubles>(1);
+  Doubles x = at_most(at_least(centre + normal_z * sd, low), high);
+  Doubles active = splat<Doubles>(1);
   for (int step = 0; step < 200 && sum_lanes(active) > 0; ++step) {
     Doubles tail{};
     Doubles density{};

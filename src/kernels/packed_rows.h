@@ -59,14 +59,6 @@ class PackedRows {
       pack(data_.x + run.first * data_.stride + first, data_.stride, rows, run.count,
            x.from(0, run.column));
     }
-    V largest{};
-    for (const V* input = x.group(0); input < x.group(groups_for<V>(rows)); ++input) {
-      largest = at_least(largest, at_least(*input, -*input));
-    }
-    largest_input = 1;
-    for (int lane = 0; lane < kLanes<V>; ++lane) {
-      largest_input = std::max<double>(largest_input, largest[lane]);
-    }
   }
 
   // Lanes past the last row get a case weight of zero.
@@ -86,7 +78,6 @@ class PackedRows {
   const PackedMatrix<V> x;  // a column of ones, then the runs
   const PackedMatrix<V> targets;
   const PackedMatrix<V> case_weights;
-  double largest_input = 1;  // in size, among those that are loaded
 
  private:
   Data data_;

@@ -55,7 +55,6 @@ BAYESMLP_INLINE void combine_tile(const Panel<V> in, const Coefficients<V, kBias
   sum_tile(in, coefficients, first_unit, sums);
   BAYESMLP_UNROLL
   for (int g = 0; g < kGroups; ++g) {
-    Finish::prepare(sums[g]);
     BAYESMLP_UNROLL
     for (int u = 0; u < kUnits; ++u) Finish::apply(sums[g][u], out.group(g)[first_unit + u]);
   }
@@ -74,7 +73,6 @@ void combine_strip(const Panel<V> in, const Coefficients<V, kBias> coefficients,
 }
 
 // Calls Finish::apply(sum, cell) for each cell of out, with sum taken from in * coefficients.
-// Before that, Finish::prepare() may change a few neighbouring columns' sums together.
 template <class Finish, class V, bool kBias>
 void combine(const Panel<V> in, const Coefficients<V, kBias>& coefficients, const Panel<V> out,
              const int groups) {
@@ -85,19 +83,14 @@ void combine(const Panel<V> in, const Coefficients<V, kBias>& coefficients, cons
   for (; g < groups; ++g) combine_strip<1, Finish>(in.from(g, 0), coefficients, out.from(g, 0));
 }
 
-struct Unprepared {
-  template <class V, int kUnits>
-  static BAYESMLP_INLINE void prepare(V (&/*sums*/)[kUnits]) {}
-};
-
-struct Assign : Unprepared {
+struct Assign {
   template <class V>
   static BAYESMLP_INLINE void apply(const V sum, V& cell) {
     cell = sum;
   }
 };
 
-struct Add : Unprepared {
+struct Add {
   template <class V>
   static BAYESMLP_INLINE void apply(const V sum, V& cell) {
     cell += sum;

@@ -34,9 +34,6 @@ struct Problem {
   int size() const { return architecture.size() + data.terms->size(); }
   int columns() const { return std::max(architecture.inputs(), data.terms->columns()); }
 
-  // Whether a sample of the rows tells about all of its parameters.
-  bool allows_samples() const { return field == nullptr && data.terms->allows_samples(); }
-
   std::unique_ptr<Engine> engine(const Precision precision = Precision::kDouble) const {
     return make_engine(architecture, likelihood.family, data, precision);
   }

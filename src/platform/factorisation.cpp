@@ -30,6 +30,12 @@ void divide_by_transposed(const View& x, const ConstView& lower) {
   }
 }
 
+Matrix inverse_root(const ConstView& lower) {
+  Matrix root = Matrix::identity(lower.rows);
+  divide_by_transposed(root.view(), lower);
+  return root;
+}
+
 bool cholesky(const View& matrix) {
   const int size = matrix.rows;
   if (size > kUnsplit) {

@@ -11,6 +11,9 @@ bool cholesky(const View& matrix);
 // Replaces x by x L'^-1.
 void divide_by_transposed(const View& x, const ConstView& lower);
 
+// L'^-1, whose product with its transpose is the inverse of L L'.
+Matrix inverse_root(const ConstView& lower);
+
 struct Spectrum {
   std::vector<double> values;  // ascending
   Matrix vectors;              // a column each

@@ -30,14 +30,6 @@ std::vector<std::string> supported_instruction_sets() {
 
 InstructionSet active_instruction_set() { return active(); }
 
-bool divides_slowly() {
-#ifdef BAYESMLP_WIDE_VECTORS
-  return __builtin_cpu_is("intel") != 0;
-#else
-  return false;
-#endif
-}
-
 void use_instruction_set(const std::string& name) {
   const std::vector<std::string> names = supported_instruction_sets();
   const auto found = std::find(names.begin(), names.end(), name);

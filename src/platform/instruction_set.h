@@ -18,10 +18,6 @@ std::vector<std::string> supported_instruction_sets();
 // The widest supported set, unless use_instruction_set() chose another.
 InstructionSet active_instruction_set();
 
-// Whether a division of the widest vectors takes as long as 20 or 30 multiplications, as on Intel's
-// cores.
-bool divides_slowly();
-
 // Lets tests and benchmarks run every path. Throws if the processor lacks the set.
 void use_instruction_set(const std::string& name);
 

@@ -194,12 +194,6 @@ BAYESMLP_INLINE V logistic(const V x) {
 }
 
 template <class V>
-struct Fraction {
-  V top;
-  V bottom;
-};
-
-template <class V>
 BAYESMLP_INLINE V monic_cubic(const V x, const double a, const double b, const double c) {
   return ((x + splat<V>(a)) * x + splat<V>(b)) * x + splat<V>(c);
 }
@@ -208,36 +202,30 @@ BAYESMLP_INLINE V monic_cubic(const V x, const double a, const double b, const d
 template <class V>
 constexpr double kTanhGain = std::is_same_v<V, Floats> ? 0.027612226 : 2 / kLogTwo;
 
-// Up to this argument, the product of two bottoms does not overflow a double.
-constexpr double kTanhRange = 165;
-
-// Doubles that are known to be within that range need not be limited to it.
-enum class Range { kAny, kKnown };
-
 // For floats, the odd rational function of degrees 7 and 6 that has the least relative error,
 // 1.5e-6, up to where it reaches one.
-template <Range kRange = Range::kAny, class V>
-BAYESMLP_INLINE Fraction<V> tanh_fraction(const V gained) {
+template <class V>
+BAYESMLP_INLINE V tanh_of_gained(const V gained) {
   if constexpr (std::is_same_v<V, Floats>) {
     constexpr double kGain = kTanhGain<V>;
     constexpr double kGain2 = kGain * kGain;
     const V x = within(gained, 7.11399 * kGain);
     const V s = x * x;
-    return {x * monic_cubic(s, 15.98505 * kGain, 862.34723 * kGain * kGain2,
-                            7005.4897 * kGain * kGain2 * kGain2),
-            monic_cubic(s, 147.81151 * kGain2, 3197.4536 * kGain2 * kGain2,
-                        7005.498 * kGain2 * kGain2 * kGain2)};
+    return x *
+           monic_cubic(s, 15.98505 * kGain, 862.34723 * kGain * kGain2,
+                       7005.4897 * kGain * kGain2 * kGain2) /
+           monic_cubic(s, 147.81151 * kGain2, 3197.4536 * kGain2 * kGain2,
+                       7005.498 * kGain2 * kGain2 * kGain2);
   } else {
-    const ExponentialParts<V> e = exponential_parts<true>(
-        kRange == Range::kKnown ? gained : within(gained, kTanhRange * kTanhGain<V>));
-    return {e.power * e.top - e.bottom, e.power * e.top + e.bottom};
+    const ExponentialParts<V> e =
+        exponential_parts<true>(within(gained, Format<V>::kLargestExponent));
+    return (e.power * e.top - e.bottom) / (e.power * e.top + e.bottom);
   }
 }
 
 template <class V>
 BAYESMLP_INLINE V tanh(const V x) {
-  const Fraction<V> fraction = tanh_fraction(x * splat<V>(kTanhGain<V>));
-  return fraction.top / fraction.bottom;
+  return tanh_of_gained(x * splat<V>(kTanhGain<V>));
 }
 
 // For positive normal x = 2^k m with m near one: k log 2 + 2 atanh((m - 1) / (m + 1)).

@@ -1,48 +1,39 @@
-// Shapley values of a network's inputs, by sampled orders (Strumbelj and Kononenko 2014).
+// Shapley values of a model's terms, by sampled orders (Strumbelj and Kononenko 2014).
 #pragma once
 
-#include <memory>
-
-#include "model/likelihood.h"
-#include "platform/matrix.h"
-#include "predict/response_scale.h"
+#include "model/engine.h"
+#include "platform/linear_algebra.h"
 
 namespace bayesmlp {
 
-// A walk goes from its start to the row that is explained, one term at a time, and credits each
-// term with the change that it makes to the outputs.
-struct Walks {
-  ConstView starts;         // inputs x walks
-  std::vector<int> orders;  // terms x walks
-  std::vector<int> owners;  // each input's term
-  int terms;
+// A walk goes from its start to the rows that are explained, one term at a time. Each step has its
+// term's columns, and the first has none.
+struct Walk {
+  const double* start;
+  std::vector<const std::vector<int>*> steps;
 };
 
-// What turns one network's outputs into the flexible family's mean. The walks' last terms may lie
-// outside the network, and add to its first output.
-struct MeanScale {
-  const ResponseScale& scale;
-  Likelihood likelihood;
-  ConstView added;                     // rows x those terms
-  ConstView added_at_starts;           // the same for some other rows
-  const std::vector<int>& start_rows;  // each walk's among those
-};
+// Writes the outputs after each step, as (rows x steps) x outputs, without any skip connections.
+// The first columns of `x` are the network's inputs.
+void walk_outputs(const Architecture& architecture, const double* weights, const ConstView& x,
+                  const Walk& walk, const View& out);
 
-// Keeps its working memory, and must not outlive the architecture or the walks.
-class Walker {
- public:
-  virtual ~Walker() = default;
-
-  // Writes the mean credits over the walks from `first` up to `end`: rows x terms x outputs.
-  virtual void credits(const double* weights, int first, int end, double* credits) = 0;
-
-  // The same for the mean, as rows x terms, and then a column with its value at the starts.
-  virtual void mean_credits(const double* weights, const MeanScale& mean, int first, int end,
-                            double* credits) = 0;
-};
-
-// `x` is rows x inputs. It and the starts are column-major.
-std::unique_ptr<Walker> make_walker(const Architecture& architecture, const ConstView& x,
-                                    const Walks& walks);
+// Adds what the columns bring by their `direct` weights, which are columns x outputs.
+inline void add_direct(const ConstView& direct, const ConstView& x, const Walk& walk,
+                       const View& out) {
+  for (int k = 0; k < out.columns; ++k) {
+    double at_start = 0;
+    for (int j = 0; j < x.columns; ++j) at_start += direct(j, k) * walk.start[j];
+    Vector sums(x.rows, at_start);
+    for (std::size_t step = 0; step < walk.steps.size(); ++step) {
+      for (const int j : *walk.steps[step]) {
+        for (int row = 0; row < x.rows && direct(j, k) != 0; ++row) {
+          sums[row] += direct(j, k) * (x(row, j) - walk.start[j]);
+        }
+      }
+      add_scaled(1, sums.data(), out.column(k) + step * x.rows, x.rows);
+    }
+  }
+}
 
 }  // namespace bayesmlp

@@ -100,8 +100,8 @@ numerical_derivative <- function(f, at, step = 1e-6) {
 }
 
 for_each_instruction_set <- function(check) {
-  withr::defer(use_default_instruction_set())
-  for (set in core_instruction_sets()) {
+  withr::defer(core_use_instruction_set(Sys.getenv("BAYESMLP_INSTRUCTION_SET")))
+  for (set in core_use_instruction_set("")) {
     core_use_instruction_set(set)
     check()
   }

@@ -39,14 +39,20 @@ test_that("walks in every order give the exact Shapley values of random networks
     background <- matrix(rnorm(2 * ncol(case$x)), 2)
     walks <- list(
       starts = t(background[rep(1:2, each = ncol(orders)), , drop = FALSE]), orders = cbind(orders, orders),
-      owners = owners, first = 1, last = 2 * ncol(orders)
+      owners = owners, start_rows = integer()
+    )
+    skips <- weight_table(case$net)$kind == "skip"
+    networks <- list(
+      weights = cbind(coef(case$net)), first = 1, last = 2 * ncol(orders), parameters = matrix(0, 0, 1),
+      direct = cbind(if (any(skips)) coef(case$net)[skips] else numeric(ncol(case$x) * case$net$outputs)),
+      added = matrix(0, nrow(case$x), 0), added_at_starts = matrix(0, 1, 0)
     )
     checked <- unique(c(1, sample(nrow(case$x), 1), nrow(case$x)))
     expected <- do.call(rbind, lapply(checked, function(i) {
       c(exact_shapley(function(x) plain_link(case$net, x), case$x[i, ], background, owners))
     }))
     for_each_instruction_set(function() {
-      values <- core_shapley(case$net, cbind(coef(case$net)), case$x, walks, 2L)
+      values <- core_shapley(case$net, networks, case$x, walks, 2L)[, -1, , ]
       expect_equal(matrix(values, nrow(case$x))[checked, , drop = FALSE], expected)
     })
   }

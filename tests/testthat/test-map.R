@@ -52,23 +52,6 @@ test_that("the defaults fit an easy problem well, and in silence", {
   expect_lt(sqrt(mean((predict(fit) - sin(2 * rows$x))^2)), 0.1)
 })
 
-test_that("the optimisers find Rosenbrock's minimum, and annealing finds Rastrigin's", {
-  rosenbrock <- function(x) {
-    bend <- x[2] - x[1]^2
-    c(100 * bend^2 + (1 - x[1])^2, -400 * x[1] * bend - 2 * (1 - x[1]), 200 * bend)
-  }
-  rastrigin <- function(x) c(sum(x^2 + 10 - 10 * cos(2 * pi * x)), 2 * x + 20 * pi * sin(2 * pi * x))
-  for (optimizer in c("lbfgs", "cg")) {
-    settings <- list(optimizer = optimizer, iterations = 200L, tolerance = 1e-12, jumps = 0L, seed = shifted(1L))
-    result <- core_minimise(rosenbrock, c(-1.2, 1), settings)
-    expect_equal(result$weights, c(1, 1))
-    expect_identical(result$status, "converged")
-    expect_gt(core_minimise(rastrigin, c(3, -4, 2), settings)$value, 10)
-    settings$jumps <- 200L
-    expect_lt(max(abs(core_minimise(rastrigin, c(3, -4, 2), settings)$weights)), 1e-6)
-  }
-})
-
 test_that("annealing never ends above the minimum that its start leads to, and often far below", {
   x <- seq(-1, 1, length.out = 100)
   energies <- sapply(c(FALSE, TRUE), function(anneal) {

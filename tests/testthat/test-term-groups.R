@@ -27,7 +27,7 @@ test_that("the effects' gradient matches numerical derivatives, in random networ
       (error(replace(weights, i, weights[i] + 1e-5)) - error(replace(weights, i, weights[i] - 1e-5))) / 2e-5
     }, 1)
     expected <- list(error = error(weights), gradient = numerical)
-    expect_equal(core_gradient(problem, weights, FALSE), expected, tolerance = 1e-6)
+    expect_equal(core_gradient(problem, weights, FALSE)[names(expected)], expected, tolerance = 1e-6)
     expect_equal(core_gradient(problem, weights, TRUE)$gradient, numerical, tolerance = 1e-4)
   }
 })

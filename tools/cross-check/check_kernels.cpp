@@ -3,6 +3,7 @@
 #include <map>
 #include <numeric>
 
+#include "inference/map/annealing.h"
 #include "model/hessian.h"
 #include "plain_network.h"
 #include "platform/factorisation.h"
@@ -154,9 +155,63 @@ void check_quantiles(const int rows, Random& random) {
   }
 }
 
+// A seed must give the same stream with every standard library.
+void check_stream() {
+  Random random(1, 0);
+  for (const auto& expected : {Vector{0.7584376338, -1.063263505, 0.7066840134},
+                               Vector{0.6633259952, -0.7444467629, 1.685993842},
+                               Vector{0.8767880397, -0.6387767672, 6.197129899}}) {
+    compare("random stream", random.uniform(), expected[0], 1e-8);
+    compare("random stream", random.normal(), expected[1], 1e-8);
+    compare("random stream", random.gamma(2.5, 1), expected[2], 1e-8);
+  }
+}
+
+// A narrow, curved valley, with its minimum at (1, 1).
+struct Rosenbrock final : Objective {
+  double evaluate(const Vector& x, Vector& gradient) override {
+    const double across = x[1] - x[0] * x[0];
+    gradient = {-400 * x[0] * across - 2 * (1 - x[0]), 200 * across};
+    return 100 * across * across + (1 - x[0]) * (1 - x[0]);
+  }
+};
+
+// A local minimum near each point of whole numbers, and the lowest at zero.
+struct Rastrigin final : Objective {
+  double evaluate(const Vector& x, Vector& gradient) override {
+    const double turn = 2 * std::acos(-1.0);
+    double total = 0;
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      total += 10 + x[i] * x[i] - 10 * std::cos(turn * x[i]);
+      gradient[i] = 2 * x[i] + 10 * turn * std::sin(turn * x[i]);
+    }
+    return total;
+  }
+};
+
+void check_optimiser(const Optimiser optimiser, Random& random) {
+  const Search search{optimiser, 1000, 1e-14};
+  Rosenbrock valley;
+  Vector x{-1.2, 1};
+  minimise(valley, search, x);
+  for (const double value : x) compare("optimisers", value, 1, 1e-6);
+
+  Rastrigin hills;
+  const auto jump = [](double /*heat*/, Random& stream, Vector& at) {
+    at[static_cast<int>(stream.uniform() * at.size())] += stream.normal();
+  };
+  x = {3, -4, 2};
+  anneal(
+      jump, [&](Vector& at) { return minimise(hills, search, at); }, 1000, random, x);
+  for (const double value : x) compare("annealing", value, 0, 1e-6);
+}
+
 void check_all(int /*task*/) {
   for (int seed = 1; seed <= 240; ++seed) check_random_network(seed);
   Random random(1, 1);
+  check_stream();
+  check_optimiser(Optimiser::kLbfgs, random);
+  check_optimiser(Optimiser::kConjugateGradients, random);
   for (int size = 1; size < 100; size += 7) {
     check_algebra(size, random);
     check_quantiles(size, random);

@@ -8,10 +8,10 @@
 #include "inference/family_parameters.h"
 #include "inference/laplace/fields.h"
 #include "inference/laplace/local_problem.h"
+#include "inference/laplace/row_sample.h"
 #include "inference/laplace/scales.h"
 #include "inference/laplace/tuning.h"
 #include "inference/optimisation/tuning.h"
-#include "model/row_sample.h"
 
 namespace bayesmlp {
 
@@ -135,6 +135,7 @@ class Candidate {
   void move_to(const Problem& problem) {
     if (!mode.output_sds.empty()) mode.output_sds = output_sds(problem, mode, *covariance_);
     measure(problem);
+    advance(problem, Learning::kNone);
   }
 
   Mode mode;
@@ -218,23 +219,33 @@ Candidate try_starts(const Problem& problem, const bool textbook, const double s
   return std::move(*best);
 }
 
+// The first sample takes one row in so many. A sample would miss some groups and places, and a
+// linear model needs none.
+int first_period(const Problem& problem) {
+  bool allowed = problem.field == nullptr && problem.architecture.hidden_layers() > 0;
+  problem.data.terms->for_each(
+      [&](const Term& term, int /*first*/) { allowed = allowed && term.levels() == 0; });
+  int counted = 0;
+  for (int row = 0; row < problem.data.rows; ++row) counted += problem.data.weight(row) > 0 ? 1 : 0;
+  int period = 1;
+  while (allowed && counted / period / kSampleGrowth >= kSmallestSample) period *= kSampleGrowth;
+  return period;
+}
+
 }  // namespace
 
 Mode find_mode(const Problem& problem, const bool textbook, const bool exact, Random& random,
                Scales& scales) {
-  int period = first_period(problem, kSmallestModeSample);
-  Candidate best = try_starts(RowSample(problem, period).problem(), textbook, 1.0 / period, random);
-  while (period > 1 && !best.failed()) {
-    period /= kSampleGrowth;
+  int period = first_period(problem);
+  Candidate best = try_starts(RowSample(problem, period).problem, textbook, 1.0 / period, random);
+  while ((period /= kSampleGrowth) > 0 && !best.failed()) {
     const RowSample sample(problem, period);
-    best.move_to(sample.problem());
-    best.advance(sample.problem(), Learning::kNone);
-    climb(sample.problem(), Learning::kAll, kRoundsPerSample, best);
+    best.move_to(sample.problem);
+    climb(sample.problem, Learning::kAll, kRoundsPerSample, best);
     report_progress(0.7 / period);
   }
   if (problem.architecture.hidden_layers() > 0) {
-    const int rounds = problem.allows_samples() ? kLastRounds : kLastGroupRounds;
-    for (int round = 0; round < rounds; ++round) {
+    for (int round = 0; round < kLastRounds; ++round) {
       if (best.advance(problem, Learning::kTerms) < kLastChange) break;
     }
   }

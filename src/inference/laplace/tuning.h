@@ -46,8 +46,7 @@ constexpr double kLeastGain = 0.5;
 // A round whose averaging lags by more than this is repeated before it is judged.
 constexpr double kLargestLag = 5;
 // With the network's scales held, the rest settle to within this change. Groups' can be slow to.
-constexpr int kLastRounds = 3;
-constexpr int kLastGroupRounds = 12;
+constexpr int kLastRounds = 12;
 constexpr double kLastChange = 0.02;
 // Without a hidden layer rounds are cheap, and their fixed point is unique, so it is reached.
 constexpr int kFurtherLinearRounds = 60;
@@ -63,7 +62,10 @@ constexpr double kScaleSlice = 20;
 
 // ---- Many rows
 
-// On each larger sample, the mode has only a short way to go.
+// The search starts on a sample that is large enough to show the same structure, and works up to
+// all of the rows. On each larger sample, the mode has only a short way to go.
+constexpr int kSmallestSample = 5000;
+constexpr int kSampleGrowth = 4;
 constexpr int kRoundsPerSample = 4;
 
 // ---- The last descent

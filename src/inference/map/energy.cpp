@@ -8,7 +8,6 @@
 #include "inference/optimisation/penalised_error.h"
 #include "inference/optimisation/signed_search.h"
 #include "inference/optimisation/tuning.h"
-#include "model/row_sample.h"
 
 namespace bayesmlp {
 
@@ -174,14 +173,6 @@ class EnergyDescent {
 Mode minimise_energy(const Problem& problem, const double decay, const EnergySearch& settings,
                      Random& random) {
   Mode mode{random_weights(problem, random), precisions_for(problem, decay), problem.likelihood};
-  // On many rows, most of the way is made on samples of them.
-  for (int period = first_period(problem, kSmallestModeSample); period > 1;
-       period /= kSampleGrowth) {
-    const RowSample sample(problem, period);
-    Mode nearer{mode.weights, precisions_for(sample.problem(), decay), mode.likelihood};
-    EnergyDescent(sample.problem()).with_parameters(settings.search, nearer);
-    if (nearer.search.status != Status::kFailed) mode.weights = nearer.weights;
-  }
   EnergyDescent descend(problem);
   descend.with_parameters(settings.search, mode);
   if (settings.jumps == 0 || problem.architecture.hidden_layers() == 0 ||

@@ -21,13 +21,11 @@ constexpr double kTolerance = 2e-3;
 constexpr double kLackingDistance = 2;
 
 // R, where R R' is the inverse of the positive definite matrix.
-Matrix inverse_root(Matrix matrix) {
+Matrix root_of_inverse(Matrix matrix) {
   if (!cholesky(matrix.view())) {
     throw std::runtime_error("The predictors' covariance overflowed. Look for extreme values.");
   }
-  Matrix root = Matrix::identity(matrix.rows());
-  divide_by_transposed(root.view(), matrix);
-  return root;
+  return inverse_root(matrix);
 }
 
 // The normal of one row's missing inputs, given the rest.
@@ -51,7 +49,7 @@ struct Conditional {
       for (int a = 0; a < count; ++a) block(a, b) = column[missing[a]];
       pulls[b] = dot(column, known.data(), inputs);
     }
-    root = inverse_root(std::move(block));
+    root = root_of_inverse(std::move(block));
     covariance = product(root, root.transposed());
     for (int a = 0; a < count; ++a) {
       mean.push_back(normal.center[missing[a]] - dot(covariance.column(a), pulls.data(), count));
@@ -147,7 +145,7 @@ InputNormal fit_input_normal(const Vector& weights, Matrix& rows) {
   Matrix before = normal.precision;
   for (int iteration = 0; iteration < kMostIterations; ++iteration) {
     const Matrix covariance = expected_covariance(weights, rows, normal);
-    const Matrix root = inverse_root(covariance);
+    const Matrix root = root_of_inverse(covariance);
     normal.precision = product(root, root.transposed());
     const auto is_near = [](const double a, const double b) {
       return std::abs(a - b) < kTolerance;

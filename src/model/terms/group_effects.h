@@ -36,7 +36,6 @@ struct GroupEffects final : Term {
     for_each(x, visit);
   }
 
-  bool allows_samples() const override { return false; }
   int levels() const override { return groups(); }
 
  private:

@@ -38,9 +38,6 @@ class Term {
                             double* /*gradient*/) const {}
   virtual void for_each_derivative(const ConstView& /*x*/, const Derivative& /*visit*/) const {}
 
-  // Whether a sample of the rows tells about all its parameters.
-  virtual bool allows_samples() const { return true; }
-
   // If it has levels, its last column numbers each row's, from zero. Its parameters then run
   // through the levels, and a row touches only its own level's.
   virtual int levels() const { return 0; }
@@ -67,7 +64,6 @@ class Terms {
   int size() const { return static_cast<int>(precisions_.size()); }
   int columns() const { return columns_; }
   int count_with_parameters() const;
-  bool allows_samples() const;
   const std::vector<double>& precisions() const { return precisions_; }
 
   void add(const ConstView& x, const double* parameters, const View& outputs) const;

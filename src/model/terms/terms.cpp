@@ -35,11 +35,6 @@ int Terms::count_with_parameters() const {
                                         [](const auto& term) { return term->shape.size > 0; }));
 }
 
-bool Terms::allows_samples() const {
-  return std::all_of(terms_.begin(), terms_.end(),
-                     [](const auto& term) { return term->allows_samples(); });
-}
-
 Terms Terms::linked(const TriangularMap& map, const Vector& coefficients) const {
   Terms terms = *this;
   terms.links_of_.resize(size());

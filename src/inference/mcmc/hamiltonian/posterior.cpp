@@ -24,7 +24,6 @@ Posterior::Posterior(ChainState& state)
   for (std::size_t g = 0; g < sizes.size(); ++g) {
     if (problem_.prior.shapes[g] > 0 && sizes[g] >= kSmallestMovingBlock) moving_.push_back(g);
   }
-  find_runs();
   anchors_.resize(moving_.size());
   derivatives_.resize(size());
 }
@@ -62,16 +61,6 @@ void Posterior::begin_move(const Precision precision, Vector& position) {
   gradients_ = 0;
 }
 
-void Posterior::find_runs() {
-  constexpr std::size_t kShortestRun = 16;
-  for (std::size_t first = 0, end = 0; first < weights_.size(); first = end) {
-    while (end < weights_.size() && problem_.prior.block[end] == problem_.prior.block[first]) ++end;
-    const int block = end - first < kShortestRun ? kMixed : problem_.prior.block[first];
-    if (runs_.empty() || runs_.back().block != block) runs_.push_back({block, first, end});
-    runs_.back().end = end;
-  }
-}
-
 void Posterior::end_move(const Vector& position) {
   Parameters& parameters = state_.parameters;
   state_.outputs.swap(outputs_);
@@ -87,16 +76,8 @@ void Posterior::find_weights(const Vector& position) {
   for (std::size_t m = 0; m < moving_.size(); ++m) {
     deviations_[moving_[m]] = std::exp(-position[first_scale() + m] / 2);
   }
-  for (const auto& [block, first, end] : runs_) {
-    if (block == kMixed) {
-      for (std::size_t i = first; i < end; ++i) {
-        weights_[i] = position[i] * widths_[i] * deviations_[problem_.prior.block[i]];
-      }
-    } else {
-      std::fill_n(&weights_[first], end - first, 0);
-      add_products(deviations_[block], &position[first], &widths_[first], &weights_[first],
-                   end - first);
-    }
+  for (std::size_t i = 0; i < weights_.size(); ++i) {
+    weights_[i] = position[i] * widths_[i] * deviations_[problem_.prior.block[i]];
   }
   problem_.prior.from_innovations(scales_, weights_);
 }
@@ -139,19 +120,10 @@ void Posterior::gradient(const Vector& position, Vector& gradient) {
   parameters_.add_prior_gradient(likelihood_, gradient.data() + first_parameter());
 
   std::fill(pulls_.begin(), pulls_.end(), 0);
-  for (const auto& [block, first, end] : runs_) {
-    if (block == kMixed) {
-      for (std::size_t i = first; i < end; ++i) {
-        const int g = problem_.prior.block[i];
-        pulls_[g] += derivatives_[i] * weights_[i];
-        gradient[i] = position[i] + derivatives_[i] * widths_[i] * deviations_[g];
-      }
-    } else {
-      pulls_[block] += dot(&derivatives_[first], &weights_[first], end - first);
-      std::copy_n(&position[first], end - first, &gradient[first]);
-      add_products(deviations_[block], &derivatives_[first], &widths_[first], &gradient[first],
-                   end - first);
-    }
+  for (std::size_t i = 0; i < weights_.size(); ++i) {
+    const int g = prior.block[i];
+    pulls_[g] += derivatives_[i] * weights_[i];
+    gradient[i] = position[i] + derivatives_[i] * widths_[i] * deviations_[g];
   }
   for (std::size_t m = 0; m < moving_.size(); ++m) {
     const int g = moving_[m];

@@ -40,17 +40,7 @@ class Posterior final : public Target {
   Vector mean_squared_derivatives() const;
 
  private:
-  // Adjacent weights. Many of one block, such as a factor's or a term's intercepts, take
-  // vector steps; the others are in runs of kMixed.
-  static constexpr int kMixed = -1;
-  struct Run {
-    int block;
-    std::size_t first;
-    std::size_t end;
-  };
-
   std::size_t first_parameter() const { return first_scale() + moving_.size(); }
-  void find_runs();
   void find_weights(const Vector& position);
 
   ChainState& state_;
@@ -58,7 +48,6 @@ class Posterior final : public Target {
   std::unique_ptr<Engine> fast_;
   Engine* engine_ = nullptr;  // for gradients
   std::vector<int> moving_;
-  std::vector<Run> runs_;
   MovingParameters parameters_;
   Likelihood likelihood_;
   Scales scales_;  // as the move began
