@@ -3,9 +3,6 @@
 # What the Gaussian adds to the training rows' error, over what it would if that error were quadratic.
 most_spread_ratio <- 1.5
 
-# The standard deviation over the modes of the noise's logarithm.
-most_noise_gap <- 0.25
-
 # The rows that the effective parameters must leave over, if the noise is to be told from the signal.
 least_spare_rows <- 5
 
@@ -28,16 +25,6 @@ misplaced_gaussian <- function(fit) {
       "Much of the Gaussian lies where the data rule it out, so it is too wide and its predictions underconfident;",
       " use method = ", if (fit$method$textbook) "\"laplace\" at its defaults, or ", "\"mcmc\"."
     )
-  }
-}
-
-differing_modes <- function(fit) {
-  if (has_sigma(fit) && ncol(fit$parameters) > 1) {
-    gap <- max(apply(log(named_parameters(fit)$sigma), 1, stats::sd))
-    # On few rows the noise is unsure in any case.
-    if (gap > most_noise_gap + 2 / sqrt(2 * min(fit$modes$noise_df))) {
-      "The modes disagree about the noise, so some may have missed the signal; use method = \"mcmc\"."
-    }
   }
 }
 

@@ -44,10 +44,7 @@ natural_ceiling <- function(model, pilot) {
   if (is_constant(values) || !is_shown(top[1], diff(top) / stats::qnorm(0.9))) {
     return(Inf)
   }
-  response <- c(name = "y", describe_columns(values, "y"))
-  model[c("family", "response", "rows")] <- list(new_family("gaussian"), response, rows)
-  model$rows$observed$bounds <- NULL
-  fit <- pilot(model)
+  fit <- pilot(as_gaussian_model(replace(model, "rows", list(rows))))
   means <- c(summarise_rows(fit, rows, list(type = "link", interval = "none", se = FALSE, cores = 1L)))
   if (is_shown(means, noise_scales(fit))) ceiling else Inf
 }

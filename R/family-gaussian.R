@@ -52,3 +52,12 @@ gaussian_log_density <- function(mixture, observed) {
   }
   sum_outputs(stats::dnorm(residuals, sd = sigma, log = TRUE))
 }
+
+# A model of one number, with this family in place of its own. A censored row counts as its known end.
+as_gaussian_model <- function(model) {
+  model[c("family", "response")] <- list(new_family("gaussian"), c(name = "y", describe_columns(0, "y")))
+  model$rows$observed <- model$rows$observed["targets"]
+  model$rows$offset <- model$rows$offset[, 1, drop = FALSE]
+  if (!is.null(model$network)) model$network[c("family", "outputs")] <- list("gaussian", 1L)
+  model
+}

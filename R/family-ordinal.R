@@ -20,11 +20,6 @@ ordinal_definition <- function() {
       structure(thresholds, dimnames = list(paste0(classes[-length(classes)], "|", classes[-1]), NULL))
     },
     report_title = "Thresholds, on the link scale",
-    # The information about a gap's logarithm is about the number of rows in its class.
-    parameter_errors = function(fit) {
-      counts <- colSums(case_weights(fit$rows) * fit$rows$observed$targets)
-      list(gap = (counts[-c(1, length(counts))] + 1)^-0.5)
-    },
     describe = function(y, name) {
       if (is.character(y)) {
         refuse("{.var {name}} is text, which has no order. Make it a factor with its levels in order.")

@@ -166,7 +166,6 @@ new_family <- function(name, ...) {
 #   mean_survival(mixture, times)  survival()'s average over the components, as rows x times, where that is quicker
 #   restricted_mean(mixture, time)  each point's mean of min(Y, time), like its means
 #   report(fit)                    plainer values than the parameters, for summaries, a named row each
-#   parameter_errors(fit)          the standard errors of their logarithms, where Laplace must not ignore them
 #   noise(fit)                     what sigma() gives, if that is not a parameter
 #   describe_values(response)      the values that it takes to be possible, for print()
 #   alternative, inflated          the family to try after a misfit, if not "flexible"; and after too many zeros

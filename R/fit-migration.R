@@ -7,7 +7,7 @@ migrate_fit <- function(fit) {
   if (fit$format_version <= 3 && !is.null(fit$chains)) fit <- with_format_4_chains(fit)
   if (fit$format_version <= 4 && !is.null(fit$modes)) fit <- with_format_5_modes(fit)
   if (fit$format_version <= 5 && fit$method$name == "mcmc") fit$method <- format_6_sampler(fit$method)
-  if (!is.null(fit$chains)) fit$chains <- format_7_chains(fit$chains)
+  if (fit$format_version <= 6) fit <- from_format_6(fit)
   new_fit(fit, result_of(fit), fit$time)
 }
 
@@ -114,13 +114,18 @@ format_6_sampler <- function(method) {
   method
 }
 
-# Until format 7, a move could hold some of the units still. Step sizes that were tuned for such moves suit no others.
-format_7_chains <- function(chains) {
-  if (isTRUE(chains$moves$held > 0)) {
-    chains$states <- lapply(chains$states, function(state) state[!grepl("log_factor|_corrections$", names(state))])
+# Until format 7, a move could hold some of the units still, and step sizes that were tuned for such moves suit no
+# others. The Laplace method took the information about an ordinal gap's logarithm to be the rows in its class.
+from_format_6 <- function(fit) {
+  if (isTRUE(fit$chains$moves$held > 0)) {
+    fit$chains$states <- lapply(fit$chains$states, function(state) state[!grepl("log_factor|corrections", names(state))])
   }
-  chains$moves$held <- NULL
-  chains
+  if (!is.null(fit$chains)) fit$chains$moves$held <- NULL
+  if (!is.null(fit$modes) && fit$family$name == "ordinal" && length(fit$response$classes) > 2) {
+    counts <- utils::head(colSums(case_weights(fit$rows) * fit$rows$observed$targets)[-1], -1)
+    fit$response$parameter_errors <- list(gap = diag((counts + 1)^-0.5, length(counts)))
+  }
+  fit
 }
 
 renamed <- function(parts, ...) {

@@ -91,6 +91,7 @@ fit_model <- function(model, run, unused = NULL) {
   model$method <- result$method %||% model$method
   result <- with_sandwich(model, result[names(result) != "method"])
   fit <- new_fit(with_balanced_total(model, result, run$cores), result, seconds_since(started))
+  fit$response$parameter_errors <- if (!is.null(fit$modes)) parameter_errors(fit)
   fit$response$calibration <- learn_calibration(fit, run$cores)
   fit$design$shared_errors <- if (!is.null(unused)) shared_errors(fit, unused)
   report_problems(fit)

@@ -54,16 +54,31 @@ noisy_parameters <- function(fit, modes, factors) {
     outer(-table$sharpening * (table$shape > 0), factors, function(power, factor) factor^power)
 }
 
-parameter_errors <- function(fit) {
-  errors <- family_definition(fit$family)$parameter_errors
-  if (!is.null(errors)) Filter(length, errors(fit))
+# A root of the covariance of the logarithms of any parameters that move with the weights, under their name.
+parameter_errors <- function(fit, step = 1e-4) {
+  table <- fit_parameter_table(fit)
+  own <- which(table$moves & table$shape > 0)
+  if (length(own) == 0) {
+    return(NULL)
+  }
+  problem <- core_problem(fit)
+  if (has_gp(fit)) problem$x[, problem$field$column] <- fit$fields[2 + problem$field$places, fit$default_network]
+  values <- fit$family_parameters[, fit$default_network]
+  slopes_at <- function(place, shift) {
+    problem$family_parameters$start <- replace(values, place, values[place] * exp(shift))
+    core_gradient(problem, fit$parameters[, fit$default_network], FALSE)$by_moving
+  }
+  parts <- eigen(symmetric = TRUE, sapply(own, function(place) slopes_at(place, step) - slopes_at(place, -step)))
+  prior <- (table$shape[own[1]] + length(own) / 2) / (table$rate[own[1]] + sum(log(values[own])^2) / 2)
+  sds <- (pmax(parts$values / (2 * step), 0) + prior)^-0.5
+  stats::setNames(list(parts$vectors %*% diag(sds, length(own))), table$name[own[1]])
 }
 
 # Those of some joint `draws`, as the core holds them.
 drawn_family_parameters <- function(fit, draws) {
   factors <- unlist(lapply(seq_len(ncol(fit$parameters)), drawn_noise_factors, fit = fit))
   values <- noisy_parameters(fit, modes_of(fit, draws), factors[draws])
-  errors <- parameter_errors(fit)
+  errors <- fit$response$parameter_errors
   for (name in names(errors)) {
     own <- fit_parameter_table(fit)$name == name
     values[own, ] <- values[own, ] * error_factors(errors[[name]], draws)
@@ -114,7 +129,6 @@ linearised_gaussians <- function(fit, cores) {
   covariances <- mode_covariances(fit, cores)
   at_modes <- network_outputs(fit, cores, FALSE, NULL)
   rows_at <- input_problem(fit)
-  errors <- parameter_errors(fit)
   df <- fit$modes$noise_df
   nodes <- if (min(df) < known_noise_df) noise_nodes else 1
   modes <- rep(seq_along(df), each = nodes)
@@ -124,7 +138,7 @@ linearised_gaussians <- function(fit, cores) {
   function(x) {
     covariance <- core_output_covariances(rows_at(x), fit$parameters, covariances, cores)[, , , modes, drop = FALSE]
     list(
-      mean = at_modes(x)$mean[, , modes, drop = FALSE], parameters = parameters, parameter_errors = errors,
+      mean = at_modes(x)$mean[, , modes, drop = FALSE], parameters = parameters,
       covariance = covariance * rep(factors, each = length(covariance) / length(modes)), textbook = fit$method$textbook
     )
   }

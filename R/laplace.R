@@ -80,6 +80,11 @@ laplace_definition <- function() {
   )
 }
 
+# In log evidence: more than a noise that is 1.3 times too large loses on so many rows, and than chance on a few.
+missed_signal <- function(rows) {
+  0.25 * rows + 20
+}
+
 fit_laplace <- function(model, run) {
   tasks <- numbered_tasks(model$method$modes)
   results <- run_laplace(model, tasks, run, "Finding modes")
@@ -88,7 +93,10 @@ fit_laplace <- function(model, run) {
     refuse(c("No mode was found. {failures[1]}", i = overflow_advice))
   }
   results <- Filter(function(result) is.null(result$failure), results)
-  # A mode that failed leaves more draws to each of the others.
+  # A mode that has missed the signal would otherwise count as much as the others.
+  evidences <- laplace_result(model, results, NULL)$modes$log_evidence
+  results <- results[!(evidences < max(evidences) - missed_signal(sum(case_weights(model$rows)))) %in% TRUE]
+  # A mode that is left out leaves more draws to each of the others.
   by_draw <- function(name) {
     each <- lapply(results, function(result) matrix(as.numeric(result[[name]]), ncol = drawn_scale_count))
     do.call(cbind, lapply(each, function(values) values[, seq_len(ceiling(1000 / length(results))), drop = FALSE]))
@@ -134,8 +142,24 @@ run_laplace <- function(fit, tasks, run, label, keep = FALSE) {
     hessian = fit$method$hessian, textbook = fit$method$textbook, seed = fit$seed,
     keep_covariance = keep || size <= 1e6, draws = drawn_scale_count
   )
-  if (is.null(tasks[[1]]$mode)) problem <- with_sparse_start(problem, fit)
+  if (is.null(tasks[[1]]$mode)) problem <- with_even_noise_start(with_sparse_start(problem, fit), fit, run)
   run_tasks("laplace", problem, settings, tasks, run, label)
+}
+
+# Noise that may vary can pass a signal off as its own, and a search never leaves that mode. So the inputs' scales start
+# where the Gaussian family's best mode has them.
+with_even_noise_start <- function(problem, model, run) {
+  of_inputs <- which(problem$prior$labels$kind == "input" & problem$prior$labels$member != "")
+  if (!has_noise_output(model) || length(model$network$hidden) == 0 || length(of_inputs) < 2) {
+    return(problem)
+  }
+  plain <- as_gaussian_model(model)
+  plain$scaling <- replace(learn_scaling(plain, plain$rows), "x", model$scaling["x"])
+  found <- fit_laplace(plain, run)
+  precisions <- found$precisions[of_inputs, found$default_network]
+  problem$prior$precisions[of_inputs] <- precisions
+  problem$prior$rates[problem$prior$pool[of_inputs]] <- problem$prior$shapes[of_inputs] / mean(precisions)
+  problem
 }
 
 # `others` are the fields that the approximations themselves do not give.
@@ -173,7 +197,7 @@ laplace_problems <- function(fit) {
   unfinished <- sum(fit$modes$status != "converged")
   negative <- fit$modes$negative_eigenvalues
   c(
-    too_few_rows(fit), misplaced_gaussian(fit), differing_modes(fit), follows_noise(fit),
+    too_few_rows(fit), misplaced_gaussian(fit), follows_noise(fit),
     failed_starts(fit$failed_starts),
     if (unfinished > 0) {
       cli::pluralize(

@@ -12,19 +12,19 @@ resume_sampling <- function(model, problem, settings, run, start) {
     return(start)
   }
   saved <- check_same_run(run$checkpoint$saved, start, path)
-  tell(run, "Resuming from {.file {path}}, with {round(100 * share_done(saved$turns))}% of stretch
+  tell(run, "Resuming from {.file {path}}, with {round(100 * share_done(saved$turns))}% of round
              {NROW(saved$history) + 1} done.")
   saved
 }
 
-# As run_tasks(), for the stretch that comes next in the sampling that is `saved`. Any of its `turns` have begun it.
+# As run_tasks(), for the round that comes next in the sampling that is `saved`. Any of its `turns` have begun it.
 run_chains <- function(problem, settings, tasks, saved, run) {
   if (is.null(run$checkpoint)) {
-    return(run_tasks("chain", problem, settings, tasks, run, saved$stretch$label))
+    return(run_tasks("chain", problem, settings, tasks, run, saved$plan$label))
   }
   saved$turns <- saved$turns %||% lapply(tasks, function(task) list(progress = 0, state = task$state))
   before <- share_done(saved$turns)
-  show <- progress_shower(run, saved$stretch$label)
+  show <- progress_shower(run, saved$plan$label)
   started <- proc.time()
   saving <- 0
   while (length(unfinished <- which(field_of(saved$turns, "progress") < 1)) > 0) {

@@ -44,7 +44,7 @@
 #' @param checkpoint (string) The path of a file in which to save the chains as they run. See the section on
 #'   checkpoints.
 #' @param rhat (number) If given, sampling also goes on until the median R-hat of predictions is at most this.
-#' @param effort (number) The most that sampling may spend, as a multiple of its first stretch. Further chains are
+#' @param effort (number) The most that sampling may spend, as a multiple of its first round. Further chains are
 #'   reckoned to need as long a warm-up as the first. `NULL` allows 16, or as little as 3 for a fit whose rows, weights
 #'   and steps make it slow. For a smaller `error` than the default, it allows as much more as that needs.
 #' @param error (number) Sampling stops once the Monte Carlo error of predictions is at most this share of their
@@ -84,7 +84,7 @@ mcmc_definition <- function() {
     choose_hidden = grow_hidden,
     fields = c(drawn_fields, "chains"),
     imputed_rows = separate_copies,
-    fit = sample_in_stretches,
+    fit = sample_in_rounds,
     problems = function(fit, moved) if (is_unreliable(fit)) convergence_sentences(fit),
     outputs = network_outputs,
     samples = TRUE,

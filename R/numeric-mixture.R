@@ -5,7 +5,7 @@
 #   parameters  the family's own: for each name, a matrix with a column per component
 #   unit        the first target's scale
 #   response    the fit's, and the `cores` that may be used
-# and for Gaussian components, any `parameter_errors` of the family's, and whether they are the `textbook` method's.
+# and for Gaussian components, whether they are the `textbook` method's.
 
 select_components <- function(mixture, index) {
   list(

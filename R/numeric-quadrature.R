@@ -20,18 +20,19 @@ as_points <- function(mixture) {
   result$mean[] <- unlist(points)
   # Opposite points share their parameters, which keeps the two independent.
   draws <- rep(seq_len(count / 2), 2 * shape[3]) + rep(count / 2 * (seq_len(shape[3]) - 1), each = count)
-  for (name in names(mixture$parameter_errors)) {
-    result$parameters[[name]] <- result$parameters[[name]] * error_factors(mixture$parameter_errors[[name]], draws)
+  errors <- mixture$response$parameter_errors
+  for (name in names(errors)) {
+    result$parameters[[name]] <- result$parameters[[name]] * error_factors(errors[[name]], draws)
   }
   result
 }
 
-# parameters x `draws`: what spreads a Laplace fit's family parameters by the standard `errors` of their logarithms.
-error_factors <- function(errors, draws) {
+# parameters x `draws`: what spreads a Laplace fit's family parameters, given a `root` of their logarithms' covariance.
+error_factors <- function(root, draws) {
   count <- points_per_mixture / 4
-  normals <- with_fixed_stream(matrix(stats::rnorm(length(errors) * count), length(errors), count))
-  normals <- normals / sqrt(rowMeans(normals^2))
-  exp(errors * normals[, (draws - 1) %/% 2 %% count + 1, drop = FALSE] * rep((-1)^draws, each = length(errors)))
+  normals <- with_fixed_stream(matrix(stats::rnorm(nrow(root) * count), nrow(root), count))
+  errors <- root %*% (normals / sqrt(rowMeans(normals^2)))
+  exp(errors[, (draws - 1) %/% 2 %% count + 1, drop = FALSE] * rep((-1)^draws, each = nrow(root)))
 }
 
 # rows x components: the log of a likelihood's average over Gaussian components of one output. Fixed points

@@ -89,10 +89,39 @@ test_that("classes that separate well bring a warning from the textbook method a
   expect_silent(textbook(type ~ ., MASS::Pima.tr))
 })
 
-test_that("modes that differ in their noise bring a warning", {
-  fit <- expect_silent(laplace(y ~ x + z, sine_data()))
-  fit$family_parameters[, 1] <- fit$family_parameters[, 1] / 9
-  expect_match(summary(fit)$verdict, "disagree about the noise")
+test_that("a mode that has missed the signal is left out", {
+  found <- run_laplace
+  local_binding("run_laplace", function(...) {
+    results <- found(...)
+    results[[2]]$weights[] <- 0
+    results
+  })
+  rows <- sine_data(200)
+  fit <- laplace(y ~ x + z, rows)
+  expect_identical(nrow(fit$modes), 3L)
+  expect_identical(nrow(predict(fit, summary = FALSE)), 1002L)
+  expect_lt(sd(predict(fit) - sin(2 * rows$x)), 0.1)
+})
+
+test_that("noise that may vary does not take over a signal that the Gaussian family finds", {
+  local_seed(1)
+  rows <- data.frame(matrix(runif(1200 * 16, -1, 1), 1200))
+  truth <- rows$X1 * cos(2.4 * rows$X2)
+  rows$y <- truth + rnorm(1200, sd = 0.1)
+  fit <- laplace(y ~ ., rows[1:800, ], family = "flexible", hidden = 10)
+  # A mode that has missed it has an error of 0.35.
+  expect_lt(sd(predict(fit, rows[-(1:800), ]) - truth[-(1:800)]), 0.1)
+})
+
+test_that("a flexible fit's transformation is unsure by as much as MCMC finds", {
+  local_seed(1)
+  rows <- transform(sine_data(300), y = exp(x / 2 + rnorm(300, sd = 0.8)))
+  widths <- vapply(list("laplace", method_mcmc(draws = 500)), function(method) {
+    fit <- quick_fit(y ~ x, rows, hidden = 0, family = "flexible", method = method)
+    sd(rowMeans(predict(fit, summary = FALSE)))
+  }, 1)
+  expect_gt(widths[1] / widths[2], 0.75)
+  expect_lt(widths[1] / widths[2], 1.3)
 })
 
 test_that("a skewed response that no input explains is predicted about as well as by its mean, or with a warning", {

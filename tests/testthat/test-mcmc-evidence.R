@@ -95,3 +95,15 @@ test_that("a probability is not compared with a density in silence", {
   sampled <- evidence(quick_fit(y ~ x, few, family = "flexible", hidden = 0, method = method_mcmc()), effort = 0.5)
   expect_warning(sampled - gaussian, class = "bayesmlp_mixed_scores")
 })
+
+test_that("one layer on many rows has the evidence that the Laplace method finds for one unit", {
+  local_seed(1)
+  rows <- data.frame(x = runif(many_rows, -2, 2))
+  rows$y <- tanh(2 * rows$x) + rnorm(many_rows)
+  fit_by <- function(method) {
+    prior <- prior_normal(fixed = TRUE)
+    bayesmlp(y ~ x, rows, hidden = 1, family = family_gaussian(1), prior = prior, method = method, seed = shifted(1))
+  }
+  sampled <- evidence(fit_by("mcmc"))
+  expect_lt(abs(sampled - evidence(fit_by("laplace"), symmetry = TRUE)), 0.3 + 4 * attr(sampled, "se"))
+})

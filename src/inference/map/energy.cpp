@@ -59,42 +59,11 @@ Vector precisions_for(const Problem& problem, const double decay) {
   return precisions;
 }
 
-int looked_up_columns(const Data& data) {
-  int columns = 0;
-  if (data.factors == nullptr) return columns;
-  for (const Factor& factor : *data.factors) columns += factor.columns();
-  return columns;
-}
-
-// A rare level's weights have as much less curvature than a standardised input's as its column has
-// less variance, and would otherwise take as many more iterations.
-std::function<void(Vector&)> level_preconditioner(const Problem& problem) {
-  const Data& data = problem.data;
-  const Layer& layer = problem.architecture.layers().front();
-  Vector gains(problem.size(), 1);
-  for (const Factor& factor : *data.factors) {
-    for (int j = factor.first; j < factor.first + factor.columns(); ++j) {
-      const double* const column = data.x + j * data.stride;
-      const double square = dot(column, column, data.rows) / data.rows;
-      for (int unit = 0; unit < layer.units; ++unit) {
-        gains[unit * layer.stride + 1 + j] = std::clamp(1 / square, 1.0, kMostLevelGain);
-      }
-    }
-  }
-  return [gains](Vector& vector) {
-    for (std::size_t i = 0; i < vector.size(); ++i) vector[i] *= gains[i];
-  };
-}
-
 // The error in both precisions, and the search that suits the network's size.
 class EnergyDescent {
  public:
   explicit EnergyDescent(const Problem& problem)
-      : problem_(problem), rough_(problem, Precision::kSingle), exact_(problem) {
-    if (problem.data.factors != nullptr) {
-      rough_.preconditioner = exact_.preconditioner = level_preconditioner(problem);
-    }
-  }
+      : problem_(problem), rough_(problem, Precision::kSingle), exact_(problem) {}
 
   void set(const Mode& mode) {
     mode_ = &mode;
@@ -130,9 +99,6 @@ class EnergyDescent {
  private:
   // Single precision does the bulk of the work, at twice the speed.
   Minimum rough_then_exact(Search search, Vector& weights) {
-    if (2 * looked_up_columns(problem_.data) > problem_.architecture.inputs()) {
-      search.pairs = kLookedUpPairs;
-    }
     const int first = minimise_within(problem_.signs, rough_, search, weights).iterations;
     search.iterations -= first;
     Minimum result = minimise_within(problem_.signs, exact_, search, weights);
@@ -158,7 +124,7 @@ class EnergyDescent {
                                                           HessianType::kOuterProduct, deviations)](
                                   Vector& vector) { covariance.multiply(vector); };
     }
-    exact_.preconditioner = rough_.preconditioner;
+    exact_.preconditioner = nullptr;
     return result;
   }
 

@@ -1,6 +1,7 @@
 #include "inference/optimisation/optimiser.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "inference/optimisation/line_search.h"
@@ -21,9 +22,6 @@ void scale(const double factor, Vector& vector) {
 class Lbfgs {
  public:
   static constexpr double kFlatness = 0.9;
-
-  // One slot is always free, for a pair that may yet be discarded.
-  explicit Lbfgs(const int pairs) : slots_(pairs + 1), pairs_(slots_) {}
 
   bool has_memory() const { return count_ > 0; }
   void forget() { count_ = 0; }
@@ -57,8 +55,8 @@ class Lbfgs {
     scaled_change_ = pair.change;
     objective.precondition(scaled_change_);
     scale_ = pair.curvature / dot(pair.change, scaled_change_);
-    newest_ = (newest_ + 1) % slots_;
-    count_ = std::min(count_ + 1, slots_ - 1);
+    newest_ = (newest_ + 1) % kSlots;
+    count_ = std::min(count_ + 1, kSlots - 1);
   }
 
  private:
@@ -69,10 +67,11 @@ class Lbfgs {
     double coefficient = 0;
   };
 
-  Pair& recent(const int age) { return pairs_[(newest_ - age + slots_) % slots_]; }
+  Pair& recent(const int age) { return pairs_[(newest_ - age + kSlots) % kSlots]; }
 
-  const int slots_;
-  std::vector<Pair> pairs_;
+  // One slot is always free, for a pair that may yet be discarded.
+  static constexpr int kSlots = kRememberedPairs + 1;
+  std::array<Pair, kSlots> pairs_;
   Vector scaled_change_;
   double scale_ = 1;
   int newest_ = 0;
@@ -161,7 +160,7 @@ Minimum descend(Directions directions, Objective& objective, const Search& searc
 
 Minimum minimise(Objective& objective, const Search& search, Vector& x) {
   return search.optimiser == Optimiser::kLbfgs
-             ? descend(Lbfgs(search.pairs), objective, search, x)
+             ? descend(Lbfgs(), objective, search, x)
              : descend(ConjugateGradients(), objective, search, x);
 }
 

@@ -1,7 +1,6 @@
 // Local minimisation of any differentiable function.
 #pragma once
 
-#include "inference/optimisation/tuning.h"
 #include "model/architecture.h"
 
 namespace bayesmlp {
@@ -23,7 +22,6 @@ struct Search {
   Optimiser optimiser = Optimiser::kLbfgs;
   int iterations = 1000;
   double tolerance = 1e-10;  // stop once a few iterations lower the value by less than this share
-  int pairs = optimising::kRememberedPairs;
 };
 
 enum class Status { kConverged, kIterationLimit, kFailed };

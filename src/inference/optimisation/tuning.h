@@ -7,8 +7,6 @@ namespace bayesmlp::optimising {
 
 // L-BFGS's pairs. Each costs little beside a gradient, and a network's valleys need many.
 constexpr int kRememberedPairs = 20;
-// Where most weights are looked up, the pairs would cost more than the gradient.
-constexpr int kLookedUpPairs = 7;
 // One iteration's gain is too erratic to stop on, so progress is judged over this many.
 constexpr int kIterationsPerCheck = 10;
 // A search that runs out of iterations has still converged if its last ones gain less than this
@@ -26,9 +24,6 @@ constexpr int kIterationsPerHessian = 30;
 // keeps an unpenalised one invertible.
 constexpr double kDampingFall = 0.01;
 constexpr double kLeastDamping = 1e-9;
-
-// More would let the levels' weights fit the noise before the others have met the signal.
-constexpr double kMostLevelGain = 8;
 
 // ---- Starts
 

@@ -1,10 +1,10 @@
-# A history whose first stretch had four chains, each with 125 draws of warm-up and 125 after it.
+# A history whose first round had four chains, each with 125 draws of warm-up and 125 after it.
 history_of <- function(rhat, error, to = 125, chains = 4L, drifts = FALSE, scales = 0) {
   data.frame(chains, from = 0, to, rhat, error, scales, drifts, spent = chains * (125 + to))
 }
 
-test_that("each state of the chains gets the stretch that would help it", {
-  decide <- function(..., method = method_mcmc()) next_stretch(history_of(...), method, method$effort %||% 10, 1000)
+test_that("each state of the chains gets the round that would help it", {
+  decide <- function(..., method = method_mcmc()) next_round(history_of(...), method, method$effort %||% 10, 1000)
   expect_null(decide(1.09, 0.159))
   expect_null(decide(1.6, 0.159, drifts = TRUE))
   expect_match(decide(1.09, 0.18)$label, "longer, for the Monte Carlo error to fall from 18% to 16%")
@@ -32,13 +32,13 @@ test_that("no run of diagnostics makes it pass its effort, or go on for ever", {
     effort <- stats::runif(1, 1, 15)
     method <- method_mcmc(effort = effort, chains = if (case %% 3 == 0) 4)
     history <- NULL
-    stretch <- list(chains = 4L, from = 0, to = 125)
-    while (!is.null(stretch) && NROW(history) < 50) {
-      last <- history_of(1 + rexp(1, 8), runif(1, 0.05, 0.4), stretch$to, stretch$chains, runif(1) < 0.2)
-      history <- rbind(history, replace(last, "from", stretch$from))
-      stretch <- next_stretch(history, method, effort, 1000)
+    plan <- list(chains = 4L, from = 0, to = 125)
+    while (!is.null(plan) && NROW(history) < 50) {
+      last <- history_of(1 + rexp(1, 8), runif(1, 0.05, 0.4), plan$to, plan$chains, runif(1) < 0.2)
+      history <- rbind(history, replace(last, "from", plan$from))
+      plan <- next_round(history, method, effort, 1000)
     }
-    expect_true(is.null(stretch) && max(history$spent) <= effort * 1000 + 1e-6)
+    expect_true(is.null(plan) && max(history$spent) <= effort * 1000 + 1e-6)
   }
 })
 
@@ -47,8 +47,8 @@ test_that("longer, later and further chains all keep the draws that they should"
   problem <- chain_problem(model)
   settings <- replace(chain_settings(model, problem), c("warmup", "steps"), list(10L, 8L))
   after <- function(saved, draws, ...) {
-    saved$stretch <- list(..., label = "")
-    chains <- run_stretch(problem, settings, saved, draws, run_options(1, FALSE))
+    saved$plan <- list(..., label = "")
+    chains <- run_round(problem, settings, saved, draws, run_options(1, FALSE))
     for (chain in chains) expect_length(chain$draws$weights, draws * total_size(model))
     list(chains = chains, history = rbind(saved$history, data.frame(...)))
   }
@@ -70,7 +70,7 @@ slow_fit <- function(..., cores = 2) {
   quick_fit(y ~ x + z, sine_data(), family = "gaussian", method = method_mcmc(steps = 2, ...), cores = cores) # nolint
 }
 
-test_that("a hard fit takes several stretches to 1000 draws, the same on any cores and through a checkpoint", {
+test_that("a hard fit takes several rounds to 1000 draws, the same on any cores and through a checkpoint", {
   fit <- slow_fit()
   stretches <- fit$chains$stretches
   expect_gt(fit$method$chains, 4)
@@ -79,7 +79,7 @@ test_that("a hard fit takes several stretches to 1000 draws, the same on any cor
   expect_equal(fit$chains$log_likelihood[777], c(logLik(fit, which = 777)))
   expect_identical(slow_fit(cores = 1)$parameters, fit$parameters)
 
-  # A run that dies in the second stretch carries on from its file.
+  # A run that dies in the second round carries on from its file.
   path <- withr::local_tempfile()
   dying <- write_checkpoint
   body(dying) <- bquote({
@@ -91,7 +91,7 @@ test_that("a hard fit takes several stretches to 1000 draws, the same on any cor
   died <- try(slow_fit(checkpoint = path), silent = TRUE)
   utils::assignInNamespace("write_checkpoint", original, "bayesmlp")
   expect_match(died, "killed")
-  expect_message(resumed <- slow_fit(checkpoint = path), "stretch\\s2")
+  expect_message(resumed <- slow_fit(checkpoint = path), "plan\\s2")
   expect_identical(resumed[c("parameters", "chains", "method")], fit[c("parameters", "chains", "method")])
 
   longer <- suppressWarnings(continue_sampling(fit, 10))
@@ -151,7 +151,7 @@ test_that("chains and draws that are given are obeyed, and so are error and effo
   expect_output(print(method_mcmc(2)), "chains = 2, warmup = NULL, draws = NULL")
 })
 
-test_that("stretches carry groups, missing values and a learned transformation along", {
+test_that("rounds carry groups, missing values and a learned transformation along", {
   fit <- quick_fit(
     amount ~ gappy + linear(z) + (1 | site) + gp(x), mixed_data(),
     method = method_mcmc(steps = 1, rhat = 1.001, effort = 4)

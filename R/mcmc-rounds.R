@@ -1,7 +1,7 @@
-# Samples in stretches, until the Monte Carlo error of predictions is small enough. The decisions read nothing but the
+# Samples in rounds, until the Monte Carlo error of predictions is small enough. The decisions read nothing but the
 # draws, so a seed gives one result.
 #
-# Lengths are in draws of warm-up. A stretch has the `chains` that there will be, and the span `from`, `to` of their
+# Lengths are in draws of warm-up. A round's `plan` has the `chains` that there will be, and the span `from`, `to` of their
 # lengths after warm-up over which draws are kept.
 
 # Four can show that chains differ, and fill most laptops' cores. With forty, each keeps only 25 draws.
@@ -11,13 +11,13 @@ most_chains <- 40L
 # For each of the first chains. Those with a metric from the descent stay far apart, so their draws add little.
 usual_draws <- c(scaled = 250L, rotated = 50L)
 
-# The first stretch's length. A linear model's steps cost little, and its coefficients are read more closely.
+# The first round's length. A linear model's steps cost little, and its coefficients are read more closely.
 first_spans <- c(linear = 125, scaled = 90, rotated = 30)
 
 # Even independent draws leave an error of one over their root. Below this one, more than the usual draws are kept.
 finest_usual_error <- 0.05
 
-sample_in_stretches <- function(model, run) {
+sample_in_rounds <- function(model, run) {
   chooses <- "draws" %in% model$method$chosen
   count <- if ("chains" %in% model$method$chosen) first_chains else model$method$chains
   problem <- chain_problem(model)
@@ -33,39 +33,39 @@ sample_in_stretches <- function(model, run) {
   check_draw_memory(model, settings$draws)
   total <- as.numeric(count) * settings$draws
   first <- list(chains = count, from = 0, to = span, label = "Sampling")
-  saved <- resume_sampling(model, problem, settings, run, list(chains = list(), stretch = first))
+  saved <- resume_sampling(model, problem, settings, run, list(chains = list(), plan = first))
   repeat {
-    stretch <- saved$stretch
-    draws <- as.integer(total / stretch$chains)
-    saved$chains <- run_stretch(problem, settings, saved, draws, run)
-    model$method[c("chains", "draws")] <- list(stretch$chains, draws)
-    settings$pace <- (stretch$to - stretch$from) / draws
+    plan <- saved$plan
+    draws <- as.integer(total / plan$chains)
+    saved$chains <- run_round(problem, settings, saved, draws, run)
+    model$method[c("chains", "draws")] <- list(plan$chains, draws)
+    settings$pace <- (plan$to - plan$from) / draws
     result <- mcmc_result(model, saved$chains, settings, run)
-    saved$history <- rbind(saved$history, stretch_record(draft_fit(model, result), stretch, saved$history))
-    saved$effort <- saved$effort %||% model$method$effort %||% default_effort(draft_fit(model, result), stretch)
+    saved$history <- rbind(saved$history, round_record(draft_fit(model, result), plan, saved$history))
+    saved$effort <- saved$effort %||% model$method$effort %||% default_effort(draft_fit(model, result), plan)
     method <- replace(model$method, "error", if (averages_chains(draft_fit(model, result))) Inf else model$method$error)
-    saved$stretch <- if (chooses) next_stretch(saved$history, method, saved$effort, total)
+    saved$plan <- if (chooses) next_round(saved$history, method, saved$effort, total)
     saved$turns <- NULL
-    if (is.null(saved$stretch)) break
+    if (is.null(saved$plan)) break
   }
   result$chains$stretches <- saved$history
   c(result, list(method = model$method))
 }
 
-# The chains at the end of the `saved` stretch, with so many `draws` each. It adds either chains or length.
-run_stretch <- function(problem, settings, saved, draws, run) {
-  stretch <- saved$stretch
+# The chains at the end of the `saved` round, with so many `draws` each. It adds either chains or length.
+run_round <- function(problem, settings, saved, draws, run) {
+  plan <- saved$plan
   chains <- saved$chains
   last <- utils::tail(saved$history, 1)
-  settings$pace <- (stretch$to - stretch$from) / draws
+  settings$pace <- (plan$to - plan$from) / draws
   # continue_sampling() counts its stages up from one.
   settings$stage <- -NROW(saved$history)
-  if (stretch$chains > length(chains)) {
+  if (plan$chains > length(chains)) {
     settings$draws <- draws
-    added <- run_chains(problem, settings, further_tasks(problem, chains, stretch$chains), saved, run)
+    added <- run_chains(problem, settings, further_tasks(problem, chains, plan$chains), saved, run)
     return(c(lapply(chains, function(chain) replace(chain, "draws", list(thinned(chain$draws, draws)))), added))
   }
-  settings[c("warmup", "draws")] <- list(0L, as.integer(round((stretch$to - last$to) / settings$pace)))
+  settings[c("warmup", "draws")] <- list(0L, as.integer(round((plan$to - last$to) / settings$pace)))
   later <- run_chains(problem, settings, resumed_tasks(lapply(chains, `[[`, "state")), saved, run)
   Map(chains, later, f = function(chain, turn) {
     replace(after_draws(thinned(chain$draws, draws - settings$draws), turn), "warmup", chain$warmup)
@@ -97,25 +97,25 @@ chain_founders <- function(fit) {
 
 # A row to follow the `history`. `scales` is above 1 if they would bring a warning. `spent` is the length of all chains,
 # of which further ones skip any draws that were dropped.
-stretch_record <- function(fit, stretch, history) {
+round_record <- function(fit, plan, history) {
   diagnostics <- fit$chains$diagnostics
-  dropped <- stretch$from * c(history$chains[history$from == stretch$from], stretch$chains)[1]
+  dropped <- plan$from * c(history$chains[history$from == plan$from], plan$chains)[1]
   data.frame(
-    stretch[c("chains", "from", "to")], rhat = diagnostics$table$rhat[1], error = diagnostics$error,
+    plan[c("chains", "from", "to")], rhat = diagnostics$table$rhat[1], error = diagnostics$error,
     scales = excess_scale_error(diagnostics), drifts = is_drifting(fit),
-    spent = sum(fit$chains$warmup + stretch$to - stretch$from) + dropped
+    spent = sum(fit$chains$warmup + plan$to - plan$from) + dropped
   )
 }
 
-# At the usual error, sampling may cost so many times its first stretch, but no more rows x weights x steps than the
+# At the usual error, sampling may cost so many times its first round, but no more rows x weights x steps than the
 # budget, unless that leaves less than the least.
 effort_range <- c(3, 16)
 work_budget <- 6e11
 
-# From the fit after its first `stretch`. A smaller error is allowed as much more as it needs.
-default_effort <- function(fit, stretch) {
+# From the fit after its first round, whose `plan` is given. A smaller error is allowed as much more as it needs.
+default_effort <- function(fit, plan) {
   chains <- fit$chains
-  steps <- sum(chains$warmup + stretch$to) * mean(chains$statistics$steps) / chains$moves$pace
+  steps <- sum(chains$warmup + plan$to) * mean(chains$statistics$steps) / chains$moves$pace
   work <- steps * nrow(fit$rows$frame) * nrow(fit$parameters)
   # A long descent makes any fit slow.
   allowed <- if (chains$moves$rotated) 0 else work_budget / work
@@ -129,8 +129,8 @@ usual_error <- function() {
 # Above this median R-hat, a longer run would have to be many times as long.
 apart_rhat <- 1.25
 
-# The next stretch, or NULL to stop. Its chains share the `draws` equally.
-next_stretch <- function(history, method, effort, draws) {
+# The next round, or NULL to stop. Its chains share the `draws` equally.
+next_round <- function(history, method, effort, draws) {
   last <- history[nrow(history), ]
   # How many times as many draws each condition asks for. The excess of R-hat falls as one over the chains' length.
   asked <- c(error = (last$error / method$error)^2, scales = last$scales^2, rhat = (last$rhat - 1) / (method$rhat - 1))
@@ -142,7 +142,7 @@ next_stretch <- function(history, method, effort, draws) {
     scales = "for the chains to agree about the noise and the terms",
     rhat = sprintf("for R-hat to fall from %.3f to %.3f", last$rhat, method$rhat)
   )
-  # The estimates are rough, and a stretch that just falls short costs another.
+  # The estimates are rough, and a round that just falls short costs another.
   growth <- max(2, 1.2 * asked, na.rm = TRUE)
   span <- last$to - last$from
   left <- effort * history$spent[1] - last$spent

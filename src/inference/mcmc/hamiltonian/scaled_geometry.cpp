@@ -1,4 +1,4 @@
-#include "inference/mcmc/adaptation/step_sizes.h"
+#include "inference/mcmc/hamiltonian/scaled_geometry.h"
 
 #include <algorithm>
 #include <cmath>
@@ -11,23 +11,24 @@ namespace bayesmlp {
 
 using namespace sampling;
 
-StepSizes::StepSizes(const Problem& problem, const Posterior& posterior)
-    : problem_(problem),
-      posterior_(posterior),
-      block_sizes_(problem.prior.block_sizes()),
-      rows_(problem.data.total_weight()),
-      weights_(problem.architecture.size()),
-      input_squares_(problem.architecture.inputs()),
-      term_squares_(problem.data.terms->size()),
+ScaledGeometry::ScaledGeometry(ChainState& state)
+    : problem_(state.problem),
+      state_(state),
+      posterior_(state),
+      block_sizes_(problem_.prior.block_sizes()),
+      rows_(problem_.data.total_weight()),
+      weights_(problem_.architecture.size()),
+      input_squares_(problem_.architecture.inputs()),
+      term_squares_(problem_.data.terms->size()),
       term_outputs_(term_squares_.size()),
-      variances_(problem.size()),
-      curvatures_(problem.size()),
+      variances_(problem_.size()),
+      curvatures_(problem_.size()),
       weight_corrections_(block_sizes_.size(), 1),
       scale_corrections_(weight_corrections_),
-      parameter_corrections_(MovingParameters(problem).size(), 1),
+      parameter_corrections_(MovingParameters(problem_).size(), 1),
       term_corrections_(term_squares_.size(), 1),
-      sizes_(posterior.size()) {
-  const Data& data = problem.data;
+      sizes_(posterior_.size()) {
+  const Data& data = problem_.data;
   for (std::size_t i = 0; i < input_squares_.size(); ++i) {
     for (int row = 0; row < data.rows; ++row) {
       input_squares_[i] += data.weight(row) / rows_ * std::pow(data.x[i * data.stride + row], 2);
@@ -40,7 +41,9 @@ StepSizes::StepSizes(const Problem& problem, const Posterior& posterior)
       });
 }
 
-void StepSizes::keep(Archive& archive) {
+double ScaledGeometry::first_log_factor() const { return std::log(kFirstStepFactor); }
+
+void ScaledGeometry::keep(Archive& archive) {
   archive("weight_corrections", weight_corrections_);
   archive("scale_corrections", scale_corrections_);
   archive("parameter_corrections", parameter_corrections_);
@@ -50,7 +53,7 @@ void StepSizes::keep(Archive& archive) {
 // A weight's curvature is rows x its source's mean square x the outputs' sensitivity to its unit.
 // Both are worked out for each unit's typical weights, by rough formulas for tanh that warm-up
 // corrects.
-void StepSizes::predict_curvatures(const ChainState& state) {
+void ScaledGeometry::predict_curvatures(const ChainState& state) {
   const Vector& local_precisions = state.local_precisions;
   const Likelihood& likelihood = state.parameters.likelihood;
   const std::vector<Layer>& layers = problem_.architecture.layers();
@@ -103,9 +106,10 @@ void StepSizes::predict_curvatures(const ChainState& state) {
       [&](const std::size_t i) { return curvatures_[i] * variances_[i] / 4; });
 }
 
-const Vector& StepSizes::find(const ChainState& state, const double factor,
-                              const bool moves_scales) {
-  predict_curvatures(state);
+const Vector& ScaledGeometry::begin_move(const double stage, const Precision precision,
+                                         const double factor, Vector& position) {
+  posterior_.begin_move(precision, position);
+  predict_curvatures(state_);
   for (std::size_t w = 0; w < weights_; ++w) {
     const double stiffness =
         weight_corrections_[problem_.prior.block[w]] * curvatures_[w] * variances_[w];
@@ -129,7 +133,8 @@ const Vector& StepSizes::find(const ChainState& state, const double factor,
   for (std::size_t m = 0; m < moving.size(); ++m) {
     const int g = moving[m];
     const double stiffness = scale_corrections_[g] * scale_curvatures_[g] + block_sizes_[g] / 4;
-    sizes_[first_scale + m] = (moves_scales ? factor : 0) * std::sqrt(allowance / stiffness);
+    sizes_[first_scale + m] =
+        (stage > kScalesMoveFrom ? factor : 0) * std::sqrt(allowance / stiffness);
   }
   const std::size_t parameters = parameter_corrections_.size();
   for (std::size_t m = 0; m < parameters; ++m) {
@@ -142,7 +147,7 @@ const Vector& StepSizes::find(const ChainState& state, const double factor,
   return sizes_;
 }
 
-void StepSizes::learn(const double rate) {
+void ScaledGeometry::learn(const double rate) {
   const Vector squared_derivatives = posterior_.mean_squared_derivatives();
   // A geometric mean, which soon forgets the huge derivatives of a distant start.
   const auto blend = [rate](const double ratio, double& correction) {
