@@ -47,4 +47,4 @@ reference:
 articles:
   - title: Articles
     navbar: ~
-    contents: [bayesmlp, worked-analyses, laplace-or-mcmc, priors, inside-the-network, methods, benchmarks]
+    contents: [bayesmlp, worked-analyses, model, data, laplace-or-mcmc, priors, inside-the-network, methods, benchmarks]

@@ -1,63 +1,30 @@
 #' Fit a Bayesian neural network
 #'
-#' Give it a formula and a data frame, and get predictions and effects with intervals. Curves and interactions need not
-#' be named, and nothing needs tuning. Whatever the method, the result works with [predict()][predict.bayesmlp],
-#' [plot()][plot.bayesmlp], [summary()][summary.bayesmlp], [contributions()], [interactions()] and the [accessors].
+#' Fits a model to a formula and a data frame, and gives predictions and effects with intervals. You need not name
+#' curves or interactions, and there is nothing to tune. The result works with [predict()][predict.bayesmlp],
+#' [plot()][plot.bayesmlp], [summary()][summary.bayesmlp], [contributions()] and the [accessors]. `vignette("model")`
+#' gives the model as equations, and `vignette("data")` says how unusual data are read.
 #'
-#' @section Data:
-#' Formulas work as in [lm()], except that the network always has biases, so `- 1` changes nothing.
-#' `(x | g)` gives [groups] their own intercepts and slopes, [linear()] gives a variable coefficients of its own, and
-#' [increasing()] and [decreasing()] fix an effect's direction. [gp()] allows for rows that are near in time or space.
-#' Other packages' terms, such as `s(x)`, are refused.
-#' Terms such as `scale(x)`, `poly(x, 2)`, splines and `I(x - mean(x))` remember the training rows. One that depends on
-#' the other rows in any other way, such as `rank(x)`, is refused. A term that has no value where its variables do, such
-#' as `cut(x, 0:4)` at 4.1, is taken as missing, with a warning.
+#' @section Formulas:
+#' Formulas work as in [lm()], except that the network always has intercepts, so `- 1` changes nothing. `(x | g)` gives
+#' [groups] their own intercepts and slopes, and [linear()] gives a variable coefficients of its own. [increasing()] and
+#' [decreasing()] fix the direction of an effect, and [gp()] allows for rows that are near in time or space. Other
+#' packages' terms, such as `s(x)`, are refused.
 #'
-#' Character, logical and factor predictors get a column for each level but the first. So the order of the
-#' levels changes the prior, which in small samples can move a fit by a standard error or two. MCMC's default,
-#' [prior_sparse()], removes that for main effects. Dates, times and other classes of numbers count as the numbers
-#' that `as.double()` gives. Constant columns are left out. A predictor with more than ten levels and fewer
-#' than two observations a level is refused, since it is an id. Text in which most values look like numbers or dates is
-#' refused as a response, unless `family` asks for classes, and brings a warning as a predictor. A message names a
-#' number that has haven's value labels, and under a dot, any column that looks like an id or all but restates the
-#' response.
+#' Terms such as `scale(x)`, `poly(x, 2)`, splines and `I(x - mean(x))` keep their settings from the training rows when
+#' new rows are predicted. A term that depends on the other rows in any other way, such as `rank(x)`, is refused.
 #'
-#' New rows are read as the training rows were: in their time zone, with their units for a difference of times, their
-#' spelling of accents, and the codes that an SPSS file declares missing. A blank is missing, unless training had it as
-#' a level.
-#'
-#' @section What a fit holds:
-#' The rows that it was fitted to, and the values that its terms need: of `poly(x, cfg$k)` the number and not `cfg`,
-#' and of your own function a copy with the objects that it reads. Nothing else of the workspace or the data is saved
-#' with it. A column that is written as `d$x` must have that name in new data too, so prefer `data = d`.
-#'
-#' With `standardize = TRUE`, numeric inputs and a numeric response get mean 0 and standard
-#' deviation 1, and a factor's columns are centred and doubled, so that rare levels are not
-#' magnified. Predictions, [sigma()] and densities are in the data's own units; prior scales and
-#' a hidden layer's [coef()] refer to the standardised data.
-#'
-#' @section Outliers and long tails:
-#' A value is an outlier if it lies over 10 robust standard deviations (as by [mad()]) from the median, at least twice
-#' as far as the rest, and beyond a gap that a long tail would seldom leave. A response is not one if the predictors
-#' explain it: if such values gather in one level, group or range of a predictor, or if a linear trend through the other
-#' rows leads to them. Any other outlier in the response brings a warning, and the flexible family then does not use its
-#' size. The Student family and MAP's own losses need no warning, and give the response a robust centre and scale.
-#'
-#' One value such as -999 can own an input's standard deviation, and squeeze the rest to a point. So an input with
-#' outliers, or with a tail so long that its standard deviation is over 2.5 times the robust one, is first compressed by
-#' `asinh((x - origin) / width)`. The origin and width are those that spread its quantiles most evenly. `print()` names
-#' such inputs, and plots draw them on that scale. Linear models are never compressed.
-#'
-#' From 4000 rows, by MCMC and with no `hidden`, a value that many rows share may get an input of its own, such as
-#' `x == 62`. That happens if the response there is clearly unlike that at the values around it.
+#' @section Units:
+#' With `standardize = TRUE`, numeric predictors and a numeric response are centred and scaled. A predictor with
+#' outliers or a very long tail is first compressed, and `print()` names it. Predictions, [sigma()] and densities are
+#' always in the data's own units. Prior scales, and [coef()] of a model with a hidden layer, refer to the standardised
+#' data.
 #'
 #' @section Size limits:
-#' A formula may name up to 5000 variables, and expand to 12,000 terms. A network may have 100 layers, and a method 1000
-#' chains, modes, starts or decays. A set of draws or a Hessian that would take more than
-#' `getOption("bayesmlp.memory_limit", 4e9)` bytes is refused before any work is done. So is a design matrix with its
-#' working copies, of which there are about nine on two cores.
-#' Time grows in proportion to rows times weights; a fit that is set to take more than five minutes
-#' says so in its first seconds.
+#' A formula may name up to 5000 variables, and expand to 12,000 terms. A network may have 100 layers, and a method may
+#' have 1000 chains, modes, starts or decays. A design matrix, a set of draws or a Hessian that would take more than
+#' `getOption("bayesmlp.memory_limit", 4e9)` bytes is refused before any work is done. The time grows in proportion to
+#' the rows times the weights. A fit that will take more than five minutes says so in its first seconds.
 #'
 #' @param formula (formula) The response and the predictors. A matrix or data frame in this place
 #'   is taken as `x`, and the next argument as `y`.
@@ -73,26 +40,24 @@
 #'   `"sigmoid"` is `"logistic"`, and `"linear"` is `"identity"`.
 #' @param skip (flag) Whether inputs also connect directly to the outputs. `NULL` is `FALSE`, unless an input has slopes
 #'   by [group][groups].
-#' @param weights (numeric vector) Frequencies: a weight of 3 is the row three times. This differs
-#'   from [lm()], where weights are relative precisions. Give sampling weights as [survey_weights()], and
-#'   precisions `w` as `w / mean(w)`; fractions whose mean is far from 1 bring a warning.
+#' @param weights (numeric vector) Frequencies, so that a row of weight 3 counts as three rows. This differs from
+#'   [lm()], whose weights are relative precisions. Give precisions `w` as `w / mean(w)`, and sampling weights as
+#'   [survey_weights()].
 #' @param offset (numeric vector or matrix) Added to the outputs on the link scale, as is any
 #'   `offset()` in the formula. Classes need a matrix with a column for each.
 #' @param subset (logical or integer vector) The rows to use.
 #' @param na.action (function) What to do with missing values, as in [lm()]. By default, rows with
 #'   [missing predictors][missing-values] are fitted and predicted; `na.omit` leaves them out.
-#' @param standardize (flag) Whether to centre and scale the data; see the section on data.
+#' @param standardize (flag) Whether to centre and scale the data; see the section on units.
 #' @param seed (integer) On one machine, a seed gives the same fit whatever `cores` is. `NULL` draws
 #'   one from R's random stream, so that [set.seed()] works.
-#' @param cores (integer) How many threads to use, which never changes the result; by default all the cores,
-#'   within `options(mc.cores)` and any scheduler's limit. They take a chain, mode, start or fold each.
-#'   See [clusters] for more machines.
+#' @param cores (integer) The number of threads, which never changes the result. The default is all cores, within
+#'   `options(mc.cores)` and any scheduler's limit. See [clusters] to use several machines.
 #' @param verbose (flag) Whether to show a progress bar. Giving `FALSE` also silences messages
 #'   about the data; warnings are always shown.
-#' @param screen (integer) If given, the network sees only this many terms: those whose columns, or
-#'   their squares, correlate most with the response in the training rows. With hundreds of mostly
-#'   useless inputs this is faster and can be more accurate, but it loses any term that acts only
-#'   through interactions. Only [kfold()][loo-methods] can then estimate the held-out error.
+#' @param screen (integer) If given, the network uses only this many terms: those whose columns, or their squares,
+#'   correlate most with the response. With hundreds of mostly useless predictors this is faster, but it loses any term
+#'   that acts only through interactions. Only [kfold()][loo-methods] can then estimate the held-out error.
 #' @param x (matrix or data frame) Predictors, in place of `formula` and `data`.
 #' @param y (vector, factor or matrix) The response that goes with `x`.
 #' @return An object of class `"bayesmlp"`. It is plain R data, which [saveRDS()] can store.

@@ -39,7 +39,8 @@ is_unreliable <- function(fit) {
 convergence_sentences <- function(fit) {
   fault <- chain_fault(fit) %||% "none"
   if (fault == "unknown") {
-    return(paste("the chains are too short or too still to tell their error.", sampling_advice(fit, "Fit")))
+    cause <- "the chains are too short, or moved too little, to estimate their error."
+    return(paste(cause, sampling_advice(fit, "Fit")))
   }
   diagnostics <- fit$chains$diagnostics
   rhat <- diagnostics$table$rhat[1]
@@ -55,7 +56,7 @@ convergence_sentences <- function(fit) {
   )
   paste(collapse = " ", c(size, calibration_sentence(fit$response$calibration), switch(fault,
     stuck = sampling_advice(fit, "A chain rejected nearly all of its moves, so fit"),
-    predictions = sampling_advice(fit, "They will change with the seed, so fit"),
+    predictions = sampling_advice(fit, "The predictions will change with the seed, so fit"),
     scales = sampling_advice(fit, "The chains disagree about the noise or a term's parameters, so fit"),
     coverage = "So prediction intervals cannot be relied on. Try another family.",
     none = averaging_advice(fit) %||% remaining_doubts(fit, divergent)
@@ -83,7 +84,7 @@ remaining_doubts <- function(fit, divergent) {
   } else if (divergent > 0) {
     "A divergence is a move that failed numerically, which can bias the draws. Check that another seed agrees."
   } else if (table$rhat[row] > 1.05 || !isTRUE(table$ess[row] >= 100)) {
-    paste0("That is small enough for most uses, but the interval for ", slowest, " is rough.")
+    paste0("That is small enough for most uses, but the interval for ", slowest, " is imprecise.")
   } else {
     "That is small enough for most uses."
   }

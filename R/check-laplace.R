@@ -13,7 +13,7 @@ too_few_rows <- function(fit) {
   if (learns_noise(fit) && rows - used < least_spare_rows * if (fit$method$textbook) 3 else 1) {
     paste(
       format(rows), "rows are too few for the Laplace approximation with", round(used, 1),
-      "effective parameters, so its uncertainty may be far out; use method = \"mcmc\"."
+      "effective parameters, so its intervals may be badly wrong. Use method = \"mcmc\"."
     )
   }
 }
@@ -22,8 +22,8 @@ misplaced_gaussian <- function(fit) {
   modes <- fit$modes
   if (isTRUE(mean(modes$spread_error) > (most_spread_ratio * mean(modes$effective_parameters) + 1) / 2)) {
     paste0(
-      "Much of the Gaussian lies where the data rule it out, so it is too wide and its predictions underconfident;",
-      " use method = ", if (fit$method$textbook) "\"laplace\" at its defaults, or ", "\"mcmc\"."
+      "The approximation gives much weight to networks that fit badly, so its predictions are underconfident.",
+      " Use method = ", if (fit$method$textbook) "\"laplace\" at its defaults, or ", "\"mcmc\"."
     )
   }
 }
@@ -41,8 +41,8 @@ follows_noise <- function(fit) {
   errors <- summarise_rows(fit, probe_rows(fit, 100), request)[, , 2, drop = FALSE]
   if (any(colMeans(errors^2) > weighted_moments(fit$rows$observed$targets, weights)$scale^2, na.rm = TRUE)) {
     paste(
-      "The network follows single rows so closely that it may predict new ones worse than their mean would;",
-      "use method = \"mcmc\"."
+      "The network follows single rows so closely that it may predict new ones worse than their mean would.",
+      "Use method = \"mcmc\"."
     )
   }
 }

@@ -5,12 +5,10 @@
 #' Estimates how well a model would predict new rows, so that models can be compared without a test set. Prefer
 #' `kfold()`.
 #'
-#' `loo()` and `waic()` need only the one fit. But a flexible network often lets
-#' single rows move the posterior a long way, which shows as high Pareto k values. The estimate is
-#' then unreliable: usually too good for MCMC, and often far too poor for Laplace, whose Gaussian has
-#' draws that the data rule out. `kfold()`, which refits the model, is the one to trust. All three
-#' results can go to `loo::loo_compare()`, which warns if the scores are not of the same responses, or if one fit gives
-#' a probability where another gives a density. A fit with `screen` takes only `kfold()`.
+#' `loo()` and `waic()` need only the one fit. In a flexible network, however, single rows can move the posterior a long
+#' way, which shows as high Pareto k values. The estimate is then unreliable: it is usually too good for MCMC, and often
+#' far too poor for the Laplace method. `kfold()` refits the model, and is the one to trust. `loo::loo_compare()` takes
+#' all three results, and warns if their scores cannot be compared. A fit with `screen` takes only `kfold()`.
 #'
 #' @param x (bayesmlp) A fitted model; only `kfold()` takes a MAP fit.
 #' @param K (integer) The number of folds. They are stratified for classes, and depend only on the
@@ -72,10 +70,10 @@ counted_log_lik <- function(fit, group = NULL) {
     refuse("This needs draws, which a MAP fit lacks. Use {.fn loo::kfold}, or fit by MCMC.")
   }
   refuse_adjusted(fit, "This", "Use {.fn loo::kfold}.")
-  refuse_gp(fit, "This estimate", "The process has followed each row's own response. Use {.fn loo::kfold}.")
+  refuse_gp(fit, "This estimate", "The process has learned from each row's own response. Use {.fn loo::kfold}.")
   if (!is.null(fit$design$screen)) {
     refuse(c(
-      "{.arg screen} chose the terms by every row, so this would flatter the model.",
+      "{.arg screen} used every row to choose the terms, so this estimate would be too optimistic.",
       i = "Use {.fn loo::kfold}, which screens each fold afresh."
     ))
   }
@@ -121,7 +119,7 @@ kfold.bayesmlp <- function(x, K = 10, folds = NULL, seed = 1, cores = parallelly
     cbind(row = rep(fold$index, fold$copies), score = rep(scores, fold$copies))
   }))
   if (length(troubles) > 0) {
-    caution(c("{length(troubles)} fold{?s} warned. The first said:", "{troubles[1]}"), "bayesmlp_convergence")
+    caution(c("{length(troubles)} fold{?s} gave a warning. The first was:", "{troubles[1]}"), "bayesmlp_convergence")
   }
   scored <- scored[order(scored[, "row"]), , drop = FALSE]
   index <- scored[, "row"]

@@ -8,8 +8,8 @@ get_predict.bayesmlp <- function(model, newdata = NULL, type = "response", ..., 
   newdata <- as.data.frame(newdata %||% get_data.bayesmlp(model))
   if (!is.null(model$imputer) && any(lacks_inputs(model, read_rows(model, newdata)))) {
     refuse(c(
-      "marginaleffects cannot take rows with missing predictors: their likely values would follow the variable that
-       it changes, and pass for its effect.",
+      "marginaleffects cannot take rows with missing predictors: their imputations would change with the variable that
+       it changes, and would be mistaken for its effect.",
       i = "Give it complete rows, or use {.fn predict} and {.code plot(type = \"effects\")}."
     ))
   }

@@ -9,20 +9,15 @@
 #' The family is `"gaussian"` for regression and `"flexible"` for quantile regression, unless you name another. In a
 #' workflow, a formula with [groups] goes in `add_model(formula = )`. For `Surv()`, call [bayesmlp()] itself.
 #'
-#' `cores` in `set_engine()` holds for predictions too.
+#' `marginaleffects::predictions()`, `avg_slopes()` and their relatives take a fit directly, and give posterior
+#' intervals. They need the collapse package, and `hypotheses()` on the weights needs `hidden = 0`. With
+#' `type = "survival"` or `"restricted_mean"`, give `times`. marginaleffects warns that it does not know that argument,
+#' but uses it.
 #'
-#' `marginaleffects::predictions()`, `avg_slopes()` and their relatives take a fit directly, and give
-#' posterior intervals. They need the collapse package. `hypotheses()` on the weights needs `hidden = 0`. You are
-#' warned if you give `vcov`, which is not used, or average a weighted fit without `wts`.
-#'
-#' `type = "survival"` gives the probability of surviving `times`, or else each row's own time, and
-#' `type = "restricted_mean"` takes `times` too. marginaleffects warns that it does not know that argument, but uses it.
-#'
-#' `gtsummary::tbl_regression()`, `parameters::model_parameters()`, modelsummary and `mice::pool()` give what
-#' [tidy()][tidiers] gives: a linear model's coefficients, or a network's average effects. The first three take its
-#' `comparison` and `times`.
-#' `ggeffects::ggaverage()` and tidybayes take a fit too. `insight::is_model()` knows only a fixed list of classes, so
-#' it is `FALSE`, and the few functions that insist on it refuse a fit.
+#' `gtsummary::tbl_regression()`, `parameters::model_parameters()`, modelsummary and `mice::pool()` give the same
+#' numbers as [tidy()][tidiers], which are a linear model's coefficients or a network's average effects. The first three
+#' take its `comparison` and `times`. `ggeffects::ggaverage()` and tidybayes take a fit too. The few functions that
+#' insist on `insight::is_model()` refuse it, since that knows only a fixed list of classes.
 #'
 #' @examplesIf rlang::is_installed("parsnip")
 #' model <- parsnip::mlp(mode = "regression", hidden_units = 5) |>

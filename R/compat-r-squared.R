@@ -4,7 +4,7 @@
 #'
 #' Methods for rstantools' generics, after Gelman, Goodrich, Gabry and Vehtari (2019). Under each draw, `bayes_R2()` is
 #' the variance of the fitted means, over that plus the mean variance that the family gives a new observation. It scores
-#' the training rows, which flatter a network. `loo_R2()` is one less the variance of the leave-one-out errors over the
+#' the training rows, so it is too optimistic. `loo_R2()` is one less the variance of the leave-one-out errors over the
 #' response's, with a Bayesian bootstrap of the rows; it warns when [loo()][loo-methods] does.
 #'
 #' Both need draws, and a response of uncensored numbers, two classes or counts of successes. Rows count by their

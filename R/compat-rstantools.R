@@ -114,7 +114,7 @@ pp_check.bayesmlp <- function(object, fun = NULL, ndraws = 50, output = 1, ...) 
   object <- open_fit(object)
   if (any(is_censored(object$rows$observed)) || has_delayed_entry(object)) {
     refuse(c(
-      "Replicates are not censored, so they cannot be set beside these rows.",
+      "Replicates are not censored, so they cannot be compared with these rows.",
       i = "Use {.code plot(fit, type = \"calibration\")}."
     ))
   }

@@ -43,7 +43,7 @@ warn_of_negative_times <- function(y, name, rows) {
   if (attr(y, "type") != "left" && length(rows) > 0 && stats::median(times) > 0 && !grepl("log[0-9p]*[(]", name)) {
     caution(c(
       "{.var {name}} has a negative time in row{cli::qty(length(rows))}{?s} {utils::head(rows, 5)}, so the model lets
-       any time be negative.", i = "If that is a code or a slip, set it to NA."
+       any time be negative.", i = "If that is a missing-value code or a typing error, set it to NA."
     ), "bayesmlp_negative_time")
   }
 }

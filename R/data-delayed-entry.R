@@ -8,7 +8,7 @@ check_periods <- function(response, data, home) {
     if (length(rows) > 0) {
       refuse(c(
         "{.code {deparse1(arguments$time)}} is not before {.code {deparse1(arguments$time2)}} in {length(rows)} row{?s}
-         ({utils::head(rows, 10)}).", i = "Mend the times, or leave those rows out by {.arg subset}."
+         ({utils::head(rows, 10)}).", i = "Correct the times, or leave those rows out with {.arg subset}."
       ))
     }
   }
@@ -44,7 +44,7 @@ require_subjects <- function(fit, group) {
   if (has_delayed_entry(fit) && is.null(group)) {
     refuse(c(
       "With start times, a subject may have several rows, which must be left out together.",
-      i = "Give {.fn loo} or {.fn kfold} each row's subject as {.arg group}; if each has one row, the rows' numbers."
+      i = "Give {.fn loo} or {.fn kfold} each row's subject as {.arg group}. If each has one row, give the row numbers."
     ))
   }
 }

@@ -9,7 +9,7 @@ foreign_terms <- list(
   "For rows that are near in time or space, write `gp(t)` or `gp(lon, lat)`." =
     c("ar", "ar1", "arma", "ou", "car", "sar"),
   "Give a censored response as `survival::Surv()`." = "cens",
-  "Measurement error is not supported. Missing values need no term: their rows are kept." = c("me", "mi")
+  "Measurement error is not supported. Rows with missing values are kept, and need no term." = c("me", "mi")
 )
 
 check_terms <- function(terms, data) {
@@ -33,7 +33,7 @@ term_advice <- function(variable, data, home) {
     return("A grouping term stands by itself, as in `y ~ x + (x | g)`, and cannot be part of an interaction.")
   }
   if (has_markers(variable, Filter(function(name) !is_own_function(name, home), term_markers()))) {
-    return("A marker such as `linear()` goes around the whole term, as in `linear(log(x))`.")
+    return("A function such as `linear()` goes around the whole term, as in `linear(log(x))`.")
   }
   if (has_markers(variable, "gp") && !is_own_function("gp", home)) {
     return("A `gp()` term stands by itself, as in `y ~ x + gp(t)`.")

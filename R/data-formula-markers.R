@@ -60,7 +60,7 @@ check_marked <- function(part, marker, home) {
   if (marker_of(part, home) != "" || is_bar(part) || rlang::is_call(part, "-", 1)) {
     refuse(c(
       "{.code {deparse1(part)}} cannot stand inside {.fn {deparse1(marker)}}.",
-      i = "A term takes one marker, and arithmetic goes inside {.fn I}."
+      i = "A term takes only one of {.fn {term_markers()}}, and arithmetic goes inside {.fn I}."
     ))
   }
 }

@@ -64,7 +64,7 @@ tell_of_twin_labels <- function(labels, name, run) {
   folded <- fold_labels(labels)
   twins <- labels[folded %in% folded[duplicated(folded)]]
   if (length(twins) > 0) {
-    tell(run, "{.var {name}} has the labels {.val {twins}}, which are kept apart, though only a full stop, width,
-               case or spaces differ.")
+    tell(run, "{.var {name}} has the labels {.val {twins}}, which are treated as different, although they differ
+               only in a full stop, character width, case or spaces.")
   }
 }

@@ -23,7 +23,7 @@ tell_of_suspect_columns <- function(rows, y, dotted, run) {
   copies <- if (NCOL(y) == 1) names(Filter(function(value) restates(value[some], y[some]), columns))
   if (length(copies) > 0) {
     tell(run, c(
-      "{.var {copies}} all but restate{?s/} the response, and will hide what the other predictors do.",
+      "{.var {copies}} {?is/are} almost a copy of the response, and will hide what the other predictors do.",
       i = "If {cli::qty(copies)}{?it was/they were} worked out from the response, leave {?it/them} out, as in
            {.code . - {copies[1]}}."
     ))

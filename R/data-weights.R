@@ -10,9 +10,8 @@ warn_of_weights <- function(weights) {
   counted <- weights[weights > 0]
   if (any(counted != round(counted)) && abs(log(mean(counted))) > log(1.25)) {
     caution(c(
-      "{.arg weights} are frequencies, so these {length(counted)} rows count as {signif(sum(counted), 3)}. The fit
-       will be too {if (mean(counted) < 1) 'flat and unsure' else 'sure'}, unless that is how many observations
-       there are.",
+      "{.arg weights} are frequencies, so these {length(counted)} rows count as {signif(sum(counted), 3)}. Unless
+       that is the number of observations, intervals will be too {if (mean(counted) < 1) 'wide' else 'narrow'}.",
       i = "For sampling weights {.code w}, give {.code survey_weights(w)}; for precisions, {.code w / mean(w)}."
     ), "bayesmlp_weights")
   }

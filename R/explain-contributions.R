@@ -1,27 +1,19 @@
 #' Why each prediction is what it is
 #'
-#' Shares out each row's prediction among the model's terms, with a credible interval for each share. The shares
-#' are Shapley values (Štrumbelj and Kononenko 2014), of the interventional kind that SHAP made known (Lundberg and
-#' Lee 2017): how far the prediction moves, on average, when a term goes from a training row's value to this row's,
-#' with the terms going in random order. So two terms share their interaction equally.
+#' Shares out each row's prediction among the model's terms, with a credible interval for each share. The shares are
+#' Shapley values, of the interventional kind that SHAP made known. Each is how far the prediction moves, on average,
+#' when a term goes from a training row's value to this row's, with the terms going in a random order. Two terms
+#' therefore share their interaction equally. `vignette("methods")` gives the algorithm and its cost.
 #'
-#' A row's estimates add up to its prediction less the `baseline`, which is the average prediction for the training
-#' rows. For a measurement that is the mean, in the response's units; for counts, classes and censored times it is the
-#' link. With `hidden = 0`, a share is the term's
-#' coefficients times its centred columns, as from `predict.lm(type = "terms")`.
+#' A row's estimates add up to its prediction minus the `baseline`, which is the average prediction for the training
+#' rows. For a continuous response the prediction is the mean, in the response's units. For counts, classes and censored
+#' times it is on the link scale. With `hidden = 0`, the shares are those of `predict.lm(type = "terms")`.
 #'
-#' A factor, a spline or a column with missing values is one term, and so are the offset and each intercept or slope
-#' by group. An intercept that is correlated with slopes is taken at their variables' means. A missing value's
-#' share is averaged over what it may be, and its interval includes that uncertainty. With three or more classes, the
-#' intervals leave out what all classes' logits have in common, which moves no probability.
+#' A factor, a spline or a column with missing values counts as one term. So does the offset, and so does each intercept
+#' or slope by group. The share of a missing value is averaged over its imputations.
 #'
-#' The shares describe the model, and are not causal effects. Where terms carry the same information, the data cannot
-#' say how it divides, and their intervals are wide.
-#'
-#' @section Accuracy and time:
-#' The averages are over up to 2000 training rows, each with two orders of the terms, and over all draws. The result is
-#' deterministic, and one row's does not depend on the others. Sampling the orders widens intervals by a few per cent.
-#' Time goes with rows times terms times units times draws; a row costs about what 16 predictions do for each term.
+#' The shares describe the model, and are not causal effects. If terms carry the same information, the data cannot say
+#' how it divides between them, and their intervals are wide.
 #'
 #' @param fit (bayesmlp) A fitted model.
 #' @param newdata (data frame or matrix) The rows to explain; by default, the training rows.
@@ -32,12 +24,6 @@
 #' @return A data frame with a row for each row and term: `row` (its position in `newdata`), `term`, the posterior mean
 #'   `estimate`, and `lower` and `upper`, which are `NA` for a MAP fit. With several outputs, it also has `output`. The
 #'   attribute `baseline` has a value for each output. Rows that cannot be predicted get `NA`.
-#' @references
-#' Lundberg, S. M. and Lee, S.-I. (2017). A unified approach to interpreting model predictions. *Advances in Neural
-#' Information Processing Systems*, 30.
-#'
-#' Štrumbelj, E. and Kononenko, I. (2014). Explaining prediction models and individual predictions with feature
-#' contributions. *Knowledge and Information Systems*, 41.
 #' @seealso [plot.bayesmlp_contributions()], [interactions()] and [relevance()].
 #' @examples
 #' fit <- bayesmlp(mpg ~ wt + hp + factor(am), mtcars, hidden = 10, seed = 1)

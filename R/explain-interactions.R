@@ -4,30 +4,20 @@
 #' find the pairs that are worth a plot.
 #'
 #' A pair's strength is the standard deviation of the part of the network's output that depends on both terms, beyond
-#' the sum of their separate effects. It is zero if the effect of one is the same whatever the other. It is half the
-#' root mean square of `f(a, b) - f(a', b) - f(a, b') + f(a', b')`, where `a'` and `b'` come from another training row,
-#' which makes it the root of the total interaction index (Fruth, Roustant and Kuhnt 2014).
+#' the sum of their separate effects. It is zero if the effect of one does not depend on the other. The units are those
+#' of [relevance()], so compare a pair with its terms' relevances to see whether it matters. Effects that multiply do
+#' interact in a mean, but not under a log link. `vignette("methods")` defines the strength and its interval.
 #'
-#' The units are those of [relevance()]: the response's standard deviation for a measurement, and otherwise the link's.
-#' So set a pair beside its terms' relevance to see whether it matters. Effects that multiply interact in a
-#' measurement's mean, but not under a log link.
+#' **A `lower` of zero means that the data do not establish the interaction.** That is common for closely related terms,
+#' since the data say little about combinations of their values that seldom occur.
 #'
-#' The estimate is the strength in the posterior mean. Every single draw has some small interaction of its own, so
-#' their strengths give the interval's upper end, but would never let it reach zero. Its lower end is the estimate less
-#' the draws' distance from their mean, which errs on the low side. **So a `lower` of zero means that the data do not
-#' establish the interaction.** That is common for closely related terms, since the data say little about the
-#' combinations of their values that seldom occur.
-#'
-#' Terms that share a variable, such as `x` and `I(x^2)`, count as one. If `a` and `b` are terms, `a:b` counts towards
-#' their pair. Groups' effects and offsets are in no pair. With more than 64 terms, only the
-#' 64 most relevant are paired, and you are told. It uses up to 1000 pairs of rows and 200 draws, and the intervals
-#' include the error of that sample of rows.
+#' Terms that share a variable, such as `x` and `I(x^2)`, count as one, and `a:b` counts towards the pair of `a` and
+#' `b`. Groups' effects and offsets are in no pair. If there are more than 64 terms, only the 64 most relevant are
+#' paired.
 #'
 #' @inheritParams relevance
 #' @return A data frame with a row for each pair, strongest first: `term1`, `term2`, `estimate`, and `lower` and
 #'   `upper`, which are `NA` for a MAP fit. It carries the fit with it, for its plot.
-#' @references Fruth, J., Roustant, O. and Kuhnt, S. (2014). Total interaction index: a variance-based sensitivity
-#'   index for second-order interaction screening. *Journal of Statistical Planning and Inference*, 147.
 #' @seealso [plot.bayesmlp_interactions()] and [contributions()].
 #' @examples
 #' fit <- bayesmlp(log(Ozone) ~ Temp + Wind + Solar.R, na.omit(airquality), hidden = 10, seed = 1)

@@ -18,7 +18,8 @@ shapley_walks <- function(fit, terms, of_mean, cores) {
   }
   # A linear function's average over the rows is its value at their average.
   weights <- case_weights(fit$rows)
-  list(starts = crossprod(weights / sum(weights), expected_inputs(fit, fit$rows, cores)), orders = cbind(seq_len(terms)))
+  average <- crossprod(weights / sum(weights), expected_inputs(fit, fit$rows, cores))
+  list(starts = average, orders = cbind(seq_len(terms)))
 }
 
 # Each start has an order of the `terms` and, half of the walks later, its reverse, which together are exact for an

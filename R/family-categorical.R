@@ -9,7 +9,7 @@ categorical_definition <- function() {
       if (is.numeric(y) && length(response$classes) > max(few_labels, length(y) / 2)) {
         refuse(c(
           "{.var {name}} has {length(response$classes)} different values in {length(y)} rows, so they are not classes.",
-          i = "For a number of any shape, use {.code family = \"flexible\"}."
+          i = "For a numeric response of any shape, use {.code family = \"flexible\"}."
         ))
       }
       check_memory(4 * length(y) * length(response$classes), "A column for each class", "Use fewer classes")

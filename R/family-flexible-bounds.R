@@ -88,9 +88,9 @@ warn_of_assumed_bounds <- function(fit, values, labels) {
     held <- (labels %||% seq_len(NROW(near)))[rowSums(matrix(near, NROW(near)), na.rm = TRUE) > 0]
     if (length(held) == 0) next
     caution(c(
-      "The prediction for {length(held)} row{?s} ({utils::head(held, 5)}) is held by a
-       {c('floor', 'ceiling')[side]} at {format(bounds[side])}, which was only assumed, since no training value of
-       {.var {fit$response$name}} lies beyond it.",
+      "The prediction for {length(held)} row{?s} ({utils::head(held, 5)}) is limited by a
+       {c('floor', 'ceiling')[side]} at {format(bounds[side])}. That bound was only assumed, because no training value
+       of {.var {fit$response$name}} lies beyond it.",
       i = "If values can pass it, fit with {.code family = family_flexible(range = c(-Inf, Inf))}."
     ), "bayesmlp_extrapolation")
   }

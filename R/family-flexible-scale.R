@@ -16,7 +16,7 @@ learn_response_scale <- function(rows, response, family, allowed, ceiling) {
   values <- c(bounds[exact | bounds[, 1] != 0, 1], bounds[, 2])
   values <- values[is.finite(values)]
   if (all(bounds[, 2] == Inf) || all(bounds[, 1] == -Inf)) {
-    refuse("Every value of {.var {response$name}} is censored on the same side, so nothing bounds it on the other.")
+    refuse("Every value of {.var {response$name}} is censored on the same side, so its size cannot be estimated.")
   }
   if (is_constant(values)) refuse("{.var {response$name}} has only one value, so it has no distribution to learn.")
   if (isTRUE(family$whole)) {

@@ -19,7 +19,7 @@ flexible_definition <- function() {
         "The flexible family cannot be fitted by MAP: one network would learn the distribution from residuals that it
          has itself made too small.", i = "Use {.code method = \"mcmc\"} or {.code method = \"laplace\"}."
       ),
-      criteria = "the family's prior leaves its parameters far from free"
+      criteria = "the family's prior shrinks its parameters"
     ),
     parameters = list(
       precision = family_parameter(start = 10, shape = 0.5, rate = noise_rate, sharpening = 1, each_output = FALSE),
@@ -105,9 +105,9 @@ warn_of_impossible <- function(bounds, response, rows) {
   rows <- rows[which(is_impossible(bounds, response$scale))]
   if (length(rows) > 0) {
     caution(c(
-      "The model takes {.var {response$name}} for {describe_scale(response$scale)}, which {length(rows)} row{?s}
-       ({utils::head(rows, 5)}) {?is/are} not.",
-      i = "A value out of range is scored as one censored at the training values' end.",
+      "The model assumes that {.var {response$name}} holds {describe_scale(response$scale)}, but {length(rows)} row{?s}
+       ({utils::head(rows, 5)}) {?lies/lie} outside that range.",
+      i = "Such a value is scored as if it were censored at the nearest training value.",
       i = "To allow such values, fit with {.code family_flexible(range = )}."
     ), "bayesmlp_outside_range")
   }

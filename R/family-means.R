@@ -85,12 +85,14 @@ largest_log_rates <- function(fit) {
 warn_of_limited_means <- function(fit, rows) {
   caution(c(
     "The posterior is too wide to give a mean at {length(rows)} row{?s} ({utils::head(rows, 5)}): its far tail
-     would decide it. The value shown is held near the data's scale.",
+     would decide the result. The value shown is capped near the largest training value.",
     i = "{.code interval = \"confidence\"} shows how little is known there.",
     i = if (nrow(fit$family_parameters) == 0) {
       "Counts that vary more than Poisson's cause this; try {.code family = \"negative_binomial\"}."
     },
-    i = if (!method_definition(fit$method)$samples) "So can Laplace's Gaussian; try {.code method = \"mcmc\"}."
+    i = if (!method_definition(fit$method)$samples) {
+      "The Laplace approximation can cause this; try {.code method = \"mcmc\"}."
+    }
   ), "bayesmlp_wide_posterior")
 }
 

@@ -29,7 +29,7 @@ ordinal_definition <- function() {
       if (length(response$classes) > most_ordered_classes) {
         refuse(c(
           "{.var {name}} has {length(response$classes)} different values, but the ordinal family takes up to
-           {most_ordered_classes}.", i = "For a number of any shape, use {.code family = \"flexible\"}."
+           {most_ordered_classes}.", i = "For a numeric response, use {.code family = \"flexible\"}."
         ))
       }
       if (is.factor(y) && !is.ordered(y)) warn_of_alphabetical_order(response$classes, name)

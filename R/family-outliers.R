@@ -67,7 +67,7 @@ warn_of_outliers <- function(model, outlying, censors) {
        row{?s} ({utils::head(rows, 5)}), and the predictors do not explain that.",
       if (censors) "The fit takes it as censored, and does not use its size." else "It can spoil the whole fit."
     ),
-    i = "If that is a code or a slip, set it to NA.",
+    i = "If that is a missing-value code or a typing error, set it to NA.",
     i = if (censors) {
       "If means should count it in full, use {.code family = \"gamma\"} or {.code \"gaussian\"}."
     } else if (has_support(model, "real")) {

@@ -118,7 +118,8 @@ format_6_sampler <- function(method) {
 # others. The Laplace method took the information about an ordinal gap's logarithm to be the rows in its class.
 from_format_6 <- function(fit) {
   if (isTRUE(fit$chains$moves$held > 0)) {
-    fit$chains$states <- lapply(fit$chains$states, function(state) state[!grepl("log_factor|corrections", names(state))])
+    without_held_units <- function(state) state[!grepl("log_factor|corrections", names(state))]
+    fit$chains$states <- lapply(fit$chains$states, without_held_units)
   }
   if (!is.null(fit$chains)) fit$chains$moves$held <- NULL
   if (!is.null(fit$modes) && fit$family$name == "ordinal" && length(fit$response$classes) > 2) {

@@ -1,41 +1,22 @@
 #' Sampling weights
 #'
-#' `weights = survey_weights(w)` fits the population that a survey sampled with unequal probabilities. The weights
-#' decide what is estimated, and the intervals are as wide as the sample that was drawn warrants. Their scale does not
-#' matter. Plain `weights` are frequencies, which would make the fit too sure.
+#' `weights = survey_weights(w)` estimates the population from which a survey was sampled with unequal probabilities.
+#' The intervals reflect the size of the sample, whatever the scale of the weights. Plain `weights` are frequencies, and
+#' would make the intervals too narrow. With `hidden = 0`, the results are close to those of `survey::svyglm()`.
+#' `vignette("methods")` gives the method.
 #'
-#' If the rows were sampled in clusters, such as schools or villages, name the largest of those units as `cluster`. The
-#' intervals then allow for them, and the effects are still the population's. A group term such as `(1 | school)`
-#' answers another question: it gives the effect within schools. Strata and finite populations are not used, which errs
-#' on the wide side.
+#' If the rows were sampled in clusters, such as schools or villages, give the largest of those units as `cluster`. The
+#' intervals of the average effects then allow for the clusters, and the effects are still those in the population. A
+#' term such as `(1 | school)` answers another question, since it gives the effects within schools. Strata and
+#' finite-population corrections are not used, so the intervals may be a little too wide.
 #'
-#' @section Method:
-#' With `hidden = 0` and no groups, the posterior is stretched to the sandwich covariance (Williams and Savitsky 2021),
-#' with the HC3 correction for leverage. Estimates and intervals are then close to those of `survey::svyglm()`. With
-#' clusters it is the jackknife's covariance, widened as Student's distribution would be for their number.
-#'
-#' Otherwise the likelihood is weighted, and divided by a design effect that a short first fit estimates. With a hidden
-#' layer, the part of the weights that the predictors explain is first divided out (Pfeffermann and Sverchkov 1999). It
-#' says nothing of the response given the predictors, and would only add noise. Averages over the rows, as in
-#' [summary()][summary.bayesmlp] and [treatment_effect()], use the whole weights.
-#'
-#' One design effect cannot suit both a variable that is constant within clusters and one that is not. So with clusters,
-#' each average effect's interval is set by a jackknife, which leaves out each cluster in turn by reweighting the draws.
-#' The intervals of single predictions have only the common design effect.
-#'
-#' Such a fit is no posterior of a model, so it refuses [evidence()], [loo()][loo-methods], [continue_sampling()],
-#' [retrain()] and [prune_weights()]. `kfold()` works, and keeps each cluster in one fold.
+#' Such a fit is not the posterior of a model, so [evidence()], [loo()][loo-methods], [continue_sampling()], [retrain()]
+#' and [prune_weights()] refuse it. `kfold()` works, and keeps each cluster in one fold.
 #'
 #' @param w (numeric vector) For each row, one over its probability of being sampled, or any multiple of that.
 #'   By default all are equal.
 #' @param cluster (vector) For each row, the unit in which it was sampled. Give it within the call to [bayesmlp()].
 #' @return `w`, marked for the `weights` argument of [bayesmlp()].
-#' @references
-#' Pfeffermann, D. and Sverchkov, M. (1999). Parametric and semi-parametric estimation of regression models fitted to
-#' survey data. *Sankhya B*, 61.
-#'
-#' Williams, M. R. and Savitsky, T. D. (2021). Uncertainty estimation for pseudo-Bayesian inference under complex
-#' sampling. *International Statistical Review*, 89.
 #' @examples
 #' sampled <- transform(cars, w = 1 + (speed > 15))
 #' confint(bayesmlp(dist ~ speed, sampled, hidden = 0, weights = survey_weights(w), seed = 1))
@@ -61,7 +42,7 @@ is_adjusted <- function(fit) {
 refuse_adjusted <- function(fit, what, advice = "Fit again.") {
   if (is_adjusted(fit)) {
     reason <- if (is_survey(fit)) "the design by {.fn survey_weights}" else "the long tail of its amounts"
-    refuse(c(paste0("{what} needs a model's own posterior, but this one was adjusted for ", reason, "."), i = advice))
+    refuse(c(paste0("{what} needs an unadjusted posterior, but this fit was adjusted for ", reason, "."), i = advice))
   }
 }
 

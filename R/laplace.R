@@ -1,30 +1,22 @@
 #' Fit by the Laplace approximation
 #'
-#' Use it for a quick fit with uncertainty: while you explore, or inside cross-validation and simulation loops. It takes
-#' a fraction of MCMC's time, and is somewhat less accurate. It puts a Gaussian around each of several modes of the
-#' posterior (MacKay 1992), and works with every family, with [groups] and with missing values.
+#' This method gives a quick fit with uncertainty, for exploring or for use inside cross-validation and simulation
+#' loops. It is less accurate than MCMC. It puts a normal distribution around each of several modes of the posterior
+#' (MacKay 1992), and works with every family, with [groups] and with missing values.
 #'
-#' A number gets the Gaussian family unless you name another. Its default network has one layer of 20 units, or 8 for
-#' classes, and as few as 4 where there are very many inputs. `vignette("laplace-or-mcmc")` shows how far it is from the
-#' exact posterior, and `vignette("methods")` how it works.
+#' A numeric response is fitted with the Gaussian family unless you name another. The default network has one layer of
+#' 20 units, or 8 for classes, and as few as 4 if there are very many inputs. `vignette("laplace-or-mcmc")` shows how
+#' far the result is from the exact posterior, and `vignette("methods")` says how it is found.
 #'
-#' @section The textbook method:
-#' MacKay's Gaussian sits at the mode, and takes the noise and the prior's scales as known. That is too unsure of
-#' classes that separate, and too sure on few rows. So by default the Gaussian is fitted to the posterior as a whole,
-#' and the noise and the main scales are integrated over. `textbook = TRUE` does neither.
+#' MacKay's textbook method centres the normal distribution at the mode, and treats the noise and the prior's scales as
+#' known. That is underconfident for classes that separate, and overconfident on few rows. The default therefore fits
+#' the normal distribution to the whole posterior, and integrates over the noise and the main scales.
 #'
-#' @section Warnings:
-#' A fit warns, and points to MCMC, if:
+#' A fit warns if it has too few rows to estimate the noise, if it follows single rows too closely, if its normal
+#' distribution gives much weight to networks that fit badly, or if a search does not reach a mode. A fit that does not
+#' warn may still differ from the exact posterior, above all far from the data.
 #'
-#' * its effective parameters leave fewer than 5 rows to tell the noise by, or 15 in the textbook method;
-#' * much of its Gaussian lies where the data rule it out;
-#' * its modes disagree about the noise, as when one has missed the signal;
-#' * it follows single rows so closely that its mean at new rows is less sure than the response itself varies;
-#' * a search ends short of a mode, or the posterior precision is not positive definite there.
-#'
-#' A fit that does not warn may still differ from the exact posterior, above all far from the data.
-#'
-#' @param hessian (string) That of the final Gaussian: `"outer_product"`, `"exact"` or `"finite_difference"`; see
+#' @param hessian (string) The Hessian at each mode: `"outer_product"`, `"exact"` or `"finite_difference"`; see
 #'   [mlp_hessian()].
 #' @param modes (integer) How many modes to find and mix.
 #' @param textbook (flag) Whether to use MacKay's method as it is, which is the default with one mode.
@@ -202,7 +194,7 @@ laplace_problems <- function(fit) {
     if (unfinished > 0) {
       cli::pluralize(
         "{unfinished} search{?es} reached the iteration limit short of a mode, so the evidence is ",
-        "rough; try fewer hidden units, or method = \"mcmc\"."
+        "imprecise. Try fewer hidden units, or method = \"mcmc\"."
       )
     },
     if (any(negative > 0)) {

@@ -3,7 +3,7 @@
 # The chosen `decay`, the curve `cv`, the `folds`, and the residuals' `held_out_sigma`.
 cross_validate <- function(model, run) {
   if (!is.null(model$design$screen)) {
-    refuse("{.arg screen} has seen every fold, so it cannot go with a cross-validated {.arg decay}. Give one.")
+    refuse("{.arg screen} has used every fold, so {.arg decay} cannot be cross-validated. Give a single value.")
   }
   decays <- model$method$decay %||% default_decays(model)
   if (nrow(model$rows$frame) > most_validated_rows) {
@@ -19,7 +19,7 @@ cross_validate <- function(model, run) {
   sizes <- vapply(held_out, sum, 1)
   cv <- cv_curve(decays, do.call(rbind, lapply(scores, `[[`, "loss")), sizes)
   if (!any(is.finite(cv$loss))) {
-    refuse(c("The energy overflowed at every decay.", i = overflow_advice))
+    refuse(c("The penalised loss overflowed at every decay.", i = overflow_advice))
   }
   chosen <- chosen_decays(cv)[[model$method$rule]]
   unit <- model$scaling$link$scale
@@ -119,10 +119,10 @@ cv_problems <- function(fit) {
   best <- which.min(cv$loss)
   edge <- c("largest", "smallest")[c(best == 1, best == nrow(cv) && cv$decay[best] > 0)]
   c(
-    if (anyNA(cv$loss)) "Some decays failed numerically in a fold, and were passed over.",
+    if (anyNA(cv$loss)) "Some decays failed numerically in a fold, and were left out.",
     if (length(edge) > 0) {
       sprintf(
-        "The best decay is the %s on the grid; go further, with method_map(decay = %.3g * 10^(%s)).",
+        "The best decay is the %s on the grid. Extend the grid with method_map(decay = %.3g * 10^(%s)).",
         edge, cv$decay[best], if (best == 1) "-1:3" else "-3:1"
       )
     }

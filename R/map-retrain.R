@@ -50,7 +50,7 @@ retrain <- function(fit, add = NULL, drop = NULL, y = NULL, offset = NULL, weigh
   share <- sum(added$weights, dropped$weights) / sum(changes$before$weights)
   if (share > 0.2 || !all(field_of(results, "followed"))) {
     caution(c(
-      "This change, of {round(100 * share)}% of the rows, is too large to follow from the old Hessian.",
+      "This change, of {round(100 * share)}% of the rows, is too large for retraining from the old Hessian.",
       i = "The result is a minimum with the old scaling and penalty; consider fitting afresh."
     ), "bayesmlp_large_change")
   }

@@ -1,39 +1,24 @@
 #' Fit one network, with weight decay
 #'
-#' Gives one network and no uncertainty. Use it when you need only point predictions or a network to take apart, or for
-#' a loss of your own. The weight decay is chosen by cross-validation.
+#' This method gives one network, the maximum a posteriori (MAP) estimate, and no uncertainty. Use it when you need only
+#' point predictions, a network to take apart, or a loss of your own.
 #'
-#' It minimises the energy, mean loss + `decay` times the sum of all squared weights, on the
-#' standardised data, and keeps the best of several starts. Its
-#' default network has one layer of 20 units, or as few as 8 for a wide design.
-#' nnet's `decay` is this one times the number of rows.
+#' It minimises the energy, which is the mean loss plus `decay` times the sum of all squared weights, on the
+#' standardised data. The `decay` of the nnet package is this one times the number of rows. The default network has one
+#' layer of 20 units, or as few as 8 if there are many inputs. The decay is chosen by cross-validation, whose curve is
+#' in the fit as `$cv` and is drawn by `plot(fit, type = "cv")`. `vignette("methods")` describes the folds and
+#' annealing.
 #'
 #' @section Losses:
-#' By default the loss is the squared residual for the gaussian family, and otherwise the negative
-#' log-likelihood. For the gaussian family, `loss` may instead be a function of the norm of a row's
-#' standardised residuals, `r`:
+#' By default the loss is the squared residual for the Gaussian family, and otherwise the negative log-likelihood. For
+#' the Gaussian family, `loss` may instead be one of these functions of the norm `r` of a row's standardised residuals:
 #'
-#' * `"absolute"`: `r`, with its corner rounded within 0.001.
-#' * `"huber"`: `r^2` up to 0.1, a tenth of the response's scale, then a straight line.
-#' * Any non-decreasing R function. It is tabulated once, as a monotone spline.
+#' * `"absolute"` is `r`, with its corner rounded within 0.001.
+#' * `"huber"` is `r^2` up to 0.1, which is a tenth of the response's scale, and a straight line beyond.
+#' * Any non-decreasing R function is allowed. It is tabulated once, as a monotone spline.
 #'
-#' These losses give no predictive density. With the squared loss, [sigma()] is the root mean
-#' squared residual, on held-out rows if the decay was cross-validated.
-#'
-#' @section Cross-validation:
-#' Each fold is standardised by its own training rows, and follows the decays from the largest down,
-#' starting each from the last. Folds are stratified for classes, and share out the copies of a
-#' row with a whole weight. Rows with outliers (see [bayesmlp()]) are never held out. Terms such as
-#' `splines::ns()` keep the knots of the whole data. The curve is in
-#' the fit as `$cv`, and `plot(fit, type = "cv")` draws it. The squared loss is shown in the response's own units.
-#'
-#' Beyond 50,000 rows, a random 50,000 are cross-validated, and the others' `$folds` are `NA`. Each decay is scaled to
-#' be the same prior for the sample as for all rows, which the final network is fitted to.
-#'
-#' @section Annealing:
-#' Each jump restarts some hidden units and descends again. A higher minimum is accepted with a
-#' probability that falls as the search cools, and the lowest one is kept, so a start never ends above where it would
-#' without annealing. Folds are not annealed.
+#' These losses give no predictive density. With the squared loss, [sigma()] is the root mean squared residual, which is
+#' taken on held-out rows if the decay was cross-validated.
 #'
 #' @param decay (numeric) One value is used as given; several are cross-validated. `NULL`
 #'   cross-validates two in each power of ten, from 30 (or about the number of inputs, if that is
@@ -170,7 +155,7 @@ map_result <- function(model, results, others, noise_from) {
     iterations = field_of(results, "iterations")
   )
   if (all(starts$status == "failed")) {
-    refuse(c("The energy overflowed at every start.", i = overflow_advice))
+    refuse(c("The penalised loss overflowed at every start.", i = overflow_advice))
   }
   best <- networks_of(model, results[which.min(starts$energy)])
   if (!has_density(model)) {

@@ -1,13 +1,13 @@
 #' Run the chains for longer
 #'
-#' Carries each chain on from where it stopped, with no new warm-up. It works on a fit that has been
-#' read back from disk, and the result depends only on the fit. Where the chains have settled apart, more of them help
-#' more; the fit's verdict says which it needs.
+#' Carries each chain on from where it stopped. It also works on a fit that has been read back from disk, and the result
+#' depends only on the fit. If the chains have settled in different places, more chains help more than longer ones. The
+#' report on convergence in `print()` says which are needed.
 #'
 #' @param fit (bayesmlp) A model fitted with `method = "mcmc"`.
 #' @param draws (integer) How many draws to add to each chain; by default, as many as it has.
 #' @inheritParams bayesmlp
-#' @return The fit with the old and new draws, and a new verdict on convergence.
+#' @return The fit with the old and new draws, and a new report on convergence.
 #' @examples
 #' fit <- bayesmlp(dist ~ speed, cars, hidden = 10, seed = 1)
 #' continue_sampling(fit, draws = 300)

@@ -76,7 +76,7 @@ check_has_evidence <- function(fit) {
   }
   if (fit$chains$moves$rotated && length(fit$network$hidden) > 1) {
     refuse(c(
-      "The evidence cannot be estimated, since chains of two layers on so many rows do not cross the posterior.",
+      "The evidence cannot be estimated, since with two layers and so many rows the chains do not mix.",
       i = "Compare models by {.fn loo::kfold}."
     ))
   }

@@ -1,8 +1,8 @@
 # Samples in rounds, until the Monte Carlo error of predictions is small enough. The decisions read nothing but the
 # draws, so a seed gives one result.
 #
-# Lengths are in draws of warm-up. A round's `plan` has the `chains` that there will be, and the span `from`, `to` of their
-# lengths after warm-up over which draws are kept.
+# Lengths are in draws of warm-up. A round's `plan` has the `chains` that there will be, and the span `from`, `to` of
+# their lengths after warm-up over which draws are kept.
 
 # Four can show that chains differ, and fill most laptops' cores. With forty, each keeps only 25 draws.
 first_chains <- 4L

@@ -1,38 +1,32 @@
 #' Fit by Markov chain Monte Carlo
 #'
-#' The default and most accurate method: it draws networks from the posterior, by default under [prior_sparse()]. It
-#' samples until its predictions hardly depend on the seed, or until its effort is spent, and says how far they still
-#' do. Call `method_mcmc()` only to ask for more precision or less time, for a run of fixed length, or for checkpoints.
+#' This is the default method, and the most accurate. It draws networks from the posterior until the predictions hardly
+#' depend on the seed, and reports how much they still do. Call `method_mcmc()` only to ask for more precision or less
+#' time, for a run of fixed length, or for checkpoints. `vignette("model")` gives the default network and the stopping
+#' rule, and `vignette("methods")` describes the sampler.
 #'
-#' Unless you give `hidden`, a numeric response usually has one layer of 40 units, or more where the noise is small.
-#' Classes and large tables have two layers. `vignette("methods")` has those rules, the rule for stopping and the
-#' sampler's workings.
+#' @section Reading the report on convergence:
+#' `print()` and `summary()` give the Monte Carlo error of the predictions as a share of their posterior standard
+#' deviation. Another seed would move them by about 1.4 times that error. The report also names any other quantity whose
+#' R-hat is above 1.05, or whose effective sample size (ESS) is below 100.
 #'
-#' @section Reading the verdict:
-#' `print()` and `summary()` give the predictions' Monte Carlo error as a share of their posterior SD. Another seed
-#' would move them by about 1.4 times that. The verdict also names the slowest other quantity, if that has an R-hat
-#' above 1.05 or an effective sample size (ESS) below 100. It calls the error small enough only if every R-hat is under
-#' 1.1 and no move diverged.
+#' If the noise is small, the classes separate or the rows are many, then each chain keeps its own arrangement of hidden
+#' units, and R-hat stays above 1.1. The fit then averages chains that differ, and says so. This predicts well, but is
+#' not the exact posterior. From 4000 rows, the default fit always averages four such chains, and checks its prediction
+#' intervals on rows that warm-up left out.
 #'
-#' Where the noise is small, the classes separate or the rows are many, each chain keeps its own arrangement of units,
-#' and R-hat stays above 1.1. The fit then averages chains that differ, and says so. That predicts well, but is not the
-#' exact posterior, which would weight the arrangements unequally. From 4000 rows, the default fit runs four such chains
-#' and accepts the error that they leave. It checks its prediction intervals on rows that warm-up left out, corrects
-#' their width if it must, and warns if they are still wrong.
-#'
-#' A fit warns, with advice, if any other error is above 20%, if a chain accepts under 10% of its moves, or if the
-#' chains disagree about the noise or a term's parameters, such as the groups' variation. No diagnostic can see a mode
-#' that no chain has found.
+#' A fit warns if a chain accepts under 10% of its moves, or if the chains disagree about the noise or a term's
+#' parameters. On fewer than 4000 rows, it also warns if the Monte Carlo error is above 20%. No diagnostic can detect a
+#' mode that no chain has found.
 #'
 #' @section Checkpoints:
-#' With `checkpoint`, the chains are saved each time they have all run for an eighth of the time so far, or for two
-#' minutes if that is less. If R is killed, the same call carries on from the file, and on the same kind of
-#' processor gives exactly the fit that an unbroken run would. `cores` may differ, and without a `seed` the file's is
-#' used. Only the calling process writes, so any [future plan][clusters] works.
+#' With `checkpoint`, the chains are saved at least every two minutes. If R is killed, the same call carries on from the
+#' file. On the same kind of processor, it gives exactly the fit that an unbroken run would have given. `cores` and any
+#' [future plan][clusters] may differ, and without a `seed` the one in the file is used.
 #'
-#' Each save goes to the path with `.partial` added, and is then renamed, so a kill cannot spoil the last one. A file
-#' that is damaged, or comes from other data, settings or another version of bayesmlp, gets an error and is left as it
-#' is. The file stays when the fit is done: delete it to start afresh.
+#' A kill cannot spoil the last save. A file that is damaged, or that comes from other data, other settings or another
+#' version of bayesmlp, gives an error and is left as it is. The file stays when the fit is done, so delete it to start
+#' afresh.
 #'
 #' @param chains (integer) The number of chains. `NULL` takes four, and more if they are needed and `draws` is `NULL`.
 #' @param warmup (integer) The length of each chain's warm-up, in draws, which are not kept. `NULL` takes
@@ -44,9 +38,8 @@
 #' @param checkpoint (string) The path of a file in which to save the chains as they run. See the section on
 #'   checkpoints.
 #' @param rhat (number) If given, sampling also goes on until the median R-hat of predictions is at most this.
-#' @param effort (number) The most that sampling may spend, as a multiple of its first round. Further chains are
-#'   reckoned to need as long a warm-up as the first. `NULL` allows 16, or as little as 3 for a fit whose rows, weights
-#'   and steps make it slow. For a smaller `error` than the default, it allows as much more as that needs.
+#' @param effort (number) The most work that sampling may do, as a multiple of its first round. `NULL` allows 16, or as
+#'   little as 3 for a slow fit, and more if `error` is smaller than its default.
 #' @param error (number) Sampling stops once the Monte Carlo error of predictions is at most this share of their
 #'   posterior SD. Give 0.05 for a final run. Halving the error takes about four times as long, and below 0.05 the fit
 #'   also keeps more draws.

@@ -1,7 +1,7 @@
 #' Evaluate a network
 #'
 #' The outputs, the error and its gradient by backpropagation. The error is summed over rows: half
-#' the squared error for the gaussian family, else the negative log-likelihood.
+#' the squared error for the gaussian family, and otherwise the negative log-likelihood.
 #'
 #' @param net (mlp_network) From [mlp_network()] or [as_network()].
 #' @param x (numeric matrix) A row for each case and a column for each input.

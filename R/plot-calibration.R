@@ -46,7 +46,7 @@ coverage_table <- function(fit, rows) {
 }
 
 rows_caption <- function(newdata, level) {
-  rows <- if (is.null(newdata)) "Training rows, which flatter the model" else "New rows"
+  rows <- if (is.null(newdata)) "Training rows, on which the fit looks better" else "New rows"
   paste0(rows, "; ", percent(level), " intervals")
 }
 

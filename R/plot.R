@@ -32,7 +32,7 @@
 #' @param terms (character) For the effects, which variables; by default all, or if there are more
 #'   than twelve, the six most relevant.
 #' @param newdata,y,offset (data frame, vector, vector) For the fit, deciles and calibration, held-out rows as
-#'   in [log_predictive()]. By default they use the training rows, which flatter the model.
+#'   in [log_predictive()]. By default they use the training rows, on which the fit looks better.
 #' @param ... Must be empty.
 #' @param times (numeric) For the effects and deciles of survival times; see above.
 #' @return A ggplot, which you can add to.

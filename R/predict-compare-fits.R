@@ -22,9 +22,9 @@
 #'   | `crps` | mean continuous ranked probability score, in the response's units; lower is better |
 #'
 #'   What a fit cannot give is `NA`, as are `error` and `crps` if any row is censored. Such a row counts towards
-#'   `coverage` by its share in the interval. A value on an interval's end counts in full, so ties and point masses
-#'   raise `coverage` above the level; the calibration plot allows for that. The CRPS comes from a fixed set of
-#'   simulations, and is good to about 0.1%. For ordered classes it is the ranked probability score.
+#'   `coverage` by its share in the interval. For a rounded response, an interval includes its end values, so it
+#'   covers more than its level; the calibration plot allows for that. The CRPS is simulated, and is accurate to about
+#'   0.1%. For ordered classes it is the ranked probability score.
 #' @examples
 #' train <- cars[c(TRUE, FALSE), ]
 #' linear <- bayesmlp(dist ~ speed, train, hidden = 0, method = "laplace")

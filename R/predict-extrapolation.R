@@ -47,7 +47,7 @@ warn_of_far_inputs <- function(fit, rows, labels) {
     shown <- labels[sort(unique(unlist(far[found])))] # nolint: object_usage_linter.
     caution(c(
       "{.var {inputs}} lie{?s/} far outside the training values, in {length(shown)} row{?s} ({utils::head(shown, 5)}).",
-      i = "There the prediction rests on the model's form and not on data, and its interval cannot foresee a change."
+      i = "There the prediction is an extrapolation, and its interval does not allow for a change of trend."
     ), "bayesmlp_extrapolation")
   }
 }

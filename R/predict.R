@@ -4,16 +4,15 @@
 #' for a new observation, and gives quantiles, survival probabilities or the draws themselves. The same call always
 #' gives the same result, and leaves R's random stream alone.
 #'
-#' An MCMC fit's time goes with rows times weights times draws, so [slim()] or `ndraws` gives a quicker answer. Memory
-#' does not grow with the draws.
+#' The time grows with the rows, the weights and the draws, so [slim()] or `ndraws` gives a quicker answer.
 #'
-#' Where the logarithm of a count's or a gamma's mean is very unsure, a far tail of the posterior would decide the mean.
-#' It is then held near the largest training value, with a warning; intervals and draws are left as they are.
+#' Under a log link, if the posterior of a row's mean is extremely wide, its far tail would decide the estimate. The
+#' estimate is then capped near the largest training value, with a warning. Intervals and draws are not changed.
 #'
-#' A warning of class `bayesmlp_extrapolation` names any input that matters and lies far outside its training values: by
-#' over half their range, and by over three times the length of their outer tenth. Linear terms and slopes by group
-#' bring none, nor do a few rows among very many: after n training rows, one new row in n is expected to pass them all.
-#' The same class of warning says when a floor or a ceiling that the flexible family only assumed holds a prediction.
+#' A warning of class `bayesmlp_extrapolation` names any important predictor that lies far outside its training values.
+#' That means by over half of their range, and by over three times the length of their outer tenth. Linear terms and
+#' slopes by group bring no such warning. The same class of warning says when a prediction is limited by a bound that
+#' the flexible family only assumed, or lies beyond the last follow-up time.
 #'
 #' @param object (bayesmlp) A fitted model.
 #' @param newdata (data frame or matrix) The rows to predict; by default, the training rows. Rows

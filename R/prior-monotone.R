@@ -3,24 +3,18 @@
 #' `increasing(x)` in a formula guarantees that the prediction never falls as `x` rises, and `decreasing(x)` that it
 #' never rises. Use them for doses, prices and credit scores. `x` is a number, a date, a logical or an ordered factor.
 #'
-#' The guarantee holds in every draw, at all values of all inputs, with any depth of network. It covers the mean, every
-#' quantile, and the probability of the second of two classes or of exceeding any ordered one. Other inputs stay free,
-#' and may change the size of the effect. `increasing(a + b)` marks several variables. If the data plainly go the other
-#' way, the [check of fit][misfit] says so.
+#' The guarantee holds in every draw and at all values of the predictors. It covers the mean, every quantile, and the
+#' probability of the second of two classes or of exceeding any ordered class. Other predictors stay free, and may
+#' change the size of the effect. `increasing(a + b)` marks several variables. The [check of fit][misfit] warns if the
+#' data clearly go the other way, and `vignette("model")` says how the constraint works.
 #'
-#' @section How it works:
-#' Only some units of each layer see the monotone inputs: half of them, up to 24. Every weight along the way from such
-#' an input to a mean has a fixed sign, and its prior is folded onto that side, with scales of its own. An ordered
-#' factor has a step for each level, so one with no rows lies between its neighbours. One such layer cannot make two
-#' monotone inputs multiply, and two do so only roughly; several get two by default.
+#' The guarantee has some costs:
 #'
-#' @section What the guarantee costs:
-#' * The noise's own scale cannot depend on `x`, or a quantile could turn round. The flexible family's spread can still
-#'   grow with its mean.
-#' * When predicting, a missing value is imputed without regard to the monotone inputs.
+#' * The size of the noise cannot depend on `x`, although the flexible family's spread can still grow with its mean.
+#' * In predictions, a missing value is imputed without regard to the monotone predictors.
 #' * `x` may not appear in any other term, offset or slope by group.
-#' * It needs MCMC or MAP, a family other than the categorical, and an activation that bends both ways. Such a fit
-#'   cannot be pruned or retrained.
+#' * The Laplace method, the categorical family, and the activations `"relu"` and `"softplus"` are refused, as are
+#'   pruning and retraining.
 #'
 #' @param x (vector) A variable, or a sum of them.
 #' @return Outside a formula of [bayesmlp()], `x`.
@@ -131,7 +125,7 @@ check_monotone_term <- function(design, term, frame) {
   shared <- intersect(shared, names(design$prototypes))
   if (length(shared) > 0) {
     refuse(c(
-      "{.var {shared}} {?is/are} in {.code {label}} and elsewhere in the model too, where the effect could turn round.",
+      "{.var {shared}} {?is/are} in {.code {label}} and elsewhere in the model too, which could reverse its effect.",
       i = "Name it once. The network finds curves and interactions by itself."
     ))
   }
@@ -169,8 +163,8 @@ contrary_trend <- function(fit, checked) {
   if (length(contrary) > 0) {
     terms <- paste0("`", unique(fit$design$column_terms[contrary]), "`", collapse = " and ")
     c(
-      paste0("The data go against ", terms, ", over all or part of the range, so the fit is flat where they are not."),
-      "Check the direction, or fit without the marker to see what the data say."
+      paste0("The data go against ", terms, ", over all or part of the range, so the fit is flat there."),
+      "Check the direction, or fit without the constraint to see what the data say."
     )
   }
 }

@@ -1,32 +1,18 @@
 #' Priors on the weights
 #'
-#' The default prior needs no tuning. Choose another to fix a scale, to compare methods on equal terms, or for a
-#' function with jumps.
+#' The default prior needs no tuning. Choose another to fix a scale, to compare methods on equal terms, or to fit a
+#' function with jumps. Under each prior the weights are centred on zero, in blocks that share a scale (Neal 1996). The
+#' scales are learned from the data unless you fix them. `vignette("model")` gives the equations.
 #'
-#' Weights are centred on zero, in blocks that share a scale (Neal 1996). The scales are
-#' learned from the data unless you fix them.
-#'
-#' `prior_normal()` has a scale for each kind of parameter in each layer. With `ard`, for automatic
-#' relevance determination, the weights that leave each model term get a scale of their own, drawn
-#' around a common one, so that useless terms can be switched off.
-#'
-#' `prior_sparse()`, the default for MCMC with a hidden layer, lets each first-layer unit attend to a few terms, and
-#' be smooth or sharp, as the data ask. It differs from `prior_normal()` in three ways.
-#'
-#' * A unit's bias, and its weights from each term, are Student-t with `df` degrees of freedom. The columns of one
-#'   term share their heavy tail.
-#' * With standardised data, a factor's levels are all alike, whichever comes first. That does not extend to
-#'   interactions that the formula names.
-#' * A learned standard deviation `sd` of the weights that reach a hidden layer has its prior multiplied by
-#'   `exp(-(sd / ceiling)^4)`, where the ceiling is 1.5 times the `input` scale or 3 times the `hidden` one.
-#'   Without that, all units can turn into steps, among which chains hardly move.
-#'
-#' `prior_student()` is `prior_normal()` but for Student-t output weights, of scale `s / M^(1 / df)`
-#' for `M` units (or `s / sqrt(M)` if `df` is 2 or more). As the network widens, normal weights lead to a
-#' Gaussian process, in which no unit matters; these lead to a stable process, in which a few do. It
-#' suits functions with jumps, and needs MCMC.
-#'
-#' `prior_isotropic()` has one precision for all parameters, as in weight decay.
+#' * `prior_normal()` has a scale for each kind of parameter in each layer. With automatic relevance determination
+#'   (`ard`), the weights from each model term have a scale of their own, so that useless terms can be switched off.
+#' * `prior_sparse()` is the default for MCMC with a hidden layer. It gives the first layer's weights Student-t tails,
+#'   so that each unit can use few terms, and be smooth or sharp as the data require. It also treats all levels of a
+#'   factor alike, and limits how steep the units can be.
+#' * `prior_student()` is like `prior_normal()`, but the output weights are Student-t with the scale `s / M^(1 / df)`
+#'   for `M` units, or `s / sqrt(M)` if `df` is 2 or more. A few units then stay important at any width, which suits
+#'   functions with jumps. It needs MCMC.
+#' * `prior_isotropic()` has one precision for all parameters, as in weight decay.
 #'
 #' @section Scales:
 #' A bias with scale `s` has standard deviation `s`. A weight has `s / sqrt(m)`, where `m` is the

@@ -116,7 +116,7 @@ called_for_criterion <- function() {
 
 check_counts_parameters <- function(fit) {
   reasons <- c(
-    "a network's prior leaves most of its weights far from free" = length(fit$network$hidden) > 0,
+    "a network's prior shrinks most of its weights" = length(fit$network$hidden) > 0,
     "a draw is not a maximum of the likelihood" = method_definition(fit$method)$samples,
     "sampling weights give no likelihood" = is_survey(fit),
     "`screen` chose the terms by the same rows" = !is.null(fit$design$screen)

@@ -1,39 +1,30 @@
 #' The evidence for a model
 #'
-#' The log marginal likelihood: how probable the model made the data before it saw them, in the response's own units.
+#' The evidence is the log marginal likelihood, which says how probable the model made the data before it saw them.
 #' Higher is better. Use it to compare a few models of the same rows, such as with and without a term. It depends on the
-#' prior far more than predictions do; to choose a model for prediction, prefer [compare_fits()] or
-#' [loo()][loo-methods].
+#' prior far more than predictions do, so to choose a model for prediction, prefer [compare_fits()] or
+#' [kfold()][loo-methods].
 #'
-#' A difference between two models is the log of their Bayes factor: 1 is weak support, and 3 or more is strong. Its
-#' standard error is the root of the sum of their squared ones; R's arithmetic keeps only the first's attribute.
+#' The difference between two models is the logarithm of their Bayes factor, of which 1 is weak support and 3 is strong.
+#' Its standard error is the square root of the sum of their squared standard errors. Note that R's arithmetic keeps
+#' only the first one's attribute.
 #'
-#' The flexible family gives a row at a point mass, or an outlier that it censors, a probability where other families
-#' give a density. Such an evidence says so when it is printed, and warns if it is compared with one that differs.
+#' MCMC averages over the weights, the prior's scales and the family's parameters. The Laplace method averages over the
+#' weights around its best mode, and holds the rest at their estimates. The two therefore agree only if the prior and
+#' the noise are fixed, and otherwise each should be compared only with its own kind. Both take the network's shape and
+#' the standardisation as given. With missing predictors, MCMC refuses, and the Laplace evidence is too high.
 #'
-#' @section What it is conditional on:
-#' | | MCMC | Laplace |
-#' | --- | --- | --- |
-#' | the weights | averaged over, with all their modes | averaged over one Gaussian, at the best mode |
-#' | the prior's scales, and the groups' variation | averaged over, unless fixed | at their estimates |
-#' | the noise, and the family's other parameters | averaged over, unless fixed | at their estimates |
-#' | missing predictors | refused | at imputations that have seen the response, which flatters the model |
-#' | the network's shape, the standardisation, and the flexible family's knots and bounds | as chosen | as chosen |
+#' MCMC takes up to about ten times as long as the fit did. It gives an error if the standard error would be above 1, as
+#' is usual for a wide network on precise data, or if the chains have not converged. It also refuses sampling weights,
+#' [gp()], and two hidden layers on 4000 rows or more.
 #'
-#' So the two methods give the same quantity only if the prior and the noise are fixed. Otherwise Laplace's is the more
-#' generous to a model with many scales, and should be compared only with its own kind.
-#'
-#' @section From MCMC:
-#' The chains are run again at lower and lower powers of the likelihood; see `vignette("methods")`. With the default
-#' `effort` that takes up to about ten times as long as the fit did.
-#'
-#' No number is given if its standard error is above 1, as it usually is for a wide network on precise data, or if the
-#' fit warns of its chains. Nor is one for missing predictors, sampling weights, or two layers on 4000 rows or more.
+#' The flexible family gives a probability to a row at a point mass, where other families give a density. Such an
+#' evidence says so when it is printed, and warns if it is compared with one that treats those rows differently.
 #'
 #' @param fit (bayesmlp) A model fitted by MCMC or the Laplace approximation.
-#' @param symmetry (flag) For Laplace, whether to count the mode's twins, when comparing networks of different
-#'   sizes. A layer of M units has M! orderings, and with tanh or identity units 2^M choices of sign.
-#'   This overcounts when units are idle or alike, and so for all but a few. MCMC counts every mode in any case.
+#' @param symmetry (flag) For the Laplace method, whether to count the copies of the mode that reordering the units or
+#'   flipping their signs would give. A layer of M tanh units has `factorial(M) * 2^M` of them. This counts too many
+#'   unless there are only a few units. MCMC counts every mode in any case.
 #' @param effort (number) For MCMC, about how many times the fit's own work to spend. A model with no hidden layer
 #'   gets six times that, since it is so quick. Four times the effort halves the standard error. The limit is
 #'   10,000.

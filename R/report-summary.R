@@ -1,6 +1,6 @@
 #' Summarise a fitted model
 #'
-#' Says what each variable does to the response, how sure that is, and whether the fit can be trusted.
+#' Says what each variable does to the response, how uncertain that is, and whether the fit can be trusted.
 #'
 #' @section Average effects:
 #' An effect has one definition, here and in [tidy()][tidiers], the plots and [treatment_effect()]. The variable is set
@@ -18,17 +18,16 @@
 #' not divided by anything. The predictions are means, or for classes probabilities. For survival times they are the
 #' probabilities of surviving `times`, or else means that are restricted to a horizon, which is the last event's time.
 #'
-#' A variable with slopes by group has the effect for a typical group. A matrix and a factor of over 25 levels have the
-#' contrast `none`, and no figure. Of over 100 terms, only the 100 with the largest weights are shown. In a large table
-#' most draws are averaged over a sample of the rows, which widens the intervals slightly. The prior draws weak effects
-#' towards zero, so their intervals cover somewhat less often than they say; see `vignette("benchmarks")`.
+#' A variable with slopes by group has the effect for a typical group. A matrix, or a factor with over 25 levels, has
+#' the contrast `none` and no estimate. If there are over 100 terms, only the 100 with the largest weights are shown.
+#' The prior draws weak effects towards zero, so their intervals cover less often than they claim; see
+#' `vignette("benchmarks")`.
 #'
-#' `probability` is that the variable matters at all; see [relevance()]. It gives "no effect" even odds beforehand, so
-#' it can be low for a weak effect whose interval just leaves out zero. An average can be near zero for a variable that
-#' matters much, so `note` marks one that is `curved` or that interacts, where that is a quarter of its effect or more,
-#' and one whose slope `varies by group`. `plot(fit, type = "effects")` and [interactions()] show how. For a
-#' `near-copy`, the data cannot say which of the two has the effect. Effects describe the model, not causes; for those,
-#' see [treatment_effect()].
+#' `probability` is the probability that the variable matters at all, as in [relevance()]. It starts from even odds, so
+#' it can be low for a weak effect whose interval just excludes zero. An average effect can be near zero for a variable
+#' that matters a lot. So `note` says if the effect is curved, interacts with another variable or varies by group, which
+#' `plot(fit, type = "effects")` and [interactions()] can show. If a variable is noted as a `near-copy` of another, the
+#' data cannot say which of the two has the effect. Effects describe the model; for causes, see [treatment_effect()].
 #'
 #' @param object,x (bayesmlp) A fitted model, or for `print()` its summary.
 #' @param digits (integer) Significant digits to show.
@@ -42,7 +41,7 @@
 #' @return A list of class `"summary.bayesmlp"`. Its data frame `effects` has `term`, `contrast`, any `output` or
 #'   `time`, `from`, `to`, the posterior median `estimate`, `lower`, `upper`, for MCMC the Monte Carlo error `mcse`,
 #'   `probability` and `note`. `horizon` is that of any restricted means. `noise`, `scales` and `groups` have posterior
-#'   medians and 90% intervals, `verdict` says whether the fit can be trusted, `details` has the method's own
+#'   medians and 90% intervals, `verdict` is the report on convergence, `details` has the method's own
 #'   diagnostics, and `misfit` any sentences from the [check of fit][misfit].
 #' @examples
 #' summary(bayesmlp(mpg ~ wt + hp, mtcars, hidden = 10, seed = 1))

@@ -11,44 +11,27 @@
 #' | `gp(lon, lat)` | close on a map |
 #' | `gp(.)`, or `gp()` | alike in all of the model's inputs, as near-duplicates are |
 #'
-#' The variables are not inputs of the network, and a dot leaves them out. To estimate a trend as well, name the
-#' variable twice, as in `y ~ t + gp(t)`. Rows may share a place or a date, but none may lack one. A model takes one
-#' such term, with any family, by MCMC or by the Laplace method. The [check of fit][misfit] tells you when one is
-#' needed.
+#' The variables of `gp()` are not inputs of the network, and a dot in the formula leaves them out. To estimate a trend
+#' as well, name the variable twice, as in `y ~ t + gp(t)`. Rows may share a place or a date, but none may lack one. A
+#' model takes one such term, with any family, by MCMC or by the Laplace method. The [check of fit][misfit] warns when
+#' one is needed.
 #'
-#' @section The model:
-#' Two rows at a distance `d` have the covariance `sd^2 * exp(-d / range)`. At regular times this is an autoregression
-#' of order one, whose coefficient is `exp(-1 / range)`. The family's own noise stays, and is what geostatisticians call
-#' the nugget. `summary()` shows `sd` on the link scale, and `range` in the variables' units: days for dates, and
-#' seconds for times. With several outputs, each has a process of its own.
+#' Two rows at a distance `d` have the covariance `sd^2 * exp(-d / range)`, beside the family's own noise. `summary()`
+#' shows `sd` on the link scale, and `range` in the variables' units, which are days for dates and seconds for times.
+#' `vignette("model")` gives their priors. Time and memory grow in proportion to the rows.
 #'
 #' Distances are Euclidean, so the variables should share their units. Far from the equator, project longitude and
-#' latitude first. For `gp(.)`, each input is replaced by its rank, from 0 to 1, and the differences are summed.
-#'
-#' Rows at one place whose responses are equal suggest that there is no noise. So remove any accidental copies of rows,
-#' and note that frequency weights count as copies.
-#'
-#' Both parameters have penalised-complexity priors (Fuglstad and others 2019). There is a 5% chance that `sd` exceeds
-#' 2, which for a numeric response is in units of its standard deviation. There is also a 5% chance that `range` is
-#' under half of the distance within which the closest 5% of the places have a neighbour.
-#'
-#' Each place depends directly on its 10 nearest predecessors in a fixed order (Vecchia 1988), so time and memory grow
-#' in proportion to the rows. With one variable this is exact. The Laplace method integrates the process out, and takes
-#' the logarithms of `sd` and `range` to be normal.
+#' latitude first. Remove any accidental copies of rows, since equal responses at one place suggest that there is no
+#' noise. Frequency weights count as copies.
 #'
 #' @section Predictions:
-#' `predict()` adds the process's value given the training rows, so its intervals widen away from them.
-#' `re.form = NA` leaves the process out. Effects hold it as it is at each training row. Draws and simulations at new
-#' places are correlated as the process says, so each depends on which other rows are in `newdata`.
+#' `predict()` adds the value of the process given the training rows, so its intervals widen away from them.
+#' `re.form = NA` leaves the process out. Effects hold it fixed at each training row. Draws and simulations at new
+#' places are correlated, so each depends on which other rows are in `newdata`.
 #'
-#' A row's neighbours have learned from its response, so `loo()` and `waic()` refuse; use `kfold()`. A fit needs the
-#' training places in order to predict, so [slim()] refuses too.
+#' `loo()` and `waic()` refuse such a fit, because the process has learned from each row's own response. Use `kfold()`.
+#' [slim()] refuses it too, because predictions need the training places.
 #'
-#' @references Fuglstad, G.-A., Simpson, D., Lindgren, F. and Rue, H. (2019). Constructing priors that penalize the
-#'   complexity of Gaussian random fields. *Journal of the American Statistical Association*, 114.
-#'
-#'   Vecchia, A. V. (1988). Estimation and model identification for continuous spatial processes. *Journal of the Royal
-#'   Statistical Society B*, 50.
 #' @examples
 #' lake <- data.frame(level = c(LakeHuron), year = c(time(LakeHuron)))
 #' fit <- bayesmlp(level ~ linear(year) + gp(year), lake, seed = 1)

@@ -12,36 +12,24 @@
 #'
 #' `(1 | a) + (1 | b)` crosses two groupings, `a:b` has a group for each combination, and `a/b` nests `b` within `a`.
 #'
-#' A group's effects are departures from the rest of the model, so name a slope's variable outside the bar too:
-#' `y ~ x + (x | g)`, or `y ~ linear(x) + (x | g)` for a coefficient. **If an effect differs between groups, a model
-#' without its slopes is too sure of the average.** [VarCorr()][ranef.bayesmlp] and [summary()][summary.bayesmlp] show
-#' the standard deviations (SDs) and correlations, and [ranef()][ranef.bayesmlp] each group's effects.
+#' A group's effects are departures from the rest of the model, so name a slope's variable outside the bar too, as in
+#' `y ~ x + (x | g)` or `y ~ linear(x) + (x | g)`. **If an effect differs between groups, a model without those slopes
+#' gives too narrow an interval for the average effect.** [VarCorr()][ranef.bayesmlp] shows the standard deviations and
+#' correlations, and [ranef()][ranef.bayesmlp] shows each group's effects. `vignette("model")` gives their prior.
+#'
+#' Groups work with every family, by MCMC or the Laplace method, and may have up to 30 effects each. MAP is refused,
+#' since it underestimates their variation. [coef()], [relevance()] and [as_network()] leave the groups out, and so does
+#' a dot in the formula. The chains mix slowly if a predictor is constant within a few large groups.
 #'
 #' @section Predictions:
-#' By default a prediction is for the row's own group. `re.form = NA` is for a typical group, in every method that takes
-#' it but [simulate()][simulate.bayesmlp], which draws new groups as lme4 does.
-#' So `marginaleffects::avg_slopes(fit, re.form = NA)` is the effect in the population of groups, and without
-#' `re.form` it is the far surer average over the groups at hand. marginaleffects warns that it does not know the
+#' By default, a prediction is for the row's own group, and with `re.form = NA` it is for a typical group. So
+#' `marginaleffects::avg_slopes(fit, re.form = NA)` is the effect in the population of groups. Without `re.form`, it is
+#' the average over the groups at hand, whose interval is far narrower. marginaleffects warns that it does not know that
 #' argument, but passes it on. emmeans always describes a typical group.
 #'
-#' Groups are matched by their labels, with times in UTC; a column of another type must match them all. An unseen group
-#' is predicted with the SDs in its intervals, and its rows share each draw of its effects.
-#' `loo::kfold(fit, group = "g")` scores such predictions. A row whose group is missing is a group by itself, unless
-#' `na.action` drops it. A dot in the formula leaves out the groups' variables.
+#' Groups are matched by their labels. The intervals for a new group include the variation between groups, and
+#' `loo::kfold(fit, group = "g")` scores such predictions. A row whose group is missing forms a group by itself.
 #'
-#' @section The prior, and limits:
-#' The effects are normal around zero, and their covariance has the prior of Huang and Wand (2013). Each SD is half-t,
-#' with a scale of 1 on the standardised data and 3 degrees of freedom, or 2 among correlated effects. A correlation is
-#' uniform. Slopes that are correlated with an intercept are centred for this. Each output that is a mean has its own
-#' effects and covariance, but the categorical family's outputs share one covariance. A group may have up to 30 effects.
-#'
-#' Groups work with every family, by MCMC or Laplace. MAP is refused, since a mode makes the SDs too small.
-#' [coef()], [relevance()] and
-#' [as_network()] leave them out. If a predictor is constant within a few large groups, the network and the intercepts
-#' compete for its effect, and the SD mixes slowly.
-#'
-#' @references Huang, A. and Wand, M. P. (2013). Simple marginally noninformative prior distributions for covariance
-#'   matrices. *Bayesian Analysis*, 8.
 #' @examples
 #' fit <- bayesmlp(
 #'   log(weight) ~ Time + Diet + (Time | Chick), ChickWeight,

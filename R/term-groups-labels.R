@@ -67,8 +67,7 @@ check_groups <- function(model, run) {
     refuse(c(
       "Grouping terms such as {.code {deparse1(model$design$bars[[1]])}} need {.arg method} {.val mcmc} or
        {.val laplace}.",
-      i = "The groups' variance is learnt by averaging over them. In one network it comes out too small, and new groups'
-           intervals would be too narrow."
+      i = "MAP would underestimate the variance between groups, and new groups' intervals would be too narrow."
     ))
   }
   rows <- model$rows
@@ -97,7 +96,7 @@ check_effects <- function(effects, name) {
   if (length(own) == 0) refuse("The slopes by {.var {name}} are all of constant variables. Leave the term out.")
   if (anyDuplicated(own)) {
     refuse(c(
-      "{.code {unique(own[duplicated(own)])}} var{?ies/y} by {.var {name}} twice over.",
+      "{.code {unique(own[duplicated(own)])}} var{?ies/y} by {.var {name}} in two terms.",
       i = "A slope brings an intercept with it, unless it is written as {.code (0 + x | g)}."
     ))
   }
@@ -117,7 +116,7 @@ warn_of_twin_groups <- function(labels, levels) {
     twins <- if (length(unseen) > 0) unseen[fold(unseen) %in% fold(levels[[name]])]
     if (length(twins) > 0) {
       caution(
-        "{.var {name}} has {.val {shown_labels(twins)}}, taken for {?a new group/new groups}, though only leading
+        "{.var {name}} has {.val {shown_labels(twins)}}, treated as {?a new group/new groups}, though only leading
          zeros, case or spaces differ from the training rows' labels.", "bayesmlp_labels"
       )
     }

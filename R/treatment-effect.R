@@ -3,33 +3,20 @@
 #' Estimates how much a two-valued treatment changes the outcome, on average and for each row, after adjusting for the
 #' covariates in `formula`. It warns where the treated and the controls are too unlike to be compared.
 #'
-#' The result is a causal effect only if the covariates include every common cause of the treatment and the outcome,
-#' none of them is itself affected by the treatment, each row could have had either treatment, and no row's treatment
-#' affects another's outcome. The data can speak only to the third.
+#' The result is a causal effect only under four assumptions. The covariates include every common cause of the treatment
+#' and the outcome. None of them is itself affected by the treatment. Each row could have had either treatment. No row's
+#' treatment affects another row's outcome. The data can check only the third.
 #'
-#' @section Method:
-#' One network fits the outcome to the covariates and the treatment. The treatment also gets a [linear()] coefficient
-#' with a vague prior. So the network holds only how the effect varies, and its prior shrinks that towards a constant,
-#' not towards zero.
-#'
-#' A prior that shrinks the covariates' effects passes some of them to the treatment (Hahn and others 2018). So a second
-#' network estimates the propensity, which is each row's probability of being treated. All draws of the coefficient are
-#' then shifted by one amount, so that the outcome's residuals are uncorrelated with the treatment less its propensity.
-#' That is the orthogonal estimating equation of Chernozhukov and others (2018). The shift is small, so the propensity's
-#' chains need not agree, and its uncertainty is not carried on. A MAP fit with a `loss` of its own is not shifted.
-#'
-#' The effect is defined as in [summary()][summary.bayesmlp]: a difference or a ratio of means, of probabilities for a
-#' binary outcome, and of restricted means or survival probabilities for a censored time. Intervals are for the average
-#' over the rows at hand, with their covariates and groups as they are. The family is chosen as [bayesmlp()] chooses it.
-#'
-#' If whole clusters were given one treatment or the other, name them in the formula, as in `(1 | clinic)`. Each cluster
-#' then counts once in the propensity, and the interval allows for how much clusters differ.
+#' One network fits the outcome, and another fits the propensity, which is each row's probability of being treated.
+#' `vignette("methods")` says how the two are combined. The effect is defined as in [summary()][summary.bayesmlp], and
+#' its interval is for the average over the rows at hand. If whole clusters were given one treatment or the other, name
+#' them in the formula, as in `(1 | clinic)`.
 #'
 #' @section Overlap:
-#' A row lacks overlap if its propensity is below 0.05 or above 0.95, so that the model must guess at what the other
-#' treatment would have done. The effect on the treated needs only that they are not above 0.95, and that on the
-#' controls that they are not below 0.05. If over 2% of the rows concerned lack overlap, a warning of class
-#' `bayesmlp_overlap` names them, and has all of their numbers in `data` as its field `rows`.
+#' A row lacks overlap if its propensity is below 0.05 or above 0.95, so that the model must guess what the other
+#' treatment would have done. Only the upper limit matters for the effect on the treated, and only the lower one for the
+#' effect on the controls. If over 2% of the rows concerned lack overlap, there is a warning of class
+#' `bayesmlp_overlap`, whose field `rows` has their numbers.
 #'
 #' @param formula (formula) The outcome and the covariates, as for [bayesmlp()]. The treatment may be among them or not.
 #' @param data (data frame) The variables that `formula` names, and the treatment.
@@ -55,12 +42,6 @@
 #'   `std.error`, `conf.low`, `conf.high`, the Monte Carlo error `mcse`, and any `time` or `horizon`. `predict()` gives
 #'   each row's effect, and with an interval the columns `fit`, `lwr` and `upr`. Several `times` each have a row in
 #'   `tidy()`, and add a last dimension to the draws and the predictions.
-#' @references
-#' Chernozhukov, V. and others (2018). Double/debiased machine learning for treatment and structural parameters.
-#' *The Econometrics Journal*, 21.
-#'
-#' Hahn, P. R., Carvalho, C. M., Puelz, D. and He, J. (2018). Regularization and confounding in linear regression for
-#' treatment effect estimation. *Bayesian Analysis*, 13.
 #' @seealso [plot.bayesmlp_treatment()], and `vignette("worked-analyses")`.
 #' @examplesIf rlang::is_installed("MASS")
 #' effect <- treatment_effect(

@@ -49,9 +49,9 @@ a generalised linear model. \code{NULL} is the method's default.}
 \item{skip}{(flag) Whether inputs also connect directly to the outputs. \code{NULL} is \code{FALSE}, unless an input has slopes
 by \link[=groups]{group}.}
 
-\item{weights}{(numeric vector) Frequencies: a weight of 3 is the row three times. This differs
-from \code{\link[=lm]{lm()}}, where weights are relative precisions. Give sampling weights as \code{\link[=survey_weights]{survey_weights()}}, and
-precisions \code{w} as \code{w / mean(w)}; fractions whose mean is far from 1 bring a warning.}
+\item{weights}{(numeric vector) Frequencies, so that a row of weight 3 counts as three rows. This differs from
+\code{\link[=lm]{lm()}}, whose weights are relative precisions. Give precisions \code{w} as \code{w / mean(w)}, and sampling weights as
+\code{\link[=survey_weights]{survey_weights()}}.}
 
 \item{offset}{(numeric vector or matrix) Added to the outputs on the link scale, as is any
 \code{offset()} in the formula. Classes need a matrix with a column for each.}
@@ -61,22 +61,20 @@ precisions \code{w} as \code{w / mean(w)}; fractions whose mean is far from 1 br
 \item{na.action}{(function) What to do with missing values, as in \code{\link[=lm]{lm()}}. By default, rows with
 \link[=missing-values]{missing predictors} are fitted and predicted; \code{na.omit} leaves them out.}
 
-\item{standardize}{(flag) Whether to centre and scale the data; see the section on data.}
+\item{standardize}{(flag) Whether to centre and scale the data; see the section on units.}
 
 \item{seed}{(integer) On one machine, a seed gives the same fit whatever \code{cores} is. \code{NULL} draws
 one from R's random stream, so that \code{\link[=set.seed]{set.seed()}} works.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
-within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each.
-See \link{clusters} for more machines.}
+\item{cores}{(integer) The number of threads, which never changes the result. The default is all cores, within
+\code{options(mc.cores)} and any scheduler's limit. See \link{clusters} to use several machines.}
 
 \item{verbose}{(flag) Whether to show a progress bar. Giving \code{FALSE} also silences messages
 about the data; warnings are always shown.}
 
-\item{screen}{(integer) If given, the network sees only this many terms: those whose columns, or
-their squares, correlate most with the response in the training rows. With hundreds of mostly
-useless inputs this is faster and can be more accurate, but it loses any term that acts only
-through interactions. Only \link[=loo-methods]{kfold()} can then estimate the held-out error.}
+\item{screen}{(integer) If given, the network uses only this many terms: those whose columns, or their squares,
+correlate most with the response. With hundreds of mostly useless predictors this is faster, but it loses any term
+that acts only through interactions. Only \link[=loo-methods]{kfold()} can then estimate the held-out error.}
 
 \item{x}{(matrix or data frame) Predictors, in place of \code{formula} and \code{data}.}
 
@@ -86,71 +84,36 @@ through interactions. Only \link[=loo-methods]{kfold()} can then estimate the he
 An object of class \code{"bayesmlp"}. It is plain R data, which \code{\link[=saveRDS]{saveRDS()}} can store.
 }
 \description{
-Give it a formula and a data frame, and get predictions and effects with intervals. Curves and interactions need not
-be named, and nothing needs tuning. Whatever the method, the result works with \link[=predict.bayesmlp]{predict()},
-\link[=plot.bayesmlp]{plot()}, \link[=summary.bayesmlp]{summary()}, \code{\link[=contributions]{contributions()}}, \code{\link[=interactions]{interactions()}} and the \link{accessors}.
+Fits a model to a formula and a data frame, and gives predictions and effects with intervals. You need not name
+curves or interactions, and there is nothing to tune. The result works with \link[=predict.bayesmlp]{predict()},
+\link[=plot.bayesmlp]{plot()}, \link[=summary.bayesmlp]{summary()}, \code{\link[=contributions]{contributions()}} and the \link{accessors}. \code{vignette("model")}
+gives the model as equations, and \code{vignette("data")} says how unusual data are read.
 }
-\section{Data}{
+\section{Formulas}{
 
-Formulas work as in \code{\link[=lm]{lm()}}, except that the network always has biases, so \code{- 1} changes nothing.
-\code{(x | g)} gives \link{groups} their own intercepts and slopes, \code{\link[=linear]{linear()}} gives a variable coefficients of its own, and
-\code{\link[=increasing]{increasing()}} and \code{\link[=decreasing]{decreasing()}} fix an effect's direction. \code{\link[=gp]{gp()}} allows for rows that are near in time or space.
-Other packages' terms, such as \code{s(x)}, are refused.
-Terms such as \code{scale(x)}, \code{poly(x, 2)}, splines and \code{I(x - mean(x))} remember the training rows. One that depends on
-the other rows in any other way, such as \code{rank(x)}, is refused. A term that has no value where its variables do, such
-as \code{cut(x, 0:4)} at 4.1, is taken as missing, with a warning.
+Formulas work as in \code{\link[=lm]{lm()}}, except that the network always has intercepts, so \code{- 1} changes nothing. \code{(x | g)} gives
+\link{groups} their own intercepts and slopes, and \code{\link[=linear]{linear()}} gives a variable coefficients of its own. \code{\link[=increasing]{increasing()}} and
+\code{\link[=decreasing]{decreasing()}} fix the direction of an effect, and \code{\link[=gp]{gp()}} allows for rows that are near in time or space. Other
+packages' terms, such as \code{s(x)}, are refused.
 
-Character, logical and factor predictors get a column for each level but the first. So the order of the
-levels changes the prior, which in small samples can move a fit by a standard error or two. MCMC's default,
-\code{\link[=prior_sparse]{prior_sparse()}}, removes that for main effects. Dates, times and other classes of numbers count as the numbers
-that \code{as.double()} gives. Constant columns are left out. A predictor with more than ten levels and fewer
-than two observations a level is refused, since it is an id. Text in which most values look like numbers or dates is
-refused as a response, unless \code{family} asks for classes, and brings a warning as a predictor. A message names a
-number that has haven's value labels, and under a dot, any column that looks like an id or all but restates the
-response.
-
-New rows are read as the training rows were: in their time zone, with their units for a difference of times, their
-spelling of accents, and the codes that an SPSS file declares missing. A blank is missing, unless training had it as
-a level.
+Terms such as \code{scale(x)}, \code{poly(x, 2)}, splines and \code{I(x - mean(x))} keep their settings from the training rows when
+new rows are predicted. A term that depends on the other rows in any other way, such as \code{rank(x)}, is refused.
 }
 
-\section{What a fit holds}{
+\section{Units}{
 
-The rows that it was fitted to, and the values that its terms need: of \code{poly(x, cfg$k)} the number and not \code{cfg},
-and of your own function a copy with the objects that it reads. Nothing else of the workspace or the data is saved
-with it. A column that is written as \code{d$x} must have that name in new data too, so prefer \code{data = d}.
-
-With \code{standardize = TRUE}, numeric inputs and a numeric response get mean 0 and standard
-deviation 1, and a factor's columns are centred and doubled, so that rare levels are not
-magnified. Predictions, \code{\link[=sigma]{sigma()}} and densities are in the data's own units; prior scales and
-a hidden layer's \code{\link[=coef]{coef()}} refer to the standardised data.
-}
-
-\section{Outliers and long tails}{
-
-A value is an outlier if it lies over 10 robust standard deviations (as by \code{\link[=mad]{mad()}}) from the median, at least twice
-as far as the rest, and beyond a gap that a long tail would seldom leave. A response is not one if the predictors
-explain it: if such values gather in one level, group or range of a predictor, or if a linear trend through the other
-rows leads to them. Any other outlier in the response brings a warning, and the flexible family then does not use its
-size. The Student family and MAP's own losses need no warning, and give the response a robust centre and scale.
-
-One value such as -999 can own an input's standard deviation, and squeeze the rest to a point. So an input with
-outliers, or with a tail so long that its standard deviation is over 2.5 times the robust one, is first compressed by
-\code{asinh((x - origin) / width)}. The origin and width are those that spread its quantiles most evenly. \code{print()} names
-such inputs, and plots draw them on that scale. Linear models are never compressed.
-
-From 4000 rows, by MCMC and with no \code{hidden}, a value that many rows share may get an input of its own, such as
-\code{x == 62}. That happens if the response there is clearly unlike that at the values around it.
+With \code{standardize = TRUE}, numeric predictors and a numeric response are centred and scaled. A predictor with
+outliers or a very long tail is first compressed, and \code{print()} names it. Predictions, \code{\link[=sigma]{sigma()}} and densities are
+always in the data's own units. Prior scales, and \code{\link[=coef]{coef()}} of a model with a hidden layer, refer to the standardised
+data.
 }
 
 \section{Size limits}{
 
-A formula may name up to 5000 variables, and expand to 12,000 terms. A network may have 100 layers, and a method 1000
-chains, modes, starts or decays. A set of draws or a Hessian that would take more than
-\code{getOption("bayesmlp.memory_limit", 4e9)} bytes is refused before any work is done. So is a design matrix with its
-working copies, of which there are about nine on two cores.
-Time grows in proportion to rows times weights; a fit that is set to take more than five minutes
-says so in its first seconds.
+A formula may name up to 5000 variables, and expand to 12,000 terms. A network may have 100 layers, and a method may
+have 1000 chains, modes, starts or decays. A design matrix, a set of draws or a Hessian that would take more than
+\code{getOption("bayesmlp.memory_limit", 4e9)} bytes is refused before any work is done. The time grows in proportion to
+the rows times the weights. A fit that will take more than five minutes says so in its first seconds.
 }
 
 \examples{

@@ -32,9 +32,8 @@ for \code{newdata}. It is not needed if that argument was made from columns of t
 
 \item{level}{(number) The probability of the prediction intervals.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
-within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each.
-See \link{clusters} for more machines.}
+\item{cores}{(integer) The number of threads, which never changes the result. The default is all cores, within
+\code{options(mc.cores)} and any scheduler's limit. See \link{clusters} to use several machines.}
 
 \item{new_levels}{(string) For a factor's level that no training row had: \code{"error"}, or \code{"average"} to take it
 as any of the known levels, each as likely, so that its intervals span their differences. The labels of
@@ -58,9 +57,9 @@ A data frame of class \code{"bayesmlp_comparison"}, with a row for each fit in t
 
 
 What a fit cannot give is \code{NA}, as are \code{error} and \code{crps} if any row is censored. Such a row counts towards
-\code{coverage} by its share in the interval. A value on an interval's end counts in full, so ties and point masses
-raise \code{coverage} above the level; the calibration plot allows for that. The CRPS comes from a fixed set of
-simulations, and is good to about 0.1\%. For ordered classes it is the ranked probability score.
+\code{coverage} by its share in the interval. For a rounded response, an interval includes its end values, so it
+covers more than its level; the calibration plot allows for that. The CRPS is simulated, and is accurate to about
+0.1\%. For ordered classes it is the ranked probability score.
 }
 \description{
 Scores models of the same response on the same rows. Rows that any of them cannot score, because

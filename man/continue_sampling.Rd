@@ -16,20 +16,19 @@ continue_sampling(
 
 \item{draws}{(integer) How many draws to add to each chain; by default, as many as it has.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
-within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each.
-See \link{clusters} for more machines.}
+\item{cores}{(integer) The number of threads, which never changes the result. The default is all cores, within
+\code{options(mc.cores)} and any scheduler's limit. See \link{clusters} to use several machines.}
 
 \item{verbose}{(flag) Whether to show a progress bar. Giving \code{FALSE} also silences messages
 about the data; warnings are always shown.}
 }
 \value{
-The fit with the old and new draws, and a new verdict on convergence.
+The fit with the old and new draws, and a new report on convergence.
 }
 \description{
-Carries each chain on from where it stopped, with no new warm-up. It works on a fit that has been
-read back from disk, and the result depends only on the fit. Where the chains have settled apart, more of them help
-more; the fit's verdict says which it needs.
+Carries each chain on from where it stopped. It also works on a fit that has been read back from disk, and the result
+depends only on the fit. If the chains have settled in different places, more chains help more than longer ones. The
+report on convergence in \code{print()} says which are needed.
 }
 \examples{
 fit <- bayesmlp(dist ~ speed, cars, hidden = 10, seed = 1)

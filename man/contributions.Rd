@@ -29,9 +29,8 @@ for \code{newdata}. It is not needed if that argument was made from columns of t
 as any of the known levels, each as likely, so that its intervals span their differences. The labels of
 \link{groups} are always predicted.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
-within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each.
-See \link{clusters} for more machines.}
+\item{cores}{(integer) The number of threads, which never changes the result. The default is all cores, within
+\code{options(mc.cores)} and any scheduler's limit. See \link{clusters} to use several machines.}
 
 \item{verbose}{(flag) Whether to show a progress bar. Giving \code{FALSE} also silences messages
 about the data; warnings are always shown.}
@@ -44,42 +43,25 @@ A data frame with a row for each row and term: \code{row} (its position in \code
 attribute \code{baseline} has a value for each output. Rows that cannot be predicted get \code{NA}.
 }
 \description{
-Shares out each row's prediction among the model's terms, with a credible interval for each share. The shares
-are Shapley values (Štrumbelj and Kononenko 2014), of the interventional kind that SHAP made known (Lundberg and
-Lee 2017): how far the prediction moves, on average, when a term goes from a training row's value to this row's,
-with the terms going in random order. So two terms share their interaction equally.
+Shares out each row's prediction among the model's terms, with a credible interval for each share. The shares are
+Shapley values, of the interventional kind that SHAP made known. Each is how far the prediction moves, on average,
+when a term goes from a training row's value to this row's, with the terms going in a random order. Two terms
+therefore share their interaction equally. \code{vignette("methods")} gives the algorithm and its cost.
 }
 \details{
-A row's estimates add up to its prediction less the \code{baseline}, which is the average prediction for the training
-rows. For a measurement that is the mean, in the response's units; for counts, classes and censored times it is the
-link. With \code{hidden = 0}, a share is the term's
-coefficients times its centred columns, as from \code{predict.lm(type = "terms")}.
+A row's estimates add up to its prediction minus the \code{baseline}, which is the average prediction for the training
+rows. For a continuous response the prediction is the mean, in the response's units. For counts, classes and censored
+times it is on the link scale. With \code{hidden = 0}, the shares are those of \code{predict.lm(type = "terms")}.
 
-A factor, a spline or a column with missing values is one term, and so are the offset and each intercept or slope
-by group. An intercept that is correlated with slopes is taken at their variables' means. A missing value's
-share is averaged over what it may be, and its interval includes that uncertainty. With three or more classes, the
-intervals leave out what all classes' logits have in common, which moves no probability.
+A factor, a spline or a column with missing values counts as one term. So does the offset, and so does each intercept
+or slope by group. The share of a missing value is averaged over its imputations.
 
-The shares describe the model, and are not causal effects. Where terms carry the same information, the data cannot
-say how it divides, and their intervals are wide.
+The shares describe the model, and are not causal effects. If terms carry the same information, the data cannot say
+how it divides between them, and their intervals are wide.
 }
-\section{Accuracy and time}{
-
-The averages are over up to 2000 training rows, each with two orders of the terms, and over all draws. The result is
-deterministic, and one row's does not depend on the others. Sampling the orders widens intervals by a few per cent.
-Time goes with rows times terms times units times draws; a row costs about what 16 predictions do for each term.
-}
-
 \examples{
 fit <- bayesmlp(mpg ~ wt + hp + factor(am), mtcars, hidden = 10, seed = 1)
 contributions(fit, mtcars["Fiat 128", ])
-}
-\references{
-Lundberg, S. M. and Lee, S.-I. (2017). A unified approach to interpreting model predictions. \emph{Advances in Neural
-Information Processing Systems}, 30.
-
-Štrumbelj, E. and Kononenko, I. (2014). Explaining prediction models and individual predictions with feature
-contributions. \emph{Knowledge and Information Systems}, 41.
 }
 \seealso{
 \code{\link[=plot.bayesmlp_contributions]{plot.bayesmlp_contributions()}}, \code{\link[=interactions]{interactions()}} and \code{\link[=relevance]{relevance()}}.

@@ -15,17 +15,16 @@ evidence(
 \arguments{
 \item{fit}{(bayesmlp) A model fitted by MCMC or the Laplace approximation.}
 
-\item{symmetry}{(flag) For Laplace, whether to count the mode's twins, when comparing networks of different
-sizes. A layer of M units has M! orderings, and with tanh or identity units 2^M choices of sign.
-This overcounts when units are idle or alike, and so for all but a few. MCMC counts every mode in any case.}
+\item{symmetry}{(flag) For the Laplace method, whether to count the copies of the mode that reordering the units or
+flipping their signs would give. A layer of M tanh units has \code{factorial(M) * 2^M} of them. This counts too many
+unless there are only a few units. MCMC counts every mode in any case.}
 
 \item{effort}{(number) For MCMC, about how many times the fit's own work to spend. A model with no hidden layer
 gets six times that, since it is so quick. Four times the effort halves the standard error. The limit is
 10,000.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
-within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each.
-See \link{clusters} for more machines.}
+\item{cores}{(integer) The number of threads, which never changes the result. The default is all cores, within
+\code{options(mc.cores)} and any scheduler's limit. See \link{clusters} to use several machines.}
 
 \item{verbose}{(flag) Whether to show a progress bar. Giving \code{FALSE} also silences messages
 about the data; warnings are always shown.}
@@ -35,42 +34,28 @@ A number. From MCMC, it has its standard error as the attribute \code{se}, and d
 \code{effort}.
 }
 \description{
-The log marginal likelihood: how probable the model made the data before it saw them, in the response's own units.
+The evidence is the log marginal likelihood, which says how probable the model made the data before it saw them.
 Higher is better. Use it to compare a few models of the same rows, such as with and without a term. It depends on the
-prior far more than predictions do; to choose a model for prediction, prefer \code{\link[=compare_fits]{compare_fits()}} or
-\link[=loo-methods]{loo()}.
+prior far more than predictions do, so to choose a model for prediction, prefer \code{\link[=compare_fits]{compare_fits()}} or
+\link[=loo-methods]{kfold()}.
 }
 \details{
-A difference between two models is the log of their Bayes factor: 1 is weak support, and 3 or more is strong. Its
-standard error is the root of the sum of their squared ones; R's arithmetic keeps only the first's attribute.
+The difference between two models is the logarithm of their Bayes factor, of which 1 is weak support and 3 is strong.
+Its standard error is the square root of the sum of their squared standard errors. Note that R's arithmetic keeps
+only the first one's attribute.
 
-The flexible family gives a row at a point mass, or an outlier that it censors, a probability where other families
-give a density. Such an evidence says so when it is printed, and warns if it is compared with one that differs.
+MCMC averages over the weights, the prior's scales and the family's parameters. The Laplace method averages over the
+weights around its best mode, and holds the rest at their estimates. The two therefore agree only if the prior and
+the noise are fixed, and otherwise each should be compared only with its own kind. Both take the network's shape and
+the standardisation as given. With missing predictors, MCMC refuses, and the Laplace evidence is too high.
+
+MCMC takes up to about ten times as long as the fit did. It gives an error if the standard error would be above 1, as
+is usual for a wide network on precise data, or if the chains have not converged. It also refuses sampling weights,
+\code{\link[=gp]{gp()}}, and two hidden layers on 4000 rows or more.
+
+The flexible family gives a probability to a row at a point mass, where other families give a density. Such an
+evidence says so when it is printed, and warns if it is compared with one that treats those rows differently.
 }
-\section{What it is conditional on}{
-\tabular{lll}{
-    \tab MCMC \tab Laplace \cr
-   the weights \tab averaged over, with all their modes \tab averaged over one Gaussian, at the best mode \cr
-   the prior's scales, and the groups' variation \tab averaged over, unless fixed \tab at their estimates \cr
-   the noise, and the family's other parameters \tab averaged over, unless fixed \tab at their estimates \cr
-   missing predictors \tab refused \tab at imputations that have seen the response, which flatters the model \cr
-   the network's shape, the standardisation, and the flexible family's knots and bounds \tab as chosen \tab as chosen \cr
-}
-
-
-So the two methods give the same quantity only if the prior and the noise are fixed. Otherwise Laplace's is the more
-generous to a model with many scales, and should be compared only with its own kind.
-}
-
-\section{From MCMC}{
-
-The chains are run again at lower and lower powers of the likelihood; see \code{vignette("methods")}. With the default
-\code{effort} that takes up to about ten times as long as the fit did.
-
-No number is given if its standard error is above 1, as it usually is for a wide network on precise data, or if the
-fit warns of its chains. Nor is one for missing predictors, sampling weights, or two layers on 4000 rows or more.
-}
-
 \examples{
 linear <- bayesmlp(mpg ~ hp, mtcars, hidden = 0, method = "laplace")
 curved <- update(linear, hidden = 2, seed = 1)

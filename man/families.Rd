@@ -41,139 +41,69 @@ output. \code{NULL} learns it.}
 An object for the \code{family} argument of \code{\link[=bayesmlp]{bayesmlp()}}.
 }
 \description{
-Which family suits which response:\tabular{lll}{
+The family is the distribution of the response. Choose it from this table, or let \code{\link[=bayesmlp]{bayesmlp()}} infer it.\tabular{lll}{
    The response \tab \code{family} \tab Inferred \cr
-   a number of any shape: skewed, whole, with a point mass at zero or at an end \tab \code{"flexible"} \tab yes \cr
-   a measurement with even, bell-shaped noise; \code{cbind()} for several \tab \code{"gaussian"} \tab see below \cr
+   a number of any shape: skewed, rounded, or with a point mass at zero or at one end \tab \code{"flexible"} \tab yes \cr
+   a measurement with normal noise of constant size; use \code{cbind()} for several \tab \code{"gaussian"} \tab see below \cr
    a measurement with outliers \tab \code{"student"} \tab no \cr
-   a measurement whose noise depends on the inputs \tab \code{"heteroscedastic"} \tab no \cr
+   a measurement whose noise depends on the predictors \tab \code{"heteroscedastic"} \tab no \cr
    a cost or other positive amount, whose standard deviation grows with its mean \tab \code{"gamma"} \tab no \cr
-   such an amount with exact zeros, as of claims or rain; give exposure as an offset \tab \code{"tweedie"} \tab no \cr
+   such an amount with exact zeros, as of insurance claims or rainfall \tab \code{"tweedie"} \tab no \cr
    a \code{survival::Surv()} time, censored on either side or in an interval, or with delayed entry \tab \code{"flexible"} \tab yes \cr
-   a count; give exposure as \code{offset(log(exposure))} \tab \code{"negative_binomial"} \tab no \cr
-   a count with more zeros than that allows \tab \code{"zero_inflated"} \tab no \cr
-   a count whose variance is its mean, which is rare \tab \code{"poisson"} \tab no \cr
-   yes or no: two labels, logical or 0/1 \tab \code{"binomial"} \tab yes \cr
+   a count; give any exposure as \code{offset(log(exposure))} \tab \code{"negative_binomial"} \tab no \cr
+   a count with more zeros than that family allows \tab \code{"zero_inflated"} \tab no \cr
+   a count whose variance equals its mean, which is rare \tab \code{"poisson"} \tab no \cr
+   yes or no: two labels, a logical, or 0 and 1 \tab \code{"binomial"} \tab yes \cr
    \code{cbind(successes, failures)}, or proportions with their trials as \code{weights} \tab \code{"binomial"} \tab no \cr
    \code{cbind()} of several yes-or-no columns \tab \code{"multilabel"} \tab no \cr
    one of three or more labels \tab \code{"categorical"} \tab yes \cr
-   a rating or grade: an ordered factor, or a factor in its levels' order \tab \code{"ordinal"} \tab if ordered \cr
+   a rating or grade, as a factor with up to 100 levels in order \tab \code{"ordinal"} \tab if ordered \cr
 }
 
 
-A number is taken as Gaussian with \code{hidden = 0}, with an offset, by Laplace or MAP, or if there are several.
-With an offset, a response that is never negative needs \code{family} if it is whole, has zeros, or is not itself a
-logarithm while the offset is. The offset may then be the log of an exposure.
+A numeric response is fitted with the Gaussian family if \code{hidden = 0}, if there is an offset or more than one
+response, or if the method is Laplace or MAP. You must name the family if an offset could be the logarithm of an
+exposure, or if a \code{cbind()} of whole numbers could mean several things.
 }
 \details{
-The \code{family} argument of \code{\link[=bayesmlp]{bayesmlp()}} takes one of these names, a \verb{family_*()} object, or the matching
-\link[stats:family]{stats::family} object. The links are fixed: the log for counts and amounts, and the logit for classes. Proportions
-are handled as counts of successes.
+\code{family} may be one of these names, a \verb{family_*()} object, or the matching \link[stats:family]{stats::family} object. The link is the
+logarithm for counts and amounts, and the logit for classes. A \link[=misfit]{check of fit} warns if the family does not
+suit the data. \code{vignette("model")} defines each family and its priors, and \link[=summary.bayesmlp]{summary()} shows its
+parameters.
 
-A \code{cbind()} of binary columns, or of two columns of counts, could mean several things, so it
-needs \code{family}. Classes with no training rows get no output. A \link[=misfit]{check of fit} warns
-if the family does not suit the data.
+A zero-inflated model has a second output for the log odds of an extra zero. An offset adds to the count alone, while
+\code{\link[=linear]{linear()}} terms and \link{groups} add to both outputs. Predictions and effects are those of the overall mean.
 
-Each output's noise precision has a gamma prior with shape 1/2 and rate 0.002, on the
-standardised scale. With n rows, the estimated noise therefore stays above about 0.06 / sqrt(n)
-of the response's standard deviation. For more precise data than that, fix \code{sigma}.
-
-Student noise has the same prior on its scale. Its degrees of freedom, less one, have a gamma prior
-with shape 2 and rate 0.1, so that the mean always exists.
-
-A negative binomial count with mean \code{mu} has the variance \code{mu + mu^2 / theta}, as in
-\code{MASS::glm.nb()}. Each output has its own \code{theta}, which \link[=summary.bayesmlp]{summary()} shows under
-\code{noise}. The prior of \code{1 / theta} is gamma with shape 1/2 and rate 0.2, so little is lost if the
-counts are Poisson after all.
-
-The heteroscedastic family has a second output, the log noise scale, which
-\code{predict(type = "link")} shows. Its noise never falls below 0.003 on the standardised scale, so
-that repeated rows and exact zeros cannot make the likelihood infinite. Nor does it pass the
-range of the training response: it bends towards that ceiling from 0.37 of it, which the link does not show.
-A prior holds the output between those limits at the training rows. Any row may also be an outlier, whose noise has
-the response's own variance added. The odds of that have a gamma prior with shape 1/2 and rate 20.
-
-A gamma amount with mean \code{mu} has the variance \code{mu^2 / shape}. The shape has the noise precision's prior.
-
-A Tweedie amount is the sum of a Poisson number of gamma amounts, and has the variance \code{dispersion * mu^power}, as in
-\code{mgcv::tw()}. The gammas' shape, \code{(2 - power) / (power - 1)}, has an exponential prior with a mean of 4. Quantiles
-and prediction intervals are slow to work out, so they use 256 of the draws.
-
-Real claims often have a far longer tail than that, and a network would follow the largest few. So a small model
-first measures the Pearson dispersion. If that is surely above the family's own, the log-likelihood is divided by
-their ratio, as in a quasi-likelihood model, and the intercept is then shifted so that the predicted total of the
-training rows is their true total. \code{print()} says when this was done, and such a fit is scored by \code{kfold()} in place
-of \code{loo()}. A model with \code{hidden = 0} is never adjusted.
-
-A zero-inflated count is negative binomial, unless it is replaced by an extra zero. The log odds of that are a second
-output, called \code{zero}, which \code{predict(type = "link")} shows. An offset adds to the count alone, while \code{\link[=linear]{linear()}}
-terms and \link{groups} add to both outputs. Predictions and effects are those of the overall mean.
-
-The ordinal family is the cumulative logit model of \code{MASS::polr()}, with the network as its predictor. Its
-results are shaped as for \code{"categorical"}, but its link is one number. The prior of the gaps between thresholds
-is centred on those that the classes' shares alone would give. It takes up to 100 classes, and warns if a factor's
-levels are merely in alphabetical order.
+Amounts whose tail is too long for the Tweedie family are fitted by quasi-likelihood, so that the network does not
+follow the largest few. \code{print()} says when this was done. Such a fit can be scored by \code{kfold()}, but not by \code{loo()}.
 }
 \section{The flexible family}{
 
-It learns the whole distribution, as \code{P(Y <= y) = F((h(y) - f(x)) / s(x))}; compare Hothorn, Möst and
-Bühlmann (2018). Its priors shrink each part towards the Gaussian family's, so little is lost if that is right.
-It takes about 1.4 times as long.
-\itemize{
-\item \strong{\code{h}} increases. It is a Box-Cox transformation, bent at up to nine of the response's quantiles, and is
-straight above the largest value. \code{summary()} shows its \code{stretch}: how many times as far the response moves,
-for one step in \code{h}, near the top of its range as near the bottom.
-\item \strong{\code{F}} mixes a normal core with a wider normal, the tail, which may lie to one side. \code{summary()} shows the
-tail's share, and its width and shift in units of the core's.
-\item \strong{\code{s}} is a second output. It stays within a factor of 20 of its usual value, and a prior that fades as
-the rows grow holds it near that value, so repeated rows cannot shrink it to nothing.
-}
+This family learns the whole distribution: an increasing transformation of the response, the skew and tails of the
+noise, and how the size of the noise changes with the predictors. It takes no offset, and cannot be fitted by MAP.
+Its link has no fixed units, so explanations, coefficients and groups' effects are given for the mean. \code{sigma()} is
+the median over the rows of a new observation's standard deviation.
 
-The values that the response can take are read from the training rows, and \code{print()} shows them.
-\code{family_flexible()} overrides them.
-\itemize{
-\item \strong{Rounding.} If all values lie on a grid, such as whole numbers, halves, fives or twelfths, each stands for the
-interval that is rounded to it, and predictions lie on the grid too. Values that are tied far more often than
-chance allows, such as visits at 1, 3, 6 and 12 months, share out the gaps between them. A time that is censored at
-a recorded value lies beyond it, so survival at those values is comparable with Kaplan-Meier's.
-\item \strong{Bounds.} If no value is negative, none will be. If many rows share the least or the greatest value, and a small
-trial network finds that some would have passed it, that value is a bound with a probability of its own. So is a
-least value of zero, and so are both of only two values. Values that crowd up to 1 or 100 are taken as
-proportions or percentages, if noise around their own means would have taken some past it. A bound that fewer than
-five rows reach is only assumed, so \link[=predict.bayesmlp]{predict()} warns when it holds a prediction back.
-\item \strong{Outliers} that the predictors do not explain, as \code{\link[=bayesmlp]{bayesmlp()}} defines them, are censored with a warning, so that
-their size cannot move the mean. That is done for up to a twentieth of the training rows.
-}
+It reads from the training rows whether the response is rounded or bounded, and \code{print()} shows what it found.
+Predictions are then rounded and bounded in the same way. \code{family_flexible()} overrides both. \code{vignette("data")}
+gives the rules, and says how outliers are treated.
 
-\code{\link[=log_predictive]{log_predictive()}} is a density in the data's units: for a rounded value, its probability over its interval's length.
-It is a probability for a censored row, and for a point mass in a response that is otherwise continuous. A new value
-outside the range brings a warning, and is scored as censored at the training values' end. Where the longest times
-are censored, the mean rests on the straight part of \code{h}, and a prediction past the last follow-up brings a warning
-of class \code{bayesmlp_extrapolation}; prefer survival probabilities. \code{sigma()} is the median row's standard deviation.
-
-Each draw has its own \code{h}, so the link scale has no fixed units, and there can be no offset. Explanations,
-coefficients and groups' effects are therefore those of the mean. The Laplace method takes \code{h} and the shape of \code{F}
-as known, so its intervals for the mean are too narrow on skewed data, by up to half. MAP is refused: it learns them
-from residuals that it has made too small, and in trials its 90\% intervals often covered under 80\%.
+Where the longest survival times are censored, the mean is an extrapolation. Prefer survival probabilities or
+restricted means, which \link[=predict.bayesmlp]{predict()} also gives.
 }
 
 \section{Delayed entry}{
 
-With \code{survival::Surv(start, stop, status)}, each row counts only from its start, given that it had survived until
-then. Predictions are for someone who is alive at the earliest start, and whose covariates stay as they are.
+With \code{survival::Surv(start, stop, status)}, each row counts only from its start, given that the subject had survived
+until then. Predictions are for a subject who is alive at the earliest start, and whose covariates do not change.
 
-A subject whose covariates change has a row for each period, and the hazard in each depends on that period's values.
-Rows that continue one another with the same covariates are joined: the last takes over the whole period, and the
-others get a weight of zero. So splitting a subject's time changes nothing. The model cannot tell which other rows
-are one subject's, so \link[=loo-methods]{loo()} and \code{kfold()} need \code{group}. Competing risks are not supported.
+A subject whose covariates change has a row for each period. Splitting a period into several rows with the same
+covariates does not change the fit. The model cannot tell which rows belong to one subject, so \link[=loo-methods]{loo()}
+and \code{kfold()} need \code{group}. Competing risks are not supported.
 }
 
 \examples{
 bayesmlp(dist ~ speed, cars, hidden = 0, family = family_gaussian(sigma = 15))
 bayesmlp(breaks ~ wool + tension, warpbreaks, hidden = 0, family = "negative_binomial")
 bayesmlp(Ozone ~ Temp + Wind, airquality, hidden = 10, seed = 1)
-}
-\references{
-Hothorn, T., Möst, L. and Bühlmann, P. (2018). Most likely transformations. \emph{Scandinavian Journal of
-Statistics}, 45.
 }

@@ -18,41 +18,27 @@ Gaussian process, which is added to the network's output.
 }
 
 
-The variables are not inputs of the network, and a dot leaves them out. To estimate a trend as well, name the
-variable twice, as in \code{y ~ t + gp(t)}. Rows may share a place or a date, but none may lack one. A model takes one
-such term, with any family, by MCMC or by the Laplace method. The \link[=misfit]{check of fit} tells you when one is
-needed.
-}
-\section{The model}{
+The variables of \code{gp()} are not inputs of the network, and a dot in the formula leaves them out. To estimate a trend
+as well, name the variable twice, as in \code{y ~ t + gp(t)}. Rows may share a place or a date, but none may lack one. A
+model takes one such term, with any family, by MCMC or by the Laplace method. The \link[=misfit]{check of fit} warns when
+one is needed.
 
-Two rows at a distance \code{d} have the covariance \code{sd^2 * exp(-d / range)}. At regular times this is an autoregression
-of order one, whose coefficient is \code{exp(-1 / range)}. The family's own noise stays, and is what geostatisticians call
-the nugget. \code{summary()} shows \code{sd} on the link scale, and \code{range} in the variables' units: days for dates, and
-seconds for times. With several outputs, each has a process of its own.
+Two rows at a distance \code{d} have the covariance \code{sd^2 * exp(-d / range)}, beside the family's own noise. \code{summary()}
+shows \code{sd} on the link scale, and \code{range} in the variables' units, which are days for dates and seconds for times.
+\code{vignette("model")} gives their priors. Time and memory grow in proportion to the rows.
 
 Distances are Euclidean, so the variables should share their units. Far from the equator, project longitude and
-latitude first. For \code{gp(.)}, each input is replaced by its rank, from 0 to 1, and the differences are summed.
-
-Rows at one place whose responses are equal suggest that there is no noise. So remove any accidental copies of rows,
-and note that frequency weights count as copies.
-
-Both parameters have penalised-complexity priors (Fuglstad and others 2019). There is a 5\% chance that \code{sd} exceeds
-2, which for a numeric response is in units of its standard deviation. There is also a 5\% chance that \code{range} is
-under half of the distance within which the closest 5\% of the places have a neighbour.
-
-Each place depends directly on its 10 nearest predecessors in a fixed order (Vecchia 1988), so time and memory grow
-in proportion to the rows. With one variable this is exact. The Laplace method integrates the process out, and takes
-the logarithms of \code{sd} and \code{range} to be normal.
+latitude first. Remove any accidental copies of rows, since equal responses at one place suggest that there is no
+noise. Frequency weights count as copies.
 }
-
 \section{Predictions}{
 
-\code{predict()} adds the process's value given the training rows, so its intervals widen away from them.
-\code{re.form = NA} leaves the process out. Effects hold it as it is at each training row. Draws and simulations at new
-places are correlated as the process says, so each depends on which other rows are in \code{newdata}.
+\code{predict()} adds the value of the process given the training rows, so its intervals widen away from them.
+\code{re.form = NA} leaves the process out. Effects hold it fixed at each training row. Draws and simulations at new
+places are correlated, so each depends on which other rows are in \code{newdata}.
 
-A row's neighbours have learned from its response, so \code{loo()} and \code{waic()} refuse; use \code{kfold()}. A fit needs the
-training places in order to predict, so \code{\link[=slim]{slim()}} refuses too.
+\code{loo()} and \code{waic()} refuse such a fit, because the process has learned from each row's own response. Use \code{kfold()}.
+\code{\link[=slim]{slim()}} refuses it too, because predictions need the training places.
 }
 
 \examples{
@@ -60,11 +46,4 @@ lake <- data.frame(level = c(LakeHuron), year = c(time(LakeHuron)))
 fit <- bayesmlp(level ~ linear(year) + gp(year), lake, seed = 1)
 summary(fit)
 predict(fit, data.frame(year = c(1973, 1980)), interval = "prediction")
-}
-\references{
-Fuglstad, G.-A., Simpson, D., Lindgren, F. and Rue, H. (2019). Constructing priors that penalize the
-complexity of Gaussian random fields. \emph{Journal of the American Statistical Association}, 114.
-
-Vecchia, A. V. (1988). Estimation and model identification for continuous spatial processes. \emph{Journal of the Royal
-Statistical Society B}, 50.
 }

@@ -19,36 +19,24 @@ for sites, schools or patients: labels that are many, and of which you will meet
 
 \code{(1 | a) + (1 | b)} crosses two groupings, \code{a:b} has a group for each combination, and \code{a/b} nests \code{b} within \code{a}.
 
-A group's effects are departures from the rest of the model, so name a slope's variable outside the bar too:
-\code{y ~ x + (x | g)}, or \code{y ~ linear(x) + (x | g)} for a coefficient. \strong{If an effect differs between groups, a model
-without its slopes is too sure of the average.} \link[=ranef.bayesmlp]{VarCorr()} and \link[=summary.bayesmlp]{summary()} show
-the standard deviations (SDs) and correlations, and \link[=ranef.bayesmlp]{ranef()} each group's effects.
+A group's effects are departures from the rest of the model, so name a slope's variable outside the bar too, as in
+\code{y ~ x + (x | g)} or \code{y ~ linear(x) + (x | g)}. \strong{If an effect differs between groups, a model without those slopes
+gives too narrow an interval for the average effect.} \link[=ranef.bayesmlp]{VarCorr()} shows the standard deviations and
+correlations, and \link[=ranef.bayesmlp]{ranef()} shows each group's effects. \code{vignette("model")} gives their prior.
+
+Groups work with every family, by MCMC or the Laplace method, and may have up to 30 effects each. MAP is refused,
+since it underestimates their variation. \code{\link[=coef]{coef()}}, \code{\link[=relevance]{relevance()}} and \code{\link[=as_network]{as_network()}} leave the groups out, and so does
+a dot in the formula. The chains mix slowly if a predictor is constant within a few large groups.
 }
 \section{Predictions}{
 
-By default a prediction is for the row's own group. \code{re.form = NA} is for a typical group, in every method that takes
-it but \link[=simulate.bayesmlp]{simulate()}, which draws new groups as lme4 does.
-So \code{marginaleffects::avg_slopes(fit, re.form = NA)} is the effect in the population of groups, and without
-\code{re.form} it is the far surer average over the groups at hand. marginaleffects warns that it does not know the
+By default, a prediction is for the row's own group, and with \code{re.form = NA} it is for a typical group. So
+\code{marginaleffects::avg_slopes(fit, re.form = NA)} is the effect in the population of groups. Without \code{re.form}, it is
+the average over the groups at hand, whose interval is far narrower. marginaleffects warns that it does not know that
 argument, but passes it on. emmeans always describes a typical group.
 
-Groups are matched by their labels, with times in UTC; a column of another type must match them all. An unseen group
-is predicted with the SDs in its intervals, and its rows share each draw of its effects.
-\code{loo::kfold(fit, group = "g")} scores such predictions. A row whose group is missing is a group by itself, unless
-\code{na.action} drops it. A dot in the formula leaves out the groups' variables.
-}
-
-\section{The prior, and limits}{
-
-The effects are normal around zero, and their covariance has the prior of Huang and Wand (2013). Each SD is half-t,
-with a scale of 1 on the standardised data and 3 degrees of freedom, or 2 among correlated effects. A correlation is
-uniform. Slopes that are correlated with an intercept are centred for this. Each output that is a mean has its own
-effects and covariance, but the categorical family's outputs share one covariance. A group may have up to 30 effects.
-
-Groups work with every family, by MCMC or Laplace. MAP is refused, since a mode makes the SDs too small.
-\code{\link[=coef]{coef()}}, \code{\link[=relevance]{relevance()}} and
-\code{\link[=as_network]{as_network()}} leave them out. If a predictor is constant within a few large groups, the network and the intercepts
-compete for its effect, and the SD mixes slowly.
+Groups are matched by their labels. The intervals for a new group include the variation between groups, and
+\code{loo::kfold(fit, group = "g")} scores such predictions. A row whose group is missing forms a group by itself.
 }
 
 \examples{
@@ -59,8 +47,4 @@ fit <- bayesmlp(
 VarCorr(fit)
 chicks <- data.frame(Time = 10, Diet = "1", Chick = c("1", "a new chick"))
 predict(fit, chicks, interval = "prediction")
-}
-\references{
-Huang, A. and Wand, M. P. (2013). Simple marginally noninformative prior distributions for covariance
-matrices. \emph{Bayesian Analysis}, 8.
 }

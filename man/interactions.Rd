@@ -11,9 +11,8 @@ interactions(fit, level = 0.95, cores = parallelly::availableCores())
 
 \item{level}{(number) The probability of the credible intervals.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
-within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each.
-See \link{clusters} for more machines.}
+\item{cores}{(integer) The number of threads, which never changes the result. The default is all cores, within
+\code{options(mc.cores)} and any scheduler's limit. See \link{clusters} to use several machines.}
 }
 \value{
 A data frame with a row for each pair, strongest first: \code{term1}, \code{term2}, \code{estimate}, and \code{lower} and
@@ -25,33 +24,21 @@ find the pairs that are worth a plot.
 }
 \details{
 A pair's strength is the standard deviation of the part of the network's output that depends on both terms, beyond
-the sum of their separate effects. It is zero if the effect of one is the same whatever the other. It is half the
-root mean square of \verb{f(a, b) - f(a', b) - f(a, b') + f(a', b')}, where \verb{a'} and \verb{b'} come from another training row,
-which makes it the root of the total interaction index (Fruth, Roustant and Kuhnt 2014).
+the sum of their separate effects. It is zero if the effect of one does not depend on the other. The units are those
+of \code{\link[=relevance]{relevance()}}, so compare a pair with its terms' relevances to see whether it matters. Effects that multiply do
+interact in a mean, but not under a log link. \code{vignette("methods")} defines the strength and its interval.
 
-The units are those of \code{\link[=relevance]{relevance()}}: the response's standard deviation for a measurement, and otherwise the link's.
-So set a pair beside its terms' relevance to see whether it matters. Effects that multiply interact in a
-measurement's mean, but not under a log link.
+\strong{A \code{lower} of zero means that the data do not establish the interaction.} That is common for closely related terms,
+since the data say little about combinations of their values that seldom occur.
 
-The estimate is the strength in the posterior mean. Every single draw has some small interaction of its own, so
-their strengths give the interval's upper end, but would never let it reach zero. Its lower end is the estimate less
-the draws' distance from their mean, which errs on the low side. \strong{So a \code{lower} of zero means that the data do not
-establish the interaction.} That is common for closely related terms, since the data say little about the
-combinations of their values that seldom occur.
-
-Terms that share a variable, such as \code{x} and \code{I(x^2)}, count as one. If \code{a} and \code{b} are terms, \code{a:b} counts towards
-their pair. Groups' effects and offsets are in no pair. With more than 64 terms, only the
-64 most relevant are paired, and you are told. It uses up to 1000 pairs of rows and 200 draws, and the intervals
-include the error of that sample of rows.
+Terms that share a variable, such as \code{x} and \code{I(x^2)}, count as one, and \code{a:b} counts towards the pair of \code{a} and
+\code{b}. Groups' effects and offsets are in no pair. If there are more than 64 terms, only the 64 most relevant are
+paired.
 }
 \examples{
 fit <- bayesmlp(log(Ozone) ~ Temp + Wind + Solar.R, na.omit(airquality), hidden = 10, seed = 1)
 interactions(fit)
 relevance(fit)
-}
-\references{
-Fruth, J., Roustant, O. and Kuhnt, S. (2014). Total interaction index: a variance-based sensitivity
-index for second-order interaction screening. \emph{Journal of Statistical Planning and Inference}, 147.
 }
 \seealso{
 \code{\link[=plot.bayesmlp_interactions]{plot.bayesmlp_interactions()}} and \code{\link[=contributions]{contributions()}}.

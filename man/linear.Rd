@@ -25,7 +25,7 @@ column. For a model with \code{hidden = 0} and no \code{linear()}, it gives all 
 Outside a formula of \code{\link[=bayesmlp]{bayesmlp()}}, \code{linear()} returns \code{x}.
 }
 \description{
-\code{linear(x)} in a formula takes \code{x}, a number or a factor, past the network and gives it coefficients of its own. Use
+\code{linear(x)} in a formula keeps a number or a factor out of the network, and gives it coefficients of its own. Use
 it for an effect to report while the network adjusts for the rest, or for a trend that should carry on beyond the
 data, where a network goes flat. It works with every family and method.
 }
@@ -37,10 +37,8 @@ data, where a network goes flat. It works with every family and method.
 \item With nothing left for the network, there is no hidden layer, and the fit agrees with \code{lm()} or \code{glm()}.
 }
 
-The coefficients' prior is normal, fixed, and apart from the network's. On the standardised data its standard
-deviation is 5 times the root of the columns' largest variance inflation factor. That is 5 times the most that a
-least-squares coefficient can be. A column with missing values is imputed, and gets a
-coefficient for \code{is.na()} too.
+The coefficients have a vague normal prior, which \code{vignette("model")} gives. A column with missing values is imputed,
+and gets a coefficient for \code{is.na()} too.
 
 \code{fixef()} is in the data's units, on the link scale. The categorical family's coefficients compare each class with
 the first. The flexible family's link has no units, so it gives the slope of the mean, averaged over the training

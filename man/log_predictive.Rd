@@ -24,9 +24,8 @@ training rows.}
 \item{offset}{(numeric vector or matrix) For a model fitted with the \code{offset} argument, its value
 for \code{newdata}. It is not needed if that argument was made from columns of the data.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
-within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each.
-See \link{clusters} for more machines.}
+\item{cores}{(integer) The number of threads, which never changes the result. The default is all cores, within
+\code{options(mc.cores)} and any scheduler's limit. See \link{clusters} to use several machines.}
 
 \item{new_levels}{(string) For a factor's level that no training row had: \code{"error"}, or \code{"average"} to take it
 as any of the known levels, each as likely, so that its intervals span their differences. The labels of

@@ -40,9 +40,8 @@ rows and \code{seed}, so that models of the same rows get the same folds.}
 
 \item{seed}{(integer) For the folds.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
-within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each.
-See \link{clusters} for more machines.}
+\item{cores}{(integer) The number of threads, which never changes the result. The default is all cores, within
+\code{options(mc.cores)} and any scheduler's limit. See \link{clusters} to use several machines.}
 
 \item{verbose}{(flag) Whether to show a progress bar. Giving \code{FALSE} also silences messages
 about the data; warnings are always shown.}
@@ -57,12 +56,10 @@ Estimates how well a model would predict new rows, so that models can be compare
 \code{kfold()}.
 }
 \details{
-\code{loo()} and \code{waic()} need only the one fit. But a flexible network often lets
-single rows move the posterior a long way, which shows as high Pareto k values. The estimate is
-then unreliable: usually too good for MCMC, and often far too poor for Laplace, whose Gaussian has
-draws that the data rule out. \code{kfold()}, which refits the model, is the one to trust. All three
-results can go to \code{loo::loo_compare()}, which warns if the scores are not of the same responses, or if one fit gives
-a probability where another gives a density. A fit with \code{screen} takes only \code{kfold()}.
+\code{loo()} and \code{waic()} need only the one fit. In a flexible network, however, single rows can move the posterior a long
+way, which shows as high Pareto k values. The estimate is then unreliable: it is usually too good for MCMC, and often
+far too poor for the Laplace method. \code{kfold()} refits the model, and is the one to trust. \code{loo::loo_compare()} takes
+all three results, and warns if their scores cannot be compared. A fit with \code{screen} takes only \code{kfold()}.
 }
 \examples{
 \dontshow{if (rlang::is_installed("loo")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -7,7 +7,7 @@
 method_laplace(hessian = "outer_product", modes = 4, textbook = modes == 1)
 }
 \arguments{
-\item{hessian}{(string) That of the final Gaussian: \code{"outer_product"}, \code{"exact"} or \code{"finite_difference"}; see
+\item{hessian}{(string) The Hessian at each mode: \code{"outer_product"}, \code{"exact"} or \code{"finite_difference"}; see
 \code{\link[=mlp_hessian]{mlp_hessian()}}.}
 
 \item{modes}{(integer) How many modes to find and mix.}
@@ -18,36 +18,23 @@ method_laplace(hessian = "outer_product", modes = 4, textbook = modes == 1)
 An object for the \code{method} argument of \code{\link[=bayesmlp]{bayesmlp()}}.
 }
 \description{
-Use it for a quick fit with uncertainty: while you explore, or inside cross-validation and simulation loops. It takes
-a fraction of MCMC's time, and is somewhat less accurate. It puts a Gaussian around each of several modes of the
-posterior (MacKay 1992), and works with every family, with \link{groups} and with missing values.
+This method gives a quick fit with uncertainty, for exploring or for use inside cross-validation and simulation
+loops. It is less accurate than MCMC. It puts a normal distribution around each of several modes of the posterior
+(MacKay 1992), and works with every family, with \link{groups} and with missing values.
 }
 \details{
-A number gets the Gaussian family unless you name another. Its default network has one layer of 20 units, or 8 for
-classes, and as few as 4 where there are very many inputs. \code{vignette("laplace-or-mcmc")} shows how far it is from the
-exact posterior, and \code{vignette("methods")} how it works.
+A numeric response is fitted with the Gaussian family unless you name another. The default network has one layer of
+20 units, or 8 for classes, and as few as 4 if there are very many inputs. \code{vignette("laplace-or-mcmc")} shows how
+far the result is from the exact posterior, and \code{vignette("methods")} says how it is found.
+
+MacKay's textbook method centres the normal distribution at the mode, and treats the noise and the prior's scales as
+known. That is underconfident for classes that separate, and overconfident on few rows. The default therefore fits
+the normal distribution to the whole posterior, and integrates over the noise and the main scales.
+
+A fit warns if it has too few rows to estimate the noise, if it follows single rows too closely, if its normal
+distribution gives much weight to networks that fit badly, or if a search does not reach a mode. A fit that does not
+warn may still differ from the exact posterior, above all far from the data.
 }
-\section{The textbook method}{
-
-MacKay's Gaussian sits at the mode, and takes the noise and the prior's scales as known. That is too unsure of
-classes that separate, and too sure on few rows. So by default the Gaussian is fitted to the posterior as a whole,
-and the noise and the main scales are integrated over. \code{textbook = TRUE} does neither.
-}
-
-\section{Warnings}{
-
-A fit warns, and points to MCMC, if:
-\itemize{
-\item its effective parameters leave fewer than 5 rows to tell the noise by, or 15 in the textbook method;
-\item much of its Gaussian lies where the data rule it out;
-\item its modes disagree about the noise, as when one has missed the signal;
-\item it follows single rows so closely that its mean at new rows is less sure than the response itself varies;
-\item a search ends short of a mode, or the posterior precision is not positive definite there.
-}
-
-A fit that does not warn may still differ from the exact posterior, above all far from the data.
-}
-
 \examples{
 fit <- bayesmlp(dist ~ speed, cars, method = "laplace", seed = 1)
 summary(fit)

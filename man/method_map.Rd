@@ -43,47 +43,28 @@ within one standard error of that.}
 An object for the \code{method} argument of \code{\link[=bayesmlp]{bayesmlp()}}.
 }
 \description{
-Gives one network and no uncertainty. Use it when you need only point predictions or a network to take apart, or for
-a loss of your own. The weight decay is chosen by cross-validation.
+This method gives one network, the maximum a posteriori (MAP) estimate, and no uncertainty. Use it when you need only
+point predictions, a network to take apart, or a loss of your own.
 }
 \details{
-It minimises the energy, mean loss + \code{decay} times the sum of all squared weights, on the
-standardised data, and keeps the best of several starts. Its
-default network has one layer of 20 units, or as few as 8 for a wide design.
-nnet's \code{decay} is this one times the number of rows.
+It minimises the energy, which is the mean loss plus \code{decay} times the sum of all squared weights, on the
+standardised data. The \code{decay} of the nnet package is this one times the number of rows. The default network has one
+layer of 20 units, or as few as 8 if there are many inputs. The decay is chosen by cross-validation, whose curve is
+in the fit as \verb{$cv} and is drawn by \code{plot(fit, type = "cv")}. \code{vignette("methods")} describes the folds and
+annealing.
 }
 \section{Losses}{
 
-By default the loss is the squared residual for the gaussian family, and otherwise the negative
-log-likelihood. For the gaussian family, \code{loss} may instead be a function of the norm of a row's
-standardised residuals, \code{r}:
+By default the loss is the squared residual for the Gaussian family, and otherwise the negative log-likelihood. For
+the Gaussian family, \code{loss} may instead be one of these functions of the norm \code{r} of a row's standardised residuals:
 \itemize{
-\item \code{"absolute"}: \code{r}, with its corner rounded within 0.001.
-\item \code{"huber"}: \code{r^2} up to 0.1, a tenth of the response's scale, then a straight line.
-\item Any non-decreasing R function. It is tabulated once, as a monotone spline.
+\item \code{"absolute"} is \code{r}, with its corner rounded within 0.001.
+\item \code{"huber"} is \code{r^2} up to 0.1, which is a tenth of the response's scale, and a straight line beyond.
+\item Any non-decreasing R function is allowed. It is tabulated once, as a monotone spline.
 }
 
-These losses give no predictive density. With the squared loss, \code{\link[=sigma]{sigma()}} is the root mean
-squared residual, on held-out rows if the decay was cross-validated.
-}
-
-\section{Cross-validation}{
-
-Each fold is standardised by its own training rows, and follows the decays from the largest down,
-starting each from the last. Folds are stratified for classes, and share out the copies of a
-row with a whole weight. Rows with outliers (see \code{\link[=bayesmlp]{bayesmlp()}}) are never held out. Terms such as
-\code{splines::ns()} keep the knots of the whole data. The curve is in
-the fit as \verb{$cv}, and \code{plot(fit, type = "cv")} draws it. The squared loss is shown in the response's own units.
-
-Beyond 50,000 rows, a random 50,000 are cross-validated, and the others' \verb{$folds} are \code{NA}. Each decay is scaled to
-be the same prior for the sample as for all rows, which the final network is fitted to.
-}
-
-\section{Annealing}{
-
-Each jump restarts some hidden units and descends again. A higher minimum is accepted with a
-probability that falls as the search cools, and the lowest one is kept, so a start never ends above where it would
-without annealing. Folds are not annealed.
+These losses give no predictive density. With the squared loss, \code{\link[=sigma]{sigma()}} is the root mean squared residual, which is
+taken on held-out rows if the decay was cross-validated.
 }
 
 \examples{

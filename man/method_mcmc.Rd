@@ -32,9 +32,8 @@ checkpoints.}
 
 \item{rhat}{(number) If given, sampling also goes on until the median R-hat of predictions is at most this.}
 
-\item{effort}{(number) The most that sampling may spend, as a multiple of its first stretch. Further chains are
-reckoned to need as long a warm-up as the first. \code{NULL} allows 16, or as little as 3 for a fit whose rows, weights
-and steps make it slow. For a smaller \code{error} than the default, it allows as much more as that needs.}
+\item{effort}{(number) The most work that sampling may do, as a multiple of its first round. \code{NULL} allows 16, or as
+little as 3 for a slow fit, and more if \code{error} is smaller than its default.}
 
 \item{error}{(number) Sampling stops once the Monte Carlo error of predictions is at most this share of their
 posterior SD. Give 0.05 for a final run. Halving the error takes about four times as long, and below 0.05 the fit
@@ -44,43 +43,36 @@ also keeps more draws.}
 An object for the \code{method} argument of \code{\link[=bayesmlp]{bayesmlp()}}.
 }
 \description{
-The default and most accurate method: it draws networks from the posterior, by default under \code{\link[=prior_sparse]{prior_sparse()}}. It
-samples until its predictions hardly depend on the seed, or until its effort is spent, and says how far they still
-do. Call \code{method_mcmc()} only to ask for more precision or less time, for a run of fixed length, or for checkpoints.
+This is the default method, and the most accurate. It draws networks from the posterior until the predictions hardly
+depend on the seed, and reports how much they still do. Call \code{method_mcmc()} only to ask for more precision or less
+time, for a run of fixed length, or for checkpoints. \code{vignette("model")} gives the default network and the stopping
+rule, and \code{vignette("methods")} describes the sampler.
 }
-\details{
-Unless you give \code{hidden}, a numeric response usually has one layer of 40 units, or more where the noise is small.
-Classes and large tables have two layers. \code{vignette("methods")} has those rules, the rule for stopping and the
-sampler's workings.
-}
-\section{Reading the verdict}{
+\section{Reading the report on convergence}{
 
-\code{print()} and \code{summary()} give the predictions' Monte Carlo error as a share of their posterior SD. Another seed
-would move them by about 1.4 times that. The verdict also names the slowest other quantity, if that has an R-hat
-above 1.05 or an effective sample size (ESS) below 100. It calls the error small enough only if every R-hat is under
-1.1 and no move diverged.
+\code{print()} and \code{summary()} give the Monte Carlo error of the predictions as a share of their posterior standard
+deviation. Another seed would move them by about 1.4 times that error. The report also names any other quantity whose
+R-hat is above 1.05, or whose effective sample size (ESS) is below 100.
 
-Where the noise is small, the classes separate or the rows are many, each chain keeps its own arrangement of units,
-and R-hat stays above 1.1. The fit then averages chains that differ, and says so. That predicts well, but is not the
-exact posterior, which would weight the arrangements unequally. From 4000 rows, the default fit runs four such chains
-and accepts the error that they leave. It checks its prediction intervals on rows that warm-up left out, corrects
-their width if it must, and warns if they are still wrong.
+If the noise is small, the classes separate or the rows are many, then each chain keeps its own arrangement of hidden
+units, and R-hat stays above 1.1. The fit then averages chains that differ, and says so. This predicts well, but is
+not the exact posterior. From 4000 rows, the default fit always averages four such chains, and checks its prediction
+intervals on rows that warm-up left out.
 
-A fit warns, with advice, if any other error is above 20\%, if a chain accepts under 10\% of its moves, or if the
-chains disagree about the noise or a term's parameters, such as the groups' variation. No diagnostic can see a mode
-that no chain has found.
+A fit warns if a chain accepts under 10\% of its moves, or if the chains disagree about the noise or a term's
+parameters. On fewer than 4000 rows, it also warns if the Monte Carlo error is above 20\%. No diagnostic can detect a
+mode that no chain has found.
 }
 
 \section{Checkpoints}{
 
-With \code{checkpoint}, the chains are saved each time they have all run for an eighth of the time so far, or for two
-minutes if that is less. If R is killed, the same call carries on from the file, and on the same kind of
-processor gives exactly the fit that an unbroken run would. \code{cores} may differ, and without a \code{seed} the file's is
-used. Only the calling process writes, so any \link[=clusters]{future plan} works.
+With \code{checkpoint}, the chains are saved at least every two minutes. If R is killed, the same call carries on from the
+file. On the same kind of processor, it gives exactly the fit that an unbroken run would have given. \code{cores} and any
+\link[=clusters]{future plan} may differ, and without a \code{seed} the one in the file is used.
 
-Each save goes to the path with \code{.partial} added, and is then renamed, so a kill cannot spoil the last one. A file
-that is damaged, or comes from other data, settings or another version of bayesmlp, gets an error and is left as it
-is. The file stays when the fit is done: delete it to start afresh.
+A kill cannot spoil the last save. A file that is damaged, or that comes from other data, other settings or another
+version of bayesmlp, gives an error and is left as it is. The file stays when the fit is done, so delete it to start
+afresh.
 }
 
 \examples{

@@ -4,43 +4,25 @@
 \alias{misfit}
 \title{The check of fit}
 \description{
-Tells you when intervals would mislead, because the family does not suit the response or because rows share their
-errors. After each fit, the training rows' residuals are checked for the faults below. Any that is found brings a
-warning of class \code{bayesmlp_misfit}, which says what to change, and \link[=summary.bayesmlp]{summary()} repeats it.
+After each fit, the residuals of the training rows are checked for faults that would make intervals misleading. Any
+fault brings a warning of class \code{bayesmlp_misfit}, which says what to change, and \link[=summary.bayesmlp]{summary()}
+repeats it. \code{vignette("methods")} gives the tests and their thresholds.
 }
 \details{
-Each row's place in its fitted distribution is turned into a normal score (Dunn and Smyth 1996), for up to
-1000 rows under a few draws or modes. If the family is right, these are standard normal. A fault is told only
-if it is both large and far beyond chance, under most of the draws:\tabular{ll}{
-   Fault \tab How large \cr
-   over-dispersion of counts \tab the scores' mean square is above 1.5 \cr
-   excess zeros, or a point mass at an end of a continuous response \tab 5\% of the rows more than the model expects \cr
-   excess zeros that a count's dispersion hides \tab allowing for them adds 0.01 to each row's log density \cr
-   skew \tab the scores' skewness is beyond 1 \cr
-   heavy tails \tab the interval that should hold half of the rows holds 70\% \cr
-   varying scale \tab it differs 2.5-fold between quarters of the rows, by their prediction or by an input \cr
-   a mean that is not in proportion to its exposure \tab the predicted total of all the rows is 5\% out \cr
-   a \link{monotone} term that goes the other way \tab the scores go against it by 0.5, along some stretch of its values \cr
-}
+The check looks for over-dispersed counts, excess zeros, a point mass at one end of the response, skew, heavy tails
+and noise whose size varies. It also looks for a mean that is not in proportion to its exposure, and for a \link{monotone}
+term that the data contradict. Classes are checked only for monotone terms and shared errors.
 
-
-Of these faults, yes-or-no outcomes are checked only for their monotone terms, and labels with no order for none. A
-Laplace fit that warns of too few rows is not checked. Silence does not prove that a model fits: a network can follow
-its training rows closely enough to hide a fault. \code{plot(type = "calibration")} on held-out rows shows more.
+The absence of a warning does not prove that a model fits, since a network can follow its training rows closely
+enough to hide a fault. \code{plot(type = "calibration")} on held-out rows shows more.
 }
 \section{Rows that share their errors}{
 
-In a fit by MCMC or the Laplace method, each row's residual is also compared with those of its nearest neighbours. If
-their correlation is above 0.14 and beyond chance, the warning names the \code{\link[=gp]{gp()}} term to add. Independent rows bring
-it in under 1\% of fits. Neighbours are sought in these ways, wherever there are at least 20 distinct places:
-\itemize{
-\item along each of the network's first 30 numeric inputs, and for times, also within groups;
-\item along any date in \code{data}, and any column with a name such as \code{t}, \code{time}, \code{day} or \code{year};
-\item on the map that is made by columns named like \code{lon} and \code{lat}, or by two adjacent inputs of a similar spread;
-\item in all of the inputs at once, which finds near-duplicates.
-}
-
-The order of the rows plays no part. If it is the order in time, add a column such as \code{time = seq_len(nrow(data))}.
+In a fit by MCMC or the Laplace method, each row's residual is also compared with those of its nearest neighbours in
+time, on a map and in the predictors. If they are clearly correlated, the warning names the \code{\link[=gp]{gp()}} term to add.
+Columns outside the formula are used only if they are dates, or have names such as \code{time}, \code{year}, \code{lon} and \code{lat}.
+The order of the rows plays no part, so if it is the order in time, add a column such as
+\code{time = seq_len(nrow(data))}.
 }
 
 \examples{
@@ -48,8 +30,4 @@ fit <- suppressWarnings(
   bayesmlp(breaks ~ wool + tension, warpbreaks, hidden = 0, family = "poisson")
 )
 summary(fit)$misfit
-}
-\references{
-Dunn, P. K. and Smyth, G. K. (1996). Randomized quantile residuals. \emph{Journal of Computational and
-Graphical Statistics}, 5.
 }

@@ -4,52 +4,25 @@
 \alias{missing-values}
 \title{Missing predictors}
 \description{
-By default, only rows that lack the response, a weight or an offset are left out. Rows with missing predictors are
-fitted and predicted, and \code{print()} says how many there were. \code{na.action = na.omit} leaves them out of the fit, and
-predicts \code{NA} for them. You are told if over a tenth of the rows are lost.
+By default, a row is left out only if it lacks the response, a weight or an offset. Rows with missing predictors are
+fitted and predicted, and \code{print()} says how many there were. With \code{na.action = na.omit} they are left out of the
+fit, and their predictions are \code{NA}. A message tells you if over a tenth of the rows are lost.
 }
-\section{What a missing value may be}{
-
-Each row with missing values gets 61 equally likely imputations. Each is a linear regression on the columns that the
-row has, plus the residuals of a training row that resembles it (Schenker and Taylor 1996). How closely it must
-is chosen by hiding known values. This is learnt from the predictors of up to 2000 training rows, and
-afresh in each fold of cross-validation. If no training row has a missing value, it is learnt each time that new rows
-have one.
-
-It is done on the design's columns, in blocks of up to 64 that correlate. So a factor's imputations may lie between
-its levels, unless it has too many for a block: then they are levels, in proportion to their shares. An interaction's
-are the products of its variables'.
-
-With \link{groups}, or such a factor, each input is first split into its groups' effects and a residual. So a value that
-is constant within groups is taken from the row's own group. Where a whole group lacks an input, its rows share one
-missing effect, which MCMC draws together with the group's intercept.
-
-Being missing may itself predict the response. So each term with missing values in training gets one more input,
-\code{is.na(term)}, with a prior scale of its own. \code{\link[=relevance]{relevance()}} counts it as part of the term.
-}
-
-\section{By method}{
-
+\details{
+Each incomplete row has 61 equally likely imputations, which come from its other predictors, its \link{groups} and similar
+training rows. \code{vignette("model")} gives the method. Being missing may itself predict the response, so each term with
+missing values also gets an indicator, \code{is.na(term)}.
 \itemize{
-\item \strong{MCMC} draws each training row's imputation with the weights. Predictions average over the imputations, so
-intervals widen by as much as the missing values matter. \code{\link[=sigma]{sigma()}} is the noise of a complete row.
-\item \strong{Laplace} predicts in the same way. It is fitted to three imputations of each row, which a short run of
-MCMC draws given the response (Kim 2011). It takes them as known, so the weights' own intervals are a little
-narrow.
-\item \strong{MAP} puts the mean of the imputations in each missing value. Its \code{\link[=sigma]{sigma()}} is an average over all rows.
+\item \strong{MCMC} samples the imputations together with the weights. Predictions average over them, so intervals widen by as
+much as the missing values matter. \code{\link[=sigma]{sigma()}} is the noise of a complete row.
+\item \strong{Laplace} predicts in the same way, but is fitted to three imputations of each row. It treats those as known, so
+the intervals of its weights are a little too narrow.
+\item \strong{MAP} replaces each missing value by the mean of its imputations. Its \code{\link[=sigma]{sigma()}} is an average over all rows.
 }
 
-A copy of a row, by a whole weight, has missing values of its own, up to 20 copies. marginaleffects averages
-over the complete rows only, and says so, since a row's imputations would follow the variable that it changes.
+marginaleffects averages over the complete rows only, and warns that it has done so.
 }
-
 \examples{
 fit <- bayesmlp(Temp ~ Ozone + Solar.R + Wind, airquality, hidden = 10, seed = 1)
 predict(fit, data.frame(Ozone = c(30, NA), Solar.R = 200, Wind = 10), interval = "prediction")
-}
-\references{
-Kim, J. K. (2011). Parametric fractional imputation for missing data analysis. \emph{Biometrika}, 98.
-
-Schenker, N. and Taylor, J. M. G. (1996). Partially parametric techniques for multiple imputation.
-\emph{Computational Statistics & Data Analysis}, 22.
 }

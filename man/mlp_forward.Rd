@@ -30,7 +30,7 @@ family, the mean and the noise scale); \code{mlp_error()} a number;
 }
 \description{
 The outputs, the error and its gradient by backpropagation. The error is summed over rows: half
-the squared error for the gaussian family, else the negative log-likelihood.
+the squared error for the gaussian family, and otherwise the negative log-likelihood.
 }
 \examples{
 net <- mlp_network(inputs = 2, hidden = 3)

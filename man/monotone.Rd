@@ -21,31 +21,20 @@ Outside a formula of \code{\link[=bayesmlp]{bayesmlp()}}, \code{x}.
 never rises. Use them for doses, prices and credit scores. \code{x} is a number, a date, a logical or an ordered factor.
 }
 \details{
-The guarantee holds in every draw, at all values of all inputs, with any depth of network. It covers the mean, every
-quantile, and the probability of the second of two classes or of exceeding any ordered one. Other inputs stay free,
-and may change the size of the effect. \code{increasing(a + b)} marks several variables. If the data plainly go the other
-way, the \link[=misfit]{check of fit} says so.
-}
-\section{How it works}{
+The guarantee holds in every draw and at all values of the predictors. It covers the mean, every quantile, and the
+probability of the second of two classes or of exceeding any ordered class. Other predictors stay free, and may
+change the size of the effect. \code{increasing(a + b)} marks several variables. The \link[=misfit]{check of fit} warns if the
+data clearly go the other way, and \code{vignette("model")} says how the constraint works.
 
-Only some units of each layer see the monotone inputs: half of them, up to 24. Every weight along the way from such
-an input to a mean has a fixed sign, and its prior is folded onto that side, with scales of its own. An ordered
-factor has a step for each level, so one with no rows lies between its neighbours. One such layer cannot make two
-monotone inputs multiply, and two do so only roughly; several get two by default.
-}
-
-\section{What the guarantee costs}{
-
+The guarantee has some costs:
 \itemize{
-\item The noise's own scale cannot depend on \code{x}, or a quantile could turn round. The flexible family's spread can still
-grow with its mean.
-\item When predicting, a missing value is imputed without regard to the monotone inputs.
+\item The size of the noise cannot depend on \code{x}, although the flexible family's spread can still grow with its mean.
+\item In predictions, a missing value is imputed without regard to the monotone predictors.
 \item \code{x} may not appear in any other term, offset or slope by group.
-\item It needs MCMC or MAP, a family other than the categorical, and an activation that bends both ways. Such a fit
-cannot be pruned or retrained.
+\item The Laplace method, the categorical family, and the activations \code{"relu"} and \code{"softplus"} are refused, as are
+pruning and retraining.
 }
 }
-
 \examples{
 fit <- bayesmlp(mpg ~ decreasing(wt + hp) + qsec, mtcars, hidden = 10, seed = 1)
 plot(fit, type = "effects")

@@ -30,7 +30,7 @@
 than twelve, the six most relevant.}
 
 \item{newdata, y, offset}{(data frame, vector, vector) For the fit, deciles and calibration, held-out rows as
-in \code{\link[=log_predictive]{log_predictive()}}. By default they use the training rows, which flatter the model.}
+in \code{\link[=log_predictive]{log_predictive()}}. By default they use the training rows, on which the fit looks better.}
 
 \item{...}{Must be empty.}
 

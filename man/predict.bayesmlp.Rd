@@ -50,9 +50,8 @@ for \code{newdata}. It is not needed if that argument was made from columns of t
 \item{which}{(integer) For \code{type = "hidden"}, which draw or mode; by default the last draw or the
 best mode.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
-within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each.
-See \link{clusters} for more machines.}
+\item{cores}{(integer) The number of threads, which never changes the result. The default is all cores, within
+\code{options(mc.cores)} and any scheduler's limit. See \link{clusters} to use several machines.}
 
 \item{...}{Must be empty, but for other packages' arguments: \code{re_formula} is \code{re.form}, and those that ask for what
 is done anyway, such as \code{allow.new.levels = TRUE}, are let through.}
@@ -89,16 +88,15 @@ for a new observation, and gives quantiles, survival probabilities or the draws 
 gives the same result, and leaves R's random stream alone.
 }
 \details{
-An MCMC fit's time goes with rows times weights times draws, so \code{\link[=slim]{slim()}} or \code{ndraws} gives a quicker answer. Memory
-does not grow with the draws.
+The time grows with the rows, the weights and the draws, so \code{\link[=slim]{slim()}} or \code{ndraws} gives a quicker answer.
 
-Where the logarithm of a count's or a gamma's mean is very unsure, a far tail of the posterior would decide the mean.
-It is then held near the largest training value, with a warning; intervals and draws are left as they are.
+Under a log link, if the posterior of a row's mean is extremely wide, its far tail would decide the estimate. The
+estimate is then capped near the largest training value, with a warning. Intervals and draws are not changed.
 
-A warning of class \code{bayesmlp_extrapolation} names any input that matters and lies far outside its training values: by
-over half their range, and by over three times the length of their outer tenth. Linear terms and slopes by group
-bring none, nor do a few rows among very many: after n training rows, one new row in n is expected to pass them all.
-The same class of warning says when a floor or a ceiling that the flexible family only assumed holds a prediction.
+A warning of class \code{bayesmlp_extrapolation} names any important predictor that lies far outside its training values.
+That means by over half of their range, and by over three times the length of their outer tenth. Linear terms and
+slopes by group bring no such warning. The same class of warning says when a prediction is limited by a bound that
+the flexible family only assumed, or lies beyond the last follow-up time.
 }
 \examples{
 fit <- bayesmlp(dist ~ speed, cars, hidden = 10, seed = 1)

@@ -41,35 +41,22 @@ makes the outputs dependent.}
 An object for the \code{prior} argument of \code{\link[=bayesmlp]{bayesmlp()}}.
 }
 \description{
-The default prior needs no tuning. Choose another to fix a scale, to compare methods on equal terms, or for a
-function with jumps.
+The default prior needs no tuning. Choose another to fix a scale, to compare methods on equal terms, or to fit a
+function with jumps. Under each prior the weights are centred on zero, in blocks that share a scale (Neal 1996). The
+scales are learned from the data unless you fix them. \code{vignette("model")} gives the equations.
 }
 \details{
-Weights are centred on zero, in blocks that share a scale (Neal 1996). The scales are
-learned from the data unless you fix them.
-
-\code{prior_normal()} has a scale for each kind of parameter in each layer. With \code{ard}, for automatic
-relevance determination, the weights that leave each model term get a scale of their own, drawn
-around a common one, so that useless terms can be switched off.
-
-\code{prior_sparse()}, the default for MCMC with a hidden layer, lets each first-layer unit attend to a few terms, and
-be smooth or sharp, as the data ask. It differs from \code{prior_normal()} in three ways.
 \itemize{
-\item A unit's bias, and its weights from each term, are Student-t with \code{df} degrees of freedom. The columns of one
-term share their heavy tail.
-\item With standardised data, a factor's levels are all alike, whichever comes first. That does not extend to
-interactions that the formula names.
-\item A learned standard deviation \code{sd} of the weights that reach a hidden layer has its prior multiplied by
-\code{exp(-(sd / ceiling)^4)}, where the ceiling is 1.5 times the \code{input} scale or 3 times the \code{hidden} one.
-Without that, all units can turn into steps, among which chains hardly move.
+\item \code{prior_normal()} has a scale for each kind of parameter in each layer. With automatic relevance determination
+(\code{ard}), the weights from each model term have a scale of their own, so that useless terms can be switched off.
+\item \code{prior_sparse()} is the default for MCMC with a hidden layer. It gives the first layer's weights Student-t tails,
+so that each unit can use few terms, and be smooth or sharp as the data require. It also treats all levels of a
+factor alike, and limits how steep the units can be.
+\item \code{prior_student()} is like \code{prior_normal()}, but the output weights are Student-t with the scale \code{s / M^(1 / df)}
+for \code{M} units, or \code{s / sqrt(M)} if \code{df} is 2 or more. A few units then stay important at any width, which suits
+functions with jumps. It needs MCMC.
+\item \code{prior_isotropic()} has one precision for all parameters, as in weight decay.
 }
-
-\code{prior_student()} is \code{prior_normal()} but for Student-t output weights, of scale \code{s / M^(1 / df)}
-for \code{M} units (or \code{s / sqrt(M)} if \code{df} is 2 or more). As the network widens, normal weights lead to a
-Gaussian process, in which no unit matters; these lead to a stable process, in which a few do. It
-suits functions with jumps, and needs MCMC.
-
-\code{prior_isotropic()} has one precision for all parameters, as in weight decay.
 }
 \section{Scales}{
 

@@ -21,7 +21,7 @@ A vector of draws, or a matrix with a column for each of several outputs.
 \description{
 Methods for rstantools' generics, after Gelman, Goodrich, Gabry and Vehtari (2019). Under each draw, \code{bayes_R2()} is
 the variance of the fitted means, over that plus the mean variance that the family gives a new observation. It scores
-the training rows, which flatter a network. \code{loo_R2()} is one less the variance of the leave-one-out errors over the
+the training rows, so it is too optimistic. \code{loo_R2()} is one less the variance of the leave-one-out errors over the
 response's, with a Bayesian bootstrap of the rows; it warns when \link[=loo-methods]{loo()} does.
 }
 \details{

@@ -11,9 +11,8 @@ relevance(fit, level = 0.95, cores = parallelly::availableCores())
 
 \item{level}{(number) The probability of the credible intervals.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
-within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each.
-See \link{clusters} for more machines.}
+\item{cores}{(integer) The number of threads, which never changes the result. The default is all cores, within
+\code{options(mc.cores)} and any scheduler's limit. See \link{clusters} to use several machines.}
 }
 \value{
 A data frame with a row for each model term, most relevant first: \code{term}, its posterior
@@ -24,31 +23,16 @@ Ranks the terms by how much they move the predictions, with an interval and the 
 It counts curves and interactions, which an average effect can hide.
 }
 \details{
-A term's relevance is the standard deviation that it alone causes in the network's output, its
-interactions included: the root of half the mean squared change when the term takes its value
-from another row. This is the root of Sobol's total-effect variance. Unlike the ARD scales, it is
-a property of the fitted function, so it is stable across seeds and comparable between terms.
+A term's relevance is the standard deviation that it causes in the network's output, including its interactions. For
+a continuous response it is in units of the response's standard deviation, and otherwise it is on the link scale.
+\code{vignette("methods")} defines it exactly. Terms that carry the same information share their relevance. They may also
+both seem to matter, because the data cannot rule out large effects that cancel.
 
-For a measurement it is in units of the response's standard deviation, and otherwise on the link scale;
-several outputs give their root mean square. Terms that carry the same information
-share their relevance, but may also both seem to matter, above all under Laplace: the data cannot
-rule out large effects that cancel. It is estimated from up to 1000 pairs of rows and 200 draws,
-and from fewer for very large models.
+\code{probability} is the probability that the term has any effect on the mean, starting from even odds. A low value means
+that these data show no effect. The interval includes the chance of no effect, so it reaches zero unless the term is
+almost certain to matter. Two terms that correlate by over 0.9 are also tested together. If the data cannot say which
+of them has the effect, each gets a probability of about a half or more.
 }
-\section{Whether a term matters at all}{
-
-No draw gives a term exactly no effect, so a small relevance is no finding. \code{probability} is that the term has any
-effect on the mean, from even odds beforehand. It is a Savage-Dickey test of the change that the term causes, under a
-normal approximation, against real effects with an SD of 0.5 in the units above. The interval counts the chance of no
-effect, so it reaches zero unless the term is all but certain. A low probability means no effect that these data
-could show.
-
-Either of two near-copies can do the other's work, so neither need seem to matter. Terms whose columns correlate by
-over 0.9 are therefore also tested together, and their probabilities are raised to add up to that of the set. So a
-real term and a copy that the data cannot tell from it get about a half each, or more. Leave one out to see the
-other's effect.
-}
-
 \examples{
 fit <- bayesmlp(mpg ~ wt + hp + drat + factor(am), mtcars, hidden = 10, seed = 1)
 relevance(fit)

@@ -33,9 +33,8 @@ for \code{newdata}. It is not needed if that argument was made from columns of t
 \item{y}{(matrix) For a model of successes and failures fitted to \code{x} and \code{y}, counts whose row
 sums give the trials.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
-within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each.
-See \link{clusters} for more machines.}
+\item{cores}{(integer) The number of threads, which never changes the result. The default is all cores, within
+\code{options(mc.cores)} and any scheduler's limit. See \link{clusters} to use several machines.}
 
 \item{...}{Must be empty, but for other packages' arguments: \code{re_formula} is \code{re.form}, and those that ask for what
 is done anyway, such as \code{allow.new.levels = TRUE}, are let through.}

@@ -11,39 +11,35 @@ slim(fit, size = 40, cores = parallelly::availableCores())
 
 \item{size}{(integer) The most networks to keep.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
-within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each.
-See \link{clusters} for more machines.}
+\item{cores}{(integer) The number of threads, which never changes the result. The default is all cores, within
+\code{options(mc.cores)} and any scheduler's limit. See \link{clusters} to use several machines.}
 }
 \value{
 An object of class \code{"bayesmlp"}, which depends only on \code{fit} and \code{size}.
 }
 \description{
-Use it to put a model in an app, a pin or an API. It keeps a few dozen of a fit's networks and none of its training
-rows, so a default fit becomes about 20 times smaller and quicker. Keep the full fit for summaries, plots and checks.
+Use a slim fit to put a model in an app or an API. It keeps a few dozen of a fit's networks and none of its training
+rows, so it is far smaller and quicker. Keep the full fit for summaries, plots and checks.
 }
 \details{
 A slim fit works with \link[=predict.bayesmlp]{predict()}, \code{\link[=log_predictive]{log_predictive()}}, \link[=simulate.bayesmlp]{simulate()} and
-\code{\link[=compare_fits]{compare_fits()}}, all of which then need \code{newdata}. What needs the training rows or all the draws refuses it. It can
-be saved like any other fit; call \code{library(bayesmlp)} where it is read.
+\code{\link[=compare_fits]{compare_fits()}}, all of which then need \code{newdata}. Other functions refuse it. It can be saved like any other fit;
+call \code{library(bayesmlp)} where it is read.
 }
 \section{What is kept}{
 
-The networks are chosen so that together they give nearly the predictive density of all the draws, at rows like the
-training rows. They count equally, since weights add nothing to that. Of a Laplace fit they are joint draws, and a
-MAP fit has its one network.
+The networks are chosen so that together they give nearly the predictive density of all the draws. Means and
+prediction intervals lose little; see \code{vignette("benchmarks")}. An interval for the mean rests on only \code{size} draws,
+and at the default a 95\% interval covers about 90\%. Raise \code{size} if you will show such intervals.
 
-Means and prediction intervals lose little; see \code{vignette("benchmarks")}. A confidence interval rests on \code{size}
-draws, so it is rough, and at the default a 95\% one covers about 90\%. Raise \code{size} if you will show those.
+Missing predictors are imputed from a normal distribution with the training rows' means and covariances. If a row
+lacks an important predictor that is skewed or varies mostly between groups, its prediction may differ from the full
+fit's.
 
-Missing predictors are imputed from a normal distribution with the training rows' means and covariances, and not from
-those rows themselves, nor from a row's own group. So a row that lacks an important input, which is skewed or varies
-mostly between groups, is predicted less like the full fit.
-
-What remains of the data are such summaries, the levels of the model's factors, and the labels and effects of its
-groups. A few quantiles remain too, and each of those may be one row's value: the knots of the flexible family, which
-include the least and the greatest response, a spline's knots, and the origin of a compressed input. So a slim fit is
-no guarantee of privacy. You are warned if a function in the formula reads a whole column, since that must be kept.
+A slim fit is no guarantee of privacy. It holds those summaries, the levels of the factors, and the labels and
+effects of the groups. It also holds a few quantiles, each of which may be one row's value, such as a spline's knots
+and the least and greatest response. You are warned if a function in the formula reads a whole column, since that
+column must be kept.
 }
 
 \section{Other packages}{

@@ -27,9 +27,8 @@ own diagnostics.}
 
 \item{level}{(number) The probability of the effects' intervals.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
-within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each.
-See \link{clusters} for more machines.}
+\item{cores}{(integer) The number of threads, which never changes the result. The default is all cores, within
+\code{options(mc.cores)} and any scheduler's limit. See \link{clusters} to use several machines.}
 
 \item{comparison}{(string) \code{"difference"}, or \code{"ratio"} for ratios of risks, rates or other means.}
 
@@ -41,11 +40,11 @@ See \link{clusters} for more machines.}
 A list of class \code{"summary.bayesmlp"}. Its data frame \code{effects} has \code{term}, \code{contrast}, any \code{output} or
 \code{time}, \code{from}, \code{to}, the posterior median \code{estimate}, \code{lower}, \code{upper}, for MCMC the Monte Carlo error \code{mcse},
 \code{probability} and \code{note}. \code{horizon} is that of any restricted means. \code{noise}, \code{scales} and \code{groups} have posterior
-medians and 90\% intervals, \code{verdict} says whether the fit can be trusted, \code{details} has the method's own
+medians and 90\% intervals, \code{verdict} is the report on convergence, \code{details} has the method's own
 diagnostics, and \code{misfit} any sentences from the \link[=misfit]{check of fit}.
 }
 \description{
-Says what each variable does to the response, how sure that is, and whether the fit can be trusted.
+Says what each variable does to the response, how uncertain that is, and whether the fit can be trusted.
 }
 \section{Average effects}{
 
@@ -64,17 +63,16 @@ A slope is the difference divided by \code{to - from}, so it is \code{\link[=lm]
 not divided by anything. The predictions are means, or for classes probabilities. For survival times they are the
 probabilities of surviving \code{times}, or else means that are restricted to a horizon, which is the last event's time.
 
-A variable with slopes by group has the effect for a typical group. A matrix and a factor of over 25 levels have the
-contrast \code{none}, and no figure. Of over 100 terms, only the 100 with the largest weights are shown. In a large table
-most draws are averaged over a sample of the rows, which widens the intervals slightly. The prior draws weak effects
-towards zero, so their intervals cover somewhat less often than they say; see \code{vignette("benchmarks")}.
+A variable with slopes by group has the effect for a typical group. A matrix, or a factor with over 25 levels, has
+the contrast \code{none} and no estimate. If there are over 100 terms, only the 100 with the largest weights are shown.
+The prior draws weak effects towards zero, so their intervals cover less often than they claim; see
+\code{vignette("benchmarks")}.
 
-\code{probability} is that the variable matters at all; see \code{\link[=relevance]{relevance()}}. It gives "no effect" even odds beforehand, so
-it can be low for a weak effect whose interval just leaves out zero. An average can be near zero for a variable that
-matters much, so \code{note} marks one that is \code{curved} or that interacts, where that is a quarter of its effect or more,
-and one whose slope \verb{varies by group}. \code{plot(fit, type = "effects")} and \code{\link[=interactions]{interactions()}} show how. For a
-\code{near-copy}, the data cannot say which of the two has the effect. Effects describe the model, not causes; for those,
-see \code{\link[=treatment_effect]{treatment_effect()}}.
+\code{probability} is the probability that the variable matters at all, as in \code{\link[=relevance]{relevance()}}. It starts from even odds, so
+it can be low for a weak effect whose interval just excludes zero. An average effect can be near zero for a variable
+that matters a lot. So \code{note} says if the effect is curved, interacts with another variable or varies by group, which
+\code{plot(fit, type = "effects")} and \code{\link[=interactions]{interactions()}} can show. If a variable is noted as a \code{near-copy} of another, the
+data cannot say which of the two has the effect. Effects describe the model; for causes, see \code{\link[=treatment_effect]{treatment_effect()}}.
 }
 
 \examples{

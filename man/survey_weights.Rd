@@ -16,43 +16,21 @@ By default all are equal.}
 \code{w}, marked for the \code{weights} argument of \code{\link[=bayesmlp]{bayesmlp()}}.
 }
 \description{
-\code{weights = survey_weights(w)} fits the population that a survey sampled with unequal probabilities. The weights
-decide what is estimated, and the intervals are as wide as the sample that was drawn warrants. Their scale does not
-matter. Plain \code{weights} are frequencies, which would make the fit too sure.
+\code{weights = survey_weights(w)} estimates the population from which a survey was sampled with unequal probabilities.
+The intervals reflect the size of the sample, whatever the scale of the weights. Plain \code{weights} are frequencies, and
+would make the intervals too narrow. With \code{hidden = 0}, the results are close to those of \code{survey::svyglm()}.
+\code{vignette("methods")} gives the method.
 }
 \details{
-If the rows were sampled in clusters, such as schools or villages, name the largest of those units as \code{cluster}. The
-intervals then allow for them, and the effects are still the population's. A group term such as \code{(1 | school)}
-answers another question: it gives the effect within schools. Strata and finite populations are not used, which errs
-on the wide side.
+If the rows were sampled in clusters, such as schools or villages, give the largest of those units as \code{cluster}. The
+intervals of the average effects then allow for the clusters, and the effects are still those in the population. A
+term such as \code{(1 | school)} answers another question, since it gives the effects within schools. Strata and
+finite-population corrections are not used, so the intervals may be a little too wide.
+
+Such a fit is not the posterior of a model, so \code{\link[=evidence]{evidence()}}, \link[=loo-methods]{loo()}, \code{\link[=continue_sampling]{continue_sampling()}}, \code{\link[=retrain]{retrain()}}
+and \code{\link[=prune_weights]{prune_weights()}} refuse it. \code{kfold()} works, and keeps each cluster in one fold.
 }
-\section{Method}{
-
-With \code{hidden = 0} and no groups, the posterior is stretched to the sandwich covariance (Williams and Savitsky 2021),
-with the HC3 correction for leverage. Estimates and intervals are then close to those of \code{survey::svyglm()}. With
-clusters it is the jackknife's covariance, widened as Student's distribution would be for their number.
-
-Otherwise the likelihood is weighted, and divided by a design effect that a short first fit estimates. With a hidden
-layer, the part of the weights that the predictors explain is first divided out (Pfeffermann and Sverchkov 1999). It
-says nothing of the response given the predictors, and would only add noise. Averages over the rows, as in
-\link[=summary.bayesmlp]{summary()} and \code{\link[=treatment_effect]{treatment_effect()}}, use the whole weights.
-
-One design effect cannot suit both a variable that is constant within clusters and one that is not. So with clusters,
-each average effect's interval is set by a jackknife, which leaves out each cluster in turn by reweighting the draws.
-The intervals of single predictions have only the common design effect.
-
-Such a fit is no posterior of a model, so it refuses \code{\link[=evidence]{evidence()}}, \link[=loo-methods]{loo()}, \code{\link[=continue_sampling]{continue_sampling()}},
-\code{\link[=retrain]{retrain()}} and \code{\link[=prune_weights]{prune_weights()}}. \code{kfold()} works, and keeps each cluster in one fold.
-}
-
 \examples{
 sampled <- transform(cars, w = 1 + (speed > 15))
 confint(bayesmlp(dist ~ speed, sampled, hidden = 0, weights = survey_weights(w), seed = 1))
-}
-\references{
-Pfeffermann, D. and Sverchkov, M. (1999). Parametric and semi-parametric estimation of regression models fitted to
-survey data. \emph{Sankhya B}, 61.
-
-Williams, M. R. and Savitsky, T. D. (2021). Uncertainty estimation for pseudo-Bayesian inference under complex
-sampling. \emph{International Statistical Review}, 89.
 }

@@ -49,9 +49,8 @@ Otherwise empty, but for those that other packages pass, such as \code{effects =
 
 \item{times}{(numeric) For survival times: compare the probabilities of surviving these, and not restricted means.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
-within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each.
-See \link{clusters} for more machines.}
+\item{cores}{(integer) The number of threads, which never changes the result. The default is all cores, within
+\code{options(mc.cores)} and any scheduler's limit. See \link{clusters} to use several machines.}
 
 \item{data}{(data frame) The training data, if the result should keep all its columns.}
 

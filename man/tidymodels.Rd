@@ -14,20 +14,15 @@ regression, \code{"pred_int"} and \code{"quantile"}.
 The family is \code{"gaussian"} for regression and \code{"flexible"} for quantile regression, unless you name another. In a
 workflow, a formula with \link{groups} goes in \code{add_model(formula = )}. For \code{Surv()}, call \code{\link[=bayesmlp]{bayesmlp()}} itself.
 
-\code{cores} in \code{set_engine()} holds for predictions too.
+\code{marginaleffects::predictions()}, \code{avg_slopes()} and their relatives take a fit directly, and give posterior
+intervals. They need the collapse package, and \code{hypotheses()} on the weights needs \code{hidden = 0}. With
+\code{type = "survival"} or \code{"restricted_mean"}, give \code{times}. marginaleffects warns that it does not know that argument,
+but uses it.
 
-\code{marginaleffects::predictions()}, \code{avg_slopes()} and their relatives take a fit directly, and give
-posterior intervals. They need the collapse package. \code{hypotheses()} on the weights needs \code{hidden = 0}. You are
-warned if you give \code{vcov}, which is not used, or average a weighted fit without \code{wts}.
-
-\code{type = "survival"} gives the probability of surviving \code{times}, or else each row's own time, and
-\code{type = "restricted_mean"} takes \code{times} too. marginaleffects warns that it does not know that argument, but uses it.
-
-\code{gtsummary::tbl_regression()}, \code{parameters::model_parameters()}, modelsummary and \code{mice::pool()} give what
-\link[=tidiers]{tidy()} gives: a linear model's coefficients, or a network's average effects. The first three take its
-\code{comparison} and \code{times}.
-\code{ggeffects::ggaverage()} and tidybayes take a fit too. \code{insight::is_model()} knows only a fixed list of classes, so
-it is \code{FALSE}, and the few functions that insist on it refuse a fit.
+\code{gtsummary::tbl_regression()}, \code{parameters::model_parameters()}, modelsummary and \code{mice::pool()} give the same
+numbers as \link[=tidiers]{tidy()}, which are a linear model's coefficients or a network's average effects. The first three
+take its \code{comparison} and \code{times}. \code{ggeffects::ggaverage()} and tidybayes take a fit too. The few functions that
+insist on \code{insight::is_model()} refuse it, since that knows only a fixed list of classes.
 }
 \examples{
 \dontshow{if (rlang::is_installed("parsnip")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

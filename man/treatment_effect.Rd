@@ -64,9 +64,8 @@ the treatment.}
 
 \item{level, conf.level}{(number) The intervals' probability.}
 
-\item{cores}{(integer) How many threads to use, which never changes the result; by default all the cores,
-within \code{options(mc.cores)} and any scheduler's limit. They take a chain, mode, start or fold each.
-See \link{clusters} for more machines.}
+\item{cores}{(integer) The number of threads, which never changes the result. The default is all cores, within
+\code{options(mc.cores)} and any scheduler's limit. See \link{clusters} to use several machines.}
 
 \item{new_levels}{(string) For a factor's level that no training row had: \code{"error"}, or \code{"average"} to take it
 as any of the known levels, each as likely, so that its intervals span their differences. The labels of
@@ -86,36 +85,21 @@ Estimates how much a two-valued treatment changes the outcome, on average and fo
 covariates in \code{formula}. It warns where the treated and the controls are too unlike to be compared.
 }
 \details{
-The result is a causal effect only if the covariates include every common cause of the treatment and the outcome,
-none of them is itself affected by the treatment, each row could have had either treatment, and no row's treatment
-affects another's outcome. The data can speak only to the third.
+The result is a causal effect only under four assumptions. The covariates include every common cause of the treatment
+and the outcome. None of them is itself affected by the treatment. Each row could have had either treatment. No row's
+treatment affects another row's outcome. The data can check only the third.
+
+One network fits the outcome, and another fits the propensity, which is each row's probability of being treated.
+\code{vignette("methods")} says how the two are combined. The effect is defined as in \link[=summary.bayesmlp]{summary()}, and
+its interval is for the average over the rows at hand. If whole clusters were given one treatment or the other, name
+them in the formula, as in \code{(1 | clinic)}.
 }
-\section{Method}{
-
-One network fits the outcome to the covariates and the treatment. The treatment also gets a \code{\link[=linear]{linear()}} coefficient
-with a vague prior. So the network holds only how the effect varies, and its prior shrinks that towards a constant,
-not towards zero.
-
-A prior that shrinks the covariates' effects passes some of them to the treatment (Hahn and others 2018). So a second
-network estimates the propensity, which is each row's probability of being treated. All draws of the coefficient are
-then shifted by one amount, so that the outcome's residuals are uncorrelated with the treatment less its propensity.
-That is the orthogonal estimating equation of Chernozhukov and others (2018). The shift is small, so the propensity's
-chains need not agree, and its uncertainty is not carried on. A MAP fit with a \code{loss} of its own is not shifted.
-
-The effect is defined as in \link[=summary.bayesmlp]{summary()}: a difference or a ratio of means, of probabilities for a
-binary outcome, and of restricted means or survival probabilities for a censored time. Intervals are for the average
-over the rows at hand, with their covariates and groups as they are. The family is chosen as \code{\link[=bayesmlp]{bayesmlp()}} chooses it.
-
-If whole clusters were given one treatment or the other, name them in the formula, as in \code{(1 | clinic)}. Each cluster
-then counts once in the propensity, and the interval allows for how much clusters differ.
-}
-
 \section{Overlap}{
 
-A row lacks overlap if its propensity is below 0.05 or above 0.95, so that the model must guess at what the other
-treatment would have done. The effect on the treated needs only that they are not above 0.95, and that on the
-controls that they are not below 0.05. If over 2\% of the rows concerned lack overlap, a warning of class
-\code{bayesmlp_overlap} names them, and has all of their numbers in \code{data} as its field \code{rows}.
+A row lacks overlap if its propensity is below 0.05 or above 0.95, so that the model must guess what the other
+treatment would have done. Only the upper limit matters for the effect on the treated, and only the lower one for the
+effect on the controls. If over 2\% of the rows concerned lack overlap, there is a warning of class
+\code{bayesmlp_overlap}, whose field \code{rows} has their numbers.
 }
 
 \examples{
@@ -127,13 +111,6 @@ effect <- treatment_effect(
 tidy(effect)
 head(predict(effect, interval = "confidence"))
 \dontshow{\}) # examplesIf}
-}
-\references{
-Chernozhukov, V. and others (2018). Double/debiased machine learning for treatment and structural parameters.
-\emph{The Econometrics Journal}, 21.
-
-Hahn, P. R., Carvalho, C. M., Puelz, D. and He, J. (2018). Regularization and confounding in linear regression for
-treatment effect estimation. \emph{Bayesian Analysis}, 13.
 }
 \seealso{
 \code{\link[=plot.bayesmlp_treatment]{plot.bayesmlp_treatment()}}, and \code{vignette("worked-analyses")}.

@@ -80,17 +80,10 @@ record("dependent-rows", cases(gp = c(FALSE, TRUE), problem = names(problems)), 
   problems[[problem]](gp)
 })
 
-# Both splits of each table on which either one is advised to add gp(.).
-record("near-duplicates", cases(name = suite$name), function(name) {
-  splits <- lapply(1:2, suite_split, name = name)
-  measure <- function(rows, formula) {
-    run <- timed(quiet_fit(formula, rows$train))
-    scores <- suppressWarnings(suite_scores(run$value, rows$test))
-    data.frame(scores[c("loss", "rmse")], cpu = run$cpu, warned = run$value$warned, advised = advised(run$value))
-  }
-  plain <- do.call(rbind, lapply(splits, measure, y ~ .))
-  if (any(plain$advised == "gp(.)")) {
-    near <- do.call(rbind, lapply(splits, measure, y ~ . + gp(.)))
-    data.frame(split = 1:2, plain = plain, near[names(near) != "advised"], best_peers(name))
-  }
+# Both splits of each table on which plain-call.R was advised to add gp(.).
+plain <- utils::read.csv(file.path("results", "plain-call.csv"))
+record("near-duplicates", cases(split = 1:2, data = unique(plain$data[plain$advised])), function(split, data) {
+  rows <- suite_split(data, split)
+  run <- timed(suppressMessages(fit_noting_warnings(y ~ . + gp(.), rows$train, seed = split, verbose = FALSE)))
+  data.frame(suppressWarnings(suite_scores(run$value, rows$test)), cpu = run$cpu, warned = run$value$warned)
 })

@@ -73,6 +73,12 @@ rmse <- function(predicted, observed) {
   sqrt(mean((predicted - observed)^2))
 }
 
+# That of prediction intervals, as the calibration plot has it, which breaks ties at random.
+coverage_of <- function(fit, test, levels = 0.9) {
+  covered <- plot(fit, type = "calibration", newdata = test)$data
+  (covered$hits / covered$size)[match(levels, covered$nominal)]
+}
+
 # Runs `measure` on each row of `cases`, and rewrites the results file after each.
 record <- function(name, cases, measure) {
   results <- NULL

@@ -1,4 +1,4 @@
-# The Laplace approximation at its defaults: on the suite, for numbers also with the flexible family; and on 15 rows.
+# The Laplace approximation at its defaults: on the suite, also with the flexible family, and on 15 rows.
 source("harness.R")
 source("suite-data.R")
 
@@ -12,7 +12,7 @@ record("laplace", runs, function(split, data, family) {
     y ~ ., rows$train, family = if (family != "default") family, method = "laplace", seed = split, verbose = FALSE
   ))
   withr::local_options(warn = -1)
-  data.frame(suite_scores(run$value, rows$test), best_peers(data), warned = run$value$warned, cpu = run$cpu)
+  data.frame(suite_scores(run$value, rows$test), warned = run$value$warned, cpu = run$cpu)
 })
 
 truths <- list(line = function(x) x[, 1] - x[, 2] / 2, curve = function(x) sin(2 * x[, 1]) + x[, 2] / 2)

@@ -4,8 +4,8 @@ source("harness.R")
 policy_formula <- ClaimNb ~ Area + VehPower + VehAge + DrivAge + BonusMalus + VehBrand + VehGas + Density + Region +
   offset(log(Exposure))
 
-# On one core, unless `cores` says otherwise. The peak is read before any prediction.
-ours <- function(formula, train, test, family = NULL, cores = 1) {
+# The peak is read before any prediction.
+ours <- function(formula, train, test, family, cores, coverage_of) {
   library(bayesmlp)
   warned <- FALSE
   time <- system.time(fit <- withCallingHandlers(
@@ -13,12 +13,10 @@ ours <- function(formula, train, test, family = NULL, cores = 1) {
     bayesmlp_convergence = function(warning) warned <<- TRUE
   ))
   peak <- as.numeric(gsub("\\D", "", grep("VmHWM", readLines("/proc/self/status"), value = TRUE))) / 1000
-  # Each row's place in its predictive distribution, with ties spread evenly.
-  covered <- plot(fit, type = "calibration", newdata = test)$data
-  covered <- (covered$hits / covered$size)[match(c(0.5, 0.9), covered$nominal)]
+  covered <- coverage_of(fit, test, c(0.5, 0.9))
   list(means = predict(fit, test), elapsed = time[[3]], figures = data.frame(
     crps = compare_fits(fit, newdata = test)$crps, coverage_50 = covered[1], coverage_90 = covered[2], warned,
-    cpu = time[[1]] + time[[2]], peak_mb = peak
+    mc_error = fit$chains$diagnostics$error, cpu = time[[1]] + time[[2]], peak_mb = peak
   ))
 }
 
@@ -54,7 +52,8 @@ record("many-rows", cases(data = c("pol", "elevators", "kin40k", "policies")), f
     peer <- function() do.call(boosted, c(model, list(list(objective = "regression", num_leaves = 63))))
     error <- function(means) rmse(means, parts[[2]]$y)
   }
-  runs <- lapply(1:2, function(cores) callr::r(ours, c(model, list(if (data == "policies") "poisson", cores))))
+  family <- if (data == "policies") "poisson"
+  runs <- lapply(1:2, function(cores) callr::r(ours, c(model, list(family, cores, coverage_of))))
   boosting <- if (has_peer("lightgbm")) timed(peer()) else list(value = NA, cpu = NA)
   data.frame(
     rows = nrow(parts[[1]]), error = error(runs[[1]]$means), runs[[1]]$figures,

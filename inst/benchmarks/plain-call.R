@@ -1,5 +1,5 @@
-# bayesmlp(y ~ ., data) on the suite's tables as they are, beside the best of four peers. The first split has a second
-# seed, to show how far the predictions depend on it.
+# bayesmlp(y ~ ., data) on the suite's tables as they are. The first split has a second seed, to show how far the
+# predictions depend on it.
 source("harness.R")
 source("suite-data.R")
 
@@ -33,10 +33,11 @@ record("plain-call", runs[3:1], function(split, data, seed) {
   second <- seed != split
   if (second) saveRDS(fit, kept_fit_path(data))
   data.frame(
-    if (second) no_scores else suite_scores(fit, rows$test), best_peers(data),
+    if (second) no_scores else suite_scores(fit, rows$test),
     gap = if (second) seed_gap(moments_of(fit, rows$test), first_seed[[data]]) else NA,
     own_gap = fit$chains$diagnostics$error, rhat = held_out_rhat(fit, rows$test), warned = fit$warned, cpu = run$cpu,
     hidden = paste(fit$network$hidden, collapse = " "), chains = fit$method$chains,
+    advised = identical(fit$design$shared_errors$term, "gp(.)"),
     effort = with(fit$chains$stretches, max(spent) / spent[1])
   )
 })

@@ -8,7 +8,8 @@ data_folder <- normalizePath(arguments[1], mustWork = TRUE)
 setwd(dirname(gsub("~+~", " ", script, fixed = TRUE)))
 
 shared <- c("run", "harness", "suite-data", "boosting", "survival-score")
-known <- setdiff(sub("[.]R$", "", dir(pattern = "[.]R$")), shared)
+# Others use what the first leaves.
+known <- union("plain-call", setdiff(sub("[.]R$", "", dir(pattern = "[.]R$")), shared))
 chosen <- if (length(arguments) > 1) match.arg(arguments[-1], known, several.ok = TRUE) else known
 failed <- Filter(x = chosen, function(name) {
   message("== ", name)

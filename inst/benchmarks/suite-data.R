@@ -1,7 +1,6 @@
-# The suite of ordinary tables: its splits, its losses and the peers' scores.
+# The suite of ordinary tables: its splits and its losses.
 
 suite <- utils::read.csv(data_file("suite", "index.csv"))
-peers <- utils::read.csv(data_file("suite", "peers.csv"))
 
 # The table as it is, but that a level which no training row has is missing.
 suite_split <- function(name, split) {
@@ -25,13 +24,6 @@ kept_fit_path <- function(name) {
   file.path(folder, paste0(name, ".rds"))
 }
 
-# The least of the peers' means over both splits.
-best_peers <- function(name) {
-  own <- peers[peers$name == name, ]
-  best <- function(values) if (all(is.na(values))) NA_real_ else min(tapply(values, own$peer, mean), na.rm = TRUE)
-  data.frame(best_loss = best(own$loss), best_rmse = best(own$rmse))
-}
-
 no_scores <- data.frame(loss = NA_real_, rmse = NA_real_, coverage = NA_real_)
 
 # The loss is the log loss for classes, and the CRPS for numbers.
@@ -40,7 +32,7 @@ suite_scores <- function(fit, test) {
     return(replace(no_scores, "loss", log_loss_of(predict(fit, test), test$y)))
   }
   scores <- compare_fits(fit, newdata = test)
-  data.frame(loss = scores$crps, rmse = scores$error, coverage = scores$coverage)
+  data.frame(loss = scores$crps, rmse = scores$error, coverage = coverage_of(fit, test)) # nolint: object_usage_linter.
 }
 
 # `values` has a row of equally likely values for each test row.

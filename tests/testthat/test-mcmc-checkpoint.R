@@ -22,7 +22,8 @@ test_that("a chain that stops after every draw is the same as one that never doe
     while (turn$progress < 1) {
       progress <- c(progress, turn$progress)
       task <- list(index = 1L, state = turn$state)
-      turn <- after_draws(turn$draws, core_tasks("chain", problem, c(settings, seconds = 0), list(task), 1L, identity)[[1]])
+      turns <- core_tasks("chain", problem, c(settings, seconds = 0), list(task), 1L, identity)
+      turn <- after_draws(turn$draws, turns[[1]])
     }
     expect_gte(length(progress), 25)
     expect_false(is.unsorted(c(progress, 1)))

@@ -91,7 +91,7 @@ test_that("a hard fit takes several rounds to 1000 draws, the same on any cores 
   died <- try(slow_fit(checkpoint = path), silent = TRUE)
   utils::assignInNamespace("write_checkpoint", original, "bayesmlp")
   expect_match(died, "killed")
-  expect_message(resumed <- slow_fit(checkpoint = path), "plan\\s2")
+  expect_message(resumed <- slow_fit(checkpoint = path), "round\\s2")
   expect_identical(resumed[c("parameters", "chains", "method")], fit[c("parameters", "chains", "method")])
 
   longer <- suppressWarnings(continue_sampling(fit, 10))
