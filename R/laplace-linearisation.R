@@ -71,7 +71,8 @@ parameter_errors <- function(fit, step = 1e-4) {
   parts <- eigen(symmetric = TRUE, sapply(own, function(place) slopes_at(place, step) - slopes_at(place, -step)))
   prior <- (table$shape[own[1]] + length(own) / 2) / (table$rate[own[1]] + sum(log(values[own])^2) / 2)
   sds <- (pmax(parts$values / (2 * step), 0) + prior)^-0.5
-  stats::setNames(list(parts$vectors %*% diag(sds, length(own))), table$name[own[1]])
+  # The symmetric root, since the signs of eigenvectors turn on rounding.
+  stats::setNames(list(parts$vectors %*% (sds * t(parts$vectors))), table$name[own[1]])
 }
 
 # Those of some joint `draws`, as the core holds them.

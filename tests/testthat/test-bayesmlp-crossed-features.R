@@ -107,6 +107,7 @@ expect_free_of_units <- function(fit, case) {
   expect_equal(problems[[2]], problems[[1]], tolerance = 1e-6)
   other$rows$imputations <- fit$rows$imputations
   other <- new_fit(other, result_of(fit), other$time)
+  if (!is.null(fit$modes)) other$response$parameter_errors <- parameter_errors(other)
   expect_equal(quietly(predict(other, data)) / unit, quietly(predict(fit, case$data)), tolerance = 1e-6)
   density <- !is_censored(fit$rows$observed) & !is_point_mass(fit, fit$rows)
   expect_equal(quietly(log_predictive(other) + density * log(unit)), quietly(log_predictive(fit)), tolerance = 1e-6)
@@ -120,7 +121,9 @@ expect_weights_are_copies <- function(case) {
   chains <- if (is_surv(data$y)) method_mcmc(4, 200, 1000) else method_mcmc(2, 60, 200)
   method <- switch(case$method, mcmc = chains, laplace = "laplace", map = method_map(0.01, starts = 1))
   fits <- lapply(list(case$data, copies), crossed_fit, case = case, hidden = 0, method = method)
-  expect_equal(fits[[1]]$response, fits[[2]]$response)
+  # These come from the modes, which are compared through their predictions.
+  read <- setdiff(names(fits[[1]]$response), "parameter_errors")
+  expect_equal(fits[[1]]$response[read], fits[[2]]$response[read])
   expect_equal(fits[[1]]$scaling, fits[[2]]$scaling)
   rows <- data[!lacks_any(data), ]
   means <- lapply(fits, function(fit) quietly(predict(fit, rows)))

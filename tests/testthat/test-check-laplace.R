@@ -31,7 +31,7 @@ test_that("rare events are expected as often as they happen, and the textbook me
   # The total's posterior SD is about the root of the count, and a vague prior adds half an event.
   expect_lt(max(abs(totals - 3.5)), sqrt(3) / 2)
   # Events that are nearly separable leave the posterior furthest from a Gaussian.
-  expect_warning(fit <- textbook(x, rank(x[, 1]) %in% c(2997, 2999, 3000)), "too wide.*defaults")
+  expect_warning(fit <- textbook(x, rank(x[, 1]) %in% c(2997, 2999, 3000)), "underconfident.*defaults")
   expect_gt(sum(fitted(fit)), 3 + 2 * sqrt(3))
 })
 

@@ -12,7 +12,7 @@ test_that("labels that differ only in case or spaces stay apart, with a message"
   data$site <- rep(c("South", "south", "South ", "North"), 50)
   expect_message(fit <- quick_fit(y ~ site, data), "\"South\".*\"south\".*\"South \"|\"south\".*\"South\"")
   expect_length(fit$design$columns, 3)
-  expect_message(quick_fit(site ~ x, data), "kept apart")
+  expect_message(quick_fit(site ~ x, data), "treated as different")
 })
 
 test_that("NA is a level after addNA(), in a predictor or the response", {
@@ -65,6 +65,6 @@ test_that("a name that is not ASCII is fitted in the C locale", {
 test_that("labels that differ by a full stop or by their letters' width are pointed out", {
   for (twin in c("low.", "\uff4c\uff4f\uff57")) {
     rows <- transform(sine_data(), arm = c(twin, rep_len(c("low", "high"), 79)))
-    expect_message(quick_fit(y ~ arm, rows, hidden = 0, method = "laplace"), "kept apart")
+    expect_message(quick_fit(y ~ arm, rows, hidden = 0, method = "laplace"), "treated as different")
   }
 })

@@ -14,7 +14,7 @@ test_that("under a dot, a row number or an id is named", {
 })
 
 test_that("under a dot, a column that restates the response is named", {
-  restated <- "`copy` all but restates the response"
+  restated <- "`copy` is almost a copy of the response"
   copies <- with(data, list(log(wage), round(-12 * wage, 1), cut(rank(wage), 4), wage > median(wage)))
   for (copy in copies) expect_match(messages(cbind(data, copy)), restated)
   expect_match(messages(transform(data, copy = wage), log(wage) ~ .), restated)

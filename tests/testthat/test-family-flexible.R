@@ -133,7 +133,7 @@ test_that("a range can be given, and new values outside it are named", {
   expect_true(all(unrounded == 0 | unrounded != round(unrounded)))
   rows <- data.frame(x = 0, z = 0, y = c(-1, 0, 1))
   expect_warning(
-    scores <- log_predictive(fits$positive, rows), "above 0, which 2 rows", class = "bayesmlp_outside_range"
+    scores <- log_predictive(fits$positive, rows), "above 0, but 2 rows", class = "bayesmlp_outside_range"
   )
   below_all <- 1 - predict(fits$positive, rows, type = "survival", times = min(flexible_data("positive")$y))
   expect_equal(scores[1:2], log(below_all[1:2, ]))

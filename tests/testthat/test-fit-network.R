@@ -54,6 +54,7 @@ test_that("a wide layer is taken for precise data, with a unit for every two row
   expect_identical(chosen_hidden(y ~ a + b, precise[1:300, ], weights = rep(6, 300)), 132L)
   expect_identical(chosen_hidden(y ~ a + b, precise[1:100, ]), 40L)
   local_seed(1)
-  x <- matrix(runif(2000 * 16, -1, 1), 2000)
-  expect_identical(chosen_hidden(x, rowSums(sin(4 * x)) + rnorm(2000, sd = 0.3)), 132L)
+  # Each curve takes about three units, so 40 cannot fit them all.
+  x <- matrix(runif(2500 * 22, -1, 1), 2500)
+  expect_identical(chosen_hidden(x, rowSums(sin(4 * x)) + rnorm(2500, sd = 0.3)), 132L)
 })

@@ -185,7 +185,7 @@ test_that("insight, emmeans and marginaleffects know of slopes", {
 
 test_that("what cannot be a slope is refused", {
   refused <- list(
-    "twice over" = y ~ (1 | g) + (x | g), "cannot vary by group" = y ~ (0 | g), "cannot vary by group" = y ~ (. | g),
+    "in two terms" = y ~ (1 | g) + (x | g), "cannot vary by group" = y ~ (0 | g), "cannot vary by group" = y ~ (. | g),
     "cannot vary by group" = y ~ (linear(x) | g), "cannot be a slope" = y ~ (y | g), "stands by itself" = y ~ z:(x | g),
     "limit is 30" = y ~ (g * f | h), "constant variables" = y ~ z + (0 + I(0 * x) | g),
     "not supported" = y ~ (s(x) | g), "cannot vary by group" = y ~ x + (offset(z) | g)
