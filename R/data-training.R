@@ -195,7 +195,7 @@ table_advice <- function(table) {
          semicolons, or {.fn read.delim} for tabs."
       )
     } else {
-      cli::format_inline("Its {ncol(table)} column{?s} {?is/begin} {.val {shown}}.")
+      cli::format_inline("Its {ncol(table)} column{?s} {?is/include} {.val {shown}}.")
     }
     gsub("([{}])", "\\1\\1", advice)
   }

@@ -89,7 +89,8 @@ variable_settings <- function(fit, variables) {
 
 # A row for each later one of the `setting`'s values and each of the `measure`'s columns.
 contrast_rows <- function(name, setting, comparison, measure) {
-  values <- if (isTRUE(setting$slope) && is.numeric(setting$values)) signif(setting$values, 3) else setting$values
+  values <- setting$values
+  if (isTRUE(setting$slope) && is.numeric(values)) values <- signif(values, pmax(3, ceiling(log10(abs(values)))))
   contrasts <- if (length(setting) == 0) "none" else contrast_labels(values[-1], values[1], comparison)
   if (isTRUE(setting$slope) && comparison == "difference") contrasts <- "slope"
   table <- data.frame(term = name, contrast = rep(contrasts, length(measure$names)))

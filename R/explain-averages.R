@@ -15,7 +15,7 @@ effect_measure <- function(fit, times = NULL, type = "response") {
   if (is.null(times)) {
     horizon <- last_event_time(fit)
     return(list(
-      names = fit$response$means, words = paste0(mean_in_words(fit), ", restricted to ", signif(horizon, 4)),
+      names = fit$response$means, words = paste(mean_in_words(fit), "restricted to a horizon of", signif(horizon, 4)),
       horizon = horizon, of = function(mixture) definition$restricted_mean(mixture, horizon)
     ))
   }

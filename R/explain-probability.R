@@ -17,21 +17,24 @@ marked_share <- 0.25
 # `values` in the training rows, or NULL, the sets are whole variables. One may then be `curved`, it `interacts`, or it
 # `varies` by group.
 term_tests <- function(fit, sets, cores, values = NULL) {
-  # Many sets get fewer rows.
+  # Many sets get fewer rows. Fewer draws would add to the error that the chains leave.
   count <- max(100, min(sum(case_weights(fit$rows) > 0), 600) * min(1, 20 / length(sets)))
-  swaps <- swap_effects(fit, count, thinned_draws(fit, 80), cores, whole = !is.null(values))
+  swaps <- swap_effects(fit, count, thinned_draws(fit, 400), cores, whole = !is.null(values))
   change_by <- function(columns) telling_part(fit, swaps$change_by(columns)) / sqrt(2)
+  # The prior does not shrink linear terms, so chance alone gives each of their coefficients an effect.
+  is_linear <- column_marks(fit$design) == "linear"
+  probability_of <- function(change, columns) change_probability(change, sum(is_linear[columns]) * ncol(change))
   tests <- vapply(seq_along(sets), function(i) {
     if (length(sets[[i]]) == 0) {
       return(numeric(4))
     }
     change <- change_by(sets[[i]])
     if (is.null(values)) {
-      return(c(change_probability(change), 0, 0, 0))
+      return(c(probability_of(change, sets[[i]]), 0, 0, 0))
     }
     latent <- swaps$latent_change_by(sets[[i]])
     c(
-      change_probability(change), change_shape(change / swaps$emphasis, values[[i]][swaps$index]),
+      probability_of(change, sets[[i]]), change_shape(change / swaps$emphasis, values[[i]][swaps$index]),
       if (is.null(latent)) 0 else change_probability(telling_part(fit, latent) / sqrt(2))
     )
   }, numeric(4))
@@ -43,7 +46,7 @@ term_tests <- function(fit, sets, cores, values = NULL) {
   copies <- near_copies(swaps$x, lapply(sets, intersect, which(fit$design$kept > 0)), fit$design$indicator)
   clusters <- split(seq_along(sets), linked_sets(Map(c, seq_along(sets), copies)))
   for (members in clusters[lengths(clusters) > 1]) {
-    together <- change_probability(change_by(unlist(sets[members])))
+    together <- probability_of(change_by(unlist(sets[members])), unlist(sets[members]))
     lacking <- max(0, together - sum(result$probability[members]))
     result$probability[members] <- result$probability[members] + lacking / length(members)
     if (isTRUE(together > 0.5)) result$copy[members] <- vapply(copies[members], `[`, 1L, 1)
@@ -52,8 +55,9 @@ term_tests <- function(fit, sets, cores, values = NULL) {
 }
 
 # `change` has draws as its last dimension. Each draw's size is taken along the mean of the other half of the draws, so
-# that Monte Carlo error cannot pass for an effect. NA without draws.
-change_probability <- function(change) {
+# that Monte Carlo error cannot pass for an effect. The size of a change with several `free` dimensions counts as
+# that of one dimension with the same p-value. NA without draws.
+change_probability <- function(change, free = 1) {
   draws <- utils::tail(dim(change), 1)
   if (draws < 4) {
     return(NA_real_)
@@ -70,7 +74,9 @@ change_probability <- function(change) {
   }
   # Only the side towards zero counts.
   variance <- max(2 * mean(pmin(sizes - centre, 0)^2), .Machine$double.xmin)
-  stats::plogis((centre^2 / variance + log(variance / (variance + real_effect_sd^2))) / 2)
+  log_p <- stats::pchisq(centre^2 / variance, max(free, 1), lower.tail = FALSE, log.p = TRUE)
+  statistic <- stats::qchisq(max(log_p, -1e4), 1, lower.tail = FALSE, log.p = TRUE)
+  stats::plogis((statistic + log(variance / (variance + real_effect_sd^2))) / 2)
 }
 
 # Whether it is curved in the rows' `values`, if those are numbers, and whether it interacts. Without an interaction,

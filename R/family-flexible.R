@@ -67,11 +67,7 @@ flexible_definition <- function() {
     },
     simulate = simulate_flexible,
     quantiles = flexible_quantiles,
-    noise = function(fit) {
-      rows <- slice_rows(fit$rows, representative_rows(fit, 1000))
-      variances <- flexible_moments(mixture_source(fit, 1L, TRUE, thinned_draws(fit, 100))(rows))$variance
-      sqrt(stats::median(rowMeans(variances)))
-    },
+    noise = function(fit) stats::median(flexible_report(fit)["sigma", ]),
     # Each draw has a link scale of its own.
     watched = function(mixture, mean, noise) aperm(array(c(mean, noise), c(dim(mean)[-2], 2)), c(1, 3, 2)),
     rounding = function(response) predicted_rounding(response$scale),

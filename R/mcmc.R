@@ -7,17 +7,18 @@
 #'
 #' @section Reading the report on convergence:
 #' `print()` and `summary()` give the Monte Carlo error of the predictions as a share of their posterior standard
-#' deviation. Another seed would move them by about 1.4 times that error. The report also names any other quantity whose
-#' R-hat is above 1.05, or whose effective sample size (ESS) is below 100.
+#' deviation. Another seed would move them by about 1.4 times that error. The report also names the quantity that has
+#' mixed worst, if its R-hat is above 1.05 or its effective sample size (ESS) is below 100. It counts the draws that had
+#' a divergence, which is a move that failed numerically. If there are any, check that another seed agrees.
 #'
 #' If the noise is small, the classes separate or the rows are many, then each chain keeps its own arrangement of hidden
 #' units, and R-hat stays above 1.1. The fit then averages chains that differ, and says so. This predicts well, but is
 #' not the exact posterior. From 4000 rows, the default fit always averages four such chains, and checks its prediction
 #' intervals on rows that warm-up left out.
 #'
-#' A fit warns if a chain accepts under 10% of its moves, or if the chains disagree about the noise or a term's
-#' parameters. On fewer than 4000 rows, it also warns if the Monte Carlo error is above 20%. No diagnostic can detect a
-#' mode that no chain has found.
+#' A fit warns if a chain accepts under 10% of its moves, or if the chains disagree about the size of the noise or
+#' a term's parameters. On fewer than 4000 rows, it also warns if the Monte Carlo error is above 20%. No diagnostic can
+#' detect a mode that no chain has found.
 #'
 #' @section Checkpoints:
 #' With `checkpoint`, the chains are saved at least every two minutes. If R is killed, the same call carries on from the

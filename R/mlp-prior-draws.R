@@ -4,7 +4,7 @@
 #' Learned scales have heavy tails; fix them in the prior to see what a given scale means.
 #'
 #' @param net (mlp_network) Gives the architecture and the output function; its weights are not used.
-#' @param prior (prior) See [priors]. With ARD, each input is a term.
+#' @param prior (prior) See [priors]. Each input counts as a term.
 #' @param x (numeric matrix) The inputs at which to evaluate; for `plot()`, the draws.
 #' @param draws (integer) The number of functions.
 #' @param ... Must be empty.

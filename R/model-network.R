@@ -65,8 +65,10 @@ weight_names <- function(network, inputs = paste0("i", seq_len(network$inputs)),
 
 format_network <- function(network) {
   paste0(
-    paste(c(network$inputs, network$hidden, network$outputs), collapse = "-"),
-    if (length(network$hidden) > 0) paste0(", ", network$activation) else ", no hidden layer",
+    cli::pluralize("{network$inputs} input{?s}, "),
+    if (length(network$hidden) == 0) "no hidden layer" else
+      paste(paste(network$hidden, collapse = " and "), network$activation, "units"),
+    cli::pluralize(", {network$outputs} output{?s}"),
     if (network$skip) ", skip connections", ", ", parameter_count(network), " weights"
   )
 }

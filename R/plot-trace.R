@@ -2,7 +2,7 @@ plot_trace <- function(fit, ...) {
   require_method(fit, "mcmc", "A trace plot")
   rows <- slice_rows(fit$rows, unique(range(which(case_weights(fit$rows) > 0))))
   shown <- monitor_predictions(fit, rows, 1L)$mean[seq_len(nrow(rows$frame)), , drop = FALSE]
-  rownames(shown) <- paste0("predicted ", fit$response$means[1], ", row ", row.names(rows$frame))
+  rownames(shown) <- paste("row", row.names(rows$frame))
   values <- rbind(scalar_draws(fit), shown)
   draws <- ncol(values) / fit$method$chains
   traces <- data.frame(
@@ -13,5 +13,8 @@ plot_trace <- function(fit, ...) {
   ggplot2::ggplot(traces, ggplot2::aes(.data$draw, .data$value, colour = .data$chain)) +
     ggplot2::geom_line(linewidth = 0.3, alpha = 0.8) +
     ggplot2::facet_wrap(ggplot2::vars(.data$quantity), scales = "free_y") +
-    ggplot2::labs(x = "Draw, after warm-up", y = NULL, colour = "Chain")
+    ggplot2::scale_x_continuous(n.breaks = 3) +
+    ggplot2::scale_y_continuous(n.breaks = 3) +
+    ggplot2::labs(x = "Draw, after warm-up", y = NULL, colour = "Chain") +
+    ggplot2::labs(caption = paste("A row's panel shows its predicted", fit$response$means[1]))
 }

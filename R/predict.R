@@ -10,9 +10,8 @@
 #' estimate is then capped near the largest training value, with a warning. Intervals and draws are not changed.
 #'
 #' A warning of class `bayesmlp_extrapolation` names any important predictor that lies far outside its training values.
-#' That means by over half of their range, and by over three times the length of their outer tenth. Linear terms and
-#' slopes by group bring no such warning. The same class of warning says when a prediction is limited by a bound that
-#' the flexible family only assumed, or lies beyond the last follow-up time.
+#' `vignette("data")` gives the rule. The same class of warning says when a prediction is limited by a bound that the
+#' flexible family only assumed, or lies beyond the last follow-up time.
 #'
 #' @param object (bayesmlp) A fitted model.
 #' @param newdata (data frame or matrix) The rows to predict; by default, the training rows. Rows

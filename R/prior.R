@@ -134,7 +134,7 @@ format.bayesmlp_prior <- function(x, ...) {
   paste0(
     if (x$name == "student") "Student" else x$name,
     if (!is.null(x[["df"]])) paste0(" (df ", x$df, if (isTRUE(x$shared)) ", shared", ")"),
-    if (x$ard && "input" %in% learned) " with ARD",
+    if (x$ard && "input" %in% learned) ", with a scale for each term",
     if (length(x$fixed) > 0) paste0("; fixed scales: ", fixed)
   )
 }

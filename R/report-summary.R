@@ -21,13 +21,15 @@
 #' A variable with slopes by group has the effect for a typical group. A matrix, or a factor with over 25 levels, has
 #' the contrast `none` and no estimate. If there are over 100 terms, only the 100 with the largest weights are shown.
 #' The prior draws weak effects towards zero, so their intervals cover less often than they claim; see
-#' `vignette("benchmarks")`.
+#' `vignette("benchmarks")`. The levels of a factor are pooled as groups are, strongly so if each has few rows. To avoid
+#' that, write `linear(f)`.
 #'
 #' `probability` is the probability that the variable matters at all, as in [relevance()]. It starts from even odds, so
 #' it can be low for a weak effect whose interval just excludes zero. An average effect can be near zero for a variable
 #' that matters a lot. So `note` says if the effect is curved, interacts with another variable or varies by group, which
 #' `plot(fit, type = "effects")` and [interactions()] can show. If a variable is noted as a `near-copy` of another, the
 #' data cannot say which of the two has the effect. Effects describe the model; for causes, see [treatment_effect()].
+#' Another seed can move a probability by about 0.1, unless it is near 0 or 1.
 #'
 #' @param object,x (bayesmlp) A fitted model, or for `print()` its summary.
 #' @param digits (integer) Significant digits to show.
@@ -40,8 +42,8 @@
 #' @inheritParams bayesmlp
 #' @return A list of class `"summary.bayesmlp"`. Its data frame `effects` has `term`, `contrast`, any `output` or
 #'   `time`, `from`, `to`, the posterior median `estimate`, `lower`, `upper`, for MCMC the Monte Carlo error `mcse`,
-#'   `probability` and `note`. `horizon` is that of any restricted means. `noise`, `scales` and `groups` have posterior
-#'   medians and 90% intervals, `verdict` is the report on convergence, `details` has the method's own
+#'   `probability` and `note`. `horizon` is that of any restricted means. `noise`, `scales`, `groups`, `gp` and `linear`
+#'   have 90% intervals, whatever `level` is. `verdict` is the report on convergence, `details` has the method's own
 #'   diagnostics, and `misfit` any sentences from the [check of fit][misfit].
 #' @examples
 #' summary(bayesmlp(mpg ~ wt + hp, mtcars, hidden = 10, seed = 1))
@@ -101,7 +103,8 @@ effects_legend <- function(summary) {
   paste0(
     "These are ", if (identical(summary$comparison, "ratio")) "ratios of " else "differences in ",
     summary$measure %||% "the mean", ".",
-    if ("slope" %in% summary$effects$contrast) " A slope is for one unit, on average between `from` and `to`."
+    if ("slope" %in% summary$effects$contrast) " A slope is for one unit, on average between `from` and `to`.",
+    if ("none" %in% summary$effects$contrast) " The contrast `none` means too many levels or columns to list."
   )
 }
 
@@ -162,7 +165,7 @@ describe_fit <- function(fit) {
   c(
     Formula = shorten(deparse(formula(fit), nlines = 3)),
     Family = shorten(c(fit$family$name, if (!is.null(classes)) paste0("(", toString(classes), ")"))),
-    Response = if (!is.null(describe_values <- family_definition(fit$family)$describe_values)) {
+    Support = if (!is.null(describe_values <- family_definition(fit$family)$describe_values)) {
       censored <- sum(is_censored(fit$rows$observed) & fit$rows$weights > 0)
       paste0(describe_values(fit$response), if (censored > 0) paste0("; ", censored, " censored"))
     },

@@ -17,8 +17,9 @@
 #' one is needed.
 #'
 #' Two rows at a distance `d` have the covariance `sd^2 * exp(-d / range)`, beside the family's own noise. `summary()`
-#' shows `sd` on the link scale, and `range` in the variables' units, which are days for dates and seconds for times.
-#' `vignette("model")` gives their priors. Time and memory grow in proportion to the rows.
+#' shows `sd` in the units of a continuous response, and otherwise on the link scale. `range` is in the variables'
+#' units, which are days for dates and seconds for times. `vignette("model")` gives their priors. Time and memory grow
+#' in proportion to the rows.
 #'
 #' Distances are Euclidean, so the variables should share their units. Far from the equator, project longitude and
 #' latitude first. Remove any accidental copies of rows, since equal responses at one place suggest that there is no

@@ -31,7 +31,7 @@ latent_columns <- function(rows) {
 describe_latent_terms <- function(fit) {
   c(
     Groups = if (has_groups(fit)) describe_groups(fit$design$group_levels),
-    Process = if (has_gp(fit)) paste0(fit$design$gp$label, ", at ", nrow(fit$design$gp$places), " places")
+    Process = if (has_gp(fit)) paste0(fit$design$gp$label, ", at ", nrow(fit$design$gp$places), " distinct points")
   )
 }
 

@@ -24,8 +24,9 @@ model takes one such term, with any family, by MCMC or by the Laplace method. Th
 one is needed.
 
 Two rows at a distance \code{d} have the covariance \code{sd^2 * exp(-d / range)}, beside the family's own noise. \code{summary()}
-shows \code{sd} on the link scale, and \code{range} in the variables' units, which are days for dates and seconds for times.
-\code{vignette("model")} gives their priors. Time and memory grow in proportion to the rows.
+shows \code{sd} in the units of a continuous response, and otherwise on the link scale. \code{range} is in the variables'
+units, which are days for dates and seconds for times. \code{vignette("model")} gives their priors. Time and memory grow
+in proportion to the rows.
 
 Distances are Euclidean, so the variables should share their units. Far from the equator, project longitude and
 latitude first. Remove any accidental copies of rows, since equal responses at one place suggest that there is no

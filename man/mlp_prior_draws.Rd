@@ -12,7 +12,7 @@ mlp_prior_draws(net, prior, x, draws = 5)
 \arguments{
 \item{net}{(mlp_network) Gives the architecture and the output function; its weights are not used.}
 
-\item{prior}{(prior) See \link{priors}. With ARD, each input is a term.}
+\item{prior}{(prior) See \link{priors}. Each input counts as a term.}
 
 \item{x}{(numeric matrix) The inputs at which to evaluate; for \code{plot()}, the draws.}
 

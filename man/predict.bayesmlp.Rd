@@ -94,9 +94,8 @@ Under a log link, if the posterior of a row's mean is extremely wide, its far ta
 estimate is then capped near the largest training value, with a warning. Intervals and draws are not changed.
 
 A warning of class \code{bayesmlp_extrapolation} names any important predictor that lies far outside its training values.
-That means by over half of their range, and by over three times the length of their outer tenth. Linear terms and
-slopes by group bring no such warning. The same class of warning says when a prediction is limited by a bound that
-the flexible family only assumed, or lies beyond the last follow-up time.
+\code{vignette("data")} gives the rule. The same class of warning says when a prediction is limited by a bound that the
+flexible family only assumed, or lies beyond the last follow-up time.
 }
 \examples{
 fit <- bayesmlp(dist ~ speed, cars, hidden = 10, seed = 1)

@@ -39,8 +39,8 @@ own diagnostics.}
 \value{
 A list of class \code{"summary.bayesmlp"}. Its data frame \code{effects} has \code{term}, \code{contrast}, any \code{output} or
 \code{time}, \code{from}, \code{to}, the posterior median \code{estimate}, \code{lower}, \code{upper}, for MCMC the Monte Carlo error \code{mcse},
-\code{probability} and \code{note}. \code{horizon} is that of any restricted means. \code{noise}, \code{scales} and \code{groups} have posterior
-medians and 90\% intervals, \code{verdict} is the report on convergence, \code{details} has the method's own
+\code{probability} and \code{note}. \code{horizon} is that of any restricted means. \code{noise}, \code{scales}, \code{groups}, \code{gp} and \code{linear}
+have 90\% intervals, whatever \code{level} is. \code{verdict} is the report on convergence, \code{details} has the method's own
 diagnostics, and \code{misfit} any sentences from the \link[=misfit]{check of fit}.
 }
 \description{
@@ -66,13 +66,15 @@ probabilities of surviving \code{times}, or else means that are restricted to a 
 A variable with slopes by group has the effect for a typical group. A matrix, or a factor with over 25 levels, has
 the contrast \code{none} and no estimate. If there are over 100 terms, only the 100 with the largest weights are shown.
 The prior draws weak effects towards zero, so their intervals cover less often than they claim; see
-\code{vignette("benchmarks")}.
+\code{vignette("benchmarks")}. The levels of a factor are pooled as groups are, strongly so if each has few rows. To avoid
+that, write \code{linear(f)}.
 
 \code{probability} is the probability that the variable matters at all, as in \code{\link[=relevance]{relevance()}}. It starts from even odds, so
 it can be low for a weak effect whose interval just excludes zero. An average effect can be near zero for a variable
 that matters a lot. So \code{note} says if the effect is curved, interacts with another variable or varies by group, which
 \code{plot(fit, type = "effects")} and \code{\link[=interactions]{interactions()}} can show. If a variable is noted as a \code{near-copy} of another, the
 data cannot say which of the two has the effect. Effects describe the model; for causes, see \code{\link[=treatment_effect]{treatment_effect()}}.
+Another seed can move a probability by about 0.1, unless it is near 0 or 1.
 }
 
 \examples{

@@ -14,10 +14,7 @@
 namespace bayesmlp {
 namespace {
 
-// The parameters that wait give the noise its finer shape. They mix far faster than the weights, so
-// each is drawn in only this share of the steps.
-constexpr double kWaitersShare = 0.25;
-// About the width of their priors.
+// About the width of the parameters' priors.
 constexpr double kParameterSlice = 3;
 
 // How far one estimate may move. The outputs change between estimates, so further is wasted.
@@ -109,7 +106,7 @@ bool learns_parameters(const Problem& problem) {
 }
 
 void draw_parameters(const Problem& problem, Engine& engine, const Vector& outputs,
-                     const bool early, Random& random, Likelihood& likelihood) {
+                     const double waiters_share, Random& random, Likelihood& likelihood) {
   if (const FamilyRules::Draw own = likelihood.rules().draw) {
     return own({problem.data, outputs, problem.parameter_priors}, random, likelihood.parameters);
   }
@@ -118,8 +115,8 @@ void draw_parameters(const Problem& problem, Engine& engine, const Vector& outpu
   std::optional<double> reached;
   for (std::size_t j = 0; j < likelihood.parameters.size(); ++j) {
     const ParameterPrior& prior = problem.parameter_priors[j];
-    if (!prior.learned() || prior.moves || (early && prior.waits)) continue;
-    if (prior.waits && random.uniform() > kWaitersShare) continue;
+    if (!prior.learned() || prior.moves) continue;
+    if (prior.waits && random.uniform() >= waiters_share) continue;
     Conditional density(problem, engine, {&outputs}, j, likelihood);
     const double start = density.position();
     const double level = (reached ? *reached + density.log_prior(start) : density.at(start)) +

@@ -7,9 +7,10 @@ namespace bayesmlp {
 
 bool learns_parameters(const Problem& problem);
 
-// `outputs` is rows x outputs, and `engine` is the problem's. If it is `early`, some may wait.
-void draw_parameters(const Problem& problem, Engine& engine, const Vector& outputs, bool early,
-                     Random& random, Likelihood& likelihood);
+// `outputs` is rows x outputs, and `engine` is the problem's. Each parameter that waits is
+// drawn with the chance `waiters_share`.
+void draw_parameters(const Problem& problem, Engine& engine, const Vector& outputs,
+                     double waiters_share, Random& random, Likelihood& likelihood);
 
 // A step towards the parameters' mode. Returns the largest change, on the log scale.
 double estimate_parameters(const Problem& problem, const Vector& outputs,

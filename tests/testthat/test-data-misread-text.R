@@ -67,7 +67,7 @@ test_that("a file gives the clean result, or a message that names the cause, how
   expect_equal(fitted_to(paste0(plain, ",")), expected)
   expect_equal(fitted_to(replace(plain, 2, sub("\u00e9", "e\u0301", plain[2]))), expected)
   expect_error(fitted_to(lines(sep = ";")), "Its only column is \"x.y.shop\"")
-  expect_error(fitted_to(c("Sales by shop,,", plain)), "Its 3 columns begin \"Sales.by.shop\"")
+  expect_error(fitted_to(c("Sales by shop,,", plain)), "Its 3 columns include \"Sales.by.shop\"")
   expect_error(fitted_to(lines(sep = ";", dec = ","), sep = ";"), "decimal comma")
   expect_error(fitted_to(c(plain, plain[1:3])), "row 41 has \"y\"")
   expect_error(fitted_to(c(plain, "Total,3.2,")), "row of\\s+totals")

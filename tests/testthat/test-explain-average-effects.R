@@ -74,7 +74,7 @@ test_that("a survival fit compares restricted means within the follow-up, or pro
     fit <- quick_fit(survival::Surv(amount, event) ~ x + flag + gappy + (1 | site), rows, method = method)
     result <- summary(fit)
     expect_identical(result$horizon, max(rows$amount[rows$event]))
-    expect_output(print(result), paste("mean of amount, restricted to", signif(result$horizon, 4)))
+    expect_output(print(result), paste0("mean of amount restricted to a horizon\\sof\\s", signif(result$horizon, 4)))
     complete <- quick_fit(survival::Surv(amount, event) ~ x + flag, rows, method = method)
     expected <- plain_effect(complete, "flag", FALSE, TRUE, type = "restricted_mean", times = result$horizon)
     expect_equal(figures_of(summary(complete)$effects, "flag"), expected)

@@ -28,6 +28,17 @@ test_that("real terms are likely, useless ones are not, and near-copies share th
   expect_true(all(is.na(relevance(quick_fit(formula, rows, method = "map"))$probability)))
 })
 
+test_that("a linear factor does not matter just because it has many levels", {
+  local_seed(1)
+  data <- data.frame(noise = rnorm(200), g = gl(40, 5))
+  # Its F statistic is then 1, for which a test of the levels' spread alone gave a probability of 1.
+  fitted <- ave(data$noise, data$g) - mean(data$noise)
+  data$y <- data$noise + fitted * (anova(lm(noise ~ g, data))$F[1]^-0.5 - 1)
+  probability <- function(rows) relevance(quick_fit(y ~ linear(g), rows, method = "laplace"))$probability
+  expect_lt(probability(data), 0.4)
+  expect_gt(probability(transform(data, y = y + as.integer(g) %% 2 * 2)), 0.99)
+})
+
 test_that("the probability is the Savage-Dickey ratio's, for a normal posterior along one direction", {
   local_seed(1)
   direction <- rep(c(-1, 1), 10)

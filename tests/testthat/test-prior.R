@@ -75,7 +75,7 @@ test_that("the sparse prior's first layer is Student, and its learned scales sta
 })
 
 test_that("the sparse prior is MCMC's default where there is a hidden layer, and is refused elsewhere", {
-  expect_output(print(quick_fit(dist ~ speed, cars)$prior), "sparse \\(df 2\\) with ARD")
+  expect_output(print(quick_fit(dist ~ speed, cars)$prior), "sparse \\(df 2\\), with a scale for each term")
   expect_identical(quick_fit(dist ~ speed, cars, hidden = 0)$prior, prior_normal())
   expect_identical(quick_fit(dist ~ speed, cars, method = "laplace")$prior, prior_normal())
   expect_error(bayesmlp(dist ~ speed, cars, prior = prior_sparse(), method = "laplace"), "prior_sparse.*mcmc")

@@ -26,7 +26,8 @@ std::vector<std::unique_ptr<Update>> updates_for(ChainState& state, const MovePl
   }
   // Each of these draws takes several passes over the rows, so short moves do not get one each.
   const double family_share = plan.rotated ? sampling::kManyRowsFamilyShare : 2 * plan.pace;
-  updates.push_back(std::make_unique<FamilyDraws>(state, family_share));
+  const double waiter_draws = plan.rotated ? family_share : sampling::kWaiterDraws;
+  updates.push_back(std::make_unique<FamilyDraws>(state, family_share, waiter_draws));
   std::shared_ptr<Metric> metric;
   if (plan.descent > 0) {
     metric = std::make_shared<Metric>(state.problem);

@@ -20,6 +20,10 @@ constexpr double kWarmupPersistence = 0.9;
 // model's moves from coming full circle.
 constexpr double kJitter = 1.2;
 
+// The parameters that wait give the noise its finer shape, and are correlated. With fewer draws of
+// them after each move, they are the slowest part of most fits.
+constexpr double kWaiterDraws = 2;
+
 // ---- Moving scales
 
 // Gibbs steps alone move a smaller block's precision well enough.
