@@ -14,7 +14,7 @@ plot_trace <- function(fit, ...) {
     ggplot2::geom_line(linewidth = 0.3, alpha = 0.8) +
     ggplot2::facet_wrap(ggplot2::vars(.data$quantity), scales = "free_y") +
     ggplot2::scale_x_continuous(n.breaks = 3) +
-    ggplot2::scale_y_continuous(n.breaks = 3) +
+    ggplot2::scale_y_continuous(n.breaks = 4) +
     ggplot2::labs(x = "Draw, after warm-up", y = NULL, colour = "Chain") +
     ggplot2::labs(caption = paste("A row's panel shows its predicted", fit$response$means[1]))
 }

@@ -112,12 +112,14 @@ test_that("ratios, restricted means and survival probabilities are those of the 
   expect_error(treatment_effect(y ~ a, data, "arm", times = 1), "censored")
 })
 
-test_that("an effect that was saved in format 5 gives what it gave", {
-  saved <- readRDS(test_path("fixtures", "effects", "format-5-treatment.rds"))
-  expect_equal(tidy(saved$effect)[names(saved$table)], saved$table)
-  expect_equal(predict(saved$effect, saved$newdata, "confidence"), saved$predictions)
-  expect_output(print(saved$effect), "1 .74 rows. against 0")
-  expect_no_warning(ggplot2::ggplot_build(plot(saved$effect)))
+test_that("an effect that was saved by a released version gives what it gave", {
+  for (file in dir(test_path("fixtures", "effects"), full.names = TRUE)) {
+    saved <- readRDS(file)
+    expect_equal(tidy(saved$effect)[names(saved$table)], saved$table)
+    expect_equal(predict(saved$effect, saved$newdata, "confidence"), saved$predictions)
+    expect_output(print(saved$effect), if (grepl("format-5", file)) "1 .74 rows. against 0" else "rows. against 0")
+    expect_no_warning(ggplot2::ggplot_build(plot(saved$effect)))
+  }
 })
 
 test_that("it takes binary outcomes, groups, missing covariates, weights and every method", {
