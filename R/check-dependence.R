@@ -50,7 +50,9 @@ shared_errors <- function(fit, unused) {
 # Each has its `term`, its `variables`, the rows' `places`, and whether only `local` correlation counts. That is so
 # for inputs, whose mean may be poorly fitted, and for `x` and `y`, which may be anything.
 candidate_terms <- function(fit, rows, unused) {
-  is_position <- function(values) is.null(dim(values)) && (is.numeric(values) || is_time(values))
+  is_position <- function(values) {
+    is.null(dim(values)) && !inherits(values, "integer64") && (is.numeric(values) || is_time(values))
+  }
   columns <- Filter(function(values) is_position(values) && all(is.finite(values)), c(rows$data, unused))
   columns <- columns[setdiff(names(columns), latent_variables(fit$design))]
   words <- tolower(valid_text(as.character(names(columns))))

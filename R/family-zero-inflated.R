@@ -28,7 +28,7 @@ zero_inflated_definition <- function() {
       mean + mean * exp(plain$mean) * (1 - kept_share(mixture) + 1 / parameter_array(plain, "theta"))
     },
     simulate = function(mixture, response, trials) {
-      kept <- stats::runif(length(mixture$mean) / 2) < kept_share(mixture)
+      kept <- array(stats::runif(length(mixture$mean) / 2) < kept_share(mixture), replace(dim(mixture$mean), 2, 1))
       Map(`*`, counts$simulate(counts_of(mixture), response, trials), split_components(kept, response))
     },
     survival = function(mixture, values) {

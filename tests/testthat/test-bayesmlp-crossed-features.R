@@ -106,6 +106,7 @@ expect_free_of_units <- function(fit, case) {
   })
   expect_equal(problems[[2]], problems[[1]], tolerance = 1e-6)
   other$rows$imputations <- fit$rows$imputations
+  other$rows$power <- fit$rows$power
   other <- new_fit(other, result_of(fit), other$time)
   if (!is.null(fit$modes)) other$response$parameter_errors <- parameter_errors(other)
   expect_equal(quietly(predict(other, data)) / unit, quietly(predict(fit, case$data)), tolerance = 1e-6)
@@ -194,6 +195,8 @@ for (seed in if (slow_tests()) 1:300 else some_of(seq_along(crossed_responses), 
     if (has_copies(fit, case)) expect_weights_are_copies(case)
     if (case$method == "mcmc" && !case$survey && !any(has_missing(fit$rows))) {
       # The core takes a rounded value's interval as a point if it is under a hundredth of its segment.
+      exact_targets <- interval_targets
+      local_binding("interval_targets", function(latent, scale, finest) exact_targets(latent, scale, 0.01))
       rounded <- case$family == "flexible" && is_rounded(response_rounding(fit))
       expect_equal(fit$chains$log_likelihood[3], c(logLik(fit, 3)), tolerance = if (rounded) 1e-4 else 1e-6)
     }

@@ -101,7 +101,8 @@ test_that("an end is a bound only if the model would have passed it", {
   local_seed(1)
   x <- runif(300, 0, 10)
   upper <- function(x, y) fit_flexible(y ~ x, data.frame(x, y), method = method_mcmc(1, 5, 5))$response$scale$upper
-  expect_identical(c(upper(x, round(x)), upper(round(x), round(x)), upper(x, round(2 * sqrt(x)) / 4)), rep(Inf, 3))
+  # Each of these stops well within its last interval. One that all but fills it may or may not go on.
+  expect_identical(c(upper(x, round(x)), upper(round(x), round(x)), upper(x, round(1.85 * sqrt(x)) / 4)), rep(Inf, 3))
   expect_identical(
     c(upper(x, pmin(round(x), 7)), upper(x, pmin(x, 7)), upper(x, pmin(round(x + rnorm(300)), 8) / 2)), c(7, 7, 4)
   )

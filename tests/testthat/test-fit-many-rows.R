@@ -35,7 +35,7 @@ test_that("rows that are too many to keep packed give the sum of their parts", {
 test_that("fits that start on samples of the rows end on all of them, whatever the cores", {
   data <- sine_data(20000)
   methods <- list(
-    method_mcmc(chains = 1, warmup = 40, draws = 40, steps = 16), method_laplace(modes = 1),
+    method_mcmc(chains = 1, warmup = 40, draws = 400, steps = 16), method_laplace(modes = 1),
     method_map(decay = 1e-7, starts = 1)
   )
   for (method in some_of(methods, 3)) {

@@ -9,6 +9,8 @@ responses <- c(
 test_that("quantiles, survival probabilities and the CRPS agree, for every numeric family and method", {
   is_numeric <- function(name) !is.null(family_definition(new_family(name))$quantiles)
   expect_setequal(names(responses), Filter(is_numeric, names(family_definitions())))
+  # Quantiles from only some of the draws would have a Monte Carlo error of their own.
+  local_binding("tweedie_quantile_draws", 1e5)
   for (family in names(responses)) {
     for (method in methods_for(family)) {
       fit <- quick_fit(
