@@ -43,6 +43,7 @@ rarity_boosts <- function(rows) {
   Reduce(init = rep(1, length(weights)), x = unlist(columns, recursive = FALSE), function(boosts, values) {
     numbers <- vctrs::vec_group_id(c(unclass(values)))
     totals <- c(rowsum(weights, numbers))
-    pmax(boosts, ifelse(totals > 0, mean(totals[totals > 0]) / totals / 10, 1)[numbers])
+    # The product of two boosts must not overflow.
+    pmax(boosts, ifelse(totals > 0, pmin(mean(totals[totals > 0]) / totals / 10, 1e100), 1)[numbers])
   })
 }

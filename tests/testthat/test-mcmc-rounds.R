@@ -126,8 +126,10 @@ test_that("further chains take the earlier ones' wide input scales in turn, but 
 test_that("a smaller error is reached, and seeds then differ by about as much as it says", {
   data <- sine_data(40)
   rows <- sine_data(60, seed = 2)
+  # The default effort runs out for a few seeds in a hundred.
+  method <- method_mcmc(error = 0.05, effort = 2000)
   draws <- lapply(1:4, function(seed) {
-    fit <- quick_fit(y ~ x, data, hidden = 20, family = "gaussian", method = method_mcmc(error = 0.05), seed = seed)
+    fit <- quick_fit(y ~ x, data, hidden = 20, family = "gaussian", method = method, seed = seed)
     expect_lte(fit$chains$diagnostics$error, 0.05)
     predict_far(fit, rows, summary = FALSE)
   })
