@@ -47,7 +47,7 @@ count_means <- function(mixture) {
 # most so many. A gamma with the mixture's moments gives a guess, from which the search strides out.
 count_quantiles <- function(means, variances, below, probs) {
   mean <- pmax(rowMeans(means), 1e-100)
-  variance <- pmax(rowMeans(variances + (means - mean)^2), mean)
+  variance <- pmax(pmin(rowMeans(variances + (means - mean)^2), largest_count^2, na.rm = TRUE), mean)
   vapply(probs, function(p) {
     trial <- pmin(round(stats::qgamma(p, mean^2 / variance, mean / variance)), largest_count)
     short <- rep(-1, length(trial))

@@ -20,8 +20,9 @@ class RowSample {
       to.resize(static_cast<std::size_t>(count) * columns);
       for (int i = 0; i < count; ++i) {
         const int row = static_cast<int>(period * (i + std::fmod(i * 0.6180339887498949, 1)));
-        for (std::ptrdiff_t j = 0; j < columns; ++j)
+        for (std::ptrdiff_t j = 0; j < columns; ++j) {
           to[j * count + i] = from[j * data.stride + row];
+        }
       }
       from = to.data();
     };
