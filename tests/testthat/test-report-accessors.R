@@ -39,9 +39,8 @@ test_that("the summary has the model, the noise, the scales and a verdict, but n
   expect_gt(result$scales["input[x]", "estimate"], result$scales["input[z]", "estimate"])
   text <- capture.output(print(result, details = TRUE))
   expect_lt(length(text), 45)
-  for (part in c("2 inputs, 30 tanh units, 1 output", "sigma", "input\\[x\\]", "R-hat", "log-likelihood", "Convergence:")) {
-    expect_match(text, part, all = FALSE)
-  }
+  parts <- c("2 inputs, 30 tanh units, 1 output", "sigma", "input\\[x\\]", "R-hat", "log-likelihood", "Convergence:")
+  for (part in parts) expect_match(text, part, all = FALSE)
   expect_output(print(fit), "Convergence:")
 })
 
