@@ -38,7 +38,7 @@ spoil <- function(values, chance) {
 }
 
 # In the last few, the response's squares or the predicted means overflow.
-cases <- if (slow_tests()) 1:1000 else c(1:15, 19, 44, 265, 481, 657, 688, 869, 953, 989)
+cases <- if (slow_tests()) 1:1000 else c(1:15, 19, 44, 265, 481, 657, 688, 724, 869, 953, 989)
 
 test_that("the network's functions", {
   for (seed in cases) {

@@ -295,7 +295,9 @@ struct Flexible : Family {
     double square = 0;
     set(0, 0, lengths[0], 0);
     for (int k = 1; k < count; ++k) {
-      const double ratio = parameters[kFirstRatio + k - 1] * std::exp(skew * log_lengths[k - 1]);
+      // A smaller ratio would be lost in the bend, and leave h infinite.
+      const double ratio =
+          std::max(parameters[kFirstRatio + k - 1] * std::exp(skew * log_lengths[k - 1]), 1e-14);
       const double bend = set(k, value, steepness * lengths[k - 1], ratio - 1);
       value += steepness * lengths[k - 1] * std::log1p(bend) / bend;
       steepness /= ratio;
