@@ -13,7 +13,7 @@ for (name in names(fixtures)) {
   fit <- saved$fit
 
   test_that(paste(name, "still predicts the same"), {
-    if ("survival" %in% all.names(fit$call$formula)) skip_if_not_installed("survival")
+    if (!is.null(fit$response$censoring)) skip_if_not_installed("survival")
     interval <- c(available_intervals(fit), "none")[1]
     expect_equal(quietly(predict(fit, saved$newdata, interval = interval)), saved$predictions)
     if (has_density(fit)) expect_equal(quietly(log_predictive(fit, saved$newdata)), saved$log_predictive)
@@ -25,7 +25,7 @@ for (name in names(fixtures)) {
 
   if (!name %in% some_of(names(fixtures), 4)) next
   test_that(paste(name, "has a summary, and goes on from where it stopped"), {
-    if ("survival" %in% all.names(fit$call$formula)) skip_if_not_installed("survival")
+    if (!is.null(fit$response$censoring)) skip_if_not_installed("survival")
     expect_output(print(if (is_slim(fit)) fit else summary(fit)), "Convergence")
     if (is_slim(fit) || fit$method$name != "mcmc" && (has_monotone(fit) || has_groups(fit))) {
       expect_error(retrain(fit), "slim|monotone|groups")

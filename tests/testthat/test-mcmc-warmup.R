@@ -12,7 +12,8 @@ test_that("otherwise it is short for a chain that has arrived, and longer, withi
   expect_lt(mean(warmups(y ~ x, sine_data(), hidden = 0)), 115)
   local_seed(1)
   fine <- data.frame(a = runif(300), b = runif(300))
-  fine$y <- sin(14 * fine$a) * sin(14 * fine$b) + rnorm(300, sd = 0.01)
+  # With still finer waves, a chain may not have begun to find them, and then does not drift.
+  fine$y <- sin(9 * fine$a) * sin(9 * fine$b) + rnorm(300, sd = 0.01)
   drifting <- quick_fit(y ~ ., fine, hidden = 50, method = method_mcmc(draws = 10, steps = 10))$chains$warmup
   expect_gt(mean(drifting), 150)
   expect_lte(max(drifting), 240)

@@ -78,8 +78,7 @@ test_that("a Hessian past the memory limit is refused", {
 })
 
 test_that("the outer product is the exact Hessian's expectation over new responses, in every family", {
-  # Evenly spaced quantiles of each family's response, given its outputs.
-  p <- ppoints(20000)
+  # Quantiles of each family's response, given its outputs, at evenly spaced `p`.
   responses <- list(
     student = function(o, net) o + qt(p, 4), heteroscedastic = function(o, net) qnorm(p, o[1], exp(o[2])),
     gaussian = function(o, net) qnorm(p, o), binomial = function(o, net) qbinom(p, 1, plogis(o)),
@@ -93,8 +92,10 @@ test_that("the outer product is the exact Hessian's expectation over new respons
   )
   expect_setequal(names(responses), all_families)
   local_seed(1)
-  x <- matrix(c(0.7, -1.2), length(p), 2, byrow = TRUE)
   for (family in all_families) {
+    # A class's count is out by up to half a row, which shows if the two outputs' weights nearly cancel.
+    p <- ppoints(if (family == "categorical") 4e5 else 2e4)
+    x <- matrix(c(0.7, -1.2), length(p), 2, byrow = TRUE)
     net <- mlp_network(2, 2, 1 + family %in% c("heteroscedastic", "categorical", "zero_inflated"), family)
     # Outputs near zero, where so many quantiles give a discrete response's mean closely.
     net$parameters <- runif(length(net$parameters), 0.2, 0.5) * sample(c(-1, 1), length(net$parameters), TRUE)
