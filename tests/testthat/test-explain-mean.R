@@ -36,8 +36,9 @@ test_that("where the noise is normal, everything is as for the Gaussian family",
   local_seed(1)
   rows <- data.frame(a = runif(300, -1, 1), b = runif(300, -1, 1), g = gl(15, 20))
   rows$y <- 500 + 100 * (rows$a * rows$b + rows$a + rnorm(15, sd = 0.4)[rows$g] + rnorm(300, sd = 0.3))
+  # At the default Monte Carlo error, two fits' residuals can differ by a tenth.
   fits <- lapply(c("flexible", "gaussian"), function(family) {
-    quick_fit(y ~ a + b + (1 | g), rows, family = family, hidden = 20, method = method_mcmc(2))
+    quick_fit(y ~ a + b + (1 | g), rows, family = family, hidden = 20, method = method_mcmc(4, draws = 150))
   })
   views <- list(
     sigma, function(fit) relevance(fit)$estimate, function(fit) interactions(fit)$estimate, residuals,

@@ -87,7 +87,11 @@ test_that("the outer product is the exact Hessian's expectation over new respons
     gamma = function(o, net) qgamma(p, net$shape, net$shape / exp(o)),
     zero_inflated = function(o, net) qnbinom(pmax(p - plogis(o[2]), 0) / plogis(-o[2]), net$theta, mu = exp(o[1])),
     # At a power of 1.5, it is a multiple of a non-central chi-squared with no degrees of freedom.
-    tweedie = function(o, net) exp(o / 2) / (4 * net$precision) * qchisq(p, 0, 4 * net$precision * exp(o / 2)),
+    # qchisq() would take most of a minute.
+    tweedie = function(o, net) {
+      grid <- seq(0, 60, by = 0.005)
+      exp(o / 2) / (4 * net$precision) * approx(pchisq(grid, 0, 4 * net$precision * exp(o / 2)), grid, p, rule = 2)$y
+    },
     categorical = function(o, net) diag(2)[1 + qbinom(p, 1, plogis(o[2] - o[1])), ]
   )
   expect_setequal(names(responses), all_families)
