@@ -32,14 +32,25 @@ mixture_source <- function(fit, cores, joint = FALSE, components = NULL,
 }
 
 # The fit as it gives a new observation's distribution: with any calibration of its noise and of its networks' spread.
-# The uncertainty of its means is left as it is.
+# The uncertainty of its means is left as it is. Each draw has its own factor, and together they are log-normal.
 predictive_fit <- function(fit) {
-  factor <- fit$response$calibration$factor %||% 1
-  if (factor != 1) {
-    fit$narrowing <- factor
-    fit$family_parameters <- fit$family_parameters / factor^(2 * is_noise_precision(fit))
+  calibration <- fit$response$calibration
+  if (any(c(calibration$factor - 1, calibration$unevenness) != 0)) {
+    scores <- stats::qnorm(golden_sequence(ncol(fit$parameters)))
+    fit$narrowing <- calibration$factor * exp((calibration$unevenness %||% 0) * scores)
+    # These are bound to the weights, and make up for some of the networks' differences, so they must narrow alike.
+    bound <- fit_parameter_table(fit)$moves
+    logs <- log(fit$family_parameters[bound, , drop = FALSE])
+    center <- rowMeans(logs[, central_draws(fit), drop = FALSE])
+    fit$family_parameters[bound, ] <- exp(center + rep(fit$narrowing, each = nrow(logs)) * (logs - center))
+    fit$family_parameters <- fit$family_parameters / t(outer(fit$narrowing, 2 * is_noise_precision(fit), `^`))
   }
   fit
+}
+
+# The draws towards whose mean a calibration narrows.
+central_draws <- function(fit) {
+  evenly_spaced(ncol(fit$parameters), 40)
 }
 
 # Latent terms' effects are added draw by draw, so with them the method's own `outputs` are always joint.
@@ -71,9 +82,9 @@ network_outputs <- function(fit, cores, joint, components) {
       shifted_outputs(fit, problem, components[among %||% TRUE], cores)
     }
     if (!is.null(fit$narrowing)) {
-      usual <- input_parameters(fit, evenly_spaced(ncol(fit$parameters), 40))
+      usual <- input_parameters(fit, central_draws(fit))
       center <- c(average_components(core_values(problem, usual, length(fit$network$hidden), cores)))
-      mean <- center + fit$narrowing * (mean - center)
+      mean <- center + rep(fit$narrowing[components[among %||% TRUE]], each = length(center)) * (mean - center)
     }
     list(mean = mean, parameters = own)
   }

@@ -315,11 +315,6 @@ NamedVectors as_named_vectors(SEXP given) {
   return vectors;
 }
 
-void run_interruptibly(const std::function<void()>& work) {
-  run_tasks(
-      1, 1, [&](int /*index*/) { work(); }, check_interrupt);
-}
-
 ResponseScale as_response_scale(const Rcpp::List& scale) {
   SEXP atoms = element(scale, "atoms");
   const auto of_atoms = [&](const char* const name) {
@@ -353,11 +348,4 @@ std::vector<int> zero_based(SEXP indices, const std::size_t limit) {
 }
 
 // Rcpp::checkUserInterrupt() would turn the error of a time limit into an interrupt.
-void check_interrupt(double /*fraction*/) {
-  Rcpp::unwindProtect([] {
-    R_CheckUserInterrupt();
-    return R_NilValue;
-  });
-}
-
 }  // namespace bayesmlp

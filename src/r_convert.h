@@ -5,7 +5,6 @@
 #include <Rcpp/Lightest>
 
 #include "inference/laplace/laplace.h"
-#include "platform/tasks.h"
 
 namespace bayesmlp {
 
@@ -39,9 +38,6 @@ HessianType as_hessian_type(const std::string& name);
 Mode as_mode(const Rcpp::List& mode, const Problem& problem);
 Rcpp::List wrap_mode(const Mode& mode);
 
-// Does the work on another thread, so that Ctrl-C can stop it.
-void run_interruptibly(const std::function<void()>& work);
-
 // Empty for NULL.
 NamedVectors as_named_vectors(SEXP given);
 
@@ -49,8 +45,5 @@ ResponseScale as_response_scale(const Rcpp::List& scale);
 
 // From R's indices into `limit` things.
 std::vector<int> zero_based(SEXP indices, std::size_t limit);
-
-// A Watcher that lets Ctrl-C stop the tasks.
-void check_interrupt(double fraction);
 
 }  // namespace bayesmlp

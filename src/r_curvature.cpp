@@ -2,6 +2,7 @@
 #include "model/hessian.h"
 #include "platform/factorisation.h"
 #include "r_convert.h"
+#include "r_interrupts.h"
 
 using namespace bayesmlp;
 

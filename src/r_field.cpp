@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "r_convert.h"
+#include "r_interrupts.h"
 
 using namespace bayesmlp;
 

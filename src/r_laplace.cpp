@@ -4,6 +4,7 @@
 #include "inference/laplace/evidence.h"
 #include "inference/laplace/fields.h"
 #include "inference/laplace/scales.h"
+#include "r_interrupts.h"
 #include "r_tasks.h"
 
 using namespace bayesmlp;

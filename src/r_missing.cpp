@@ -1,6 +1,7 @@
 // Bindings for the model of missing inputs. Rows come as the columns of a matrix.
 #include "model/missing/donors.h"
 #include "r_convert.h"
+#include "r_interrupts.h"
 
 using namespace bayesmlp;
 

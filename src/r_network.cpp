@@ -5,6 +5,7 @@
 #include "platform/instruction_set.h"
 #include "predict/normal_mixture.h"
 #include "r_convert.h"
+#include "r_interrupts.h"
 
 using namespace bayesmlp;
 

@@ -1,6 +1,7 @@
 // Bindings that ask a family about given outputs. A `mixture` has the `family`, its `constants`,
 // its `parameters` x components, and `outputs` as rows x outputs x components.
 #include "r_convert.h"
+#include "r_interrupts.h"
 
 using namespace bayesmlp;
 using Rcpp::as;

@@ -1,6 +1,7 @@
 // The binding for Shapley values.
 #include "predict/shapley.h"
 #include "r_convert.h"
+#include "r_interrupts.h"
 
 using namespace bayesmlp;
 

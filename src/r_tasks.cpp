@@ -5,6 +5,8 @@
 #include <map>
 #include <utility>
 
+#include "r_interrupts.h"
+
 using namespace bayesmlp;
 
 // A result for each of the `tasks`, which may bring its own `problem`. Its random stream comes from

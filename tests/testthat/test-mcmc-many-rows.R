@@ -7,7 +7,7 @@ precise_rows <- function(count, seed) {
   cbind(rows, y = sin(2 * rows$a * rows$b) + cos(2 * rows$b + rows$c * rows$a))
 }
 
-precise <- quick_fit(y ~ ., precise_rows(12000, 1), hidden = c(16, 12), family = "gaussian", method = method_mcmc())
+precise <- quick_fit(y ~ ., precise_rows(24000, 1), hidden = c(16, 12), family = "gaussian", method = method_mcmc())
 new <- precise_rows(2000, 2)
 
 test_that("prediction intervals cover as they should, where the chains' own would be too wide", {
@@ -18,13 +18,26 @@ test_that("prediction intervals cover as they should, where the chains' own woul
   raw <- precise
   raw$response$calibration <- NULL
   expect_gt(coverage(raw, 0.5), 0.8)
-  # The 600 withheld rows and these leave standard errors of 0.014 and 0.01.
+  # Over twelve seeds these had SDs of 0.02, 0.013 and 0.01. These errors have heavy tails, so that one factor for all
+  # the draws would give the first as 0.59.
+  expect_lt(abs(coverage(precise, 0.5) - 0.5), 0.08)
   expect_lt(abs(coverage(precise, 0.9) - 0.9), 0.06)
   expect_lt(abs(coverage(precise, 0.95) - 0.95), 0.04)
-  # These errors have heavy tails, which one factor cannot match. Over eight seeds this was 0.59, with an SD of 0.025.
-  expect_lt(abs(coverage(precise, 0.5) - 0.59), 0.1)
+  expect_gt(precise$response$calibration$unevenness, 0)
   expect_equal(predict_far(precise, new, interval = "confidence"), predict_far(raw, new, interval = "confidence"))
   expect_equal(predict_far(precise, new, interval = "prediction")[, "fit"], predict_far(raw, new))
+})
+
+test_that("a calibration narrows the flexible family's intervals in proportion", {
+  rows <- precise_rows(300, 3)
+  fit <- quick_fit(exp(y) ~ ., rows, hidden = 8, family = "flexible", method = method_mcmc(2, 20, 20))
+  width <- function(factor) {
+    fit$response$calibration <- list(factor = factor)
+    limits <- predict(fit, rows[1:50, ], interval = "prediction", level = 0.5)
+    median(limits[, "upr"] - limits[, "lwr"])
+  }
+  # If the draws' transformations stayed apart while their networks came together, this would be 0.4 to 1.
+  expect_equal(width(0.01) / width(0.1), 0.1, tolerance = 0.1)
 })
 
 test_that("quantiles, densities, simulations and slim fits all have the calibrated distribution", {
@@ -42,12 +55,12 @@ test_that("quantiles, densities, simulations and slim fits all have the calibrat
 test_that("the verdict says what was done, and finds a fault only if there is one", {
   expect_null(chain_fault(precise))
   expect_identical(precise$method$chains, 4L)
-  expect_match(summary(precise)$verdict, "checked on 600 rows .* narrower.*chains = 16")
+  expect_match(summary(precise)$verdict, "checked on 1200 rows .* narrower.*chains = 16")
   wrong <- precise
   wrong$response$calibration$coverage <- 0.8
   expect_identical(chain_fault(wrong), "coverage")
   wrong <- precise
-  wrong$chains$log_likelihood[1:50] <- wrong$chains$log_likelihood[1:50] - 12000
+  wrong$chains$log_likelihood[1:50] <- wrong$chains$log_likelihood[1:50] - 24000
   wrong$chains$diagnostics <- diagnose_chains(wrong, 1L)
   expect_identical(chain_fault(wrong), "scales")
   precise$method$error <- 0.1

@@ -76,7 +76,9 @@ int HamiltonianMove::begin_draw(const double stage) {
   const int steps = static_cast<int>(std::ceil(steps_ * (stage < kSampling ? 1 : plan_.pace)));
   moves_ = 1 + (steps - 1) / kMostStepsPerMove;
   move_steps_ = steps / moves_;
-  checks_rounding_ = single_precision_ && stage >= kMetricFixedFrom && stage < kSampling;
+  // After a long descent the weights hardly move, and a check costs as much as a draw.
+  checks_rounding_ = single_precision_ && stage >= kMetricFixedFrom && stage < kSampling &&
+                     (!plan_.rotated || late_moves_ == 0);
   statistics_ = {};
   return moves_;
 }
