@@ -39,8 +39,8 @@ has_won_depth <- function(model) {
 }
 
 # A larger network mixes worse and costs more, so it must take this share off the held-out error, and this many
-# standard errors.
-least_gain <- 0.03
+# standard errors. On many rows it takes three times as long, and a smaller gain seldom outlasts the long descent.
+least_gain <- c(few_rows = 0.03, many_rows = 0.2)
 least_gain_errors <- 2
 
 # The median error, in SDs of the response, where the noise's SD is a tenth of that. On data so precise, a narrow
@@ -59,6 +59,7 @@ grow_hidden <- function(model, run) {
   own <- list(trial$errors(hidden, 1))
   is_precise <- is.null(model$response$censoring) && isTRUE(stats::median(own[[1]]$error) < precise_error)
   unbeaten <- if (!is.null(wide) && is_precise) wide else hidden
+  least <- least_gain[[if (is_rotated(model)) "many_rows" else "few_rows"]]
   for (shape in setdiff(shapes, list(unbeaten))) {
     gains <- NULL
     for (fold in trial$folds) {
@@ -68,7 +69,7 @@ grow_hidden <- function(model, run) {
       if (!isTRUE(mean(gains) > 0)) break
     }
     usual <- mean(field_of(own, "weight") * field_of(own, "error"))
-    if (isTRUE(mean(gains) > max(least_gain * usual, least_gain_errors * stats::sd(gains) / sqrt(length(gains))))) {
+    if (isTRUE(mean(gains) > max(least * usual, least_gain_errors * stats::sd(gains) / sqrt(length(gains))))) {
       return(shape)
     }
   }

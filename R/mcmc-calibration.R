@@ -56,10 +56,9 @@ is_miscalibrated <- function(calibration) {
 
 calibration_sentence <- function(calibration) {
   if (!is.null(calibration)) {
-    change <- round(100 * (calibration$factor - 1))
     paste0(
       "Prediction intervals were checked on ", calibration$rows, " rows that warm-up left out",
-      if (change != 0) paste0(", and made ", abs(change), "% ", if (change < 0) "narrower" else "wider"),
+      if (calibration$factor != 1) sprintf(", and rescaled by a median factor of %.2f", calibration$factor),
       ". The 90% intervals cover ", round(100 * calibration$coverage), "% of those rows."
     )
   }

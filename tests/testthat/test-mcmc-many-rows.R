@@ -52,10 +52,25 @@ test_that("quantiles, densities, simulations and slim fits all have the calibrat
   expect_equal(c(predict(slim(precise, 200), row, type = "quantile", probs = c(0.25, 0.75))), ends, ignore_attr = TRUE)
 })
 
+test_that("each draw keeps its own factor with two responses and missing inputs", {
+  rows <- precise_rows(100, 4)
+  rows$a[1:10] <- NA
+  fit <- quick_fit(cbind(y, c) ~ a + b, rows, hidden = 3, method = method_mcmc(2, 20, 20))
+  fit$response$calibration <- list(factor = 0.5, unevenness = 0.8)
+  factors <- 0.5 * exp(0.8 * qnorm(golden_sequence(40)))
+  mixtures <- lapply(list(fit, predictive_fit(fit)), function(own) mixture_source(own, 1L)(slice_rows(fit$rows, 11:12)))
+  centred <- lapply(mixtures, function(mixture) mixture$mean - c(average_components(mixtures[[1]]$mean)))
+  expect_equal(centred[[2]], centred[[1]] * rep(factors, each = 4))
+  expect_equal(mixtures[[2]]$parameters$sigma, mixtures[[1]]$parameters$sigma * rep(factors, each = 2))
+  limits <- predict(fit, rows[1, ], interval = "prediction", level = 0.5)
+  draws <- vapply(simulate(fit, 4000, seed = shifted(1), newdata = rows[1, ]), `[`, 1, 1)
+  expect_equal(mean(draws > limits[1, "lwr", "y"] & draws < limits[1, "upr", "y"]), 0.5, tolerance = 0.15)
+})
+
 test_that("the verdict says what was done, and finds a fault only if there is one", {
   expect_null(chain_fault(precise))
   expect_identical(precise$method$chains, 4L)
-  expect_match(summary(precise)$verdict, "checked on 1200 rows .* narrower.*chains = 16")
+  expect_match(summary(precise)$verdict, "checked on 1200 rows .* factor of 0[.].*chains = 16")
   wrong <- precise
   wrong$response$calibration$coverage <- 0.8
   expect_identical(chain_fault(wrong), "coverage")
