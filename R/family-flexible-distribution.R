@@ -156,8 +156,12 @@ flexible_quantiles <- function(mixture, probs, cores) {
     core <- all_rows
     if (length(index) < length(center)) core$outputs <- core$outputs[index, , , drop = FALSE]
     at <- place_positions(places, scale)
-    chances <- core_flexible_probabilities(core, cbind(at$segment, at$along), cores)
-    rowMeans(if (is.null(scale$origin)) chances else pmax(1 - (1 - chances) / c(entered[index, , ]), 0))
+    if (is.null(scale$origin)) {
+      return(rowMeans(core_flexible_probabilities(core, cbind(at$segment, at$along), cores)))
+    }
+    # So few may enter that one minus the chance below would be lost in rounding.
+    above <- exp(-core_row_errors(core, cbind(at$segment, at$along, -1, 0), cores))
+    rowMeans(pmax(1 - above / c(entered[index, , ]), 0))
   }
   vapply(probs, function(p) {
     recorded_values(place_values(solve_quantile(below, p, center + stats::qnorm(p) * sd, sd), scale), scale)

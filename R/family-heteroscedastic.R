@@ -53,8 +53,8 @@ heteroscedastic_definition <- function() {
     simulate = function(mixture, response, trials) {
       normals <- given_noise(mixture)
       errors <- stats::rnorm(length(normals$mean))
-      is_outlier <- if (normals$added > 0) stats::runif(length(errors)) < normals$share else 0
-      split_components(normals$mean + sqrt(normals$variance + is_outlier * normals$added) * errors, response)
+      added <- if (normals$added > 0) ifelse(stats::runif(length(errors)) < normals$share, normals$added, 0) else 0
+      split_components(normals$mean + sqrt(normals$variance + added) * errors, response)
     },
     survival = function(mixture, values) contaminated_survival(given_noise(mixture), values),
     quantiles = contaminated_quantiles,

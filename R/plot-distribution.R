@@ -107,7 +107,8 @@ plot_density <- function(fit, level, newdata = NULL, offset = NULL, ...) {
     unrounded <- exceeded_edge(edges, rounding)
     bins <- which(diff(unrounded) > hair)
     if (length(bins) + length(bounds) == 0) refuse("A row's distribution is too narrow to draw.")
-    densities <- (-diff(survival(edges)) / diff(unrounded))[bins, , drop = FALSE]
+    above <- survival(edges)
+    densities <- (above[bins, , drop = FALSE] - above[bins + 1, , drop = FALSE]) / diff(unrounded)[bins]
     list(
       x = c(unrounded[bins] + diff(unrounded)[bins] / 2, bounds), bars = FALSE,
       point_mass = rep(c(FALSE, TRUE), c(length(bins), length(bounds))),

@@ -61,6 +61,14 @@ test_that("the network's functions", {
   }
 })
 
+test_that("a variance that is lost in rounding, or overflows, gives no NaN", {
+  mixture <- list(mean = array(1, c(1, 1, 1)), covariance = array(-1e-18, c(1, 1, 1, 1)))
+  expect_identical(c(posterior_sd(mixture, family_definition(family_gaussian()))), 0)
+  data <- data.frame(y = c(1e300, sin(1:11)))
+  fit <- suppressWarnings(quick_fit(y ~ 1, data, family = "heteroscedastic", method = "laplace"))
+  expect_false(anyNA(simulate(fit, 20)))
+})
+
 test_that("fits and all that follows them", {
   for (seed in cases) {
     case <- random_case(seed, rows = c(1, 2, 5, 12, 30)[seed %% 5 + 1])

@@ -22,7 +22,9 @@ test_that("bayes_R2() sets the means' variance beside the model's own, as Gelman
   fit <- quick_fit(cbind(number, other) ~ x, data, weights = copies)
   means <- rstantools::posterior_epred(fit)[, rep(seq_len(nrow(data)), data$copies), "other"]
   expect_equal(rstantools::bayes_R2(fit)[, "other"], by_definition(means, draws(fit, "sigma[other]")^2))
-  r_squared <- function(family) median(rstantools::bayes_R2(quick_fit(number ~ x + kind, data, family = family)))
+  r_squared <- function(family) {
+    median(rstantools::bayes_R2(quick_fit(number ~ x + kind, data, family = family, method = method_mcmc(4, 200, 100))))
+  }
   expect_lt(abs(r_squared("flexible") - r_squared("gaussian")), 0.06)
 })
 

@@ -20,6 +20,16 @@ test_that("survival curves allow for the age of entry, as survfit()'s do", {
   expect_equal(c(predict(fit, women, type = "survival", times = min(residents$entry))), 1)
 })
 
+test_that("quantiles agree with the survival curve where hardly anyone would have entered", {
+  fit <- quick_fit(formula, residents, hidden = 0, method = method_mcmc(1, 30, 20))
+  fit$parameters[1, ] <- fit$parameters[1, ] - 20
+  fit$family_parameters[2, ] <- 1e-40
+  expect_lt(max(entered_shares(mixture_source(fit, 1L)(slice_rows(fit$rows, 1)))), 1e-17)
+  median <- c(predict(fit, women, type = "quantile", probs = 0.5))
+  above <- c(predict(fit, women, type = "survival", times = median - 1:0))
+  expect_true(above[1] > 0.5 && above[2] <= 0.5)
+})
+
 test_that("splitting a subject's time changes nothing, whatever the order of the rows", {
   local_seed(1)
   residents$x <- rnorm(nrow(residents))

@@ -23,9 +23,19 @@ test_that("prediction intervals cover as they should, where the chains' own woul
   expect_lt(abs(coverage(precise, 0.5) - 0.5), 0.08)
   expect_lt(abs(coverage(precise, 0.9) - 0.9), 0.06)
   expect_lt(abs(coverage(precise, 0.95) - 0.95), 0.04)
-  expect_gt(precise$response$calibration$unevenness, 0)
   expect_equal(predict_far(precise, new, interval = "confidence"), predict_far(raw, new, interval = "confidence"))
   expect_equal(predict_far(precise, new, interval = "prediction")[, "fit"], predict_far(raw, new))
+})
+
+test_that("errors with heavy tails get uneven factors, and normal ones do not", {
+  local_seed(5)
+  unevenness <- function(spread) {
+    noise <- rnorm(24000, sd = 0.08 * exp(spread * rnorm(24000)))
+    precise$rows$observed$targets <- precise$rows$observed$targets + noise
+    learn_calibration(precise, 1L)$unevenness
+  }
+  expect_gt(unevenness(0.9), 0.6)
+  expect_lt(unevenness(0), 0.6)
 })
 
 test_that("a calibration narrows the flexible family's intervals in proportion", {
