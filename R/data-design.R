@@ -54,13 +54,12 @@ term_columns <- function(codes, frame) {
 # time, so that the copies on the way stay small. A negative entry of `kept` flags the rows in which that column is
 # missing, or has the value that is `flagged`.
 design_matrix <- function(design, frame, scaling = NULL, blocks = NULL) {
-  collect_garbage(prod(nrow(frame), length(design$kept)), full = TRUE)
   x <- matrix(0, nrow(frame), length(design$kept), dimnames = list(NULL, design$columns))
   # Taking rows would check their names each time.
   row.names(frame) <- NULL
   block_rows <- max(256, 2^19 %/% max(1, abs(design$kept)))
   for (first in seq(1, by = block_rows, length.out = ceiling(nrow(frame) / block_rows))) {
-    collect_garbage(length(x))
+    collect_garbage(length(x), full = first == 1)
     rows <- first:min(nrow(frame), first + block_rows - 1)
     block <- full_design_matrix(design, if (length(rows) < nrow(frame)) frame[rows, , drop = FALSE] else frame)
     block <- block[, abs(design$kept), drop = FALSE]

@@ -85,7 +85,7 @@ moderate_logits <- function(mixture) {
   if (is.null(mixture$covariance)) {
     return(mixture)
   }
-  variances <- pmax(output_variances(mixture), 0)
+  variances <- output_variances(mixture)
   if (mixture$textbook) {
     return(list(mean = mixture$mean / sqrt(1 + pi * variances / 8)))
   }

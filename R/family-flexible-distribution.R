@@ -21,10 +21,14 @@ recorded_log_probability <- function(mixture, bounds) {
   flexible_log_probability(mixture, latent_bounds(bounds, mixture$response$scale))
 }
 
-# The probability that the continuous response exceeds each row's value, as rows x 1 x components.
+# The probability that the continuous response lies beyond each row's position, as rows x components.
+chances_above <- function(core, at, cores) {
+  exp(-core_row_errors(core, cbind(at$segment, at$along, -1, 0), cores))
+}
+
+# The same for values, as rows x 1 x components.
 latent_survival <- function(mixture, values) {
-  at <- scale_positions(values, mixture$response$scale)
-  above <- exp(-core_row_errors(flexible_core(mixture), cbind(at$segment, at$along, -1, 0), mixture$cores))
+  above <- chances_above(flexible_core(mixture), scale_positions(values, mixture$response$scale), mixture$cores)
   array(pmax(pmin(above, 1), values == -Inf) * (values < Inf), c(length(values), 1, ncol(above)))
 }
 
@@ -160,8 +164,7 @@ flexible_quantiles <- function(mixture, probs, cores) {
       return(rowMeans(core_flexible_probabilities(core, cbind(at$segment, at$along), cores)))
     }
     # So few may enter that one minus the chance below would be lost in rounding.
-    above <- exp(-core_row_errors(core, cbind(at$segment, at$along, -1, 0), cores))
-    rowMeans(pmax(1 - above / c(entered[index, , ]), 0))
+    rowMeans(pmax(1 - chances_above(core, at, cores) / c(entered[index, , ]), 0))
   }
   vapply(probs, function(p) {
     recorded_values(place_values(solve_quantile(below, p, center + stats::qnorm(p) * sd, sd), scale), scale)

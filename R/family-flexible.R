@@ -22,15 +22,17 @@ flexible_definition <- function() {
       criteria = "the family's prior shrinks its parameters"
     ),
     parameters = list(
-      precision = family_parameter(start = 10, shape = 0.5, rate = noise_rate, sharpening = 1, each_output = FALSE),
+      precision = family_parameter(start = 10, noise_shape, noise_rate, sharpening = 1, each_output = FALSE),
       tail_odds = tail_parameter(start = 0.1, shape = 2, rate = 8),
       tail_log_width = tail_parameter(start = 0.3, shape = 1, rate = 1.5),
       tail_side = tail_parameter(start = 1, shape = 3, rate = 2.5),
       tail_steadiness = tail_parameter(start = 0.2, shape = 0.5, rate = 0.5),
-      # The first sets a Box-Cox power, and the rest bend each segment away from it.
+      # The first sets a Box-Cox power, and the rest bend each segment away from it. Rows lie on the knots, where a spike
+      # in h has an unbounded likelihood. Without a reach, that would outgrow the prior's tails.
       bend = family_parameter(
         start = 1, shape = function(response) response$bend_shape, rate = 0.02, moves = TRUE,
-        count = function(response) length(response$scale$knots)
+        count = function(response) length(response$scale$knots),
+        reach = function(response) (response$bend_reach %||% Inf) * c(1, rep(6, length(response$scale$knots) - 1))
       )
     ),
     report = flexible_report,
@@ -80,10 +82,14 @@ flexible_definition <- function() {
 }
 
 with_scale <- function(response, scale, rows) {
-  # Both priors fade as the rows grow, so that they can show any scale and any bend in the end. A few rows could
+  # These priors fade as the rows grow, so that they can show any scale and any bend in the end. A few rows could
   # otherwise be told apart by a step in h.
   size <- sum(rows$weights)
-  c(response, list(scale = scale, penalty = 3 / sqrt(size), bend_shape = 1 + 50 / size))
+  # A spike at either end gains in proportion to the copies of the exact value there.
+  latent <- latent_bounds(rows$observed$bounds, scale)
+  copies <- max(1, sum(rows$weights[latent[, 1] == latent[, 2] & latent[, 1] %in% range(scale$knots)]) / 2)
+  reach <- (size / copies^2)^0.25 / 10
+  c(response, list(scale = scale, penalty = 3 / sqrt(size), bend_shape = 1 + 50 / size, bend_reach = reach))
 }
 
 # A censored row's target is the end that is known, or the middle of its interval.

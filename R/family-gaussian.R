@@ -7,8 +7,20 @@ family_gaussian <- function(sigma = NULL) {
 # Against a sum of squares it counts as 0.004, which stops a network from fitting ever finer detail.
 noise_rate <- 0.002
 
+# A shape of a counts as 2a rows without noise. The usual 1/2 would narrow the intervals from a few rows, so there it is
+# worth a fiftieth of them. Under 0.1, the prior's draws can underflow.
+with_noise_shape <- function(response, rows) {
+  size <- sum(rows$weights)
+  if (size < 50) response$noise_shape <- max(size / 100, 0.1)
+  response
+}
+
+noise_shape <- function(response) {
+  response$noise_shape %||% 0.5
+}
+
 noise_scale <- function() {
-  family_parameter(start = 10, shape = 0.5, rate = noise_rate, power = -2, sharpening = 1, in_units = TRUE)
+  family_parameter(start = 10, shape = noise_shape, rate = noise_rate, power = -2, sharpening = 1, in_units = TRUE)
 }
 
 gaussian_definition <- function() {

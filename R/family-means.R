@@ -42,7 +42,7 @@ posterior_sd <- function(mixture, definition) {
   if (!is_identity(definition)) mixture <- as_points(mixture)
   means <- component_means(mixture, definition)
   center <- average_components(means)
-  deviation <- sqrt(pmax(average_components((means - c(center))^2 + output_variances(mixture)), 0))
+  deviation <- sqrt(average_components((means - c(center))^2 + output_variances(mixture)))
   # A count's mean can overflow far outside the data.
   replace(deviation, is.infinite(center), Inf)
 }

@@ -4,9 +4,9 @@
 # is Gamma(shape, rate). The unit is 1 or, for a parameter `in_units` of the response, the output's
 # scale. `sharpening` is 1 if a larger core value means less noise, -1 if more, and otherwise 0.
 # A family's setting of the same name fixes the value. `count(response)` says how many there are, if that
-# is neither one nor one for each output, and `shape` may be such a function too.
-# For those that `moves` or `waits`, see ParameterPrior in the core.
-family_parameter <- function(start, shape, rate, least = 0, power = 1, sharpening = 0,
+# is neither one nor one for each output, and `shape` and `reach` may be such functions too.
+# For those that `moves` or `waits`, and for `reach`, see ParameterPrior in the core.
+family_parameter <- function(start, shape, rate, least = 0, reach = Inf, power = 1, sharpening = 0,
                              each_output = TRUE, in_units = FALSE, moves = FALSE, waits = FALSE, count = NULL) {
   as.list(environment())
 }
@@ -19,7 +19,7 @@ parameter_table <- function(family, scales, response = list(outputs = seq_along(
     if (!is.null(parameter$count)) count <- parameter$count(response)
     members <- if (is.null(parameter$count)) response$outputs else seq_len(count)
     parameter$count <- NULL
-    if (is.function(parameter$shape)) parameter$shape <- parameter$shape(response)
+    parameter <- lapply(parameter, function(setting) if (is.function(setting)) setting(response) else setting)
     fixed <- family[[name]]
     if (!length(fixed) %in% c(0, 1, count)) {
       refuse("{.arg {name}} must have one value, or one for each of the {count} output{?s}.")

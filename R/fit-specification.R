@@ -9,7 +9,7 @@ specify_model <- function(training, family, method, hidden, standardize, run) {
   tell_of_suspect_columns(rows, read$y, training$dotted, run)
 
   model <- list(
-    family = read$family, response = read$response, rows = rows, method = method,
+    family = read$family, response = with_noise_shape(read$response, rows), rows = rows, method = method,
     design = training$design, standardize = standardize, na.action = training$na_action
   )
   model$rows$offset <- as_offset(rows$offset, model, row.names(rows$frame))

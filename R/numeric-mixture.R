@@ -14,13 +14,13 @@ select_components <- function(mixture, index) {
   )
 }
 
-# Shaped like the means; 0 for points.
+# Shaped like the means; 0 for points. Rounding can leave a covariance's diagonal just below zero.
 output_variances <- function(mixture) {
   if (is.null(mixture$covariance)) {
     return(0)
   }
   variances <- mixture$mean
-  for (k in seq_len(dim(variances)[2])) variances[, k, ] <- mixture$covariance[, k, k, ]
+  for (k in seq_len(dim(variances)[2])) variances[, k, ] <- pmax(mixture$covariance[, k, k, ], 0)
   variances
 }
 

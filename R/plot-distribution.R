@@ -96,7 +96,7 @@ plot_density <- function(fit, level, newdata = NULL, offset = NULL, ...) {
       asplit(ends, 1), function(end) unique(rounded_values(seq(end[1], end[2], length.out = 151), rounding))
     )
     values <- grids[[row]]
-    hair <- max(rounding$step / 2, 1e-9 * diff(range(ends, scale$knots)))
+    hair <- max(rounding$step / 2, 1e-9 * diff(range(ends, scale$knots)), .Machine$double.xmin)
     masses <- function(values) survival(values - hair) - survival(values)
     if (is_rounded(rounding) && max(lengths(grids)) <= most_bars) {
       return(list(x = values, point_mass = FALSE, bars = TRUE, draws = masses(values)))

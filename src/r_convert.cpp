@@ -39,12 +39,13 @@ std::vector<ParameterPrior> as_parameter_priors(const Rcpp::List& table, const s
   const Vector shapes = column("shape");
   const Vector rates = column("rate");
   const Vector least = column("least");
+  const Vector reach = column("reach");
   const Vector sharpening = column("sharpening");
   const Vector waits = column("waits");
   const Vector moves = column("moves");
   std::vector<ParameterPrior> priors(count);
   for (std::size_t j = 0; j < count; ++j) {
-    priors[j] = {shapes[j],     rates[j],     least[j], static_cast<int>(sharpening[j]),
+    priors[j] = {shapes[j],     rates[j],     least[j], reach[j], static_cast<int>(sharpening[j]),
                  moves[j] != 0, waits[j] != 0};
   }
   return priors;
@@ -347,5 +348,4 @@ std::vector<int> zero_based(SEXP indices, const std::size_t limit) {
   return values;
 }
 
-// Rcpp::checkUserInterrupt() would turn the error of a time limit into an interrupt.
 }  // namespace bayesmlp

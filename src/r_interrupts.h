@@ -7,7 +7,8 @@
 
 namespace bayesmlp {
 
-// A Watcher for run_tasks().
+// A Watcher for run_tasks(). Rcpp::checkUserInterrupt() would turn the error of a time limit into
+// an interrupt.
 inline void check_interrupt(double /*fraction*/) {
   Rcpp::unwindProtect([] {
     R_CheckUserInterrupt();

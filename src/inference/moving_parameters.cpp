@@ -10,6 +10,7 @@ MovingParameters::MovingParameters(const Problem& problem)
     const ParameterPrior& prior = problem.parameter_priors[j];
     if (!prior.moves || !prior.learned()) continue;
     indices_.push_back(j);
+    reaches_.push_back(prior.reach);
     shape_ = prior.shape + static_cast<double>(size()) / 2;
     rate_ = prior.rate;
   }
@@ -34,14 +35,23 @@ double MovingParameters::squares(const Likelihood& likelihood) const {
 }
 
 double MovingParameters::prior_energy(const Likelihood& likelihood) const {
-  return shape_ * std::log(rate_ + squares(likelihood) / 2);
+  return shape_ * std::log(rate_ + squares(likelihood) / 2) + reach_energy(likelihood);
+}
+
+double MovingParameters::reach_energy(const Likelihood& likelihood) const {
+  double total = 0;
+  for (std::size_t m = 0; m < size(); ++m) {
+    total += std::pow(std::log(likelihood.parameters[indices_[m]]) / reaches_[m], 4);
+  }
+  return total;
 }
 
 void MovingParameters::add_prior_gradient(const Likelihood& likelihood,
                                           double* const gradient) const {
   const double precision = shape_ / (rate_ + squares(likelihood) / 2);
   for (std::size_t m = 0; m < size(); ++m) {
-    gradient[m] += precision * std::log(likelihood.parameters[indices_[m]]);
+    const double position = std::log(likelihood.parameters[indices_[m]]);
+    gradient[m] += precision * position + 4 * std::pow(position / reaches_[m], 3) / reaches_[m];
   }
 }
 

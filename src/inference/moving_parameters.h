@@ -16,6 +16,7 @@ class MovingParameters {
 
   // Minus the log prior density of the logarithms, with their common precision integrated out.
   double prior_energy(const Likelihood& likelihood) const;
+  double reach_energy(const Likelihood& likelihood) const;  // the part that limits their size
   void add_prior_gradient(const Likelihood& likelihood, double* gradient) const;
 
   // Returns the error, and writes its derivatives by the weights and by the logarithms.
@@ -28,6 +29,7 @@ class MovingParameters {
 
   const FamilyRules::Derive derive_;
   std::vector<std::size_t> indices_;
+  Vector reaches_;
   double shape_ = 0;  // of the precision, given the logarithms
   double rate_ = 1;
   Vector by_derived_;

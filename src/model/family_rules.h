@@ -14,11 +14,12 @@ namespace bayesmlp {
 //
 // A parameter that `moves` is too tightly bound to the weights to be drawn given them, so it joins
 // their Hamiltonian steps. The logarithms of all such parameters are normal around zero, with one
-// precision that is Gamma(shape, rate).
+// precision that is Gamma(shape, rate). Each density is also multiplied by exp(-(log / reach)^4).
 struct ParameterPrior {
   double shape;
   double rate;
   double least;
+  double reach;
   int sharpening;  // 1 if a larger value means less noise, -1 if more, and otherwise 0
   bool moves;
   bool waits;  // whether it keeps its starting value through early warm-up

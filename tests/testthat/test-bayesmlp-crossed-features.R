@@ -196,12 +196,14 @@ for (seed in if (slow_tests()) 1:300 else some_of(seq_along(crossed_responses), 
     if (case$method == "mcmc" && !case$survey && !any(has_missing(fit$rows))) {
       # The core takes a rounded value's interval as a point if it is under a hundredth of its segment.
       exact_targets <- interval_targets
-      local_binding("interval_targets", function(latent, scale, finest) exact_targets(latent, scale, 0.01))
       rounded <- case$family == "flexible" && is_rounded(response_rounding(fit))
-      # The trace's constant came from the last draw, with the exact intervals.
       last <- draw_count(fit)
-      shift <- if (rounded) fit$chains$log_likelihood[last] - c(logLik(fit, last)) else 0
+      expect_equal(fit$chains$log_likelihood[last], c(logLik(fit, last)))
+      local_binding("interval_targets", function(latent, scale, finest) exact_targets(latent, scale, 0.01))
+      shift <- fit$chains$log_likelihood[last] - c(logLik(fit, last))
       expect_equal(fit$chains$log_likelihood[3], c(logLik(fit, 3)) + shift, tolerance = if (rounded) 1e-4 else 1e-6)
+      # Points in place of the narrow intervals must change it little.
+      expect_lt(abs(shift), 0.5)
     }
   })
 }

@@ -81,16 +81,27 @@ test_that("a wild response moves no prediction, however wild it is", {
 })
 
 test_that("ten rows give about what a line would", {
-  # In one sample of twenty, a curve happens to fit the rows far better than a line. A fit that always passed through
-  # them would never have any noise.
-  gaps <- vapply(1:7, function(seed) {
+  for (seed in some_of(1:6, 3)) {
     rows <- with_seed(seed, data.frame(x = runif(10), z = runif(10), noise = rnorm(10, sd = 0.3)))
     fit <- plain_fit(2 * rows$x + rows$noise, rows)
+    # Ten rows may happen to mislead a line too. A fit that passed through them would have no noise.
     line <- lm(2 * x + noise ~ x + z, rows)
-    c(sqrt(mean((fitted(fit) - fitted(line))^2)) / sd(2 * rows$x + rows$noise), abs(log(sigma(fit) / sigma(line))))
-  }, numeric(2))
-  expect_lt(median(gaps[1, ]), 0.6)
-  expect_lt(median(gaps[2, ]), log(3))
+    expect_lt(sqrt(mean((fitted(fit) - fitted(line))^2)), 0.6 * sd(2 * rows$x + rows$noise))
+    expect_lt(abs(log(summary(fit)$noise["sigma", "estimate"] / sigma(line))), log(3))
+  }
+})
+
+test_that("the noise's prior adds only a fifth of a row to ten, and one row to many", {
+  for (count in c(10, 60)) {
+    y <- with_seed(count, rnorm(count))
+    fit <- quick_fit(
+      y ~ 1, data.frame(y), hidden = 0, family = "gaussian", prior = prior_isotropic(1e-6),
+      method = method_mcmc(2, 20, 4000)
+    )
+    # With a flat prior on the mean, the precision's posterior is a gamma distribution.
+    shape <- (count - 1 + if (count == 10) 0.2 else 1) / 2
+    expect_equal(mean(var(y) / as.array(fit)[, , "sigma"]^2), shape / ((count - 1) / 2 + 0.002), tolerance = 0.035)
+  }
 })
 
 test_that("a constant stretch, two values and proportions keep to what is possible", {

@@ -69,6 +69,13 @@ test_that("a variance that is lost in rounding, or overflows, gives no NaN", {
   expect_false(anyNA(simulate(fit, 20)))
 })
 
+test_that("a distribution that is all at its bound is drawn as that point mass", {
+  fit <- quick_fit(y ~ 1, data.frame(y = c(0, 0, 1:10)), family = "tweedie", hidden = 0)
+  fit$parameters[] <- -30
+  labels <- unlist(lapply(ggplot2::ggplot_build(plot(fit, "density"))$data, `[[`, "label"))
+  expect_identical(unique(trimws(labels)), "100% at 0")
+})
+
 test_that("fits and all that follows them", {
   for (seed in cases) {
     case <- random_case(seed, rows = c(1, 2, 5, 12, 30)[seed %% 5 + 1])

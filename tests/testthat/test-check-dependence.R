@@ -15,8 +15,7 @@ test_that("the plain call warns of a series' errors, whatever the order of the r
   }
   expect_warning(fit <- plain(y ~ week), "Add `gp(week)`", fixed = TRUE, class = "bayesmlp_misfit")
   expect_match(summary(fit)$misfit[1], "close in `week`")
-  expect_identical(advice(y ~ week + gp(week), data, method = "mcmc"), "none")
-  if (slow_tests()) expect_no_warning(plain(y ~ week + gp(week)))
+  expect_no_warning(plain(y ~ week + gp(week)))
 })
 
 test_that("dates and maps are looked at though the formula leaves them out, and the fit does not keep them", {

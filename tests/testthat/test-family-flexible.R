@@ -25,6 +25,18 @@ test_that("the likelihood and its derivatives are right for every kind of row, a
   }
 })
 
+test_that("the transformation makes no spike at the least of a few rows, even if that row is repeated", {
+  for (copies in c(2, 6)) {
+    data <- with_seed(copies, data.frame(x = runif(12), noise = rnorm(12, sd = 0.3)))
+    data$y <- 2 * data$x + data$noise - 1
+    data$w <- ifelse(data$y == min(data$y), copies, 1)
+    fit <- fit_flexible(y ~ x, data, weights = w, method = method_mcmc(8, 100, 50))
+    # A spike took these logarithms beyond 10, and the means to hundreds of standard deviations.
+    expect_lt(max(abs(log(fit$family_parameters[-(1:5), ]))), 2)
+    expect_lt(abs(weighted.mean(fitted(fit) - data$y, data$w)), 3 * sd(data$y))
+  }
+})
+
 test_that("intervals keep their probability far out in the tails, and when narrow", {
   scale <- list(knots = 0:1, constants = c(0.5, 0.5, 0.5, 0.5, 1, 0), approaches_lower = FALSE)
   ends <- expand.grid(from = c(-80, -37, -9, -1, 0, 0.4, 3, 35, 200), width = c(1e-7, 1e-3, 0.02, 0.05, 1, 50, Inf))

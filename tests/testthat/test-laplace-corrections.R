@@ -86,9 +86,9 @@ test_that("integrating over the noise gives a linear model the intervals of lm()
   few <- mtcars[1:9, ]
   vague <- prior_normal(scales = c(skip = 100, input = 100, output_bias = 100), fixed = TRUE)
   fit <- bayesmlp(mpg ~ wt + hp, few, hidden = 0, prior = vague, method = "laplace", seed = shifted(1))
-  # The noise's prior is worth one more row, with next to no residual.
+  # The noise's prior is worth a fifth of a row, with next to no residual.
   model <- lm(mpg ~ wt + hp, few)
-  widening <- sqrt(6 / 7) * qt(0.95, 7) / qt(0.95, 6)
+  widening <- sqrt(6 / 6.2) * qt(0.95, 6.2) / qt(0.95, 6)
   width <- function(bounds) unname(bounds[, ncol(bounds)] - bounds[, ncol(bounds) - 1])
   expect_equal(width(confint(fit, level = 0.9)), widening * width(confint(model, level = 0.9)), tolerance = 0.01)
   expect_equal(

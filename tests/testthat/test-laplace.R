@@ -41,9 +41,10 @@ test_that("re-estimation maximises the evidence times the hyperpriors, in the da
     variances <- exp(-log_precisions)
     sum(sapply(1:2, function(k) log_normal_density(y[, k], variances[3] * kernel + diag(variances[k], 32))))
   }
+  shapes <- c(32 / 100, 32 / 100, 0.5)
   rates <- c(noise_rate, noise_rate, 0.5 / 4)
   best <- optim(
-    c(0, 0, 0), function(p) -log_evidence(p) - sum(0.5 * p - rates * exp(p)),
+    c(0, 0, 0), function(p) -log_evidence(p) - sum(shapes * p - rates * exp(p)),
     method = "BFGS", control = list(reltol = 1e-14)
   )$par
   expect_equal(c(fit$family_parameters[, 1], fit$precisions[1]), exp(best), tolerance = 1e-4)

@@ -24,7 +24,7 @@ test_that("it averages over a learned scale and noise, in the data's units", {
   grid <- expand.grid(weights = seq(-5, 6, by = 0.25), noise = seq(-2, 4, by = 0.15))
   logs <- mapply(grid$weights, grid$noise, FUN = function(weights, noise) {
     log_normal_density(c(scale(y)), kernel / exp(weights) + diag(exp(-noise), 30)) + weights + noise +
-      dgamma(exp(weights), 0.5, 0.5 / 4, log = TRUE) + dgamma(exp(noise), 0.5, noise_rate, log = TRUE)
+      dgamma(exp(weights), 0.5, 0.5 / 4, log = TRUE) + dgamma(exp(noise), 30 / 100, noise_rate, log = TRUE)
   })
   expect_evidence(evidence(fit), log(sum(exp(logs)) * 0.25 * 0.15) - 30 * log(sd(10 * y)))
 })

@@ -146,12 +146,13 @@ double re_estimate_scales(const Prior& prior, const Covariance& covariance, cons
 void integrate_scales(const Problem& problem, const Mode& mode, Approximation& approximation) {
   const Prior& prior = problem.prior;
   Covariance& covariance = approximation.covariance;
-  const bool learns_noise =
-      std::any_of(problem.parameter_priors.begin(), problem.parameter_priors.end(),
-                  [](const ParameterPrior& own) { return own.learned() && own.sharpening != 0; });
+  const auto noise =
+      std::find_if(problem.parameter_priors.begin(), problem.parameter_priors.end(),
+                   [](const ParameterPrior& own) { return own.learned() && own.sharpening != 0; });
+  const bool learns_noise = noise != problem.parameter_priors.end();
   if (learns_noise) {
     const double used = approximation.effective_parameters / problem.architecture.outputs();
-    approximation.noise_df = 1 + std::max(problem.data.total_weight() - used, 1.0);
+    approximation.noise_df = 2 * noise->shape + std::max(problem.data.total_weight() - used, 1.0);
   }
   const std::vector<int> blocks = main_blocks(prior, approximation.shares);
   const int count = static_cast<int>(blocks.size());

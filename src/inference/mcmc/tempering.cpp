@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "inference/moving_parameters.h"
 #include "platform/tasks.h"
 
 namespace bayesmlp {
@@ -129,7 +130,7 @@ Matrix sample_prior(const Problem& problem, const std::vector<ParameterPrior>& r
     const Likelihood likelihood = draw_likelihood(problem, references, random);
     engine->values(weights.data(), problem.architecture.hidden_layers(), outputs.data());
     const double penalty = likelihood.rules().output_penalty(data, likelihood.constants, outputs);
-    draws(draw, 1) -= penalty;
+    draws(draw, 1) -= penalty + MovingParameters(problem).reach_energy(likelihood);
     draws(draw, 0) = likelihood.log_normaliser(data) + penalty -
                      engine->error_of(outputs.data(), likelihood) +
                      log_prior_ratio(problem, references, likelihood);
