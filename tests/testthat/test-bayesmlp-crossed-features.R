@@ -67,10 +67,10 @@ crossed_case <- function(seed) {
 
 # nolint start: object_usage_linter.
 
-crossed_fit <- function(case, data = case$data, hidden = case$hidden, method = case$method) {
+crossed_fit <- function(case, data = case$data, hidden = case$hidden, method = case$method, seed = 1) {
   suppressWarnings(classes = "bayesmlp_warning", quick_fit(
     case$formula, data, family = case$family, method = method, hidden = hidden, na.action = na.pass, verbose = FALSE,
-    weights = if (case$survey) survey_weights(w) else w
+    weights = if (case$survey) survey_weights(w) else w, seed = seed
   ))
 }
 
@@ -127,10 +127,15 @@ expect_weights_are_copies <- function(case) {
   expect_equal(fits[[1]]$response[read], fits[[2]]$response[read])
   expect_equal(fits[[1]]$scaling, fits[[2]]$scaling)
   rows <- data[!lacks_any(data), ]
-  means <- lapply(fits, function(fit) quietly(predict(fit, rows)))
+  imputed <- case$method == "laplace" && any(has_missing(fits[[1]]$rows))
+  # One fit has only three imputations, which move its means by about a third of their standard error.
+  means <- Map(fits, list(case$data, copies), f = function(fit, data) {
+    others <- if (imputed) lapply(2:4, function(seed) crossed_fit(case, data, 0, method, seed))
+    rowMeans(sapply(c(list(fit), others), function(fit) quietly(predict(fit, rows))))
+  })
   spread <- if (case$method == "map") stats::sd(means[[1]]) /
     4 else quietly(predict(fits[[1]], rows, se.fit = TRUE))$se.fit
-  drawn <- case$method == "mcmc" || case$method == "laplace" && any(has_missing(fits[[1]]$rows))
+  drawn <- case$method == "mcmc" || imputed
   expect_lt(mean(abs(means[[1]] - means[[2]]) / spread), if (drawn) 0.5 else 0.05)
 }
 
