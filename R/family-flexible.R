@@ -27,8 +27,8 @@ flexible_definition <- function() {
       tail_log_width = tail_parameter(start = 0.3, shape = 1, rate = 1.5),
       tail_side = tail_parameter(start = 1, shape = 3, rate = 2.5),
       tail_steadiness = tail_parameter(start = 0.2, shape = 0.5, rate = 0.5),
-      # The first sets a Box-Cox power, and the rest bend each segment away from it. Rows lie on the knots, where a spike
-      # in h has an unbounded likelihood. Without a reach, that would outgrow the prior's tails.
+      # The first sets a Box-Cox power, and the rest bend each segment away from it. Rows lie on the knots, where a
+      # spike in h has an unbounded likelihood. Without a reach, that would outgrow the prior's tails.
       bend = family_parameter(
         start = 1, shape = function(response) response$bend_shape, rate = 0.02, moves = TRUE,
         count = function(response) length(response$scale$knots),
