@@ -122,6 +122,22 @@ test_that("short steps conserve the energy", {
   }
 })
 
+test_that("a reach holds the moving parameters, and steps against it conserve the energy", {
+  local_seed(1)
+  problem <- problems[["flexible, with censored rows"]]
+  moves <- problem$family_parameters$moves
+  problem$family_parameters$reach[moves] <- 0.02
+  # So near a wall, steps must be shorter. A wrong gradient's error would not shrink with them.
+  state <- c(draw_from_prior(problem), fixed_tuning(problem, 0.001, 96L))
+  state$family_parameters[moves] <- exp(0.02)
+  problem$targets <- draw_targets(problem, state)
+  draws <- chain_from(problem, state, 500L)$draws
+  expect_lt(median(abs(draws$energy_error)), 0.001)
+  # The prior's other factor alone has a standard deviation of 0.1.
+  logs <- log(matrix(draws$family_parameters, length(moves))[moves, ])
+  expect_true(max(abs(logs)) < 0.05 && sd(logs) > 0.005)
+})
+
 test_that("the test fails when moving parameters have the wrong prior", {
   for (problem in some_of(problems[c("ordinal", "flexible, with censored rows")], 2)) {
     wrong <- problem
