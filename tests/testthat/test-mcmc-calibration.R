@@ -170,6 +170,8 @@ test_that("the test fails when a covariance has the wrong degrees of freedom", {
 test_that("whole fits pass simulation-based calibration, with warm-up and the default prior", {
   skip_if_not(slow_tests(), "a slow test")
   local_seed(3)
+  # The truths come from the noise's usual prior, since that for a few rows would give noises of any size.
+  local_binding("with_noise_shape", function(response, rows) response)
   for (case in list(list(prior_normal(), 8), list(prior_sparse(), 16))) {
     prior <- case[[1]]
     problem <- calibration_problem("gaussian", prior, case[[2]])
