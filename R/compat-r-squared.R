@@ -70,11 +70,7 @@ explained_response <- function(fit) {
       i = "Compare models by {.fn loo::kfold} or {.fn log_predictive}."
     ))
   }
-  counted_targets(fit$rows$observed)
-}
-
-counted_targets <- function(observed) {
-  observed$targets * (observed$trials %||% 1)
+  fit$rows$observed$targets * (fit$rows$observed$trials %||% 1)
 }
 
 # over_blocks() of the training rows, whose means and variances are rows x outputs x draws. A draw's one guess at a

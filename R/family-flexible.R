@@ -22,7 +22,7 @@ flexible_definition <- function() {
       criteria = "the family's prior shrinks its parameters"
     ),
     parameters = list(
-      precision = family_parameter(start = 10, noise_shape, noise_rate, sharpening = 1, each_output = FALSE),
+      precision = noise_precision(start = 10, each_output = FALSE),
       tail_odds = tail_parameter(start = 0.1, shape = 2, rate = 8),
       tail_log_width = tail_parameter(start = 0.3, shape = 1, rate = 1.5),
       tail_side = tail_parameter(start = 1, shape = 3, rate = 2.5),
@@ -32,7 +32,7 @@ flexible_definition <- function() {
       bend = family_parameter(
         start = 1, shape = function(response) response$bend_shape, rate = 0.02, moves = TRUE,
         count = function(response) length(response$scale$knots),
-        reach = function(response) (response$bend_reach %||% Inf) * c(1, rep(6, length(response$scale$knots) - 1))
+        reach = function(response) response$bend_reach * c(1, rep(6, length(response$scale$knots) - 1))
       )
     ),
     report = flexible_report,

@@ -5,7 +5,7 @@ gamma_definition <- function() {
     outputs = list(family_output("mean", "log")),
     support = "positive",
     # The shape is a precision on the log scale, so it has the prior of the Gaussian family's.
-    parameters = list(shape = family_parameter(start = 2, shape = noise_shape, rate = noise_rate, sharpening = 1)),
+    parameters = list(shape = noise_precision(start = 2)),
     log_density = function(mixture, observed) {
       shape <- parameter_array(mixture, "shape")
       amounts <- c(observed$targets)

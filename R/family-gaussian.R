@@ -15,12 +15,12 @@ with_noise_shape <- function(response, rows) {
   response
 }
 
-noise_shape <- function(response) {
-  response$noise_shape %||% 0.5
+noise_precision <- function(start, ...) {
+  family_parameter(start, function(response) response$noise_shape %||% 0.5, noise_rate, sharpening = 1, ...)
 }
 
 noise_scale <- function() {
-  family_parameter(start = 10, shape = noise_shape, rate = noise_rate, power = -2, sharpening = 1, in_units = TRUE)
+  noise_precision(start = 10, power = -2, in_units = TRUE)
 }
 
 gaussian_definition <- function() {

@@ -13,7 +13,7 @@ tweedie_definition <- function() {
     outputs = list(family_output("mean", "log")),
     support = "non_negative",
     parameters = list(
-      precision = family_parameter(start = 0.5, noise_shape, noise_rate, sharpening = 1, each_output = FALSE),
+      precision = noise_precision(start = 0.5, each_output = FALSE),
       # Nine tenths of this prior lie between the powers 1.08 and 1.82.
       shape = family_parameter(start = 1, shape = 1, rate = 0.25, least = 0.01, each_output = FALSE, waits = TRUE)
     ),

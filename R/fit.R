@@ -2,7 +2,7 @@
 # changes a fit builds a new one here, from a specification and a whole result.
 
 # Raise this, and add a step to migrate_fit(), whenever a stored field changes its meaning.
-format_version <- 7L
+format_version <- 8L
 
 specification_fields <- c(
   "call", "family", "response", "design", "rows", "na.action", "standardize", "scaling", "imputer", "network",

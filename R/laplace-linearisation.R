@@ -68,9 +68,11 @@ parameter_errors <- function(fit, step = 1e-4) {
     problem$family_parameters$start <- replace(values, place, values[place] * exp(shift))
     core_gradient(problem, fit$parameters[, fit$default_network], FALSE)$by_moving
   }
-  parts <- eigen(symmetric = TRUE, sapply(own, function(place) slopes_at(place, step) - slopes_at(place, -step)))
+  curvature <- sapply(own, function(place) slopes_at(place, step) - slopes_at(place, -step)) / (2 * step)
+  # The prior's, as in the core's MovingParameters: of (position / reach)^4, and of a Gaussian with a gamma precision.
+  parts <- eigen(curvature + diag(12 * log(values[own])^2 / table$reach[own]^4, length(own)), symmetric = TRUE)
   prior <- (table$shape[own[1]] + length(own) / 2) / (table$rate[own[1]] + sum(log(values[own])^2) / 2)
-  sds <- (pmax(parts$values / (2 * step), 0) + prior)^-0.5
+  sds <- (pmax(parts$values, 0) + prior)^-0.5
   # The symmetric root, since the signs of eigenvectors turn on rounding.
   stats::setNames(list(parts$vectors %*% (sds * t(parts$vectors))), table$name[own[1]])
 }

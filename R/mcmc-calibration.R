@@ -25,11 +25,10 @@ learn_calibration <- function(fit, cores) {
     list(weights = state$descended_weights, family_parameters = state$descended_parameters)
   })
   # Each network stands for several draws, so that it meets several factors.
-  networks <- networks_of(fit, rep(descended, each = ceiling(20 / length(descended))))
+  draft <- draft_fit(fit, networks_of(fit, rep(descended, each = ceiling(20 / length(descended)))))
   rows <- slice_rows(fit$rows, withheld)
   as_calibration <- function(change) list(factor = exp(change[1]), unevenness = change[2])
   errors <- function(change) {
-    draft <- draft_fit(fit, networks)
     draft$response$calibration <- as_calibration(change)
     shares <- covered_shares(draft, rows, calibration_levels, cores)
     colMeans(matrix(shares, ncol = length(calibration_levels))) - calibration_levels

@@ -9,7 +9,7 @@ mixture_source <- function(fit, cores, joint = FALSE, components = NULL,
   with_effects <- if (joint) with_drawn_terms(fit, cores) else fit
   fit$drawn_shifts <- with_effects$drawn_shifts
   network_at <- outputs(fit, cores, joint, components)
-  components <- components %||% seq_len(component_count(fit, joint))
+  components <- components %||% seq_len(if (joint) draw_count(fit) else ncol(fit$parameters))
   mixture_at <- over_variants(fit, network_at, components, crossed, cores)
   link <- fit$scaling$link
   function(rows) {
@@ -61,10 +61,6 @@ is_joint <- function(fit, joint, outputs) {
 # Modes are too few to take a variant each.
 is_crossed <- function(fit, joint) {
   !method_definition(fit$method)$samples && (!joint || !has_uncertainty(fit))
-}
-
-component_count <- function(fit, joint) {
-  if (joint) draw_count(fit) else ncol(fit$parameters)
 }
 
 # The `outputs` of a method whose components are the stored networks themselves.

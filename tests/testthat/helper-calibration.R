@@ -205,7 +205,7 @@ calibration_problem <- function(family, prior, hidden, outputs = 1, skip = FALSE
   scale <- c(scale, place_knots(cbind(c(0.2, 1, 2, 4), c(0.2, 1, 2, 4)), rep(1, 4), scale))
   own <- parameter_table(
     new_family(family), rep(1, outputs),
-    list(outputs = 1:outputs, classes = 1:4, scale = scale, bend_shape = 1, outlier_sd = 2)
+    list(outputs = 1:outputs, classes = 1:4, scale = scale, bend_shape = 1, bend_reach = Inf, outlier_sd = 2)
   )
   own$shape[] <- shape
   own$rate[] <- shape / 4

@@ -201,14 +201,11 @@ for (seed in if (slow_tests()) 1:300 else some_of(seq_along(crossed_responses), 
     if (case$method == "mcmc" && !case$survey && !any(has_missing(fit$rows))) {
       # The core takes a rounded value's interval as a point if it is under a hundredth of its segment.
       exact_targets <- interval_targets
-      rounded <- case$family == "flexible" && is_rounded(response_rounding(fit))
-      last <- draw_count(fit)
-      expect_equal(fit$chains$log_likelihood[last], c(logLik(fit, last)))
       local_binding("interval_targets", function(latent, scale, finest) exact_targets(latent, scale, 0.01))
-      shift <- fit$chains$log_likelihood[last] - c(logLik(fit, last))
-      expect_equal(fit$chains$log_likelihood[3], c(logLik(fit, 3)) + shift, tolerance = if (rounded) 1e-4 else 1e-6)
-      # Points in place of the narrow intervals must change it little.
-      expect_lt(abs(shift), 0.5)
+      rounded <- case$family == "flexible" && is_rounded(response_rounding(fit))
+      # The trace takes its constant from R's density as it is fitted.
+      if (rounded) fit <- crossed_fit(case, method = method_mcmc(2, 40, 20, 8))
+      expect_equal(fit$chains$log_likelihood[3], c(logLik(fit, 3)), tolerance = if (rounded) 1e-4 else 1e-6)
     }
   })
 }

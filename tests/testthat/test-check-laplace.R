@@ -12,8 +12,10 @@ test_that("too few rows for the parameters bring a warning that names MCMC, whic
     expect_warning(laplace(y ~ x, sine_data(rows), hidden = 0), "too few.*mcmc")
   }
   expect_match(summary(fit)$verdict, "too few")
-  x <- matrix(rnorm(1200), 40)
-  expect_warning(textbook(x, rowSums(x) + rnorm(40), hidden = 2), "too few.*mcmc")
+  # A line leaves 12 of these rows over, which is too few only if the noise is taken as known.
+  line <- data.frame(x = 1:14, y = 1:14 + rnorm(14))
+  expect_warning(textbook(y ~ x, line, hidden = 0), "too few.*mcmc")
+  expect_null(too_few_rows(quick_fit(y ~ x, line, hidden = 0, method = "laplace")))
   # Five residuals, each nine times over, may well look skewed.
   expect_null(too_few_rows(quick_fit(y ~ x, sine_data(5), weights = rep(9, 5), hidden = 0, method = "laplace")))
   expect_silent(laplace(y ~ x, sine_data(5), family = family_gaussian(0.2), hidden = 0))

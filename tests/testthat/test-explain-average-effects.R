@@ -120,7 +120,8 @@ test_that("jumps are shared over the distance, and rows of no weight play no par
 test_that("a sample of many rows gives the average over them all, with their weights", {
   many <- transform(sine_data(3000), w = 1 + 2 * (z > 0))
   many$y <- with(many, y + x * z)
-  fit <- quick_fit(y ~ x + z, many, weights = w, family = "gaussian")
+  # A short chain of a network may not have settled, and its spread would then depend on the rows in the sample.
+  fit <- quick_fit(y ~ x * z, many, weights = w, family = "gaussian", hidden = 0)
   exact <- plain_slope(fit, "x", many[rep(1:3000, many$w), ])
   local_binding("effect_evaluations", 1e4)
   # The weights move the slope by 0.4, and a sample of 100 rows by about 0.1.

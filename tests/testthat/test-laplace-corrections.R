@@ -244,4 +244,10 @@ test_that("the flexible family learns a logarithm in every mode", {
   seen <- test$y <= max(fit$rows$observed$targets)
   expect_gt(mean((scores - dlnorm(test$y, test$mean, 0.1, log = TRUE))[seen]), -0.2)
   expect_lt(diff(range(fit$modes$log_evidence)), 50)
+  # With so short a reach, its factor of the prior gives the bends nearly all their precision.
+  fit$response$bend_reach <- 0.002
+  bends <- log(named_parameters(fit, fit$default_network)$bend[, 1])
+  energy <- function(shift) ((bends + shift) / c(0.002, rep(0.012, length(bends) - 1)))^4
+  curvature <- (energy(1e-4) - 2 * energy(0) + energy(-1e-4)) / 1e-8
+  expect_equal(diag(solve(tcrossprod(parameter_errors(fit)$bend))), curvature, tolerance = 0.01)
 })

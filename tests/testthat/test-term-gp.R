@@ -7,7 +7,8 @@ field_data <- function(rows = 200, series = FALSE, seed = 1) {
 }
 
 # The posterior of the dense process with a flat prior on its linear mean, on a grid of its three scales. Their priors
-# are the help page's, and for the noise, flat in its logarithm. The `new` rows' means come with their SDs.
+# are the manual's. The grid goes down to little noise, since a process of short range can stand in for it.
+# The `new` rows' means come with their SDs.
 dense_posterior <- function(data, new, power) {
   all <- rbind(data[c("x", "a", "b")], new)
   own <- seq_len(nrow(data))
@@ -19,7 +20,7 @@ dense_posterior <- function(data, new, power) {
     kernel <- exp(-distances / range)
     basis <- eigen(kernel[own, own], TRUE)
     turned <- crossprod(basis$vectors, cbind(data$y, x[own, ], kernel[own, -own]))
-    t(apply(expand.grid(sd = steps(0.8, 12, 24), sigma = steps(0.3, 2, 24)), 1, function(scales) {
+    t(apply(expand.grid(sd = steps(0.8, 12, 24), sigma = steps(0.03, 2, 48)), 1, function(scales) {
       variances <- scales[["sd"]]^2 * basis$values + scales[["sigma"]]^2
       products <- crossprod(turned / sqrt(variances))
       covariance <- solve(products[2:3, 2:3])
@@ -27,6 +28,8 @@ dense_posterior <- function(data, new, power) {
       left <- x[-own, ] - scales[["sd"]]^2 * products[-(1:3), 2:3]
       rough <- (least / range)^power
       log_prior <- log(scales[["sd"]]) + log(0.05) / 2 * scales[["sd"]] / sd(data$y) + log(rough) + log(0.05) * rough
+      precision <- (sd(data$y) / scales[["sigma"]])^2
+      log_prior <- log_prior + log(precision) / 2 - 0.002 * precision
       c(
         log_prior - (sum(log(variances)) - log(det(covariance)) + products[1, 1] - sum(slopes * products[2:3, 1])) / 2,
         slopes[2], left %*% slopes + scales[["sd"]]^2 * products[-(1:3), 1], log(c(scales[["sd"]], range)),
@@ -50,7 +53,7 @@ for (series in c(TRUE, FALSE)) {
     test_that(paste("the posterior is the dense process's,", if (series) "in time," else "on a map,", "by", method), {
       fit <- quick_fit(
         if (series) y ~ x + gp(a) else y ~ x + gp(a, b), data, hidden = 0, family = "gaussian",
-        method = if (method == "mcmc") method_mcmc(2, 100, 500, 4) else method
+        method = if (method == "mcmc") method_mcmc(2, 100, 3000, 4) else method
       )
       draws <- cbind(
         c(diff(t(predict(fit, data.frame(x = 0:1), summary = FALSE, re.form = NA)))),

@@ -119,6 +119,7 @@ Matrix sample_prior(const Problem& problem, const std::vector<ParameterPrior>& r
   const Data& data = problem.data;
   const auto engine = problem.engine();
   Vector outputs(static_cast<std::size_t>(data.rows) * problem.architecture.outputs());
+  const MovingParameters moving(problem);
   Matrix draws(count, 2);
   for (int draw = 0; draw < count; ++draw) {
     check_cancelled();
@@ -130,7 +131,7 @@ Matrix sample_prior(const Problem& problem, const std::vector<ParameterPrior>& r
     const Likelihood likelihood = draw_likelihood(problem, references, random);
     engine->values(weights.data(), problem.architecture.hidden_layers(), outputs.data());
     const double penalty = likelihood.rules().output_penalty(data, likelihood.constants, outputs);
-    draws(draw, 1) -= penalty + MovingParameters(problem).reach_energy(likelihood);
+    draws(draw, 1) -= penalty + moving.reach_energy(likelihood);
     draws(draw, 0) = likelihood.log_normaliser(data) + penalty -
                      engine->error_of(outputs.data(), likelihood) +
                      log_prior_ratio(problem, references, likelihood);
