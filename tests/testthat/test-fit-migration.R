@@ -74,8 +74,14 @@ test_that("every function that takes a fit migrates it first", {
 test_that("each step runs only for the formats that need it", {
   laplace <- Filter(function(saved) saved$fit$format_version == 5 && !is.null(saved$fit$modes), fixtures)
   expect_gt(length(laplace), 0)
+  current <- Filter(function(saved) saved$fit$format_version == format_version, fixtures)
+  expect_gt(length(current), 0)
   local_binding("format_version", format_version + 1L)
-  for (saved in laplace) expect_identical(unclass(open_fit(saved$fit))[names(saved$fit)][-1], unclass(saved$fit)[-1])
+  for (saved in c(laplace, current)) {
+    expected <- unclass(saved$fit)
+    if (expected$format_version == 5 && expected$family$name == "flexible") expected$response$bend_reach <- Inf
+    expect_identical(unclass(open_fit(saved$fit))[names(expected)][-1], expected[-1])
+  }
 })
 
 test_that("a migrated chain carries on from its own state", {
