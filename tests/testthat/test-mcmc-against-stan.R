@@ -32,7 +32,7 @@ test_that("a small hierarchical posterior predicts as rstan's does", {
     model {
       bias ~ normal(0, 1); first ~ normal(0, 1); second ~ normal(0, 1); intercept ~ normal(0, 1);
       output_precision ~ gamma(0.5, 0.5 / 3);
-      noise_precision ~ gamma(0.5, 0.002);
+      noise_precision ~ gamma(25.0 / 100, 0.002);
       y ~ normal(intercept + tanh(rep_matrix(bias, 25) + x * first) * second / sqrt(output_precision),
                  inv_sqrt(noise_precision));
     }
@@ -63,7 +63,7 @@ test_that("so does the default prior's", {
       input_rate ~ gamma(0.5, 1); input_precision ~ gamma(0.5, input_rate);
       target += -square(1 / square(1.5) / input_precision);
       bias_precision ~ gamma(0.5, 0.5); intercept_precision ~ gamma(0.5, 0.5); output_precision ~ gamma(0.5, 0.5 / 16);
-      noise_precision ~ gamma(0.5, 0.002);
+      noise_precision ~ gamma(25.0 / 100, 0.002);
       y ~ normal(a + tanh(rep_matrix(b, 25) + x * w) * v, inv_sqrt(noise_precision));
     }
     generated quantities { vector[4] mu = a + tanh(rep_matrix(b, 4) + grid * w) * v; }"
