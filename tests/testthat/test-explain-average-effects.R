@@ -125,7 +125,7 @@ test_that("a sample of many rows gives the average over them all, with their wei
   exact <- plain_slope(fit, "x", many[rep(1:3000, many$w), ])
   local_binding("effect_evaluations", 1e4)
   # The weights move the slope by 0.4, and a sample of 100 rows by about 0.1.
-  expect_lt(max(abs(figures_of(summary(fit)$effects, "x") - exact)), 0.03)
+  expect_lt(max(abs(figures_of(summary(fit)$effects, "x") - exact)), 0.005)
 })
 
 test_that("an imputation does not pass for an effect, and slopes by group are those of a typical group", {
