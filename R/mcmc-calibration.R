@@ -29,8 +29,9 @@ learn_calibration <- function(fit, cores) {
   rows <- slice_rows(fit$rows, withheld)
   as_calibration <- function(change) list(factor = exp(change[1]), unevenness = change[2])
   errors <- function(change) {
-    draft$response$calibration <- as_calibration(change)
-    shares <- covered_shares(draft, rows, calibration_levels, cores)
+    calibrated <- draft
+    calibrated$response$calibration <- as_calibration(change)
+    shares <- covered_shares(calibrated, rows, calibration_levels, cores)
     colMeans(matrix(shares, ncol = length(calibration_levels))) - calibration_levels
   }
   # The mean square of the levels' errors, in standard errors.
