@@ -9,7 +9,9 @@ migrate_fit <- function(fit) {
   if (fit$format_version <= 5 && fit$method$name == "mcmc") fit$method <- format_6_sampler(fit$method)
   if (fit$format_version <= 6) fit <- from_format_6(fit)
   # Before format 8, the flexible family's prior may have set no limit on its bends.
-  if (fit$family$name == "flexible" && is.null(fit$response$bend_reach)) fit$response$bend_reach <- Inf
+  if (fit$format_version <= 7 && fit$family$name == "flexible") {
+    fit$response$bend_reach <- fit$response$bend_reach %||% Inf
+  }
   new_fit(fit, result_of(fit), fit$time)
 }
 
