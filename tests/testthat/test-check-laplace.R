@@ -12,6 +12,9 @@ test_that("too few rows for the parameters bring a warning that names MCMC, whic
     expect_warning(laplace(y ~ x, sine_data(rows), hidden = 0), "too few.*mcmc")
   }
   expect_match(summary(fit)$verdict, "too few")
+  # The noise is so small that a network needs a parameter for each input.
+  x <- matrix(rnorm(24 * 12), 24)
+  expect_warning(textbook(x, rowSums(x) + rnorm(24, 0, 0.1), hidden = 2), "too few.*mcmc")
   # A line leaves 12 of these rows over, which is too few only if the noise is taken as known.
   line <- data.frame(x = 1:14, y = 1:14 + rnorm(14))
   expect_warning(textbook(y ~ x, line, hidden = 0), "too few.*mcmc")

@@ -10,13 +10,16 @@ test_that("bayesplot gets each draw's statistics, also from a longer run", {
 })
 
 test_that("steps that are far too long diverge, and the verdict counts them", {
-  fit <- quick_fit(y ~ x, sine_data(), hidden = 0)
+  # With the scales fixed, the curvature is constant, so a tuned step cannot diverge by chance.
+  method <- method_mcmc(chains = 2, warmup = 400, draws = 40, steps = 30)
+  fit <- quick_fit(
+    y ~ x, sine_data(),
+    hidden = 0, family = family_gaussian(0.7), prior = prior_isotropic(1), method = method
+  )
   divergent <- function(fit) bayesplot::nuts_params(fit, "divergent__")$Value
-  # After so short a warm-up, a few moves may diverge by chance.
-  expect_lt(sum(divergent(fit)), 10)
+  expect_identical(sum(divergent(fit)), 0)
   fit$chains$states[[2]]$log_factor <- fit$chains$states[[2]]$log_factor + 3
   longer <- suppressWarnings(continue_sampling(fit, 10), classes = "bayesmlp_convergence")
-  expect_identical(divergent(longer)[c(1:40, 51:100)], c(divergent(fit), rep(1, 10)))
-  expect_lt(sum(divergent(longer)[41:50]), 10)
-  expect_output(print(longer), paste0("\\s", sum(divergent(longer)), "\\sdraws\\shad\\sa\\sdivergence"))
+  expect_output(print(longer), "\\s10\\sdraws\\shad\\sa\\sdivergence")
+  expect_identical(which(divergent(longer) == 1), 91:100)
 })

@@ -120,12 +120,15 @@ test_that("jumps are shared over the distance, and rows of no weight play no par
 test_that("a sample of many rows gives the average over them all, with their weights", {
   many <- transform(sine_data(3000), w = 1 + 2 * (z > 0))
   many$y <- with(many, y + x * z)
-  # A short chain of a network may not have settled, and its spread would then depend on the rows in the sample.
-  fit <- quick_fit(y ~ x * z, many, weights = w, family = "gaussian", hidden = 0)
-  exact <- plain_slope(fit, "x", many[rep(1:3000, many$w), ])
   local_binding("effect_evaluations", 1e4)
+  error_of <- function(formula, ...) {
+    fit <- quick_fit(formula, many, weights = w, family = "gaussian", ...)
+    max(abs(figures_of(summary(fit)$effects, "x") - plain_slope(fit, "x", many[rep(1:3000, many$w), ])))
+  }
   # The weights move the slope by 0.4, and a sample of 100 rows by about 0.1.
-  expect_lt(max(abs(figures_of(summary(fit)$effects, "x") - exact)), 0.005)
+  expect_lt(error_of(y ~ x * z, hidden = 0), 0.005)
+  # A network's short chains may not have settled, and their spread would then depend on the rows in the sample.
+  expect_lt(error_of(y ~ x + z, method = "laplace"), 0.005)
 })
 
 test_that("an imputation does not pass for an effect, and slopes by group are those of a typical group", {
