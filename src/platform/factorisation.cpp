@@ -64,8 +64,9 @@ namespace {
 using Solver = Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>;
 
 std::vector<double> values_of(const Solver& solver) {
-  if (solver.info() != Eigen::Success) {
-    throw std::runtime_error("The eigenvalues did not converge.");
+  // Shifted QR converges for any symmetric matrix that is finite (Wilkinson 1968).
+  if (solver.info() != Eigen::Success || !solver.eigenvalues().allFinite()) {
+    throw std::runtime_error("The curvature overflowed. Look for extreme values or case weights.");
   }
   const double* const values = solver.eigenvalues().data();
   return {values, values + solver.eigenvalues().size()};

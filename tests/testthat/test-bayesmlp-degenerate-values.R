@@ -69,6 +69,18 @@ test_that("a variance that is lost in rounding, or overflows, gives no NaN", {
   expect_false(anyNA(simulate(fit, 20)))
 })
 
+test_that("a curvature that overflows is refused by that name, whatever its size", {
+  for (curvature in list(matrix(Inf), diag(c(Inf, 1)), matrix(NaN, 3, 3))) {
+    expect_error(core_eigenvalues(curvature), "curvature overflowed")
+  }
+  data <- data.frame(x = 1, y = I(cbind(0, 1, 0)))
+  fit <- suppressWarnings(quick_fit(
+    y ~ 1, data,
+    hidden = 0, family = "negative_binomial", weights = 1e-300, method = method_map(0, starts = 2)
+  ))
+  expect_error(retrain(fit, data, weights = 1), "curvature overflowed")
+})
+
 test_that("a distribution that is all at its bound is drawn as that point mass", {
   fit <- quick_fit(y ~ 1, data.frame(y = c(0, 0, 1:10)), family = "tweedie", hidden = 0)
   fit$parameters[] <- -30
