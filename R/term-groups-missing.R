@@ -71,7 +71,8 @@ group_effects <- function(x, levels, count, weights, only_constant) {
   used <- size - groups > 1 & groups > 1 & between > negligible_sd^2 & constant == only_constant
   leverage <- 1 / (sizes + by_column(ifelse(constant, 0, within / between)))
   leverage[sizes == 0 | !by_column(used)] <- 0
-  list(effects = sizes * leverage * deviations, shrinkage = sizes * leverage, leverage = leverage)
+  # Rounded, or the last bits of equal effects would decide the order of the donors.
+  list(effects = round(sizes * leverage * deviations, 10), shrinkage = sizes * leverage, leverage = leverage)
 }
 
 # Completes the effects of groups that lack a column, from their other columns' and the other groups'. Each such group

@@ -48,6 +48,18 @@ test_that("a value that is constant within groups is filled from the row's own g
   for (variant in c(1, 40)) expect_equal(input_variants(fit, fit$rows, 1L)$at(variant)[, fit$design$kept > 0], expected)
 })
 
+test_that("the order of the rows does not move their imputations, though it moves the last bits of groups' means", {
+  data <- two_level_data(0.5, FALSE)
+  # Groups of like make-up leave residuals that are equal but for rounding.
+  data$k <- as.numeric(rep(1:10, 40) <= 2 + 5 * data$g %% 2)
+  imputations <- lapply(list(1:400, 400:1, order(data$x)), function(order) {
+    fit <- grouped_fit(y ~ k + u + x + (1 | g), data[order, ], method = method_mcmc(1, 10, 5))
+    unname(input_variants(fit, fit$rows, 1L)$at(7)[match(1:400, order), ])
+  })
+  expect_equal(imputations[[2]], imputations[[1]])
+  expect_equal(imputations[[3]], imputations[[1]])
+})
+
 test_that("a group that lacks the predictor is predicted as surely as its rows allow, and a new one is not", {
   data <- two_level_data(1, TRUE)
   fit <- grouped_fit(y ~ u + x + (1 | g), data, hidden = 5)
