@@ -209,7 +209,11 @@ calibration_problem <- function(family, prior, hidden, outputs = 1, skip = FALSE
   )
   own$shape[] <- shape
   own$rate[] <- shape / 4
-  if (family == "flexible") own$rate[-1] <- ifelse(own$moves[-1], shape / 100, 2 * shape)
+  if (family == "flexible") {
+    # The bends have no reach here, so only light tails keep the transformation from going flat.
+    own$shape[own$moves] <- 4 * shape
+    own$rate[-1] <- own$shape[-1] * ifelse(own$moves[-1], 1 / 100, 2)
+  }
   problem <- list(
     # With no penalty, the weights' prior is one that can be drawn from.
     constants = switch(family, heteroscedastic = c(1, 0, 4), ordinal = c(-1, 0.3, 1), flexible = c(0, scale$constants)),

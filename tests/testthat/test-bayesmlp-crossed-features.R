@@ -114,29 +114,27 @@ expect_free_of_units <- function(fit, case) {
   expect_equal(quietly(log_predictive(other) + density * log(unit)), quietly(log_predictive(fit)), tolerance = 1e-6)
 }
 
-# A linear model has one mode, so its fits can be compared closely, unless they rest on draws or imputations.
+# A linear model's fits can be compared closely, unless they rest on draws.
 expect_weights_are_copies <- function(case) {
+  # No row's copies then have a time to themselves; see has_copies().
+  case$data$t <- ceiling(case$data$t / 6)
   data <- case$data[case$data$w > 0, ]
   copies <- transform(data[rep(seq_len(nrow(data)), data$w), ], w = 1)
   # The mean of censored times rests on a far tail, which takes longer to settle.
   chains <- if (is_surv(data$y)) method_mcmc(4, 200, 1000) else method_mcmc(2, 60, 200)
   method <- switch(case$method, mcmc = chains, laplace = "laplace", map = method_map(0.01, starts = 1))
+  # The Laplace method would draw other imputations for the copies, and could then find another mode.
+  local_binding("draw_imputations", function(model, run) matrix(c(11, 31, 51), nrow(model$rows$frame), 3, byrow = TRUE))
   fits <- lapply(list(case$data, copies), crossed_fit, case = case, hidden = 0, method = method)
   # These come from the modes, which are compared through their predictions.
   read <- setdiff(names(fits[[1]]$response), "parameter_errors")
   expect_equal(fits[[1]]$response[read], fits[[2]]$response[read])
   expect_equal(fits[[1]]$scaling, fits[[2]]$scaling)
   rows <- data[!lacks_any(data), ]
-  imputed <- case$method == "laplace" && any(has_missing(fits[[1]]$rows))
-  # One fit has only three imputations, which move its means by about a third of their standard error.
-  means <- Map(fits, list(case$data, copies), f = function(fit, data) {
-    others <- if (imputed) lapply(2:4, function(seed) crossed_fit(case, data, 0, method, seed))
-    rowMeans(sapply(c(list(fit), others), function(fit) quietly(predict(fit, rows))))
-  })
+  means <- lapply(fits, function(fit) quietly(predict(fit, rows)))
   spread <- if (case$method == "map") stats::sd(means[[1]]) /
     4 else quietly(predict(fits[[1]], rows, se.fit = TRUE))$se.fit
-  drawn <- case$method == "mcmc" || imputed
-  expect_lt(mean(abs(means[[1]] - means[[2]]) / spread), if (drawn) 0.5 else 0.05)
+  expect_lt(mean(abs(means[[1]] - means[[2]]) / spread), if (case$method == "mcmc") 0.5 else 0.05)
 }
 
 # Copies at a place of their own say that there is no noise, which leaves no one posterior to compare.

@@ -65,8 +65,10 @@ test_that("every family and method stays close to the full fit, with all kinds o
       expect_lt(divergence(small, fit, rows[rep(which(missing), 6), ]), 0.05, label = label)
       # Under a log link, the largest few means would decide their SD.
       type <- if (has_link(fit, "log")) "link" else "response"
-      full <- predict(fit, rows, type)
-      expect_lt(sqrt(mean((predict(small, rows, type) - full)^2)) / sd(full), 0.15, label = label)
+      # The log odds of an extra zero can fall without limit, so only the divergence can judge them.
+      columns <- if (family == "zero_inflated") 1 else TRUE
+      values <- lapply(list(fit, small), function(model) as.matrix(predict(model, rows, type))[, columns])
+      expect_lt(sqrt(mean((values[[2]] - values[[1]])^2)) / sd(values[[1]]), 0.15, label = label)
       expect_equal(c(predict(small, rows[2, ], type)), as.matrix(predict(small, rows, type))[2, ], ignore_attr = TRUE)
       expect_equal(dim(simulate(small, 3, shifted(1), rows)), c(200, 3))
       expect_identical(dim(predict(small, rows[0, ])), dim(predict(fit, rows[0, ])))
