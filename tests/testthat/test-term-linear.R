@@ -12,21 +12,38 @@ expect_coefficients <- function(fit, estimates, errors, within = 0.15) {
   if (has_uncertainty(fit)) testthat::expect_lt(max(abs((table$upper - table$lower) / 2 / errors - 1)), within)
 }
 
+# Those of a binomial or Poisson glm()'s coefficients, which skew can put 0.2 errors from the mode. They are found by
+# importance sampling from its normal approximation, widened.
+flat_posterior_means <- function(peer, count = 10000) {
+  normals <- matrix(stats::rnorm(count * length(coef(peer))), ncol = count)
+  draws <- coef(peer) + 1.2 * crossprod(chol(vcov(peer)), normals)
+  means <- peer$family$linkinv(model.matrix(peer) %*% draws + peer$offset)
+  deviances <- colSums(matrix(peer$family$dev.resids(rep(peer$y, count), c(means), 1), ncol = count))
+  weights <- exp((colSums(normals^2) + deviance(peer) - deviances) / 2)
+  c(draws %*% weights) / sum(weights)
+}
+
 for (method in c("mcmc", "laplace", "map")) {
   linear_fit <- function(...) bayesmlp(..., method = method, seed = shifted(1), verbose = FALSE)
 
   test_that(paste("with everything linear, it agrees with lm() and glm():", method), {
     local_seed(2)
+    # These terms are so collinear that the default run's Monte Carlo error would hide a fault.
+    precise <- if (method == "mcmc") method_mcmc(chains = 4, draws = 1500) else method
     responses <- list(
       gaussian = trial$y, binomial = runif(200) < plogis(trial$eta), poisson = rpois(200, exp(trial$eta))
     )
     for (family in names(responses)) {
       data <- replace(trial, "y", responses[family])
-      fit <- linear_fit(y ~ linear(dose * arm + poly(z, 2)) + offset(z / 4), data, family = family)
-      reference <- coef(summary(glm(y ~ dose * arm + poly(z, 2) + offset(z / 4), family, data)))[-1, ]
+      fit <- bayesmlp(
+        y ~ linear(dose * arm + poly(z, 2)) + offset(z / 4), data,
+        family = family, method = precise, seed = shifted(1), verbose = FALSE
+      )
+      peer <- glm(y ~ dose * arm + poly(z, 2) + offset(z / 4), family, data)
+      reference <- coef(summary(peer))[-1, ]
       expect_identical(fixef(fit)$term, rownames(reference))
-      # A posterior mean is not a mode, by up to a fifth of an error for these events.
-      expect_coefficients(fit, reference[, 1], reference[, 2], if (method == "map") 0.1 else 0.3)
+      if (method == "mcmc" && family != "gaussian") reference[, 1] <- flat_posterior_means(peer)[-1]
+      expect_coefficients(fit, reference[, 1], reference[, 2], c(mcmc = 0.15, laplace = 0.3, map = 0.1)[[method]])
       expect_equal(predict(fit, data[3, ]), predict(fit)[3])
     }
   })
