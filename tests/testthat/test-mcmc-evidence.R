@@ -47,6 +47,8 @@ test_that("it is the quadrature of a network of one unit, with both of its modes
 test_that("on a few rows it is the likelihood's mean over the prior, for every family and kind of term", {
   few <- mixed_data(8)
   few$site <- c("a", "b")
+  # Replicates rule out a mode with almost no noise, which draws from the prior would miss.
+  few$x[5:8] <- few$x[1:4]
   cases <- list(
     list(number ~ x + (x | site), "gaussian"), list(number ~ increasing(x), "student"), list(yes ~ x + z, "binomial"),
     list(amount ~ x, "flexible"), list(number ~ x, "heteroscedastic"), list(grade ~ x, "ordinal"),
