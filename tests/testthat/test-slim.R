@@ -65,9 +65,14 @@ test_that("every family and method stays close to the full fit, with all kinds o
       expect_lt(divergence(small, fit, rows[rep(which(missing), 6), ]), 0.05, label = label)
       # Under a log link, the largest few means would decide their SD.
       type <- if (has_link(fit, "log")) "link" else "response"
-      # The log odds of an extra zero can fall without limit, so only the divergence can judge them.
-      columns <- if (family == "zero_inflated") 1 else TRUE
-      values <- lapply(list(fit, small), function(model) as.matrix(predict(model, rows, type))[, columns])
+      values <- lapply(list(fit, small), predict, rows, type)
+      if (family == "zero_inflated" && method != "map") {
+        # The log odds of an extra zero vary far less between rows than between draws, so their posterior SD is the
+        # measure. Forty draws taken at random would miss by 0.16 of it.
+        errors <- (values[[2]] - values[[1]]) / predict(fit, rows, type, se.fit = TRUE)$se.fit
+        expect_lt(sqrt(mean(errors[, 2]^2)), 0.4, label = label)
+        values <- lapply(values, function(links) links[, 1])
+      }
       expect_lt(sqrt(mean((values[[2]] - values[[1]])^2)) / sd(values[[1]]), 0.15, label = label)
       expect_equal(c(predict(small, rows[2, ], type)), as.matrix(predict(small, rows, type))[2, ], ignore_attr = TRUE)
       expect_equal(dim(simulate(small, 3, shifted(1), rows)), c(200, 3))
