@@ -124,7 +124,9 @@ expect_weights_are_copies <- function(case) {
   chains <- if (is_surv(data$y)) method_mcmc(4, 200, 1000) else method_mcmc(2, 60, 200)
   method <- switch(case$method, mcmc = chains, laplace = "laplace", map = method_map(0.01, starts = 1))
   # The Laplace method would draw other imputations for the copies, and could then find another mode.
-  local_binding("draw_imputations", function(model, run) matrix(c(11, 31, 51), nrow(model$rows$frame), 3, byrow = TRUE))
+  local_binding("draw_imputations", function(model, run) {
+    matrix(round(seq(11, 51, length.out = fractional_copies)), nrow(model$rows$frame), fractional_copies, byrow = TRUE)
+  })
   fits <- lapply(list(case$data, copies), crossed_fit, case = case, hidden = 0, method = method)
   # These come from the modes, which are compared through their predictions.
   read <- setdiff(names(fits[[1]]$response), "parameter_errors")

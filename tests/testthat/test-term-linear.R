@@ -24,7 +24,7 @@ flat_posterior_means <- function(peer, count = 10000) {
 }
 
 for (method in c("mcmc", "laplace", "map")) {
-  linear_fit <- function(...) bayesmlp(..., method = method, seed = shifted(1), verbose = FALSE)
+  linear_fit <- function(..., using = method) bayesmlp(..., method = using, seed = shifted(1), verbose = FALSE)
 
   test_that(paste("with everything linear, it agrees with lm() and glm():", method), {
     local_seed(2)
@@ -35,10 +35,7 @@ for (method in c("mcmc", "laplace", "map")) {
     )
     for (family in names(responses)) {
       data <- replace(trial, "y", responses[family])
-      fit <- bayesmlp(
-        y ~ linear(dose * arm + poly(z, 2)) + offset(z / 4), data,
-        family = family, method = precise, seed = shifted(1), verbose = FALSE
-      )
+      fit <- linear_fit(y ~ linear(dose * arm + poly(z, 2)) + offset(z / 4), data, family = family, using = precise)
       peer <- glm(y ~ dose * arm + poly(z, 2) + offset(z / 4), family, data)
       reference <- coef(summary(peer))[-1, ]
       expect_identical(fixef(fit)$term, rownames(reference))
