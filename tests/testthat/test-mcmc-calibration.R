@@ -112,13 +112,17 @@ test_that("the test fails without the sparse prior's tails or its floors", {
   expect_caught(problem, unbounded)
 })
 
-# The joint test cannot see a wrong gradient, which only costs acceptance.
+# The joint test cannot see a wrong gradient, which only costs acceptance. Its error in a move is in proportion to the
+# step, and so is the limit. A right one's falls faster, once the steps are too short to cross a transformation's knots.
 test_that("short steps conserve the energy", {
+  step <- 4e-6
   for (problem in problems[grep("rotated|sparse|group|missing|monotone|field", names(problems))]) {
     local_seed(1)
-    state <- c(draw_from_prior(problem), fixed_tuning(problem, 0.004, 24L))
+    state <- c(draw_from_prior(problem), fixed_tuning(problem, step, 24L))
+    # The prior's largest counts would be beyond single precision.
+    state$weights <- state$weights / 2
     problem$targets <- draw_targets(problem, state)
-    expect_lt(median(abs(chain_from(problem, state, 500L)$draws$energy_error)), 0.001)
+    expect_lt(median(abs(chain_from(problem, state, 500L)$draws$energy_error)), step / 40)
   }
 })
 
@@ -127,7 +131,7 @@ test_that("a reach holds the moving parameters, and steps against it conserve th
   problem <- problems[["flexible, with censored rows"]]
   moves <- problem$family_parameters$moves
   problem$family_parameters$reach[moves] <- 0.02
-  # So near a wall, steps must be shorter. A wrong gradient's error would not shrink with them.
+  # So near a wall, steps must be short.
   state <- c(draw_from_prior(problem), fixed_tuning(problem, 0.001, 96L))
   state$family_parameters[moves] <- exp(0.02)
   problem$targets <- draw_targets(problem, state)
