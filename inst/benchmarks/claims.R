@@ -23,7 +23,7 @@ models <- list(
     )
     settings <- list(
       objective = "tweedie", tweedie_variance_power = power, learning_rate = 0.02, num_leaves = 7,
-      min_data_in_leaf = 200
+      min_data_in_leaf = 200, num_threads = 1
     )
     rounds <- lightgbm::lgb.cv(settings, rows, 1000, 5, early_stopping_rounds = 50, verbose = -1)$best_iter
     model <- lightgbm::lgb.train(settings, rows, rounds, verbose = -1)

@@ -7,6 +7,9 @@ if (length(arguments) == 0) stop("Give the data folder; see README.md beside thi
 data_folder <- normalizePath(arguments[1], mustWork = TRUE)
 setwd(dirname(gsub("~+~", " ", script, fixed = TRUE)))
 
+# OpenBLAS's idle threads spin, which would count as CPU time against a peer such as mgcv.
+Sys.setenv(OPENBLAS_NUM_THREADS = 1)
+
 shared <- c("run", "harness", "suite-data", "boosting", "survival-score")
 # Others use what the first leaves.
 known <- union("plain-call", setdiff(sub("[.]R$", "", dir(pattern = "[.]R$")), shared))
