@@ -33,16 +33,16 @@ interactions <- function(fit, level = 0.95, cores = parallelly::availableCores()
   share <- min(1, sqrt(2e5 / work))
   draws <- thinned_draws(fit, max(80, 200 * share))
   swaps <- swap_effects(fit, max(200, round(1000 * share)), draws, check_cores(cores))
-  change_by <- swaps$change_by
-  columns <- paired_terms(fit, movable$columns, change_by)
-  alone <- lapply(columns, change_by)
+  columns <- paired_terms(fit, movable$columns, swaps$change_by)
+  alone <- lapply(columns, swaps$change_by)
   pairs <- which(upper.tri(diag(length(columns))), arr.ind = TRUE)
-  weights <- if (has_uncertainty(fit)) bootstrap_weights(swaps$shape)
+  weights <- bootstrap_weights(swaps$shape)
   table <- vapply(seq_len(nrow(pairs)), function(i) {
     pair <- pairs[i, ]
-    excess <- change_by(unlist(columns[pair])) - alone[[pair[1]]] - alone[[pair[2]]]
+    excess <- swaps$change_by(unlist(columns[pair])) - alone[[pair[1]]] - alone[[pair[2]]]
     pair_strength(matrix(telling_part(fit, excess) / 2, ncol = length(draws)), weights, probs)
   }, numeric(3))
+  if (!has_uncertainty(fit)) table[2:3, ] <- NA
   labels <- as.character(names(columns))
   result <- data.frame(
     term1 = labels[pairs[, 1]], term2 = labels[pairs[, 2]],
@@ -72,19 +72,10 @@ paired_terms <- function(fit, columns, change_by) {
   columns[kept]
 }
 
-# (rows x outputs) x draws, for outputs of that `shape`. Each draw has a Bayesian bootstrap of the rows.
-bootstrap_weights <- function(shape) {
-  weights <- with_fixed_stream(matrix(stats::rexp(shape[1] * shape[3]), shape[1]))
-  prop.table(weights[rep(seq_len(shape[1]), shape[2]), , drop = FALSE], 2)
-}
-
 # The estimate and the interval's ends. `excess` and `weights` have a column for each draw.
 pair_strength <- function(excess, weights, probs) {
   mean_excess <- rowMeans(excess)
   estimate <- sqrt(mean(mean_excess^2))
-  if (is.null(weights)) {
-    return(c(estimate, NA, NA))
-  }
   strengths <- function(values) sqrt(colSums(weights * values^2))
   # By the triangle inequality. Projecting the draws on their mean is tighter, but in simulations it put a fifth of
   # the absent pairs above zero.

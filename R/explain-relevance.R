@@ -27,29 +27,31 @@
 relevance <- function(fit, level = 0.95, cores = parallelly::availableCores()) {
   fit <- open_fit(fit)
   terms <- fit$design$term_labels[common_terms(fit$design)]
-  probs <- c(0.5, (1 + c(-1, 1) * check_level(level)) / 2)
+  probs <- (1 + c(-1, 1) * check_level(level)) / 2
   columns <- lapply(terms, function(term) which(fit$design$column_terms == term))
   probability <- term_tests(fit, columns, check_cores(cores))$probability
   table <- term_relevances(fit, terms, probs, cores)
   result <- data.frame(term = terms, estimate = table[1, ], lower = table[2, ], upper = table[3, ], probability)
-  result$lower[which(1 - probability > probs[2])] <- 0
+  result$lower[which(1 - probability > probs[1])] <- 0
   if (!has_uncertainty(fit)) result[c("lower", "upper", "probability")] <- list(NA_real_ + probability)
   data.frame(result[order(-result$estimate), ], row.names = NULL)
 }
 
-# probs x `sets` of terms, which move together. `share` is that of the most rows and draws that may be used.
+# (The estimate and `probs`) x `sets` of terms that move together. `share` is that of the most rows and draws to use.
 term_relevances <- function(fit, sets, probs, cores, share = 1) {
   share <- min(share, sqrt(2e5 / coef_count(fit) / max(1, length(unique(fit$design$column_terms)))))
   swaps <- swap_effects(fit, max(100, round(1000 * share)), thinned_draws(fit, max(40, 200 * share)), cores, FALSE)
+  weights <- bootstrap_weights(swaps$shape)
   vapply(sets, function(terms) {
     columns <- fit$design$column_terms %in% terms
-    if (any(columns)) stats::quantile(change_size(fit, swaps$change_by(columns)), probs, names = FALSE) else 0 * probs
-  }, probs)
+    change <- if (any(columns)) swaps$change_by(columns) else array(0, swaps$shape)
+    c(stats::median(change_size(fit, change)), stats::quantile(change_size(fit, change, weights), probs, names = FALSE))
+  }, c(0, probs))
 }
 
 # For each draw, from rows x outputs x draws.
-change_size <- function(fit, change) {
-  sqrt(colMeans(matrix(telling_part(fit, change)^2, ncol = dim(change)[3])) / 2)
+change_size <- function(fit, change, weights = 1 / prod(dim(change)[1:2])) {
+  sqrt(colSums(weights * matrix(telling_part(fit, change)^2, ncol = dim(change)[3])) / 2)
 }
 
 plot_relevance <- function(fit, level, ...) {

@@ -35,6 +35,13 @@ swap_effects <- function(fit, count, draws, cores, whole = TRUE) {
   )
 }
 
+# (rows x outputs) x draws, for outputs of that `shape`. Each draw has a Bayesian bootstrap of the pairs, so that an
+# interval holds the error of sampling them. Partners change by much the same amount, so they share one weight.
+bootstrap_weights <- function(shape) {
+  weights <- with_fixed_stream(matrix(stats::rexp(shape[1] / 2 * shape[3]), ncol = shape[3]))
+  prop.table(weights[rep(seq_len(shape[1] / 2), 2 * shape[2]), , drop = FALSE], 2)
+}
+
 # How many times as often as its weight says each row is to be sampled. A sample could otherwise miss a rare level. Each
 # value of a variable gets at least a tenth of the share that it would have if all of them were equally common.
 rarity_boosts <- function(rows) {

@@ -79,7 +79,7 @@ input_matters <- function(fit, limits) {
   if (length(limits) == 0) {
     return(logical())
   }
-  term_relevances(fit, lapply(limits, `[[`, "terms"), 0.5, 1L, 0.2) > least_relevance
+  term_relevances(fit, lapply(limits, `[[`, "terms"), numeric(), 1L, 0.2) > least_relevance
 }
 
 # A variable of the `rows`, as a matrix on the scale that the network sees.

@@ -2,14 +2,32 @@ data <- mixed_data()
 
 test_that("Friedman's pair comes first, with about its true strength", {
   rows <- friedman_data(1000)
-  pairs <- interactions(quick_fit(y ~ ., rows, hidden = 20))
+  pairs <- interactions(quick_fit(y ~ ., rows, hidden = 20, method = method_mcmc(2, 120, 40, 30)))
   expect_named(pairs, c("term1", "term2", "estimate", "lower", "upper"))
   expect_identical(c(nrow(pairs), pairs$term1[1], pairs$term2[1]), c("45", "x1", "x2"))
   expect_gt(pairs$estimate[1], 3 * pairs$estimate[2])
   grid <- (1:200 - 0.5) / 200
   surface <- 10 * sin(pi * outer(grid, grid))
   truth <- sd(surface - outer(rowMeans(surface), colMeans(surface), `+`)) / sd(rows$y)
-  expect_true(pairs$lower[1] > 0 && pairs$lower[1] < truth && truth < pairs$upper[1])
+  expect_equal(pairs$estimate[1] / truth, 1, tolerance = 0.25)
+  expect_true(pairs$lower[1] > 0 && pairs$lower[1] < truth)
+})
+
+test_that("where the posterior is narrow, intervals hold the error of sampling pairs of rows", {
+  local_seed(1)
+  rows <- data.frame(matrix(sample(c(-1, 1), 5000, TRUE), 1000))
+  columns <- model.matrix(~ .^2, rows)[, -1]
+  columns <- sweep(columns, 2, runif(15, 1, 2), `*`)
+  rows$y <- rowSums(columns) + rnorm(1000, sd = 0.01)
+  fit <- quick_fit(y ~ .^2, rows, hidden = 0, method = "laplace", family = "gaussian")
+  table <- relevance(fit)
+  truth <- apply(columns, 2, sd)[table$term] / sd(rows$y)
+  # The posterior alone would cover hardly any of the 15.
+  expect_gte(sum(table$lower < truth & truth < table$upper), 9)
+  # A squared excess is 4 times its mean with a chance of a quarter, and otherwise 0, so its relative variance is 3.
+  # To count both partners of the 500 pairs would give 0.71.
+  widths <- with(interactions(fit), (upper - lower) / estimate)
+  expect_equal(mean(widths) / (qnorm(0.975) * sqrt(3 / 500)), 1, tolerance = 0.2)
 })
 
 test_that("on additive data no pair stands out", {

@@ -103,9 +103,9 @@ test_that("an end is a bound only if the model would have passed it", {
   upper <- function(x, y) fit_flexible(y ~ x, data.frame(x, y), method = method_mcmc(1, 5, 5))$response$scale$upper
   # Each of these stops well within its last interval. One that all but fills it may or may not go on.
   expect_identical(c(upper(x, round(x)), upper(round(x), round(x)), upper(x, round(1.85 * sqrt(x)) / 4)), rep(Inf, 3))
-  expect_identical(
-    c(upper(x, pmin(round(x), 7)), upper(x, pmin(x, 7)), upper(x, pmin(round(x + rnorm(300)), 8) / 2)), c(7, 7, 4)
-  )
+  # These go far past it. Otherwise, in one sample of 100, a wider last interval explains the heap as well as a bound.
+  capped <- function(sd, cap) pmin(round(x + rnorm(300, sd = sd)), cap)
+  expect_identical(c(upper(x, capped(0.5, 5)), upper(x, pmin(x, 7)), upper(x, capped(1, 6) / 2)), c(5, 7, 3))
   fit <- fit_flexible(y ~ x, data.frame(x, y = -round(x) - 3), hidden = 0)
   expect_lt(max(abs(predict(fit, data.frame(x = c(-2, 12))) - c(-1, -15))), 1)
 })
