@@ -138,9 +138,12 @@ read_observed <- function(fit, newdata, y, labels, weights) {
   family_definition(fit$family)$encode(y, fit$response, labels)
 }
 
-# Some of the rows. `observed` and `offset` may be absent.
-slice_rows <- function(rows, index) {
+# Some of the rows. `observed` and `offset` may be absent. It is slow to keep many copies of a row `named`.
+slice_rows <- function(rows, index, named = TRUE) {
   slice <- function(value) {
+    if (!named && is.data.frame(value)) {
+      return(vctrs::vec_slice(`row.names<-`(value, NULL), index))
+    }
     if (is.null(dim(value))) value[index] else value[index, , drop = FALSE]
   }
   lapply(rows, function(part) {

@@ -44,8 +44,8 @@ changed_means <- function(fit, rows, draws, measure, cores, latent = FALSE) {
   per_row <- max(fit$network$outputs, length(measure$names)) * length(draws) + length(fit$design$columns)
   function(values, summarise) {
     count <- length(values[[1]])
-    lapply(unname(split(usable, seq_along(usable) %/% ceiling(2^21 / count / per_row))), function(index) {
-      block <- changed(slice_rows(rows, rep(index, each = count)), lapply(values, rep, length(index)))
+    lapply(unname(split(usable, seq_along(usable) %/% as.integer(1 + 2^21 / count / per_row))), function(index) {
+      block <- changed(slice_rows(rows, rep(index, each = count), named = FALSE), lapply(values, rep, length(index)))
       means <- measure$of(mixture_at(block))
       dim(means) <- c(count, length(index), dim(means)[-1])
       summarise(means, index, colSums(matrix(block$unsure, count)) == 0)
@@ -63,27 +63,29 @@ row_averages <- function(fit, rows, weights, ...) {
       shape <- dim(means)[-2]
       used <- weights[index] * sure
       means <- matrix(aperm(means, c(2, 1, 3, 4)), length(index))
-      by_cluster <- used * outer(rows$clusters[index] %||% index, clusters, `==`)
       centres <- average_components(array(means, c(length(index), prod(shape[1:2]), shape[3])))
-      list(
-        total = sum(used), sums = array(crossprod(used, means), shape), totals = colSums(by_cluster),
-        cluster_sums = crossprod(centres, by_cluster)
-      )
+      by_cluster <- matrix(0, length(clusters), 1 + ncol(centres))
+      own <- match(rows$clusters[index], clusters)
+      if (length(clusters) > 0) by_cluster[unique(own), ] <- rowsum(used * cbind(1, centres), own, reorder = FALSE)
+      list(total = sum(used), sums = array(crossprod(used, means), shape), by_cluster = by_cluster)
     })
     all <- Reduce(function(a, b) Map(`+`, a, b), parts)
     averages <- all$sums / all$total
-    shortfalls <- outer(c(average_components(averages)), all$totals) - all$cluster_sums
-    list(averages = averages, without = sweep(shortfalls, 2, all$total - all$totals, "/"))
+    shortfalls <- outer(all$by_cluster[, 1], c(average_components(averages))) - all$by_cluster[, -1]
+    list(averages = averages, without = t(shortfalls / (all$total - all$by_cluster[, 1])))
   }
 }
 
 # All of a table or a plot evaluates about so many networks at rows, which takes a second or two.
 effect_evaluations <- 6e6
 
+# The error of so many rows is much the same under every draw. It is too small to see in a plot, but not in a table.
+large_sample <- 20000
+
 # A function from `values` to their `draws` and any jackknife `replicates`, averaged over the training rows. It will be
 # asked for `count` values in all. If that is too much work, the draws are thinned to no fewer than the `fewest`, and
-# then see only a sample of the rows. A few of them see all the rows, and correct the others for that.
-training_averages <- function(fit, measure, count, fewest, cores) {
+# then see only a sample of the rows. A few see a large sample and one sees all, and each corrects the stage before.
+training_averages <- function(fit, measure, count, fewest, cores, most_rows = Inf) {
   # An effect is that for a typical group, so that its interval is about all groups and not those seen.
   typical <- fit
   typical$design$omitted <- intersect(latent_labels(fit), fit$design$term_labels)
@@ -93,21 +95,20 @@ training_averages <- function(fit, measure, count, fewest, cores) {
   draws <- thinned_draws(fit, wanted)
   over <- function(most, draws) {
     rows <- slice_rows(fit$rows, if (size <= most) case_weights(fit$rows) > 0 else representative_rows(fit, most))
-    row_averages(typical, rows, if (size <= most) case_weights(rows) else rep(1, most), draws, measure, cores)
-  }
-  seen <- max(100, ceiling(effect_evaluations / count / length(draws)))
-  few <- evenly_spaced(length(draws), 16)
-  averages_at <- over(seen, draws)
-  whole_at <- if (seen < size) over(20000, draws[few])
-  jackknifed <- cluster_jackknife(fit, cores)
-  function(values) {
-    found <- averages_at(values)
-    if (!is.null(whole_at)) {
-      whole <- whole_at(values)
-      found <- list(averages = recentred(found$averages, whole$averages, few), without = whole$without)
+    own_at <- row_averages(typical, rows, if (size <= most) case_weights(rows) else rep(1, most), draws, measure, cores)
+    if (min(size, most_rows) <= most) {
+      return(own_at)
     }
-    jackknifed(found)
+    few <- evenly_spaced(length(draws), if (most < large_sample) 16 else 1)
+    wider_at <- over(if (most < large_sample) large_sample else Inf, draws[few])
+    function(values) {
+      wider <- wider_at(values)
+      list(averages = recentred(own_at(values)$averages, wider$averages, few), without = wider$without)
+    }
   }
+  averages_at <- over(max(100, ceiling(effect_evaluations / count / length(draws))), draws)
+  jackknifed <- cluster_jackknife(fit, cores)
+  function(values) jackknifed(averages_at(values))
 }
 
 # The `averages`, shifted so that those of a `few` draws agree with their `exact` ones. Probabilities and amounts are

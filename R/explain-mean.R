@@ -21,10 +21,6 @@ shares_mean <- function(fit, type) {
   of_mean
 }
 
-explains_in_units <- function(fit) {
-  has_link(fit, "identity") || explains_mean(fit)
-}
-
 explained_names <- function(fit) {
   if (explains_mean(fit)) fit$response$means else fit$response$outputs
 }

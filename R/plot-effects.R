@@ -6,7 +6,7 @@ plot_effects <- function(fit, level, terms = NULL, times = NULL, ...) {
   grids <- lapply(variables, variable_grid, fit = fit, points = 25)
   measure <- effect_measure(fit, times)
   # A band's edges need less precision than a table's figures.
-  averages_at <- training_averages(fit, measure, sum(lengths(grids)), 200, parallelly::availableCores())
+  averages_at <- training_averages(fit, measure, sum(lengths(grids)), 200, parallelly::availableCores(), large_sample)
   discrete <- vapply(variables, is_discrete, NA, fit = fit)
   axes <- panel_axes(fit, variables, grids, discrete)
   effects <- do.call(rbind, lapply(seq_along(variables), function(i) {

@@ -121,7 +121,7 @@ plot_surfaces <- function(fit, pairs, output, excess, level) {
       ),
       caption = caption_lines(
         "Averaged over the other variables; blank far from the training rows (dots)",
-        if (explains_in_units(fit)) "Strengths are in the response's standard deviations",
+        if (has_link(fit, "identity") || explains_mean(fit)) "Strengths are in the response's standard deviations",
         if (excess && has_uncertainty(fit)) paste("Blank too where the", percent(level), "interval includes zero")
       )
     )

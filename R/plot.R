@@ -8,7 +8,7 @@
 #'   For survival times, the predicted and the Kaplan-Meier curves of four groups, from low to high predicted risk.
 #' * `"deciles"`: the mean response against the mean prediction, by tenths of the prediction. For survival times,
 #'   Kaplan-Meier's risk against the predicted risk at `times`, by default the median time of an event.
-#' * `"effects"`: the mean prediction as each variable changes, averaged over training rows, with a
+#' * `"effects"`: the mean prediction as each variable changes, averaged over up to 20,000 training rows, with a
 #'   credible band and ticks at those rows. A variable of two values is drawn as two points. These are the averages that
 #'   [summary()][summary.bayesmlp] compares, so for survival times they are restricted means, or with `times`
 #'   probabilities of surviving.

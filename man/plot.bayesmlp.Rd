@@ -47,7 +47,7 @@ probability surface, which is blank far from the data; otherwise, or with \code{
 For survival times, the predicted and the Kaplan-Meier curves of four groups, from low to high predicted risk.
 \item \code{"deciles"}: the mean response against the mean prediction, by tenths of the prediction. For survival times,
 Kaplan-Meier's risk against the predicted risk at \code{times}, by default the median time of an event.
-\item \code{"effects"}: the mean prediction as each variable changes, averaged over training rows, with a
+\item \code{"effects"}: the mean prediction as each variable changes, averaged over up to 20,000 training rows, with a
 credible band and ticks at those rows. A variable of two values is drawn as two points. These are the averages that
 \link[=summary.bayesmlp]{summary()} compares, so for survival times they are restricted means, or with \code{times}
 probabilities of surviving.

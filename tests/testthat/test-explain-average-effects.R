@@ -121,11 +121,12 @@ test_that("a sample of many rows gives the average over them all, with their wei
   many <- transform(sine_data(3000), w = 1 + 2 * (z > 0))
   many$y <- with(many, y + x * z)
   local_binding("effect_evaluations", 1e4)
+  local_binding("large_sample", 400)
   error_of <- function(formula, ...) {
     fit <- quick_fit(formula, many, weights = w, family = "gaussian", ...)
     max(abs(figures_of(summary(fit)$effects, "x") - plain_slope(fit, "x", many[rep(1:3000, many$w), ])))
   }
-  # The weights move the slope by 0.4, and a sample of 100 rows by about 0.1.
+  # The weights move the slope by 0.4, a sample of 100 rows by about 0.1, and one of 400 by about 0.05.
   expect_lt(error_of(y ~ x * z, hidden = 0), 0.005)
   # A network's short chains may not have settled, and their spread would then depend on the rows in the sample.
   expect_lt(error_of(y ~ x + z, method = "laplace"), 0.005)
