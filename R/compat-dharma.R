@@ -71,19 +71,17 @@ getFixedEffects.bayesmlp <- function(object, ...) {
 getFamily.bayesmlp <- function(object, ...) {
   object <- open_fit(object)
   family <- family.bayesmlp(object)
+  has_ties <- has_support(object, "interval") &&
+    (is_rounded(response_rounding(object)) || any(is_point_mass(object, object$rows)))
   if (is_overdispersed(object)) {
     family$family <- "Negative Binomial"
-  } else if (has_support(object, "ordered") || has_support(object, "interval") && has_ties(object)) {
+  } else if (has_support(object, "ordered") || has_ties) {
     family$family <- "integer-valued"
   }
   family
 }
 
 # nolint end
-
-has_ties <- function(fit) {
-  is_rounded(response_rounding(fit)) || any(is_point_mass(fit, fit$rows))
-}
 
 # Only DHARMa 0.5 and later have this generic, so NAMESPACE cannot name it.
 register_dharma <- function(...) {

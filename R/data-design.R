@@ -97,7 +97,7 @@ choose_columns <- function(design, rows, run) {
   varies <- vapply(seq_along(terms), function(j) !is_constant(stats::na.omit(x[counted, j])), NA)
   hashes <- vapply(seq_along(terms), function(j) rlang::hash(unname(x[counted, j]) + 0), "")
   # A monotone factor's step to a level with no rows repeats the next step, or is constant.
-  indicator <- !involves_numbers(design, rows$frame)[terms]
+  indicator <- by_term(design, vapply(rows$frame, is.factor, NA), all)[terms]
   is_step <- indicator & terms %in% intersect(which(design$marks %in% names(directions)), terms[varies])
   repeated <- varies & !is_step & duplicated(paste(design$marks[terms], hashes))
 
@@ -153,10 +153,6 @@ scale_terms <- function(design) {
 by_term <- function(design, values, combine) {
   codes <- predictor_codes(design)
   as.vector(tapply(values[codes[, "variable"]], codes[, "term"], combine))
-}
-
-involves_numbers <- function(design, frame) {
-  by_term(design, !vapply(frame, is.factor, NA), any)
 }
 
 # An upper bound, found without building a single contrast matrix.

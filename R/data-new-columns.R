@@ -13,7 +13,7 @@ conform_variables <- function(newdata, fit, named) {
 
 # Each column with the training rows' spellings, levels, codes for missing values, units and time zone.
 like_training <- function(data, fit) {
-  for (name in intersect(names(Filter(has_more_than_numbers, data)), names(fit$design$prototypes))) {
+  for (name in intersect(names(Filter(Negate(rlang::is_bare_numeric), data)), names(fit$design$prototypes))) {
     data[[name]] <- like_prototype(
       data[[name]], fit$design$prototypes[[name]], from_training(fit, "labels", training_variables(fit))[[name]]
     )
@@ -22,10 +22,6 @@ like_training <- function(data, fit) {
     data[[name]] <- without_missing_codes(data[[name]], fit$design$prototypes[[name]])
   }
   data
-}
-
-has_more_than_numbers <- function(value) {
-  is.object(value) || !is.numeric(value)
 }
 
 like_prototype <- function(value, prototype, known) {

@@ -131,32 +131,41 @@ describe_scale <- function(scale) {
 # The median row's standard deviation; the tail's share, and its width and centre in units of the core's; then how many
 # times as far y moves for a step in h at the last inner knot as at the first.
 flexible_report <- function(fit) {
-  mixture <- typical_mixture(fit)
+  variances <- function(mixture) flexible_moments(mixture)$variance
+  mixture <- typical_mixture(fit, variances)
   parts <- flexible_parts(mixture)
   width <- exp(parts$normals["log_scale", 2, ] - parts$normals["log_scale", 1, ])
   knots <- length(mixture$response$scale$knots)
   inner <- if (knots > 3) 3:(knots - 1) else 2:knots
   rbind(
-    sigma = sqrt(apply(flexible_moments(mixture)$variance, 3, stats::median)),
+    sigma = sqrt(apply(variances(mixture), 3, stats::median)),
     tail_share = exp(parts$normals["log_share", 2, ]), tail_width = width,
     tail_shift = width * parts$normals["centre", 2, ],
     stretch = exp(colSums(log1p(matrix(parts$segments["bend", inner, ], length(inner)))))
   )
 }
 
-# The stored networks at some training rows.
-typical_mixture <- function(fit) {
-  rows <- slice_rows(fit$rows, representative_rows(fit, 200))
-  mixture_source(fit, 1L, outputs = network_outputs)(filled_rows(fit, rows, 1))
+# The stored networks at up to 200 training rows. A random sample's error would exceed the posterior's, so they lie at
+# the quantiles `of` a few networks' mixture. Its mean there still has a `shortfall` from that over all the rows.
+typical_mixture <- function(fit, of) {
+  weights <- fit$rows$weights
+  guide <- c(over_blocks(
+    fit, fit$rows, function(mixture, block) average_components(of(mixture)), 1L,
+    components = evenly_spaced(ncol(fit$parameters), 8), outputs = network_outputs, crossed = FALSE
+  ))
+  quantiles <- weighted_quantiles(guide, weights, stats::ppoints(min(200, sum(ceiling(weights))), 0.5), FALSE)
+  mixture_at <- mixture_source(fit, 1L, outputs = network_outputs, crossed = FALSE)
+  mixture <- mixture_at(slice_rows(fit$rows, match(quantiles, guide)))
+  c(mixture, shortfall = stats::weighted.mean(guide, weights) - mean(quantiles))
 }
 
 # For each network, the mean's derivative by the first output, averaged over the training rows.
 mean_slopes <- function(fit, step = 1e-3) {
-  mixture <- typical_mixture(fit)
-  mean_at <- function(shift) {
-    shifted <- mixture
-    shifted$mean[, 1, ] <- mixture$mean[, 1, ] + shift
-    colMeans(sum_outputs(flexible_moments(shifted)$mean))
+  mean_at <- function(mixture, shift) {
+    mixture$mean[, 1, ] <- mixture$mean[, 1, ] + shift
+    flexible_moments(mixture)$mean
   }
-  (mean_at(step) - mean_at(-step)) / (2 * step)
+  slopes <- function(mixture) (mean_at(mixture, step) - mean_at(mixture, -step)) / (2 * step)
+  mixture <- typical_mixture(fit, slopes)
+  colMeans(sum_outputs(slopes(mixture))) + mixture$shortfall
 }

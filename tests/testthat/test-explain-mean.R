@@ -32,6 +32,22 @@ test_that("they are the Shapley values of the mean, by its definition", {
   expect_equal(contributions(fit, row)$estimate, unname(expected), tolerance = 0.05)
 })
 
+test_that("coefficients and sigma are those of all the rows, with their weights", {
+  local_seed(1)
+  rows <- data.frame(x = rnorm(1000), z = rnorm(1000))
+  rows <- transform(rows, y = exp(x + z / 2 + rnorm(1000, sd = 0.3)), w = rpois(1000, 1 + (x > 0)))
+  fit <- quick_fit(y ~ x + linear(z), rows, weights = w, family = "flexible", method = method_mcmc(2, 120, 40, 30))
+  copies <- rep(1:1000, rows$w)
+  mean_at <- function(step) {
+    means <- suppressWarnings(predict(fit, transform(rows, z = z + step)), classes = "bayesmlp_extrapolation")
+    mean(means[copies])
+  }
+  variances <- flexible_moments(mixture_source(fit, 1L)(slice_rows(fit$rows, copies)))$variance
+  # A random sample of 200 rows would miss each by about 0.12.
+  expect_equal(mean(linear_effects(fit)$values) / (mean_at(0.005) - mean_at(-0.005)) / 100, 1, tolerance = 0.02)
+  expect_equal(sigma(fit) / median(sqrt(apply(variances, 3, median))), 1, tolerance = 0.03)
+})
+
 test_that("where the noise is normal, everything is as for the Gaussian family", {
   local_seed(1)
   rows <- data.frame(a = runif(300, -1, 1), b = runif(300, -1, 1), g = gl(15, 20))
