@@ -10,7 +10,8 @@
 #' times it is on the link scale. With `hidden = 0`, the shares are those of `predict.lm(type = "terms")`.
 #'
 #' A factor, a spline or a column with missing values counts as one term. So does the offset, and so does each intercept
-#' or slope by group. The share of a missing value is averaged over its imputations.
+#' or slope by group. The share of a missing value is averaged over its imputations. If a network has over 2000 training
+#' rows, a fixed sample of 2000 stands for them, so the baseline, the shares and their intervals refer to that sample.
 #'
 #' The shares describe the model, and are not causal effects. If terms carry the same information, the data cannot say
 #' how it divides between them, and their intervals are wide.

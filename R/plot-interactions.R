@@ -3,7 +3,7 @@
 #' @description
 #' Each `type` is one view:
 #'
-#' * `"surface"`: the prediction as a pair's variables change together, averaged over training rows, on the scale of
+#' * `"surface"`: the prediction as a pair's variables change together, averaged over 40 training rows, on the scale of
 #'   [contributions()].
 #' * `"excess"`: the same, less the two separate effects, which leaves the interaction alone. It is blank where its
 #'   interval includes zero.

@@ -23,7 +23,7 @@ A ggplot, which you can add to.
 \description{
 Each \code{type} is one view:
 \itemize{
-\item \code{"surface"}: the prediction as a pair's variables change together, averaged over training rows, on the scale of
+\item \code{"surface"}: the prediction as a pair's variables change together, averaged over 40 training rows, on the scale of
 \code{\link[=contributions]{contributions()}}.
 \item \code{"excess"}: the same, less the two separate effects, which leaves the interaction alone. It is blank where its
 interval includes zero.
