@@ -48,6 +48,13 @@ test_that("coefficients and sigma are those of all the rows, with their weights"
   expect_equal(sigma(fit) / median(sqrt(apply(variances, 3, median))), 1, tolerance = 0.03)
 })
 
+test_that("sigma takes missing inputs at all their imputations, as predictions do", {
+  fit <- open_fit(readRDS(test_path("fixtures", "format-8-methods-and-terms.rds"))$flexible$fit)
+  variances <- flexible_moments(mixture_source(fit, 1L)(fit$rows))$variance
+  # The first imputation alone would give 0.95 of it.
+  expect_equal(sigma(fit), median(sqrt(apply(variances, 3, median))))
+})
+
 test_that("where the noise is normal, everything is as for the Gaussian family", {
   local_seed(1)
   rows <- data.frame(a = runif(300, -1, 1), b = runif(300, -1, 1), g = gl(15, 20))

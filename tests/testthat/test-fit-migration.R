@@ -18,7 +18,10 @@ for (name in names(fixtures)) {
     expect_equal(quietly(predict(fit, saved$newdata, interval = interval)), saved$predictions)
     if (has_density(fit)) expect_equal(quietly(log_predictive(fit, saved$newdata)), saved$log_predictive)
     if (!is.null(saved$noise)) {
-      expect_equal(noise_table(open_fit(fit))[row.names(saved$noise), , drop = FALSE], saved$noise)
+      # The saved figures are those at the first imputation of each missing input.
+      opened <- open_fit(fit)
+      opened$rows <- filled_rows(opened, opened$rows, 1)
+      expect_equal(noise_table(opened)[row.names(saved$noise), , drop = FALSE], saved$noise)
     }
     if (!is.null(saved$log_likelihood)) expect_equal(logLik(fit), saved$log_likelihood)
   })
