@@ -5,8 +5,9 @@ test_that("bayesplot gets each draw's statistics, also from a longer run", {
   statistics <- bayesplot::nuts_params(fit)
   expect_identical(c(table(statistics$Chain, statistics$Parameter)), rep(45L, 2 * 6))
   expect_false(anyNA(statistics))
-  expect_s3_class(bayesplot::mcmc_nuts_acceptance(statistics, bayesplot::log_posterior(fit)), "bayesplot_grid")
   expect_error(bayesplot::nuts_params(quick_fit(y ~ x, sine_data(), method = "map")), "mcmc")
+  skip_if_not_installed("gridExtra")
+  expect_s3_class(bayesplot::mcmc_nuts_acceptance(statistics, bayesplot::log_posterior(fit)), "bayesplot_grid")
 })
 
 test_that("steps that are far too long diverge, and the verdict counts them", {
