@@ -120,13 +120,14 @@ test_that("noise that may vary does not take over a signal that the Gaussian fam
 
 test_that("a flexible fit's transformation is unsure by as much as MCMC finds", {
   local_seed(1)
-  rows <- transform(sine_data(300), y = exp(x / 2 + rnorm(300, sd = 0.8)))
+  rows <- transform(sine_data(300), y = exp(x / 2 + rnorm(300, sd = 0.3)))
   widths <- vapply(list("laplace", method_mcmc(draws = 500)), function(method) {
     fit <- quick_fit(y ~ x, rows, hidden = 0, family = "flexible", method = method)
-    sd(rowMeans(predict(fit, summary = FALSE)))
+    sd(predict(fit, data.frame(x = 0), summary = FALSE))
   }, 1)
-  expect_gt(widths[1] / widths[2], 0.75)
-  expect_lt(widths[1] / widths[2], 1.3)
+  # The ratio is 0.96 with an SD of 0.04, and with the transformation held fixed it is 0.77.
+  expect_gt(widths[1] / widths[2], 0.82)
+  expect_lt(widths[1] / widths[2], 1.2)
 })
 
 test_that("a skewed response that no input explains is predicted about as well as by its mean, or with a warning", {

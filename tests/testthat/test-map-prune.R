@@ -21,7 +21,8 @@ test_that("a pruned fit is an ordinary one, whose removed weights stay at zero",
     fit <- quick_fit(y ~ x + z, data, hidden = 8, method = method)
     pruned <- prune_weights(prune_weights(fit, 10), 6)
     expect_true(all(colSums(pruned$parameters == 0) >= 16))
-    expect_lt(sd(residuals(pruned)), 1.1 * sd(residuals(fit)))
+    # Pruning loses about 1% of the gain over a line. Removing as many weights at random loses most of it, or more.
+    expect_lt(sd(residuals(pruned)) - sd(residuals(fit)), (sigma(lm(y ~ x + z, data)) - sd(residuals(fit))) / 5)
     expect_output(print(pruned), "16 pruned")
     gone <- pruned$pruned[[1]]$index
     expect_true(all(retrain(pruned, drop = 1)$parameters[gone, 1] == 0))

@@ -138,12 +138,13 @@ test_that("a family's own means are used whatever its link is", {
     plain <- lapply(fits, values)
     definitions <- family_definitions()
     own <- family_definition(new_family(family))
-    own$component_means <- function(mixture) 50 * own$inverse_link(mixture$mean)
+    # Means far above the training counts would be capped where they are unsure.
+    own$component_means <- function(mixture) own$inverse_link(mixture$mean) / 50
     local({
       local_binding("family_definitions", function() replace(definitions, family, list(function() own)))
       for (k in 1:2) {
-        expect_equal(unlist(values(fits[[k]])) / 50, unlist(plain[[k]]), tolerance = 0.02)
-        expect_equal(predict(fits[[k]], rows[1:5, ]) / 50, plain[[k]]$fit[, "fit"], tolerance = 0.02)
+        expect_equal(50 * unlist(values(fits[[k]])), unlist(plain[[k]]), tolerance = 0.02)
+        expect_equal(50 * predict(fits[[k]], rows[1:5, ]), plain[[k]]$fit[, "fit"], tolerance = 0.02)
       }
     })
   }

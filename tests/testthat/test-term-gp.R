@@ -1,7 +1,9 @@
-# A linear model with a process on a map, or in time.
-field_data <- function(rows = 200, series = FALSE, seed = 1) {
+# A linear model with a process on a map, or in time. Some `pairs` of rows may lie side by side.
+field_data <- function(rows = 200, series = FALSE, seed = 1, pairs = 0) {
   local_seed(seed)
   data <- data.frame(x = rnorm(rows), a = runif(rows, 0, 50), b = if (series) 0 else runif(rows, 0, 50))
+  partners <- rows / 2 + seq_len(pairs)
+  data[seq_len(pairs), c("a", "b")] <- list(data$a[partners] + runif(pairs, 0.01, 0.05), data$b[partners])
   field <- crossprod(chol(exp(-as.matrix(dist(data[c("a", "b")])) / 8)), rnorm(rows))
   cbind(data, y = 3 + data$x + 2 * c(field) + rnorm(rows), site = sample(letters[1:5], rows, TRUE))
 }
@@ -45,12 +47,13 @@ dense_posterior <- function(data, new, power) {
 }
 
 for (series in c(TRUE, FALSE)) {
-  data <- field_data(series = series)
-  # Training places, places between them and one far off.
-  new <- rbind(data[1:10, c("x", "a", "b")], field_data(10, series, 2)[c("x", "a", "b")], list(0, 500, 0))
-  exact <- dense_posterior(data, new, if (series) 0.5 else 1)
   for (method in c("mcmc", "laplace")) {
     test_that(paste("the posterior is the dense process's,", if (series) "in time," else "on a map,", "by", method), {
+      # Laplace takes one value of the noise, which on a map only close pairs can tell from the process.
+      data <- field_data(series = series, pairs = if (method == "laplace" && !series) 50 else 0)
+      # Training places, places between them and one far off.
+      new <- rbind(data[1:10, c("x", "a", "b")], field_data(10, series, 2)[c("x", "a", "b")], list(0, 500, 0))
+      exact <- dense_posterior(data, new, if (series) 0.5 else 1)
       fit <- quick_fit(
         if (series) y ~ x + gp(a) else y ~ x + gp(a, b), data, hidden = 0, family = "gaussian",
         method = if (method == "mcmc") method_mcmc(2, 100, 3000, 4) else method
