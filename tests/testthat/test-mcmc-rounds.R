@@ -66,8 +66,8 @@ test_that("longer, later and further chains all keep the draws that they should"
 })
 
 # So few steps keep the chains apart.
-slow_fit <- function(..., cores = 2) {
-  method <- method_mcmc(steps = 2, error = 0.1, ...)
+slow_fit <- function(..., error = 0.1, cores = 2) {
+  method <- method_mcmc(steps = 2, error = error, ...)
   quick_fit(y ~ x + z, sine_data(), family = "gaussian", method = method, cores = cores)
 }
 
