@@ -48,7 +48,7 @@ cross_validate_sample <- function(model, decays, run) {
 
 # Each fold has a design of its own, so of a large one only a few are held at once.
 score_folds <- function(model, held_out, decays, run) {
-  settings <- c(search_settings(model, decays, 3e-4, 0L), stage = 1L)
+  settings <- c(search_settings(model, decays), stage = 1L)
   at_once <- max(run$cores, 2^24 %/% (nrow(model$rows$frame) * (length(model$design$columns) + 1)))
   show <- progress_shower(run, "Cross-validating")
   do.call(c, lapply(split(seq_along(held_out), (seq_along(held_out) - 1) %/% at_once), function(batch) {

@@ -97,8 +97,7 @@ fit_map <- function(model, run) {
   choice <- if (length(decay) == 1) list(decay = decay) else cross_validate(model, run)
   tasks <- numbered_tasks(method$starts)
   # A small network can afford to be exact.
-  small <- parameter_count(model$network) <= 100
-  settings <- search_settings(model, choice$decay, if (small) 1e-9 else 1e-5, method$anneal)
+  settings <- search_settings(model, choice$decay, method$anneal, exact = parameter_count(model$network) <= 100)
   results <- run_tasks("energy", energy_problem(model), settings, tasks, run, "Minimising")
   others <- list(decay = choice$decay, cv = choice$cv, folds = choice$folds, pruned = NULL)
   map_result(model, results, others, function(in_sample) choice$held_out_sigma %||% in_sample)
@@ -120,9 +119,10 @@ uses_least_squares <- function(fit) {
   identical(fit$method$name, "map") && isTRUE(family_definition(fit$family)$least_squares)
 }
 
-search_settings <- function(fit, decay, tolerance, jumps) {
+# Folds get no looser a tolerance: a search that stops early overfits less, which flatters weak decays.
+search_settings <- function(fit, decay, jumps = 0L, exact = FALSE) {
   # Without a hidden layer the minimum is unique and quickly found.
-  if (length(fit$network$hidden) == 0) tolerance <- 1e-14
+  tolerance <- if (length(fit$network$hidden) == 0) 1e-14 else if (exact) 1e-9 else 1e-5
   c(fit$method[c("optimizer", "iterations")], list(
     decay = decay, tolerance = tolerance, jumps = jumps, seed = fit$seed
   ))

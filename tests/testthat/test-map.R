@@ -38,6 +38,22 @@ test_that("the cross-validation curve is ridge regression's, scaled within each 
   expect_equal(ggplot2::layer_data(plot(fit, type = "cv"), 2)$ymax, loss + se, tolerance = 1e-6)
 })
 
+test_that("the curve does not flatter a decay that is too weak", {
+  skip_if_not(slow_tests(), "a slow test")
+  folds <- rep(1:4, 50)
+  decays <- 10^(0:-5) / 200
+  fit_to <- function(rows, ...) quick_fit(y ~ x, rows, hidden = 20, method = method_map(..., starts = 1))
+  ratios <- sapply(1:15, function(seed) {
+    rows <- sine_data(200, seed)
+    errors <- sapply(1:4, function(k) {
+      predict_far(fit_to(rows[folds != k, ], min(decays)), rows[folds == k, ]) - rows$y[folds == k]
+    })
+    fit_to(rows, decays, folds)$cv$loss[6] / mean(errors^2)
+  })
+  # It is about 1.1. Folds that stop early overfit less than fresh fits do, and give about 0.65.
+  expect_gt(median(ratios), 0.85)
+})
+
 test_that("folds are stratified, and ids follow their rows past missing values", {
   fit <- quick_fit(Species ~ ., iris, hidden = 0, method = method_map(c(0.1, 0.01), folds = 5))
   expect_true(all(table(fit$folds, iris$Species) == 10))
