@@ -37,7 +37,8 @@ ordinal_definition <- function() {
     },
     encode = categorical_definition()$encode,
     learn = function(model, pilot) {
-      counts <- colSums(model$rows$weights * model$rows$observed$targets) + 0.5
+      # Each class gets half a row more, or enough to outlast rounding, so that no two thresholds meet.
+      counts <- colSums(model$rows$weights * model$rows$observed$targets) + max(0.5, 1e-12 * sum(model$rows$weights))
       c(model$response, list(thresholds = stats::qlogis(utils::head(cumsum(counts), -1) / sum(counts))))
     },
     constants = function(response, scaling) response$thresholds,

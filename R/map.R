@@ -95,10 +95,9 @@ fit_map <- function(model, run) {
   # Biases alone need no decay.
   decay <- method$decay %||% if (!has_inputs(model) && length(model$network$hidden) == 0) 0
   choice <- if (length(decay) == 1) list(decay = decay) else cross_validate(model, run)
-  tasks <- numbered_tasks(method$starts)
   # A small network can afford to be exact.
   settings <- search_settings(model, choice$decay, method$anneal, exact = parameter_count(model$network) <= 100)
-  results <- run_tasks("energy", energy_problem(model), settings, tasks, run, "Minimising")
+  results <- run_tasks("energy", energy_problem(model), settings, numbered_tasks(method$starts), run, "Minimising")
   others <- list(decay = choice$decay, cv = choice$cv, folds = choice$folds, pruned = NULL)
   map_result(model, results, others, function(in_sample) choice$held_out_sigma %||% in_sample)
 }

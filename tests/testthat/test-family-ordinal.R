@@ -40,9 +40,23 @@ test_that("the likelihood and its derivatives are right, at random networks", {
     expect_equal(diff(thresholds[2:5]), own * unname(diff(fit$response$thresholds)))
     link <- plain_link(fit$network, core_problem(fit)$x, w)
     class <- as.integer(ratings(70, seed)$y)
-    expected <- -sum(fit$rows$weights * log(plogis(thresholds[class + 1] - link) - plogis(thresholds[class] - link)))
+    lower <- thresholds[class] - link
+    upper <- thresholds[class + 1] - link
+    # From the nearer tail, since a difference of two numbers near 1 loses its digits.
+    probabilities <- ifelse(lower > 0, plogis(-lower) - plogis(-upper), plogis(upper) - plogis(lower))
+    expected <- -sum(fit$rows$weights * log(probabilities))
     expect_equal(core_gradient(problem_at(fit, own), w, FALSE)$error, expected)
     expect_core_derivatives(fit, own, w)
+  }
+})
+
+test_that("a class with next to none of the weight keeps thresholds of its own", {
+  data <- data.frame(y = ordered(1:3))
+  for (light in 1:3) {
+    weights <- replace(rep(1e20, 3), light, 1)
+    fit <- suppressWarnings(fit_ordinal(y ~ 1, data, hidden = 0, weights = weights, method = method_map(0)))
+    expect_true(all(is.finite(log_predictive(fit))))
+    expect_equal(c(logLik(fit)), 2e20 * log(0.5), tolerance = 1e-6)
   }
 })
 
