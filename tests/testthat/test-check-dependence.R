@@ -35,7 +35,8 @@ test_that("series within groups, near-duplicates and classes get their terms", {
   data$y <- autoregression(450)
   expect_identical(advice(y ~ age + (1 | child), data), "gp(age, by = child)")
   originals <- data.frame(matrix(runif(4000), 500), y = rnorm(500))
-  expect_identical(advice(y ~ ., rbind(originals, originals[1:100, ] + rnorm(900, sd = 0.005))), "gp(.)")
+  # Closer copies would be nearest neighbours in any two of the columns too, so a pair's term could be advised.
+  expect_identical(advice(y ~ ., rbind(originals, originals[1:100, ] + rnorm(900, sd = 0.02))), "gp(.)")
   data <- data.frame(time = 1:500, y = cut(autoregression(500, 0.9), c(-Inf, -1, 1, Inf)))
   expect_identical(advice(y ~ time, data, family = "categorical"), "gp(time)")
 })

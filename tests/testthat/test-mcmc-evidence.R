@@ -47,6 +47,9 @@ test_that("it is the quadrature of a network of one unit, with both of its modes
 test_that("on a few rows it is the likelihood's mean over the prior, for every family and kind of term", {
   few <- mixed_data(8)
   few$site <- c("a", "b")
+  # So few rows could all be of one class.
+  few$yes[1:2] <- c(TRUE, FALSE)
+  few$grade[1:3] <- levels(few$grade)
   # Replicates rule out a mode with almost no noise, which draws from the prior would miss.
   few$x[5:8] <- few$x[1:4]
   cases <- list(

@@ -125,8 +125,8 @@ test_that("a dot leaves the term's variables out of the network, and update() ke
   data <- field_data(40)[c("x", "a", "b", "y")]
   expect_identical(quick_fit(y ~ . + gp(a, b), data)$design$columns, "x")
   expect_setequal(quick_fit(y ~ . + a + gp(a), data)$design$columns, c("x", "a", "b"))
-  fit <- bayesmlp(y ~ . + gp(.), data, hidden = 0, method = "laplace", seed = shifted(1))
-  expect_identical(dim(update(fit, . ~ . - b)$design$gp$places), c(40L, 2L))
+  fit <- without_misfit(bayesmlp(y ~ . + gp(.), data, hidden = 0, method = "laplace", seed = shifted(1)))
+  expect_identical(dim(without_misfit(update(fit, . ~ . - b))$design$gp$places), c(40L, 2L))
 })
 
 test_that("gp(.) learns from near-duplicates", {
